@@ -1,0 +1,1 @@
+"""Strelka's front ends and set-up. Nothing here is a public Python API."""
