@@ -1,0 +1,55 @@
+"""Block structure: markdown-it, held back where it would take text for markup."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.tree import SyntaxTreeNode
+
+from bot.telegram.markup.tables import line_text, table_rule
+
+# markdown-it silently drops whatever is nested beyond its own limit, so stop short of it.
+MAX_LEVEL = 20
+
+_ONLY_LOOKS_LIKE_MARKUP = re.compile(
+    r"""
+      (?: [-+*] | \#+ | \d+[.)] ) $     # a marker with nothing to mark
+    | \d{4,} [.)]                       # a year
+    | \* (?: \s+ [\d*/,-]+ ){4}         # a cron schedule
+    | (?! >>? \s ) >                    # >, >= 5, >>> prompt
+    | (\#+) \s .* \s (?! \1 $ ) \#+ $   # a heading about the sign itself
+    """,
+    re.VERBOSE,
+)
+
+
+def _literal_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    text = line_text(state, start)
+    starts_item = bool(state.tokens) and state.tokens[-1].type == "list_item_open"
+    is_comparison = starts_item and text.startswith(">")
+    if state.level >= MAX_LEVEL or is_comparison or _ONLY_LOOKS_LIKE_MARKUP.match(text):
+        return silent or paragraph(state, start, end, silent)
+    return False
+
+
+def _end_of_quote_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """End a quote at the first line without `>`: looking for its continuation is quadratic."""
+    return silent
+
+
+def _build_parser() -> MarkdownIt:
+    parser = MarkdownIt("zero", {"maxNesting": 2 * MAX_LEVEL})
+    parser.enable(["code", "fence", "blockquote", "hr", "list", "heading"])
+    parser.core.ruler.enableOnly(["normalize", "block"])
+    rules = parser.block.ruler
+    rules.before("blockquote", "ragged_table", table_rule, {"alt": ["paragraph"]})
+    rules.before("blockquote", "literal", _literal_rule, {"alt": ["list"]})
+    rules.before("blockquote", "end_of_quote", _end_of_quote_rule, {"alt": ["blockquote"]})
+    return parser
+
+
+_PARSER = _build_parser()
+
+
+def parse_blocks(source: str) -> list[SyntaxTreeNode]:
+    return SyntaxTreeNode(_PARSER.parse(source)).children

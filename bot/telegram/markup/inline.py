@@ -1,0 +1,88 @@
+"""Code, links and emphasis within a block.
+
+Everything else stays as written, including the backslashes, character references and HTML
+that CommonMark's inline rules would consume.
+"""
+
+import re
+
+from bot.telegram.markup.emphasis import STYLES, pair_markers
+from bot.telegram.markup.formatted import Formatted, concatenate, styled
+
+MAX_URL_BYTES = 2048
+
+CODE_SPAN = r"(?<![`A-Za-z0-9])(?P<ticks>`++)(?P<code>(?s:.+?))(?<!`)(?P=ticks)(?!`)"
+_ADDRESS = r"(?i:https?://|mailto:)(?:[^\s()<>]|\([^\s()<>]*+\))++"
+_LINK = (
+    r"(?P<image>(?<!\w)!)?\[(?P<label>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]"
+    rf"""\(<?(?P<target>{_ADDRESS})>?(?P<title> +(?:"[^"\n]*+"|'[^'\n]*+'))?\)"""
+)
+_TOKEN = re.compile(rf"{CODE_SPAN}|{_LINK}|<(?P<autolink>{_ADDRESS})>|(?P<run>\*+|_+|~+)")
+# Telegram refuses a whole message over one bad address, such as a host without a dot.
+_LINKABLE = re.compile(
+    r"(?:https?://|mailto:[\w.+-]+@)[\w-]+(?:\.[\w-]+)+(?::(?P<port>[0-9]{1,5}))?(?:[/?#].*)?",
+    re.IGNORECASE,
+)
+_LOOKS_LIKE_ADDRESS = re.compile(r"://|\w\.[^\W\d]{2}|\d\.\d+\.\d+\.\d")
+_SCHEME = re.compile(r"^(?:https?://|mailto:)?(?:www\.)?")
+
+
+def render_inline(source: str) -> Formatted:
+    runs: list[re.Match[str]] = []
+    pieces: list[Formatted] = []
+    run_places: list[int] = []
+    position = 0
+    for token in _TOKEN.finditer(source):
+        pieces.append(Formatted(source[position : token.start()]))
+        if token["run"]:
+            runs.append(token)
+            run_places.append(len(pieces))
+        pieces.append(_render_token(token))
+        position = token.end()
+    pieces.append(Formatted(source[position:]))
+
+    for pair in pair_markers(source, runs):
+        opener, closer = run_places[pair.opener], run_places[pair.closer]
+        content = styled(concatenate(pieces[opener + 1 : closer]), STYLES[pair.marker])
+        # Padding keeps the places of the other runs valid.
+        pieces[opener + 1 : closer] = [content] + [Formatted()] * (closer - opener - 2)
+        for place in (opener, closer):
+            pieces[place] = Formatted(pieces[place].text.removeprefix(pair.marker))
+    return concatenate(pieces)
+
+
+def _render_token(token: re.Match[str]) -> Formatted:
+    if (code := token["code"]) and code.strip():
+        is_padded = code[0] == code[-1] == " "
+        return styled(Formatted(code[1:-1] if is_padded else code), "code")
+    if target := token["target"] or token["autolink"]:
+        label = render_inline(token["label"] or "")
+        link = _with_address(label, target) if token["image"] else _link(label, target)
+        return link + Formatted(token["title"] or "")
+    return Formatted(token[0])
+
+
+def _link(label: Formatted, target: str) -> Formatted:
+    if not _is_linkable(target) or any(span.url for span in label.spans):
+        return _with_address(label, target)
+    link = styled(label or Formatted(target), "text_link", url=target)
+    return _with_address(link, target) if _is_misleading(link.text, target) else link
+
+
+def _with_address(label: Formatted, target: str) -> Formatted:
+    return label + Formatted(f" ({target})") if label else Formatted(target)
+
+
+def _is_linkable(target: str) -> bool:
+    match = _LINKABLE.fullmatch(target)
+    return (
+        match is not None
+        and 0 < int(match["port"] or 80) < 2**16
+        and target.isprintable()
+        and len(target.encode()) <= MAX_URL_BYTES
+    )
+
+
+def _is_misleading(label: str, target: str) -> bool:
+    shown, real = (_SCHEME.sub("", text.lower()).rstrip("/") for text in (label, target))
+    return bool(_LOOKS_LIKE_ADDRESS.search(label)) and shown not in (real, real.partition("/")[0])

@@ -1,0 +1,110 @@
+"""Lays Markdown blocks out as one text."""
+
+import re
+
+from markdown_it.tree import SyntaxTreeNode
+
+from bot.telegram.markup.blocks import parse_blocks
+from bot.telegram.markup.formatted import Formatted, concatenate, excerpt, sendable, styled
+from bot.telegram.markup.inline import render_inline
+from bot.telegram.markup.tables import render_table
+
+BULLET = "•"
+RULE = "──────────"
+
+_LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9_+#-]{0,31}(?!\S)")
+
+
+def from_markdown(source: str) -> Formatted:
+    """Render any text, finished or not. What is not clearly markup stays as written."""
+    return _render_blocks(parse_blocks(sendable(source)), indent="")
+
+
+def _render_blocks(nodes: list[SyntaxTreeNode], indent: str) -> Formatted:
+    parts: list[Formatted] = []
+    for index, node in enumerate(nodes):
+        above = nodes[index - 1] if index else None  # `previous_sibling` searches the whole list.
+        if above and _is_underline(above, node):
+            block = Formatted(indent + node.markup)
+        elif node.type.endswith("_list"):
+            block = _render_list(node, nodes[max(index - 1, 0) : index + 2], indent)
+        else:
+            block = _render_block(node, indent)
+        if block:
+            parts += (_gap(above, node) if parts else Formatted(), block)
+    return concatenate(parts)
+
+
+def _render_block(node: SyntaxTreeNode, indent: str) -> Formatted:
+    match node.type:
+        case "paragraph":
+            lines = node.children[0].content.split("\n")
+            return render_inline("\n".join(indent + line.rstrip(" ") for line in lines))
+        case "heading":
+            return Formatted(indent) + styled(render_inline(node.children[0].content), "bold")
+        case "table":
+            return render_table(node.content)
+        case "hr":
+            return Formatted(indent + RULE)
+        case "blockquote":
+            return _render_quote(node, indent)
+        case _:
+            return _render_code(node.content, node.info.strip())
+
+
+def _render_code(code: str, info: str) -> Formatted:
+    language = match[0] if (match := _LANGUAGE.match(info)) else None
+    block = styled(Formatted(code.lstrip("\n").rstrip()), "pre", language=language)
+    if not block:
+        return Formatted(info)
+    return Formatted(info + "\n") + block if info and info != language else block
+
+
+def _render_quote(quote: SyntaxTreeNode, indent: str) -> Formatted:
+    ancestor = quote.parent
+    while ancestor and ancestor.type != "blockquote":
+        ancestor = ancestor.parent
+    if ancestor:  # Telegram's quotes do not nest.
+        return _render_blocks(quote.children, indent + "> ")
+    return styled(_render_blocks(quote.children, indent=""), "blockquote")
+
+
+def _render_list(node: SyntaxTreeNode, nearby: list[SyntaxTreeNode], indent: str) -> Formatted:
+    # Side by side, `+` and `-` are a diff, or pros and cons.
+    is_signed = {"+", "-"} <= {block.markup for block in nearby}
+    parts: list[Formatted] = []
+    above = None
+    for item in node.children:
+        marker = item.info + item.markup if item.info or is_signed else BULLET
+        parts += (_gap(above, item), _render_item(item, marker, indent))
+        above = item
+    return concatenate(parts)
+
+
+def _render_item(item: SyntaxTreeNode, marker: str, indent: str) -> Formatted:
+    inner_indent = indent + " " * (len(marker) + 1)
+    body = _render_blocks(item.children, inner_indent)
+    if not body:
+        return Formatted(indent + marker)
+    starts_with_code = body.spans and (body.spans[0].style, body.spans[0].start) == ("pre", 0)
+    if starts_with_code or not body.text.startswith(inner_indent):
+        return Formatted(f"{indent}{marker}\n") + body
+    unindented = excerpt(body.text, body.spans, len(inner_indent), len(body.text))
+    return Formatted(f"{indent}{marker} ") + unindented
+
+
+def _is_underline(above: SyntaxTreeNode, node: SyntaxTreeNode) -> bool:
+    is_dashes = node.type == "hr" and node.markup.startswith("-")
+    return is_dashes and above.type == "paragraph" and _touch(above, node)
+
+
+def _gap(above: SyntaxTreeNode | None, node: SyntaxTreeNode) -> Formatted:
+    if above is None:
+        return Formatted()
+    return Formatted("\n" if _touch(above, node) else "\n\n")
+
+
+def _touch(above: SyntaxTreeNode, node: SyntaxTreeNode) -> bool:
+    while above.children:  # A list's own lines include the blank ones after it.
+        above = above.children[-1]
+    return bool(above.map and node.map and above.map[1] == node.map[0])
