@@ -1,0 +1,58 @@
+"""Failures that a person can act on. Each message names the cause and the remedy."""
+
+
+class StrelkaError(Exception):
+    """Shown to the owner as it is, without a traceback."""
+
+
+class InputError(StrelkaError):
+    """A mistake in a setting, a file or a command."""
+
+
+class StoreError(StrelkaError):
+    """The database cannot be opened or written."""
+
+
+class SetupError(StrelkaError):
+    """Ollama or a model could not be installed or started."""
+
+
+class LibraryUnreachable(SetupError):
+    """A download site did not answer, so another source is worth trying."""
+
+
+class ModelError(StrelkaError):
+    """A model gave no answer. Front ends translate it by `kind`."""
+
+    kind = "failed"
+    template = "{model} failed: {detail}. Try again; `strelka doctor` checks the set-up."
+
+    def __init__(self, model: str = "", detail: str = "") -> None:
+        super().__init__(self.template.format(model=model or "Ollama", detail=detail))
+        self.model = model
+        self.detail = detail
+
+
+class ServerUnreachable(ModelError):
+    kind = "unreachable"
+    template = "Ollama does not answer at {detail}. Start it, or correct OLLAMA_HOST."
+
+
+class ModelMissing(ModelError):
+    kind = "missing"
+    template = "{model} is not installed. Run `ollama pull {model}` or `strelka setup`."
+
+
+class ModelTimeout(ModelError):
+    kind = "timeout"
+    template = "{model} stopped responding. Try again; `strelka doctor` checks the set-up."
+
+
+class StreamBroken(ModelError):
+    kind = "broken"
+    template = "The connection to {model} broke. Try again; Ollama's log may say why."
+
+
+class EmptyAnswer(ModelError):
+    kind = "empty"
+    template = "{model} gave an empty answer. Try again, or put the question differently."

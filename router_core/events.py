@@ -1,0 +1,48 @@
+"""What a turn tells its front end. A turn ends with `Finished` or `Failed`."""
+
+from dataclasses import dataclass
+
+from router_core.errors import ModelError
+from router_core.types import Fault, Role, Route, Signal, Turn
+
+
+@dataclass(frozen=True)
+class Routed:
+    route: Route
+
+
+@dataclass(frozen=True)
+class Delta:
+    text: str
+
+
+@dataclass(frozen=True)
+class Escalated:
+    """The text so far is withdrawn: a stronger role answers instead."""
+
+    role: Role
+    signal: Signal
+
+
+@dataclass(frozen=True)
+class Correcting:
+    """The text so far is withdrawn: a corrected answer follows."""
+
+    faults: tuple[Fault, ...]
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The turn is stored. Its answer replaces whatever was streamed."""
+
+    turn: Turn
+
+
+@dataclass(frozen=True)
+class Failed:
+    """There is no answer: a model failed or, with no error, the person stopped it first."""
+
+    error: ModelError | None
+
+
+TurnEvent = Routed | Delta | Escalated | Correcting | Finished | Failed

@@ -1,0 +1,135 @@
+"""Facts from JSON Lines, JSON, CSV or plain lines, and back to JSON."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from router_core.errors import InputError
+from router_core.importers.records import Record, json_records, table_records
+from router_core.memory.facts import MAX_FACT_CHARS, fact_from_note
+from router_core.textfiles import read_text
+from router_core.types import OWNER, Fact, NewFact, Scope
+
+_TEXT_NAMES = ("fact", "facts", "text", "факт", "факты", "текст")
+_RUSSIAN_NAMES = {"теги": "tags", "метки": "tags", "важность": "importance"}
+_SCOPE = re.compile(r"owner|global|user:\d+|chat:-?\d+")
+_BULLET = re.compile(r"^\s*[-*•]\s+")
+
+
+def read_facts(path: Path) -> list[NewFact]:
+    facts = [_fact(record) for record in _records(path, read_text(path))]
+    if not facts:
+        raise InputError(f"{path} holds no facts. Put one on each line.")
+    return facts
+
+
+def fact_json(fact: Fact) -> dict[str, object]:
+    return {
+        "id": fact.id,
+        "scope": fact.scope,
+        "fact": fact.text,
+        "tags": list(fact.tags),
+        "importance": fact.importance,
+        "created_at": fact.created_at.isoformat(),
+        "updated_at": fact.updated_at.isoformat(),
+        "last_used_at": fact.last_used_at and fact.last_used_at.isoformat(),
+        "use_count": fact.use_count,
+    }
+
+
+def _records(path: Path, text: str) -> Iterator[Record]:
+    suffix = path.suffix.lower()
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\{\s*"|\[\s*[{"])', text):
+        for record in json_records(path, text):
+            wrapped = record.fields().get("facts") if isinstance(record.value, dict) else None
+            if isinstance(wrapped, list):
+                yield from (Record(f"{path}, item {n}", each) for n, each in enumerate(wrapped, 1))
+            else:
+                yield record
+        return
+    table = table_records(path, text, _TEXT_NAMES)
+    if suffix in (".csv", ".tsv") and table is None:
+        raise InputError(f"{path} has no column named fact. Add a header: fact,tags,importance")
+    # In a plain list, a line that says "facts" is no reason to skip the lines above it.
+    if table is not None and (suffix in (".csv", ".tsv") or any(len(r.value) > 1 for r in table)):
+        yield from table
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield Record(f"{path}, line {number}", _BULLET.sub("", line))
+
+
+def _fact(record: Record) -> NewFact:
+    if isinstance(record.value, str):
+        note = fact_from_note(record.value, OWNER)
+        return NewFact(_text(record, note.text), OWNER, note.tags)
+    fields = {_RUSSIAN_NAMES.get(name, name): value for name, value in record.fields().items()}
+    given = {
+        name: value for name, value in fields.items() if value is not None and str(value).strip()
+    }
+    scope = str(given.get("scope", OWNER)).strip().lower()
+    known_scope = _SCOPE.fullmatch(scope)
+    tags = [*_tags(record, given.get("tags", [])), *([] if known_scope else [scope])]
+    return NewFact(
+        _text(record, next((given[name] for name in _TEXT_NAMES if name in given), "")),
+        Scope(scope) if known_scope else OWNER,
+        tuple(dict.fromkeys(tags)),
+        _importance(record, given.get("importance", 0.5)),
+        created_at=_time(record, given, "created_at"),
+        updated_at=_time(record, given, "updated_at"),
+        last_used_at=_time(record, given, "last_used_at"),
+        use_count=_use_count(record, given.get("use_count", 0)),
+    )
+
+
+def _text(record: Record, value: Any) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise record.error('expected the text of a fact, under the name "fact"')
+    if len(value) > MAX_FACT_CHARS:
+        raise record.error(f"a fact may have {MAX_FACT_CHARS} characters; split this one")
+    return _storable(value.strip())
+
+
+def _tags(record: Record, value: Any) -> list[str]:
+    if isinstance(value, str):
+        value = re.split(r"[,;|]|\s(?=#)", value.strip("[] "))
+    if not isinstance(value, list) or any(isinstance(tag, list | dict) for tag in value):
+        raise record.error("tags must be a list of words, or words separated by commas")
+    cleaned = (
+        _storable(str(tag)).strip().strip("#\"'").lower() for tag in value if tag is not None
+    )
+    return [tag for tag in cleaned if tag]
+
+
+def _importance(record: Record, value: Any) -> float:
+    text = str(value).strip().replace(",", ".")
+    try:
+        importance = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        importance = -1
+    if not 0 <= importance <= 1:
+        raise record.error(f"importance must be a number from 0 to 1, not {value!r}")
+    return importance
+
+
+def _use_count(record: Record, value: Any) -> int:
+    if not (found := re.fullmatch(r"\s*(\d{1,12})(?:[.,]0*)?\s*", str(value))):
+        raise record.error(f"use_count must be a whole number, not {value!r}")
+    return int(found[1])
+
+
+def _time(record: Record, fields: dict[str, Any], name: str) -> datetime | None:
+    if (value := fields.get(name)) is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(str(value).strip())
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise record.error(f"{name} must look like 2026-03-01T10:00:00Z, not {value!r}") from None
+
+
+def _storable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()

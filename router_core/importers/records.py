@@ -1,0 +1,93 @@
+"""Reads JSON, JSON Lines and CSV as records that know their place in the file."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from router_core.errors import InputError
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 20
+
+
+@dataclass(frozen=True)
+class Record:
+    where: str
+    value: Any
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.where}: {problem}.")
+
+    def fields(self) -> dict[str, Any]:
+        if not isinstance(self.value, dict):
+            raise self.error("expected an object in {braces}")
+        return {field_name(name): value for name, value in self.value.items()}
+
+
+def field_name(heading: str) -> str:
+    return re.sub(r"[\s_-]+", "_", heading.strip().lower())
+
+
+def json_records(path: Path, text: str) -> Iterator[Record]:
+    """Each top-level value, whether it takes one line or many. A list gives its items."""
+    decoder, gap = json.JSONDecoder(), re.compile(r"[\s\ufeff]*")
+    line, start, end = 1, 0, 0
+    while (found := gap.match(text, end)) and found.end() < len(text):
+        line += text.count("\n", start, found.end())
+        start = found.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # A line that was cut short is only noticed on the next one.
+            at = line if path.suffix.lower() == ".jsonl" else error.lineno
+            raise InputError(f"{path}, line {at}: not valid JSON ({error.msg}).") from error
+        except (RecursionError, ValueError) as error:
+            raise InputError(f"{path}, line {line}: the JSON is too deep or too large.") from error
+        if isinstance(value, list):
+            yield from (Record(f"{path}, item {n}", item) for n, item in enumerate(value, 1))
+        else:
+            yield Record(f"{path}, line {line}", value)
+
+
+def table_records(path: Path, text: str, key_names: Collection[str]) -> list[Record] | None:
+    """The rows under the header that has one of `key_names`; None if there is no such header."""
+    headers = [
+        (len(header), -number, delimiter)
+        for delimiter in _DELIMITERS
+        for number, line in enumerate(text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN])
+        if (header := [field_name(cell.strip(' "')) for cell in line.split(delimiter)])
+        and any(name in key_names for name in header)
+    ]
+    if not headers:
+        return None
+    columns, negated_line, delimiter = max(headers)
+    if columns == 1:  # a lone column has no delimiter, so its commas are text
+        delimiter = "\x1f"
+    return list(_rows(path, text.split("\n", -negated_line)[-1], delimiter, -negated_line))
+
+
+def _rows(path: Path, text: str, delimiter: str, skipped: int) -> Iterator[Record]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = skipped + 1
+    try:
+        header = [field_name(cell) for cell in next(reader)]
+        named = [name for name in header if name]
+        if len(set(named)) < len(named):
+            raise InputError(f"{path}, line {line}: two columns have the same name. Rename one.")
+        line = skipped + reader.line_num + 1
+        for row in reader:
+            record = Record(f"{path}, line {line}", dict(zip(header, row, strict=False)))
+            if any(cell.strip() for cell in row[len(header) :]):
+                raise record.error(f'more cells than columns; put text with {delimiter!r} in "…"')
+            if any(cell.strip() for cell in row) and list(map(field_name, row)) != header:
+                yield record
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {line}: not valid CSV ({error}). Check its quotes."
+        ) from error

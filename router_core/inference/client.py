@@ -1,0 +1,65 @@
+"""The ollama client, made safe to import, with its failures translated in one place."""
+
+import json
+import os
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx
+from pydantic import ValidationError
+
+from router_core.errors import (
+    ModelError,
+    ModelMissing,
+    ModelTimeout,
+    ServerUnreachable,
+    StreamBroken,
+)
+
+CONNECT_SECONDS = 5
+
+
+@contextmanager
+def _without_network_variables() -> Iterator[None]:
+    hidden = {
+        name: os.environ.pop(name)
+        for name in list(os.environ)
+        if name == "OLLAMA_HOST" or name.lower().endswith("_proxy")
+    }
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+# Importing ollama builds a default client, which crashes on OLLAMA_HOST=::1 or a SOCKS proxy.
+with _without_network_variables():
+    import ollama as ollama
+
+
+def connect(url: str, silence_seconds: float) -> ollama.AsyncClient:
+    timeout = httpx.Timeout(silence_seconds, connect=CONNECT_SECONDS)
+    # Loading the certificate store is slow, and plain HTTP has no use for it.
+    verify = url.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # A proxy from the environment would capture even loopback, and see every prompt.
+    return ollama.AsyncClient(url, timeout=timeout, verify=verify, trust_env=False)
+
+
+@contextmanager
+def translated(url: str, model: str = "") -> Iterator[None]:
+    """Streams fail while they are read, so this must surround the loop as well as the call."""
+    try:
+        yield
+    except ollama.ResponseError as error:
+        if error.status_code == 404 and model:
+            raise ModelMissing(model) from error
+        raise ModelError(model, str(error.error).strip().rstrip(".")[:300]) from error
+    except (ConnectionError, httpx.ConnectError, httpx.ConnectTimeout) as error:
+        raise ServerUnreachable(model, url) from error
+    except (httpx.TimeoutException, TimeoutError) as error:
+        raise ModelTimeout(model) from error
+    except httpx.HTTPError as error:
+        raise StreamBroken(model) from error
+    except (json.JSONDecodeError, ValidationError) as error:
+        raise ModelError(model, "its reply is not in Ollama's format") from error

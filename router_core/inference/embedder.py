@@ -1,0 +1,77 @@
+"""Text to vectors. Everything that uses them also works, on words, when they cannot be had."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from router_core.errors import ModelError, ModelTimeout
+from router_core.inference.server import ModelServer
+
+log = logging.getLogger(__name__)
+
+Vectors = NDArray[np.float32]
+
+BATCH = 32
+_MAX_CHARS = 1000
+_RETRY_SECONDS = 60
+_BATCH_SECONDS = 60
+_QUERY_SECONDS = 10
+# Ollama adds none of the prefixes that these models were trained with: (query, document).
+_PREFIXES = {
+    "embeddinggemma": ("task: search result | query: ", "title: none | text: "),
+    "qwen3-embedding": ("Instruct: Find the notes that answer the question\nQuery: ", ""),
+    "nomic-embed": ("search_query: ", "search_document: "),
+    "e5-": ("query: ", "passage: "),
+}
+
+
+class Embedder:
+    def __init__(self, server: ModelServer, model: str) -> None:
+        self.model = model
+        self._server = server
+        self._query_prefix, self._document_prefix = next(
+            (pair for family, pair in _PREFIXES.items() if family in model.lower()), ("", "")
+        )
+        self._failed_at: float | None = None
+
+    async def query(self, text: str) -> Vectors | None:
+        """One message's vector, with little patience: a person is waiting."""
+        vectors = await self._embed(self._query_prefix, [text], _QUERY_SECONDS)
+        return None if vectors is None else vectors[0]
+
+    async def queries(self, texts: Sequence[str]) -> Vectors | None:
+        return await self._embed(self._query_prefix, texts, _BATCH_SECONDS)
+
+    async def documents(self, texts: Sequence[str]) -> Vectors | None:
+        return await self._embed(self._document_prefix, texts, _BATCH_SECONDS)
+
+    async def _embed(self, prefix: str, texts: Sequence[str], seconds: float) -> Vectors | None:
+        """Rows of unit length. After a failure it rests, so that turns do not each wait for it."""
+        resting = self._failed_at and time.monotonic() - self._failed_at < _RETRY_SECONDS
+        if not self.model or resting:
+            return None
+        try:
+            vectors = await self._request([prefix + text[:_MAX_CHARS] for text in texts], seconds)
+        except ModelError as error:
+            if self._failed_at is None:
+                log.warning("No embeddings, so working on words alone. %s", error)
+            self._failed_at = time.monotonic()
+            return None
+        self._failed_at = None
+        return vectors
+
+    async def _request(self, texts: Sequence[str], seconds: float) -> Vectors:
+        try:
+            async with asyncio.timeout(seconds):
+                rows = await self._server.embed(self.model, texts)
+        except TimeoutError:
+            raise ModelTimeout(self.model) from None
+        if len(rows) != len(texts) or len({len(row) for row in rows}) != 1 or not rows[0]:
+            raise ModelError(self.model, "it did not return one vector for each text")
+        vectors = np.nan_to_num(np.asarray(rows, dtype=np.float32))
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        return vectors

@@ -1,0 +1,100 @@
+"""The models that an Ollama has: listing, pulling and importing them."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from router_core.errors import LibraryUnreachable, ModelError, SetupError
+from router_core.inference.client import CONNECT_SECONDS, ollama, translated
+
+_NETWORK_FAILURE = re.compile(
+    r"dial tcp|no such host|timeout|timed out|connection (refused|reset)|unreachable|tls|x509"
+    r"|proxyconnect|\bEOF\b|max retries|forbidden|\b(403|451|50[234])\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    name: str
+    size: int
+    size_on_gpu: int
+
+
+def short_name(model: str) -> str:
+    """The form in which two spellings of one model's name are equal."""
+    return model.lower().removesuffix(":latest")
+
+
+class ModelLibrary:
+    def __init__(self, client: ollama.AsyncClient, url: str) -> None:
+        self._client = client
+        self._url = url
+
+    async def is_up(self) -> bool:
+        try:
+            await self.installed()
+        except ModelError:
+            return False
+        return True
+
+    async def installed(self) -> dict[str, int]:
+        """Sizes in bytes, by short name."""
+        async with self._quickly():
+            models = (await self._client.list()).models
+        return {short_name(each.model): int(each.size or 0) for each in models if each.model}
+
+    async def loaded(self) -> list[LoadedModel]:
+        async with self._quickly():
+            models = (await self._client.ps()).models
+        return [
+            LoadedModel(short_name(each.model or ""), int(each.size or 0), int(each.size_vram or 0))
+            for each in models
+        ]
+
+    async def can_chat(self, model: str) -> bool:
+        async with self._quickly(model):
+            capabilities = (await self._client.show(model)).capabilities or ()
+        return "completion" in capabilities
+
+    async def pull(self, model: str) -> AsyncIterator[tuple[int, int]]:
+        """Bytes done and bytes in all, summed over the layers seen so far."""
+        layers: dict[str, tuple[int, int]] = {}
+        try:
+            with translated(self._url):
+                async for step in await self._client.pull(model, stream=True):
+                    if step.digest and step.total:
+                        layers[step.digest] = (step.completed or 0, step.total)
+                        done, total = zip(*layers.values(), strict=True)
+                        yield sum(done), sum(total)
+                    if step.status == "success":
+                        return
+        except ModelError as error:
+            if error.kind != ModelError.kind:
+                raise
+            if _NETWORK_FAILURE.search(error.detail):
+                raise LibraryUnreachable(
+                    f"Ollama's model library cannot be reached to pull {model}. "
+                    "Check this machine's connection, then run `strelka setup`."
+                ) from error
+            raise SetupError(
+                f"Cannot pull {model}: {error.detail}. Check its name and the free disk space."
+            ) from error
+        raise SetupError(f"The download of {model} broke off. Run `strelka setup` to resume it.")
+
+    async def import_files(
+        self, model: str, files: Sequence[Path], *, template: str, parameters: dict[str, Any]
+    ) -> None:
+        with translated(self._url):
+            blobs = {file.name: await self._client.create_blob(file) for file in files}
+            await self._client.create(model, files=blobs, template=template, parameters=parameters)
+
+    @asynccontextmanager
+    async def _quickly(self, model: str = "") -> AsyncIterator[None]:
+        with translated(self._url, model):
+            async with asyncio.timeout(CONNECT_SECONDS + 1):
+                yield

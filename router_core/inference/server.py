@@ -1,0 +1,74 @@
+"""Chat and embedding calls to one Ollama."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import cast
+
+from router_core.errors import StreamBroken
+from router_core.inference.client import connect, ollama, translated
+from router_core.inference.library import ModelLibrary
+from router_core.inference.thinking import ThinkingFilter
+from router_core.settings import RoleConfig, Settings
+from router_core.types import ChatMessage
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str
+
+
+@dataclass(frozen=True)
+class Done:
+    out_of_tokens: bool
+    prompt_tokens: int | None
+    answer_tokens: int | None
+
+
+class ModelServer:
+    def __init__(self, settings: Settings) -> None:
+        self.url = settings.ollama_host
+        self._client = connect(self.url, settings.model_timeout_seconds)
+        self._context_tokens = settings.context_tokens
+        self._keep_alive = f"{settings.keep_alive_minutes}m"
+        self.library = ModelLibrary(self._client, self.url)
+
+    async def aclose(self) -> None:
+        await self._client.close()  # type: ignore[no-untyped-call]
+
+    async def chat(
+        self, role: RoleConfig, messages: Sequence[ChatMessage], max_tokens: int
+    ) -> AsyncGenerator[Piece | Done]:
+        """The answer's pieces and then `Done`, or a `ModelError`. Closing it stops the model."""
+        thinking = ThinkingFilter()
+        with translated(self.url, role.model):
+            stream = await self._client.chat(
+                role.model,
+                [{"role": message.role, "content": message.content} for message in messages],
+                stream=True,
+                # Left out, `think` is on for qwen and `num_ctx` is too small to hold the prompt.
+                think=False,
+                options={"num_ctx": self._context_tokens, "num_predict": max_tokens},
+                keep_alive=self._keep_alive,
+            )
+            async with aclosing(cast(AsyncGenerator[ollama.ChatResponse], stream)) as chunks:
+                async for chunk in chunks:
+                    text = thinking.feed(chunk.message.content or "")
+                    if text := text + (thinking.flush() if chunk.done else ""):
+                        yield Piece(text)
+                    if chunk.done:
+                        out_of_tokens = chunk.done_reason == "length"
+                        yield Done(out_of_tokens, chunk.prompt_eval_count, chunk.eval_count)
+                        return
+        raise StreamBroken(role.model)
+
+    async def load(self, model: str) -> None:
+        with translated(self.url, model):
+            options = {"num_ctx": self._context_tokens}
+            await self._client.chat(model, [], options=options, keep_alive=self._keep_alive)
+
+    async def embed(self, model: str, texts: Sequence[str]) -> Sequence[Sequence[float]]:
+        with translated(self.url, model):
+            # On the CPU and kept for ever, the embedder neither evicts a chat model nor is evicted.
+            reply = await self._client.embed(model, texts, options={"num_gpu": 0}, keep_alive=-1)
+        return reply.embeddings

@@ -1,0 +1,29 @@
+"""Removes the `<think>` block that some models put at the start of the answer itself."""
+
+_OPEN, _CLOSE = "<think>", "</think>"
+
+
+class ThinkingFilter:
+    """Also drops white space before the first word. A tag later in the answer is plain text."""
+
+    def __init__(self) -> None:
+        self._held = ""
+        self._answering = False
+
+    def feed(self, text: str) -> str:
+        if self._answering:
+            return text
+        self._held = (self._held + text).lstrip()
+        while self._held.startswith(_OPEN):
+            if _CLOSE not in self._held:
+                self._held = _OPEN + self._held[len(_OPEN) :][-len(_CLOSE) :]
+                return ""
+            self._held = self._held.partition(_CLOSE)[2].lstrip()
+        if _OPEN.startswith(self._held):
+            return ""
+        self._answering = True
+        return self.flush()
+
+    def flush(self) -> str:
+        held, self._held = self._held, ""
+        return "" if held.startswith(_OPEN) else held

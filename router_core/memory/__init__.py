@@ -1,0 +1,1 @@
+"""What Strelka remembers about people, and how it finds it again."""

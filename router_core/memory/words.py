@@ -1,0 +1,68 @@
+"""Russian and English text as searchable terms."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+_WORD = re.compile(r"[^\W\d_]+|\d+(?:[.:]\d+)*")
+_CYRILLIC = re.compile("[а-яёА-ЯЁ]")
+_RUSSIAN, _ENGLISH = Stemmer.Stemmer("russian"), Stemmer.Stemmer("english")
+
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """
+    а без бы был была были было быть в вам вас ваш ведь весь во вообще вот все всего всех вы где да
+    давай даже для до его ее ей ему если есть еще ж же за зачем здесь и из или им их к как какая
+    какие каким каких какого какое какой каком какую ко когда кто куда ли либо меня мне мной мое
+    моего моей моем моему мои моих мой моя мою можно можешь мы на над надо нам нас наш наша наше
+    нашего нашей нашем наши не него нее нет ни них но ну нужно о об он она они оно от откуда очень
+    по под пожалуйста после почему при про раз с сам себе себя сейчас сколько со так такая такое
+    такой там тебе тебя то тоже только тут ты у уже хочу чего чем через что чтобы эта эти это этого
+    этой этом этот эту я скажи подскажи расскажи напомни помнишь знаешь стоит стоят
+    a about after again all also am an and any are as at be been before but by can could d did do
+    does doing don for from had has have he her here him his how i if in into is it its just know ll
+    m many me much my no not now of on or our please re remember remind s she should so some t tell
+    than that the their them then there these they this those to too us ve very was we were what
+    when where which who whom whose why will with would you your
+        """,
+    )
+)
+
+
+def has_cyrillic(text: str) -> bool:
+    return _CYRILLIC.search(text) is not None
+
+
+def normalise(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
+
+
+def words(text: str) -> list[str]:
+    """Letters and numbers apart, so that "GTX1080" is "GTX 1080"; an address stays whole."""
+    return _WORD.findall(normalise(text))
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    return str((_RUSSIAN if has_cyrillic(word) else _ENGLISH).stemWord(word))
+
+
+def terms(text: str) -> list[str]:
+    """The distinct stems that carry the text's meaning."""
+    return list(dict.fromkeys(stem(word) for word in words(text) if word not in STOP_WORDS))
+
+
+def index_text(text: str) -> str:
+    return " ".join(stem(word) for word in words(text))
+
+
+def fingerprint(text: str) -> str:
+    """Equal for two facts that differ only in spacing, a first capital or a final full stop.
+
+    Case elsewhere counts, because it does in paths and passwords.
+    """
+    text = " ".join(text.split()).rstrip(".").replace("ё", "е")
+    return text[:1].lower() + text[1:]

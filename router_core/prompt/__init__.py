@@ -1,0 +1,1 @@
+"""The prompt's layout and its token budget. Pure."""

@@ -1,0 +1,54 @@
+"""Estimates token counts, since Ollama has no tokenizer call."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from router_core.types import ChatMessage
+
+MESSAGE_OVERHEAD = 6
+"""The chat template's own tokens around one message."""
+_MARGIN = 1.05
+_LIMITS = (0.7, 4.0)
+_LATIN_PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[!-~]|\n|[ \t]{2,8}")
+_CYRILLIC = re.compile("[Ѐ-ӿ]")
+
+
+@dataclass(frozen=True)
+class TokenScale:
+    """What one model's tokenizer makes of ASCII and of other scripts, against our first guess."""
+
+    ascii: float = 1.0
+    other: float = 1.0
+
+    def count(self, text: str) -> int:
+        in_ascii, in_other = _first_guess(text)
+        return int(_MARGIN * (self.ascii * in_ascii + self.other * in_other)) + 1
+
+    def count_messages(self, messages: Iterable[ChatMessage]) -> int:
+        return sum(self.count(message.content) + MESSAGE_OVERHEAD for message in messages)
+
+    def corrected(self, messages: Iterable[ChatMessage], actual: int) -> "TokenScale":
+        """Learn from the server's count. Guessing low overflows, so that is mended at once."""
+        guesses = [_first_guess(message.content) for message in messages]
+        in_ascii, in_other = map(sum, zip(*guesses, strict=True))
+        expected = self.ascii * in_ascii + self.other * in_other + MESSAGE_OVERHEAD * len(guesses)
+        if actual < expected / 3:  # not a count of this prompt: a server may leave out its cache
+            return self
+        # Tokenizers agree on ASCII far more than on other scripts, so those take the blame first.
+        blame_ascii, blame_other = in_ascii, 10 * in_other
+        step = (actual - expected) / (blame_ascii * in_ascii + blame_other * in_other + 1)
+        step *= 1.0 if step > 0 else 0.3
+        return TokenScale(
+            _clamp(self.ascii + step * blame_ascii), _clamp(self.other + step * blame_other)
+        )
+
+
+def _first_guess(text: str) -> tuple[float, float]:
+    cyrillic = len(_CYRILLIC.findall(text))
+    other_bytes = len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
+    return len(_LATIN_PIECE.findall(text)), 0.4 * cyrillic + 0.6 * (other_bytes - 2 * cyrillic)
+
+
+def _clamp(scale: float) -> float:
+    return min(max(scale, _LIMITS[0]), _LIMITS[1])

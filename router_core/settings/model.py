@@ -1,0 +1,179 @@
+"""Every setting, with its default and its check. `.env.example` explains them."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+import platformdirs
+import tzlocal
+from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
+
+from router_core.settings.host import ollama_url
+from router_core.types import FAST, INFRA, SMART, Role
+
+DEFAULT_MODELS = {FAST: "gemma3:4b", INFRA: "qwen3:8b", SMART: "qwen3.5:9b"}
+DEFAULT_EMBEDDER = "embeddinggemma"
+TOKEN_SHAPE = re.compile(r"\d+:[\w-]+", re.ASCII)
+_UNPREFIXED = ("telegram_bot_token", "ollama_host")
+_ROOM_FOR_MESSAGE_AND_ANSWER = 512
+
+Ids = Annotated[tuple[int, ...], NoDecode]
+
+
+@dataclass(frozen=True)
+class RoleConfig:
+    name: Role
+    model: str
+
+
+def variable_name(field: str) -> str:
+    return field.upper() if field in _UNPREFIXED else f"STRELKA_{field.upper()}"
+
+
+def is_given(field: str, value: object) -> bool:
+    """An empty value leaves a setting unset, except that it turns the embedder off."""
+    return field == "model_embed" or not isinstance(value, str) or bool(value.strip())
+
+
+class _Environment(EnvSettingsSource):
+    def __call__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__call__().items() if is_given(name, value)}
+
+
+class Settings(BaseSettings):
+    """The environment, over the keyword arguments, which carry what the files said."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="STRELKA_",
+        frozen=True,
+        hide_input_in_errors=True,
+        str_strip_whitespace=True,
+    )
+
+    telegram_bot_token: SecretStr | None = Field(None, validation_alias="telegram_bot_token")
+    telegram_api_url: str | None = None
+    telegram_proxy: SecretStr | None = None
+    admin_ids: Ids = ()
+    allowed_ids: Ids = ()
+    rate_limit: int = Field(30, ge=0)
+
+    ollama_host: str = Field("127.0.0.1:11434", validation_alias="ollama_host")
+    model_fast: str = DEFAULT_MODELS[FAST]
+    model_infra: str = DEFAULT_MODELS[INFRA]
+    model_smart: str = DEFAULT_MODELS[SMART]
+    model_embed: str = DEFAULT_EMBEDDER
+    keep_alive_minutes: int = Field(24 * 60, ge=-1)
+    model_timeout_seconds: float = Field(300, gt=0)
+    prompt_tokens: int = Field(4000, ge=400)
+    context_tokens: int = Field(8192, ge=1024)
+
+    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("strelka"))
+    session_idle_days: float = Field(30, gt=0, le=36500)
+    timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return _Environment(settings_cls), init_settings
+
+    @property
+    def role_configs(self) -> dict[Role, RoleConfig]:
+        models = {FAST: self.model_fast, INFRA: self.model_infra, SMART: self.model_smart}
+        return {role: RoleConfig(role, model) for role, model in models.items()}
+
+    @property
+    def database_path(self) -> Path:
+        return self.data_dir / "strelka.db"
+
+    @field_validator("telegram_bot_token", mode="before")
+    @classmethod
+    def _check_token(cls, value: object) -> str | None:
+        if value is None:
+            return None
+        token = str(value).strip().strip("\"'")
+        if not TOKEN_SHAPE.fullmatch(token):
+            raise ValueError("a token is digits, a colon and letters; copy it from @BotFather")
+        return token
+
+    @field_validator("telegram_api_url")
+    @classmethod
+    def _check_api_url(cls, value: str | None) -> str | None:
+        if value and not re.match(r"https?://[^/\s]", value):
+            raise ValueError("expected an address that starts with http:// or https://")
+        return value and value.rstrip("/")
+
+    @field_validator("telegram_proxy")
+    @classmethod
+    def _check_proxy(cls, value: SecretStr | None) -> SecretStr | None:
+        if value and not re.fullmatch(r"(http|socks5)://\S+:\d+/?", value.get_secret_value()):
+            raise ValueError("expected http://host:port or socks5://host:port")
+        return value
+
+    @field_validator("admin_ids", "allowed_ids", mode="before")
+    @classmethod
+    def _split_ids(cls, value: object) -> object:
+        if isinstance(value, list | tuple):
+            return value
+        parts = re.findall(r"[^\s,;\[\]\"']+", str(value))
+        if not all(re.fullmatch(r"-?\d+", part) for part in parts):
+            raise ValueError("expected numeric Telegram ids, such as 1,2; the bot tells you yours")
+        return parts
+
+    @field_validator("admin_ids")
+    @classmethod
+    def _check_admins(cls, value: tuple[int, ...]) -> tuple[int, ...]:
+        if any(admin <= 0 for admin in value):
+            raise ValueError("admins are people; a group's id belongs in STRELKA_ALLOWED_IDS")
+        return value
+
+    @field_validator("ollama_host")
+    @classmethod
+    def _normalise_host(cls, value: str) -> str:
+        return ollama_url(value)
+
+    @field_validator("data_dir")
+    @classmethod
+    def _expand_home(cls, value: Path) -> Path:
+        return value.expanduser().absolute()
+
+    @field_validator("timezone", mode="before")
+    @classmethod
+    def _find_zone(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        zones = {name.lower(): name for name in available_timezones()}
+        if value.strip().lower() not in zones:
+            raise ValueError("expected an IANA time zone, such as Europe/Moscow")
+        return zones[value.strip().lower()]
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _upper_case(cls, value: object) -> str:
+        return str(value).strip().upper()
+
+    @model_validator(mode="after")
+    def _check_budget(self) -> Self:
+        needed = self.prompt_tokens + _ROOM_FOR_MESSAGE_AND_ANSWER
+        # The default ceiling gives way to a small context; only a stated one can conflict.
+        if "prompt_tokens" in self.model_fields_set and needed > self.context_tokens:
+            raise ValueError(
+                "STRELKA_PROMPT_TOKENS leaves no room for a message and its answer: "
+                f"lower it, or raise STRELKA_CONTEXT_TOKENS to at least {needed}"
+            )
+        return self

@@ -1,0 +1,32 @@
+"""Incoming updates, kept from before they are acknowledged until they are handled."""
+
+from dataclasses import dataclass
+
+from router_core.store.database import Database
+
+
+@dataclass(frozen=True)
+class Pending:
+    id: int
+    payload: str
+    attempts: int
+
+
+class Inbox:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def add(self, payload: str) -> Pending | None:
+        """None if the same update is already waiting."""
+        rows = await self._db.write(
+            "INSERT OR IGNORE INTO inbox (payload) VALUES (?) RETURNING *", (payload,)
+        )
+        return Pending(**rows[0]) if rows else None
+
+    async def reopen(self) -> list[Pending]:
+        """What the last run left unfinished, oldest first, each with one more attempt counted."""
+        rows = await self._db.write("UPDATE inbox SET attempts = attempts + 1 RETURNING *")
+        return sorted((Pending(**row) for row in rows), key=lambda pending: pending.id)
+
+    async def done(self, pending: Pending) -> None:
+        await self._db.write("DELETE FROM inbox WHERE id = ?", (pending.id,))

@@ -1,0 +1,51 @@
+"""Reads a text file in whichever encoding an editor or a spreadsheet saved it."""
+
+import codecs
+import re
+import unicodedata
+from pathlib import Path
+
+from router_core.errors import InputError
+
+MAX_FILE_BYTES = 64 * 2**20
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with `\\n` line ends."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB. Split it.")
+    try:
+        text = data.decode(_encoding(data))
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8 text.")
+    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text))
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    if b"\0" in data:
+        # UTF-16 without a mark: the high byte of Latin is 0, and of Cyrillic 4.
+        even, odd = (half.count(0) + half.count(4) for half in (data[::2], data[1::2]))
+        if max(even, odd) * 4 > len(data):
+            return "utf-16-le" if odd > even else "utf-16-be"
+    lenient = data.decode("utf-8", errors="ignore")
+    # Any well-formed letter beyond ASCII means UTF-8: damage to it must fail, not turn to noise.
+    if len(lenient.encode()) == len(data) or re.search("[а-я]{2}", lenient):
+        return "utf-8-sig"
+    # Russian has whole words of high bytes; Western languages have lone accented letters.
+    return "cp1251" if re.search(rb"[\xc0-\xff]{3}", data) else "cp1252"
