@@ -1,0 +1,1 @@
+"""Which role answers a message, and when a stronger one takes over."""
