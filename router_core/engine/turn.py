@@ -1,0 +1,129 @@
+"""The steps of a turn. Every front end runs these, and only renders the events."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from datetime import timedelta
+
+from router_core.engine.answering import Answering
+from router_core.engine.prompter import Prompter
+from router_core.events import Failed, Finished, Routed, TurnEvent
+from router_core.inference.embedder import Embedder
+from router_core.inference.server import ModelServer
+from router_core.locks import KeyedLocks
+from router_core.memory.facts import FactMemory
+from router_core.routing.context import Said
+from router_core.routing.router import Router
+from router_core.settings import Settings
+from router_core.store import Store
+from router_core.types import Ask, Exchange, Place, Reason, Route, Session, Trace
+
+
+class Engine:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        server: ModelServer,
+        embedder: Embedder,
+        router: Router,
+        memory: FactMemory,
+    ) -> None:
+        self._settings = settings
+        self._roles = settings.role_configs
+        self._store = store
+        self._server = server
+        self._embedder = embedder
+        self._router = router
+        self._memory = memory
+        self._locks = KeyedLocks()
+        self._stops: dict[str, asyncio.Event] = {}
+
+    async def run_turn(self, ask: Ask) -> AsyncGenerator[TurnEvent]:
+        """Turns of one session run in order. Consume this under `aclosing`, to free the next."""
+        key = ask.place.session_key
+        async with self._locks[key]:
+            stop = self._stops[key] = asyncio.Event()
+            try:
+                async with aclosing(self._steps(ask, stop)) as events:
+                    async for event in events:
+                        yield event
+            finally:
+                del self._stops[key]
+
+    def stop(self, place: Place) -> bool:
+        """End the session's running turn, keeping what it has written. False if there is none."""
+        if stop := self._stops.get(place.session_key):
+            stop.set()
+        return stop is not None
+
+    async def _steps(self, ask: Ask, stop: asyncio.Event) -> AsyncGenerator[TurnEvent]:
+        started = time.monotonic()
+        session = await self._store.sessions.open(ask.place, ask.at)
+        window = await self._store.turns.window(session, before_last_question=ask.again)
+        vector = await self._embedder.query(ask.text)
+        route = self._route(ask, session, window)
+        yield Routed(route)
+
+        recalled = await self._memory.recall(ask.text, vector, scopes=ask.place.readable)
+        prompter = Prompter(ask, window, recalled, self._settings, self._store.state)
+        events: asyncio.Queue[TurnEvent | None] = asyncio.Queue()
+        answering = Answering(self._server, self._roles, prompter, route, events.put_nowait)
+        # In a task of its own, the model neither waits for a slow reader nor outlives a stop.
+        writing = asyncio.create_task(answering.run())
+        stopping = asyncio.create_task(stop.wait())
+        writing.add_done_callback(lambda _: events.put_nowait(None))
+        stopping.add_done_callback(lambda _: writing.cancel())
+        try:
+            while event := await events.get():
+                yield event
+        finally:
+            stopping.cancel()
+            await asyncio.wait([writing])
+        if not writing.cancelled():
+            writing.result()
+        yield await self._save(ask, session, route, answering, time.monotonic() - started)
+
+    def _route(self, ask: Ask, session: Session, window: Sequence[Exchange]) -> Route:
+        past = [Said(exchange.question, exchange.role) for exchange in window]
+        silence = ask.at - window[-1].at if window else timedelta(0)
+        route = self._router.route(ask.text, past, silence)
+        for role, reason in ((ask.role, Reason.REQUESTED), (session.pinned_role, Reason.PINNED)):
+            if role is not None and role in self._roles:
+                return replace(route, role=role, reason=reason, evidence=())
+        return route
+
+    async def _save(
+        self, ask: Ask, session: Session, route: Route, answering: Answering, seconds: float
+    ) -> Finished | Failed:
+        draft = answering.best
+        if draft is None:
+            await self._store.archive.keep_question(session, ask)
+            return Failed(answering.error)
+        prompt, done = draft.prompt, draft.done
+        trace = Trace(
+            route=route,
+            role=draft.role.name,
+            model=draft.role.model,
+            history_messages=prompt.history_messages,
+            prompt_tokens=(done and done.prompt_tokens) or prompt.tokens,
+            answer_tokens=(done and done.answer_tokens) or prompt.scale.count(draft.text),
+            latency_ms=round(1000 * seconds),
+            ending=draft.ending,
+            escalation=answering.escalation,
+            verdict=answering.verdict,
+            faults=answering.faults,
+            question_shortened=prompt.question_shortened,
+        )
+        turn = await self._store.turns.add(
+            session,
+            ask,
+            draft.text,
+            trace,
+            recalled=prompt.facts,
+            quoted=prompt.quoted,
+            dropped=prompt.dropped,
+        )
+        return Finished(turn)

@@ -1,0 +1,1 @@
+"""Checks on an answer. Nothing in an answer is ever run."""
