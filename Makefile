@@ -1,0 +1,40 @@
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$python && break; done)
+BIN := .venv/bin
+# Builds write to standard error and read nothing, so `echo question | make run` is a clean pipe.
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check </dev/null >&2
+
+.PHONY: run test lint format model
+
+run: .venv/.runtime
+	@$(BIN)/strelka
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: .venv/.development
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+model: .venv/.runtime
+	$(BIN)/python -m router_core.routing.train
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "Strelka needs Python 3.11 or newer." >&2; exit 1; }
+	@$(PYTHON) -m venv .venv >&2
+
+.venv/.runtime: pyproject.toml | $(BIN)/pip
+	@echo "Installing Strelka into .venv" >&2
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/.development: pyproject.toml | $(BIN)/pip
+	@echo "Installing Strelka and its development tools into .venv" >&2
+	@$(INSTALL) --editable '.[dev]'
+	@touch $@ .venv/.runtime

@@ -1,0 +1,1 @@
+"""The `strelka` command. Results go to standard output, all else to standard error."""

@@ -1,0 +1,80 @@
+"""The actions that read and print files. They need no token, and work without Ollama."""
+
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from bot.app import App, open_app
+from bot.cli.terminal import print_json
+from bot.setup.ollama import existing_ollama
+from router_core.importers.facts import fact_json, read_facts
+from router_core.importers.records import json_records
+from router_core.routing.classifier import shipped_classifier
+from router_core.routing.router import Router
+from router_core.settings import load_settings
+from router_core.textfiles import read_text
+from router_core.types import utc_now
+
+
+async def route(file: Path) -> int:
+    router = Router(shipped_classifier())
+    for item_id, turns in _requests(file, "turns", _is_texts, "a list of texts"):
+        print_json({"id": item_id, "roles": router.route_dialogue(turns)})
+    return 0
+
+
+async def import_facts(file: Path) -> int:
+    facts = read_facts(file)
+    async with _app_with_embedder() as app:
+        added = sum(is_new for _, is_new in await app.store.facts.add(facts, utc_now()))
+        await app.memory.embed_missing()
+    print(f"Facts added: {added}. Already known: {len(facts) - added}.")
+    return 0
+
+
+async def export_facts(everyone: bool) -> int:
+    async with open_app(load_settings()) as app:
+        store = app.store.facts
+        scopes = await store.scopes() if everyone else (await app.terminal_place()).readable
+        for fact in reversed(await store.newest(scopes=scopes)):
+            print_json(fact_json(fact))
+    return 0
+
+
+async def search_facts(file: Path) -> int:
+    requests = _requests(file, "query", lambda value: isinstance(value, str), "a text")
+    async with _app_with_embedder() as app:
+        scopes = (await app.terminal_place()).readable
+        for item_id, query in requests:
+            facts = await app.memory.recall(query, await app.embedder.query(query), scopes=scopes)
+            print_json({"id": item_id, "facts": [fact.text for fact in facts]})
+    return 0
+
+
+@asynccontextmanager
+async def _app_with_embedder() -> AsyncIterator[App]:
+    settings = load_settings()
+    if not settings.model_embed:
+        print("No embedder is configured, so working on words alone.", file=sys.stderr)
+    async with existing_ollama(settings) as pointed, open_app(pointed) as app:
+        await app.memory.embed_missing()
+        yield app
+
+
+def _requests(
+    file: Path, name: str, is_valid: Callable[[Any], bool], expected: str
+) -> list[tuple[Any, Any]]:
+    """Every line's id and value, all checked before anything is printed."""
+    requests = []
+    for record in json_records(file, read_text(file)):
+        fields = record.fields()
+        if "id" not in fields or not is_valid(fields.get(name)):
+            raise record.error(f'expected "id", and {expected} in "{name}"')
+        requests.append((fields["id"], fields[name]))
+    return requests
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(text, str) for text in value)

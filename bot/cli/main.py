@@ -1,0 +1,63 @@
+"""The arguments. Nothing heavy is imported before they are read, so `--help` is instant."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from router_core import __version__
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = vars(_parser().parse_args(argv))
+    try:
+        from bot.cli.runner import run
+
+        return run(options.pop("action"), options)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="strelka",
+        description="A private Telegram assistant on local models. With no command: set up what "
+        "is missing, then run the bot, or the terminal chat if there is no token.",
+    )
+    parser.add_argument("--version", action="version", version=f"strelka {__version__}")
+    parser.set_defaults(action="services:start")
+    commands = parser.add_subparsers(metavar="COMMAND")
+
+    def add(
+        group: "argparse._SubParsersAction[argparse.ArgumentParser]",
+        name: str,
+        action: str,
+        summary: str,
+    ) -> argparse.ArgumentParser:
+        command = group.add_parser(name, help=summary, description=summary)
+        command.set_defaults(action=action)
+        return command
+
+    add(commands, "run", "services:run", "run the bot, never asking or downloading anything")
+    chat = add(commands, "chat", "services:chat", "chat in the terminal, one message a line")
+    chat.add_argument("--session", metavar="ID", default="default", help="the conversation's name")
+    chat.add_argument("--json", dest="as_json", action="store_true", help="print turn objects")
+    route = add(commands, "route", "data:route", "show the role for each turn; generates nothing")
+    _add_jsonl(route, '{"id", "turns": [texts]}')
+    add(commands, "setup", "services:setup", "choose the Ollama, the models and the token again")
+    add(commands, "doctor", "services:doctor", "check the set-up")
+
+    memory = commands.add_parser("memory", help="import, export and search facts")
+    facts = memory.add_subparsers(metavar="ACTION", required=True)
+    importing = add(facts, "import", "data:import_facts", "add the facts from a file")
+    importing.add_argument("file", type=Path, help="JSON Lines, JSON, CSV or plain lines")
+    exporting = add(facts, "export", "data:export_facts", "print your facts as JSON Lines")
+    exporting.add_argument("--all", dest="everyone", action="store_true", help="everyone's facts")
+    searching = add(facts, "search", "data:search_facts", "show what each message would recall")
+    _add_jsonl(searching, '{"id", "query"}')
+    return parser
+
+
+def _add_jsonl(command: argparse.ArgumentParser, shape: str) -> None:
+    command.add_argument(
+        "--jsonl", dest="file", metavar="FILE", type=Path, required=True, help=f"lines of {shape}"
+    )

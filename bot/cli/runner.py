@@ -1,0 +1,55 @@
+"""Runs one action, and turns its end into an exit status."""
+
+import asyncio
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Awaitable
+from typing import Any
+
+from bot.logs import redact, start_logging
+from router_core.errors import InputError, StrelkaError
+
+
+def run(action: str, options: dict[str, Any]) -> int:
+    """`action` is `module:function` within this package."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    start_logging()
+    module, name = action.split(":")
+    function = getattr(importlib.import_module(f"bot.cli.{module}"), name)
+    try:
+        status = asyncio.run(_until_terminated(function(**options)))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except StrelkaError as error:
+        print(f"strelka: {redact(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except OSError as error:
+        print(f"strelka: {error}. Check the path, its permissions and the disk.", file=sys.stderr)
+        return 1
+
+
+async def _until_terminated(action: Awaitable[int]) -> int:
+    task = asyncio.current_task()
+    assert task is not None
+    terminated = False
+
+    def terminate() -> None:
+        nonlocal terminated
+        if not terminated:
+            terminated = True
+            task.cancel()
+
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminate)
+    try:
+        return await action
+    except asyncio.CancelledError:
+        if not terminated:
+            raise
+        return 128 + signal.SIGTERM

@@ -1,0 +1,70 @@
+"""The actions that set up, check and run Strelka."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from bot.app import open_app
+from bot.cli.terminal import Terminal
+from bot.health import Level
+from bot.jobs import running_jobs
+from bot.setup.console import Console
+from bot.setup.doctor import examine
+from bot.setup.first_run import Depth, set_up
+from bot.setup.ollama import existing_ollama
+from router_core.errors import InputError
+from router_core.settings import Settings, load_settings
+
+
+async def start() -> int:
+    console = Console()
+    async with set_up(Depth.BOT, console) as settings:
+        if settings.telegram_bot_token:
+            return await _run_bot(settings, settings.telegram_bot_token.get_secret_value())
+        console.say("There is no bot token, so this is the terminal chat.")
+        return await _run_chat(settings, "default", as_json=False)
+
+
+async def run() -> int:
+    settings = load_settings()
+    if settings.telegram_bot_token is None:
+        raise InputError("There is no bot token. Set TELEGRAM_BOT_TOKEN, or run `strelka`.")
+    async with existing_ollama(settings) as pointed:
+        return await _run_bot(pointed, settings.telegram_bot_token.get_secret_value())
+
+
+async def chat(session: str, as_json: bool) -> int:
+    async with set_up(Depth.CHAT, Console()) as settings:
+        return await _run_chat(settings, session, as_json)
+
+
+async def setup() -> int:
+    console = Console()
+    async with set_up(Depth.AGAIN, console):
+        console.say("Set-up is complete. `strelka` starts it.")
+    return 0
+
+
+async def doctor() -> int:
+    healthy = True
+    async for finding in examine(load_settings()):
+        print(finding, flush=True)
+        healthy &= finding.level is not Level.BAD
+    return 0 if healthy else 1
+
+
+async def _run_bot(settings: Settings, token: str) -> int:
+    from bot.telegram.service import serve  # aiogram takes seconds to import
+
+    logging.getLogger().setLevel(settings.log_level)
+    async with open_app(settings) as app, running_jobs(app):
+        with suppress(asyncio.CancelledError):  # being told to stop is how a service ends well
+            await serve(app, token)
+    return 0
+
+
+async def _run_chat(settings: Settings, session_id: str, as_json: bool) -> int:
+    # The chat itself says what the engine would log.
+    logging.getLogger("router_core.engine").setLevel(logging.ERROR)
+    async with open_app(settings) as app, running_jobs(app):
+        return await Terminal(app, await app.terminal_place(session_id), as_json).run()

@@ -1,0 +1,71 @@
+"""Scheduled upkeep. Each job works from what is stored, so one run makes up for any downtime."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from datetime import UTC, timedelta
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from bot.app import App
+from router_core.errors import StrelkaError
+from router_core.types import utc_now
+
+log = logging.getLogger(__name__)
+
+
+async def refresh_usage(app: App) -> None:
+    await app.store.usage.refresh(app.settings.timezone)
+
+
+async def prune_sessions(app: App) -> None:
+    await refresh_usage(app)  # the statistics come from the traces that are about to go
+    now = utc_now()
+    idle_since = now - timedelta(days=app.settings.session_idle_days)
+    if pruned := await app.store.sessions.prune(idle_since, now):
+        log.info("Closed %d idle sessions; their messages stay in the archive.", pruned)
+
+
+async def embed_facts(app: App) -> None:
+    await app.memory.embed_missing()
+
+
+SCHEDULE = {
+    prune_sessions: timedelta(hours=1),
+    refresh_usage: timedelta(minutes=5),
+    embed_facts: timedelta(minutes=10),
+}
+
+
+@asynccontextmanager
+async def running_jobs(app: App) -> AsyncIterator[None]:
+    # Before the first message, or that message would revive a session that is overdue.
+    await prune_sessions(app)
+    running: set[asyncio.Task[object]] = set()
+
+    async def run(job: Callable[[App], Awaitable[None]]) -> None:
+        task = asyncio.current_task()
+        assert task is not None
+        running.add(task)
+        try:
+            await job(app)
+        except StrelkaError as error:
+            log.error("%s", error)
+        except asyncio.CancelledError:
+            pass  # shutting down, which APScheduler would log as a crash
+        finally:
+            running.discard(task)
+
+    # With no limit on lateness, a run that a suspended machine missed happens on waking.
+    scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+    for job, period in SCHEDULE.items():
+        seconds = period.total_seconds()
+        scheduler.add_job(run, "interval", [job], seconds=seconds, next_run_time=utc_now())
+    scheduler.start()
+    try:
+        yield
+    finally:
+        scheduler.shutdown(wait=False)
+        await asyncio.sleep(0)  # the shutdown, which cancels the jobs, is queued on the loop
+        await asyncio.gather(*running)

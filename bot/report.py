@@ -1,0 +1,91 @@
+"""A turn in words: the notes under an answer, `/why`, and the turn object."""
+
+from collections.abc import Iterable
+from typing import assert_never
+
+from bot.locales import Texts
+from router_core.events import Correcting, Escalated, Failed
+from router_core.types import Ending, Fault, Reason, Route, Trace, Turn, Verdict
+
+
+def announce(event: Escalated | Correcting | Failed, say: Texts) -> str:
+    match event:
+        case Escalated(role, signal):
+            return say("note.escalating", role=role, signal=say(f"signal.{signal}"))
+        case Correcting(faults):
+            return say("note.correcting", faults=_faults(faults, say))
+        case Failed(error):
+            if error is None:
+                return say("chat.stopped")
+            return say(f"error.{error.kind}", model=error.model, detail=error.detail)
+        case _:
+            assert_never(event)
+
+
+def notes(trace: Trace, say: Texts) -> list[str]:
+    """What a person must know before they rely on the answer."""
+    found = []
+    if trace.question_shortened:
+        found.append(say("note.shortened"))
+    if escalation := trace.escalation:
+        signal = say(f"signal.{escalation.signal}")
+        if escalation.failure:
+            failure = say(f"failure.{escalation.failure}")
+            found.append(say("note.escalation_failed", signal=signal, failure=failure))
+        else:
+            found.append(say("note.escalated", role=trace.role, signal=signal))
+    if trace.verdict in (Verdict.CORRECTED, Verdict.FLAGGED):
+        found.append(say(f"note.{trace.verdict}", faults=_faults(trace.faults, say)))
+    if trace.ending in (Ending.STOPPED, Ending.BROKEN):
+        found.append(say(f"note.{trace.ending}"))
+    return found
+
+
+def explain(turn: Turn, say: Texts) -> str:
+    trace, route = turn.trace, turn.trace.route
+    ranked = sorted(route.scores.items(), key=lambda pair: pair[1], reverse=True)
+    lines = [
+        say("why.answered", role=trace.role, model=trace.model, seconds=trace.latency_ms / 1000),
+        say("why.route", role=route.role, reason=_reason(route, say)),
+        say("why.scores", scores=", ".join(f"{role} {score:.0%}" for role, score in ranked)),
+        say("why.verifier", verdict=say(f"verdict.{trace.verdict}")),
+        *notes(trace, say),
+        say("why.prompt", tokens=trace.prompt_tokens, history=trace.history_messages),
+        say("why.facts" if turn.memory_used else "why.no_facts"),
+        *(f"#{fact.id} {fact.text}" for fact in turn.memory_used),
+    ]
+    return "\n".join(lines)
+
+
+def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
+    trace, english = turn.trace, Texts()
+    return {
+        "session_id": session_id,
+        "answer": turn.answer,
+        "role": trace.role,
+        "model": trace.model,
+        "scores": {role: round(score, 4) for role, score in trace.route.scores.items()},
+        "reason": english("why.route", role=trace.route.role, reason=_reason(trace.route, english)),
+        "escalated": trace.escalated,
+        "verifier": trace.verdict,
+        "history_messages": trace.history_messages,
+        "memory_used": [{"id": fact.id, "fact": fact.text} for fact in turn.memory_used],
+        "prompt_tokens": trace.prompt_tokens,
+        "answer_tokens": trace.answer_tokens,
+        "latency_ms": trace.latency_ms,
+        "routed_role": trace.route.role,
+        "partial": trace.ending is not Ending.COMPLETE,
+        "notes": notes(trace, english),
+    }
+
+
+def _reason(route: Route, say: Texts) -> str:
+    reason = say(f"reason.{route.reason}")
+    if route.evidence and route.reason is Reason.HIGHEST_SCORE:
+        words = ", ".join(f"«{word}»" for word in route.evidence)
+        return say("why.evidence", reason=reason, words=words)
+    return reason
+
+
+def _faults(faults: Iterable[Fault], say: Texts) -> str:
+    return "; ".join(say(f"fault.{fault.kind}", detail=fault.detail) for fault in faults)

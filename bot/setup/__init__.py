@@ -1,0 +1,1 @@
+"""The first run, which finds or installs everything, and the doctor, which checks it."""

@@ -1,0 +1,48 @@
+"""Checks the database, Ollama, the models and the token."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
+from bot.app import open_app
+from bot.health import Finding, Level, check_models
+from bot.locales import Texts
+from bot.setup.ollama import existing_ollama
+from router_core.errors import StrelkaError
+from router_core.inference.server import ModelServer
+from router_core.settings import Settings
+
+_say = Texts()
+
+
+async def examine(settings: Settings) -> AsyncIterator[Finding]:
+    for check in (_database, _ollama, _telegram):
+        try:
+            for finding in await check(settings):
+                yield finding
+        except StrelkaError as error:
+            yield Finding(Level.BAD, str(error))
+
+
+async def _database(settings: Settings) -> list[Finding]:
+    path = settings.database_path
+    async with open_app(settings) as app:
+        if damage := await app.store.db.damage():
+            return [Finding(Level.BAD, _say("health.database_damaged", path=path, detail=damage))]
+        findings = [Finding(Level.GOOD, _say("health.database", path=path))]
+        if settings.telegram_bot_token and await app.owner_id() is None:
+            findings.append(Finding(Level.WARNING, _say("health.no_owner")))
+        return findings
+
+
+async def _ollama(settings: Settings) -> list[Finding]:
+    async with existing_ollama(settings) as pointed, aclosing(ModelServer(pointed)) as server:
+        return await check_models(pointed, server, _say)
+
+
+async def _telegram(settings: Settings) -> list[Finding]:
+    if settings.telegram_bot_token is None:
+        return [Finding(Level.WARNING, _say("health.no_token"))]
+    from bot.telegram.client import bot_name  # aiogram takes seconds to import
+
+    name = await bot_name(settings.telegram_bot_token.get_secret_value(), settings)
+    return [Finding(Level.GOOD, _say("health.token", name=name))]

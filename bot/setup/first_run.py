@@ -1,0 +1,113 @@
+"""Everything between a fresh machine and a first answer. Steps that are done are skipped."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from enum import Enum, auto
+
+from bot.health import speed_and_quality_warnings
+from bot.locales import Texts
+from bot.setup.console import Console
+from bot.setup.demo import DEMO_MODEL
+from bot.setup.machine import find_gpu
+from bot.setup.models import ModelSetup, model_field, named_models
+from bot.setup.ollama import provided_ollama
+from bot.setup.plan import missing
+from bot.setup.process import pointing_at
+from bot.setup.token import ask_for_token
+from router_core.errors import ModelError, ServerUnreachable, SetupError
+from router_core.inference.server import ModelServer
+from router_core.settings import Settings, load_settings, save_setup
+from router_core.settings.host import is_local
+from router_core.types import BUILT_IN_ROLES, FAST
+
+
+class Depth(Enum):
+    CHAT = auto()
+    """Only what a first answer needs."""
+    BOT = auto()
+    """Also the token, and any model that has gone missing."""
+    AGAIN = auto()
+    """Every choice afresh."""
+
+
+@asynccontextmanager
+async def set_up(depth: Depth, console: Console) -> AsyncIterator[Settings]:
+    settings = load_settings()
+    if depth is Depth.AGAIN:
+        save_setup(settings.data_dir, {"ollama_host": None})
+        settings = load_settings()
+    async with (
+        provided_ollama(settings, console, choose_again=depth is Depth.AGAIN) as pointed,
+        aclosing(ModelServer(pointed)) as server,
+    ):
+        if await server.library.is_up():
+            await _set_up_models(settings, server, depth, console)
+            await _warn(pointing_at(load_settings(), server.url), server, console)
+        elif depth is Depth.AGAIN or not (named_models(settings) or settings.telegram_bot_token):
+            raise ServerUnreachable(detail=server.url)
+        else:
+            console.say(str(ServerUnreachable(detail=server.url)))
+        if console.interactive and _needs_token(settings, depth, console):
+            await ask_for_token(settings, console)
+        yield pointing_at(load_settings(), server.url)
+
+
+def _needs_token(settings: Settings, depth: Depth, console: Console) -> bool:
+    if settings.telegram_bot_token is None:
+        return depth is not Depth.CHAT
+    is_saved_one = load_settings(with_setup=False).telegram_bot_token is None
+    return (
+        depth is Depth.AGAIN and is_saved_one and not console.confirm("Keep the saved bot token?")
+    )
+
+
+async def _set_up_models(
+    settings: Settings, server: ModelServer, depth: Depth, console: Console
+) -> None:
+    own, lineup = load_settings(with_setup=False), named_models(settings)
+    first_time = len(lineup) < len(BUILT_IN_ROLES)
+    if depth is Depth.CHAT and not first_time:
+        return
+    gpu = await find_gpu() if is_local(server.url) else None
+    # Another machine's GPU cannot be seen from here: assume the one that Strelka is made for.
+    gpu_gb = gpu.memory_gb if gpu else 0 if is_local(server.url) else 8
+    setup = ModelSetup(own, server.library, console, gpu_gb)
+    saved = [model for role, model in lineup.items() if role not in named_models(own)]
+    stale = DEMO_MODEL in saved or missing(saved, await server.library.installed())
+
+    choosing = first_time or stale or depth is Depth.AGAIN
+    if choosing and (lineup := await setup.choose()):
+        save_setup(own.data_dir, {model_field(role): model for role, model in lineup.items()})
+        console.say("Models: " + ", ".join(f"{role} {model}" for role, model in lineup.items()))
+    if depth is Depth.CHAT:
+        return
+    configs = own.role_configs.values()
+    wanted = [role.model for role in configs if role.name not in BUILT_IN_ROLES]
+    wanted += named_models(own).values()
+    if own.model_embed and "model_embed" in own.model_fields_set:
+        wanted.append(own.model_embed)
+    try:
+        await setup.offer(wanted, "as your settings name")
+        if (
+            own.model_embed
+            and choosing
+            and console.interactive
+            and DEMO_MODEL not in lineup.values()
+        ):
+            await setup.offer([own.model_embed], "to find facts by meaning")
+    except SetupError as error:  # the other roles still work, and this one says what it lacks
+        console.say(str(error))
+
+
+async def _warn(settings: Settings, server: ModelServer, console: Console) -> None:
+    loaded = []
+    if is_local(server.url) and await find_gpu():
+        try:
+            # Only a loaded model shows whether Ollama uses the GPU.
+            if all(model.name == settings.model_embed for model in await server.library.loaded()):
+                await server.load(settings.role_configs[FAST].model)
+            loaded = await server.library.loaded()
+        except ModelError as error:
+            console.say(str(error))
+    for warning in await speed_and_quality_warnings(settings, loaded, Texts()):
+        console.say(str(warning))

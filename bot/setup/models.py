@@ -1,0 +1,96 @@
+"""Chooses and pulls the models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.setup.console import Console
+from bot.setup.demo import DEMO_MODEL, import_demo
+from bot.setup.plan import (
+    DOWNLOAD_GB,
+    SMALL_MODEL,
+    Lineup,
+    ideal_lineup,
+    missing,
+    one_for_all,
+    pulled_lineup,
+)
+from router_core.errors import LibraryUnreachable, SetupError
+from router_core.inference.library import ModelLibrary
+from router_core.settings import Settings
+from router_core.settings.model import DEFAULT_MODELS
+from router_core.types import BUILT_IN_ROLES, Role
+
+
+def model_field(role: Role) -> str:
+    return f"model_{role.lower()}"
+
+
+def named_models(settings: Settings) -> Lineup:
+    """The roles whose model is stated somewhere, and is not just the default."""
+    configs, given = settings.role_configs, settings.model_fields_set
+    return {role: configs[role].model for role in BUILT_IN_ROLES if model_field(role) in given}
+
+
+@dataclass(frozen=True)
+class ModelSetup:
+    settings: Settings
+    """The owner's own, without what an earlier set-up saved."""
+    library: ModelLibrary
+    console: Console
+    gpu_gb: float
+
+    async def choose(self) -> Lineup:
+        """An installed model for each role that the owner left open."""
+        open_roles = [role for role in BUILT_IN_ROLES if role not in named_models(self.settings)]
+        if not open_roles:
+            return {}
+        installed = await self.library.installed()
+        at_hand = pulled_lineup(await self._chat_models(installed), self.gpu_gb)
+        try:
+            lineup = await self._download_better(open_roles, at_hand) or at_hand
+        except LibraryUnreachable:
+            self.console.say("Ollama's model library cannot be reached.")
+            if not at_hand and DEMO_MODEL not in installed:
+                await import_demo(self.library, self.settings.data_dir, self.console)
+            lineup = at_hand or one_for_all(DEMO_MODEL)
+        if lineup is None:
+            raise SetupError(
+                "Strelka needs a model. Run `strelka` again, or name an installed one in "
+                "STRELKA_MODEL_FAST, STRELKA_MODEL_INFRA and STRELKA_MODEL_SMART."
+            )
+        return {role: lineup[role] for role in open_roles}
+
+    async def offer(self, models: Sequence[str], purpose: str) -> bool:
+        """Pull those that are missing, unless the person at the terminal declines."""
+        wanted = missing(models, await self.library.installed())
+        if wanted and self.console.interactive:
+            known = all(model in DOWNLOAD_GB for model in wanted)
+            size = f" (about {sum(map(DOWNLOAD_GB.__getitem__, wanted)):.1f} GB)" if known else ""
+            if not self.console.confirm(f"Download {', '.join(wanted)}{size}, {purpose}?"):
+                return False
+        for model in wanted:
+            with self.console.progress(model) as advance:
+                async for done, total in self.library.pull(model):
+                    advance(done, total)
+        return True
+
+    async def _download_better(
+        self, roles: Sequence[Role], at_hand: Lineup | None
+    ) -> Lineup | None:
+        ideal, smallest = ideal_lineup(self.gpu_gb), one_for_all(SMALL_MODEL)
+        offers = [] if at_hand else [(smallest, "one small multilingual model for all roles")]
+        if self.console.interactive and ideal != smallest and at_hand != DEFAULT_MODELS:
+            offers.insert(0, (ideal, "the best fit for this GPU"))
+        for lineup, purpose in offers:
+            if await self.offer([lineup[role] for role in roles], purpose):
+                return lineup
+        return None
+
+    async def _chat_models(self, installed: dict[str, int]) -> dict[str, int]:
+        return {
+            model: size
+            for model, size in installed.items()
+            # A cloud model would send every prompt off the machine.
+            if model != DEMO_MODEL and not model.endswith((":cloud", "-cloud"))
+            if model in DEFAULT_MODELS.values() or await self.library.can_chat(model)
+        }

@@ -1,0 +1,87 @@
+"""Runs Ollama as a child on loopback, for no longer than Strelka itself lives."""
+
+import asyncio
+import os
+import signal
+import socket
+from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager, suppress
+from pathlib import Path
+
+from router_core.errors import SetupError
+from router_core.inference.server import ModelServer
+from router_core.settings import Settings
+
+_START_SECONDS = 60
+_STOP_SECONDS = 4
+# Our end of the pipe closes however we die, even by SIGKILL; the watcher then ends the group.
+_SUPERVISED = 'exec 3<&0; (read _ <&3; kill 0) & exec "$0" serve'
+
+
+def pointing_at(settings: Settings, url: str) -> Settings:
+    return settings.model_copy(update={"ollama_host": url})
+
+
+def free_url() -> str:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"http://127.0.0.1:{probe.getsockname()[1]}"
+
+
+async def is_up(settings: Settings) -> bool:
+    async with aclosing(ModelServer(settings)) as server:
+        return await server.library.is_up()
+
+
+@asynccontextmanager
+async def serving(
+    binary: Path, settings: Settings, variables: Mapping[str, str]
+) -> AsyncIterator[None]:
+    """Serve at `settings.ollama_host`."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.upper().startswith(("STRELKA_", "TELEGRAM_"))
+    }
+    own = {"OLLAMA_HOST": settings.ollama_host, "OLLAMA_NO_CLOUD": "1"}
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    log_path = settings.data_dir / "ollama.log"
+    # Not `stdin=PIPE`, which asyncio would tie to the child's transport.
+    watched, lifeline = os.pipe()
+    try:
+        with log_path.open("wb") as log, os.fdopen(watched, "rb") as stdin:
+            process = await asyncio.create_subprocess_exec(
+                *("/bin/sh", "-c", _SUPERVISED, binary),
+                stdin=stdin,
+                stdout=log,
+                stderr=log,
+                env={**inherited, **own, **variables},
+                start_new_session=True,
+            )
+        try:
+            await _wait_until_up(process, settings, log_path)
+            yield
+        finally:
+            await _stop(process)
+    finally:
+        os.close(lifeline)
+
+
+async def _wait_until_up(
+    process: asyncio.subprocess.Process, settings: Settings, log: Path
+) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_START_SECONDS):
+            while process.returncode is None:
+                if await is_up(settings):
+                    return
+                await asyncio.sleep(0.1)
+    raise SetupError(f"Ollama did not start. Its log says why: {log}")
+
+
+async def _stop(process: asyncio.subprocess.Process) -> None:
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        if process.returncode is None:
+            with suppress(ProcessLookupError, TimeoutError):
+                os.killpg(process.pid, number)
+                await asyncio.wait_for(process.wait(), _STOP_SECONDS)

@@ -1,0 +1,65 @@
+"""The aiogram client, and the check of its token."""
+
+from aiogram import Bot
+from aiogram.client.session.aiohttp import AiohttpSession
+from aiogram.client.telegram import PRODUCTION, TelegramAPIServer
+from aiogram.exceptions import (
+    ClientDecodeError,
+    TelegramNetworkError,
+    TelegramNotFound,
+    TelegramServerError,
+    TelegramUnauthorizedError,
+)
+from aiogram.types import User
+from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
+
+from router_core.errors import InputError, SetupError
+from router_core.settings import Settings
+
+OUTAGES = (
+    TelegramNetworkError,
+    TelegramServerError,
+    ClientDecodeError,
+    ProxyError,
+    ProxyConnectionError,
+    ProxyTimeoutError,
+)
+"""Failures that pass if one waits."""
+
+
+class TokenRejected(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Telegram rejects the bot token. Copy it again from @BotFather into "
+            "TELEGRAM_BOT_TOKEN, or run `strelka setup`."
+        )
+
+
+class TelegramUnreachable(SetupError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Telegram cannot be reached. Check the connection, or set STRELKA_TELEGRAM_PROXY."
+        )
+
+
+def make_bot(token: str, settings: Settings) -> Bot:
+    url, proxy = settings.telegram_api_url, settings.telegram_proxy
+    session = AiohttpSession(
+        proxy=proxy.get_secret_value() if proxy else None,
+        api=TelegramAPIServer.from_base(url) if url else PRODUCTION,
+    )
+    return Bot(token, session)
+
+
+async def identify(bot: Bot) -> User:
+    try:
+        return await bot.get_me(request_timeout=15)
+    except (TelegramUnauthorizedError, TelegramNotFound):
+        raise TokenRejected from None
+    except OUTAGES:
+        raise TelegramUnreachable from None
+
+
+async def bot_name(token: str, settings: Settings) -> str:
+    async with make_bot(token, settings) as bot:
+        return (await identify(bot)).username or ""

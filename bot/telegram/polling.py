@@ -1,0 +1,116 @@
+"""Long polling that stores an update before Telegram is told that it arrived.
+
+aiogram's own loop confirms updates while they are still being handled, so a crash loses them.
+"""
+
+import asyncio
+import logging
+import time
+
+from aiogram import Bot, Dispatcher
+from aiogram.exceptions import (
+    TelegramAPIError,
+    TelegramConflictError,
+    TelegramRetryAfter,
+    TelegramUnauthorizedError,
+)
+from aiogram.types import Update
+
+from bot.telegram.client import OUTAGES, TelegramUnreachable, TokenRejected
+from router_core.errors import StoreError
+from router_core.store.inbox import Inbox, Pending
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 25
+_DRAIN_SECONDS = 4
+_MAX_ATTEMPTS = 3
+_MAX_PAUSE_SECONDS = 30
+_QUIET_SECONDS = 24 * 3600
+
+
+class Poller:
+    def __init__(self, bot: Bot, dispatcher: Dispatcher, inbox: Inbox) -> None:
+        self._bot = bot
+        self._dispatcher = dispatcher
+        self._inbox = inbox
+        self._offset: int | None = None
+        self._last_update_at = time.monotonic()
+        self._handling: set[asyncio.Task[None]] = set()
+
+    async def run(self) -> None:
+        """Until cancelled. What cannot be finished soon after that is handled at the next start."""
+        try:
+            for pending in await self._inbox.reopen():
+                self._start(pending)
+            await self._poll_for_ever()
+        finally:
+            await self._drain()
+
+    async def _poll_for_ever(self) -> None:
+        failures = 0
+        while True:
+            try:
+                await self._poll()
+            except TelegramUnauthorizedError:
+                raise TokenRejected from None
+            except TelegramRetryAfter as error:
+                await asyncio.sleep(error.retry_after)
+            except (TelegramAPIError, StoreError, *OUTAGES) as error:
+                if not failures:
+                    log.warning("%s Trying again until it works.", _explain(error))
+                failures += 1
+                await asyncio.sleep(min(failures, _MAX_PAUSE_SECONDS))
+            else:
+                if failures:
+                    log.info("Messages are arriving again.")
+                failures = 0
+
+    async def _poll(self) -> None:
+        updates = await self._bot.get_updates(
+            offset=self._offset,
+            timeout=_POLL_SECONDS,
+            allowed_updates=self._dispatcher.resolve_used_update_types(),
+            request_timeout=_POLL_SECONDS + 15,
+        )
+        for update in updates:
+            payload = update.model_dump_json(exclude_unset=True, by_alias=True)
+            if pending := await self._inbox.add(payload):
+                self._start(pending)
+            self._offset = update.update_id + 1
+            self._last_update_at = time.monotonic()
+        # After a quiet week the ids restart anywhere, and an old offset could hide them.
+        if time.monotonic() - self._last_update_at > _QUIET_SECONDS:
+            self._offset = None
+
+    def _start(self, pending: Pending) -> None:
+        task = asyncio.create_task(self._handle(pending))
+        self._handling.add(task)
+        task.add_done_callback(self._handling.discard)
+
+    async def _handle(self, pending: Pending) -> None:
+        try:
+            update = Update.model_validate_json(pending.payload, context={"bot": self._bot})
+            given_up = pending.attempts > _MAX_ATTEMPTS
+            await self._dispatcher.feed_update(self._bot, update, given_up=given_up)
+        except Exception:
+            log.exception("An update could not be handled.")
+        try:
+            await self._inbox.done(pending)
+        except StoreError as error:
+            log.error("%s", error)
+
+    async def _drain(self) -> None:
+        if self._handling:
+            _, unfinished = await asyncio.wait(self._handling, timeout=_DRAIN_SECONDS)
+            for task in unfinished:
+                task.cancel()
+            await asyncio.gather(*unfinished, return_exceptions=True)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, TelegramConflictError):
+        if "webhook" in error.message.lower():
+            return "This bot has a webhook, which blocks polling. Remove it with deleteWebhook."
+        return "Another program is using this bot's token. Stop it."
+    return str(TelegramUnreachable() if isinstance(error, OUTAGES) else error)
