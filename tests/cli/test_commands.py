@@ -1,0 +1,102 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.doubles.ollama import Answer
+from tests.helpers import DEPO_FACT, EVERYDAY, PROXMOX, strelka
+
+
+def jsonl(name, *rows):
+    Path(name).write_text("\n".join(map(json.dumps, rows)))
+    return name
+
+
+async def test_with_no_token_a_piped_question_prints_only_its_answer(models):
+    models.script("I don't know.", "Paris.\x1b]0;title\x07")
+    done = await strelka(stdin=f"\n{EVERYDAY}\n")
+    assert (done.status, done.out) == (0, "Paris.]0;title\n")
+    assert "SMART took over" in done.err
+
+
+async def test_chat_prints_turn_objects_and_memory_outlives_the_process(models):
+    models.script("GTX 1080.", "GTX 1080.")
+    lines = f"/remember {DEPO_FACT} #железо\nКакая видеокарта установлена на сервере depo?"
+    await strelka("chat", "--session", "a", stdin=lines)
+
+    done = await strelka("chat", "--session", "b", "--json", stdin="Что за GPU стоит на depo?")
+
+    [turn] = done.objects
+    assert turn["memory_used"] == [{"id": 1, "fact": DEPO_FACT}]
+    expected = {"session_id": "b", "answer": "GTX 1080.", "role": "INFRA", "model": "qwen3:8b"}
+    expected |= {"escalated": False, "verifier": "ok", "history_messages": 0}
+    assert {key: turn[key] for key in expected} == expected
+    assert turn["scores"].keys() == {"FAST", "INFRA", "SMART"} and "INFRA" in turn["reason"]
+    assert 50 < turn["prompt_tokens"] < 300
+    [fact] = (await strelka("memory", "export")).objects
+    assert (fact["use_count"], fact["tags"], fact["scope"]) == (2, ["железо"], "owner")
+
+
+async def test_a_failed_turn_is_never_a_success_and_the_next_one_works(models):
+    models.script(Answer(end="error"), "Paris.")
+    done = await strelka("chat", "--json", stdin=f"Hello\n{EVERYDAY}\n")
+    failed, answered = done.objects
+    assert "unexpectedly stopped" in failed["error"] and "answer" not in failed
+    assert (answered["answer"], done.status) == ("Paris.", 1)
+
+
+async def test_route_needs_no_ollama_whatever_the_proxy_variables_say(models, monkeypatch):
+    await models.stop()
+    monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{models.port}")
+    file = jsonl(
+        "in.jsonl", {"id": 7, "turns": [PROXMOX, "А как проверить?"]}, {"id": "x", "turns": []}
+    )
+
+    done = await strelka("route", "--jsonl", file)
+
+    assert done.objects == [{"id": 7, "roles": ["INFRA", "INFRA"]}, {"id": "x", "roles": []}]
+
+
+async def test_import_export_and_search(models, configure, tmp_path):
+    rows = [{"fact": "The NAS is in the hall", "use_count": 3}, {"fact": "Tea", "scope": "user:9"}]
+    file = jsonl("facts.jsonl", *rows)
+    assert "added: 2" in (await strelka("memory", "import", file)).out
+    assert "added: 0" in (await strelka("memory", "import", file)).out
+
+    assert [fact["fact"] for fact in (await strelka("memory", "export")).objects] == [
+        rows[0]["fact"]
+    ]
+    found = await strelka(
+        "memory", "search", "--jsonl", jsonl("q.jsonl", {"id": 1, "query": "NAS?"})
+    )
+    assert found.objects == [{"id": 1, "facts": [rows[0]["fact"]]}] and "words alone" in found.err
+
+    everything = await strelka("memory", "export", "--all")
+    Path("all.jsonl").write_text(everything.out)
+    configure(data_dir=tmp_path / "elsewhere")
+    await strelka("memory", "import", "all.jsonl")
+    assert (await strelka("memory", "export", "--all")).objects == everything.objects
+    assert [fact["use_count"] for fact in everything.objects] == [3, 0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run"], "TELEGRAM_BOT_TOKEN"),
+        (["memory", "import", "absent.csv"], "Cannot read absent.csv"),
+        (["route", "--jsonl", "bad.jsonl"], "bad.jsonl, line 2"),
+        (["dance"], "invalid choice"),
+    ],
+)
+async def test_a_mistake_exits_2_with_a_message(models, arguments, message):
+    jsonl("bad.jsonl", {"id": 1, "turns": ["Hi"]}, {"id": 2, "turns": "Hi"})
+    done = await strelka(*arguments)
+    assert (done.status, done.out) == (2, "")
+    assert message in done.err and "Traceback" not in done.err
+
+
+async def test_doctor_fails_on_what_would_fail_a_turn(models):
+    assert (await strelka("doctor")).status == 0
+    del models.models["qwen3:8b"]
+    done = await strelka("doctor")
+    assert done.status == 1 and "ollama pull qwen3:8b" in done.out

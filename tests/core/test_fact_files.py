@@ -1,0 +1,77 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from router_core.errors import InputError
+from router_core.importers.facts import read_facts
+from router_core.types import GLOBAL, OWNER, NewFact
+
+ROWS = [
+    {"fact": "Ключи лежат в ящике; слева", "tags": ["дом", "ключи"], "importance": 0.8},
+    {"fact": "Свитч на чердаке"},
+]
+EXPECTED = [NewFact(ROWS[0]["fact"], OWNER, ("дом", "ключи"), 0.8), NewFact(ROWS[1]["fact"], OWNER)]
+FILES = {
+    "a.jsonl": "\n\n".join(json.dumps(row, ensure_ascii=False) for row in ROWS),
+    "a.json": json.dumps(ROWS, indent=1),
+    "wrapped.json": json.dumps({"facts": ROWS}),
+    "a.csv": 'fact,tags,importance\nКлючи лежат в ящике; слева,"дом,ключи",0.8\nСвитч на чердаке,,',
+    "excel.csv": 'Заметки;;\n\nВажность;Факт;Теги\n0,8;"Ключи лежат в ящике; слева";Дом, ключи\n'
+    ";;\n;Свитч на чердаке;",
+    "excel.txt": "Fact\tTags\tImportance\nКлючи лежат в ящике; слева\t#дом #ключи\t80%\n"
+    "Свитч на чердаке",
+}
+
+
+def read(name, text, encoding="utf-8"):
+    Path(name).write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    return read_facts(Path(name))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1251"])
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_gives_the_same_facts(name, encoding):
+    assert read(name, FILES[name], encoding) == EXPECTED
+
+
+def test_plain_lines():
+    assert read("notes.txt", "- Milk, not cream #food\n\n[old] text\nfacts") == [
+        NewFact("Milk, not cream", OWNER, ("food",)),
+        NewFact("[old] text", OWNER),
+        NewFact("facts", OWNER),
+    ]
+
+
+def test_a_lone_column_keeps_its_commas():
+    assert read("a.csv", 'fact\nMilk, not cream\n"Tea, green"') == [
+        NewFact("Milk, not cream", OWNER),
+        NewFact("Tea, green", OWNER),
+    ]
+
+
+def test_an_unknown_scope_is_the_owners_with_a_tag():
+    facts = read("a.jsonl", '{"fact": "a", "scope": "Infra"}\n{"fact": "b", "scope": "global"}')
+    assert facts == [NewFact("a", OWNER, ("infra",)), NewFact("b", GLOBAL)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.jsonl", '{"fact": "a"}\n{"fact": "b"\n{"fact": "c"}', "line 2: not valid JSON"),
+        ("a.jsonl", '{"fact": "a"}\n\n{"note": "b"}', 'line 3: .*"fact"'),
+        ("a.jsonl", '{"fact": "a", "importance": 5}', "from 0 to 1, not 5"),
+        ("a.jsonl", '{"fact": "a", "created_at": "01/02/2024"}', "created_at must look like"),
+        ("a.json", "[" * 100_000, "too deep"),
+        ("a.csv", "fact,tags\nMilk, not cream,food", "line 2: more cells than columns"),
+        ("a.csv", 'fact,tags\n"Milk,food\nTea,food', "line 2: not valid CSV"),
+        ("a.csv", "Milk,food", "no column named fact"),
+        ("a.txt", "x" * 2001, "line 1: a fact may have 2000 characters"),
+        ("a.txt", "\n \n", "holds no facts"),
+        ("a.txt", "PK\3\4\0\0 binary data", "not text"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_mistake_names_its_line_and_cause(name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(name, text)

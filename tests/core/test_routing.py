@@ -1,0 +1,69 @@
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from router_core.routing.classifier import Vocabulary, shipped_classifier
+from router_core.routing.context import Said
+from router_core.routing.corpus import load_corpus
+from router_core.routing.decision import Reading, choose_route
+from router_core.routing.router import Router
+from router_core.routing.train import train
+from router_core.types import FAST, INFRA, SMART, Reason
+from tests.helpers import EVERYDAY, PROOF, PROXMOX
+
+
+@pytest.fixture
+def router():
+    return Router(shipped_classifier())
+
+
+@pytest.mark.parametrize(
+    ("turns", "roles"),
+    [
+        ([PROXMOX, "А как проверить?"], [INFRA, INFRA]),
+        ([PROOF, "why?", "thanks!"], [SMART, SMART, SMART]),
+        ([PROXMOX, "Переведи на английский: доброе утро, мама"], [INFRA, FAST]),
+        ([EVERYDAY, "nginx returns 502 behind docker compose"], [FAST, INFRA]),
+    ],
+)
+def test_dialogues(router, turns, roles):
+    assert router.route_dialogue(turns) == roles
+
+
+@pytest.mark.parametrize("text", ["", "🙂", "\0", "x" * 100_000, PROXMOX])
+def test_scores_are_probabilities_for_any_text(router, text):
+    for past in ([], [Said(PROOF, SMART), Said(EVERYDAY, FAST)]):
+        assert sum(router.route(text, past).scores.values()) == pytest.approx(1)
+
+
+def test_hysteresis_holds_a_near_tie_only_while_the_conversation_is_warm():
+    def route(fast, silence):
+        surely_new = np.array([30.0, 0, 0, 0])
+        reading = Reading("", {FAST: fast, INFRA: 1 - fast, SMART: 0}, surely_new)
+        return choose_route(reading, [Said("", INFRA)], silence, shipped_classifier())
+
+    held = route(0.53, timedelta(0))
+    assert (held.role, held.reason) == (INFRA, Reason.TOO_CLOSE_TO_SWITCH)
+    assert route(0.7, timedelta(0)).role == FAST
+    assert route(0.53, timedelta(days=1)).role == FAST
+
+
+def test_affinity_fades_with_time(router):
+    scores = [
+        router.route("а это дорого?", [Said(PROXMOX, INFRA)], timedelta(hours=hours)).scores[INFRA]
+        for hours in (0, 2, 24)
+    ]
+    assert scores[0] > scores[1] > scores[2]
+
+
+def test_the_shipped_model_was_trained_on_this_corpus_with_these_features():
+    texts = (example.text for turns in load_corpus() for example in turns)
+    assert Vocabulary.of(texts).names == shipped_classifier().vocabulary.names, "run `make model`"
+
+
+def test_training_generalises_from_a_sample_of_the_corpus():
+    corpus = load_corpus()
+    router = Router(train(corpus[::25]))
+    unseen = [turns[0] for turns in corpus[7::25]]
+    assert np.mean([router.route(each.text).role == each.role for each in unseen]) > 0.65

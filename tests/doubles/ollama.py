@@ -1,0 +1,140 @@
+"""Ollama's HTTP API, with scripted answers. A request that nobody scripted fails the test."""
+
+import asyncio
+import json
+import re
+from collections import deque
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from tests.doubles.server import LoopbackServer
+
+GB = 10**9
+DEFAULTS = {"gemma3:4b": 3.3 * GB, "qwen3:8b": 5.2 * GB, "qwen3.5:9b": 6.6 * GB}
+UNREACHABLE = 'pull model manifest: Get "https://library.invalid": dial tcp: no such host'
+
+
+@dataclass
+class Answer:
+    text: str = ""
+    end: str = "stop"
+    """stop, length, error (a line under HTTP 200), drop, silence (no last chunk) or hang."""
+    thinking: str = ""
+    delay: float = 0
+    release: asyncio.Event = field(default_factory=asyncio.Event)
+    """Lets an answer that hangs finish."""
+
+
+class FakeOllama(LoopbackServer):
+    def __init__(self):
+        self.models = dict(DEFAULTS)
+        self.loaded = {}
+        self.library = {}
+        """What can be pulled; None when the library cannot be reached."""
+        self.embed = None
+        self.count_tokens = lambda text: len(text) // 3
+        self.requests, self.pulled, self.created, self.unscripted = [], [], [], []
+        self.disconnects = 0
+        self._script = deque()
+
+    def script(self, *answers):
+        self._script.extend(Answer(each) if isinstance(each, str) else each for each in answers)
+
+    def prompt(self, index=-1):
+        return "\n".join(message["content"] for message in self.requests[index]["messages"])
+
+    @property
+    def models_asked(self):
+        return [request["model"] for request in self.requests]
+
+    async def handle(self, request):
+        endpoint = request.path.split("/")[2]
+        body = await request.json() if request.method == "POST" and endpoint != "blobs" else {}
+        model = body.get("model", "").removesuffix(":latest")
+        if endpoint in ("chat", "embed", "show") and model not in self.models:
+            return web.json_response({"error": f"model '{model}' not found"}, status=404)
+        match endpoint:
+            case "chat" if body["messages"]:
+                return await self._chat(request, body)
+            case "chat":
+                self.loaded.setdefault(model, 0)
+                reply = {"message": {"role": "assistant"}, "done": True, "done_reason": "load"}
+            case "embed":
+                reply = {"embeddings": [self.embed(text) for text in body["input"]]}
+            case "tags":
+                reply = {"models": [_listed(name, size) for name, size in self.models.items()]}
+            case "ps":
+                loaded = self.loaded.items()
+                reply = {"models": [_listed(name, GB, size_vram=vram) for name, vram in loaded]}
+            case "show":
+                capability = "embedding" if "embed" in model else "completion"
+                reply = {"capabilities": [capability], "model_info": {}}
+            case "pull":
+                return self._pull(model)
+            case "create":
+                self.created.append(body)
+                self.models[model] = GB / 4
+                reply = {"status": "success"}
+            case "blobs":
+                await request.read()
+                reply = {}
+        return web.json_response(reply)
+
+    def _pull(self, model):
+        if self.library is None:
+            steps = [{"error": UNREACHABLE}]
+        elif model not in self.library:
+            steps = [{"error": "pull model manifest: file does not exist"}]
+        else:
+            self.pulled.append(model)
+            self.models[model] = self.library[model]
+            layer = {"status": "pulling abc", "digest": "sha256:abc", "total": 100}
+            steps = [layer, layer | {"completed": 100}, {"status": "success"}]
+        return web.Response(body=b"".join(map(_line, [{"status": "pulling manifest"}, *steps])))
+
+    async def _chat(self, request, body):
+        self.requests.append(body)
+        if not self._script:
+            self.unscripted.append(body)
+            return web.json_response({"error": "unscripted request"}, status=500)
+        answer = self._script.popleft()
+        response = web.StreamResponse()
+        await response.prepare(request)
+        try:
+            await self._stream(request, response, answer, body)
+        except (asyncio.CancelledError, ConnectionError):
+            self.disconnects += 1
+        return response
+
+    async def _stream(self, request, response, answer, body):
+        if answer.thinking:
+            await response.write(_chunk("", thinking=answer.thinking))
+        pieces = re.findall(r"\s*\S{1,8}|\s+", answer.text)
+        for piece in pieces:
+            await response.write(_chunk(piece))
+            await asyncio.sleep(answer.delay)
+        if answer.end == "hang":
+            await answer.release.wait()
+        if answer.end == "error":
+            await response.write(_line({"error": "model runner has unexpectedly stopped"}))
+        elif answer.end == "drop":
+            await asyncio.sleep(0.02)
+            request.transport.abort()
+        elif answer.end != "silence":
+            tokens = sum(self.count_tokens(message["content"]) + 5 for message in body["messages"])
+            reason = "length" if answer.end == "length" else "stop"
+            done = {"done_reason": reason, "prompt_eval_count": tokens, "eval_count": len(pieces)}
+            await response.write(_line({"message": {"role": "assistant"}, "done": True} | done))
+
+
+def _listed(name, size, **more):
+    return {"model": name if ":" in name else f"{name}:latest", "size": int(size), **more}
+
+
+def _chunk(content, **more):
+    return _line({"message": {"role": "assistant", "content": content, **more}, "done": False})
+
+
+def _line(value):
+    return json.dumps(value).encode() + b"\n"

@@ -1,0 +1,55 @@
+import asyncio
+import json
+import sys
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+
+from bot.app import owner_place
+from router_core.types import GLOBAL, Ask, Place, user_scope
+
+HOME = owner_place("terminal", "s1", None)
+GUEST = Place("telegram", "7", user_scope(7), user_scope(7), (user_scope(7), GLOBAL))
+
+EVERYDAY = "What is the capital of France?"
+PROXMOX = "В Proxmox vfio-pci не захватывает GTX 1080."
+PROOF = "Prove that the square root of 2 is irrational."
+DEPO_FACT = "На сервере depo установлена видеокарта NVIDIA GeForce GTX 1080"
+
+
+async def events_of(app, text, place=HOME, **more):
+    async with aclosing(app.engine.run_turn(Ask(place, text, **more))) as events:
+        return [event async for event in events]
+
+
+async def turn_of(app, text, place=HOME, **more):
+    return (await events_of(app, text, place, **more))[-1].turn
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def objects(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@asynccontextmanager
+async def strelka_process(*arguments, **options):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
+    command = (sys.executable, "-m", "bot", *map(str, arguments))
+    process = await asyncio.create_subprocess_exec(*command, **pipes | options)
+    try:
+        yield process
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+
+
+async def strelka(*arguments, stdin="", **options):
+    async with strelka_process(*arguments, **options) as process:
+        out, err = await asyncio.wait_for(process.communicate(stdin.encode()), 120)
+    return Finished(process.returncode, out.decode(), err.decode())

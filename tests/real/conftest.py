@@ -1,0 +1,41 @@
+"""A real Ollama with the demo model, installed once into `.cache` by the product's own set-up."""
+
+import os
+import shutil
+from contextlib import AsyncExitStack, aclosing
+from pathlib import Path
+
+import pytest
+
+from bot.setup.console import Console
+from bot.setup.demo import DEMO_MODEL, import_demo
+from bot.setup.install import install_ollama, private_binary
+from bot.setup.process import free_url, pointing_at, serving
+from router_core.errors import StrelkaError
+from router_core.inference.server import ModelServer
+from router_core.settings import load_settings
+
+CACHE = Path(__file__).parents[2] / ".cache" / "ollama"
+
+
+@pytest.fixture
+async def real_ollama(monkeypatch, configure):
+    settings, console = pointing_at(load_settings(), free_url()), Console()
+    console.interactive = False
+    async with AsyncExitStack() as stack:
+        try:
+            binary = private_binary(CACHE) or shutil.which("ollama")
+            binary = binary or await install_ollama(CACHE, None, console)
+            variables = {"HOME": str(CACHE), "OLLAMA_MODELS": str(CACHE / "models")}
+            await stack.enter_async_context(serving(Path(binary), settings, variables))
+            server = await stack.enter_async_context(aclosing(ModelServer(settings)))
+            if DEMO_MODEL not in await server.library.installed():
+                await import_demo(server.library, CACHE, console)
+        except StrelkaError as error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip(f"no real Ollama: {error}")
+        monkeypatch.setenv("OLLAMA_HOST", settings.ollama_host)
+        configure(model_fast=DEMO_MODEL, model_infra=DEMO_MODEL, model_smart=DEMO_MODEL)
+        configure(model_embed="")
+        yield server

@@ -1,0 +1,35 @@
+"""The real bot, in this process, between the two doubles."""
+
+import asyncio
+from contextlib import asynccontextmanager, suppress
+
+from bot.app import open_app
+from bot.telegram.outbox import Pace
+from bot.telegram.service import serve
+from router_core.settings import load_settings
+from tests.doubles.server import until
+from tests.doubles.telegram import TOKEN
+
+OWNER_ID, ADMIN_ID, FRIEND_ID, STRANGER_ID, GROUP_ID = 1, 2, 3, 99, -100
+PACE = Pace(draft=0.02, private=0.05, group=0.08)
+
+
+@asynccontextmanager
+async def running_bot(telegram):
+    polls = len(telegram.called("getUpdates"))
+    async with open_app(load_settings()) as app:
+        serving = asyncio.create_task(serve(app, TOKEN, PACE))
+        try:
+            await until(lambda: len(telegram.called("getUpdates")) > polls or serving.done())
+            yield app
+        finally:
+            serving.cancel()
+            with suppress(asyncio.CancelledError):
+                await serving
+
+
+async def settled(app, telegram):
+    """Wait until everything that was sent has been handled."""
+    async with asyncio.timeout(20):
+        while telegram.updates or await app.store.db.rows("SELECT 1 FROM inbox"):
+            await asyncio.sleep(0.005)

@@ -1,0 +1,70 @@
+from datetime import UTC, datetime, timedelta
+
+from bot import jobs
+from bot.app import open_app
+from bot.jobs import prune_sessions, refresh_usage, running_jobs
+from router_core.settings import load_settings
+from router_core.types import FAST, SMART, utc_now
+from tests.doubles.server import until
+from tests.helpers import EVERYDAY, GUEST, HOME, PROXMOX, turn_of
+
+LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC).date()
+
+
+async def test_an_overdue_session_is_pruned_at_start_and_its_messages_stay(app, models):
+    models.script("Проверьте IOMMU.", "Paris.", "Paris.")
+    month_ago = utc_now() - timedelta(days=31)
+    old = await app.store.sessions.open(HOME, month_ago)
+    await app.store.sessions.pin(old, SMART)
+    await turn_of(app, PROXMOX, at=month_ago)
+    await turn_of(app, EVERYDAY, GUEST, at=utc_now() - timedelta(days=29))
+
+    async with running_jobs(app):
+        assert await app.store.turns.last(old) is None
+        fresh = (await turn_of(app, EVERYDAY)).trace
+
+    assert (fresh.role, fresh.history_messages) == (FAST, 0)
+    assert await app.store.turns.last(await app.store.sessions.find(GUEST))
+    [found] = await app.store.archive.search("захватывать", scopes=HOME.readable, limit=5)
+    assert found.text == PROXMOX
+    assert await app.store.archive.search("захватывать", scopes=GUEST.readable, limit=5) == []
+    oldest, *_ = await app.store.usage.since(LONG_AGO)
+    assert (oldest.day, oldest.role, oldest.turns) == (month_ago.date().isoformat(), SMART, 1)
+
+
+async def test_the_idle_period_is_configurable(models, configure):
+    configure(session_idle_days=2)
+    async with open_app(load_settings()) as app:
+        await app.store.sessions.open(HOME, utc_now() - timedelta(days=3))
+        await prune_sessions(app)
+        assert await app.store.sessions.find(HOME) is None
+
+
+async def test_usage_is_counted_once_by_local_day_person_role_and_model(models, configure):
+    configure(timezone="Asia/Tokyo")
+    evening = datetime(2026, 3, 1, 20, tzinfo=UTC)
+    models.script("Paris.", "Hello there!", "I don't know.", "It is Paris.")
+    async with open_app(load_settings()) as app:
+        first = await turn_of(app, EVERYDAY, at=evening)
+        await refresh_usage(app)
+        second = await turn_of(app, "Good morning!", at=evening)
+        await turn_of(app, EVERYDAY, GUEST, at=evening)
+        await refresh_usage(app)
+        await refresh_usage(app)
+        owner, guest = await app.store.usage.since(LONG_AGO)
+
+    assert (owner.day, owner.person, owner.role, owner.turns) == ("2026-03-02", "owner", FAST, 2)
+    for total in ("prompt_tokens", "answer_tokens", "latency_ms"):
+        assert getattr(owner, total) == getattr(first.trace, total) + getattr(second.trace, total)
+    assert (guest.person, guest.model, guest.verdict) == ("user:7", "qwen3.5:9b", "ok")
+    assert (owner.escalations, guest.escalations) == (0, 1)
+
+
+async def test_jobs_keep_running_on_their_schedule(app, monkeypatch, caplog):
+    caplog.set_level("INFO")
+    monkeypatch.setitem(jobs.SCHEDULE, prune_sessions, timedelta(seconds=0.05))
+    async with running_jobs(app):
+        for count, place in enumerate((HOME, GUEST), 1):
+            await app.store.sessions.open(place, utc_now() - timedelta(days=40))
+            await until(lambda count=count: caplog.text.count("Closed 1 idle") == count)
+    assert await app.store.sessions.count_open() == 0

@@ -1,0 +1,40 @@
+import re
+from pathlib import Path
+from string import Formatter
+
+from bot.commands import COMMANDS
+from bot.locales import catalogue
+from bot.logs import redact
+from router_core.errors import ModelError
+from router_core.types import FaultKind, Reason, Signal, Verdict
+from tests.doubles.telegram import TOKEN
+
+
+def placeholders(language):
+    return {
+        key: {name for _, name, _, _ in Formatter().parse(text) if name}
+        for key, text in catalogue(language).items()
+    }
+
+
+def test_both_languages_have_the_same_texts_and_placeholders():
+    assert placeholders("ru") == placeholders("en")
+
+
+def test_every_key_that_the_code_uses_has_a_text():
+    kinds = [error.kind for error in (ModelError, *ModelError.__subclasses__())]
+    built = {"menu": COMMANDS, "error": kinds, "failure": kinds, "reason": Reason}
+    built |= {"signal": Signal, "verdict": Verdict, "fault": FaultKind}
+    used = {f"{section}.{name}" for section, names in built.items() for name in names}
+    sections = "|".join({key.split(".")[0] for key in catalogue("en")})
+    for source in (Path(__file__).parents[1] / "bot").rglob("*.py"):
+        used |= set(re.findall(rf'"((?:{sections})\.\w+)"', source.read_text()))
+
+    assert used - {"model.safetensors"} <= catalogue("en").keys()
+
+
+def test_secrets_are_cut_from_logs():
+    line = f"GET http://h/bot{TOKEN}/getMe, /bot1:short/x, {TOKEN} by socks5://me:pw@h:1 1:2"
+    assert redact(line) == (
+        "GET http://h/bot<hidden>/getMe, /bot<hidden>/x, 42<hidden> by socks5://<hidden>@h:1 1:2"
+    )
