@@ -8,6 +8,8 @@ from pathlib import Path
 from router_core.errors import InputError
 
 MAX_FILE_BYTES = 64 * 2**20
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_WHOLLY_FENCED = re.compile(r"```\w*(\n.*)```\s*", re.DOTALL)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -17,7 +19,7 @@ _MARKS = (
 
 
 def read_text(path: Path) -> str:
-    """The file's text, with `\\n` line ends."""
+    """The file's text with `\\n` line ends, less what copying from a page or a terminal adds."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -31,7 +33,10 @@ def read_text(path: Path) -> str:
         text = None
     if text is None or "\0" in text:
         raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8 text.")
-    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text))
+    text = re.sub(r"\r\n?", "\n", _COLOUR_CODE.sub("", text)).replace("\N{NO-BREAK SPACE}", " ")
+    if fenced := _WHOLLY_FENCED.fullmatch(text):
+        text = fenced[1]
+    return unicodedata.normalize("NFC", text)
 
 
 def _encoding(data: bytes) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from router_core.errors import InputError
 from router_core.importers.records import Record, json_records, table_records
 from router_core.memory.facts import MAX_FACT_CHARS, fact_from_note
+from router_core.memory.words import normalise
 from router_core.textfiles import read_text
 from router_core.types import OWNER, Fact, NewFact, Scope
 
@@ -69,7 +70,7 @@ def _fact(record: Record) -> NewFact:
     given = {
         name: value for name, value in fields.items() if value is not None and str(value).strip()
     }
-    scope = str(given.get("scope", OWNER)).strip().lower()
+    scope = normalise(str(given.get("scope", OWNER))).strip(" .")
     known_scope = _SCOPE.fullmatch(scope)
     tags = [*_tags(record, given.get("tags", [])), *([] if known_scope else [scope])]
     return NewFact(

@@ -35,6 +35,12 @@ def test_every_format_gives_the_same_facts(name, encoding):
     assert read(name, FILES[name], encoding) == EXPECTED
 
 
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_copied_from_a_chat_gives_the_same_facts(name):
+    copied = FILES[name].replace("Свитч на", "\x1b[1mСвитч\x1b[0m\xa0на")
+    assert read(name, f"```text\n{copied}\n```\n") == EXPECTED
+
+
 def test_plain_lines():
     assert read("notes.txt", "- Milk, not cream #food\n\n[old] text\nfacts") == [
         NewFact("Milk, not cream", OWNER, ("food",)),
