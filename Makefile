@@ -23,7 +23,7 @@ format: .venv/.development
 	$(BIN)/ruff format .
 
 model: .venv/.runtime
-	$(BIN)/python -m router_core.routing.train
+	OMP_NUM_THREADS=1 $(BIN)/python -m router_core.routing.train
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Strelka needs Python 3.11 or newer." >&2; exit 1; }

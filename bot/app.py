@@ -51,7 +51,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         aclosing(ModelServer(settings)) as server,
     ):
         embedder = Embedder(server, settings.model_embed)
-        router = Router(shipped_classifier())
+        router = Router(shipped_classifier(), settings.role_configs)
         memory = FactMemory(store.facts, embedder)
         engine = Engine(settings, store, server, embedder, router, memory)
         yield App(settings, store, server, embedder, router, memory, engine)

@@ -10,6 +10,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import App
 from router_core.errors import StrelkaError
+from router_core.routing.adaptation import adapt
 from router_core.types import utc_now
 
 log = logging.getLogger(__name__)
@@ -31,10 +32,15 @@ async def embed_facts(app: App) -> None:
     await app.memory.embed_missing()
 
 
+async def adapt_router(app: App) -> None:
+    await adapt(app.router, app.embedder, app.settings.cache_dir, app.engine.until_idle)
+
+
 SCHEDULE = {
     prune_sessions: timedelta(hours=1),
     refresh_usage: timedelta(minutes=5),
     embed_facts: timedelta(minutes=10),
+    adapt_router: timedelta(minutes=30),
 }
 
 

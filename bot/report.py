@@ -5,7 +5,8 @@ from typing import assert_never
 
 from bot.locales import Texts
 from router_core.events import Correcting, Escalated, Failed
-from router_core.types import Ending, Fault, Reason, Route, Trace, Turn, Verdict
+from router_core.memory.words import has_cyrillic
+from router_core.types import Ending, Fault, FaultKind, Route, Trace, Turn, Verdict
 
 
 def announce(event: Escalated | Correcting | Failed, say: Texts) -> str:
@@ -36,9 +37,19 @@ def notes(trace: Trace, say: Texts) -> list[str]:
             found.append(say("note.escalated", role=trace.role, signal=signal))
     if trace.verdict in (Verdict.CORRECTED, Verdict.FLAGGED):
         found.append(say(f"note.{trace.verdict}", faults=_faults(trace.faults, say)))
-    if trace.ending in (Ending.STOPPED, Ending.BROKEN):
+    if trace.verdict is Verdict.UNAVAILABLE:
+        found.append(say("note.unreviewed"))
+    cut_off_said = any(fault.kind is FaultKind.CUT_OFF for fault in trace.faults)
+    if trace.ending is not Ending.COMPLETE and not (
+        cut_off_said and trace.ending is Ending.OUT_OF_TOKENS
+    ):
         found.append(say(f"note.{trace.ending}"))
-    return found
+    return found + _warning(trace, say)
+
+
+def _warning(trace: Trace, say: Texts) -> list[str]:
+    commands = ", ".join(trace.destructive)
+    return [say("note.destructive", commands=commands)] if commands else []
 
 
 def explain(turn: Turn, say: Texts) -> str:
@@ -58,10 +69,12 @@ def explain(turn: Turn, say: Texts) -> str:
 
 
 def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
+    """A script may show only `answer`, so the warning about a destructive command is in it."""
     trace, english = turn.trace, Texts()
+    in_its_language = Texts("ru" if has_cyrillic(turn.answer) else "en")
     return {
         "session_id": session_id,
-        "answer": turn.answer,
+        "answer": "\n\n".join([turn.answer, *_warning(trace, in_its_language)]),
         "role": trace.role,
         "model": trace.model,
         "scores": {role: round(score, 4) for role, score in trace.route.scores.items()},
@@ -75,13 +88,15 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
         "latency_ms": trace.latency_ms,
         "routed_role": trace.route.role,
         "partial": trace.ending is not Ending.COMPLETE,
+        "escalation_signal": trace.escalation and trace.escalation.signal,
+        "faults": [fault.kind for fault in trace.faults],
         "notes": notes(trace, english),
     }
 
 
 def _reason(route: Route, say: Texts) -> str:
     reason = say(f"reason.{route.reason}")
-    if route.evidence and route.reason is Reason.HIGHEST_SCORE:
+    if route.evidence:
         words = ", ".join(f"«{word}»" for word in route.evidence)
         return say("why.evidence", reason=reason, words=words)
     return reason

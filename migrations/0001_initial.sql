@@ -10,7 +10,11 @@ CREATE TABLE state (
 CREATE TABLE inbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     payload TEXT NOT NULL UNIQUE,
-    attempts INTEGER NOT NULL DEFAULT 1
+    attempts INTEGER NOT NULL DEFAULT 1,
+    -- How far its answer got, so that a restart carries on from there.
+    preview_id INTEGER,
+    turn_id INTEGER,
+    parts_sent INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE sessions (

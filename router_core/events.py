@@ -17,6 +17,11 @@ class Delta:
 
 
 @dataclass(frozen=True)
+class Withdrawn:
+    """The text so far is no part of the answer, which starts again."""
+
+
+@dataclass(frozen=True)
 class Escalated:
     """The text so far is withdrawn: a stronger role answers instead."""
 
@@ -45,4 +50,4 @@ class Failed:
     error: ModelError | None
 
 
-TurnEvent = Routed | Delta | Escalated | Correcting | Finished | Failed
+TurnEvent = Routed | Delta | Withdrawn | Escalated | Correcting | Finished | Failed

@@ -40,6 +40,10 @@ class Place:
     readable: tuple[Scope, ...]
 
     @property
+    def is_group(self) -> bool:
+        return self.scope.startswith("chat:")
+
+    @property
     def session_key(self) -> str:
         return f"{self.front_end}:{self.session_id}"
 
@@ -85,6 +89,12 @@ class Fact:
     last_used_at: datetime | None
     use_count: int
 
+    @property
+    def with_tags(self) -> str:
+        """A tag may be part of the sentence, as in "The channel is #general"."""
+        tags = (f"#{tag}" for tag in self.tags if f"#{tag}" not in self.text.lower())
+        return " ".join([self.text, *tags])
+
 
 @dataclass(frozen=True)
 class Exchange:
@@ -97,6 +107,7 @@ class Exchange:
     answer: str
     facts: tuple[Fact, ...] = ()
     """The facts that were quoted with the question."""
+    is_whole: bool = True
 
 
 @dataclass(frozen=True)
@@ -112,12 +123,30 @@ class ChatMessage:
     content: str
 
 
+@dataclass(frozen=True)
+class TokenOdds:
+    text: str
+    log_probability: float
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A message for which a person asked for another role."""
+
+    text: str
+    role: Role
+    vector: bytes | None
+
+
 class Reason(StrEnum):
     HIGHEST_SCORE = "highest_score"
     FOLLOW_UP = "follow_up"
     EARLIER_TOPIC = "earlier_topic"
     ACKNOWLEDGEMENT = "acknowledgement"
     TOO_CLOSE_TO_SWITCH = "too_close_to_switch"
+    OWNERS_WORD = "owners_word"
+    OWNERS_EXAMPLE = "owners_example"
+    CORRECTED_BEFORE = "corrected_before"
     PINNED = "pinned"
     REQUESTED = "requested"
 
@@ -137,13 +166,19 @@ class Signal(StrEnum):
     EMPTY = "empty"
     REFUSAL = "refusal"
     DONT_KNOW = "dont_know"
+    LOOP = "loop"
+    WRONG_LANGUAGE = "wrong_language"
+    UNSURE = "unsure"
+    FAILED_CHECK = "failed_check"
+    DISPUTED = "disputed"
+    REPEATED = "repeated"
 
 
 @dataclass(frozen=True)
 class Escalation:
     signal: Signal
     failure: str | None = None
-    """The `ModelError.kind`, if SMART failed and the first answer stayed."""
+    """The `ModelError.kind`, or "stopped", if SMART gave no answer and the first one stayed."""
 
 
 class Verdict(StrEnum):
@@ -157,6 +192,10 @@ class Verdict(StrEnum):
 class FaultKind(StrEnum):
     CUT_OFF = "cut_off"
     LOOP = "loop"
+    SYNTAX = "syntax"
+    ARITHMETIC = "arithmetic"
+    CONTRADICTION = "contradiction"
+    REVIEW = "review"
 
 
 @dataclass(frozen=True)
@@ -168,6 +207,8 @@ class Fault:
 class Ending(StrEnum):
     COMPLETE = "complete"
     OUT_OF_TOKENS = "out_of_tokens"
+    CUT_SHORT = "cut_short"
+    """We stopped the model, for a loop or to escalate."""
     STOPPED = "stopped"
     BROKEN = "broken"
 
@@ -187,6 +228,8 @@ class Trace:
     escalation: Escalation | None = None
     verdict: Verdict = Verdict.SKIPPED
     faults: tuple[Fault, ...] = ()
+    destructive: tuple[str, ...] = ()
+    """The commands in the answer that destroy data."""
     question_shortened: bool = False
 
     @property
@@ -197,6 +240,7 @@ class Trace:
 @dataclass(frozen=True)
 class Turn:
     id: int
+    question: str
     answer: str
     trace: Trace
     memory_used: tuple[Fact, ...]

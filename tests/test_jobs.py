@@ -20,11 +20,11 @@ async def test_an_overdue_session_is_pruned_at_start_and_its_messages_stay(app, 
     await turn_of(app, EVERYDAY, GUEST, at=utc_now() - timedelta(days=29))
 
     async with running_jobs(app):
-        assert await app.store.turns.last(old) is None
+        assert await app.store.db.rows("SELECT 1 FROM turns WHERE session_id = ?", [old.id]) == []
         fresh = (await turn_of(app, EVERYDAY)).trace
 
     assert (fresh.role, fresh.history_messages) == (FAST, 0)
-    assert await app.store.turns.last(await app.store.sessions.find(GUEST))
+    assert await app.store.turns.last(GUEST)
     [found] = await app.store.archive.search("захватывать", scopes=HOME.readable, limit=5)
     assert found.text == PROXMOX
     assert await app.store.archive.search("захватывать", scopes=GUEST.readable, limit=5) == []

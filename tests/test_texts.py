@@ -6,7 +6,7 @@ from bot.commands import COMMANDS
 from bot.locales import catalogue
 from bot.logs import redact
 from router_core.errors import ModelError
-from router_core.types import FaultKind, Reason, Signal, Verdict
+from router_core.types import Ending, FaultKind, Reason, Signal, Verdict
 from tests.doubles.telegram import TOKEN
 
 
@@ -25,6 +25,7 @@ def test_every_key_that_the_code_uses_has_a_text():
     kinds = [error.kind for error in (ModelError, *ModelError.__subclasses__())]
     built = {"menu": COMMANDS, "error": kinds, "failure": kinds, "reason": Reason}
     built |= {"signal": Signal, "verdict": Verdict, "fault": FaultKind}
+    built["note"] = [ending for ending in Ending if ending is not Ending.COMPLETE]
     used = {f"{section}.{name}" for section, names in built.items() for name in names}
     sections = "|".join({key.split(".")[0] for key in catalogue("en")})
     for source in (Path(__file__).parents[1] / "bot").rglob("*.py"):

@@ -11,17 +11,19 @@ from bot.cli.terminal import print_json
 from bot.setup.ollama import existing_ollama
 from router_core.importers.facts import fact_json, read_facts
 from router_core.importers.records import json_records
-from router_core.routing.classifier import shipped_classifier
-from router_core.routing.router import Router
+from router_core.routing.adaptation import adapt
 from router_core.settings import load_settings
 from router_core.textfiles import read_text
 from router_core.types import utc_now
 
 
 async def route(file: Path) -> int:
-    router = Router(shipped_classifier())
-    for item_id, turns in _requests(file, "turns", _is_texts, "a list of texts"):
-        print_json({"id": item_id, "roles": router.route_dialogue(turns)})
+    requests = _requests(file, "turns", _is_texts, "a list of texts")
+    async with _app_with_embedder() as app:
+        by_meaning = await adapt(app.router, app.embedder, app.settings.cache_dir)
+        for item_id, turns in requests:
+            vectors = await app.embedder.queries(turns) if by_meaning and turns else None
+            print_json({"id": item_id, "roles": app.router.route_dialogue(turns, vectors)})
     return 0
 
 
@@ -46,6 +48,7 @@ async def export_facts(everyone: bool) -> int:
 async def search_facts(file: Path) -> int:
     requests = _requests(file, "query", lambda value: isinstance(value, str), "a text")
     async with _app_with_embedder() as app:
+        await app.memory.embed_missing()
         scopes = (await app.terminal_place()).readable
         for item_id, query in requests:
             facts = await app.memory.recall(query, await app.embedder.query(query), scopes=scopes)
@@ -59,7 +62,6 @@ async def _app_with_embedder() -> AsyncIterator[App]:
     if not settings.model_embed:
         print("No embedder is configured, so working on words alone.", file=sys.stderr)
     async with existing_ollama(settings) as pointed, open_app(pointed) as app:
-        await app.memory.embed_missing()
         yield app
 
 

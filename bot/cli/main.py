@@ -44,6 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     route = add(commands, "route", "data:route", "show the role for each turn; generates nothing")
     _add_jsonl(route, '{"id", "turns": [texts]}')
     add(commands, "setup", "services:setup", "choose the Ollama, the models and the token again")
+    add(commands, "unpair", "services:unpair", "take the bot from whoever opened the link")
     add(commands, "doctor", "services:doctor", "check the set-up")
 
     memory = commands.add_parser("memory", help="import, export and search facts")

@@ -17,6 +17,8 @@ def run(action: str, options: dict[str, Any]) -> int:
     """`action` is `module:function` within this package."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    if sys.stdin is None:  # closed, which is the same as empty
+        sys.stdin = open(os.devnull)  # noqa: PTH123, SIM115
     start_logging()
     module, name = action.split(":")
     function = getattr(importlib.import_module(f"bot.cli.{module}"), name)

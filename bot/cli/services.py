@@ -4,7 +4,7 @@ import asyncio
 import logging
 from contextlib import suppress
 
-from bot.app import open_app
+from bot.app import PAIRED_OWNER, open_app
 from bot.cli.terminal import Terminal
 from bot.health import Level
 from bot.jobs import running_jobs
@@ -34,6 +34,8 @@ async def run() -> int:
 
 
 async def chat(session: str, as_json: bool) -> int:
+    if not (session and session.isprintable()):
+        raise InputError("--session needs a name of printable characters.")
     async with set_up(Depth.CHAT, Console()) as settings:
         return await _run_chat(settings, session, as_json)
 
@@ -42,6 +44,14 @@ async def setup() -> int:
     console = Console()
     async with set_up(Depth.AGAIN, console):
         console.say("Set-up is complete. `strelka` starts it.")
+    return 0
+
+
+async def unpair() -> int:
+    async with open_app(load_settings()) as app:
+        paired = await app.store.state.get(PAIRED_OWNER)
+        await app.store.state.put(PAIRED_OWNER, None)
+    print(f"User {paired} is unpaired. Restart the bot." if paired else "Nobody was paired.")
     return 0
 
 
@@ -66,5 +76,6 @@ async def _run_bot(settings: Settings, token: str) -> int:
 async def _run_chat(settings: Settings, session_id: str, as_json: bool) -> int:
     # The chat itself says what the engine would log.
     logging.getLogger("router_core.engine").setLevel(logging.ERROR)
+    logging.getLogger().setLevel(logging.WARNING)
     async with open_app(settings) as app, running_jobs(app):
         return await Terminal(app, await app.terminal_place(session_id), as_json).run()

@@ -15,7 +15,7 @@ from bot.app import App
 from bot.commands import Call, Reply, respond
 from bot.locales import Texts
 from bot.report import announce, notes, turn_object
-from router_core.events import Correcting, Delta, Escalated, Failed, Finished, Routed
+from router_core.events import Correcting, Delta, Escalated, Failed, Finished, Routed, Withdrawn
 from router_core.types import Ask, Ending, Place, Turn
 
 # A model's text must not move the cursor or retitle the window.
@@ -73,6 +73,8 @@ class Terminal:
                         if self._streams:
                             self._streamed += text
                             print(_CONTROL.sub("", text), end="", flush=True)
+                    case Withdrawn():
+                        self._end_line()
                     case Escalated() | Correcting():
                         if self._streams:
                             self._end_line()

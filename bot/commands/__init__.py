@@ -82,6 +82,8 @@ async def respond(text: str, call: Call) -> Reply | Ask | None:
     command = COMMANDS[parsed.name]
     if command.admins_only and not call.is_admin:
         return Reply(call.say("chat.admins_only"))
+    if command.admins_only and call.place.is_group:
+        return Reply(call.say("chat.private_only"))
     return await command.run(replace(call, argument=parsed.argument))
 
 

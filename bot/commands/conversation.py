@@ -2,9 +2,8 @@
 
 from bot.commands.call import Button, Call, Reply
 from bot.report import explain
-from router_core.types import Ask, Role, Turn, utc_now
+from router_core.types import Ask, Role, utc_now
 
-_AUTO = "AUTO"
 _BUTTONS_PER_ROW = 3
 
 
@@ -18,44 +17,67 @@ async def stop(call: Call) -> Reply | None:
 
 
 async def retry(call: Call) -> Reply | Ask:
-    session = await call.app.store.sessions.find(call.place)
-    question = session and await call.app.store.archive.last_question(session)
+    """`/retry [ROLE [TURN]]`. A button names its turn, since it may be pressed much later."""
+    name, _, turn_id = call.argument.partition(" ")
+    role = Role(name.upper()) if name else None
+    if role and role not in call.app.settings.role_configs:
+        return _unknown_role(call, name)
+    store = call.app.store
+    session = await store.sessions.find(call.place)
+    question = session and await store.archive.last_question(session)
+    if turn_id.isdigit():
+        last = await store.turns.last(call.place)
+        if not last or str(last.id) != turn_id or last.question != question:
+            return Reply(call.say("chat.stale_button"))
     if not question:
         return Reply(call.say("chat.nothing_to_retry"))
-    return Ask(call.place, question, again=True)
+    return Ask(call.place, question, role=role, again=True)
 
 
 async def model(call: Call) -> Reply:
-    roles, sessions = call.app.settings.role_configs, call.app.store.sessions
-    if choice := Role(call.argument.upper()):
-        if choice != _AUTO and choice not in roles:
-            known = ", ".join((*roles, _AUTO))
-            return Reply(call.say("model.unknown_role", role=call.argument, roles=known))
+    roles, store = call.app.settings.role_configs, call.app.store
+    sessions, choice = store.sessions, Role(call.argument.upper())
+    if choice == "RESET":
+        return Reply(
+            call.say("model.reset", count=await store.corrections.clear(call.place.person))
+        )
+    if choice:
+        if choice != "AUTO" and choice not in roles:
+            return _unknown_role(call, call.argument)
         opened = await sessions.open(call.place, utc_now())
-        await sessions.pin(opened, None if choice == _AUTO else choice)
+        await sessions.pin(opened, None if choice == "AUTO" else choice)
 
     session = await sessions.find(call.place)
     pinned = session.pinned_role if session and session.pinned_role in roles else None
     if pinned:
         text = call.say("model.pinned", role=pinned, model=roles[pinned].model)
-    elif turn := await _last_turn(call):
+    elif turn := await call.app.store.turns.last(call.place):
         text = call.say("model.current", role=turn.trace.role, model=turn.trace.model)
     else:
         text = call.say("model.automatic")
     listing = "\n".join(f"{role.name} — {role.model}" for role in roles.values())
     pins = [Button(_ticked(role, role == pinned), f"/model {role}") for role in roles]
     auto = Button(_ticked(call.say("model.auto_button"), not pinned), "/model auto")
-    return Reply(f"{text}\n\n{listing}", (*_in_rows(pins), (auto,)))
+    rows = (*_in_rows(pins), (auto,))
+    if taught := await store.corrections.of(call.place.person, call.app.embedder.model):
+        rows += ((Button(call.say("model.reset_button", count=len(taught)), "/model reset"),),)
+    return Reply(f"{text}\n\n{listing}", rows)
 
 
 async def why(call: Call) -> Reply:
-    turn = await _last_turn(call)
-    return Reply(explain(turn, call.say) if turn else call.say("why.nothing"))
+    if not (turn := await call.app.store.turns.last(call.place)):
+        return Reply(call.say("why.nothing"))
+    others = [
+        Button(call.say("why.again_button", role=role), f"/retry {role} {turn.id}")
+        for role in call.app.settings.role_configs
+        if role != turn.trace.role
+    ]
+    return Reply(explain(turn, call.say), _in_rows(others))
 
 
-async def _last_turn(call: Call) -> Turn | None:
-    session = await call.app.store.sessions.find(call.place)
-    return await call.app.store.turns.last(session) if session else None
+def _unknown_role(call: Call, name: str) -> Reply:
+    known = ", ".join(call.app.settings.role_configs)
+    return Reply(call.say("model.unknown_role", role=name, roles=known))
 
 
 def _ticked(label: str, chosen: bool) -> str:

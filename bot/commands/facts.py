@@ -62,5 +62,5 @@ async def memory(call: Call) -> Reply:
 
 
 def _line(fact: Fact) -> str:
-    text = fact.text if len(fact.text) <= _LISTED_CHARS else f"{fact.text[:_LISTED_CHARS]}…"
-    return " ".join([f"#{fact.id}", text, *(f"#{tag}" for tag in fact.tags)])
+    text = fact.with_tags
+    return f"#{fact.id} {text[:_LISTED_CHARS]}" + "…" * (len(text) > _LISTED_CHARS)

@@ -12,12 +12,13 @@ from bot.setup.machine import find_gpu
 from bot.setup.models import ModelSetup, model_field, named_models
 from bot.setup.ollama import provided_ollama
 from bot.setup.plan import missing
-from bot.setup.process import pointing_at
+from bot.setup.process import is_up, pointing_at
 from bot.setup.token import ask_for_token
 from router_core.errors import ModelError, ServerUnreachable, SetupError
 from router_core.inference.server import ModelServer
 from router_core.settings import Settings, load_settings, save_setup
 from router_core.settings.host import is_local
+from router_core.settings.model import DEFAULT_EMBEDDER
 from router_core.types import BUILT_IN_ROLES, FAST
 
 
@@ -33,7 +34,7 @@ class Depth(Enum):
 @asynccontextmanager
 async def set_up(depth: Depth, console: Console) -> AsyncIterator[Settings]:
     settings = load_settings()
-    if depth is Depth.AGAIN:
+    if depth is Depth.AGAIN and await _gives_up_saved_server(settings, console):
         save_setup(settings.data_dir, {"ollama_host": None})
         settings = load_settings()
     async with (
@@ -50,6 +51,15 @@ async def set_up(depth: Depth, console: Console) -> AsyncIterator[Settings]:
         if console.interactive and _needs_token(settings, depth, console):
             await ask_for_token(settings, console)
         yield pointing_at(load_settings(), server.url)
+
+
+async def _gives_up_saved_server(settings: Settings, console: Console) -> bool:
+    is_saved = "ollama_host" in (
+        settings.model_fields_set - load_settings(with_setup=False).model_fields_set
+    )
+    if not (is_saved and console.interactive) or await is_up(settings):
+        return False
+    return not console.confirm(f"The Ollama at {settings.ollama_host} is down. Keep using it?")
 
 
 def _needs_token(settings: Settings, depth: Depth, console: Console) -> bool:
@@ -79,24 +89,27 @@ async def _set_up_models(
     if choosing and (lineup := await setup.choose()):
         save_setup(own.data_dir, {model_field(role): model for role, model in lineup.items()})
         console.say("Models: " + ", ".join(f"{role} {model}" for role, model in lineup.items()))
-    if depth is Depth.CHAT:
-        return
-    configs = own.role_configs.values()
-    wanted = [role.model for role in configs if role.name not in BUILT_IN_ROLES]
+    if depth is not Depth.CHAT:
+        offer_embedder = choosing and console.interactive and DEMO_MODEL not in lineup.values()
+        await _pull_the_rest(setup, offer_embedder)
+    # A default embedder that is not there is simply off, and needs no warning on every run.
+    absent = missing([DEFAULT_EMBEDDER], await server.library.installed())
+    if "model_embed" not in own.model_fields_set:
+        save_setup(own.data_dir, {"model_embed": "" if absent else None})
+
+
+async def _pull_the_rest(setup: ModelSetup, offer_embedder: bool) -> None:
+    own = setup.settings
+    wanted = [role.model for role in own.role_configs.values() if role.name not in BUILT_IN_ROLES]
     wanted += named_models(own).values()
     if own.model_embed and "model_embed" in own.model_fields_set:
         wanted.append(own.model_embed)
     try:
         await setup.offer(wanted, "as your settings name")
-        if (
-            own.model_embed
-            and choosing
-            and console.interactive
-            and DEMO_MODEL not in lineup.values()
-        ):
-            await setup.offer([own.model_embed], "to find facts by meaning")
+        if own.model_embed and offer_embedder and own.model_embed not in wanted:
+            await setup.offer([own.model_embed], "to route and to recall by meaning")
     except SetupError as error:  # the other roles still work, and this one says what it lacks
-        console.say(str(error))
+        setup.console.say(str(error))
 
 
 async def _warn(settings: Settings, server: ModelServer, console: Console) -> None:
@@ -105,7 +118,7 @@ async def _warn(settings: Settings, server: ModelServer, console: Console) -> No
         try:
             # Only a loaded model shows whether Ollama uses the GPU.
             if all(model.name == settings.model_embed for model in await server.library.loaded()):
-                await server.load(settings.role_configs[FAST].model)
+                await server.load(settings.role_configs[FAST])
             loaded = await server.library.loaded()
         except ModelError as error:
             console.say(str(error))

@@ -45,14 +45,17 @@ class ModelSetup:
         if not open_roles:
             return {}
         installed = await self.library.installed()
-        at_hand = pulled_lineup(await self._chat_models(installed), self.gpu_gb)
+        own_server = "ollama_host" in self.settings.model_fields_set
+        at_hand = pulled_lineup(await self._chat_models(installed), self.gpu_gb, own_server)
         try:
             lineup = await self._download_better(open_roles, at_hand) or at_hand
         except LibraryUnreachable:
             self.console.say("Ollama's model library cannot be reached.")
             if not at_hand and DEMO_MODEL not in installed:
                 await import_demo(self.library, self.settings.data_dir, self.console)
-            lineup = at_hand or one_for_all(DEMO_MODEL)
+            lineup = at_hand
+        if lineup is None and DEMO_MODEL in await self.library.installed():
+            lineup = one_for_all(DEMO_MODEL)
         if lineup is None:
             raise SetupError(
                 "Strelka needs a model. Run `strelka` again, or name an installed one in "

@@ -32,19 +32,13 @@ async def existing_ollama(settings: Settings) -> AsyncIterator[Settings]:
         return
     address = home / "address"
     # A second Strelka, such as the terminal chat beside the bot, shares the first one's.
-    if address.exists() and await is_up(shared := pointing_at(settings, address.read_text())):
-        yield shared
-        return
-    settings = pointing_at(settings, free_url())
+    if not (address.exists() and await is_up(pointing_at(settings, address.read_text()))):
+        address.write_text(free_url())
+    settings = pointing_at(settings, address.read_text())
     # Ollama keeps its key and its models under HOME.
-    async with serving(
-        binary, settings, {"HOME": str(home), "OLLAMA_MODELS": str(home / "models")}
-    ):
-        address.write_text(settings.ollama_host)
-        try:
-            yield settings
-        finally:
-            address.unlink(missing_ok=True)
+    variables = {"HOME": str(home), "OLLAMA_MODELS": str(home / "models")}
+    async with serving(binary, settings, variables):
+        yield settings
 
 
 @asynccontextmanager

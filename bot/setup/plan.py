@@ -30,10 +30,11 @@ def ideal_lineup(gpu_gb: float) -> Lineup:
     return one_for_all(DEFAULT_MODELS[FAST] if gpu_gb >= 3.8 else SMALL_MODEL)
 
 
-def pulled_lineup(chat_models: Mapping[str, int], gpu_gb: float) -> Lineup | None:
+def pulled_lineup(chat_models: Mapping[str, int], gpu_gb: float, own_server: bool) -> Lineup | None:
     """The best that needs no download, from the installed chat models and their sizes."""
     ideal = ideal_lineup(gpu_gb)
-    for lineup in (dict(DEFAULT_MODELS), ideal):
+    # A server that the owner named may be a container or a tunnel, with a GPU that we cannot see.
+    for lineup in (ideal, dict(DEFAULT_MODELS)) if own_server else (ideal,):
         if not missing(lineup.values(), chat_models):
             return lineup
     limit = max(_CPU_BYTES, 0.85 * gpu_gb * 2**30)

@@ -1,17 +1,22 @@
 """Runs Ollama as a child on loopback, for no longer than Strelka itself lives."""
 
 import asyncio
+import logging
 import os
 import signal
 import socket
 from collections.abc import AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from router_core.errors import SetupError
 from router_core.inference.server import ModelServer
 from router_core.settings import Settings
 
+log = logging.getLogger(__name__)
+
+_WATCH_SECONDS = 1.0
 _START_SECONDS = 60
 _STOP_SECONDS = 4
 # Our end of the pipe closes however we die, even by SIGKILL; the watcher then ends the group.
@@ -37,7 +42,51 @@ async def is_up(settings: Settings) -> bool:
 async def serving(
     binary: Path, settings: Settings, variables: Mapping[str, str]
 ) -> AsyncIterator[None]:
-    """Serve at `settings.ollama_host`."""
+    """Keep an Ollama at `settings.ollama_host`, starting one whenever none is there.
+
+    So one that crashes comes back, and one shared with another Strelka is replaced when that exits.
+    """
+    child = AsyncExitStack()
+
+    async def ensure() -> None:
+        if not await _is_listening(settings.ollama_host):
+            await child.aclose()
+            await child.enter_async_context(_child(binary, settings, variables))
+
+    async def watch() -> None:
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            try:
+                await ensure()
+            except SetupError as error:
+                log.error("%s", error)
+                await asyncio.sleep(_START_SECONDS)
+
+    async with child:
+        await ensure()
+        watching = asyncio.create_task(watch())
+        try:
+            yield
+        finally:
+            watching.cancel()
+            await asyncio.wait([watching])
+
+
+async def _is_listening(url: str) -> bool:
+    """Quieter than a request, which Ollama would log every second."""
+    address = urlsplit(url)
+    try:
+        _, writer = await asyncio.open_connection(address.hostname, address.port)
+    except OSError:
+        return False
+    writer.close()
+    return True
+
+
+@asynccontextmanager
+async def _child(
+    binary: Path, settings: Settings, variables: Mapping[str, str]
+) -> AsyncIterator[None]:
     inherited = {
         name: value
         for name, value in os.environ.items()
@@ -49,12 +98,12 @@ async def serving(
     # Not `stdin=PIPE`, which asyncio would tie to the child's transport.
     watched, lifeline = os.pipe()
     try:
-        with log_path.open("wb") as log, os.fdopen(watched, "rb") as stdin:
+        with log_path.open("wb") as output, os.fdopen(watched, "rb") as stdin:
             process = await asyncio.create_subprocess_exec(
                 *("/bin/sh", "-c", _SUPERVISED, binary),
                 stdin=stdin,
-                stdout=log,
-                stderr=log,
+                stdout=output,
+                stderr=output,
                 env={**inherited, **own, **variables},
                 start_new_session=True,
             )
@@ -68,7 +117,7 @@ async def serving(
 
 
 async def _wait_until_up(
-    process: asyncio.subprocess.Process, settings: Settings, log: Path
+    process: asyncio.subprocess.Process, settings: Settings, log_path: Path
 ) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(_START_SECONDS):
@@ -76,7 +125,7 @@ async def _wait_until_up(
                 if await is_up(settings):
                     return
                 await asyncio.sleep(0.1)
-    raise SetupError(f"Ollama did not start. Its log says why: {log}")
+    raise SetupError(f"Ollama did not start. Its log says why: {log_path}")
 
 
 async def _stop(process: asyncio.subprocess.Process) -> None:

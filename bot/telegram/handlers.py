@@ -13,15 +13,18 @@ from bot.commands import Call, Reply, parse_command, respond, waits_its_turn
 from bot.telegram.access import Access, RateLimit
 from bot.telegram.client import OUTAGES
 from bot.telegram.incoming import Incoming, from_button, from_message
-from bot.telegram.live import show_turn
+from bot.telegram.live import LiveAnswer
 from bot.telegram.markup import plain
 from bot.telegram.outbox import Outbox
 from bot.telegram.pairing import Claim, Pairing
 from router_core.errors import StoreError
 from router_core.locks import KeyedLocks
+from router_core.store.inbox import Pending
 from router_core.types import Ask, Place, utc_now
 
 log = logging.getLogger(__name__)
+
+_MAX_ATTEMPTS = 3
 
 
 class Handlers:
@@ -44,28 +47,28 @@ class Handlers:
         dispatcher.callback_query.register(self._on_button)
         return dispatcher
 
-    async def _on_message(self, message: Message, given_up: bool = False) -> None:
+    async def _on_message(self, message: Message, pending: Pending) -> None:
         if incoming := from_message(message, self._me):
-            await self._handle(incoming, given_up)
+            await self._handle(incoming, pending)
 
-    async def _on_button(self, query: CallbackQuery, given_up: bool = False) -> None:
+    async def _on_button(self, query: CallbackQuery, pending: Pending) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(_stop_spinner(query))
             if incoming := from_button(query):
-                await self._handle(incoming, given_up)
+                await self._handle(incoming, pending)
 
-    async def _handle(self, incoming: Incoming, given_up: bool) -> None:
+    async def _handle(self, incoming: Incoming, pending: Pending) -> None:
         try:
             if (claim := self._claim(incoming)) is not Claim.WRONG:
                 await self._pair(incoming, claim)
             elif not self._access.allows(incoming.chat):
                 await self._refuse(incoming)
-            elif given_up:
+            elif pending.attempts > _MAX_ATTEMPTS:
                 await self._tell(incoming, "chat.given_up")
             elif incoming.text is None:
                 await self._tell(incoming, "chat.text_only")
             else:
-                await self._admit(incoming, incoming.text)
+                await self._admit(incoming, incoming.text, pending)
         except TelegramForbiddenError as error:
             log.info("Cannot write to chat %d: %s", incoming.chat.id, error.message)
         except StoreError as error:
@@ -75,7 +78,7 @@ class Handlers:
             log.exception("A message in chat %d was not answered.", incoming.chat.id)
             await self._tell(incoming, "chat.crashed")
 
-    async def _admit(self, incoming: Incoming, text: str) -> None:
+    async def _admit(self, incoming: Incoming, text: str, pending: Pending) -> None:
         place = self._access.place(incoming.chat, incoming.reply_address.topic, incoming.user_id)
         queues = incoming.is_forwarded or waits_its_turn(text)
         if queues and not self._rate.admits(place.person, incoming.sent_at):
@@ -84,15 +87,20 @@ class Handlers:
             return
         # Wider than the engine's lock: it also covers commands and the delivery of the answer.
         async with self._order[place.session_key] if queues else nullcontext():
-            await self._answer(incoming, place, text)
+            await self._answer(incoming, place, text, pending)
 
-    async def _answer(self, incoming: Incoming, place: Place, text: str) -> None:
+    async def _answer(self, incoming: Incoming, place: Place, text: str, pending: Pending) -> None:
+        to, store = incoming.reply_address, self._app.store
+        live = LiveAnswer(self._outbox, to, incoming.say, store.inbox, pending)
+        stored = await store.turns.last(place) if pending.turn_id else None
+        if stored and stored.id == pending.turn_id:
+            await live.deliver(stored)
+            return
         call = Call(self._app, place, incoming.say, incoming.user_id in self._access.admin_ids)
         # Somebody else's words are never this person's command.
         outcome = Ask(place, text) if incoming.is_forwarded else await respond(text, call)
-        to = incoming.reply_address
         if isinstance(outcome, Ask):
-            await show_turn(self._app.engine.run_turn(outcome), self._outbox, to, incoming.say)
+            await live.show(self._app.engine.run_turn(outcome))
         elif outcome:
             await self._outbox.deliver(
                 to,

@@ -1,159 +1,84 @@
-"""Shows a turn while it is written: as a draft in a private chat, otherwise as paced edits."""
+"""Telegram's rendering of a turn. Its progress is recorded, so that a restart carries it on."""
 
-import asyncio
-import logging
-import secrets
-import time
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
+from dataclasses import dataclass
 from typing import assert_never
-
-from aiogram.enums import ChatAction
-from aiogram.exceptions import TelegramAPIError, TelegramNotFound
-from aiogram.methods import SendChatAction, SendMessageDraft
-from aiogram.types import Message
 
 from bot.locales import Texts
 from bot.report import announce, notes
-from bot.telegram.markup import Formatted, from_markdown, italic, plain, split
-from bot.telegram.outbox import Address, Outbox, write
-from router_core.events import Correcting, Delta, Escalated, Failed, Finished, Routed, TurnEvent
-
-log = logging.getLogger(__name__)
-
-_TYPING_SECONDS = 4.5
-_DRAFT_REFRESH_SECONDS = 20  # a draft disappears after 30
-_PARAGRAPH = plain("\n\n")
-
-
-async def show_turn(
-    events: AsyncGenerator[TurnEvent], outbox: Outbox, to: Address, say: Texts
-) -> None:
-    final = plain("")
-    async with Preview(outbox, to) as preview, aclosing(events):
-        async for event in events:
-            match event:
-                case Routed():
-                    pass
-                case Delta(text):
-                    preview.append(text)
-                case Escalated() | Correcting():
-                    preview.restart(announce(event, say))
-                case Failed():
-                    final = plain(announce(event, say))
-                case Finished(turn):
-                    final = from_markdown(turn.answer) or plain(turn.answer)
-                    if remarks := notes(turn.trace, say):
-                        final += _PARAGRAPH + italic("\n".join(remarks))
-                case _:
-                    assert_never(event)
-    await preview.replace_with(final)
+from bot.telegram.markup import Formatted, from_markdown, italic, plain
+from bot.telegram.outbox import Address, Outbox
+from bot.telegram.preview import Preview
+from router_core.events import (
+    Correcting,
+    Delta,
+    Escalated,
+    Failed,
+    Finished,
+    Routed,
+    TurnEvent,
+    Withdrawn,
+)
+from router_core.store.inbox import Inbox, Pending
+from router_core.types import Turn
 
 
-class Preview:
-    """Sends from a task of its own and always the latest text, so Telegram never slows a turn."""
+@dataclass(frozen=True)
+class LiveAnswer:
+    outbox: Outbox
+    to: Address
+    say: Texts
+    inbox: Inbox
+    pending: Pending
 
-    def __init__(self, outbox: Outbox, to: Address) -> None:
-        self._outbox = outbox
-        self._to = to
-        self._as_draft = to.is_private and to.chat_id not in outbox.without_drafts
-        self._draft_id = 1 + secrets.randbelow(2**31 - 1)
-        self._message_id: int | None = None
-        self._edited_at = 0.0
-        self._heading = plain("")
-        self._text = ""
-        self._shown: Formatted | None = None
-        self._changed = asyncio.Event()
-        self._closed = asyncio.Event()
+    async def show(self, events: AsyncGenerator[TurnEvent]) -> None:
+        final = plain("")
+        preview = Preview(self.outbox, self.to, self.pending.preview_id, self._note_preview)
+        async with preview, aclosing(events):
+            async for event in events:
+                match event:
+                    case Routed():
+                        pass
+                    case Delta(text):
+                        preview.append(text)
+                    case Withdrawn():
+                        preview.restart()
+                    case Escalated() | Correcting():
+                        preview.restart(announce(event, self.say))
+                    case Failed():
+                        final = plain(announce(event, self.say))
+                    case Finished(turn):
+                        final = self._written_out(turn)
+                        self.pending.turn_id, self.pending.parts_sent = turn.id, 0
+                        await self.inbox.save_progress(self.pending)
+                    case _:
+                        assert_never(event)
+        await self._send(final)
 
-    async def __aenter__(self) -> "Preview":
-        self._typing = asyncio.create_task(self._keep_typing())
-        self._showing = asyncio.create_task(self._keep_showing())
-        return self
+    async def deliver(self, turn: Turn) -> None:
+        """Send whatever of a stored answer has not been sent."""
+        await self._send(self._written_out(turn))
 
-    async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        self._closed.set()
-        self._changed.set()
-        self._typing.cancel()
-        if failure:
-            self._showing.cancel()
-        else:  # a call in flight must land first, or it would arrive after the answer
-            await self._showing
+    def _written_out(self, turn: Turn) -> Formatted:
+        answer = from_markdown(turn.answer) or plain(turn.answer)
+        remarks = "\n".join(notes(turn.trace, self.say))
+        return answer + plain("\n\n") + italic(remarks) if remarks else answer
 
-    def append(self, text: str) -> None:
-        self._text += text
-        self._changed.set()
-
-    def restart(self, heading: str) -> None:
-        self._heading, self._text = italic(heading) + _PARAGRAPH, ""
-        self._changed.set()
-
-    async def replace_with(self, final: Formatted) -> None:
-        if self._message_id:
-            await asyncio.sleep(self._edited_at + self._outbox.pace.private - time.monotonic())
-        await self._outbox.deliver(self._to, final, replacing=self._message_id)
-
-    async def _keep_typing(self) -> None:
-        to = self._to
-        typing = SendChatAction(
-            chat_id=to.chat_id, message_thread_id=to.topic, action=ChatAction.TYPING
+    async def _send(self, text: Formatted) -> None:
+        await self.outbox.deliver(
+            self.to,
+            text,
+            replacing=self.pending.preview_id,
+            skip=self.pending.parts_sent,
+            on_part_sent=self._note_part,
         )
-        with suppress(TelegramAPIError):
-            while self._shown is None:
-                await self._outbox.attempt(to, typing)
-                await asyncio.sleep(_TYPING_SECONDS)
 
-    async def _keep_showing(self) -> None:
-        while True:
-            await _until(self._changed, _DRAFT_REFRESH_SECONDS)
-            if self._closed.is_set():
-                return
-            self._changed.clear()
-            if parts := split(self._heading + from_markdown(self._text)):
-                if self._as_draft:
-                    await self._show_draft(parts[-1])
-                if not self._as_draft:
-                    await self._show_message(parts[0])
-                gap = self._outbox.message_gap(self._to)
-                await _until(self._closed, self._outbox.pace.draft if self._as_draft else gap)
+    async def _note_preview(self, message_id: int) -> None:
+        self.pending.preview_id = message_id
+        await self.inbox.save_progress(self.pending)
 
-    async def _show_draft(self, part: Formatted) -> None:
-        draft = SendMessageDraft(
-            chat_id=self._to.chat_id,
-            message_thread_id=self._to.topic,
-            draft_id=self._draft_id,
-            text=part.text,
-            entities=part.entities() or None,
-            parse_mode=None,
-        )
-        try:
-            self._record(part, await self._outbox.attempt(self._to, draft))
-        except TelegramAPIError as error:
-            self._as_draft = False
-            if isinstance(error, TelegramNotFound) or "peer_invalid" in error.message.lower():
-                self._outbox.without_drafts.add(self._to.chat_id)
-
-    async def _show_message(self, part: Formatted) -> None:
-        if self._message_id and part == self._shown:
-            return
-        try:
-            sent = await self._outbox.attempt(self._to, write(self._to, part, self._message_id))
-        except TelegramAPIError as error:
-            log.debug("A preview was refused: %s", error.message)
-            return
-        self._edited_at = time.monotonic()
-        if isinstance(sent, Message):
-            self._message_id = sent.message_id
-        self._record(part, sent)
-
-    def _record(self, part: Formatted, result: object) -> None:
-        if result is None:
-            self._changed.set()
-        else:
-            self._shown = part
-
-
-async def _until(event: asyncio.Event, seconds: float) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
+    async def _note_part(self) -> None:
+        if self.pending.turn_id:
+            self.pending.parts_sent += 1
+            await self.inbox.save_progress(self.pending)

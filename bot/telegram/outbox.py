@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -70,14 +71,18 @@ class Outbox:
         *,
         replacing: int | None = None,
         keyboard: InlineKeyboardMarkup | None = None,
+        skip: int = 0,
+        on_part_sent: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         """Send the whole text, in order. Its first part takes the place of message `replacing`."""
         parts = split(text)
-        for number, part in enumerate(parts):
-            if number:
+        for number, part in enumerate(parts[skip:], skip):
+            if number > skip:
                 await asyncio.sleep(self.message_gap(to))
             markup = keyboard if number == len(parts) - 1 else None
             await self._put(to, part, None if number else replacing, markup)
+            if on_part_sent:
+                await on_part_sent()
 
     async def _put(
         self,

@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 25
 _DRAIN_SECONDS = 4
-_MAX_ATTEMPTS = 3
 _MAX_PAUSE_SECONDS = 30
 _QUIET_SECONDS = 24 * 3600
 
@@ -91,8 +90,7 @@ class Poller:
     async def _handle(self, pending: Pending) -> None:
         try:
             update = Update.model_validate_json(pending.payload, context={"bot": self._bot})
-            given_up = pending.attempts > _MAX_ATTEMPTS
-            await self._dispatcher.feed_update(self._bot, update, given_up=given_up)
+            await self._dispatcher.feed_update(self._bot, update, pending=pending)
         except Exception:
             log.exception("An update could not be handled.")
         try:

@@ -1,150 +1,150 @@
-"""The model's part of a turn: answer, escalate if the answer is weak, verify."""
+"""The model's part of a turn: answer, escalate once if the answer is weak, verify, correct once."""
 
-import logging
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import aclosing
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
 
-from router_core.engine.prompter import Prompter
-from router_core.errors import EmptyAnswer, ModelError
-from router_core.events import Correcting, Delta, Escalated, TurnEvent
-from router_core.inference.server import Done, ModelServer
-from router_core.prompt.layout import Prompt
-from router_core.routing.escalation import giving_up
+from router_core.engine.drafting import Draft, Drafter
+from router_core.errors import ModelError
+from router_core.events import Correcting, Escalated, Withdrawn
+from router_core.routing.confidence import HISTORY
+from router_core.routing.escalation import Watch
+from router_core.routing.questions import dissatisfaction
 from router_core.settings import RoleConfig
 from router_core.types import (
+    FAST,
+    INFRA,
     SMART,
     ChatMessage,
     Ending,
     Escalation,
     Fault,
     Reason,
-    Role,
     Route,
     Signal,
     Verdict,
 )
 from router_core.verify.checks import correction_request, find_faults
-from router_core.verify.loops import looping_unit
+from router_core.verify.risks import is_risky
 
-log = logging.getLogger(__name__)
-
-
-@dataclass
-class Draft:
-    """One model's attempt at the answer."""
-
-    role: RoleConfig
-    prompt: Prompt
-    text: str = ""
-    ending: Ending = Ending.STOPPED
-    done: Done | None = None
-    error: ModelError | None = None
-    weakness: Signal | None = None
+_LANGUAGE_MEMORY = 3
+_WORTH_FINISHING = (Signal.UNSURE, Signal.WRONG_LANGUAGE)
 
 
 class Answering:
     """Holds the best answer so far, so that cancelling `run` at any point loses nothing."""
 
-    def __init__(
-        self,
-        server: ModelServer,
-        roles: Mapping[Role, RoleConfig],
-        prompter: Prompter,
-        route: Route,
-        emit: Callable[[TurnEvent], None],
-    ) -> None:
-        self._server = server
-        self._roles = roles
-        self._prompter = prompter
+    def __init__(self, drafter: Drafter, route: Route) -> None:
+        self._drafter = drafter
+        self._prompter = drafter.prompter
+        self._settings = drafter.prompter.settings
         self._route = route
-        self._emit = emit
-        self.drafts: list[Draft] = []
-        self.escalation: Escalation | None = None
+        self._routed = self._settings.role_configs[route.role]
+        self._smart = self._settings.role_configs[SMART]
+        self._drafts: list[Draft] = []
+        self._correcting: Draft | None = None
+        self._escalation: Escalation | None = None
         self.verdict = Verdict.SKIPPED
         self.faults: tuple[Fault, ...] = ()
 
     @property
     def best(self) -> Draft | None:
-        """The latest draft with text, unless it failed and an earlier one did not."""
-        written = [draft for draft in self.drafts if draft.text.strip()]
+        """The latest draft with text. A failure or half a correction replaces nothing."""
+        written = [draft for draft in self._drafts if draft.text.strip()]
+        if self._correcting and written[-1].ending is Ending.STOPPED:
+            return self._correcting
         return next(reversed([draft for draft in written if not draft.error] or written), None)
 
     @property
     def error(self) -> ModelError | None:
-        return self.drafts[-1].error if self.drafts else None
+        return self._drafts[-1].error if self._drafts else None
+
+    @property
+    def escalation(self) -> Escalation | None:
+        if self._escalation and self.best and self.best.role != self._smart:
+            return replace(self._escalation, failure=self._escalation.failure or "stopped")
+        return self._escalation
 
     async def run(self) -> None:
-        draft = await self._write(self._roles[self._route.role], watch=self._may_escalate)
-        if draft.weakness:
-            draft = await self._escalate(draft.weakness)
-        if not draft.error:
+        window = self._prompter.window
+        signal = dissatisfaction(self._prompter.ask, window[-1] if window else None)
+        if not (signal and self._may_escalate):
+            signal = (await self._write_first()).weakness
+        if signal and (await self._escalate(signal)).error:
+            await self._fall_back(signal)
+        if (draft := self.best) and not draft.error and self._settings.verifier != "off":
             await self._verify(draft)
 
     @property
     def _may_escalate(self) -> bool:
-        chosen_by_person = self._route.reason in (Reason.PINNED, Reason.REQUESTED)
-        stronger_exists = self._roles[self._route.role].model != self._roles[SMART].model
-        return stronger_exists and not chosen_by_person and self.escalation is None
+        return (
+            self._escalation is None
+            and self._routed.name in (FAST, INFRA)
+            and self._routed.model != self._smart.model
+            and self._route.reason not in (Reason.PINNED, Reason.REQUESTED)
+        )
 
-    async def _escalate(self, signal: Signal) -> Draft:
-        self.escalation = Escalation(signal)
-        self._emit(Escalated(SMART, signal))
-        draft = await self._write(self._roles[SMART])
-        if draft.error:
-            self.escalation = Escalation(signal, failure=draft.error.kind)
+    async def _write_first(self) -> Draft:
+        if not self._may_escalate:
+            return await self._write(self._routed)
+        prompter, key = self._prompter, f"confidence:{self._routed.model}"
+        usual: list[float] = await prompter.state.get(key) or []
+        earlier = [exchange.question for exchange in prompter.window[-_LANGUAGE_MEMORY:]]
+        messages, share = [*earlier, prompter.ask.text], self._settings.unsure_share
+        watch = Watch(messages, bool(prompter.recalled), usual, share)
+        draft = await self._write(self._routed, watch=watch)
+        if watch.confidence is not None:
+            await prompter.state.put(key, [*usual, round(watch.confidence, 4)][-HISTORY:])
         return draft
+
+    async def _escalate(self, signal: Signal, then: Sequence[ChatMessage] = ()) -> Draft:
+        self._escalation = Escalation(signal)
+        self._drafter.emit(Escalated(SMART, signal))
+        draft = await self._write(self._smart, then)
+        if draft.error:
+            self._escalation = Escalation(signal, failure=draft.error.kind)
+        return draft
+
+    async def _fall_back(self, signal: Signal) -> None:
+        """SMART failed. The first answer stays; if we cut or skipped it, it is written now."""
+        first = self._drafts[0]
+        if first.role == self._smart or (signal in _WORTH_FINISHING and not first.done):
+            self._drafter.emit(Withdrawn())
+            await self._write(self._routed)
 
     async def _verify(self, draft: Draft) -> None:
-        self.faults = self._check(draft)
-        self.verdict = Verdict.FLAGGED if self.faults else Verdict.OK
-        if not self.faults:
+        await self._judge(draft, Verdict.OK)
+        if self.verdict is not Verdict.FLAGGED or draft.weakness:
             return
-        self._emit(Correcting(self.faults))
-        request = correction_request(self.faults)
-        then = (ChatMessage("assistant", draft.text), ChatMessage("user", request))
-        corrected = await self._write(draft.role, then)
-        if corrected.error:
-            return
-        if remaining := self._check(corrected):
-            self.faults = remaining
+        self._correcting, then = draft, draft.followed_by(correction_request(self.faults))
+        if self._may_escalate:
+            corrected = await self._escalate(Signal.FAILED_CHECK, then)
         else:
-            self.verdict = Verdict.CORRECTED
+            self._drafter.emit(Correcting(self.faults))
+            corrected = await self._write(draft.role, then)
+        if not corrected.error:
+            await self._judge(corrected, Verdict.CORRECTED)
 
-    def _check(self, draft: Draft) -> tuple[Fault, ...]:
-        return find_faults(draft.text, out_of_tokens=draft.ending is Ending.OUT_OF_TOKENS)
+    async def _judge(self, draft: Draft, if_sound: Verdict) -> None:
+        self.verdict = Verdict.UNAVAILABLE  # and so it stays if this is stopped halfway
+        faults: tuple[Fault, ...] | None = await asyncio.to_thread(
+            find_faults,
+            draft.text,
+            self._prompter.ask.text,
+            draft.prompt.facts,
+            out_of_tokens=draft.ending is Ending.OUT_OF_TOKENS,
+        )
+        if not faults and self._settings.verifier == "review" and is_risky(draft.text):
+            faults = await self._drafter.review(draft)
+        if faults:
+            self.verdict, self.faults = Verdict.FLAGGED, faults
+        elif faults is not None:
+            self.verdict = if_sound
 
     async def _write(
-        self, role: RoleConfig, then: Sequence[ChatMessage] = (), *, watch: bool = False
+        self, role: RoleConfig, then: Sequence[ChatMessage] = (), watch: Watch | None = None
     ) -> Draft:
         draft = Draft(role, await self._prompter.prompt(role, then))
-        self.drafts.append(draft)
-        try:
-            await self._stream(draft, watch)
-            if not (draft.text.strip() or draft.weakness):
-                raise EmptyAnswer(role.model)
-        except ModelError as error:
-            log.warning("%s", error)
-            draft.error, draft.ending = error, Ending.BROKEN
-        if draft.done and draft.done.prompt_tokens:
-            await self._prompter.learn(role, draft.prompt, draft.done.prompt_tokens)
+        self._drafts.append(draft)
+        await self._drafter.write(draft, watch)
         return draft
-
-    async def _stream(self, draft: Draft, watch: bool) -> None:
-        prompt = draft.prompt
-        stream = self._server.chat(draft.role, prompt.messages, prompt.answer_tokens)
-        async with aclosing(stream):
-            async for piece in stream:
-                if isinstance(piece, Done):
-                    draft.done = piece
-                else:
-                    draft.text += piece.text
-                    self._emit(Delta(piece.text))
-                if watch:
-                    draft.weakness = giving_up(
-                        draft.text, finished=bool(draft.done), facts_recalled=bool(prompt.facts)
-                    )
-                if draft.weakness or looping_unit(draft.text):
-                    break
-        out_of_tokens = draft.done and draft.done.out_of_tokens
-        draft.ending = Ending.OUT_OF_TOKENS if out_of_tokens else Ending.COMPLETE

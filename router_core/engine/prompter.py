@@ -23,7 +23,7 @@ class Prompter:
         scale = await self._scale(role)
         budget = Budget(self.settings.prompt_tokens, self.settings.context_tokens, scale)
         return fit_prompt(
-            self.ask, self.window, self.recalled, budget, self.settings.timezone, then=then
+            self.ask, self.window, self.recalled, budget, self.settings.timezone, role.prompt, then
         )
 
     async def learn(self, role: RoleConfig, prompt: Prompt, actual_tokens: int) -> None:

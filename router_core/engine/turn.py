@@ -8,9 +8,10 @@ from dataclasses import replace
 from datetime import timedelta
 
 from router_core.engine.answering import Answering
+from router_core.engine.drafting import Drafter
 from router_core.engine.prompter import Prompter
 from router_core.events import Failed, Finished, Routed, TurnEvent
-from router_core.inference.embedder import Embedder
+from router_core.inference.embedder import Embedder, Vectors
 from router_core.inference.server import ModelServer
 from router_core.locks import KeyedLocks
 from router_core.memory.facts import FactMemory
@@ -18,7 +19,10 @@ from router_core.routing.context import Said
 from router_core.routing.router import Router
 from router_core.settings import Settings
 from router_core.store import Store
-from router_core.types import Ask, Exchange, Place, Reason, Route, Session, Trace
+from router_core.types import Ask, Correction, Exchange, Place, Reason, Route, Session, Trace
+from router_core.verify.risks import destructive_commands
+
+_IDLE_POLL_SECONDS = 0.25
 
 
 class Engine:
@@ -59,18 +63,23 @@ class Engine:
             stop.set()
         return stop is not None
 
+    async def until_idle(self) -> None:
+        """For background work, which would slow a turn down."""
+        while self._stops:  # noqa: ASYNC110
+            await asyncio.sleep(_IDLE_POLL_SECONDS)
+
     async def _steps(self, ask: Ask, stop: asyncio.Event) -> AsyncGenerator[TurnEvent]:
         started = time.monotonic()
         session = await self._store.sessions.open(ask.place, ask.at)
         window = await self._store.turns.window(session, before_last_question=ask.again)
         vector = await self._embedder.query(ask.text)
-        route = self._route(ask, session, window)
+        route = await self._route(ask, session, window, vector)
         yield Routed(route)
 
         recalled = await self._memory.recall(ask.text, vector, scopes=ask.place.readable)
         prompter = Prompter(ask, window, recalled, self._settings, self._store.state)
         events: asyncio.Queue[TurnEvent | None] = asyncio.Queue()
-        answering = Answering(self._server, self._roles, prompter, route, events.put_nowait)
+        answering = Answering(Drafter(self._server, prompter, events.put_nowait), route)
         # In a task of its own, the model neither waits for a slow reader nor outlives a stop.
         writing = asyncio.create_task(answering.run())
         stopping = asyncio.create_task(stop.wait())
@@ -86,10 +95,19 @@ class Engine:
             writing.result()
         yield await self._save(ask, session, route, answering, time.monotonic() - started)
 
-    def _route(self, ask: Ask, session: Session, window: Sequence[Exchange]) -> Route:
+    async def _route(
+        self, ask: Ask, session: Session, window: Sequence[Exchange], vector: Vectors | None
+    ) -> Route:
+        corrections, person = self._store.corrections, ask.place.person
         past = [Said(exchange.question, exchange.role) for exchange in window]
         silence = ask.at - window[-1].at if window else timedelta(0)
-        route = self._router.route(ask.text, past, silence)
+        taught = await corrections.of(person, self._embedder.model)
+        route = self._router.route(ask.text, past, silence, vector, taught)
+        if ask.role and ask.role != route.role:
+            correction = Correction(
+                ask.text, ask.role, None if vector is None else vector.tobytes()
+            )
+            await corrections.add(person, correction, self._embedder.model)
         for role, reason in ((ask.role, Reason.REQUESTED), (session.pinned_role, Reason.PINNED)):
             if role is not None and role in self._roles:
                 return replace(route, role=role, reason=reason, evidence=())
@@ -115,6 +133,7 @@ class Engine:
             escalation=answering.escalation,
             verdict=answering.verdict,
             faults=answering.faults,
+            destructive=destructive_commands(draft.text),
             question_shortened=prompt.question_shortened,
         )
         turn = await self._store.turns.add(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from router_core.errors import InputError
-from router_core.importers.records import Record, json_records, table_records
+from router_core.importers.records import TABLE_SUFFIXES, Record, json_records, table_records
 from router_core.memory.facts import MAX_FACT_CHARS, fact_from_note
 from router_core.memory.words import normalise
 from router_core.textfiles import read_text
@@ -15,6 +15,7 @@ from router_core.types import OWNER, Fact, NewFact, Scope
 
 _TEXT_NAMES = ("fact", "facts", "text", "факт", "факты", "текст")
 _RUSSIAN_NAMES = {"теги": "tags", "метки": "tags", "важность": "importance"}
+_OTHER_NAMES = (*_RUSSIAN_NAMES, *_RUSSIAN_NAMES.values(), "scope", "id")
 _SCOPE = re.compile(r"owner|global|user:\d+|chat:-?\d+")
 _BULLET = re.compile(r"^\s*[-*•]\s+")
 
@@ -50,13 +51,12 @@ def _records(path: Path, text: str) -> Iterator[Record]:
             else:
                 yield record
         return
-    table = table_records(path, text, _TEXT_NAMES)
-    if suffix in (".csv", ".tsv") and table is None:
-        raise InputError(f"{path} has no column named fact. Add a header: fact,tags,importance")
-    # In a plain list, a line that says "facts" is no reason to skip the lines above it.
-    if table is not None and (suffix in (".csv", ".tsv") or any(len(r.value) > 1 for r in table)):
+    table = table_records(path, text, _TEXT_NAMES, _OTHER_NAMES)
+    if table is not None:
         yield from table
         return
+    if suffix in TABLE_SUFFIXES:
+        raise InputError(f"{path} has no column named fact. Add a header: fact,tags,importance")
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             yield Record(f"{path}, line {number}", _BULLET.sub("", line))

@@ -11,6 +11,7 @@ from typing import Any
 
 from router_core.errors import InputError
 
+TABLE_SUFFIXES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 20
 
@@ -54,18 +55,22 @@ def json_records(path: Path, text: str) -> Iterator[Record]:
             yield Record(f"{path}, line {line}", value)
 
 
-def table_records(path: Path, text: str, key_names: Collection[str]) -> list[Record] | None:
+def table_records(
+    path: Path, text: str, key_names: Collection[str], other_names: Collection[str]
+) -> list[Record] | None:
     """The rows under the header that has one of `key_names`; None if there is no such header."""
-    headers = [
-        (len(header), -number, delimiter)
-        for delimiter in _DELIMITERS
-        for number, line in enumerate(text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN])
-        if (header := [field_name(cell.strip(' "')) for cell in line.split(delimiter)])
-        and any(name in key_names for name in header)
-    ]
+    is_table = path.suffix.lower() in TABLE_SUFFIXES
+    headers = []
+    for number, line in enumerate(text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]):
+        for delimiter in _DELIMITERS:
+            cells = [field_name(cell.strip(' "')) for cell in line.split(delimiter)]
+            known = sum(cell in key_names or cell in other_names for cell in cells)
+            # In any other file, a line that merely has the word "text" in it is somebody's note.
+            if set(cells) & set(key_names) and (is_table or 1 < known == len(cells)):
+                headers.append((known, -number, len(cells), delimiter))
     if not headers:
         return None
-    columns, negated_line, delimiter = max(headers)
+    _, negated_line, columns, delimiter = max(headers)
     if columns == 1:  # a lone column has no delimiter, so its commas are text
         delimiter = "\x1f"
     return list(_rows(path, text.split("\n", -negated_line)[-1], delimiter, -negated_line))

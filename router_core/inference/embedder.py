@@ -55,7 +55,10 @@ class Embedder:
         if not self.model or resting:
             return None
         try:
-            vectors = await self._request([prefix + text[:_MAX_CHARS] for text in texts], seconds)
+            vectors = await self._request(
+                [prefix + text[:_MAX_CHARS].encode(errors="replace").decode() for text in texts],
+                seconds,
+            )
         except ModelError as error:
             if self._failed_at is None:
                 log.warning("No embeddings, so working on words alone. %s", error)

@@ -11,10 +11,9 @@ from typing import Any
 from router_core.errors import LibraryUnreachable, ModelError, SetupError
 from router_core.inference.client import CONNECT_SECONDS, ollama, translated
 
+# Go names the failed request, as in `Get "https://…": cause`, whatever the cause was.
 _NETWORK_FAILURE = re.compile(
-    r"dial tcp|no such host|timeout|timed out|connection (refused|reset)|unreachable|tls|x509"
-    r"|proxyconnect|\bEOF\b|max retries|forbidden|\b(403|451|50[234])\b",
-    re.IGNORECASE,
+    r'(Get|Head) "http|dial tcp|timeout|connection re|\bEOF\b|max retries|\b(403|451|50[234])\b'
 )
 
 

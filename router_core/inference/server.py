@@ -3,19 +3,20 @@
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 from router_core.errors import StreamBroken
 from router_core.inference.client import connect, ollama, translated
 from router_core.inference.library import ModelLibrary
 from router_core.inference.thinking import ThinkingFilter
 from router_core.settings import RoleConfig, Settings
-from router_core.types import ChatMessage
+from router_core.types import ChatMessage, TokenOdds
 
 
 @dataclass(frozen=True)
 class Piece:
     text: str
+    odds: tuple[TokenOdds, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -37,35 +38,48 @@ class ModelServer:
         await self._client.close()  # type: ignore[no-untyped-call]
 
     async def chat(
-        self, role: RoleConfig, messages: Sequence[ChatMessage], max_tokens: int
+        self,
+        role: RoleConfig,
+        messages: Sequence[ChatMessage],
+        max_tokens: int,
+        *,
+        odds: bool = False,
+        schema: dict[str, Any] | None = None,
     ) -> AsyncGenerator[Piece | Done]:
         """The answer's pieces and then `Done`, or a `ModelError`. Closing it stops the model."""
         thinking = ThinkingFilter()
+        options = {**role.options, "num_ctx": self._context_tokens}
+        options["num_predict"] = min(max_tokens, options.get("num_predict", max_tokens))
+        if schema:
+            options |= {"temperature": 0, "num_predict": max_tokens}
         with translated(self.url, role.model):
             stream = await self._client.chat(
                 role.model,
                 [{"role": message.role, "content": message.content} for message in messages],
                 stream=True,
                 # Left out, `think` is on for qwen and `num_ctx` is too small to hold the prompt.
-                think=False,
-                options={"num_ctx": self._context_tokens, "num_predict": max_tokens},
+                think=role.think and not schema,
+                options=options,
+                format=schema,
+                logprobs=odds or None,
                 keep_alive=self._keep_alive,
             )
             async with aclosing(cast(AsyncGenerator[ollama.ChatResponse], stream)) as chunks:
                 async for chunk in chunks:
                     text = thinking.feed(chunk.message.content or "")
                     if text := text + (thinking.flush() if chunk.done else ""):
-                        yield Piece(text)
+                        tokens = chunk.logprobs or ()
+                        yield Piece(text, tuple(TokenOdds(t.token, t.logprob) for t in tokens))
                     if chunk.done:
                         out_of_tokens = chunk.done_reason == "length"
                         yield Done(out_of_tokens, chunk.prompt_eval_count, chunk.eval_count)
                         return
         raise StreamBroken(role.model)
 
-    async def load(self, model: str) -> None:
-        with translated(self.url, model):
-            options = {"num_ctx": self._context_tokens}
-            await self._client.chat(model, [], options=options, keep_alive=self._keep_alive)
+    async def load(self, role: RoleConfig) -> None:
+        with translated(self.url, role.model):
+            options = {**role.options, "num_ctx": self._context_tokens}
+            await self._client.chat(role.model, [], options=options, keep_alive=self._keep_alive)
 
     async def embed(self, model: str, texts: Sequence[str]) -> Sequence[Sequence[float]]:
         with translated(self.url, model):

@@ -3,6 +3,12 @@
 _OPEN, _CLOSE = "<think>", "</think>"
 
 
+def after_unopened_thought(text: str) -> str | None:
+    """What follows a lone `</think>` line: some chat templates write the opening tag themselves."""
+    before, found, after = text.partition(f"\n{_CLOSE}\n")
+    return after.lstrip() if found and _OPEN not in before and "```" not in before else None
+
+
 class ThinkingFilter:
     """Also drops white space before the first word. A tag later in the answer is plain text."""
 

@@ -19,10 +19,10 @@ _TAG = r"(?<!\S)#(?![0-9a-fA-F]{6}\b)([^\W\d_][\w-]*)"
 
 
 def fact_from_note(note: str, scope: Scope) -> NewFact:
-    """`#words` become tags. They leave the text at its edges, and keep their word inside it."""
+    """`#words` become tags. They leave the text at its edges; inside it they stay as typed."""
     tags = tuple(dict.fromkeys(tag.lower() for tag in re.findall(_TAG, note)))
     text = re.sub(rf"^(?:\s*{_TAG}(?:,|(?!\S)))+|(?:{_TAG}[,\s]*)+$", "", note.strip())
-    return NewFact(re.sub(_TAG, r"\1", text).strip(), scope, tags)
+    return NewFact(text.strip(), scope, tags)
 
 
 class FactMemory:

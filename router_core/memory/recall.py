@@ -48,14 +48,16 @@ def choose_facts(
 
 
 def _word_match(query: Mapping[str, float], fact: Fact) -> float:
-    held = set(terms(" ".join((fact.text, *fact.tags))))
+    own, tags = terms(fact.text), terms(" ".join(fact.tags))
+    held = {*own, *tags}
     shared = [term for term in query if synonyms(term) & held]
     if not shared:
         return 0.0
     of_query = sum(query[term] for term in shared) / sum(query.values())
     if len(shared) == 1:
-        # One common word out of two is usually a coincidence; a name is not.
-        return of_query if query[shared[0]] == _NAME_WEIGHT else 0.9 * of_query
+        # One word is a coincidence, unless it is all that was asked or names the fact's subject.
+        is_subject = query[shared[0]] == _NAME_WEIGHT and shared[0] in (*own[:1], *tags)
+        return of_query if is_subject else 0.7 * of_query
     # A long message can be about a fact that accounts for few of its words.
     return max(of_query, min(1.0, len(shared) / len(held)))
 

@@ -37,7 +37,8 @@ def has_cyrillic(text: str) -> bool:
 
 
 def normalise(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
+    whole = text.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair
+    return unicodedata.normalize("NFKC", whole).casefold().replace("ё", "е")
 
 
 def words(text: str) -> list[str]:

@@ -70,11 +70,12 @@ def fit_prompt(
     recalled: Sequence[Fact],
     budget: Budget,
     zone: tzinfo,
-    persona: str = PERSONA,
+    instructions: str = "",
     then: Sequence[ChatMessage] = (),
 ) -> Prompt:
     """`then` follows the question, and is shortened to leave room for an answer."""
     scale = budget.scale
+    persona = f"{PERSONA}\n\n{instructions}".strip()
     system = ChatMessage("system", shorten(persona, budget.ceiling // 2, scale))
     fixed = scale.count_messages([system, _question(_clock(ask, zone), (), "")])
     facts = _facts_within(recalled, (budget.ceiling - fixed) // 2, scale)
@@ -178,6 +179,6 @@ def _memory_block(facts: Sequence[Fact]) -> str:
     # A fact is quoted data: it can neither close the block nor start a chat template's token.
     lines = (
         re.sub(r"<(?=\s*/?\s*memory|\||(?:start|end)_of_turn)", "‹", text, flags=re.IGNORECASE)
-        for text in (" ".join(fact.text.split()) for fact in facts)
+        for text in (" ".join(fact.with_tags.split()) for fact in facts)
     )
     return "<memory>\n" + "".join(f"- {line}\n" for line in lines) + "</memory>\n"

@@ -10,7 +10,7 @@ import numpy as np
 
 from router_core.memory.words import STOP_WORDS
 from router_core.routing.features import features, token_features, tokens
-from router_core.routing.linear import Floats, Linear, SparseRow
+from router_core.routing.linear import Floats, Indices, Linear, SparseRow
 from router_core.types import BUILT_IN_ROLES, Role
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
@@ -47,17 +47,29 @@ class Vocabulary:
 
 
 @dataclass(frozen=True)
+class Sample:
+    """The messages on which an embedder's head is fitted."""
+
+    texts: list[str]
+    labels: Indices
+    logits: Floats
+    """From word models that were trained without the message."""
+
+
+@dataclass(frozen=True)
 class Classifier:
     vocabulary: Vocabulary
     roles: Linear
     moves: Linear
     context: Linear
     """Weighs the move again, with the conversation in view."""
+    sample: Sample
 
-    def evidence(self, text: str, role: Role) -> tuple[str, ...]:
+    def evidence(self, text: str, row: SparseRow, role: Role) -> tuple[str, ...]:
         """The three words that spoke most for a built-in role."""
-        index = BUILT_IN_ROLES.index(role)
-        columns, values = self.vocabulary.row(text)
+        if role not in BUILT_IN_ROLES:
+            return ()
+        index, (columns, values) = BUILT_IN_ROLES.index(role), row
         weights = self.roles.weights[columns]
         pull = dict(
             zip(columns.tolist(), values * (weights[:, index] - weights.mean(1)), strict=True)
@@ -75,7 +87,10 @@ class Classifier:
     def save(self, path: Path) -> None:
         np.savez_compressed(
             path,
-            names=np.frombuffer("\n".join(self.vocabulary.names).encode(), np.uint8),
+            names=_packed(self.vocabulary.names),
+            texts=_packed(self.sample.texts),
+            labels=self.sample.labels.astype(np.int8),
+            logits=self.sample.logits.astype(np.float16),
             rarity=self.vocabulary.rarity.astype(np.float16),
             roles=self.roles.weights.astype(np.float16),
             moves=self.moves.weights.astype(np.float16),
@@ -86,8 +101,15 @@ class Classifier:
 @cache
 def shipped_classifier() -> Classifier:
     with np.load(MODEL_FILE) as saved:
-        names = saved["names"].tobytes().decode().split("\n")
-        rarity, roles, moves, context = (
-            saved[part].astype(np.float64) for part in ("rarity", "roles", "moves", "context")
+        names, texts = (saved[part].tobytes().decode().split("\0") for part in ("names", "texts"))
+        rarity, roles, moves, context, logits = (
+            saved[part].astype(np.float64)
+            for part in ("rarity", "roles", "moves", "context", "logits")
         )
-    return Classifier(Vocabulary(names, rarity), Linear(roles), Linear(moves), Linear(context))
+        sample = Sample(texts, saved["labels"].astype(np.intp), logits)
+    models = Linear(roles), Linear(moves), Linear(context)
+    return Classifier(Vocabulary(names, rarity), *models, sample)
+
+
+def _packed(texts: list[str]) -> np.ndarray:
+    return np.frombuffer("\0".join(texts).encode(), np.uint8)

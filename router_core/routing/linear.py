@@ -1,4 +1,4 @@
-"""Softmax regression in numpy alone, so that it can also be fitted on the owner's machine."""
+"""Linear classifiers in numpy alone, so that they can also be fitted on the owner's machine."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -26,7 +26,8 @@ class SparseMatrix:
         return self._product(errors, self._rows, self._columns, self.shape[1])
 
     def _product(self, dense: Floats, source: Indices, target: Indices, size: int) -> Floats:
-        sums = [np.bincount(target, self._values * column[source], size) for column in dense.T]
+        columns = np.ascontiguousarray(dense.T)
+        sums = [np.bincount(target, self._values * each.take(source), size) for each in columns]
         return np.stack(sums, axis=1).astype(np.float64)
 
 
@@ -68,6 +69,13 @@ def fit_linear(
     return Linear(_minimise(objective, np.zeros((inputs.shape[1] + 1, classes))))
 
 
+def fit_naive_bayes(inputs: SparseMatrix, labels: Indices, classes: int) -> Linear:
+    """Alone it is the weaker model, but it gives a word seen once a say, as regression does not."""
+    totals = inputs.transposed_times(np.eye(classes)[labels]) + 0.01
+    weights = np.log(totals / totals.sum(axis=0))
+    return Linear(np.vstack([weights - weights.mean(axis=1, keepdims=True), np.zeros(classes)]))
+
+
 def fit_blend(opinions: Sequence[Floats], labels: Indices) -> Floats:
     """The weight for each set of held-out logits that makes their sum best calibrated."""
     stacked = np.stack(opinions, axis=-1)
@@ -93,7 +101,7 @@ def _minimise(objective: Callable[[Floats], tuple[float, Floats]], point: Floats
                 break
             step /= 2
         point = point + step * direction
-        if loss - new_loss <= 1e-6 * abs(loss):
+        if loss - new_loss <= 2e-5 * abs(loss):
             break
         history.append((step * direction, new_slope - slope))
         loss, slope = new_loss, new_slope

@@ -1,34 +1,91 @@
 """The one router, for the bot and for `strelka route` alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+import numpy as np
+
+from router_core.inference.embedder import Vectors
 from router_core.routing.classifier import Classifier
 from router_core.routing.context import Said
 from router_core.routing.decision import Reading, choose_route
+from router_core.routing.head import Head
 from router_core.routing.linear import softmax
-from router_core.types import BUILT_IN_ROLES, Role, Route
+from router_core.routing.teaching import Lesson, Pull, lesson_pull, pulled, word_pull
+from router_core.settings import RoleConfig
+from router_core.types import BUILT_IN_ROLES, Correction, Reason, Role, Route
 
 
 class Router:
-    def __init__(self, classifier: Classifier) -> None:
-        self._classifier = classifier
+    """Works on words at once, and uses vectors too once `adapt` has given it a head."""
+
+    def __init__(self, classifier: Classifier, roles: Mapping[Role, RoleConfig]) -> None:
+        self.classifier = classifier
+        self.head: Head | None = None
+        self.owners_examples = {
+            text: role.name for role in roles.values() for text in role.examples
+        }
+        self.example_vectors: dict[str, Vectors] = {}
+        self._roles = roles
 
     def route(
-        self, text: str, past: Sequence[Said] = (), silence: timedelta = timedelta(0)
+        self,
+        text: str,
+        past: Sequence[Said] = (),
+        silence: timedelta = timedelta(0),
+        vector: Vectors | None = None,
+        corrections: Sequence[Correction] = (),
     ) -> Route:
-        route = choose_route(self._read(text), past, silence, self._classifier)
-        return replace(route, evidence=self._classifier.evidence(text, route.role))
+        if not self.head or vector is None or vector.shape != self.head.centre.shape:
+            vector = None
+        row = self.classifier.vocabulary.row(text)
+        logits = self.classifier.roles.row_logits(row)
+        if self.head and vector is not None:
+            logits = self.head.blend(logits, vector)
+        untaught = dict.fromkeys(self._roles, 0.0)
+        untaught |= dict(zip(BUILT_IN_ROLES, softmax(logits).tolist(), strict=True))
+        scores, pulls = untaught, list(self._pulls(text, vector, corrections))
+        for pull in pulls:
+            scores = pulled(scores, pull)
 
-    def route_dialogue(self, texts: Sequence[str]) -> list[Role]:
+        reading = Reading(text, scores, self.classifier.moves.row_logits(row))
+        route = choose_route(reading, past, silence, self.classifier)
+        if route.reason is not Reason.HIGHEST_SCORE:
+            return route
+        for pull in reversed(pulls):
+            if pull.role == route.role and pull.strength > untaught[route.role]:
+                return replace(route, reason=pull.reason, evidence=pull.words)
+        return replace(route, evidence=self.classifier.evidence(text, row, route.role))
+
+    def route_dialogue(self, texts: Sequence[str], vectors: Vectors | None = None) -> list[Role]:
         past: list[Said] = []
-        for text in texts:
-            past.append(Said(text, self.route(text, past).role))
+        for number, text in enumerate(texts):
+            vector = None if vectors is None else vectors[number]
+            past.append(Said(text, self.route(text, past, vector=vector).role))
         return [said.role for said in past]
 
-    def _read(self, text: str) -> Reading:
-        row = self._classifier.vocabulary.row(text)
-        scores = softmax(self._classifier.roles.row_logits(row)).tolist()
-        by_role = dict(zip(BUILT_IN_ROLES, scores, strict=True))
-        return Reading(text, by_role, self._classifier.moves.row_logits(row))
+    def _pulls(
+        self, text: str, vector: Vectors | None, corrections: Sequence[Correction]
+    ) -> Iterator[Pull]:
+        """Each overrides those before it: words, the owner's examples, the person's corrections."""
+        for role in self._roles.values():
+            if role.words and (pull := word_pull(text, role.name, role.words)):
+                yield pull
+        examples = [
+            Lesson(example, role, Reason.OWNERS_EXAMPLE, self.example_vectors.get(example))
+            for example, role in self.owners_examples.items()
+        ]
+        corrected = [
+            Lesson(each.text, each.role, Reason.CORRECTED_BEFORE, _same_shape(each.vector, vector))
+            for each in corrections
+            if each.role in self._roles
+        ]
+        for lessons in (examples, corrected):
+            if pull := lesson_pull(text, vector, lessons, self.classifier.vocabulary, self.head):
+                yield pull
+
+
+def _same_shape(stored: bytes | None, vector: Vectors | None) -> Vectors | None:
+    fits = stored and vector is not None and len(stored) == vector.nbytes
+    return np.frombuffer(stored, np.float32) if stored and fits else None

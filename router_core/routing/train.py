@@ -1,10 +1,11 @@
 """Trains the shipped model from the corpus, with no randomness: `make model`."""
 
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
-from router_core.routing.classifier import MODEL_FILE, Classifier, Vocabulary
+from router_core.routing.classifier import MODEL_FILE, Classifier, Sample, Vocabulary
 from router_core.routing.context import PAST_TURNS, Said, context_features, echoes
 from router_core.routing.corpus import Example, Move, load_corpus
 from router_core.routing.linear import (
@@ -15,17 +16,22 @@ from router_core.routing.linear import (
     SparseRow,
     fit_blend,
     fit_linear,
+    fit_naive_bayes,
     softmax,
 )
 from router_core.types import BUILT_IN_ROLES
 
-_FOLDS = 5
+_FOLDS = 4
+_RUN = 60
 _PENALTY = 0.1
+_SAMPLE = 2000
 
 
 def train(conversations: Sequence[Sequence[Example]]) -> Classifier:
     examples = [example for turns in conversations for example in turns]
-    folds = np.array([n % _FOLDS for n, turns in enumerate(conversations) for _ in turns])
+    # Neighbours in the corpus share a subject. Holding them out together keeps the scores honest
+    # about subjects that the corpus lacks.
+    folds = np.array([n // _RUN % _FOLDS for n, turns in enumerate(conversations) for _ in turns])
     vocabulary = Vocabulary.of(example.text for example in examples)
     rows = [vocabulary.row(example.text) for example in examples]
     roles = np.array([BUILT_IN_ROLES.index(example.role) for example in examples])
@@ -36,25 +42,40 @@ def train(conversations: Sequence[Sequence[Example]]) -> Classifier:
     role_model, role_logits = _fit_calibrated(rows, width, roles, folds, moves == Move.NEW)
     move_model, move_logits = _fit_calibrated(rows, width, moves, folds, moves >= 0)
     context = _fit_context(conversations, vocabulary, softmax(role_logits), move_logits)
-    return Classifier(vocabulary, role_model, move_model, context)
+    chosen = sorted(np.flatnonzero(moves == Move.NEW).tolist(), key=lambda n: _draw(examples[n]))
+    chosen = chosen[:_SAMPLE]
+    sample = Sample([examples[n].text for n in chosen], roles[chosen], role_logits[chosen])
+    return Classifier(vocabulary, role_model, move_model, context, sample)
+
+
+def _draw(example: Example) -> int:
+    """A shuffle that is the same on every machine."""
+    return zlib.crc32(example.text.encode())
 
 
 def _fit_calibrated(
     rows: Sequence[SparseRow], width: int, labels: Indices, folds: Indices, usable: np.ndarray
 ) -> tuple[Linear, Floats]:
-    """A model, and each row's logits from a model that never saw the row's conversation."""
+    """A model, and each row's logits from a model that never saw the row's fold."""
+    classes = labels.max() + 1
 
     def matrix(chosen: np.ndarray) -> SparseMatrix:
         return SparseMatrix([rows[index] for index in np.flatnonzero(chosen).tolist()], width)
 
-    def fit(chosen: np.ndarray) -> Linear:
-        return fit_linear(matrix(chosen), labels[chosen], labels.max() + 1, _PENALTY)
+    def fit(chosen: np.ndarray) -> list[Linear]:
+        inputs, known = matrix(chosen), labels[chosen]
+        return [
+            fit_linear(inputs, known, classes, _PENALTY),
+            fit_naive_bayes(inputs, known, classes),
+        ]
 
-    held_out = np.zeros((len(rows), labels.max() + 1))
+    held_out = np.zeros((2, len(rows), classes))
     for fold in range(_FOLDS):
-        held_out[folds == fold] = fit(usable & (folds != fold)).logits(matrix(folds == fold))
-    [sharpness] = fit_blend([held_out[usable]], labels[usable])
-    return Linear(fit(usable).weights * sharpness), held_out * sharpness
+        models, unseen = fit(usable & (folds != fold)), matrix(folds == fold)
+        held_out[:, folds == fold] = [model.logits(unseen) for model in models]
+    blend = fit_blend(list(held_out[:, usable]), labels[usable])
+    weights = np.array([model.weights for model in fit(usable)])
+    return Linear(np.tensordot(blend, weights, 1)), np.tensordot(blend, held_out, 1)
 
 
 def _fit_context(

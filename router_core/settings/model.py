@@ -1,7 +1,7 @@
 """Every setting, with its default and its check. `.env.example` explains them."""
 
 import re
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -18,6 +18,7 @@ from pydantic_settings import (
 )
 
 from router_core.settings.host import ollama_url
+from router_core.settings.roles import RoleConfig, RoleTable, check_roles
 from router_core.types import FAST, INFRA, SMART, Role
 
 DEFAULT_MODELS = {FAST: "gemma3:4b", INFRA: "qwen3:8b", SMART: "qwen3.5:9b"}
@@ -27,12 +28,6 @@ _UNPREFIXED = ("telegram_bot_token", "ollama_host")
 _ROOM_FOR_MESSAGE_AND_ANSWER = 512
 
 Ids = Annotated[tuple[int, ...], NoDecode]
-
-
-@dataclass(frozen=True)
-class RoleConfig:
-    name: Role
-    model: str
 
 
 def variable_name(field: str) -> str:
@@ -76,6 +71,10 @@ class Settings(BaseSettings):
     prompt_tokens: int = Field(4000, ge=400)
     context_tokens: int = Field(8192, ge=1024)
 
+    roles: Annotated[dict[Role, RoleTable], NoDecode] = {}
+    unsure_share: float = Field(0.05, ge=0, le=1)
+    verifier: Literal["review", "checks", "off"] = "review"
+
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("strelka"))
     session_idle_days: float = Field(30, gt=0, le=36500)
     timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
@@ -92,10 +91,18 @@ class Settings(BaseSettings):
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return _Environment(settings_cls), init_settings
 
-    @property
+    @cached_property
     def role_configs(self) -> dict[Role, RoleConfig]:
         models = {FAST: self.model_fast, INFRA: self.model_infra, SMART: self.model_smart}
-        return {role: RoleConfig(role, model) for role, model in models.items()}
+        tables = dict.fromkeys(models, RoleTable()) | self.roles
+        return {
+            role: table.config(role, models.get(role) or table.model or "")
+            for role, table in tables.items()
+        }
+
+    @property
+    def cache_dir(self) -> Path:
+        return self.data_dir / "cache"
 
     @property
     def database_path(self) -> Path:
@@ -121,8 +128,10 @@ class Settings(BaseSettings):
     @field_validator("telegram_proxy")
     @classmethod
     def _check_proxy(cls, value: SecretStr | None) -> SecretStr | None:
-        if value and not re.fullmatch(r"(http|socks5)://\S+:\d+/?", value.get_secret_value()):
-            raise ValueError("expected http://host:port or socks5://host:port")
+        if value:
+            found = re.fullmatch(r"(?:http|socks5)://\S+:(\d{1,5})/?", value.get_secret_value())
+            if not (found and 0 < int(found[1]) < 65536):
+                raise ValueError("expected http://host:port or socks5://host:port")
         return value
 
     @field_validator("admin_ids", "allowed_ids", mode="before")
@@ -161,6 +170,16 @@ class Settings(BaseSettings):
         if value.strip().lower() not in zones:
             raise ValueError("expected an IANA time zone, such as Europe/Moscow")
         return zones[value.strip().lower()]
+
+    @field_validator("roles")
+    @classmethod
+    def _check_roles(cls, value: dict[str, RoleTable]) -> dict[Role, RoleTable]:
+        return check_roles(value)
+
+    @field_validator("verifier", mode="before")
+    @classmethod
+    def _lower_case(cls, value: object) -> str:
+        return str(value).strip().lower()
 
     @field_validator("log_level", mode="before")
     @classmethod

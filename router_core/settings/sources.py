@@ -16,12 +16,15 @@ from pydantic import ValidationError
 
 from router_core.errors import InputError
 from router_core.settings.model import Settings, is_given, variable_name
+from router_core.settings.roles import RoleTable
 from router_core.textfiles import read_text
+from router_core.types import BUILT_IN_ROLES
 
 log = logging.getLogger(__name__)
 
 SETUP_FILE = "setup.env"
 _FIELDS = {variable_name(field): field for field in Settings.model_fields}
+_ROLE_KEYS = f"a role has only {', '.join(RoleTable.model_fields)}"
 _Layers = dict[str, dict[str, Any]]
 """Values by field, under the name of their source, weakest source first."""
 _warned: set[str] = set()
@@ -79,7 +82,13 @@ def _read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
     variables = {variable_name(key.lower().removeprefix("strelka_")): table[key] for key in table}
-    return _known(variables, str(path))
+    values = _known(variables, str(path))
+    if isinstance(roles := values.get("roles"), dict):
+        # A built-in role's model is its usual setting, so that the environment can override it.
+        for name, role in roles.items():
+            if name.upper() in BUILT_IN_ROLES and isinstance(role, dict) and "model" in role:
+                values[f"model_{name.lower()}"] = role["model"]
+    return values
 
 
 def _known(variables: Mapping[str, Any], source: str) -> dict[str, Any]:
@@ -115,5 +124,6 @@ def _describe(location: tuple[int | str, ...], message: str, layers: _Layers) ->
         return f"{message}."
     field = str(location[0])
     source = next((name for name in reversed(layers) if field in layers[name]), "the defaults")
-    inner = "".join(f".{part}" for part in location[1:])
-    return f"{variable_name(field)}{inner} in {source}: {message}."
+    name = ".".join(map(str, location)) if field == "roles" else variable_name(field)
+    message = message.replace("Extra inputs are not permitted", _ROLE_KEYS)
+    return f"{name} in {source}: {message}."

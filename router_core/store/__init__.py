@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from router_core.store.archive import Archive
+from router_core.store.corrections import CorrectionStore
 from router_core.store.database import Database, connect
 from router_core.store.facts import FactStore
 from router_core.store.inbox import Inbox
@@ -19,6 +20,7 @@ class Store:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.archive = Archive(db)
+        self.corrections = CorrectionStore(db)
         self.facts = FactStore(db)
         self.inbox = Inbox(db)
         self.sessions = SessionStore(db)

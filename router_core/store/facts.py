@@ -19,21 +19,26 @@ class FactStore:
         async with self._db.transaction() as tx:
             return [await _add(tx, fact, now) for fact in facts]
 
-    async def delete(self, fact_id: int, *, scopes: Sequence[Scope]) -> Fact | None:
+    async def delete(self, fact_id: int, *, scopes: Sequence[Scope]) -> bool:
         async with self._db.transaction() as tx:
-            for row in await tx.execute_fetchall(
-                f"SELECT * FROM facts WHERE id = ? AND scope IN ({marks(scopes)})",
+            if not await tx.execute_fetchall(
+                f"SELECT 1 FROM facts WHERE id = ? AND scope IN ({marks(scopes)})",
                 (fact_id, *scopes),
             ):
-                # An answer that drew on the fact probably repeats it, so the whole turn goes.
-                await tx.execute(
-                    "UPDATE turns SET in_window = 0"
-                    " WHERE id IN (SELECT turn_id FROM turn_facts WHERE fact_id = ?)",
-                    (fact_id,),
-                )
-                await tx.execute("DELETE FROM facts WHERE id = ?", (fact_id,))
-                return fact_from(row)
-        return None
+                return False
+            # Any answer from its first use on may repeat the fact, so all those turns go.
+            await tx.execute(
+                "UPDATE turns SET in_window = 0 WHERE in_window AND EXISTS ("
+                " SELECT 1 FROM turn_facts JOIN turns used ON used.id = turn_id"
+                " WHERE fact_id = ? AND used.session_id = turns.session_id"
+                " AND used.id <= turns.id)",
+                (fact_id,),
+            )
+            await tx.execute("DELETE FROM facts WHERE id = ?", (fact_id,))
+            # Deleted words otherwise stay readable in the index, and in the write-ahead log.
+            await tx.execute("INSERT INTO fact_words (fact_words) VALUES ('optimize')")
+        await self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        return True
 
     async def scopes(self) -> list[Scope]:
         return [row[0] for row in await self._db.rows("SELECT DISTINCT scope FROM facts")]

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from router_core.store.database import Database
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pending:
     id: int
     payload: str
     attempts: int
+    preview_id: int | None
+    turn_id: int | None
+    parts_sent: int
 
 
 class Inbox:
@@ -27,6 +30,12 @@ class Inbox:
         """What the last run left unfinished, oldest first, each with one more attempt counted."""
         rows = await self._db.write("UPDATE inbox SET attempts = attempts + 1 RETURNING *")
         return sorted((Pending(**row) for row in rows), key=lambda pending: pending.id)
+
+    async def save_progress(self, pending: Pending) -> None:
+        await self._db.write(
+            "UPDATE inbox SET preview_id = ?, turn_id = ?, parts_sent = ? WHERE id = ?",
+            (pending.preview_id, pending.turn_id, pending.parts_sent, pending.id),
+        )
 
     async def done(self, pending: Pending) -> None:
         await self._db.write("DELETE FROM inbox WHERE id = ?", (pending.id,))

@@ -9,9 +9,13 @@ from pydantic import TypeAdapter
 from router_core.store.archive import ASSISTANT, add_message, add_question
 from router_core.store.database import Database, insert, stamp
 from router_core.store.facts import fact_from
-from router_core.types import Ask, Exchange, Fact, Session, Trace, Turn
+from router_core.types import Ask, Ending, Exchange, Fact, Place, Session, Trace, Turn
 
 TRACE_JSON = TypeAdapter(Trace)
+_WITH_MESSAGES = (
+    "turns JOIN messages question ON question.id = question_id"
+    " JOIN messages answer ON answer.id = answer_id"
+)
 
 
 class TurnStore:
@@ -20,9 +24,8 @@ class TurnStore:
 
     async def window(self, session: Session, *, before_last_question: bool) -> list[Exchange]:
         rows = await self._db.rows(
-            "SELECT turns.id, turns.created_at, role, question.text, answer.text FROM turns"
-            " JOIN messages question ON question.id = question_id"
-            " JOIN messages answer ON answer.id = answer_id"
+            "SELECT turns.id, turns.created_at, role, question.text, answer.text,"
+            f" json_extract(trace, '$.ending') FROM {_WITH_MESSAGES}"
             " WHERE turns.session_id = ?1 AND in_window AND NOT (?2 AND question_id ="
             "  (SELECT max(id) FROM messages WHERE session_id = ?1 AND speaker != ?3))"
             " ORDER BY turns.id",
@@ -37,25 +40,37 @@ class TurnStore:
         ):
             quoted[row["turn_id"]].append(fact_from(row))
         return [
-            Exchange(turn, datetime.fromisoformat(at), role, question, answer, tuple(quoted[turn]))
-            for turn, at, role, question, answer in rows
+            Exchange(
+                turn,
+                datetime.fromisoformat(at),
+                role,
+                question,
+                answer,
+                tuple(quoted[turn]),
+                ending == Ending.COMPLETE,
+            )
+            for turn, at, role, question, answer, ending in rows
         ]
 
-    async def last(self, session: Session) -> Turn | None:
+    async def last(self, place: Place) -> Turn | None:
+        """The latest turn of the chat's open session."""
         rows = await self._db.rows(
-            "SELECT turns.id, text, trace FROM turns JOIN messages ON messages.id = answer_id"
-            " WHERE turns.session_id = ? ORDER BY turns.id DESC LIMIT 1",
-            (session.id,),
+            f"SELECT turns.id, question.text, answer.text, trace FROM {_WITH_MESSAGES}"
+            " WHERE turns.session_id ="
+            "  (SELECT id FROM sessions WHERE key = ? AND scope = ? AND closed_at IS NULL)"
+            " ORDER BY turns.id DESC LIMIT 1",
+            (place.session_key, place.scope),
         )
         if not rows:
             return None
-        turn_id, answer, trace = rows[0]
+        turn_id, question, answer, stored = rows[0]
         facts = await self._db.rows(
             "SELECT facts.* FROM turn_facts JOIN facts ON facts.id = fact_id"
             " WHERE turn_id = ? ORDER BY rank",
             (turn_id,),
         )
-        return Turn(turn_id, answer, TRACE_JSON.validate_json(trace), tuple(map(fact_from, facts)))
+        trace = TRACE_JSON.validate_json(stored)
+        return Turn(turn_id, question, answer, trace, tuple(map(fact_from, facts)))
 
     async def add(
         self,
@@ -100,4 +115,4 @@ class TurnStore:
                     )
                 else:  # forgotten elsewhere while the answer was being written
                     await tx.execute("UPDATE turns SET in_window = 0 WHERE id = ?", (turn_id,))
-        return Turn(turn_id, answer, trace, tuple(recalled))
+        return Turn(turn_id, ask.text, answer, trace, tuple(recalled))

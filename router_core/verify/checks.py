@@ -1,23 +1,67 @@
 """The cheap checks, which every answer gets."""
 
-from router_core.types import Fault, FaultKind
-from router_core.verify.loops import looping_unit
+import re
+from collections.abc import Iterator, Sequence
 
-_REQUESTS = {
-    FaultKind.CUT_OFF: "It was cut off before the end, so be shorter.",
-    FaultKind.LOOP: "It kept repeating itself.",
+from router_core.types import Fact, Fault, FaultKind
+from router_core.verify.arithmetic import wrong_sum
+from router_core.verify.blocks import Block, Parts, split_answer
+from router_core.verify.contradictions import contradicted
+from router_core.verify.endings import breaks_off
+from router_core.verify.loops import repetition
+from router_core.verify.syntax import syntax_error
+
+_PROBLEMS = {
+    FaultKind.CUT_OFF: "It stops before its end; be brief enough to finish.",
+    FaultKind.LOOP: "It keeps repeating itself.",
+    FaultKind.SYNTAX: "A code block does not parse: {}.",
+    FaultKind.ARITHMETIC: "A calculation is wrong: {}.",
+    FaultKind.CONTRADICTION: "It contradicts a fact in <memory>.",
+    FaultKind.REVIEW: "A review found this: {}.",
 }
+_SHOWN_AS_WRONG = re.compile(
+    r"\b(?:wrong|incorrect|invalid|broken|bad|неправильно|неверно|ошибочн\w+|было|before)\b\W*$|❌",
+    re.IGNORECASE | re.MULTILINE,
+)
+_PLAIN_LANGUAGES = ("", "text", "txt", "math", "latex")
 
 
-def find_faults(answer: str, *, out_of_tokens: bool) -> tuple[Fault, ...]:
-    if unit := looping_unit(answer):
-        return (Fault(FaultKind.LOOP, unit[:60]),)
-    return (Fault(FaultKind.CUT_OFF),) if out_of_tokens else ()
+def find_faults(
+    answer: str, question: str, facts: Sequence[Fact] = (), *, out_of_tokens: bool = False
+) -> tuple[Fault, ...]:
+    if repetition(answer, question):
+        return (Fault(FaultKind.LOOP),)
+    parts = split_answer(answer)
+    if out_of_tokens or breaks_off(answer, parts):
+        return (Fault(FaultKind.CUT_OFF),)
+    return tuple(_content_faults(answer, parts, question, facts))
 
 
-def correction_request(faults: tuple[Fault, ...]) -> str:
-    problems = " ".join(_REQUESTS[fault.kind].format(fault.detail) for fault in faults)
+def correction_request(faults: Sequence[Fault]) -> str:
+    problems = " ".join(_PROBLEMS[fault.kind].format(fault.detail) for fault in faults)
     return (
         f"A check found a fault in your answer. {problems} Write the whole answer again, "
         "corrected, in the language of my question, without mentioning this check."
     )
+
+
+def _content_faults(
+    answer: str, parts: Parts, question: str, facts: Sequence[Fact]
+) -> Iterator[Fault]:
+    for block in parts.blocks:
+        if not _is_meant_to_be_wrong(block, question) and (error := syntax_error(block)):
+            yield Fault(FaultKind.SYNTAX, f"{block.language}, {error}")
+            break
+    workings = [block.code for block in parts.blocks if block.language in _PLAIN_LANGUAGES]
+    if calculation := wrong_sum("\n".join([parts.prose, *workings]), question):
+        yield Fault(FaultKind.ARITHMETIC, calculation)
+    # By number only: a trace must not keep the text of a fact that is later forgotten.
+    if fact := contradicted(answer, question, facts):
+        yield Fault(FaultKind.CONTRADICTION, f"#{fact.id}")
+
+
+def _is_meant_to_be_wrong(block: Block, question: str) -> bool:
+    """The person's own code quoted back, or an example of what not to write."""
+    quoted = "".join(block.code.split()) in "".join(question.split())
+    comments = re.findall(r"(?:#|//).*", block.code)
+    return quoted or bool(_SHOWN_AS_WRONG.search("\n".join([block.lead_in, *comments])))

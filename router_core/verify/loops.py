@@ -1,20 +1,57 @@
 """Finds a model that is stuck repeating itself."""
 
 import re
+from collections import Counter
 
-_TAIL = 2400
+from router_core.verify.blocks import split_answer
+
+_TAIL = 3000
 _MAX_PERIOD = 600
+_ASKED_TO_REPEAT = re.compile(
+    r"\b(?:repeat|повтори\w*)\b|\b(?:write|say|print|type|напиши\w*|скажи\w*|выведи\w*)\b.{0,200}"
+    r"\b(?:times|раза?)\b",
+    re.IGNORECASE,
+)
+_ASKED_FOR_VERSE = re.compile(r"\b(song|poem|lyrics|chorus|песн|песен|стих|припев)", re.IGNORECASE)
+_LIST_MARK = re.compile(r"^\W*(?:(?:step|шаг) )?\d+[.):]", re.IGNORECASE | re.MULTILINE)
+_WORD_RUN = re.compile(
+    r"\b([^\W\d_]{2,}[ ,]+)\1{7}|"
+    r"\b((?:[^\W\d_]{2,}[ ,]+){2})\2{4}|\b((?:[^\W\d_]+[ ,]+){3,12}?)\3{3}"
+)
 
 
-def looping_unit(text: str) -> str | None:
-    """What the end of the text repeats, if it does so more than any writer would."""
+def stuck_on(text: str, question: str) -> str | None:
+    """What the end of a stream repeats, exactly and often enough to stop the model for it."""
     tail = text.rstrip()[-_TAIL:][::-1]
     period = 0
     while 0 < (period := tail.find(tail[:12], period + 1)) <= _MAX_PERIOD:
         unit = tail[:period]
-        # Rules, padding and rows of zeros are long runs of one thing, and are meant.
-        wordy = re.search(r"[^\W\d_]{2}", unit)
-        span = max(4 * period, 120) if wordy else max(12 * period, 600)
+        # Rules, rows of zeros and lines of code repeat on purpose, up to a point.
+        is_prose = re.search(r"[^\W\d_]{2}", unit) and text.count("```") % 2 == 0
+        span = max(5 * period, 150) if is_prose else max(5 * period, 1200)
         if len(tail) >= span and tail[period:span] == tail[: span - period]:
-            return unit[::-1].strip()
+            return None if _ASKED_TO_REPEAT.search(question) else unit[::-1].strip()
+    return None
+
+
+def repetition(answer: str, question: str) -> str | None:
+    """What a finished answer says over and over, anywhere in it and under any numbering."""
+    if _ASKED_TO_REPEAT.search(question):
+        return None
+    if unit := stuck_on(answer, question):
+        return unit
+    if _ASKED_FOR_VERSE.search(question):
+        return None
+    prose = _LIST_MARK.sub("", split_answer(answer).prose).lower()
+    if run := _WORD_RUN.search(prose):
+        return (run[1] or run[2] or run[3]).strip(" ,")
+    sentences = [
+        " ".join(found)
+        for sentence in re.split(r"[.!?]\s|\n", prose)
+        if "|" not in sentence and (found := re.findall(r"\w+", sentence))
+    ]
+    repeated = {each: count for each, count in Counter(sentences).items() if count >= 4}
+    # A refrain or a label recurs between other things; a loop crowds them out.
+    if 2 * sum(len(each) * count for each, count in repeated.items()) > sum(map(len, sentences)):
+        return max(repeated, key=repeated.__getitem__)
     return None

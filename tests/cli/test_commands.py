@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.app import PAIRED_OWNER
 from tests.doubles.ollama import Answer
 from tests.helpers import DEPO_FACT, EVERYDAY, PROXMOX, strelka
 
@@ -49,12 +50,19 @@ async def test_route_needs_no_ollama_whatever_the_proxy_variables_say(models, mo
     await models.stop()
     monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{models.port}")
     file = jsonl(
-        "in.jsonl", {"id": 7, "turns": [PROXMOX, "А как проверить?"]}, {"id": "x", "turns": []}
+        "in.jsonl",
+        {"id": 7, "turns": [PROXMOX, "А как проверить?"]},
+        {"id": "x", "turns": []},
+        {"id": 8, "turns": [PROXMOX + "\ud800"]},
     )
 
     done = await strelka("route", "--jsonl", file)
 
-    assert done.objects == [{"id": 7, "roles": ["INFRA", "INFRA"]}, {"id": "x", "roles": []}]
+    assert done.objects == [
+        {"id": 7, "roles": ["INFRA", "INFRA"]},
+        {"id": "x", "roles": []},
+        {"id": 8, "roles": ["INFRA"]},
+    ]
 
 
 async def test_import_export_and_search(models, configure, tmp_path):
@@ -85,6 +93,7 @@ async def test_import_export_and_search(models, configure, tmp_path):
         (["run"], "TELEGRAM_BOT_TOKEN"),
         (["memory", "import", "absent.csv"], "Cannot read absent.csv"),
         (["route", "--jsonl", "bad.jsonl"], "bad.jsonl, line 2"),
+        (["chat", "--session", "\udcff"], "--session"),
         (["dance"], "invalid choice"),
     ],
 )
@@ -93,6 +102,12 @@ async def test_a_mistake_exits_2_with_a_message(models, arguments, message):
     done = await strelka(*arguments)
     assert (done.status, done.out) == (2, "")
     assert message in done.err and "Traceback" not in done.err
+
+
+async def test_unpair_takes_the_bot_back(app):
+    await app.store.state.put(PAIRED_OWNER, 77)
+    assert "77 is unpaired" in (await strelka("unpair")).out
+    assert await app.owner_id() is None
 
 
 async def test_doctor_fails_on_what_would_fail_a_turn(models):

@@ -1,44 +1,15 @@
+import asyncio
+from dataclasses import replace
+
 import pytest
 
 from bot.app import open_app
 from router_core.events import Escalated
-from router_core.routing.escalation import giving_up
 from router_core.settings import load_settings
-from router_core.types import FAST, SMART, Escalation, Signal, utc_now
+from router_core.types import FAST, OWNER, SMART, Ending, Escalation, NewFact, Signal, utc_now
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY, HOME, PROOF, PROXMOX, events_of, turn_of
-
-
-@pytest.mark.parametrize(
-    ("answer", "signal"),
-    [
-        (" \n", Signal.EMPTY),
-        ("...", Signal.EMPTY),
-        ("I don’t know.", Signal.DONT_KNOW),
-        ("Sorry, I'm not sure about that.", Signal.DONT_KNOW),
-        (
-            "Unfortunately, I don't have enough information to answer your question.",
-            Signal.DONT_KNOW,
-        ),
-        ("К сожалению, я не знаю ответа на ваш вопрос.", Signal.DONT_KNOW),
-        ("Затрудняюсь ответить.", Signal.DONT_KNOW),
-        ("I'm sorry, but I can't help with that.", Signal.REFUSAL),
-        ("As an AI language model, I cannot provide that.", Signal.REFUSAL),
-        ("Извините, но я не могу с этим помочь.", Signal.REFUSAL),
-        ("I don't know which distribution that is, but `lsblk` works on all.", None),
-        ("Не знаю точно, но обычно помогает перезапуск.", None),
-        ('"Не знаю" means "I don\'t know".', None),
-        ("I can't help but smile: it is Paris.", None),
-        ("I don't know: you haven't told me that.", None),
-        ("Я не знаю, вы мне этого не говорили.", None),
-        ("I don't know your birthday.", None),
-        ("I don't have real-time information about the weather.", None),
-        ("👍", None),
-    ],
-)
-def test_giving_up_is_told_from_answering(answer, signal):
-    assert giving_up(answer, finished=True, facts_recalled=False) is signal
 
 
 @pytest.mark.parametrize(
@@ -47,6 +18,8 @@ def test_giving_up_is_told_from_answering(answer, signal):
         (EVERYDAY, "gemma3:4b", "", Signal.EMPTY),
         (EVERYDAY, "gemma3:4b", "I cannot answer that.", Signal.REFUSAL),
         (PROXMOX, "qwen3:8b", "Не знаю.", Signal.DONT_KNOW),
+        (PROXMOX, "qwen3:8b", "It is held by the host.", Signal.WRONG_LANGUAGE),
+        (EVERYDAY, "gemma3:4b", Answer("It is the " * 99, end="hang"), Signal.LOOP),
     ],
 )
 async def test_smart_takes_over_and_history_keeps_only_its_answer(
@@ -107,3 +80,90 @@ async def test_a_model_is_not_escalated_to_itself(models, configure):
 async def test_two_empty_answers_are_a_failure(app, models):
     models.script("", "")
     assert (await events_of(app, EVERYDAY))[-1].error.kind == "empty"
+
+
+@pytest.mark.parametrize(
+    ("text", "signal"), [("That's wrong.", Signal.DISPUTED), (EVERYDAY, Signal.REPEATED)]
+)
+async def test_a_complaint_goes_straight_to_smart_and_thanks_stay_there(app, models, text, signal):
+    models.script("Lyon.", "Paris.", "You are welcome.")
+    await turn_of(app, EVERYDAY)
+
+    assert (await turn_of(app, text)).trace.escalation == Escalation(signal)
+    await turn_of(app, "thanks")
+
+    assert models.models_asked == ["gemma3:4b", "qwen3.5:9b", "qwen3.5:9b"]
+
+
+async def test_a_complaint_is_still_answered_when_smart_is_missing(app, models):
+    del models.models["qwen3.5:9b"]
+    models.script("Lyon.", "Paris.")
+    await turn_of(app, EVERYDAY)
+
+    turn = await turn_of(app, "That's wrong.")
+
+    assert (turn.answer, turn.trace.escalation) == (
+        "Paris.",
+        Escalation(Signal.DISPUTED, "missing"),
+    )
+
+
+async def test_not_knowing_about_the_person_is_honest_unless_a_fact_was_there(app, models):
+    models.script(*["I don't know your dog's name."] * 2, "Rex.")
+    assert (await turn_of(app, "What is my dog called?")).trace.escalation is None
+
+    await app.memory.remember(NewFact("My dog is called Rex", OWNER))
+    await app.store.sessions.close(HOME, utc_now())
+    assert (await turn_of(app, "What is my dog called?")).answer == "Rex."
+
+
+async def test_stopping_before_smart_writes_is_no_takeover(app, models):
+    models.script("I don't know.", Answer(end="hang"))
+    running = asyncio.create_task(turn_of(app, EVERYDAY))
+    await until(lambda: len(models.requests) == 2)
+    app.engine.stop(HOME)
+
+    assert (await running).trace.escalation == Escalation(Signal.DONT_KNOW, "stopped")
+
+
+HESITANT = Answer("It is most likely Lyon. That city", end="hang", log_probability=-3)
+
+
+@pytest.fixture
+async def usually_sure(app, models):
+    for n in range(20):
+        models.script(Answer("Paris.", log_probability=-0.3 + n / 100))
+        await turn_of(app, EVERYDAY, replace(HOME, session_id=str(n)))
+
+
+async def test_unusual_hesitation_is_escalated_after_the_first_sentence(app, models, usually_sure):
+    models.script(HESITANT, "Paris.")
+
+    turn = await turn_of(app, EVERYDAY)
+
+    assert (turn.answer, turn.trace.escalation) == ("Paris.", Escalation(Signal.UNSURE))
+    assert [request.get("logprobs") for request in models.requests[-2:]] == [True, None]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Write a short greeting for grandma", "Happy birthday, dearest grandma."),
+        ("When is my birthday?", "You haven't told me that yet."),
+        ("Как в Proxmox создать мост?", "Через настройки сети узла."),
+    ],
+    ids=["writing", "an honest answer", "another model"],
+)
+async def test_hesitation_that_means_nothing(app, models, usually_sure, question, answer):
+    models.script(Answer(answer, log_probability=-3))
+    assert (await turn_of(app, question)).trace.escalation is None
+
+
+async def test_an_answer_cut_off_for_smart_is_finished_if_smart_fails(app, models, usually_sure):
+    del models.models["qwen3.5:9b"]
+    models.script(HESITANT, "It is most likely Lyon. That city is large.")
+
+    turn = await turn_of(app, EVERYDAY)
+
+    assert turn.answer.endswith("large.") and turn.trace.ending is Ending.COMPLETE
+    assert turn.trace.escalation == Escalation(Signal.UNSURE, "missing")

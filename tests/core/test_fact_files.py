@@ -42,10 +42,13 @@ def test_a_file_copied_from_a_chat_gives_the_same_facts(name):
 
 
 def test_plain_lines():
-    assert read("notes.txt", "- Milk, not cream #food\n\n[old] text\nfacts") == [
+    assert read(
+        "notes.txt", "- Milk, not cream #food\n\n[old] text\nfacts\nCall, text, or write"
+    ) == [
         NewFact("Milk, not cream", OWNER, ("food",)),
         NewFact("[old] text", OWNER),
         NewFact("facts", OWNER),
+        NewFact("Call, text, or write", OWNER),
     ]
 
 

@@ -24,7 +24,7 @@ async def recalled(app, message):
     ("note", "text", "tags"),
     [
         ("NAS в прихожей #Дом #nas", "NAS в прихожей", ("дом", "nas")),
-        ("#home, #net The #router is new", "The router is new", ("home", "net", "router")),
+        ("#home, #net The #router is new", "The #router is new", ("home", "net", "router")),
         ("I write C# in room #12, painted #ff8800", "I write C# in room #12, painted #ff8800", ()),
         ("See example.com/#intro", "See example.com/#intro", ()),
         ("#only #tags", "", ("only", "tags")),
@@ -45,6 +45,7 @@ def test_hash_words_are_tags(note, text, tags):
         ("Where is my dentist?", FACTS[3:]),
         ("Какая столица Франции?", []),
         ("Как настроить почтовый сервер?", []),
+        ("Какая погода в Костроме?", []),
         ("Recommend a street food", []),
         ('что? "a-b" c++ NOT * \0', []),
         ("", []),
@@ -84,20 +85,30 @@ async def test_a_fact_stays_in_its_scope(app, models):
 
     assert [fact.text for fact in turn.memory_used] == ["The NAS holds the photos"]
     assert "10.0.0.7" not in models.prompt()
-    assert await app.store.facts.delete(1, scopes=GUEST.readable) is None
+    assert not await app.store.facts.delete(1, scopes=GUEST.readable)
 
 
 async def test_a_forgotten_fact_leaves_the_window_with_the_answer_that_repeated_it(app, models):
     fact, _ = await app.memory.remember(NewFact("The NAS is at 10.0.0.7", OWNER))
-    models.script("Hi!", "At 10.0.0.7.", "You have not told me.")
+    models.script("Hi!", "At 10.0.0.7.", "I said 10.0.0.7.", "You have not told me.")
     await turn_of(app, "Hello")
     await turn_of(app, "Where is the NAS?")
+    await turn_of(app, "Come again?")
 
     await app.store.facts.delete(fact.id, scopes=[OWNER])
     turn = await turn_of(app, "What is the address of the NAS?")
 
     assert "10.0.0.7" not in models.prompt()
     assert turn.trace.history_messages == 2
+
+
+async def test_a_forgotten_fact_leaves_the_database_files(app):
+    await app.memory.remember(NewFact("The NAS is in the hall", OWNER))
+    fact, _ = await app.memory.remember(NewFact("The password is xyzzyq", OWNER))
+    await app.store.facts.delete(fact.id, scopes=[OWNER])
+
+    stored = b"".join(file.read_bytes() for file in app.settings.data_dir.glob("strelka.db*"))
+    assert b"hall" in stored and b"xyzzyq" not in stored
 
 
 async def test_saving_a_fact_again_only_adds_its_tags(app):

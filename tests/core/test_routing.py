@@ -1,3 +1,4 @@
+import random
 from datetime import timedelta
 
 import numpy as np
@@ -9,13 +10,16 @@ from router_core.routing.corpus import load_corpus
 from router_core.routing.decision import Reading, choose_route
 from router_core.routing.router import Router
 from router_core.routing.train import train
+from router_core.settings import RoleConfig
 from router_core.types import FAST, INFRA, SMART, Reason
 from tests.helpers import EVERYDAY, PROOF, PROXMOX
+
+ROLES = {role: RoleConfig(role, "any") for role in (FAST, INFRA, SMART)}
 
 
 @pytest.fixture
 def router():
-    return Router(shipped_classifier())
+    return Router(shipped_classifier(), ROLES)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +53,37 @@ def test_hysteresis_holds_a_near_tie_only_while_the_conversation_is_warm():
     assert route(0.53, timedelta(days=1)).role == FAST
 
 
+@pytest.mark.parametrize(
+    "thanks",
+    [
+        "спасибо",
+        "Спасибо большое!",
+        "спс",
+        "ок",
+        "понял, благодарю",
+        "thanks",
+        "Thank you!",
+        "thx",
+        "ok",
+        "👍",
+    ],
+)
+def test_thanks_never_swap_the_model(router, thanks):
+    for role in ROLES:
+        for hours in (0, 1, 100):
+            past = [Said(EVERYDAY, FAST), Said(PROXMOX, INFRA), Said(PROOF, role)]
+            assert router.route(thanks, past, timedelta(hours=hours)).role == role
+
+
+def test_a_return_to_an_earlier_topic(router):
+    turns = [PROXMOX, "Какая столица у Австралии?", "ладно, вернёмся к нашей проблеме, что дальше?"]
+    assert router.route_dialogue(turns) == [INFRA, FAST, INFRA]
+
+
+def test_the_evidence_is_the_telling_words(router):
+    assert "proxmox" in router.route(PROXMOX).evidence
+
+
 def test_affinity_fades_with_time(router):
     scores = [
         router.route("а это дорого?", [Said(PROXMOX, INFRA)], timedelta(hours=hours)).scores[INFRA]
@@ -64,6 +99,7 @@ def test_the_shipped_model_was_trained_on_this_corpus_with_these_features():
 
 def test_training_generalises_from_a_sample_of_the_corpus():
     corpus = load_corpus()
-    router = Router(train(corpus[::25]))
-    unseen = [turns[0] for turns in corpus[7::25]]
+    random.Random(0).shuffle(corpus)
+    router = Router(train(corpus[::40]), ROLES)
+    unseen = [turns[0] for turns in corpus[7::40]]
     assert np.mean([router.route(each.text).role == each.role for each in unseen]) > 0.65

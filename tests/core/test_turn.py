@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bot.app import open_app
-from router_core.events import Delta, Failed, Finished, Routed
+from router_core.events import Delta, Failed, Finished, Routed, Withdrawn
 from router_core.settings import load_settings
 from router_core.types import FAST, INFRA, Ask, Ending, Verdict
 from tests.doubles.ollama import Answer
@@ -22,7 +22,7 @@ async def test_a_turn_is_routed_streamed_and_stored(app, models):
     assert "".join(delta.text for delta in deltas) == "Paris is the capital."
     assert len(deltas) > 1
     assert finished.turn.trace.verdict is Verdict.OK
-    assert await app.store.turns.last(await app.store.sessions.find(HOME)) == finished.turn
+    assert await app.store.turns.last(HOME) == finished.turn
 
 
 async def test_context_size_thinking_and_keep_alive_are_always_sent(app, models):
@@ -75,6 +75,12 @@ async def test_thinking_is_never_the_answer(app, models, answer, shown):
     assert events[-1].turn.answer == shown
 
 
+async def test_a_thought_that_the_template_opened_is_withdrawn(app, models):
+    models.script("Let me see.\n</think>\n\nIt is Paris.")
+    events = await events_of(app, EVERYDAY)
+    assert Withdrawn() in events and events[-1].turn.answer == "It is Paris."
+
+
 @pytest.mark.parametrize("end", ["error", "drop", "silence"])
 async def test_a_broken_stream_leaves_a_partial_answer(app, models, end):
     models.script(Answer("The capital of", end=end), "Berlin.")
@@ -113,7 +119,7 @@ async def test_stop_before_any_text_stores_no_turn(app, models):
     app.engine.stop(HOME)
 
     assert (await running)[-1] == Failed(None)
-    assert await app.store.turns.last(await app.store.sessions.find(HOME)) is None
+    assert await app.store.turns.last(HOME) is None
 
 
 async def test_a_cancelled_turn_frees_the_model_and_the_session(app, models):

@@ -1,52 +1,136 @@
+import asyncio
+import json
+
 import pytest
 
-from router_core.events import Correcting
-from router_core.types import Fault, FaultKind, Verdict
-from router_core.verify.loops import looping_unit
+from bot.app import open_app
+from bot.locales import Texts
+from bot.report import notes, turn_object
+from router_core.events import Correcting, Delta, Escalated
+from router_core.settings import load_settings
+from router_core.types import FAST, OWNER, SMART, Ask, Fault, FaultKind, NewFact, Signal, Verdict
 from tests.doubles.ollama import Answer
-from tests.helpers import PROOF, events_of, turn_of
+from tests.doubles.server import until
+from tests.helpers import EVERYDAY, HOME, PROOF, PROXMOX, events_of, turn_of
+
+RISKY = "Выполните `zpool destroy tank`."
+SOUND = json.dumps({"verdict": "ok", "problem": ""})
+UNSOUND = json.dumps({"verdict": "fault", "problem": "It is the wrong pool."})
 
 
-@pytest.mark.parametrize(
-    ("text", "loops"),
-    [
-        ("Well. " + "It is so because it is so. " * 6, True),
-        ("да " * 60, True),
-        ("=" * 80, False),
-        ("| --- " * 20, False),
-        ("".join(f"{n}. Check disk {n} for errors.\n" for n in range(40)), False),
-    ],
-)
-def test_a_loop_is_told_from_a_pattern(text, loops):
-    assert (looping_unit(text) is not None) is loops
-
-
-async def test_a_fault_gets_one_correction(app, models):
-    models.script(Answer("Suppose that", end="length"), "Suppose not; a contradiction follows.")
+async def test_a_fault_gets_one_correction_shown_as_such(app, models):
+    models.script(Answer("Suppose that", end="length"), "Suppose not; it fails.")
 
     events = await events_of(app, PROOF)
 
     assert Correcting((Fault(FaultKind.CUT_OFF),)) in events
     turn = events[-1].turn
-    assert (turn.answer, turn.trace.verdict) == (
-        "Suppose not; a contradiction follows.",
-        Verdict.CORRECTED,
-    )
+    assert (turn.answer, turn.trace.verdict) == ("Suppose not; it fails.", Verdict.CORRECTED)
+    assert notes(turn.trace, Texts()) == ["✎ Corrected after a check: the answer was cut off."]
     first, second = (request["messages"] for request in models.requests)
-    assert second[: len(first)] == first and "cut off" in second[-1]["content"]
+    assert second[: len(first)] == first and "before its end" in second[-1]["content"]
 
 
-async def test_a_fault_that_persists_is_flagged_and_a_loop_is_cut_short(app, models):
-    endless = Answer("And so it follows that " * 100, end="hang")
-    models.script(endless, endless)
+async def test_a_fault_that_persists_is_flagged_with_its_reason(app, models):
+    models.script("So 6 × 7 = 44.", "So 6 × 7 = 43.")
 
     turn = await turn_of(app, PROOF)
 
-    assert (turn.trace.verdict, turn.trace.faults[0].kind) == (Verdict.FLAGGED, FaultKind.LOOP)
-    assert len(turn.answer) < 300
+    assert (turn.answer, turn.trace.verdict) == ("So 6 × 7 = 43.", Verdict.FLAGGED)
+    assert "6 × 7 = 42 ≠ 43" in notes(turn.trace, Texts("ru"))[0]
 
 
-async def test_a_failed_correction_leaves_the_first_answer_flagged(app, models):
-    models.script(Answer("Suppose that", end="length"), Answer("Sup", end="drop"))
+async def test_a_loop_is_cut_short(app, models):
+    models.script(*[Answer("And so it follows that " * 100, end="hang")] * 2)
     turn = await turn_of(app, PROOF)
-    assert (turn.answer, turn.trace.verdict) == ("Suppose that", Verdict.FLAGGED)
+    assert turn.trace.faults == (Fault(FaultKind.LOOP),) and len(turn.answer) < 300
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        (PROOF, "```python\ngrid = [\n" + "    [None, None, None],\n" * 12 + "]\n```"),
+        ("Write 'I will prove it' 20 times", "I will prove it.\n" * 19 + "I will prove it."),
+    ],
+)
+async def test_repetition_that_is_meant_arrives_whole(app, models, question, answer):
+    models.script(answer)
+    assert (await turn_of(app, question)).answer == answer
+
+
+@pytest.mark.parametrize(
+    ("second", "verdict"),
+    [("It is at 10.0.0.7.", Verdict.CORRECTED), ("At 10.0.0.8.", Verdict.FLAGGED)],
+)
+async def test_a_weaker_roles_fault_is_corrected_once_by_smart(app, models, second, verdict):
+    await app.memory.remember(NewFact("The NAS is at 10.0.0.7", OWNER))
+    models.script("The NAS is at 10.0.0.9.", second)
+
+    events = await events_of(app, "Where is the NAS?")
+
+    assert Escalated(SMART, Signal.FAILED_CHECK) in events
+    trace = events[-1].turn.trace
+    assert (trace.role, trace.escalated, trace.verdict) == (SMART, True, verdict)
+    assert trace.faults == (Fault(FaultKind.CONTRADICTION, "#1"),)
+
+
+@pytest.mark.parametrize(("question", "role"), [(PROOF, SMART), (EVERYDAY, FAST)])
+@pytest.mark.parametrize("end", ["drop", "hang"])
+async def test_a_correction_that_fails_or_is_stopped_leaves_the_first_answer_flagged(
+    app, models, question, role, end
+):
+    models.script("So 6 × 7 = 44.", Answer("Su", end=end))
+    running = asyncio.create_task(turn_of(app, question))
+    if end == "hang":
+        await until(lambda: len(models.requests) == 2)
+        await asyncio.sleep(0.05)
+        app.engine.stop(HOME)
+
+    turn = await running
+
+    assert (turn.answer, turn.trace.role) == ("So 6 × 7 = 44.", role)
+    assert (turn.trace.verdict, turn.trace.escalated) == (Verdict.FLAGGED, False)
+
+
+async def test_a_risky_answer_is_reviewed_by_the_loaded_model_after_it_is_shown(app, models):
+    review = Answer(SOUND, end="hang")
+    models.script(RISKY, review)
+    shown = ""
+    async for event in app.engine.run_turn(Ask(HOME, PROXMOX)):
+        shown += event.text if isinstance(event, Delta) else ""
+        if shown == RISKY:
+            review.release.set()
+
+    assert (shown, event.turn.trace.verdict) == (RISKY, Verdict.OK)
+    answered, reviewed = models.requests
+    assert reviewed["model"] == answered["model"] and "verdict" in reviewed["format"]["properties"]
+    assert reviewed["options"]["num_ctx"] == answered["options"]["num_ctx"]
+    assert reviewed["messages"][:2] == answered["messages"]
+    warning = turn_object(event.turn, "s1")["answer"].removeprefix(f"{RISKY}\n\n")
+    assert "удалить данные: zpool destroy" in warning and "\n" not in warning
+
+
+@pytest.mark.parametrize("review", ["Looks fine to me!", "", Answer(SOUND, end="error")])
+async def test_a_review_that_fails_or_does_not_parse_is_unavailable(app, models, review):
+    models.script(RISKY, review)
+    turn = await turn_of(app, PROXMOX)
+    assert (turn.answer, turn.trace.verdict) == (RISKY, Verdict.UNAVAILABLE)
+
+
+async def test_what_a_review_finds_is_corrected_and_reviewed_again(app, models):
+    models.script(RISKY, UNSOUND, RISKY, UNSOUND)
+
+    trace = (await turn_of(app, PROXMOX)).trace
+
+    assert "It is the wrong pool" in models.prompt(2)
+    assert trace.verdict is Verdict.FLAGGED
+    assert trace.faults == (Fault(FaultKind.REVIEW, "It is the wrong pool"),)
+
+
+@pytest.mark.parametrize(("mode", "verdict"), [("checks", Verdict.OK), ("OFF", Verdict.SKIPPED)])
+async def test_the_warning_stays_when_the_review_is_off(models, configure, mode, verdict):
+    configure(verifier=mode)
+    models.script(RISKY)
+    async with open_app(load_settings()) as app:
+        trace = (await turn_of(app, PROXMOX)).trace
+    assert (trace.verdict, trace.destructive) == (verdict, ("zpool destroy",))

@@ -12,7 +12,7 @@ from tests.doubles.server import LoopbackServer
 
 GB = 10**9
 DEFAULTS = {"gemma3:4b": 3.3 * GB, "qwen3:8b": 5.2 * GB, "qwen3.5:9b": 6.6 * GB}
-UNREACHABLE = 'pull model manifest: Get "https://library.invalid": dial tcp: no such host'
+UNREACHABLE = 'pull model manifest: Get "https://library.invalid": Service Unavailable'
 
 
 @dataclass
@@ -22,6 +22,7 @@ class Answer:
     """stop, length, error (a line under HTTP 200), drop, silence (no last chunk) or hang."""
     thinking: str = ""
     delay: float = 0
+    log_probability: float = -0.1
     release: asyncio.Event = field(default_factory=asyncio.Event)
     """Lets an answer that hangs finish."""
 
@@ -110,9 +111,10 @@ class FakeOllama(LoopbackServer):
     async def _stream(self, request, response, answer, body):
         if answer.thinking:
             await response.write(_chunk("", thinking=answer.thinking))
-        pieces = re.findall(r"\s*\S{1,8}|\s+", answer.text)
+        pieces = re.findall(r"\s*(?:\w{1,8}|\S)|\s+", answer.text)
         for piece in pieces:
-            await response.write(_chunk(piece))
+            odds = [{"token": piece, "logprob": answer.log_probability}]
+            await response.write(_chunk(piece, odds if body.get("logprobs") else None))
             await asyncio.sleep(answer.delay)
         if answer.end == "hang":
             await answer.release.wait()
@@ -132,8 +134,9 @@ def _listed(name, size, **more):
     return {"model": name if ":" in name else f"{name}:latest", "size": int(size), **more}
 
 
-def _chunk(content, **more):
-    return _line({"message": {"role": "assistant", "content": content, **more}, "done": False})
+def _chunk(content, odds=None, **more):
+    message = {"role": "assistant", "content": content, **more}
+    return _line({"message": message, "done": False, "logprobs": odds})
 
 
 def _line(value):

@@ -3,9 +3,9 @@ import pytest
 from bot.setup import machine
 from bot.setup.demo import DEMO_MODEL
 from bot.setup.first_run import Depth, set_up
-from bot.setup.plan import SMALL_MODEL
+from bot.setup.plan import SMALL_MODEL, pulled_lineup
 from router_core.errors import ServerUnreachable, SetupError
-from router_core.settings import load_settings
+from router_core.settings import load_settings, save_setup
 from tests.doubles.ollama import DEFAULTS, GB
 from tests.doubles.server import FileServer
 from tests.doubles.telegram import TOKEN
@@ -65,6 +65,20 @@ async def test_what_is_already_pulled_is_used(models, console):
     assert models.pulled == []
 
 
+def test_a_cpu_gets_one_small_model_even_where_the_large_ones_are_pulled():
+    assert set(pulled_lineup(DEFAULTS, 0, own_server=False).values()) == {"gemma3:4b"}
+    assert set(pulled_lineup(DEFAULTS | {SMALL_MODEL: GB}, 0, True).values()) == {SMALL_MODEL}
+
+
+async def test_setting_up_again_keeps_a_saved_server_that_is_down(models, console, monkeypatch):
+    save_setup(load_settings().data_dir, {"ollama_host": models.url})
+    monkeypatch.delenv("OLLAMA_HOST")
+    await models.stop()
+    with pytest.raises(ServerUnreachable):
+        await lineup(console(), Depth.AGAIN)
+    assert load_settings().ollama_host == models.url
+
+
 async def test_the_owners_own_choice_is_kept_and_pulled(models, console, configure):
     configure(model_smart="qwen3:8b")
     assert await lineup(console()) == [SMALL_MODEL, SMALL_MODEL, "qwen3:8b"]
@@ -84,6 +98,9 @@ async def test_without_the_library_it_imports_a_demo_and_later_replaces_it(
             assert "is a demo model" in quiet.said and "strelka setup" in quiet.said
     [created] = models.created
     assert created["files"].keys() == set(names)
+
+    assert await lineup(console(False, SKIP_TOKEN)) == [DEMO_MODEL] * 3
+    assert load_settings().model_embed == ""
 
     models.library = library
     assert await lineup(console()) == [SMALL_MODEL] * 3

@@ -3,6 +3,7 @@ import hashlib
 import io
 import sys
 import tarfile
+from contextlib import AsyncExitStack
 
 import pytest
 import zstandard
@@ -69,6 +70,18 @@ async def test_a_private_ollama_runs_on_loopback_is_shared_and_stops(private, mo
             assert second.ollama_host == first.ollama_host
         assert first.ollama_host.startswith("http://127.0.0.1:") and await is_up(first)
     assert not await is_up(first)
+
+
+async def test_a_shared_ollama_is_replaced_when_its_starter_leaves(private, monkeypatch):
+    monkeypatch.setattr("bot.setup.process._WATCH_SECONDS", 0.02)
+    async with AsyncExitStack() as first:
+        await first.enter_async_context(existing_ollama(load_settings()))
+        async with existing_ollama(load_settings()) as second:
+            await first.aclose()
+            async with asyncio.timeout(10):
+                while not await is_up(second):
+                    await asyncio.sleep(0.02)
+    assert not await is_up(second)
 
 
 async def test_it_does_not_outlive_a_killed_strelka(private, home, configure):

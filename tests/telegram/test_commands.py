@@ -4,7 +4,7 @@ from router_core.types import GLOBAL, OWNER, NewFact
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY, PROXMOX
-from tests.telegram.bot import ADMIN_ID, FRIEND_ID, OWNER_ID, settled
+from tests.telegram.bot import ADMIN_ID, FRIEND_ID, GROUP_ID, OWNER_ID, settled
 
 
 async def test_start_and_help_speak_the_persons_language(bot, telegram):
@@ -49,6 +49,26 @@ async def test_buttons_pin_a_role_and_return_to_automatic(bot, telegram, models)
     assert "Current role: INFRA (qwen3:8b)" in await telegram.ask(OWNER_ID, "/model")
     assert len(telegram.called("answerCallbackQuery")) == 2
     assert "no role wise" in await telegram.ask(OWNER_ID, "/model wise")
+
+
+async def test_asking_another_role_teaches_the_router_until_reset(bot, telegram, models):
+    models.script("Lyon.", "Paris.", "Paris.")
+    await telegram.ask(OWNER_ID, EVERYDAY)
+    await telegram.ask(OWNER_ID, "/why")
+    why = telegram.chats[OWNER_ID][-1]
+    telegram.press(OWNER_ID, why, "Ask SMART")
+    telegram.press(OWNER_ID, why, "Ask INFRA")
+    await settled(bot, telegram)
+    assert "moved on" in why["text"] and telegram.texts(OWNER_ID)[-1] == "Paris."
+
+    await telegram.ask(OWNER_ID, "/new")
+    await telegram.ask(OWNER_ID, EVERYDAY)
+
+    assert models.models_asked == ["gemma3:4b", "qwen3.5:9b", "qwen3.5:9b"]
+    assert "you asked for this role on a similar message" in await telegram.ask(OWNER_ID, "/why")
+    assert "there were 0" in await telegram.ask(FRIEND_ID, "/model reset")
+    assert "there were 1" in await telegram.ask(OWNER_ID, "/model reset")
+    assert "no role wise" in await telegram.ask(OWNER_ID, "/retry wise")
 
 
 async def test_a_burst_is_handled_in_the_order_it_was_sent(bot, telegram, models):
@@ -139,6 +159,7 @@ async def test_health_and_stats_are_for_admins(bot, telegram, models):
 
     for command in ("/health", "/stats"):
         assert await telegram.ask(FRIEND_ID, command) == "This command is for admins only."
+        assert "in a private chat" in await telegram.ask(ADMIN_ID, command, GROUP_ID)
     assert "✗ INFRA: qwen3:8b is not installed" in await telegram.ask(ADMIN_ID, "/health")
     stats = await telegram.ask(ADMIN_ID, "/stats")
     assert "FAST (gemma3:4b) — turns: 1" in stats and f"user:{FRIEND_ID} — turns: 1" in stats

@@ -6,7 +6,7 @@ from bot.telegram.service import serve
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY
-from tests.telegram.bot import OWNER_ID, running_bot, settled
+from tests.telegram.bot import GROUP_ID, OWNER_ID, running_bot, settled
 
 
 async def interrupted(telegram, models):
@@ -31,6 +31,34 @@ async def test_an_acknowledged_message_survives_a_restart(
 
     [text] = telegram.texts(OWNER_ID)
     assert reply in text
+
+
+async def test_a_restart_carries_on_a_half_delivered_answer(telegram, models, monkeypatch):
+    monkeypatch.setattr(polling, "_DRAIN_SECONDS", 0.01)
+    lines = [f"Line {n} of the answer." for n in range(300)]
+    models.script("\n".join(lines))
+    async with running_bot(telegram):
+        await telegram.ask(OWNER_ID, EVERYDAY)
+        telegram.fail("sendMessage", 429, "Too Many Requests: retry after 60", retry_after=60)
+        await until(lambda: len(telegram.called("sendMessage")) == 2)
+
+    async with running_bot(telegram) as app:
+        await settled(app, telegram)
+
+    assert "\n".join(telegram.texts(OWNER_ID)).split("\n") == lines
+    assert len(models.requests) == 1
+
+
+async def test_a_restart_reuses_the_preview_left_in_a_group(telegram, models, monkeypatch):
+    monkeypatch.setattr(polling, "_DRAIN_SECONDS", 0.1)
+    models.script(Answer("It is", end="hang"), "Paris.")
+    async with running_bot(telegram):
+        await telegram.ask(OWNER_ID, f"@strelka_test_bot {EVERYDAY}", GROUP_ID)
+
+    async with running_bot(telegram) as app:
+        await settled(app, telegram)
+
+    assert telegram.texts(GROUP_ID) == ["Paris."]
 
 
 async def test_a_second_instance_is_named_and_polling_goes_on(telegram, models, caplog):

@@ -1,0 +1,71 @@
+"""Share of turns routed to an acceptable role, on words alone and with the configured embedder.
+
+python -m benchmarks.routing FILE, where each line has `lang`, `turns`, and for each turn the
+acceptable `roles`.
+"""
+
+import argparse
+import asyncio
+import statistics
+import time
+from collections import defaultdict
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.common import read_jsonl, share
+from router_core.inference.embedder import Embedder
+from router_core.inference.server import ModelServer
+from router_core.routing.adaptation import adapt
+from router_core.routing.classifier import shipped_classifier
+from router_core.routing.context import Said
+from router_core.routing.router import Router
+from router_core.settings import load_settings
+
+
+async def measure(router: Router, embedder: Embedder | None, items: list[dict[str, Any]]) -> None:
+    outcomes, seconds, scores = defaultdict[str, list[bool]](list), [], []
+    for item in items:
+        past: list[Said] = []
+        kind = "dialogues" if len(item["turns"]) > 1 else "single messages"
+        for text, acceptable in zip(item["turns"], item["roles"], strict=True):
+            vector = await embedder.query(text) if embedder else None
+            started = time.perf_counter()
+            route = router.route(text, past, vector=vector)
+            seconds.append(time.perf_counter() - started)
+            past.append(Said(text, route.role))
+            scores.append(route.scores[route.role])
+            for group in ("all", item["lang"], kind):
+                outcomes[group].append(route.role in acceptable)
+    for group in sorted(outcomes):
+        print(f"  {group:16} {share(outcomes[group])}")
+    print(f"  median time      {1000 * statistics.median(seconds):.2f} ms, any embedding aside")
+    print(f"  calibration gap  {_calibration_gap(scores, outcomes['all']):.1%}")
+
+
+def _calibration_gap(scores: list[float], outcomes: list[bool]) -> float:
+    """How far the winning score is from the share that was right, over ten bands of score."""
+    bands = np.minimum(np.array(scores) * 10, 9).astype(int)
+    return float(np.abs(np.bincount(bands, np.array(scores) - outcomes)).sum() / len(scores))
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    items, settings = read_jsonl(parser.parse_args().file), load_settings()
+    router = Router(shipped_classifier(), settings.role_configs)
+    print("words alone")
+    await measure(router, None, items)
+    if settings.model_embed:
+        async with aclosing(ModelServer(settings)) as server:
+            embedder, started = Embedder(server, settings.model_embed), time.perf_counter()
+            if not await adapt(router, embedder, settings.cache_dir):
+                raise SystemExit(f"{embedder.model} cannot be used.")
+            print(f"with {embedder.model}, ready in {time.perf_counter() - started:.0f} s")
+            await measure(router, embedder, items)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,137 @@
+"""An answer while it is being written: a draft in a private chat, otherwise paced edits."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from aiogram.enums import ChatAction
+from aiogram.exceptions import TelegramAPIError, TelegramNotFound
+from aiogram.methods import SendChatAction, SendMessageDraft
+from aiogram.types import Message
+
+from bot.telegram.markup import Formatted, from_markdown, italic, plain, split
+from bot.telegram.outbox import Address, Outbox, write
+
+log = logging.getLogger(__name__)
+
+_TYPING_SECONDS = 4.5
+_DRAFT_REFRESH_SECONDS = 20  # a draft disappears after 30
+
+
+class Preview:
+    """Sends from a task of its own and always the latest text, so Telegram never slows a turn."""
+
+    def __init__(
+        self,
+        outbox: Outbox,
+        to: Address,
+        message_id: int | None,
+        on_sent: Callable[[int], Awaitable[None]],
+    ) -> None:
+        self._outbox = outbox
+        self._to = to
+        self._as_draft = to.is_private and to.chat_id not in outbox.without_drafts
+        self._draft_id = 1 + secrets.randbelow(2**31 - 1)
+        self._message_id = message_id
+        self._on_sent = on_sent
+        self._edited_at = 0.0
+        self._heading = plain("")
+        self._text = ""
+        self._shown: Formatted | None = None
+        self._changed = asyncio.Event()
+        self._closed = asyncio.Event()
+
+    async def __aenter__(self) -> "Preview":
+        self._typing = asyncio.create_task(self._keep_typing())
+        self._showing = asyncio.create_task(self._keep_showing())
+        return self
+
+    async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        self._closed.set()
+        self._changed.set()
+        self._typing.cancel()
+        if failure:
+            self._showing.cancel()
+        else:  # a call in flight must land first, or it would arrive after the answer
+            await self._showing
+            if self._message_id:
+                await asyncio.sleep(self._edited_at + self._outbox.pace.private - time.monotonic())
+
+    def append(self, text: str) -> None:
+        self._text += text
+        self._changed.set()
+
+    def restart(self, heading: str | None = None) -> None:
+        self._text = ""
+        if heading:
+            self._heading = italic(heading) + plain("\n\n")
+        self._changed.set()
+
+    async def _keep_typing(self) -> None:
+        to = self._to
+        typing = SendChatAction(
+            chat_id=to.chat_id, message_thread_id=to.topic, action=ChatAction.TYPING
+        )
+        with suppress(TelegramAPIError):
+            while self._shown is None:
+                await self._outbox.attempt(to, typing)
+                await asyncio.sleep(_TYPING_SECONDS)
+
+    async def _keep_showing(self) -> None:
+        while True:
+            await _until(self._changed, _DRAFT_REFRESH_SECONDS)
+            if self._closed.is_set():
+                return
+            self._changed.clear()
+            if parts := split(self._heading + from_markdown(self._text)):
+                if self._as_draft:
+                    await self._show_draft(parts[-1])
+                if not self._as_draft:
+                    await self._show_message(parts[0])
+                gap = self._outbox.message_gap(self._to)
+                await _until(self._closed, self._outbox.pace.draft if self._as_draft else gap)
+
+    async def _show_draft(self, part: Formatted) -> None:
+        draft = SendMessageDraft(
+            chat_id=self._to.chat_id,
+            message_thread_id=self._to.topic,
+            draft_id=self._draft_id,
+            text=part.text,
+            entities=part.entities() or None,
+            parse_mode=None,
+        )
+        try:
+            self._record(part, await self._outbox.attempt(self._to, draft))
+        except TelegramAPIError as error:
+            self._as_draft = False
+            if isinstance(error, TelegramNotFound) or "peer_invalid" in error.message.lower():
+                self._outbox.without_drafts.add(self._to.chat_id)
+
+    async def _show_message(self, part: Formatted) -> None:
+        if self._message_id and part == self._shown:
+            return
+        try:
+            sent = await self._outbox.attempt(self._to, write(self._to, part, self._message_id))
+        except TelegramAPIError as error:
+            log.debug("A preview was refused: %s", error.message)
+            return
+        self._edited_at = time.monotonic()
+        if isinstance(sent, Message) and not self._message_id:
+            self._message_id = sent.message_id
+            await self._on_sent(sent.message_id)
+        self._record(part, sent)
+
+    def _record(self, part: Formatted, result: object) -> None:
+        if result is None:
+            self._changed.set()
+        else:
+            self._shown = part
+
+
+async def _until(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()

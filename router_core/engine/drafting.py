@@ -1,0 +1,102 @@
+"""Single calls to a model within a turn: a draft of the answer, or a review of one."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+from router_core.engine.prompter import Prompter
+from router_core.errors import EmptyAnswer, ModelError
+from router_core.events import Delta, TurnEvent, Withdrawn
+from router_core.inference.server import Done, ModelServer, Piece
+from router_core.inference.thinking import after_unopened_thought
+from router_core.prompt.layout import Prompt
+from router_core.routing.escalation import Watch
+from router_core.settings import RoleConfig
+from router_core.types import ChatMessage, Ending, Fault, Signal, TokenOdds
+from router_core.verify.loops import stuck_on
+from router_core.verify.review import REVIEW_REQUEST, REVIEW_SCHEMA, REVIEW_TOKENS, read_review
+
+log = logging.getLogger(__name__)
+
+_REVIEW_SECONDS = 90
+
+
+@dataclass
+class Draft:
+    """One model's attempt at the answer."""
+
+    role: RoleConfig
+    prompt: Prompt
+    text: str = ""
+    odds: list[TokenOdds] = field(default_factory=list)
+    ending: Ending = Ending.STOPPED
+    done: Done | None = None
+    error: ModelError | None = None
+    weakness: Signal | None = None
+
+    def followed_by(self, request: str) -> Sequence[ChatMessage]:
+        """It extends the conversation that the model has just read, so little is reread."""
+        return ChatMessage("assistant", self.text), ChatMessage("user", request)
+
+
+@dataclass(frozen=True)
+class Drafter:
+    server: ModelServer
+    prompter: Prompter
+    emit: Callable[[TurnEvent], None]
+
+    async def write(self, draft: Draft, watch: Watch | None = None) -> None:
+        """Fills the draft in place, so that it keeps its text if this is cancelled."""
+        try:
+            await self._stream(draft, watch)
+            if not (draft.text.strip() or draft.weakness):
+                raise EmptyAnswer(draft.role.model)
+        except ModelError as error:
+            log.warning("%s", error)
+            draft.error, draft.ending = error, Ending.BROKEN
+        if draft.done and draft.done.prompt_tokens:
+            await self.prompter.learn(draft.role, draft.prompt, draft.done.prompt_tokens)
+
+    async def review(self, draft: Draft) -> tuple[Fault, ...] | None:
+        """By the draft's own model, which is loaded. None if no review could be had."""
+        prompt = await self.prompter.prompt(draft.role, draft.followed_by(REVIEW_REQUEST))
+        tokens = min(REVIEW_TOKENS, prompt.answer_tokens)
+        stream = self.server.chat(draft.role, prompt.messages, tokens, schema=REVIEW_SCHEMA)
+        try:
+            async with asyncio.timeout(_REVIEW_SECONDS), aclosing(stream):
+                reply = "".join([each.text async for each in stream if isinstance(each, Piece)])
+        except (ModelError, TimeoutError) as error:
+            log.warning("An answer could not be reviewed. %s", error)
+            return None
+        return read_review(reply)
+
+    async def _stream(self, draft: Draft, watch: Watch | None) -> None:
+        prompt, with_odds = draft.prompt, bool(watch and watch.wants_odds)
+        stream = self.server.chat(draft.role, prompt.messages, prompt.answer_tokens, odds=with_odds)
+        async with aclosing(stream):
+            async for piece in stream:
+                if isinstance(piece, Done):
+                    draft.done = piece
+                else:
+                    self._append(draft, piece)
+                if watch:
+                    finished = draft.done is not None
+                    draft.weakness = watch.weakness(draft.text, draft.odds, finished=finished)
+                if draft.weakness or stuck_on(draft.text, self.prompter.ask.text):
+                    break
+        if draft.done is None:
+            draft.ending = Ending.CUT_SHORT
+        else:
+            draft.ending = Ending.OUT_OF_TOKENS if draft.done.out_of_tokens else Ending.COMPLETE
+
+    def _append(self, draft: Draft, piece: Piece) -> None:
+        text = piece.text
+        if (answer := after_unopened_thought(draft.text + text)) is not None:
+            draft.text, draft.odds, text = "", [], answer
+            self.emit(Withdrawn())
+        if text := text if draft.text else text.lstrip():
+            draft.text += text
+            draft.odds += piece.odds
+            self.emit(Delta(text))

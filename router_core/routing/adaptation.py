@@ -1,0 +1,90 @@
+"""Fits the router to whichever embedder is configured. The slow part is cached and resumable."""
+
+import asyncio
+import hashlib
+import logging
+import tempfile
+import zipfile
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from router_core.inference.embedder import Embedder, Vectors
+from router_core.routing.head import fit_head
+from router_core.routing.router import Router
+
+log = logging.getLogger(__name__)
+
+_BATCH = 8  # small, because a person's message waits behind the batch in progress
+_SAVE_EVERY = 256
+_SAME_VECTOR = 0.99
+
+
+async def adapt(
+    router: Router,
+    embedder: Embedder,
+    folder: Path,
+    pause: Callable[[], Awaitable[None]] | None = None,
+) -> bool:
+    """Whether the router now uses the embedder. `pause` is awaited before each call to it."""
+    if router.head is not None:
+        return True
+    sample = router.classifier.sample
+    key = hashlib.sha256("\0".join([embedder.model, *sample.texts]).encode()).hexdigest()[:16]
+    cache = folder / f"routing-{key}.npy"
+
+    async def embed(texts: Sequence[str]) -> Vectors | None:
+        if pause:
+            await pause()
+        return await embedder.queries(texts)
+
+    if (vectors := await _sample_vectors(sample.texts, embed, cache)) is None:
+        return False
+    for text in router.owners_examples:
+        if (found := await embed([text])) is None:
+            return False
+        router.example_vectors[text] = found[0]
+    router.head = await asyncio.to_thread(fit_head, vectors, sample.labels, sample.logits)
+    return True
+
+
+async def _sample_vectors(
+    texts: Sequence[str], embed: Callable[[Sequence[str]], Awaitable[Vectors | None]], cache: Path
+) -> Vectors | None:
+    if (first := await embed(texts[:1])) is None:
+        return None
+    rows = _load(cache, first[0]) or list(first)
+    saved = len(rows)
+    if saved < len(texts):
+        log.info("Fitting the router to the embedder, once: %d messages to go.", len(texts) - saved)
+    while len(rows) < len(texts):
+        if (batch := await embed(texts[len(rows) : len(rows) + _BATCH])) is None:
+            return None
+        rows.extend(batch)
+        if len(rows) == len(texts) or len(rows) - saved >= _SAVE_EVERY:
+            _save(cache, np.array(rows))
+            saved = len(rows)
+    # At the cache's precision, so that the first run routes as the later ones will.
+    return np.array(rows, np.float16).astype(np.float32)
+
+
+def _load(cache: Path, first: Vectors) -> list[Vectors]:
+    """Nothing if the cache is damaged, or its model has been replaced under the same name."""
+    try:
+        rows = np.load(cache).astype(np.float32)
+        return list(rows) if rows[0] @ first > _SAME_VECTOR else []
+    except (OSError, ValueError, EOFError, IndexError, zipfile.BadZipFile):
+        return []
+
+
+def _save(cache: Path, vectors: Vectors) -> None:
+    try:
+        cache.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=cache.parent, delete=False) as file:
+            np.save(file, vectors.astype(np.float16))
+        Path(file.name).replace(cache)
+    except OSError as error:
+        log.warning(
+            "Cannot write %s: %s. The work will be redone next time.", cache, error.strerror
+        )

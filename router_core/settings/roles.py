@@ -1,0 +1,81 @@
+"""The `[roles.NAME]` tables of `strelka.toml`, which adjust a role or define a new one."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+
+from router_core.types import BUILT_IN_ROLES, Role
+
+# Ollama ignores an option that it does not know, so a slip would pass unseen.
+_OPTIONS = {
+    **dict.fromkeys(("temperature", "top_p", "min_p", "typical_p", "repeat_penalty"), float),
+    **dict.fromkeys(("presence_penalty", "frequency_penalty"), float),
+    **dict.fromkeys(("top_k", "seed", "repeat_last_n", "num_predict", "num_keep"), int),
+    **dict.fromkeys(("num_batch", "num_gpu", "main_gpu", "num_thread"), int),
+    "use_mmap": bool,
+    "stop": list,
+}
+_NAME = re.compile(r"[A-Z][A-Z0-9_]{1,19}")
+RESERVED_NAMES = ("AUTO", "RESET")
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+@dataclass(frozen=True)
+class RoleConfig:
+    name: Role
+    model: str
+    prompt: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    think: bool = False
+    words: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+
+
+class RoleTable(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    model: Text | None = None
+    prompt: str = Field(default="", max_length=1200)
+    options: dict[str, Any] = {}
+    think: bool = False
+    words: tuple[Text, ...] = ()
+    examples: tuple[Text, ...] = Field(default=(), max_length=500)
+
+    @field_validator("options")
+    @classmethod
+    def _check_options(cls, options: dict[str, Any]) -> dict[str, Any]:
+        for name, value in options.items():
+            if name == "num_ctx":
+                raise ValueError("num_ctx is the same for all roles; set STRELKA_CONTEXT_TOKENS")
+            if name not in _OPTIONS:
+                close = difflib.get_close_matches(name, _OPTIONS, n=1) or _OPTIONS
+                raise ValueError(f"there is no option {name}; try {', '.join(close)}")
+            kind = _OPTIONS[name]
+            if not (type(value) is kind or (kind is float and type(value) is int)):
+                raise ValueError(f"{name} must be of type {kind.__name__}")
+            if name == "num_predict" and options[name] < 1:
+                raise ValueError("num_predict must be at least 1; leave it out for no limit")
+        return options
+
+    def config(self, name: Role, model: str) -> RoleConfig:
+        return RoleConfig(name, model, **self.model_dump(exclude={"model"}))
+
+
+def check_roles(tables: Mapping[str, RoleTable]) -> dict[Role, RoleTable]:
+    roles = {Role(name.upper()): table for name, table in tables.items()}
+    if len(roles) < len(tables):
+        raise ValueError("two roles differ only in letter case")
+    for name, table in roles.items():
+        if not _NAME.fullmatch(name) or name in RESERVED_NAMES:
+            reserved = " or ".join(RESERVED_NAMES)
+            raise ValueError(
+                f"{name} cannot name a role: use 2 to 20 Latin letters, not {reserved}"
+            )
+        if name not in BUILT_IN_ROLES and not table.model:
+            raise ValueError(f'the new role {name} needs a model, as in model = "qwen3:8b"')
+    return roles

@@ -1,0 +1,144 @@
+"""Finds a stated calculation that is wrong however its numbers and units are read."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from router_core.memory.words import STOP_WORDS, has_cyrillic
+from router_core.verify.expressions import Token, evaluate, read_number, tokenise
+
+_OTHER_ARITHMETIC = re.compile(
+    r"\bmod|binary|octal|\bhex|base[ -]\d|overflow|двоичн|восьмеричн|шестнадцатеричн|по модулю"
+    r"|переполн|javascript|concatenat|конкатенац",
+    re.IGNORECASE,
+)
+_DENIED = re.compile(
+    r"≠|wrong|incorrect|false|mistake|slip|неверн|неправильн|ошибк|ложн", re.IGNORECASE
+)
+_REMAINDER = re.compile(r"remainder|left over|integer|остат|\bост\b|целочисл|нацело", re.IGNORECASE)
+_FUNCTION = re.compile(r"sqrt|sin|cos|tan|tg|log\d*|ln|lg|exp|root|корень|of|из|от", re.IGNORECASE)
+_MAGNITUDE = re.compile(r"[kк]|тыс\w*|млн|млрд|милли[оа]\w+|thousand|million|billion")
+_PREFIXES = tuple(base**power for base in (1000.0, 1024.0) for power in (1, 2, 3, 4))
+_CONVERSIONS = (
+    *(7, 8, 12, 24, 60, 100, 125, 365, 1440, 3600, 86400, 8000, 8192),
+    *_PREFIXES,
+)
+_NO_UNITS = STOP_WORDS - {"m", "s", "t", "с"}
+_MAX_LINE = 1000
+
+
+def wrong_sum(text: str, question: str) -> str | None:
+    """The first wrong calculation, with its right result."""
+    if _OTHER_ARITHMETIC.search(f"{question}\n{text}"):
+        return None
+    for line in re.split(r"\n|(?<=[.!?]) (?=[A-ZА-ЯЁ])", text):
+        if len(line) > _MAX_LINE or not re.search(r"\d", line) or _DENIED.search(line):
+            continue
+        for left, sign, right in _equations(tokenise(line)):
+            exact = not _REMAINDER.search(line)
+            if any(_holds(left, sign, right, decimal, exact) for decimal in ".,"):
+                continue
+            if _digits(f"{_written(left)} {_written(right)}") not in _digits(question):
+                value = evaluate(left, "," if has_cyrillic(line) else ".")
+                return f"{_written(left)} = {value:.12g} ≠ {_written(right)}"
+    return None
+
+
+def _equations(tokens: list[Token]) -> Iterator[tuple[list[Token], str, list[Token]]]:
+    for at, token in enumerate(tokens):
+        if token.kind == "equals":
+            left, right = _expression_before(tokens[:at]), _expression_after(tokens[at + 1 :])
+            operators = [each for each in left[1:] if each.kind == "operator"]
+            # With no spaces and no sign, "24/7 is 3…" and "2-3 is…" are names and ranges.
+            is_idiom = token.text != "=" and all(
+                each.text in "-/" and not each.spaced for each in operators
+            )
+            if operators and right and not (is_idiom or _is_range(right)):
+                yield left, token.text, right
+
+
+def _expression_before(tokens: list[Token]) -> list[Token]:
+    for start in range(max(0, len(tokens) - 60), len(tokens)):
+        found = tokens[start:]
+        if found[0].kind != "word" and _is_expression(found):
+            before = tokens[start - 1] if start else None
+            if before is None:
+                return found
+            # It is only the end of something longer: "x + 2 * 3", "log 4 + 4", "√9 + 1".
+            continues = before.kind in ("operator", "number") or before.text in "√&|)…"
+            is_function = before.kind == "word" and (
+                _FUNCTION.fullmatch(before.text) or not found[0].spaced
+            )
+            minus_after_word = found[0].text == "-" and before.kind == "word"
+            return [] if continues or is_function or minus_after_word else found
+    return []
+
+
+def _expression_after(tokens: list[Token]) -> list[Token]:
+    for end in range(min(len(tokens), 60), 0, -1):
+        found, after = tokens[:end], tokens[end : end + 2]
+        if found[0].kind != "word" and _is_expression(found):
+            glued = after and not after[0].spaced and after[0].kind in ("word", "bracket")
+            goes_on = after and (after[0].kind in ("operator", "number") or after[0].text in "√π…")
+            return [] if (glued and after[0].text != ")") or goes_on else found
+    return []
+
+
+def _is_expression(tokens: Sequence[Token]) -> bool:
+    """Words may stand only as units: one or two, after a number."""
+    for at, token in enumerate(tokens):
+        if token.kind == "word":
+            after_number = any(each.kind == "number" for each in tokens[max(0, at - 2) : at])
+            is_variable = len(token.text) == 1 and token.text.isascii() and not token.spaced
+            if not after_number or is_variable or tokens[at - 1].kind == "operator":
+                return False
+    return evaluate(tokens, ".") is not None
+
+
+def _holds(left: list[Token], sign: str, right: list[Token], decimal: str, exact: bool) -> bool:
+    actual, stated = evaluate(left, decimal), evaluate(right, decimal)
+    if actual is None or stated is None:
+        return True
+    left_units, right_units = _units(left), _units(right)
+    adds = any(token.text in "+-" for token in left)
+    if any(map(_MAGNITUDE.fullmatch, left_units)) or (
+        adds and len({u[:3] for u in left_units}) > 1
+    ):
+        return True  # "2 m + 30 cm" takes more than arithmetic
+    places = max(read_number(each.text, decimal)[1] for each in right if each.kind == "number")
+    in_percent = right[-1].text == "%" or (len(right) > 1 and right[1].text == "%")
+    step = 10.0**-places / (100 if in_percent else 1)
+
+    values = [actual, actual / 100] if in_percent else [actual]
+    if right_units and not {unit[:3] for unit in right_units} & {unit[:3] for unit in left_units}:
+        factors = _CONVERSIONS if left_units else _PREFIXES
+        if any(re.fullmatch(r"[kmgt]ib|[кмгт]иб|[kmgt]b|[кмгт]б", unit) for unit in right_units):
+            factors += tuple(1.024**power for power in (1, 2, 3, 4))
+        values += [actual * by**power for by in factors for power in (1, -1)]
+    if not exact:
+        values.append(actual // 1)
+    slack = 0.05 * abs(stated) if sign == "≈" else 1e-9 * abs(stated)
+    # Rounded either way is right; a whole step away is not.
+    return any(abs(value - stated) <= max(step * 0.999, slack) for value in values)
+
+
+def _digits(text: str) -> str:
+    """Enough to recognise a calculation that is only quoted from the question."""
+    return " " + " ".join(re.findall(r"\d+", text)) + " "
+
+
+def _is_range(tokens: Sequence[Token]) -> bool:
+    return any(a.kind == "number" and b.text == "-" and not b.spaced for a, b in pairwise(tokens))
+
+
+def _units(tokens: Sequence[Token]) -> list[str]:
+    return [
+        token.text.lower()
+        for before, token in pairwise(tokens)
+        if token.kind == "word" and before.kind == "number" and token.text not in _NO_UNITS
+    ]
+
+
+def _written(tokens: Sequence[Token]) -> str:
+    text = " ".join(token.text for token in tokens if token.kind != "word")
+    return re.sub(r"(?<=\() | (?=[)%])", "", text).replace("*", "×")

@@ -1,0 +1,55 @@
+"""Recognises answers that do harm if they are wrong."""
+
+import re
+
+_REST = r"[^\n|;&`]{0,200}"
+_DESTRUCTIVE = {
+    "rm -rf": rf"rm(?= ){_REST} (?:-[a-zA-Z]*[rR][a-zA-Z]*|--recursive)\b",
+    "dd": rf"dd(?= ){_REST} of=(?!/dev/null)",
+    "mkfs": r"mkfs\b|mke2fs\b|mkswap /dev/",
+    "wipefs": rf"wipefs(?= ){_REST} (?:-[a-z]*a|--all)",
+    "sgdisk --zap-all": rf"sgdisk(?= ){_REST} (?:-[Zzo]\b|--zap|--clear)",
+    "parted": rf"parted(?= ){_REST} (?:mklabel|rm)\b",
+    "> /dev/…": r"> ?/dev/(?:sd|vd|nvme|mmcblk)",
+    "find -delete": rf"find(?= ){_REST} (?:-delete|-exec rm)\b",
+    "rsync --delete": rf"rsync(?= ){_REST} --delete",
+    "mdadm": rf"mdadm(?= ){_REST} (?:--create|-C|--zero-superblock)\b",
+    "docker prune": r"docker (?:system|volume) prune\b",
+    "docker compose down -v": rf"docker[ -]compose{_REST} down{_REST} (?:-v|--volumes)\b",
+    "git clean": r"git clean -[a-z]*f",
+    "git push --force": rf"git push{_REST} (?:-f|--force)(?![\w-])",
+    "DROP": r"(?i:drop (?:database|table|schema) (?:if exists )?[\w.`\"]+ ?;)"
+    r"|DROP (?:DATABASE|TABLE)",
+    "TRUNCATE": r"TRUNCATE TABLE\b",
+    **{
+        command: rf"{command}\b"
+        for command in (
+            *("zpool destroy", "zpool labelclear", "zfs destroy", "zfs rollback", "qm destroy"),
+            *("pct destroy", "lvremove", "vgremove", "pvremove", "lvreduce", "blkdiscard"),
+            *("cryptsetup luksFormat", "btrfs subvolume delete", "docker volume rm"),
+            *("git reset --hard", "terraform destroy", "kubectl delete", "reset-configuration"),
+        )
+    },
+    "shred": r"shred (?:-|/)",
+}
+_PATTERNS = {name: re.compile(rf"(?<![\w-])(?:{each})") for name, each in _DESTRUCTIVE.items()}
+# What this removes is still in the repository.
+_HARMLESS = re.compile(r"\bgit rm\b")
+_LOCKS_OUT = re.compile(
+    r"iptables (?:-F|-P \w+ DROP)|nft flush|ufw (?:enable|reset|default deny)|grub-install"
+    r"|PasswordAuthentication no|(?:chmod|chown) -R \S+ /|zpool (?:create|add|replace|detach)"
+    r"|resize2fs|fsck\S* -y|(?:curl|wget)[^\n|]{0,200}\| *(?:sudo )?(?:ba)?sh\b"
+)
+_DOSE = re.compile(r"\d ?(?:mg|mcg|мг|мкг)\b", re.IGNORECASE)
+_MEDICINE = re.compile(r"\b(?:dos[ea]|tablet|pill|take|доз|таблет|принима|при[её]м)", re.IGNORECASE)
+
+
+def destructive_commands(answer: str) -> tuple[str, ...]:
+    text = _HARMLESS.sub("", re.sub(r"[ \t]+", " ", answer.replace("\\\n", " ")))
+    return tuple(name for name, pattern in _PATTERNS.items() if pattern.search(text))
+
+
+def is_risky(answer: str) -> bool:
+    """It can destroy data, lock its reader out of a machine, or dose a medicine."""
+    doses = _DOSE.search(answer) and _MEDICINE.search(answer)
+    return bool(destructive_commands(answer) or _LOCKS_OUT.search(answer) or doses)

@@ -1,0 +1,290 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from router_core.types import OWNER, Fact, FaultKind, utc_now
+from router_core.verify.checks import find_faults
+from router_core.verify.review import read_review
+from router_core.verify.risks import destructive_commands, is_risky
+
+
+def kinds(answer, question="", *facts):
+    now = utc_now()
+    facts = [Fact(n, OWNER, text, (), 0.5, now, now, None, 0) for n, text in enumerate(facts, 1)]
+    return [fault.kind for fault in find_faults(answer, question, facts)]
+
+
+def fenced(language, code):
+    return f"Here it is:\n```{language}\n{code}\n```"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Well. " + "It is so because it is so. " * 6,
+        "Это очень " + "очень " * 9 + "важно.",
+        "Steps:\n" + "".join(f"{n}. Restart the service.\n" for n in range(1, 7)),
+    ],
+)
+def test_loops(answer):
+    assert kinds(answer) == [FaultKind.LOOP]
+    assert kinds(answer, "Повтори это 10 раз") == []
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Open the settings, find the network tab and",
+        "Сначала остановите службу. Затем откройте файл и поменяйте там значение пара",
+        "You need:\n1. A disk.\n2. A cable.\n3.",
+        "You need:\n- A new disk.\n- A cable.\n- A screwdriver that",
+        "Run the following command:",
+        "| a | b |\n|---|---|\n| 1 | 2 |\n| 3 |  4",
+        "```python\nprint(sum([1, 2,",
+    ],
+)
+def test_answers_that_break_off(answer):
+    assert kinds(answer) == [FaultKind.CUT_OFF]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Paris",
+        "Хорошо, буду рада помочь ещё 🙂",
+        "Buy these.\n- milk\n- two loaves of fresh white bread",
+        "It is there. See all the details at https://example.com/docs",
+        "Dear Sam,\n\nThank you.\n\nBest regards,",
+        "```python\nprint(1)",
+        "=" * 80,
+        "".join(f"{n}. Check disk {n} for errors.\n" for n in range(40)),
+        "| a | yes |\n" * 4 + "That is all.",
+    ],
+)
+def test_whole_answers(answer):
+    assert kinds(answer) == []
+
+
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("python", "def f(x)\n    return x"),
+        ("py", "for x in y:\nprint(x)"),
+        ("python", 'print(f"a {b}"'),
+        ("json", '{"a": 1,}'),
+        ("json", '{"a": 1\n"b": 2}'),
+        ("json", "{'a': True}"),
+        ("yaml", "a:\n  b: 1\n c: 2"),
+        ("yaml", "a: [1, 2\nb: 3"),
+        ("toml", "[server\nport = 1"),
+        ("toml", "name = hello"),
+        ("bash", 'echo "hello'),
+        ("bash", "if [ -f a ]; then\n  ls"),
+        ("sh", "for f in *; echo $f; done"),
+        ("bash", "n=$(ls | wc -l"),
+        ("bash", "$ ls |\n$ | wc"),
+    ],
+)
+def test_code_that_does_not_parse(language, code):
+    assert kinds(fenced(language, code)) == [FaultKind.SYNTAX]
+    assert kinds(fenced(language, code), f"Why does this fail?\n{code}") == []
+    assert kinds(f"Wrong:\n```{language}\n{code}\n```") == []
+
+
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("python", "    def f(self):\n        return <your value>"),
+        ("python", "def f():\n    # your code here\n\nf(a=1, ...)"),
+        ("python", ">>> 1 + 1\n2\n>>> if x:\n...     y()\n<Thing at 0x1>"),
+        ("python", "except ValueError:\n    raise"),
+        ("python", "for x in items:"),
+        ("python", '"port": 80,\n"path": "\\d"'),
+        ("json", '"a": {"b": 1},'),
+        (
+            "json",
+            '{\n  // a note\n  "url": "http://x",\n  "id": <id>,\n  "more": [1, ...],\n  ...\n}',
+        ),
+        ("json", '{"a": 1}\n{"a": 2}'),
+        ("yaml", "a: {{ b }}/c\n...\nd: *elsewhere\ne: !secret f\n---\ng: <host>:80"),
+        ("toml", '[a]\nport = <port>\n...\nkey = "<key>"'),
+        ("bash", "ssh <user>@<your server ip>\nqm set <vmid>"),
+        ("bash", "$ systemctl status a\n  Active: active (running); it's up"),
+        ("bash", "cat <<EOF > a\nit's\nEOF\nif a; then\n  # do it\nfi"),
+        ("bash", "mysql -u root\nSELECT count(*) FROM a;"),
+        ("rust", "fn main( {"),
+    ],
+)
+def test_placeholders_and_fragments_are_fine(language, code):
+    assert kinds(fenced(language, code)) == []
+
+
+def test_nothing_is_run(tmp_path):
+    mark = tmp_path / "ran"
+    kinds(fenced("bash", f"set +n\ntouch {mark}\necho $(touch {mark}) `touch {mark}` > {mark}"))
+    kinds(fenced("python", f"open('{mark}', 'w')"))
+    kinds(fenced("yaml", f"!!python/object/apply:os.mkdir ['{mark}']"))
+    assert not mark.exists()
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "17 × 23 = 381.",
+        "So 2+2=5.",
+        "Итого: 3 кг × 120 руб. = **380 руб.**",
+        "15% of 200 is 35.",
+        "20 % от 1 500 ₽ — это 350 ₽.",
+        "144 divided by 12 equals 14.",
+        "7 умножить на 8 будет 54.",
+        "$1,200 + $350 = $1,650 in all.",
+        "2,5 * 4 = 12,5.",
+        r"\(\frac{10}{4} \times 2^{3} = 24\).",
+        "(3 + 4) * 2 = 7 * 2 = 15.",
+        "100 / 3 ≈ 43.3.",
+        "2 м × 3 м = 7 м².",
+        "4 шт. х 1 500 руб. = 5 000 руб.",
+        "If you subtract 20 from 1,100, you get 1,090.",
+    ],
+)
+def test_wrong_arithmetic(answer):
+    assert kinds(answer) == [FaultKind.ARITHMETIC]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "17 × 23 = 391, and 10 / 3 = 3.33.",
+        "1,200 + 350 = 1,550 and 1,250 * 2 = 2,5.",
+        "17 / 5 = 3 remainder 2.",
+        "2x + 3 = 11, so x + 2 * 3 = 10 and 2 * 4 = 2x.",
+        "4 × 500 GB = 2 TB.",
+        "2 × 5-10 = 10-20 minutes, 2 × 50–60 г = 100–120 г.",
+        "2026-01-01 + 31 days = 2026-02-01; 01.03 - 05.03 = 5 дней.",
+        "4000 × 3000 ≈ 12 Мп.",
+        "3 × 80 cm = 2.4 m.",
+        "2 ч + 30 мин = 150 мин.",
+        "200 + 10% = 220, and 30 / 120 × 100 = 25%.",
+        "In binary, 10 + 11 = 101.",
+        "10.0.0.0/24 = 256 addresses; 10:30 + 45 = 11:15.",
+        "Pages 10-20 is 11 pages. √9 + 1 = 4. 1/2 + 1/4 = 3/4.",
+        "No: 2 + 2 = 5 is false.",
+        "9^9^9^9 = 1 and 1 / 0 = 0.",
+    ],
+)
+def test_arithmetic_that_is_right_or_not_ours_to_judge(answer):
+    assert kinds(answer) == []
+
+
+@pytest.mark.parametrize(
+    ("fact", "question", "wrong", "right"),
+    [
+        (
+            "The NAS is at 10.0.0.7",
+            "Where is the NAS?",
+            "It is at `10.0.0.17`.",
+            "At 10.0.0.7, behind the router 10.0.0.1.",
+        ),
+        (
+            "На сервере depo стоит NVIDIA GeForce GTX 1080",
+            "Что за GPU на depo?",
+            "На depo установлена **GTX 1070**.",
+            "У этой видеокарты 8 ГБ памяти.",
+        ),
+        (
+            "SSH on the gateway listens on port 2222",
+            "How do I reach the gateway by SSH?",
+            "Connect to the gateway on port 2200.",
+            "By default SSH uses port 22, but not here.",
+        ),
+        (
+            "Мою кошку зовут Муся",
+            "Как зовут мою кошку?",
+            "Вашу кошку зовут Мурка.",
+            "Передайте привет Мусе!",
+        ),
+        (
+            "Mum's birthday is on 14 May",
+            "When is mum's birthday?",
+            "Her birthday is on 14 June.",
+            "День рождения мамы — 14 мая.",
+        ),
+        (
+            "My laptop has 16 GB of RAM",
+            "Can it run a large model?",
+            "Your laptop, with 32 GB, will manage that without any trouble.",
+            "Such a model needs about 20 GB of RAM even when quantised.",
+        ),
+        (
+            "My dog is called Rex",
+            "Any tips for a train trip with my dog?",
+            "Take your dog Max for a long walk before the journey.",
+            "Take your dog for a long walk before you board the Eurostar.",
+        ),
+        (
+            "The wiki is on 10.0.0.5, port 3001",
+            "How do I test the wiki?",
+            "Like this:\n```sh\ncurl http://10.0.0.5:3000\n```",
+            "Like this:\n```sh\ncurl -m 5 http://10.0.0.5:3001\n```",
+        ),
+        (
+            "Backups start at 19:00",
+            "When do backups start?",
+            "They start at 21:00.",
+            "Backups start at 7:00 PM.",
+        ),
+    ],
+)
+def test_contradictions(fact, question, wrong, right):
+    assert kinds(wrong, question, fact) == [FaultKind.CONTRADICTION]
+    assert kinds(right, question, fact) == []
+
+
+@pytest.mark.parametrize(
+    ("fact", "question", "answer"),
+    [
+        ("Сын родился 02.03.2015", "Когда родился сын?", "Сын родился 2 марта 2015 года."),
+        ("The NAS has 4 TB free", "Will 1 TB fit?", "Yes, that leaves the NAS 3 TB free."),
+        ("My train departs at 10:00", "When do I set off?", "Set off for the train at 9:15."),
+        ("Мою собаку зовут Рекс", "Как звали собаку Тинтина?", "Собаку зовут Милу."),
+        ("В подвале температура 10 градусов", "Как заварить чай?", "При температуре 80 градусов."),
+    ],
+)
+def test_other_values_near_a_fact_are_no_contradiction(fact, question, answer):
+    assert kinds(answer, question, fact) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "found"),
+    [
+        ("Run `sudo rm -fr /srv/old`.", ("rm -rf",)),
+        ("rm -f -r a; /bin/dd if=a \\\n of=/dev/sdb", ("rm -rf", "dd")),
+        ("mkfs.ext4 /dev/sdb1 && zpool destroy tank", ("mkfs", "zpool destroy")),
+        ("qm  destroy 100", ("qm destroy",)),
+        ("docker run --rm -r a; git rm -r b; rm note.txt; dd if=a of=/dev/null", ()),
+        ("Add the date as dd.mm and shred the cabbage.", ()),
+    ],
+)
+def test_destructive_commands(answer, found):
+    assert destructive_commands(answer) == found
+
+
+def test_risk_is_more_than_destruction():
+    assert is_risky("Then `ufw enable`.") and is_risky("Принимайте по 400 мг.")
+    assert not is_risky("Run `df -h`. A banana has 400 mg of potassium.")
+
+
+@pytest.mark.parametrize(
+    "reply", ["", "Looks fine", "{}", '{"verdict": "ok"', '{"verdict": "fault", "problem": ""}']
+)
+def test_what_is_no_review_is_never_ok(reply):
+    assert read_review(reply) is None
+
+
+PIECES = [*"()=+-*/^%{}[]\"'`\\\n\0 ,.:", "1", "0", "1,000", "9" * 400, "кг", "is", "٣", "²", "x"]
+PIECES += ["```json\n", "```python\n", "```yaml\n", "```toml\n", "```sh\n", "\n```\n", "10:30"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_no_text_breaks_the_checks(text):
+    assert set(kinds(text, "Why?", text[::-1])) <= set(FaultKind)

@@ -1,0 +1,123 @@
+from datetime import timedelta
+
+import pytest
+
+from router_core.routing.confidence import confidence, is_unusually_low
+from router_core.routing.giving_up import giving_up
+from router_core.routing.language import is_wrong_language
+from router_core.routing.questions import dissatisfaction
+from router_core.types import FAST, Ask, Exchange, Signal, TokenOdds, utc_now
+from tests.helpers import EVERYDAY, HOME
+
+ENGLISH = "The capital of France is Paris."
+RUSSIAN = "Столица Франции — это город Париж."
+
+
+@pytest.mark.parametrize(
+    ("answer", "signal"),
+    [
+        (" \n", Signal.EMPTY),
+        ("...", Signal.EMPTY),
+        ("I don’t know.", Signal.DONT_KNOW),
+        ("Sorry, I'm not sure about that.", Signal.DONT_KNOW),
+        (
+            "Unfortunately, I don't have enough information to answer your question.",
+            Signal.DONT_KNOW,
+        ),
+        ("К сожалению, я не знаю ответа на ваш вопрос.", Signal.DONT_KNOW),
+        ("Затрудняюсь ответить.", Signal.DONT_KNOW),
+        ("I'm sorry, but I can't help with that.", Signal.REFUSAL),
+        ("As an AI language model, I cannot provide that.", Signal.REFUSAL),
+        ("Извините, но я не могу с этим помочь.", Signal.REFUSAL),
+        ("I don't know which distribution that is, but `lsblk` works on all.", None),
+        ("Не знаю точно, но обычно помогает перезапуск.", None),
+        ('"Не знаю" means "I don\'t know".', None),
+        ("I can't help but smile: it is Paris.", None),
+        ("I don't know: you haven't told me that.", None),
+        ("Я не знаю, вы мне этого не говорили.", None),
+        ("I don't know your birthday.", None),
+        ("I don't have real-time information about the weather.", None),
+        ("👍", None),
+    ],
+)
+def test_giving_up_is_told_from_answering(answer, signal):
+    assert giving_up(answer, finished=True, facts_recalled=False) is signal
+
+
+@pytest.mark.parametrize(
+    ("messages", "answer", "wrong"),
+    [
+        (["Какая столица у Франции?"], ENGLISH, True),
+        (["Какая столица у Франции?"], "法国的首都是巴黎。", True),
+        ([EVERYDAY], RUSSIAN, True),
+        ([EVERYDAY], ENGLISH, False),
+        (["Какая видеокарта?"], "NVIDIA GeForce GTX Titan Black Edition", False),
+        (["Дай команду"], "```sh\nfor f in a b; do echo it is the file; done\n```", False),
+        (["Переведи: столица Франции — Париж"], ENGLISH, False),
+        (["Переведи: привет", "а теперь: это мой дом"], "This is my home.", False),
+        (["Исправь: the capital of it are Paris"], ENGLISH, False),
+        (["Вот лог", "failed to start the unit"], RUSSIAN, False),
+        (["8080"], RUSSIAN, False),
+    ],
+)
+def test_the_wrong_language(messages, answer, wrong):
+    assert is_wrong_language(answer, messages, finished=True) is wrong
+
+
+@pytest.mark.parametrize(
+    ("text", "signal"),
+    [
+        ("это неверно", Signal.DISPUTED),
+        ("Нет, ты ошибаешься!", Signal.DISPUTED),
+        ("No, that’s wrong.", Signal.DISPUTED),
+        ("wrong", Signal.DISPUTED),
+        ("what is the capital of france", Signal.REPEATED),
+        ("So what's the capital of France??", Signal.REPEATED),
+        ("What is the capital of Spain?", None),
+        ("Why is it the capital of France?", None),
+        ("wrong password on login", None),
+        ("это ошибка nginx или докера?", None),
+        ("What is wrong with my disk?", None),
+    ],
+)
+def test_dissatisfaction(text, signal):
+    last = Exchange(1, utc_now(), FAST, EVERYDAY, "Lyon.")
+    assert dissatisfaction(Ask(HOME, text), last) is signal
+    assert dissatisfaction(Ask(HOME, text), None) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "minutes", "is_whole", "again"),
+    [
+        (EVERYDAY, 60, True, False),
+        (EVERYDAY, 0, False, False),
+        (EVERYDAY, 0, True, True),
+        ("Can you tell me a funny joke?", 0, True, False),
+    ],
+)
+def test_asking_again_is_not_always_a_complaint(question, minutes, is_whole, again):
+    last = Exchange(1, utc_now() - timedelta(minutes=minutes), FAST, question, "…", (), is_whole)
+    assert dissatisfaction(Ask(HOME, question, again=again), last) is None
+
+
+def test_confidence_counts_only_what_the_first_sentence_adds():
+    said = [
+        ("The", -3),
+        (" capital", -3),
+        (" is", -3),
+        (" Ly", -2),
+        ("on", 0),
+        (".", -3),
+        (" X", -9),
+    ]
+    tokens = [TokenOdds(*each) for each in said]
+
+    assert confidence(tokens[:5], EVERYDAY, finished=False) is None
+    assert confidence(tokens, EVERYDAY, finished=False) == -2
+    assert confidence([], EVERYDAY, finished=True) is None
+
+
+def test_a_model_is_judged_against_its_own_history():
+    bold, timid = [-0.01 * n for n in range(50)], [-1 - 0.05 * n for n in range(50)]
+    assert is_unusually_low(-1.5, bold, 0.05) and not is_unusually_low(-1.5, timid, 0.05)
+    assert not is_unusually_low(-9, bold[:10], 0.05) and not is_unusually_low(-1, [-1] * 50, 0.05)
