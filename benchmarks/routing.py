@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import read_jsonl, share
-from router_core.inference.embedder import Embedder
+from router_core.inference.embedder import Embedder, Vectors
 from router_core.inference.server import ModelServer
 from router_core.routing.adaptation import adapt
 from router_core.routing.classifier import shipped_classifier
@@ -25,15 +25,14 @@ from router_core.routing.router import Router
 from router_core.settings import load_settings
 
 
-async def measure(router: Router, embedder: Embedder | None, items: list[dict[str, Any]]) -> None:
+def measure(router: Router, vectors: dict[str, Vectors], items: list[dict[str, Any]]) -> None:
     outcomes, seconds, scores = defaultdict[str, list[bool]](list), [], []
     for item in items:
         past: list[Said] = []
         kind = "dialogues" if len(item["turns"]) > 1 else "single messages"
         for text, acceptable in zip(item["turns"], item["roles"], strict=True):
-            vector = await embedder.query(text) if embedder else None
             started = time.perf_counter()
-            route = router.route(text, past, vector=vector)
+            route = router.route(text, past, vector=vectors.get(text))
             seconds.append(time.perf_counter() - started)
             past.append(Said(text, route.role))
             scores.append(route.scores[route.role])
@@ -57,14 +56,15 @@ async def main() -> None:
     items, settings = read_jsonl(parser.parse_args().file), load_settings()
     router = Router(shipped_classifier(), settings.role_configs)
     print("words alone")
-    await measure(router, None, items)
+    measure(router, {}, items)
     if settings.model_embed:
         async with aclosing(ModelServer(settings)) as server:
             embedder, started = Embedder(server, settings.model_embed), time.perf_counter()
             if not await adapt(router, embedder, settings.cache_dir):
                 raise SystemExit(f"{embedder.model} cannot be used.")
             print(f"with {embedder.model}, ready in {time.perf_counter() - started:.0f} s")
-            await measure(router, embedder, items)
+            texts = (text for item in items for text in item["turns"])
+            measure(router, await embedder.many_queries(texts), items)
 
 
 if __name__ == "__main__":

@@ -21,8 +21,9 @@ async def route(file: Path) -> int:
     requests = _requests(file, "turns", _is_texts, "a list of texts")
     async with _app_with_embedder() as app:
         by_meaning = await adapt(app.router, app.embedder, app.settings.cache_dir)
+        texts = (text for _, turns in requests for text in turns if by_meaning)
+        vectors = await app.embedder.many_queries(texts)
         for item_id, turns in requests:
-            vectors = await app.embedder.queries(turns) if by_meaning and turns else None
             print_json({"id": item_id, "roles": app.router.route_dialogue(turns, vectors)})
     return 0
 
@@ -50,8 +51,9 @@ async def search_facts(file: Path) -> int:
     async with _app_with_embedder() as app:
         await app.memory.embed_missing()
         scopes = (await app.terminal_place()).readable
+        vectors = await app.embedder.many_queries(query for _, query in requests)
         for item_id, query in requests:
-            facts = await app.memory.recall(query, await app.embedder.query(query), scopes=scopes)
+            facts = await app.memory.recall(query, vectors.get(query), scopes=scopes)
             print_json({"id": item_id, "facts": [fact.text for fact in facts]})
     return 0
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +45,15 @@ class Embedder:
 
     async def queries(self, texts: Sequence[str]) -> Vectors | None:
         return await self._embed(self._query_prefix, texts, _BATCH_SECONDS)
+
+    async def many_queries(self, texts: Iterable[str]) -> dict[str, Vectors]:
+        """By text, for as many as could be had. A call costs as much as several texts do."""
+        distinct, found = list(dict.fromkeys(texts)), dict[str, Vectors]()
+        for start in range(0, len(distinct), BATCH):
+            batch = distinct[start : start + BATCH]
+            if (vectors := await self.queries(batch)) is not None:
+                found |= zip(batch, vectors, strict=True)
+        return found
 
     async def documents(self, texts: Sequence[str]) -> Vectors | None:
         return await self._embed(self._document_prefix, texts, _BATCH_SECONDS)

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from router_core.inference.embedder import Embedder, Vectors
+from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.routing.head import fit_head
 from router_core.routing.router import Router
 
 log = logging.getLogger(__name__)
 
-_BATCH = 8  # small, because a person's message waits behind the batch in progress
+_POLITE_BATCH = 8  # a person's message waits behind the batch in progress
 _SAVE_EVERY = 256
 _SAME_VECTOR = 0.99
 
@@ -39,18 +39,19 @@ async def adapt(
             await pause()
         return await embedder.queries(texts)
 
-    if (vectors := await _sample_vectors(sample.texts, embed, cache)) is None:
+    size = _POLITE_BATCH if pause else BATCH
+    if (vectors := await _sample_vectors(sample.texts, embed, size, cache)) is None:
         return False
-    for text in router.owners_examples:
-        if (found := await embed([text])) is None:
-            return False
-        router.example_vectors[text] = found[0]
+    router.example_vectors = await embedder.many_queries(router.owners_examples)
     router.head = await asyncio.to_thread(fit_head, vectors, sample.labels, sample.logits)
     return True
 
 
 async def _sample_vectors(
-    texts: Sequence[str], embed: Callable[[Sequence[str]], Awaitable[Vectors | None]], cache: Path
+    texts: Sequence[str],
+    embed: Callable[[Sequence[str]], Awaitable[Vectors | None]],
+    size: int,
+    cache: Path,
 ) -> Vectors | None:
     if (first := await embed(texts[:1])) is None:
         return None
@@ -59,7 +60,7 @@ async def _sample_vectors(
     if saved < len(texts):
         log.info("Fitting the router to the embedder, once: %d messages to go.", len(texts) - saved)
     while len(rows) < len(texts):
-        if (batch := await embed(texts[len(rows) : len(rows) + _BATCH])) is None:
+        if (batch := await embed(texts[len(rows) : len(rows) + size])) is None:
             return None
         rows.extend(batch)
         if len(rows) == len(texts) or len(rows) - saved >= _SAVE_EVERY:

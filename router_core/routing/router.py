@@ -58,11 +58,10 @@ class Router:
                 return replace(route, reason=pull.reason, evidence=pull.words)
         return replace(route, evidence=self.classifier.evidence(text, row, route.role))
 
-    def route_dialogue(self, texts: Sequence[str], vectors: Vectors | None = None) -> list[Role]:
+    def route_dialogue(self, texts: Sequence[str], vectors: Mapping[str, Vectors]) -> list[Role]:
         past: list[Said] = []
-        for number, text in enumerate(texts):
-            vector = None if vectors is None else vectors[number]
-            past.append(Said(text, self.route(text, past, vector=vector).role))
+        for text in texts:
+            past.append(Said(text, self.route(text, past, vector=vectors.get(text)).role))
         return [said.role for said in past]
 
     def _pulls(

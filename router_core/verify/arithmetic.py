@@ -24,6 +24,8 @@ _CONVERSIONS = (
     *_PREFIXES,
 )
 _NO_UNITS = STOP_WORDS - {"m", "s", "t", "с"}
+_TOTAL = re.compile(r"total|итого|всего", re.IGNORECASE)
+_PLUS = Token("operator", "+", spaced=True)
 _MAX_LINE = 1000
 
 
@@ -39,9 +41,29 @@ def wrong_sum(text: str, question: str) -> str | None:
             if any(_holds(left, sign, right, decimal, exact) for decimal in ".,"):
                 continue
             if _digits(f"{_written(left)} {_written(right)}") not in _digits(question):
-                value = evaluate(left, "," if has_cyrillic(line) else ".")
-                return f"{_written(left)} = {value:.12g} ≠ {_written(right)}"
+                return _mistake(left, right, line)
+    return _wrong_total(text)
+
+
+def _wrong_total(text: str) -> str | None:
+    """A table's last row that calls itself the total of its last column, and is not."""
+    for table in re.findall(r"(?:^ *\|.*\| *(?:\n|$))+", text, re.MULTILINE):
+        rows = [row.strip(" |").split("|") for row in table.strip().split("\n")[2:]]
+        cells = [tokenise(row[-1].strip()) for row in rows]
+        plain_numbers = all(
+            [t.kind for t in cell if t.kind != "word"] == ["number"] for cell in cells
+        )
+        totals = [bool(_TOTAL.search(row[0])) for row in rows]
+        if len(rows) > 2 and plain_numbers and totals[-1] and sum(totals) == 1:
+            left = [token for cell in cells[:-1] for token in (_PLUS, *cell)][1:]
+            if not any(_holds(left, "=", cells[-1], d, True) for d in ".,"):
+                return _mistake(left, cells[-1], table)
     return None
+
+
+def _mistake(left: Sequence[Token], right: Sequence[Token], context: str) -> str:
+    value = evaluate(left, "," if has_cyrillic(context) else ".")
+    return f"{_written(left)} = {value:.12g} ≠ {_written(right)}"
 
 
 def _equations(tokens: list[Token]) -> Iterator[tuple[list[Token], str, list[Token]]]:
@@ -133,7 +155,7 @@ def _is_range(tokens: Sequence[Token]) -> bool:
 
 def _units(tokens: Sequence[Token]) -> list[str]:
     return [
-        token.text.lower()
+        token.text.lower().rstrip(".")
         for before, token in pairwise(tokens)
         if token.kind == "word" and before.kind == "number" and token.text not in _NO_UNITS
     ]

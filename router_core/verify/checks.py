@@ -20,7 +20,8 @@ _PROBLEMS = {
     FaultKind.REVIEW: "A review found this: {}.",
 }
 _SHOWN_AS_WRONG = re.compile(
-    r"\b(?:wrong|incorrect|invalid|broken|bad|неправильно|неверно|ошибочн\w+|было|before)\b\W*$|❌",
+    r"\b(?:wrong|incorrect|invalid|broken|bad|неправильно|неверно|ошибочн\w+|было|before)\b"
+    r"(?: (?:version|code|example|вариант|код))?\W*$|❌|SyntaxError",
     re.IGNORECASE | re.MULTILINE,
 )
 _PLAIN_LANGUAGES = ("", "text", "txt", "math", "latex")

@@ -1,106 +1,127 @@
 """Finds an answer that restates a recalled fact with another number, address, date or name.
 
-That takes three things: the fact's value is nowhere in the answer, a sentence that restates the
-fact has a value of the same kind, and that value comes from neither the question nor another fact.
+A suspect is a value that is in neither the facts nor the question, while a fact's value of the
+same kind is nowhere in the answer. Most suspects are innocent, so each is weighed on its clues.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from router_core.memory.words import has_cyrillic
 from router_core.types import Fact
 from router_core.verify.values import Value, keys, meanings, values
 
-_NOT_A_CLAIM = re.compile(
+_HEDGE = re.compile(
     r"\b(?:if|would|might|instead|default|usually|typically|example|e\.g|recommend\w*|suggest\w*"
-    r"|consider|try|upgrad\w+|chang\w+|switch to|than|twice|next|another|other|needs?"
-    r"|requires?|leaves|left|remain\w*|will be|turns?|если|можно|бы|вместо|умолчанию|обычно"
-    r"|например|рекоменд\w+"
-    r"|совету\w+|попробу\w+|замен\w+|смен\w+|поменя\w+|обнов\w+|чем|следующ\w+|друг[оиа]\w+"
-    r"|нужн\w+|требу\w+|останет\w+|остаёт\w+|исполнится)\b",
+    r"|consider|try|upgrad\w+|chang\w+|switch to|next|another|other|needs?|requires?|leaves|left"
+    r"|remain\w*|will be|turns?|about|around|если|можно|бы|вместо|умолчанию|обычно|например"
+    r"|рекоменд\w+|совету\w+|попробу\w+|замен\w+|смен\w+|поменя\w+|обнов\w+|следующ\w+|друг[оиа]\w+"
+    r"|требу\w+|останет\w+|остаёт\w+|исполнится|около|примерно"
+    r"|such as|pick|give|than|чем|\w*ставьте|укажите|выберите|подойд\w+)\b",
     re.IGNORECASE,
 )
-_THEIRS = re.compile(r"\b(?:your|ваш\w*|тво[ийяеёю]\w*|у вас|у тебя)((?: \S+){1,3})", re.IGNORECASE)
+_SEEKS_A_NEW_VALUE = re.compile(
+    r"\b(?:second|new|another|next|upgrad\w+|buy|choose|assign|втор[оаы]\w+|нов[оаыу]\w+"
+    r"|ещ[её] од\w+|купить|выбрать|поставить|назначить|дать|замен\w+|нуж[ен]\w+)\b",
+    re.IGNORECASE,
+)
+_THEIRS = re.compile(
+    r"\b(?:y?our|ваш\w*|тво[ийяеёю]\w*|у вас|у тебя)(?=((?: \S+){1,3}))", re.IGNORECASE
+)
 _MINE = re.compile(r"\b(?:I|my|me|our|we|я|мо[йяеёию]\w*|мне|меня|наш\w*|нас)\b", re.IGNORECASE)
-_COVERS = 0.7
-_MOSTLY = 0.6
+_SENTENCE_END = re.compile(r"(?<=\w{3}[.!?]|..[\d)][.!?])\s+|\n+")
 _NEAR_CHARS = 45
+_MAX_SUSPECTS = 40
+
+# Rounded from a logistic fit to `benchmarks/data/answers-dev.jsonl`.
+_WEIGHTS = {
+    "same_label": 2.5,
+    "same_unit": 0.5,
+    "digits_swapped": 3.0,
+    "similar_spelling": 1.0,
+    "question_covers_fact": 2.0,
+    "calls_it_theirs": 2.5,
+    "opens_answer": 1.0,
+    "hedged": -3.5,
+    "among_other_new_values": -2.5,
+    "asks_elsewhere": -3.0,
+    "asks_for_new": -2.5,
+}
+_CONVICTS = 2.5
 
 
 @dataclass(frozen=True)
-class _Bearing:
-    """How a sentence stands to a fact."""
-
-    covers: bool
-    """With the question, it has most of the fact's words."""
-    adds_little: bool
-    theirs_at: tuple[int, ...]
-    """Where it calls the fact's subject the person's own."""
+class _Sentence:
+    text: str
+    number: int
+    new: list[Value]
 
 
 def contradicted(answer: str, question: str, facts: Sequence[Fact]) -> Fact | None:
+    for fact, clues in _suspects(answer, question, facts):
+        if sum(_WEIGHTS[name] * clue for name, clue in clues.items()) >= _CONVICTS:
+            return fact
+    return None
+
+
+def _suspects(
+    answer: str, question: str, facts: Sequence[Fact]
+) -> Iterator[tuple[Fact, dict[str, float]]]:
     if not facts:
-        return None
+        return
     in_facts = keys("\n".join(fact.text for fact in facts))
-    given, mentioned = in_facts | keys(question), keys(f"{answer}\n{question}")
+    mentioned = keys(f"{answer}\n{question}")
+    sentences = _sentences(answer, in_facts | keys(question))
+    suspects = [(sentence, new) for sentence in sentences for new in sentence.new][:_MAX_SUSPECTS]
     # "What was the cat in Shrek called?" is about another cat.
     elsewhere = not _MINE.search(question) and any(
         value.kind == "name" and value.key not in in_facts for value in values(question)
     )
+    asked, seeks_new = meanings(question), bool(_SEEKS_A_NEW_VALUE.search(question))
+    answered = asked | meanings(answer)
+    for fact in facts:
+        for old in (value for value in values(fact.text) if value.key not in mentioned):
+            subject = meanings(fact.text) - meanings(old.text)
+            for sentence, new in suspects if subject & answered else ():
+                # A unit and a label can be shared by chance; the question or a "your" ties it.
+                is_tied = subject & asked or _THEIRS.search(answer) or _MINE.search(question)
+                if is_tied and _comparable(new, old):
+                    clues = _likeness(new, old) | _setting(new, sentence, subject, asked)
+                    yield fact, clues | {"asks_elsewhere": elsewhere, "asks_for_new": seeks_new}
+
+
+def _sentences(answer: str, given: set[str]) -> Iterator[_Sentence]:
     plain = re.sub(r"```\w*|[*`]|^\s*\d+[.)]\s", "", answer, flags=re.MULTILINE)
-    sentences = filter(str.strip, re.split(r"(?<=\w{3}[.!?]|..[\d)][.!?])\s+|\n+", plain))
-    for number, sentence in enumerate(sentences):
-        new = [value for value in values(sentence) if value.key not in given]
-        if not new or _NOT_A_CLAIM.search(sentence):
-            continue
-        # An answer opens on whatever was asked, even if it names nothing.
-        asked = meanings(question) if number < 2 else set()
-        for fact in facts:
-            absent = [value for value in values(fact.text) if value.key not in mentioned]
-            bearing = _bearing(sentence, asked, fact, [*new, *absent], elsewhere)
-            if bearing and any(_replaces(a, b, bearing) for a in new for b in absent):
-                return fact
-    return None
+    for number, text in enumerate(filter(str.strip, _SENTENCE_END.split(plain))):
+        yield _Sentence(text, number, [value for value in values(text) if value.key not in given])
 
 
-def _bearing(
-    sentence: str, asked: set[str], fact: Fact, disputed: Sequence[Value], elsewhere: bool
-) -> _Bearing | None:
-    aside = {value.key for value in disputed}
-    subject, said = meanings(fact.text) - aside, meanings(sentence) - aside
-    shared = subject & (said | asked)
-    theirs = tuple(m.start() for m in _THEIRS.finditer(sentence) if subject & meanings(m[1]))
-    if not shared or (elsewhere and not theirs):
-        return None
-    return _Bearing(
-        covers=len(shared) >= _COVERS * len(subject),
-        adds_little=len(said & (subject | asked)) + 1 >= _MOSTLY * (len(said) + 1),
-        theirs_at=theirs,
-    )
+def _comparable(new: Value, old: Value) -> bool:
+    # A name in the other script may be the same name, and a host does not contradict its network.
+    same_script = has_cyrillic(new.key) == has_cyrillic(old.key)
+    same_breadth = new.kind != "address" or new.key.endswith(".0") == old.key.endswith(".0")
+    return new.kind == old.kind and same_script and same_breadth
 
 
-def _replaces(new: Value, old: Value, bearing: _Bearing) -> bool:
-    if new.kind != old.kind:
-        return False
-    is_theirs = any(0 <= new.position - at <= _NEAR_CHARS for at in bearing.theirs_at)
-    same_label = bool(new.label) and new.label == old.label
-    restates = bearing.adds_little and (bearing.covers or is_theirs)
-    labelled = same_label and (bearing.covers or is_theirs or new.label == "port")
-    if len(new.key) > 1 and sorted(new.key) == sorted(old.key):  # two digits changed places
-        return True
-    match new.kind:
-        case "name":  # across scripts it may be the same name, spelt by ear
-            return has_cyrillic(new.key) == has_cyrillic(old.key) and (restates or labelled)
-        case "number":
-            same_unit = bool(new.unit) and new.unit == old.unit
-            alike = same_unit or len(new.key) == len(old.key)
-            same_series = same_label and len(new.key) == len(old.key) > 2 and bearing.adds_little
-            return labelled or same_series or (same_unit and is_theirs) or (alike and restates)
-        case "address" if old.key.endswith(".0"):  # a host does not contradict its network
-            return restates and new.key.endswith(".0")
-        case "address":
-            same_network = new.key.split(".")[:2] == old.key.split(".")[:2]
-            return is_theirs or bearing.adds_little or (bearing.covers and same_network)
-        case _:
-            return restates or labelled or is_theirs
+def _likeness(new: Value, old: Value) -> dict[str, float]:
+    return {
+        "same_label": bool(new.label) and new.label == old.label,
+        "same_unit": bool(new.unit) and new.unit == old.unit,
+        "digits_swapped": sorted(new.key) == sorted(old.key),
+        "similar_spelling": SequenceMatcher(None, new.key, old.key).ratio(),
+    }
+
+
+def _setting(
+    new: Value, sentence: _Sentence, subject: set[str], asked: set[str]
+) -> dict[str, float]:
+    theirs = (m for m in _THEIRS.finditer(sentence.text) if subject & meanings(m[1]))
+    return {
+        "question_covers_fact": len(subject & asked) / len(subject),
+        "calls_it_theirs": any(abs(new.position - m.start()) <= _NEAR_CHARS for m in theirs),
+        "opens_answer": sentence.number == 0,
+        "hedged": bool(_HEDGE.search(sentence.text)),
+        "among_other_new_values": sum(other.kind == new.kind for other in sentence.new) > 1,
+    }

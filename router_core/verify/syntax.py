@@ -119,6 +119,8 @@ def _shell(code: str) -> str | None:
     code = _PLACEHOLDER.sub("x", _typed_commands(code))
     code = re.sub(r"\b(then|else|do)\n(\s*)#", r"\1\n\2: #", code)
     code = re.sub(r"(\{)\n(\s*)#", r"\1\n\2: #", code)
+    if re.fullmatch(r".*(?:\bthen|\bdo|\bin|\{)\s*", code):
+        return None  # one line out of a script
     # The bash of macOS predates these spellings.
     code = re.sub(r";;?&", ";;", code).replace("&>>", ">>").replace("|&", "|")
     try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from router_core.memory.synonyms import synonyms
-from router_core.memory.words import normalise, stem, terms, words
+from router_core.memory.words import normalise, terms, words
 
 _MONTHS = (
     *("January|январ[ьяею]", "February|феврал[ьяею]", "March|март[аеу]?", "April|апрел[ьяею]"),
@@ -34,6 +34,8 @@ _VALUE = re.compile(
     r"|(?P<host>\b[a-z][\w-]*(?:[.@][a-z][\w-]+)+\b|(?<![\w/])(?:/[\w.-]*\w){2,})"
     r"|(?P<number>[1-9]\d{0,2}(?:[ ,]\d{3})+\b|\d+(?:[.,]\d+)*)|(?P<word>[^\W\d_]+)"
 )
+# Not the stemmer, which takes the end of a name such as "Муся" for a verb's.
+_CASE_ENDING = re.compile(r"(?<=..)(?:[ое][йм]|ью|[аяыиеуюоьй])$")
 _FILLERS = frozenset(term[:5] for term in terms("user пользователя"))
 _NAMING = min(synonyms("name"))[:5]
 
@@ -41,6 +43,7 @@ _NAMING = min(synonyms("name"))[:5]
 @dataclass(frozen=True)
 class Value:
     kind: str
+    text: str
     key: str
     """Equal for one value in any spelling or grammatical case."""
     label: str
@@ -58,8 +61,9 @@ def meanings(text: str) -> set[str]:
 
 def keys(text: str) -> set[str]:
     """Everything in the text that a value's key could equal."""
-    found = map(_key, _VALUE.finditer(_dates_in_words(text)))
-    return {*found, *(stem(word)[:5] for word in words(text))}
+    # `words` also takes apart what is one value here, such as a host name.
+    parts = " ".join(words(text))
+    return set(map(_key, _VALUE.finditer(f"{_dates_in_words(text)}\n{parts}")))
 
 
 def values(text: str) -> Iterator[Value]:
@@ -69,13 +73,13 @@ def values(text: str) -> Iterator[Value]:
         kind, key, word = match.lastgroup or "", _key(match), match[0]
         before = text[max(0, match.start() - 6) : match.start()]
         if kind == "word":
-            in_sentence = re.search(r"[\w,—–:-][ («\"]*$", before)
+            in_sentence = re.search(r"(?:[\w,—–:-]|\b(?:Dr|Mrs?|Ms|St|ул|г)\.)[ («\"]*$", before)
             is_name = word[0].isupper() and not word.isupper() and terms(word) and in_sentence
             kind = key.partition("#")[0] if "#" in key else "name" if is_name else ""
         if kind:
             unit = min(meanings(following[0]), default="") if following else ""
             after_colon = kind == "number" and re.search(r"\w:$", before)
-            yield Value(kind, key, "port" if after_colon else label, unit, match.start())
+            yield Value(kind, word, key, "port" if after_colon else label, unit, match.start())
         label = min(meanings(word) - {_NAMING}, default=label)
 
 
@@ -91,7 +95,7 @@ def _key(match: re.Match[str]) -> str:
     text = match[0]
     if match.lastgroup == "word":
         named = (key for key, name in _CALENDAR.items() if name.fullmatch(text) and text != "may")
-        return next(named, None) or stem(normalise(text))[:5]
+        return next(named, None) or _CASE_ENDING.sub("", normalise(text))[:5]
     if match.lastgroup == "time":  # 19:00 is 7:00 in the evening
         hours, minutes = text.split(":")
         return f"{int(hours) % 12}:{minutes}"

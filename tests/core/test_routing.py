@@ -32,7 +32,7 @@ def router():
     ],
 )
 def test_dialogues(router, turns, roles):
-    assert router.route_dialogue(turns) == roles
+    assert router.route_dialogue(turns, {}) == roles
 
 
 @pytest.mark.parametrize("text", ["", "🙂", "\0", "x" * 100_000, PROXMOX])
@@ -77,7 +77,7 @@ def test_thanks_never_swap_the_model(router, thanks):
 
 def test_a_return_to_an_earlier_topic(router):
     turns = [PROXMOX, "Какая столица у Австралии?", "ладно, вернёмся к нашей проблеме, что дальше?"]
-    assert router.route_dialogue(turns) == [INFRA, FAST, INFRA]
+    assert router.route_dialogue(turns, {}) == [INFRA, FAST, INFRA]
 
 
 def test_the_evidence_is_the_telling_words(router):
