@@ -42,8 +42,8 @@ async def adapt(
     size = _POLITE_BATCH if pause else BATCH
     if (vectors := await _sample_vectors(sample.texts, embed, size, cache)) is None:
         return False
-    router.example_vectors = await embedder.many_queries(router.owners_examples)
-    router.head = await asyncio.to_thread(fit_head, vectors, sample.labels, sample.logits)
+    head = await asyncio.to_thread(fit_head, vectors, sample.labels, sample.logits)
+    router.use_vectors(head, vectors, await embedder.many_queries(router.owners_examples))
     return True
 
 

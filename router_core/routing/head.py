@@ -24,8 +24,8 @@ class Head:
     def direction(self, vectors: Vectors) -> Floats:
         return _unit(vectors - self.centre)
 
-    def blend(self, word_logits: Floats, vector: Vectors) -> Floats:
-        return self.trust_in_words * word_logits + self.model.logits(self.direction(vector))
+    def blend(self, word_logits: Floats, direction: Floats) -> Floats:
+        return self.trust_in_words * word_logits + self.model.logits(direction)
 
     def likeness(self, first: Vectors, second: Vectors) -> float:
         """0 for what could be chance, and 1 for the same meaning."""

@@ -17,7 +17,7 @@ class SparseMatrix:
         self.shape = (len(rows), width)
         self._rows = np.repeat(np.arange(len(rows)), [len(columns) for columns, _ in rows])
         self._columns = np.concatenate([columns for columns, _ in rows])
-        self._values = np.concatenate([values for _, values in rows])
+        self.values = np.concatenate([values for _, values in rows])
 
     def __matmul__(self, weights: Floats) -> Floats:
         return self._product(weights, self._columns, self._rows, self.shape[0])
@@ -27,7 +27,7 @@ class SparseMatrix:
 
     def _product(self, dense: Floats, source: Indices, target: Indices, size: int) -> Floats:
         columns = np.ascontiguousarray(dense.T)
-        sums = [np.bincount(target, self._values * each.take(source), size) for each in columns]
+        sums = [np.bincount(target, self.values * each.take(source), size) for each in columns]
         return np.stack(sums, axis=1).astype(np.float64)
 
 
@@ -42,6 +42,14 @@ class Linear:
     def row_logits(self, row: SparseRow) -> Floats:
         columns, values = row
         return np.asarray(values @ self.weights[columns] + self.weights[-1])
+
+
+def transposed_times(matrix: Floats | SparseMatrix, dense: Floats) -> Floats:
+    return matrix.transposed_times(dense) if isinstance(matrix, SparseMatrix) else matrix.T @ dense
+
+
+def squared_sum(matrix: Floats | SparseMatrix) -> float:
+    return float(((matrix.values if isinstance(matrix, SparseMatrix) else matrix) ** 2).sum())
 
 
 def log_softmax(logits: Floats) -> Floats:
@@ -61,8 +69,7 @@ def fit_linear(
     def objective(weights: Floats) -> tuple[float, Floats]:
         log_odds = log_softmax(Linear(weights).logits(inputs))
         errors = np.exp(log_odds) - targets
-        sparse = isinstance(inputs, SparseMatrix)
-        slope = inputs.transposed_times(errors) if sparse else inputs.T @ errors  # type: ignore[union-attr]
+        slope = transposed_times(inputs, errors)
         loss = penalty / 2 * (weights[:-1] ** 2).sum() - (targets * log_odds).sum()
         return loss, np.vstack([slope + penalty * weights[:-1], errors.sum(axis=0)])
 

@@ -13,6 +13,7 @@ from router_core.routing.decision import Reading, choose_route
 from router_core.routing.head import Head
 from router_core.routing.linear import softmax
 from router_core.routing.teaching import Lesson, Pull, lesson_pull, pulled, word_pull
+from router_core.routing.territory import MIN_EXAMPLES, Territory
 from router_core.settings import RoleConfig
 from router_core.types import BUILT_IN_ROLES, Correction, Reason, Role, Route
 
@@ -26,8 +27,20 @@ class Router:
         self.owners_examples = {
             text: role.name for role in roles.values() for text in role.examples
         }
-        self.example_vectors: dict[str, Vectors] = {}
+        self._example_vectors: Mapping[str, Vectors] = {}
         self._roles = roles
+        self._territories = {
+            role.name: Territory(role.examples, classifier)
+            for role in roles.values()
+            if role.name not in BUILT_IN_ROLES and len(role.examples) >= MIN_EXAMPLES
+        }
+
+    def use_vectors(self, head: Head, sample: Vectors, examples: Mapping[str, Vectors]) -> None:
+        self.head, self._example_vectors = head, examples
+        for role, territory in self._territories.items():
+            own = [examples[text] for text in self._roles[role].examples if text in examples]
+            if len(own) >= MIN_EXAMPLES:
+                territory.learn_meaning(head.direction(np.array(own)), head.direction(sample))
 
     def route(
         self,
@@ -41,11 +54,20 @@ class Router:
             vector = None
         row = self.classifier.vocabulary.row(text)
         logits = self.classifier.roles.row_logits(row)
+        direction = None
         if self.head and vector is not None:
-            logits = self.head.blend(logits, vector)
+            direction = self.head.direction(vector)
+            logits = self.head.blend(logits, direction)
+        built_in = softmax(logits)
         untaught = dict.fromkeys(self._roles, 0.0)
-        untaught |= dict(zip(BUILT_IN_ROLES, softmax(logits).tolist(), strict=True))
-        scores, pulls = untaught, list(self._pulls(text, vector, corrections))
+        untaught |= dict(zip(BUILT_IN_ROLES, built_in.tolist(), strict=True))
+        pulls = [
+            Pull(role, territory.claim(row, direction, built_in), Reason.OWNERS_EXAMPLE)
+            for role, territory in self._territories.items()
+        ]
+        pulls.sort(key=lambda pull: pull.strength)
+        pulls += self._pulls(text, vector, corrections)
+        scores = untaught
         for pull in pulls:
             scores = pulled(scores, pull)
 
@@ -72,7 +94,7 @@ class Router:
             if role.words and (pull := word_pull(text, role.name, role.words)):
                 yield pull
         examples = [
-            Lesson(example, role, Reason.OWNERS_EXAMPLE, self.example_vectors.get(example))
+            Lesson(example, role, Reason.OWNERS_EXAMPLE, self._example_vectors.get(example))
             for example, role in self.owners_examples.items()
         ]
         corrected = [

@@ -24,7 +24,11 @@ _CONVERSIONS = (
     *_PREFIXES,
 )
 _NO_UNITS = STOP_WORDS - {"m", "s", "t", "с"}
-_TOTAL = re.compile(r"total|итого|всего", re.IGNORECASE)
+_TOTAL = re.compile(r"[\s|*•-]*(?:total|итого|всего)[\s*]*[:|—]", re.IGNORECASE)
+_ITEM = re.compile(r"\s*(?:\||[-*•] |\d+[.)] )")
+_TABLE_RULE = re.compile(r"[\s|:-]+")
+_COUNT = re.compile(r"\d ?[×xх] |[×xх] ?\d|\b(?:each|per|по|шт)\b")
+_NO_ADDEND = re.compile(r"discount|subtotal|refund|скидк|возврат|цена за|price", re.IGNORECASE)
 _PLUS = Token("operator", "+", spaced=True)
 _MAX_LINE = 1000
 
@@ -46,19 +50,31 @@ def wrong_sum(text: str, question: str) -> str | None:
 
 
 def _wrong_total(text: str) -> str | None:
-    """A table's last row that calls itself the total of its last column, and is not."""
-    for table in re.findall(r"(?:^ *\|.*\| *(?:\n|$))+", text, re.MULTILINE):
-        rows = [row.strip(" |").split("|") for row in table.strip().split("\n")[2:]]
-        cells = [tokenise(row[-1].strip()) for row in rows]
-        plain_numbers = all(
-            [t.kind for t in cell if t.kind != "word"] == ["number"] for cell in cells
-        )
-        totals = [bool(_TOTAL.search(row[0])) for row in rows]
-        if len(rows) > 2 and plain_numbers and totals[-1] and sum(totals) == 1:
-            left = [token for cell in cells[:-1] for token in (_PLUS, *cell)][1:]
-            if not any(_holds(left, "=", cells[-1], d, True) for d in ".,"):
-                return _mistake(left, cells[-1], table)
+    """The total under a list or a table of plain amounts, if it is not their sum."""
+    amounts: list[list[Token]] | None = []
+    for line in filter(str.strip, text.split("\n")):
+        item, amount = _ITEM.match(line), _amount(line)
+        if _TOTAL.match(line):
+            if amounts and amount and len(amounts) > 1:
+                left = [token for each in amounts for token in (_PLUS, *each)][1:]
+                if not any(_holds(left, "=", amount, decimal, exact=True) for decimal in ".,"):
+                    return _mistake(left, amount, text)
+            amounts = None  # a second total includes or adjusts the first
+        elif not item or _TABLE_RULE.fullmatch(line):
+            amounts = []
+        elif amounts is not None:
+            amounts = [*amounts, amount] if amount and not _NO_ADDEND.search(line) else None
     return None
+
+
+def _amount(line: str) -> list[Token] | None:
+    """The number, with its unit, in a row's last cell or after an item's colon or dash."""
+    cell = re.split(r"[|:—=]| [-–] ", line.rstrip(" |.;*"))[-1]
+    tokens = tokenise(cell.strip(" *"))
+    is_plain = 0 < len(tokens) <= 3 and all(token.kind == "word" for token in tokens[1:])
+    # Another figure in the item, such as a count, may be meant to multiply it.
+    counted = not line.lstrip().startswith("|") and "=" not in line and _COUNT.search(line)
+    return tokens if is_plain and tokens[0].kind == "number" and not counted else None
 
 
 def _mistake(left: Sequence[Token], right: Sequence[Token], context: str) -> str:

@@ -16,7 +16,7 @@ from router_core.verify.values import Value, keys, meanings, values
 _HEDGE = re.compile(
     r"\b(?:if|would|might|instead|default|usually|typically|example|e\.g|recommend\w*|suggest\w*"
     r"|consider|try|upgrad\w+|chang\w+|switch to|next|another|other|needs?|requires?|leaves|left"
-    r"|remain\w*|will be|turns?|about|around|если|можно|бы|вместо|умолчанию|обычно|например"
+    r"|remain\w*|will|будет|пойд[её]т|turns?|about|around|если|можно|бы|вместо|умолчанию|обычно|например"
     r"|рекоменд\w+|совету\w+|попробу\w+|замен\w+|смен\w+|поменя\w+|обнов\w+|следующ\w+|друг[оиа]\w+"
     r"|требу\w+|останет\w+|остаёт\w+|исполнится|около|примерно"
     r"|such as|pick|give|than|чем|\w*ставьте|укажите|выберите|подойд\w+)\b",
@@ -37,19 +37,21 @@ _MAX_SUSPECTS = 40
 
 # Rounded from a logistic fit to `benchmarks/data/answers-dev.jsonl`.
 _WEIGHTS = {
-    "same_label": 2.5,
+    "same_label": 2.0,
     "same_unit": 0.5,
-    "digits_swapped": 3.0,
-    "similar_spelling": 1.0,
-    "question_covers_fact": 2.0,
-    "calls_it_theirs": 2.5,
-    "opens_answer": 1.0,
-    "hedged": -3.5,
-    "among_other_new_values": -2.5,
-    "asks_elsewhere": -3.0,
-    "asks_for_new": -2.5,
+    "digits_swapped": 1.7,
+    "similar_spelling": 0.7,
+    "is_address": 0.5,
+    "question_covers_fact": 0.8,
+    "calls_it_theirs": 2.3,
+    "names_subject_first": 0.6,
+    "opens_answer": 0.8,
+    "hedged": -3.0,
+    "among_other_new_values": -2.0,
+    "asks_elsewhere": -3.5,
+    "asks_for_new": -1.3,
 }
-_CONVICTS = 2.5
+_CONVICTS = 1.8
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,7 @@ def _likeness(new: Value, old: Value) -> dict[str, float]:
         "same_unit": bool(new.unit) and new.unit == old.unit,
         "digits_swapped": sorted(new.key) == sorted(old.key),
         "similar_spelling": SequenceMatcher(None, new.key, old.key).ratio(),
+        "is_address": new.kind == "address",
     }
 
 
@@ -120,7 +123,10 @@ def _setting(
     theirs = (m for m in _THEIRS.finditer(sentence.text) if subject & meanings(m[1]))
     return {
         "question_covers_fact": len(subject & asked) / len(subject),
-        "calls_it_theirs": any(abs(new.position - m.start()) <= _NEAR_CHARS for m in theirs),
+        "calls_it_theirs": any(-20 <= new.position - m.start() <= _NEAR_CHARS for m in theirs),
+        "names_subject_first": bool(
+            subject & meanings(" ".join(sentence.text[: new.position].split()[-3:]))
+        ),
         "opens_answer": sentence.number == 0,
         "hedged": bool(_HEDGE.search(sentence.text)),
         "among_other_new_values": sum(other.kind == new.kind for other in sentence.new) > 1,

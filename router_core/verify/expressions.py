@@ -19,6 +19,9 @@ _SPELLINGS = (
     (rf"\b(?:sum of|add|adding|сумма|сложить) ({_NUMBER}) (?:and|to|и) ", r"\1 + "),
     (rf"\b(?:product of|multiply(?:ing)?|произведение) ({_NUMBER}) (?:and|by|и) ", r"\1 * "),
     (rf"\bdivid(?:e|ing) ({_NUMBER}) by ", r"\1 / "),
+    (rf"\bумнож\w+ ({_NUMBER}) на ", r"\1 * "),
+    (rf"\b(?:раз)?дел(?:им|ив|ить) ({_NUMBER}) на ", r"\1 / "),
+    (r"(?<=\d) (?:и|and|to)(?= (?:получ|(?:you |we )?get\b))", ""),
     (rf"\bиз ({_NUMBER}) вычесть ", r"\1 - "),
     (r"(\d [^\W\d]{1,8}\.?) [xх] (?=\d)", r"\1 * "),
     (r"(?<=[\d)])²", "^2"),
@@ -35,7 +38,7 @@ _SPELLINGS = (
     (r"(?<=\d) (?:to the power of|в степени)\b", "^"),
     (r"\\approx|~", "≈"),
     (
-        r"(?:,? (?:which|that)|,)? \b(?:you get|we get|equals"
+        r"(?:,? (?:which|that)|,)? \b(?:you get|we get|get|leaves(?: you with)?|equals"
         r"|is equal to|is|makes|gives(?: us| you)?|comes to)\b"
         r"|(?: —|,)? \b(?:равн[оаы]|равен|равняется|будет|получ(?:ается|ится|аем|им)|да[её]т"
         r"|составляет|составит|останется|выходит|выйдет|это)\b",

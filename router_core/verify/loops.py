@@ -50,7 +50,9 @@ def repetition(answer: str, question: str) -> str | None:
         for sentence in re.split(r"[.!?]\s|\n", prose)
         if "|" not in sentence and (found := re.findall(r"\w+", sentence))
     ]
-    repeated = {each: count for each, count in Counter(sentences).items() if count >= 4}
+    # A short line recurs by chance more easily, in a timetable or a table of word forms.
+    counts = Counter(sentences).items()
+    repeated = {each: n for each, n in counts if n >= max(4, 8 - len(each.split()))}
     # A refrain or a label recurs between other things; a loop crowds them out.
     if 2 * sum(len(each) * count for each, count in repeated.items()) > sum(map(len, sentences)):
         return max(repeated, key=repeated.__getitem__)

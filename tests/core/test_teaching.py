@@ -9,10 +9,11 @@ from bot.app import open_app
 from router_core.errors import InputError
 from router_core.routing import adaptation
 from router_core.routing.adaptation import adapt
-from router_core.routing.classifier import Sample
-from router_core.settings import load_settings
+from router_core.routing.classifier import Sample, shipped_classifier
+from router_core.routing.router import Router
+from router_core.settings import RoleConfig, load_settings
 from router_core.types import FAST, INFRA, SMART, Reason, Role
-from tests.helpers import EVERYDAY, GUEST, HOME, turn_of
+from tests.helpers import EVERYDAY, GUEST, HOME, PROOF, PROXMOX, turn_of
 
 CODE = Role("CODE")
 ROLES = """
@@ -54,6 +55,22 @@ async def test_the_owners_words_and_examples(taught, text, role, reason):
     assert (route.role, route.reason) == (role, reason)
     assert route.scores.keys() == {FAST, INFRA, SMART, CODE}
     assert sum(route.scores.values()) == pytest.approx(1)
+
+
+def test_a_few_examples_stand_for_their_kind():
+    examples = (
+        "Write a Python function that merges two sorted lists",
+        "Why does my JavaScript promise return undefined?",
+        "Implement an LRU cache class in Java",
+        "Refactor this Go code to remove the nested loops",
+        "My C function segfaults when it frees the array",
+        "Write unit tests for a function that parses dates",
+    )
+    roles = load_settings().role_configs | {CODE: RoleConfig(CODE, "coder", examples=examples)}
+    router = Router(shipped_classifier(), roles)
+
+    assert router.route("Implement a Kotlin function to reverse a string").role == CODE
+    assert [router.route(text).role for text in (PROOF, PROXMOX, EVERYDAY)] == [SMART, INFRA, FAST]
 
 
 async def test_a_new_role_has_its_model_prompt_and_options_and_keeps_its_follow_ups(taught, models):
