@@ -1,10 +1,14 @@
 """What the benchmarks share."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from bot.app import App, open_app
 from router_core.importers.records import json_records
+from router_core.settings import load_settings
 from router_core.textfiles import read_text
 
 DATA = Path(__file__).with_name("data")
@@ -15,4 +19,13 @@ def read_jsonl(path: Path) -> list[dict[str, Any]]:
 
 
 def share(outcomes: Sequence[bool]) -> str:
-    return f"{sum(outcomes) / len(outcomes):6.1%}  ({sum(outcomes)} of {len(outcomes)})"
+    return f"{sum(outcomes) / max(len(outcomes), 1):6.1%}  ({sum(outcomes)} of {len(outcomes)})"
+
+
+@asynccontextmanager
+async def scratch_app(**changes: object) -> AsyncIterator[App]:
+    """The configured models, with an empty database that is deleted afterwards."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings = load_settings().model_copy(update={"data_dir": Path(folder), **changes})
+        async with open_app(settings) as app:
+            yield app

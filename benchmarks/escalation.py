@@ -20,12 +20,13 @@ import numpy as np
 from benchmarks.common import DATA, read_jsonl
 from bot.app import owner_place
 from router_core.inference.server import ModelServer, Piece
-from router_core.prompt.layout import Budget, fit_prompt
+from router_core.prompt.budget import Budget
+from router_core.prompt.layout import fit_prompt
 from router_core.prompt.tokens import TokenScale
 from router_core.routing.confidence import HISTORY
 from router_core.routing.escalation import Watch
 from router_core.settings import RoleConfig, Settings, load_settings
-from router_core.types import FAST, Ask, TokenOdds
+from router_core.types import FAST, Ask, Recalled, TokenOdds, Window
 
 _ANSWER_TOKENS = 48
 _RESAMPLES = 1000
@@ -44,7 +45,7 @@ async def attempts(settings: Settings, model: str, file: Path, odds: bool) -> li
     async with aclosing(ModelServer(settings)) as server:
         for item in read_jsonl(file):
             ask = Ask(owner_place("terminal", "benchmark", None), item["question"])
-            messages = fit_prompt(ask, [], [], budget, UTC).messages
+            messages = fit_prompt(ask, Window(), Recalled(), budget, UTC).messages
             stream = server.chat(role, messages, _ANSWER_TOKENS, odds=odds)
             pieces = [piece async for piece in stream if isinstance(piece, Piece)]
             accepted = "|".join(map(re.escape, item["answers"]))

@@ -6,9 +6,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from router_core.engine import Engine
+from router_core.engine.idle import Idle
+from router_core.engine.recollection import Recollection
+from router_core.engine.upkeep import Upkeep
 from router_core.inference.embedder import Embedder
 from router_core.inference.server import ModelServer
+from router_core.memory.closeness import Calibration
+from router_core.memory.curator import Curator
+from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.facts import FactMemory
+from router_core.memory.forgetting import Forgetting
+from router_core.memory.history.search import History
 from router_core.routing.classifier import shipped_classifier
 from router_core.routing.router import Router
 from router_core.settings import Settings
@@ -26,6 +34,12 @@ class App:
     embedder: Embedder
     router: Router
     memory: FactMemory
+    history: History
+    forgetting: Forgetting
+    curator: Curator
+    recollection: Recollection
+    idle: Idle
+    upkeep: Upkeep
     engine: Engine
 
     async def owner_id(self) -> int | None:
@@ -52,6 +66,16 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
     ):
         embedder = Embedder(server, settings.model_embed)
         router = Router(shipped_classifier(), settings.role_configs)
-        memory = FactMemory(store.facts, embedder)
-        engine = Engine(settings, store, server, embedder, router, memory)
-        yield App(settings, store, server, embedder, router, memory, engine)
+        calibration, idle = Calibration(embedder), Idle()
+        memory = FactMemory(store.facts, embedder, calibration)
+        history = History(store, embedder, calibration, settings.timezone)
+        forgetting = Forgetting(store, memory)
+        curator = Curator(store, memory, forgetting)
+        recollection = Recollection(settings, store, memory, history)
+        extractor = Extractor(store, server, curator, may_save=settings.auto_memory == "auto")
+        upkeep = Upkeep(recollection, server, extractor, idle)
+        yield App(
+            *(settings, store, server, embedder, router),
+            *(memory, history, forgetting, curator, recollection),
+            *(idle, upkeep, Engine(recollection, server, embedder, router, upkeep, idle)),
+        )

@@ -28,18 +28,39 @@ async def prune_sessions(app: App) -> None:
         log.info("Closed %d idle sessions; their messages stay in the archive.", pruned)
 
 
-async def embed_facts(app: App) -> None:
-    await app.memory.embed_missing()
+async def catch_up(app: App) -> None:
+    """With what the command line has imported, and what failed while Ollama was away."""
+    app.upkeep.wake()
+    await app.idle.run(app.memory.embed_missing)
+
+
+async def consolidate_facts(app: App) -> None:
+    while True:
+        await app.idle.wait(app.settings.pause_seconds)
+        if not await app.curator.consolidate():
+            return
+
+
+async def warm_searches(app: App) -> None:
+    """So that the owner's first message does not wait for years of history to be read."""
+    scopes = (await app.terminal_place()).readable
+    await app.idle.wait()
+    if (await app.memory.shelf(scopes)).ids or app.settings.rag_mode == "llm":
+        await app.memory.recall("Hello", await app.embedder.query("Hello"), scopes=scopes)
+    if app.settings.rag_mode != "off":
+        await app.history.warm(scopes)
 
 
 async def adapt_router(app: App) -> None:
-    await adapt(app.router, app.embedder, app.settings.cache_dir, app.engine.until_idle)
+    await adapt(app.router, app.embedder, app.settings.cache_dir, app.idle.wait)
 
 
 SCHEDULE = {
     prune_sessions: timedelta(hours=1),
     refresh_usage: timedelta(minutes=5),
-    embed_facts: timedelta(minutes=10),
+    catch_up: timedelta(minutes=10),
+    warm_searches: timedelta(hours=1),
+    consolidate_facts: timedelta(hours=6),
     adapt_router: timedelta(minutes=30),
 }
 
@@ -69,9 +90,11 @@ async def running_jobs(app: App) -> AsyncIterator[None]:
         seconds = period.total_seconds()
         scheduler.add_job(run, "interval", [job], seconds=seconds, next_run_time=utc_now())
     scheduler.start()
+    upkeep = asyncio.create_task(app.upkeep.run())
     try:
         yield
     finally:
         scheduler.shutdown(wait=False)
         await asyncio.sleep(0)  # the shutdown, which cancels the jobs, is queued on the loop
-        await asyncio.gather(*running)
+        upkeep.cancel()
+        await asyncio.gather(asyncio.wait([upkeep]), *running)

@@ -49,7 +49,8 @@ def notes(trace: Trace, say: Texts) -> list[str]:
 
 def _warning(trace: Trace, say: Texts) -> list[str]:
     commands = ", ".join(trace.destructive)
-    return [say("note.destructive", commands=commands)] if commands else []
+    found = [say("note.destructive", commands=commands)] if commands else []
+    return found + [say("note.false_promise")] * trace.false_promise
 
 
 def explain(turn: Turn, say: Texts) -> str:
@@ -62,6 +63,7 @@ def explain(turn: Turn, say: Texts) -> str:
         say("why.verifier", verdict=say(f"verdict.{trace.verdict}")),
         *notes(trace, say),
         say("why.prompt", tokens=trace.prompt_tokens, history=trace.history_messages),
+        *[say("why.passages", count=trace.passages)] * bool(trace.passages),
         say("why.facts" if turn.memory_used else "why.no_facts"),
         *(f"#{fact.id} {fact.text}" for fact in turn.memory_used),
     ]
@@ -69,7 +71,7 @@ def explain(turn: Turn, say: Texts) -> str:
 
 
 def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
-    """A script may show only `answer`, so the warning about a destructive command is in it."""
+    """A script may show only `answer`, so the warnings that must not be missed are in it."""
     trace, english = turn.trace, Texts()
     in_its_language = Texts("ru" if has_cyrillic(turn.answer) else "en")
     return {
@@ -83,6 +85,7 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
         "verifier": trace.verdict,
         "history_messages": trace.history_messages,
         "memory_used": [{"id": fact.id, "fact": fact.text} for fact in turn.memory_used],
+        "history_passages": trace.passages,
         "prompt_tokens": trace.prompt_tokens,
         "answer_tokens": trace.answer_tokens,
         "latency_ms": trace.latency_ms,
@@ -91,6 +94,23 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
         "escalation_signal": trace.escalation and trace.escalation.signal,
         "faults": [fault.kind for fault in trace.faults],
         "notes": notes(trace, english),
+    }
+
+
+def reply_object(text: str, session_id: str) -> dict[str, object]:
+    """For a message such as "remember that…", which is answered without a model."""
+    return {
+        "session_id": session_id,
+        "answer": text,
+        "role": None,
+        "model": None,
+        "scores": {},
+        "reason": "The message is a command in words.",
+        "escalated": False,
+        "verifier": Verdict.SKIPPED,
+        "history_messages": 0,
+        "memory_used": [],
+        "prompt_tokens": 0,
     }
 
 

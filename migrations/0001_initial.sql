@@ -26,6 +26,7 @@ CREATE TABLE sessions (
     last_active_at TEXT NOT NULL,
     closed_at TEXT
 );
+CREATE INDEX sessions_key ON sessions (key);
 CREATE UNIQUE INDEX sessions_open ON sessions (key) WHERE closed_at IS NULL;
 
 -- The archive. It outlives windows and traces.
@@ -33,29 +34,48 @@ CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     session_id INTEGER NOT NULL REFERENCES sessions,
     scope TEXT NOT NULL,
-    speaker TEXT NOT NULL,
+    author TEXT NOT NULL CHECK (author IN ('person', 'assistant', 'summary')),
     text TEXT NOT NULL,
-    created_at TEXT NOT NULL
+    created_at TEXT NOT NULL,
+    -- Of an imported message: who wrote it, its name in its file, and what makes it a repeat.
+    speaker TEXT NOT NULL DEFAULT '',
+    ref TEXT,
+    import_key BLOB,
+    -- It has yet to be read for facts.
+    to_examine INTEGER NOT NULL DEFAULT 0,
+    -- The number of a forgotten fact that it holds; 0 if that is not known.
+    forgotten_fact INTEGER
 );
 CREATE INDEX messages_session ON messages (session_id);
+CREATE UNIQUE INDEX messages_imported ON messages (import_key) WHERE import_key IS NOT NULL;
+CREATE INDEX messages_to_examine ON messages (id) WHERE to_examine;
+CREATE INDEX messages_forgotten ON messages (forgotten_fact) WHERE forgotten_fact IS NOT NULL;
 
 -- Holds normalised stems under the message's id: FTS5 cannot stem Russian or fold its "yo".
 CREATE VIRTUAL TABLE message_words USING fts5 (words, tokenize = 'unicode61 remove_diacritics 0');
+CREATE TRIGGER messages_unindex AFTER DELETE ON messages BEGIN
+    DELETE FROM message_words WHERE rowid = old.id;
+END;
 
 CREATE TABLE turns (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     session_id INTEGER NOT NULL REFERENCES sessions,
-    question_id INTEGER NOT NULL REFERENCES messages,
-    answer_id INTEGER NOT NULL REFERENCES messages,
+    question_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+    answer_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
     person TEXT NOT NULL,
     role TEXT NOT NULL,
     trace TEXT NOT NULL,
     created_at TEXT NOT NULL,
     in_window INTEGER NOT NULL DEFAULT 1,
+    -- It has left the window, and no summary covers it yet.
+    to_summarise INTEGER NOT NULL DEFAULT 0,
     counted INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX turns_session ON turns (session_id);
 CREATE INDEX turns_window ON turns (session_id) WHERE in_window;
+CREATE INDEX turns_question ON turns (question_id);
+CREATE INDEX turns_answer ON turns (answer_id);
+CREATE INDEX turns_to_summarise ON turns (session_id) WHERE to_summarise;
 CREATE INDEX turns_uncounted ON turns (id) WHERE NOT counted;
 
 CREATE TABLE facts (
@@ -69,13 +89,15 @@ CREATE TABLE facts (
     updated_at TEXT NOT NULL,
     last_used_at TEXT,
     use_count INTEGER NOT NULL DEFAULT 0,
+    source TEXT NOT NULL,
+    confidence REAL NOT NULL,
+    quote TEXT NOT NULL,
+    pinned INTEGER NOT NULL,
+    -- It has been compared with the other facts since it last changed.
+    consolidated INTEGER NOT NULL DEFAULT 0,
     UNIQUE (scope, fingerprint)
 );
-
-CREATE VIRTUAL TABLE fact_words USING fts5 (words, tokenize = 'unicode61 remove_diacritics 0');
-CREATE TRIGGER facts_unindex AFTER DELETE ON facts BEGIN
-    DELETE FROM fact_words WHERE rowid = old.id;
-END;
+CREATE INDEX facts_pinned ON facts (scope) WHERE pinned;
 
 CREATE TABLE fact_vectors (
     fact_id INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE,

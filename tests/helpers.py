@@ -5,7 +5,7 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 
 from bot.app import owner_place
-from router_core.types import GLOBAL, Ask, Place, user_scope
+from router_core.types import GLOBAL, Ask, Place, user_scope, utc_now
 
 HOME = owner_place("terminal", "s1", None)
 GUEST = Place("telegram", "7", user_scope(7), user_scope(7), (user_scope(7), GLOBAL))
@@ -23,6 +23,21 @@ async def events_of(app, text, place=HOME, **more):
 
 async def turn_of(app, text, place=HOME, **more):
     return (await events_of(app, text, place, **more))[-1].turn
+
+
+async def found_in_history(app, query, place=HOME):
+    vector = await app.embedder.query(query)
+    hits = await app.history.search(query, vector, utc_now(), scopes=place.readable)
+    return [hit.message.text for hit in hits if hit.is_match]
+
+
+def extraction_reply(fact, quote=None):
+    found = {"quote": fact if quote is None else quote, "kind": "personal", "fact": fact}
+    return json.dumps({"facts": [found]})
+
+
+def stored_bytes(app):
+    return b"".join(file.read_bytes() for file in app.settings.data_dir.glob("strelka.db*"))
 
 
 @dataclass

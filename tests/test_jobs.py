@@ -6,7 +6,7 @@ from bot.jobs import prune_sessions, refresh_usage, running_jobs
 from router_core.settings import load_settings
 from router_core.types import FAST, SMART, utc_now
 from tests.doubles.server import until
-from tests.helpers import EVERYDAY, GUEST, HOME, PROXMOX, turn_of
+from tests.helpers import EVERYDAY, GUEST, HOME, PROXMOX, found_in_history, turn_of
 
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC).date()
 
@@ -25,9 +25,8 @@ async def test_an_overdue_session_is_pruned_at_start_and_its_messages_stay(app, 
 
     assert (fresh.role, fresh.history_messages) == (FAST, 0)
     assert await app.store.turns.last(GUEST)
-    [found] = await app.store.archive.search("захватывать", scopes=HOME.readable, limit=5)
-    assert found.text == PROXMOX
-    assert await app.store.archive.search("захватывать", scopes=GUEST.readable, limit=5) == []
+    assert (await found_in_history(app, "захватывать"))[0] == PROXMOX
+    assert await found_in_history(app, "захватывать", GUEST) == []
     oldest, *_ = await app.store.usage.since(LONG_AGO)
     assert (oldest.day, oldest.role, oldest.turns) == (month_ago.date().isoformat(), SMART, 1)
 

@@ -1,6 +1,7 @@
 """The actions that read and print files. They need no token, and work without Ollama."""
 
 import sys
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -9,12 +10,16 @@ from typing import Any
 from bot.app import App, open_app
 from bot.cli.terminal import print_json
 from bot.setup.ollama import existing_ollama
+from router_core.errors import InputError
 from router_core.importers.facts import fact_json, read_facts
+from router_core.importers.history import read_history
 from router_core.importers.records import json_records
 from router_core.routing.adaptation import adapt
 from router_core.settings import load_settings
 from router_core.textfiles import read_text
-from router_core.types import utc_now
+from router_core.types import OWNER, utc_now
+
+_PROGRESS_SECONDS = 10
 
 
 async def route(file: Path) -> int:
@@ -47,7 +52,7 @@ async def export_facts(everyone: bool) -> int:
 
 
 async def search_facts(file: Path) -> int:
-    requests = _requests(file, "query", lambda value: isinstance(value, str), "a text")
+    requests = _queries(file)
     async with _app_with_embedder() as app:
         await app.memory.embed_missing()
         scopes = (await app.terminal_place()).readable
@@ -58,6 +63,38 @@ async def search_facts(file: Path) -> int:
     return 0
 
 
+async def import_history(file: Path) -> int:
+    messages = read_history(file)
+    async with _app_with_embedder() as app:
+        added = await app.store.archive.add_imported(messages, OWNER, utc_now())
+        await _embed_history(app)
+    print(f"Messages added: {added}. Already known: {len(messages) - added}.")
+    return 0
+
+
+async def search_history(file: Path, limit: int) -> int:
+    if limit < 1:
+        raise InputError("--limit must be 1 or more.")
+    requests = _queries(file)
+    async with _app_with_embedder() as app:
+        await _embed_history(app)
+        scopes = (await app.terminal_place()).readable
+        vectors = await app.embedder.many_queries(query for _, query in requests)
+        for item_id, query in requests:
+            hits = await app.history.search(query, vectors.get(query), utc_now(), scopes=scopes)
+            print_json({"id": item_id, "refs": [hit.message.ref for hit in hits[:limit]]})
+    return 0
+
+
+async def _embed_history(app: App) -> None:
+    done, reported = 0, time.monotonic()
+    while count := await app.history.embed_missing():
+        done += count
+        if time.monotonic() - reported > _PROGRESS_SECONDS:
+            print(f"Embedded {done} messages. If you stop, the bot does the rest.", file=sys.stderr)
+            reported = time.monotonic()
+
+
 @asynccontextmanager
 async def _app_with_embedder() -> AsyncIterator[App]:
     settings = load_settings()
@@ -65,6 +102,10 @@ async def _app_with_embedder() -> AsyncIterator[App]:
         print("No embedder is configured, so working on words alone.", file=sys.stderr)
     async with existing_ollama(settings) as pointed, open_app(pointed) as app:
         yield app
+
+
+def _queries(file: Path) -> list[tuple[Any, Any]]:
+    return _requests(file, "query", lambda value: isinstance(value, str), "a text")
 
 
 def _requests(

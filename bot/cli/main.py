@@ -1,6 +1,7 @@
 """The arguments. Nothing heavy is imported before they are read, so `--help` is instant."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from router_core import __version__
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(argv))
+    if "rag_mode" in options:  # the environment outranks every file
+        os.environ["STRELKA_RAG_MODE"] = options.pop("rag_mode")
     try:
         from bot.cli.runner import run
 
@@ -37,10 +40,12 @@ def _parser() -> argparse.ArgumentParser:
         command.set_defaults(action=action)
         return command
 
-    add(commands, "run", "services:run", "run the bot, never asking or downloading anything")
+    run = add(commands, "run", "services:run", "run the bot, never asking or downloading anything")
     chat = add(commands, "chat", "services:chat", "chat in the terminal, one message a line")
     chat.add_argument("--session", metavar="ID", default="default", help="the conversation's name")
     chat.add_argument("--json", dest="as_json", action="store_true", help="print turn objects")
+    for command in (parser, run, chat):
+        _add_rag_flags(command)
     route = add(commands, "route", "data:route", "show the role for each turn; generates nothing")
     _add_jsonl(route, '{"id", "turns": [texts]}')
     add(commands, "setup", "services:setup", "choose the Ollama, the models and the token again")
@@ -55,7 +60,28 @@ def _parser() -> argparse.ArgumentParser:
     exporting.add_argument("--all", dest="everyone", action="store_true", help="everyone's facts")
     searching = add(facts, "search", "data:search_facts", "show what each message would recall")
     _add_jsonl(searching, '{"id", "query"}')
+
+    history = commands.add_parser("history", help="import and search past conversations")
+    past = history.add_subparsers(metavar="ACTION", required=True)
+    importing = add(past, "import", "data:import_history", "add the messages from a file")
+    importing.add_argument("file", type=Path, help="JSON Lines, episodes.jsonl or result.json")
+    searching = add(past, "search", "data:search_history", "show the best messages for each query")
+    _add_jsonl(searching, '{"id", "query"}')
+    searching.add_argument("--limit", metavar="K", type=int, default=10, help="refs for each query")
     return parser
+
+
+def _add_rag_flags(command: argparse.ArgumentParser) -> None:
+    flags = command.add_mutually_exclusive_group()
+    for mode, when in (("command", "on request"), ("llm", "on every turn")):
+        flags.add_argument(
+            f"--rag-{mode}",
+            dest="rag_mode",
+            action="store_const",
+            const=mode,
+            default=argparse.SUPPRESS,
+            help=f"search past conversations {when}",
+        )
 
 
 def _add_jsonl(command: argparse.ArgumentParser, shape: str) -> None:

@@ -9,15 +9,19 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
-from typing import assert_never
+from functools import partial
+from typing import TextIO, assert_never
 
 from bot.app import App
-from bot.commands import Call, Reply, respond
+from bot.commands import Call, Reply, parse_command, respond
+from bot.commands.outcomes import notice
 from bot.locales import Texts
-from bot.report import announce, notes, turn_object
+from bot.report import announce, notes, reply_object, turn_object
 from router_core.events import Correcting, Delta, Escalated, Failed, Finished, Routed, Withdrawn
+from router_core.memory.curator import Outcome
 from router_core.types import Ask, Ending, Place, Turn
 
+_PIPE_GRACE_SECONDS = 0.5
 # A model's text must not move the cursor or retitle the window.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -38,20 +42,32 @@ class Terminal:
         if interactive:
             _remark(self._say("terminal.welcome"))
         call = Call(self._app, self._place, self._say, is_admin=True)
+        upkeep = self._app.upkeep
+        upkeep.listener = partial(self._show_notice, call)
         async for line in _lines("> " if interactive else ""):
             outcome = await respond(line, call)
             if isinstance(outcome, Ask):
                 await self._show_turn(outcome, interactive)
+                if not interactive:  # a pipe never pauses, so a summary would never get its turn
+                    await upkeep.settle(_PIPE_GRACE_SECONDS)
+            elif outcome and self._as_json and not parse_command(line):
+                print_json(reply_object(outcome.text, self._place.session_id))
             elif outcome:
-                self._show_reply(outcome)
+                self._show_reply(outcome, sys.stderr if self._as_json else sys.stdout)
+        if not interactive:
+            await upkeep.finish()
         return int(self._failed and not interactive)
 
-    def _show_reply(self, reply: Reply) -> None:
+    async def _show_notice(self, call: Call, session_key: str, outcome: Outcome) -> None:
+        if session_key == self._place.session_key:
+            self._show_reply(await notice(outcome, call), sys.stderr)
+
+    def _show_reply(self, reply: Reply, file: TextIO) -> None:
         choices = [
             f"  {button.command} — {button.label}" for row in reply.buttons for button in row
         ]
-        text = _CONTROL.sub("", "\n".join([reply.text, *choices]))
-        print(text, file=sys.stderr if self._as_json else sys.stdout, flush=True)
+        text = _CONTROL.sub("", "\n".join([_marked(reply), *choices]))
+        print(text, file=file, flush=True)
 
     async def _show_turn(self, ask: Ask, interactive: bool) -> None:
         loop, before = asyncio.get_running_loop(), signal.getsignal(signal.SIGINT)
@@ -110,6 +126,13 @@ class Terminal:
         if streamed:
             print(flush=True)
         return streamed
+
+
+def _marked(reply: Reply) -> str:
+    text = reply.text
+    for start, end in reversed(reply.marks):
+        text = f"{text[:start]}«{text[start:end]}»{text[end:]}"
+    return text
 
 
 def print_json(value: object) -> None:

@@ -5,8 +5,11 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
-from bot.commands import admin, conversation, facts, history
+from bot.commands import admin, context, conversation, editing, facts, forgetting, history, outcomes
 from bot.commands.call import Button, Call, Reply
+from bot.locales import Texts
+from router_core.memory.phrases import spoken_command
+from router_core.memory.words import has_cyrillic
 from router_core.types import Ask
 
 __all__ = ["COMMANDS", "Button", "Call", "Reply", "parse_command", "respond", "waits_its_turn"]
@@ -20,6 +23,8 @@ class Command:
     admins_only: bool = False
     at_once: bool = False
     """Runs even while an answer is being written."""
+    listed: bool = True
+    """The others are reached by buttons."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,9 @@ async def _start(call: Call) -> Reply:
 
 
 async def _help(call: Call) -> Reply:
-    names = (name for name, each in COMMANDS.items() if call.is_admin or not each.admins_only)
+    names = (
+        name for name, each in COMMANDS.items() if each.listed and each.admins_only <= call.is_admin
+    )
     return Reply("\n".join(f"/{name} — {call.say(f'menu.{name}')}" for name in names))
 
 
@@ -47,9 +54,15 @@ COMMANDS = {
     "model": Command(conversation.model),
     "why": Command(conversation.why),
     "remember": Command(facts.remember),
-    "forget": Command(facts.forget),
+    "forget": Command(forgetting.forget),
     "memory": Command(facts.memory),
     "search_history": Command(history.search_history),
+    "context": Command(context.context),
+    "fact": Command(editing.fact, listed=False),
+    "erase": Command(forgetting.erase, listed=False),
+    "suggestion": Command(outcomes.suggestion, listed=False),
+    "more_facts": Command(facts.more_facts, listed=False),
+    "more_history": Command(history.more_history, listed=False),
     "health": Command(admin.health, admins_only=True, at_once=True),
     "stats": Command(admin.stats, admins_only=True, at_once=True),
 }
@@ -72,9 +85,16 @@ def waits_its_turn(text: str) -> bool:
 
 async def respond(text: str, call: Call) -> Reply | Ask | None:
     """A command's reply, a question for the engine, or nothing when a running turn will speak."""
-    parsed = parse_command(text)
+    parsed, awaited = parse_command(text), await editing.awaited_edit(call)
     if parsed is None:
-        return Ask(call.place, text)
+        if awaited:
+            parsed = Parsed("fact", None, f"{awaited} {text}")
+        elif spoken := spoken_command(text):
+            parsed = Parsed(spoken[0], None, spoken[1])
+            # The reply is in the language that was spoken, as an answer would be.
+            call = replace(call, say=Texts("ru" if has_cyrillic(text) else "en"))
+        else:
+            return Ask(call.place, text)
     if parsed.name not in COMMANDS:
         close = _closest(parsed.name)
         key = "chat.did_you_mean" if close else "chat.unknown_command"
@@ -88,4 +108,5 @@ async def respond(text: str, call: Call) -> Reply | Ask | None:
 
 
 def _closest(name: str) -> str | None:
-    return next(iter(difflib.get_close_matches(name, COMMANDS, n=1, cutoff=0.75)), None)
+    names = [each for each, command in COMMANDS.items() if command.listed or each == name]
+    return next(iter(difflib.get_close_matches(name, names, n=1, cutoff=0.75)), None)

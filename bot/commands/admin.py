@@ -9,6 +9,7 @@ from bot.health import check_models
 from bot.jobs import refresh_usage
 from bot.locales import Texts
 from router_core import __version__
+from router_core.memory.extraction.extractor import EXAMINED, UNREADABLE
 from router_core.store.usage import Usage
 
 _DAYS = 14
@@ -25,7 +26,11 @@ async def health(call: Call) -> Reply:
     facts = await store.facts.count(scopes=await store.facts.scopes())
     summary = call.say("health.version", version=__version__, sessions=sessions, facts=facts)
     findings = await check_models(call.app.settings, call.app.server, call.say)
-    return Reply("\n".join([summary, *map(str, findings)]))
+    lines = [summary, *map(str, findings)]
+    if examined := await store.state.get(EXAMINED):
+        unreadable = await store.state.get(UNREADABLE) or 0
+        lines.append(call.say("health.extraction", examined=examined, unreadable=unreadable))
+    return Reply("\n".join(lines))
 
 
 async def stats(call: Call) -> Reply:

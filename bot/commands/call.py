@@ -1,10 +1,11 @@
 """What a command is given, and what it gives back."""
 
+import re
 from dataclasses import dataclass
 
 from bot.app import App
 from bot.locales import Texts
-from router_core.types import Place
+from router_core.types import GLOBAL, Place, Scope
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,14 @@ class Call:
     say: Texts
     is_admin: bool
     argument: str = ""
+
+    @property
+    def writable(self) -> list[Scope]:
+        """Only an admin changes what is shared with everybody."""
+        return [scope for scope in self.place.readable if self.is_admin or scope != GLOBAL]
+
+    def button(self, key: str, command: str, **values: object) -> "Button":
+        return Button(self.say(key, **values), command)
 
 
 @dataclass(frozen=True)
@@ -27,3 +36,16 @@ class Button:
 class Reply:
     text: str
     buttons: tuple[tuple[Button, ...], ...] = ()
+    marks: tuple[tuple[int, int], ...] = ()
+    """The stretches of the text that stand out, in order."""
+
+
+def number_in(text: str) -> int | None:
+    """Of "12" or "#12"."""
+    found = re.fullmatch(r"#?(\d{1,18})", text.strip(), re.ASCII)
+    return int(found[1]) if found else None
+
+
+def in_rows(buttons: list[Button], per_row: int = 3) -> tuple[tuple[Button, ...], ...]:
+    starts = range(0, len(buttons), per_row)
+    return tuple(tuple(buttons[start : start + per_row]) for start in starts)

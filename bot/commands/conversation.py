@@ -1,10 +1,8 @@
 """Commands that steer the conversation."""
 
-from bot.commands.call import Button, Call, Reply
+from bot.commands.call import Button, Call, Reply, in_rows
 from bot.report import explain
 from router_core.types import Ask, Role, utc_now
-
-_BUTTONS_PER_ROW = 3
 
 
 async def new(call: Call) -> Reply:
@@ -58,7 +56,7 @@ async def model(call: Call) -> Reply:
     listing = "\n".join(f"{role.name} — {role.model}" for role in roles.values())
     pins = [Button(_ticked(role, role == pinned), f"/model {role}") for role in roles]
     auto = Button(_ticked(call.say("model.auto_button"), not pinned), "/model auto")
-    rows = (*_in_rows(pins), (auto,))
+    rows = (*in_rows(pins), (auto,))
     if taught := await store.corrections.of(call.place.person, call.app.embedder.model):
         rows += ((Button(call.say("model.reset_button", count=len(taught)), "/model reset"),),)
     return Reply(f"{text}\n\n{listing}", rows)
@@ -72,7 +70,7 @@ async def why(call: Call) -> Reply:
         for role in call.app.settings.role_configs
         if role != turn.trace.role
     ]
-    return Reply(explain(turn, call.say), _in_rows(others))
+    return Reply(explain(turn, call.say), in_rows(others))
 
 
 def _unknown_role(call: Call, name: str) -> Reply:
@@ -82,8 +80,3 @@ def _unknown_role(call: Call, name: str) -> Reply:
 
 def _ticked(label: str, chosen: bool) -> str:
     return f"✓ {label}" if chosen else label
-
-
-def _in_rows(buttons: list[Button]) -> tuple[tuple[Button, ...], ...]:
-    starts = range(0, len(buttons), _BUTTONS_PER_ROW)
-    return tuple(tuple(buttons[start : start + _BUTTONS_PER_ROW]) for start in starts)

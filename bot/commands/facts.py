@@ -1,15 +1,15 @@
-"""Commands that save, list and delete facts."""
+"""Commands that save, list and search facts."""
 
-import math
-import re
+from collections.abc import Sequence
 
-from bot.commands.call import Button, Call, Reply
-from router_core.memory.facts import MAX_FACT_CHARS, fact_from_note
+from bot.commands import editing
+from bot.commands.call import Button, Call, Reply, in_rows, number_in
+from bot.commands.outcomes import describe, fact_line, waiting_button
+from bot.commands.paging import Page, stored_search
+from router_core.memory.notes import MAX_FACT_CHARS, fact_from_note
 from router_core.types import GLOBAL, Fact
 
 _PAGE = 10
-_LISTED_CHARS = 300
-_NUMBER = re.compile(r"#?(\d{1,18})", re.ASCII)
 
 
 async def remember(call: Call) -> Reply:
@@ -18,49 +18,49 @@ async def remember(call: Call) -> Reply:
         return Reply(call.say("memory.remember_usage"))
     if len(new.text) > MAX_FACT_CHARS:
         return Reply(call.say("memory.too_long", limit=MAX_FACT_CHARS))
-    fact, is_new = await call.app.memory.remember(new)
-    return Reply(call.say("memory.saved" if is_new else "memory.known", fact=_line(fact)))
-
-
-async def forget(call: Call) -> Reply:
-    if not call.argument:
-        return Reply(call.say("memory.forget_usage"))
-    scopes = [scope for scope in call.place.readable if call.is_admin or scope != GLOBAL]
-    if number := _NUMBER.fullmatch(call.argument):
-        gone = await call.app.store.facts.delete(int(number[1]), scopes=scopes)
-        return Reply(call.say("memory.forgotten" if gone else "memory.no_such_fact", id=number[1]))
-
-    vector = await call.app.embedder.query(call.argument)
-    matches = await call.app.memory.recall(call.argument, vector, scopes=scopes)
-    if not matches:
-        return Reply(call.say("memory.no_match"))
-    buttons = tuple(
-        (Button(call.say("memory.forget_button", id=fact.id), f"/forget {fact.id}"),)
-        for fact in matches
-    )
-    return Reply("\n\n".join([call.say("memory.matches"), *map(_line, matches)]), buttons)
+    return await describe(await call.app.curator.remember(new), call)
 
 
 async def memory(call: Call) -> Reply:
-    store, scopes = call.app.store.facts, call.place.readable
+    """`/memory [PAGE | #FACT | WORDS]`. A number past the last page is looked for."""
+    store, scopes, number = call.app.store.facts, call.place.readable, number_in(call.argument)
+    if number is not None and call.argument.startswith("#"):
+        return await editing.fact(call)
     total = await store.count(scopes=scopes)
+    page = Page.of(number, total, _PAGE)
     if not total:
-        return Reply(call.say("memory.empty"))
-    pages, number = math.ceil(total / _PAGE), _NUMBER.fullmatch(call.argument)
-    page = min(max(int(number[1]), 1), pages) if number else 1
-    lines = [call.say("memory.page", total=total, page=page, pages=pages)]
-    for fact in await store.newest(scopes=scopes, limit=_PAGE, offset=(page - 1) * _PAGE):
-        shared = [call.say("memory.shared")] if fact.scope == GLOBAL else []
-        details = ", ".join([*shared, call.say("memory.uses", count=fact.use_count)])
-        lines.append(f"{_line(fact)} ({details})")
-    turns = tuple(
-        Button(call.say(label), f"/memory {target}")
-        for label, target in (("memory.newer", page - 1), ("memory.older", page + 1))
-        if 1 <= target <= pages
+        return Reply(call.say("memory.empty"), await waiting_button(call))
+    if call.argument and (number is None or number > max(page.count, 99)):
+        search = await call.app.store.searches.add(call.argument, call.place.scope)
+        return await _found(call, search, call.argument, 1)
+    facts = await store.newest(scopes=scopes, limit=_PAGE, offset=page.items.start)
+    title = call.say("memory.page", total=total, page=page.number, pages=page.count)
+    return _listing(
+        call, title, facts, (*page.buttons(call, "/memory"), *await waiting_button(call))
     )
-    return Reply("\n\n".join(lines), (turns,) if turns else ())
 
 
-def _line(fact: Fact) -> str:
-    text = fact.with_tags
-    return f"#{fact.id} {text[:_LISTED_CHARS]}" + "…" * (len(text) > _LISTED_CHARS)
+async def more_facts(call: Call) -> Reply:
+    search = await stored_search(call)
+    return await _found(call, *search) if search else Reply(call.say("page.expired"))
+
+
+async def _found(call: Call, search: int, query: str, number: int | None) -> Reply:
+    if not (facts := await call.app.memory.search(query, scopes=call.place.readable)):
+        return Reply(call.say("memory.not_found"))
+    page = Page.of(number, len(facts), _PAGE)
+    title = call.say("page.found", total=len(facts), page=page.number, pages=page.count)
+    return _listing(call, title, facts[page.items], page.buttons(call, f"/more_facts {search}"))
+
+
+def _listing(
+    call: Call, title: str, facts: Sequence[Fact], more: tuple[tuple[Button, ...], ...]
+) -> Reply:
+    lines = [title]
+    for fact in facts:
+        flags = {"memory.pinned": fact.pinned, "memory.shared": fact.scope == GLOBAL}
+        details = [call.say(key) for key, applies in flags.items() if applies]
+        details.append(call.say("memory.uses", count=fact.use_count))
+        lines.append(f"{fact_line(fact)} ({', '.join(details)})")
+    cards = [Button(f"#{fact.id}", f"/fact {fact.id}") for fact in facts]
+    return Reply("\n\n".join(lines), (*in_rows(cards, 5), *more))

@@ -1,32 +1,47 @@
 """The command that searches the archive."""
 
-import re
-
 from bot.commands.call import Call, Reply
-from router_core.memory.words import terms
-from router_core.store.archive import ASSISTANT
+from bot.commands.paging import Page, stored_search
+from router_core.memory.history.excerpts import excerpt, matches
+from router_core.types import ArchivedMessage, utc_now
 
-_RESULTS = 5
+_PAGE = 5
+_MAX_RESULTS = 50
 _EXCERPT_CHARS = 240
+_MARKS_PER_EXCERPT = 12  # Telegram drops a message's styles after about a hundred
 
 
 async def search_history(call: Call) -> Reply:
     if not call.argument:
         return Reply(call.say("history.usage"))
-    archive = call.app.store.archive
-    found = await archive.search(call.argument, scopes=call.place.readable, limit=_RESULTS)
-    entries = [
-        f"{message.at.astimezone(call.app.settings.timezone):%Y-%m-%d} · "
-        + call.say("history.assistant" if message.speaker == ASSISTANT else "history.person")
-        + f"\n{_excerpt(message.text, call.argument)}"
-        for message in found
-    ]
-    return Reply("\n\n".join(entries) or call.say("history.nothing"))
+    search = await call.app.store.searches.add(call.argument, call.place.scope)
+    return await _results(call, search, call.argument, 1)
 
 
-def _excerpt(text: str, query: str) -> str:
-    text, wanted = " ".join(text.split()), set(terms(query))
-    hits = (word.start() for word in re.finditer(r"\S+", text) if wanted & set(terms(word[0])))
-    start = max(0, next(hits, 0) - _EXCERPT_CHARS // 3)
-    end = start + _EXCERPT_CHARS
-    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+async def more_history(call: Call) -> Reply:
+    search = await stored_search(call)
+    return await _results(call, *search) if search else Reply(call.say("page.expired"))
+
+
+def heading(message: ArchivedMessage, call: Call) -> str:
+    who = message.speaker[:40] or call.say(f"history.{message.author}")
+    return f"{message.at.astimezone(call.app.settings.timezone):%Y-%m-%d} · {who}"
+
+
+async def _results(call: Call, search: int, query: str, number: int | None) -> Reply:
+    app = call.app
+    if app.settings.rag_mode == "off":
+        return Reply(call.say("history.off"))
+    vector = await app.embedder.query(query)
+    found = await app.history.search(query, vector, utc_now(), scopes=call.place.readable)
+    if not (hits := [hit for hit in found if hit.is_match][:_MAX_RESULTS]):
+        return Reply(call.say("history.nothing"))
+    page, marks = Page.of(number, len(hits), _PAGE), list[tuple[int, int]]()
+    text = call.say("page.found", total=len(hits), page=page.number, pages=page.count)
+    for hit in hits[page.items]:
+        text += f"\n\n{heading(hit.message, call)}\n"
+        part = excerpt(hit.message, hit.stems, _EXCERPT_CHARS).text
+        spans = matches(part, hit.stems)[:_MARKS_PER_EXCERPT]
+        marks += ((len(text) + start, len(text) + end) for start, end in spans)
+        text += part
+    return Reply(text, page.buttons(call, f"/more_history {search}"), tuple(marks))

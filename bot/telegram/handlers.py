@@ -6,10 +6,10 @@ from contextlib import nullcontext, suppress
 
 from aiogram import Dispatcher
 from aiogram.exceptions import TelegramAPIError, TelegramForbiddenError
-from aiogram.types import CallbackQuery, InlineKeyboardButton, InlineKeyboardMarkup, Message, User
+from aiogram.types import CallbackQuery, Message, User
 
 from bot.app import PAIRED_OWNER, App
-from bot.commands import Call, Reply, parse_command, respond, waits_its_turn
+from bot.commands import Call, parse_command, respond, waits_its_turn
 from bot.telegram.access import Access, RateLimit
 from bot.telegram.client import OUTAGES
 from bot.telegram.incoming import Incoming, from_button, from_message
@@ -17,6 +17,7 @@ from bot.telegram.live import LiveAnswer
 from bot.telegram.markup import plain
 from bot.telegram.outbox import Outbox
 from bot.telegram.pairing import Claim, Pairing
+from bot.telegram.replies import send_reply
 from router_core.errors import StoreError
 from router_core.locks import KeyedLocks
 from router_core.store.inbox import Pending
@@ -98,16 +99,12 @@ class Handlers:
             return
         call = Call(self._app, place, incoming.say, incoming.user_id in self._access.admin_ids)
         # Somebody else's words are never this person's command.
-        outcome = Ask(place, text) if incoming.is_forwarded else await respond(text, call)
+        forwarded = incoming.is_forwarded
+        outcome = Ask(place, text, forwarded=True) if forwarded else await respond(text, call)
         if isinstance(outcome, Ask):
             await live.show(self._app.engine.run_turn(outcome))
         elif outcome:
-            await self._outbox.deliver(
-                to,
-                plain(outcome.text),
-                replacing=incoming.pressed_message_id,
-                keyboard=_keyboard(outcome),
-            )
+            await send_reply(self._outbox, to, outcome, incoming.pressed_message_id)
 
     def _claim(self, incoming: Incoming) -> Claim:
         command = parse_command(incoming.text or "")
@@ -138,11 +135,3 @@ class Handlers:
 async def _stop_spinner(query: CallbackQuery) -> None:
     with suppress(TelegramAPIError, *OUTAGES):  # an old press cannot be answered, yet still counts
         await query.answer()
-
-
-def _keyboard(reply: Reply) -> InlineKeyboardMarkup | None:
-    rows = [
-        [InlineKeyboardButton(text=button.label, callback_data=button.command) for button in row]
-        for row in reply.buttons
-    ]
-    return InlineKeyboardMarkup(inline_keyboard=rows) if rows else None

@@ -26,6 +26,8 @@ _POLL_SECONDS = 25
 _DRAIN_SECONDS = 4
 _MAX_PAUSE_SECONDS = 30
 _QUIET_SECONDS = 24 * 3600
+# A press carries the message under its button, which may show the very fact that is being erased.
+_UNREAD = {"callback_query": {"message": {"text", "entities", "reply_markup"}}}
 
 
 class Poller:
@@ -73,7 +75,7 @@ class Poller:
             request_timeout=_POLL_SECONDS + 15,
         )
         for update in updates:
-            payload = update.model_dump_json(exclude_unset=True, by_alias=True)
+            payload = update.model_dump_json(exclude_unset=True, by_alias=True, exclude=_UNREAD)
             if pending := await self._inbox.add(payload):
                 self._start(pending)
             self._offset = update.update_id + 1

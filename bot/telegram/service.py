@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from functools import partial
 
 from aiogram import Bot
 from aiogram.exceptions import TelegramAPIError
@@ -16,6 +17,7 @@ from bot.telegram.handlers import Handlers
 from bot.telegram.outbox import Outbox, Pace
 from bot.telegram.pairing import Pairing
 from bot.telegram.polling import Poller
+from bot.telegram.replies import send_notice
 from router_core.types import utc_now
 
 log = logging.getLogger(__name__)
@@ -27,7 +29,9 @@ async def serve(app: App, token: str, pace: Pace | None = None) -> None:
     async with make_bot(token, app.settings) as bot:
         me = await _wait_for_telegram(bot)
         access, pairing = Access(app.settings, await app.owner_id()), Pairing(me.username or "")
-        handlers = Handlers(app, me, Outbox(bot, pace or Pace()), access, pairing)
+        outbox = Outbox(bot, pace or Pace())
+        handlers = Handlers(app, me, outbox, access, pairing)
+        app.upkeep.listener = partial(send_notice, app, outbox, access)
         log.info("Running as @%s.", me.username)
         if access.owner_id is None:
             pairing.offer(utc_now())
@@ -48,7 +52,9 @@ async def _wait_for_telegram(bot: Bot) -> User:
 
 
 async def _register_menu(bot: Bot) -> None:
-    names = [name for name, command in COMMANDS.items() if not command.admins_only]
+    names = [
+        name for name, command in COMMANDS.items() if command.listed and not command.admins_only
+    ]
     try:
         for language in LANGUAGES:
             say = Texts(language)

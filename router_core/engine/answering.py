@@ -20,6 +20,7 @@ from router_core.types import (
     Escalation,
     Fault,
     Reason,
+    Recalled,
     Route,
     Signal,
     Verdict,
@@ -66,7 +67,7 @@ class Answering:
         return self._escalation
 
     async def run(self) -> None:
-        window = self._prompter.window
+        window = self._prompter.window.exchanges
         signal = dissatisfaction(self._prompter.ask, window[-1] if window else None)
         if not (signal and self._may_escalate):
             signal = (await self._write_first()).weakness
@@ -89,9 +90,9 @@ class Answering:
             return await self._write(self._routed)
         prompter, key = self._prompter, f"confidence:{self._routed.model}"
         usual: list[float] = await prompter.state.get(key) or []
-        earlier = [exchange.question for exchange in prompter.window[-_LANGUAGE_MEMORY:]]
+        earlier = [each.question for each in prompter.window.exchanges[-_LANGUAGE_MEMORY:]]
         messages, share = [*earlier, prompter.ask.text], self._settings.unsure_share
-        watch = Watch(messages, bool(prompter.recalled), usual, share)
+        watch = Watch(messages, prompter.recalled != Recalled(), usual, share)
         draft = await self._write(self._routed, watch=watch)
         if watch.confidence is not None:
             await prompter.state.put(key, [*usual, round(watch.confidence, 4)][-HISTORY:])
@@ -131,7 +132,7 @@ class Answering:
             find_faults,
             draft.text,
             self._prompter.ask.text,
-            draft.prompt.facts,
+            draft.prompt.change.facts,
             out_of_tokens=draft.ending is Ending.OUT_OF_TOKENS,
         )
         if not faults and self._settings.verifier == "review" and is_risky(draft.text):

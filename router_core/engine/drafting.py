@@ -63,10 +63,9 @@ class Drafter:
         """By the draft's own model, which is loaded. None if no review could be had."""
         prompt = await self.prompter.prompt(draft.role, draft.followed_by(REVIEW_REQUEST))
         tokens = min(REVIEW_TOKENS, prompt.answer_tokens)
-        stream = self.server.chat(draft.role, prompt.messages, tokens, schema=REVIEW_SCHEMA)
         try:
-            async with asyncio.timeout(_REVIEW_SECONDS), aclosing(stream):
-                reply = "".join([each.text async for each in stream if isinstance(each, Piece)])
+            async with asyncio.timeout(_REVIEW_SECONDS):
+                reply = await self.server.reply(draft.role, prompt.messages, tokens, REVIEW_SCHEMA)
         except (ModelError, TimeoutError) as error:
             log.warning("An answer could not be reviewed. %s", error)
             return None

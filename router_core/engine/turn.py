@@ -9,39 +9,40 @@ from datetime import timedelta
 
 from router_core.engine.answering import Answering
 from router_core.engine.drafting import Drafter
+from router_core.engine.idle import Idle
 from router_core.engine.prompter import Prompter
+from router_core.engine.recollection import Recollection
+from router_core.engine.upkeep import Upkeep
 from router_core.events import Failed, Finished, Routed, TurnEvent
 from router_core.inference.embedder import Embedder, Vectors
 from router_core.inference.server import ModelServer
 from router_core.locks import KeyedLocks
-from router_core.memory.facts import FactMemory
+from router_core.memory.extraction.statements import statements
+from router_core.memory.phrases import promises_memory
 from router_core.routing.context import Said
 from router_core.routing.router import Router
-from router_core.settings import Settings
-from router_core.store import Store
 from router_core.types import Ask, Correction, Exchange, Place, Reason, Route, Session, Trace
 from router_core.verify.risks import destructive_commands
-
-_IDLE_POLL_SECONDS = 0.25
 
 
 class Engine:
     def __init__(
         self,
-        settings: Settings,
-        store: Store,
+        recollection: Recollection,
         server: ModelServer,
         embedder: Embedder,
         router: Router,
-        memory: FactMemory,
+        upkeep: Upkeep,
+        idle: Idle,
     ) -> None:
-        self._settings = settings
-        self._roles = settings.role_configs
-        self._store = store
+        self._recollection = recollection
+        self._settings, self._store = recollection.settings, recollection.store
+        self._roles = self._settings.role_configs
         self._server = server
         self._embedder = embedder
         self._router = router
-        self._memory = memory
+        self._upkeep = upkeep
+        self._idle = idle
         self._locks = KeyedLocks()
         self._stops: dict[str, asyncio.Event] = {}
 
@@ -51,9 +52,10 @@ class Engine:
         async with self._locks[key]:
             stop = self._stops[key] = asyncio.Event()
             try:
-                async with aclosing(self._steps(ask, stop)) as events:
-                    async for event in events:
-                        yield event
+                with self._idle.interrupted():
+                    async with aclosing(self._steps(ask, stop)) as events:
+                        async for event in events:
+                            yield event
             finally:
                 del self._stops[key]
 
@@ -63,20 +65,15 @@ class Engine:
             stop.set()
         return stop is not None
 
-    async def until_idle(self) -> None:
-        """For background work, which would slow a turn down."""
-        while self._stops:  # noqa: ASYNC110
-            await asyncio.sleep(_IDLE_POLL_SECONDS)
-
     async def _steps(self, ask: Ask, stop: asyncio.Event) -> AsyncGenerator[TurnEvent]:
         started = time.monotonic()
         session = await self._store.sessions.open(ask.place, ask.at)
-        window = await self._store.turns.window(session, before_last_question=ask.again)
+        window = await self._recollection.window(ask.place, session, ask.again)
         vector = await self._embedder.query(ask.text)
-        route = await self._route(ask, session, window, vector)
+        route = await self._route(ask, session, window.exchanges, vector)
         yield Routed(route)
 
-        recalled = await self._memory.recall(ask.text, vector, scopes=ask.place.readable)
+        recalled = await self._recollection.recall(ask, vector, window)
         prompter = Prompter(ask, window, recalled, self._settings, self._store.state)
         events: asyncio.Queue[TurnEvent | None] = asyncio.Queue()
         answering = Answering(Drafter(self._server, prompter, events.put_nowait), route)
@@ -125,7 +122,7 @@ class Engine:
             route=route,
             role=draft.role.name,
             model=draft.role.model,
-            history_messages=prompt.history_messages,
+            history_messages=len(prompt.kept.messages),
             prompt_tokens=(done and done.prompt_tokens) or prompt.tokens,
             answer_tokens=(done and done.answer_tokens) or prompt.scale.count(draft.text),
             latency_ms=round(1000 * seconds),
@@ -135,14 +132,16 @@ class Engine:
             faults=answering.faults,
             destructive=destructive_commands(draft.text),
             question_shortened=prompt.question_shortened,
+            passages=len(prompt.change.quoted.passages),
+            false_promise=promises_memory(draft.text, ask.text),
         )
         turn = await self._store.turns.add(
-            session,
-            ask,
-            draft.text,
-            trace,
-            recalled=prompt.facts,
-            quoted=prompt.quoted,
-            dropped=prompt.dropped,
+            session, ask, draft.text, trace, prompt.change, examine=self._may_state_facts(ask)
         )
+        self._upkeep.note_turn(ask, draft.role)
         return Finished(turn)
+
+    def _may_state_facts(self, ask: Ask) -> bool:
+        # In a group's memory, "my" would not say whose.
+        is_own = not (ask.forwarded or ask.place.is_group)
+        return is_own and self._settings.auto_memory != "off" and bool(statements(ask.text))

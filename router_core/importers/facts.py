@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from router_core.errors import InputError
-from router_core.importers.records import TABLE_SUFFIXES, Record, json_records, table_records
-from router_core.memory.facts import MAX_FACT_CHARS, fact_from_note
-from router_core.memory.words import normalise
+from router_core.importers.records import (
+    TABLE_SUFFIXES,
+    Record,
+    json_records,
+    read_time,
+    table_records,
+)
+from router_core.memory.notes import MAX_FACT_CHARS, fact_from_note
+from router_core.memory.words import normalise, storable
 from router_core.textfiles import read_text
-from router_core.types import OWNER, Fact, NewFact, Scope
+from router_core.types import OWNER, Fact, NewFact, Origin, Scope, Source
 
 _TEXT_NAMES = ("fact", "facts", "text", "факт", "факты", "текст")
 _RUSSIAN_NAMES = {"теги": "tags", "метки": "tags", "важность": "importance"}
@@ -38,6 +43,10 @@ def fact_json(fact: Fact) -> dict[str, object]:
         "updated_at": fact.updated_at.isoformat(),
         "last_used_at": fact.last_used_at and fact.last_used_at.isoformat(),
         "use_count": fact.use_count,
+        "pinned": fact.pinned,
+        "source": fact.origin.source,
+        "confidence": fact.origin.confidence,
+        "quote": fact.origin.quote,
     }
 
 
@@ -65,7 +74,7 @@ def _records(path: Path, text: str) -> Iterator[Record]:
 def _fact(record: Record) -> NewFact:
     if isinstance(record.value, str):
         note = fact_from_note(record.value, OWNER)
-        return NewFact(_text(record, note.text), OWNER, note.tags)
+        return NewFact(_text(record, note.text), OWNER, note.tags, origin=Origin(Source.IMPORTED))
     fields = {_RUSSIAN_NAMES.get(name, name): value for name, value in record.fields().items()}
     given = {
         name: value for name, value in fields.items() if value is not None and str(value).strip()
@@ -77,11 +86,13 @@ def _fact(record: Record) -> NewFact:
         _text(record, next((given[name] for name in _TEXT_NAMES if name in given), "")),
         Scope(scope) if known_scope else OWNER,
         tuple(dict.fromkeys(tags)),
-        _importance(record, given.get("importance", 0.5)),
-        created_at=_time(record, given, "created_at"),
-        updated_at=_time(record, given, "updated_at"),
-        last_used_at=_time(record, given, "last_used_at"),
+        _share(record, "importance", given.get("importance", 0.5)),
+        created_at=read_time(record, given, "created_at"),
+        updated_at=read_time(record, given, "updated_at"),
+        last_used_at=read_time(record, given, "last_used_at"),
         use_count=_use_count(record, given.get("use_count", 0)),
+        origin=_origin(record, given),
+        pinned=str(given.get("pinned")).strip().lower() in ("true", "1", "yes", "да"),
     )
 
 
@@ -90,7 +101,7 @@ def _text(record: Record, value: Any) -> str:
         raise record.error('expected the text of a fact, under the name "fact"')
     if len(value) > MAX_FACT_CHARS:
         raise record.error(f"a fact may have {MAX_FACT_CHARS} characters; split this one")
-    return _storable(value.strip())
+    return storable(value.strip())
 
 
 def _tags(record: Record, value: Any) -> list[str]:
@@ -98,39 +109,30 @@ def _tags(record: Record, value: Any) -> list[str]:
         value = re.split(r"[,;|]|\s(?=#)", value.strip("[] "))
     if not isinstance(value, list) or any(isinstance(tag, list | dict) for tag in value):
         raise record.error("tags must be a list of words, or words separated by commas")
-    cleaned = (
-        _storable(str(tag)).strip().strip("#\"'").lower() for tag in value if tag is not None
-    )
+    cleaned = (storable(str(tag)).strip().strip("#\"'").lower() for tag in value if tag is not None)
     return [tag for tag in cleaned if tag]
 
 
-def _importance(record: Record, value: Any) -> float:
+def _origin(record: Record, fields: dict[str, Any]) -> Origin:
+    """An export says how each fact arose. Another program's `source` means nothing here."""
+    if (source := str(fields.get("source"))) not in tuple(Source):
+        return Origin(Source.IMPORTED)
+    confidence = _share(record, "confidence", fields.get("confidence", 1))
+    return Origin(Source(source), confidence, storable(str(fields.get("quote", ""))))
+
+
+def _share(record: Record, name: str, value: Any) -> float:
     text = str(value).strip().replace(",", ".")
     try:
-        importance = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
-        importance = -1
-    if not 0 <= importance <= 1:
-        raise record.error(f"importance must be a number from 0 to 1, not {value!r}")
-    return importance
+        share = -1
+    if not 0 <= share <= 1:
+        raise record.error(f"{name} must be a number from 0 to 1, not {value!r}")
+    return share
 
 
 def _use_count(record: Record, value: Any) -> int:
     if not (found := re.fullmatch(r"\s*(\d{1,12})(?:[.,]0*)?\s*", str(value))):
         raise record.error(f"use_count must be a whole number, not {value!r}")
     return int(found[1])
-
-
-def _time(record: Record, fields: dict[str, Any], name: str) -> datetime | None:
-    if (value := fields.get(name)) is None:
-        return None
-    try:
-        moment = datetime.fromisoformat(str(value).strip())
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise record.error(f"{name} must look like 2026-03-01T10:00:00Z, not {value!r}") from None
-
-
-def _storable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
-    return text.encode(errors="replace").decode()

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,19 @@ class Record:
 
 def field_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.strip().lower())
+
+
+def read_time(record: Record, fields: dict[str, Any], name: str) -> datetime | None:
+    """ISO 8601, in UTC unless it says otherwise, or Unix time in seconds or milliseconds."""
+    if fields.get(name) is None or not (text := str(fields[name]).strip()):
+        return None
+    try:
+        if re.fullmatch(r"\d{9,13}(?:\.\d*)?", text):
+            return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+        moment = datetime.fromisoformat(text.upper())
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise record.error(f"{name} must look like 2026-03-01T10:00:00Z, not {text!r}") from None
 
 
 def json_records(path: Path, text: str) -> Iterator[Record]:

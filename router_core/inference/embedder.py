@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from router_core.errors import ModelError, ModelTimeout
 from router_core.inference.server import ModelServer
+from router_core.memory.words import storable
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,8 @@ _PREFIXES = {
 class Embedder:
     def __init__(self, server: ModelServer, model: str) -> None:
         self.model = model
+        self.dimensions: int | None = None
+        """Known once it has answered."""
         self._server = server
         self._query_prefix, self._document_prefix = next(
             (pair for family, pair in _PREFIXES.items() if family in model.lower()), ("", "")
@@ -47,13 +50,10 @@ class Embedder:
         return await self._embed(self._query_prefix, texts, _BATCH_SECONDS)
 
     async def many_queries(self, texts: Iterable[str]) -> dict[str, Vectors]:
-        """By text, for as many as could be had. A call costs as much as several texts do."""
-        distinct, found = list(dict.fromkeys(texts)), dict[str, Vectors]()
-        for start in range(0, len(distinct), BATCH):
-            batch = distinct[start : start + BATCH]
-            if (vectors := await self.queries(batch)) is not None:
-                found |= zip(batch, vectors, strict=True)
-        return found
+        return await _in_batches(texts, self.queries)
+
+    async def many_documents(self, texts: Iterable[str]) -> dict[str, Vectors]:
+        return await _in_batches(texts, self.documents)
 
     async def documents(self, texts: Sequence[str]) -> Vectors | None:
         return await self._embed(self._document_prefix, texts, _BATCH_SECONDS)
@@ -65,7 +65,7 @@ class Embedder:
             return None
         try:
             vectors = await self._request(
-                [prefix + text[:_MAX_CHARS].encode(errors="replace").decode() for text in texts],
+                [prefix + storable(text[:_MAX_CHARS]) for text in texts],
                 seconds,
             )
         except ModelError as error:
@@ -73,7 +73,7 @@ class Embedder:
                 log.warning("No embeddings, so working on words alone. %s", error)
             self._failed_at = time.monotonic()
             return None
-        self._failed_at = None
+        self._failed_at, self.dimensions = None, vectors.shape[1]
         return vectors
 
     async def _request(self, texts: Sequence[str], seconds: float) -> Vectors:
@@ -87,3 +87,15 @@ class Embedder:
         vectors = np.nan_to_num(np.asarray(rows, dtype=np.float32))
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
         return vectors
+
+
+async def _in_batches(
+    texts: Iterable[str], embed: Callable[[Sequence[str]], Awaitable[Vectors | None]]
+) -> dict[str, Vectors]:
+    """By text, for as many as could be had. A call costs as much as several texts do."""
+    distinct, found = list(dict.fromkeys(texts)), dict[str, Vectors]()
+    for start in range(0, len(distinct), BATCH):
+        batch = distinct[start : start + BATCH]
+        if (vectors := await embed(batch)) is not None:
+            found |= zip(batch, vectors, strict=True)
+    return found

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from router_core.errors import StreamBroken
@@ -50,15 +50,13 @@ class ModelServer:
         thinking = ThinkingFilter()
         options = {**role.options, "num_ctx": self._context_tokens}
         options["num_predict"] = min(max_tokens, options.get("num_predict", max_tokens))
-        if schema:
-            options |= {"temperature": 0, "num_predict": max_tokens}
         with translated(self.url, role.model):
             stream = await self._client.chat(
                 role.model,
                 [{"role": message.role, "content": message.content} for message in messages],
                 stream=True,
                 # Left out, `think` is on for qwen and `num_ctx` is too small to hold the prompt.
-                think=role.think and not schema,
+                think=role.think,
                 options=options,
                 format=schema,
                 logprobs=odds or None,
@@ -75,6 +73,19 @@ class ModelServer:
                         yield Done(out_of_tokens, chunk.prompt_eval_count, chunk.eval_count)
                         return
         raise StreamBroken(role.model)
+
+    async def reply(
+        self,
+        role: RoleConfig,
+        messages: Sequence[ChatMessage],
+        max_tokens: int,
+        schema: dict[str, Any] | None = None,
+    ) -> str:
+        """A whole reply that no person reads as it is written, so it is sober and unthinking."""
+        options = {**role.options, "temperature": 0, "num_predict": max_tokens}
+        sober = replace(role, options=options, think=False)
+        async with aclosing(self.chat(sober, messages, max_tokens, schema=schema)) as stream:
+            return "".join([each.text async for each in stream if isinstance(each, Piece)])
 
     async def load(self, role: RoleConfig) -> None:
         with translated(self.url, role.model):

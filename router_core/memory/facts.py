@@ -1,74 +1,124 @@
-"""Saves facts, and recalls them by words and by meaning."""
+"""Saves facts, and finds them by words and by meaning."""
 
-import re
+from collections import OrderedDict
 from collections.abc import Sequence
 
 import numpy as np
 
 from router_core.inference.embedder import BATCH, Embedder, Vectors
-from router_core.memory.closeness import Scale, measure_scale
-from router_core.memory.recall import choose_facts, query_terms
-from router_core.memory.synonyms import synonyms
+from router_core.memory.closeness import Calibration
+from router_core.memory.lexicon import query_terms
+from router_core.memory.recall.followups import with_subjects
+from router_core.memory.recall.judge import best_first, shipped_judge, worth_recalling
+from router_core.memory.recall.shelf import Shelf
+from router_core.routing.linear import Floats
 from router_core.store.facts import FactStore
-from router_core.types import Fact, NewFact, Scope, utc_now
+from router_core.types import Exchange, Fact, NewFact, Scope, utc_now
 
-MAX_FACT_CHARS = 2000
-_CANDIDATES = 50
-# "#12" is a number and "#ff8800" a colour, not tags.
-_TAG = r"(?<!\S)#(?![0-9a-fA-F]{6}\b)([^\W\d_][\w-]*)"
-
-
-def fact_from_note(note: str, scope: Scope) -> NewFact:
-    """`#words` become tags. They leave the text at its edges; inside it they stay as typed."""
-    tags = tuple(dict.fromkeys(tag.lower() for tag in re.findall(_TAG, note)))
-    text = re.sub(rf"^(?:\s*{_TAG}(?:,|(?!\S)))+|(?:{_TAG}[,\s]*)+$", "", note.strip())
-    return NewFact(text.strip(), scope, tags)
+_PLACES_HELD = 64
+_NEIGHBOURS = 6
+_LISTED = 100
 
 
 class FactMemory:
-    def __init__(self, store: FactStore, embedder: Embedder) -> None:
+    def __init__(self, store: FactStore, embedder: Embedder, calibration: Calibration) -> None:
         self._store = store
         self._embedder = embedder
-        self._scale: Scale | None = None
+        self._calibration = calibration
+        self._shelves = OrderedDict[tuple[Scope, ...], tuple[int, Shelf]]()
 
     async def remember(self, new: NewFact) -> tuple[Fact, bool]:
         """The fact as stored, and whether it is new."""
         [(fact, is_new)] = await self._store.add([new], utc_now())
-        await self._embed([fact])
+        await self.embed([fact])
         return fact, is_new
 
     async def recall(
-        self, message: str, vector: Vectors | None, *, scopes: Sequence[Scope]
+        self,
+        message: str,
+        vector: Vectors | None,
+        earlier: Sequence[Exchange] = (),
+        *,
+        scopes: Sequence[Scope],
     ) -> list[Fact]:
-        query = query_terms(message)
-        wanted = {synonym for term in query for synonym in synonyms(term)}
-        by_words = await self._store.with_words(wanted, scopes=scopes, limit=_CANDIDATES)
-        closeness = {} if vector is None or not query else await self._closeness(vector, scopes)
-        nearest = sorted(closeness, key=closeness.__getitem__)[-_CANDIDATES:]
-        by_meaning = await self._store.by_id(nearest, scopes=scopes)
-        return choose_facts(query, {*by_words, *by_meaning}, closeness)
+        """What a turn quotes, best first."""
+        shelf = await self.shelf(scopes)
+        readings = with_subjects(message, earlier) if shelf.ids else []
+        for reading in readings:
+            whole = None if vector is None else await self._embedder.query(reading)
+            if facts := await self._recall(reading, whole, shelf, scopes):
+                return facts
+        # "What is its address?" is not answered by the address of something else.
+        if readings and len(query_terms(message)) == 1:
+            return []
+        return await self._recall(message, vector, shelf, scopes)
+
+    async def search(self, query: str, *, scopes: Sequence[Scope]) -> list[Fact]:
+        """For a person who is looking: what a turn would recall, and all that have the words."""
+        shelf, terms = await self.shelf(scopes), query_terms(query)
+        recalled = await self._recall(query, await self._embedder.query(query), shelf, scopes)
+        matches = shelf.matches(terms)
+        scores = matches.sum(axis=0) * ((matches > 0).sum(axis=0) >= 0.6 * len(terms))
+        rows = np.argsort(-scores, kind="stable")[: min(_LISTED, np.count_nonzero(scores))]
+        listed = await self._store.by_id([shelf.ids[row] for row in rows], scopes=scopes)
+        return list(dict.fromkeys([*recalled, *listed]))
+
+    async def neighbours(self, text: str, scope: Scope) -> list[Fact]:
+        """The scope's facts that share most with the text, nearest first."""
+        shelf, terms = await self.shelf([scope]), query_terms(text)
+        shared = np.array([term.rarity for term in terms]) @ shelf.matches(terms)
+        scores = shared / np.sqrt(shelf.weights)
+        rows = np.argsort(-scores, kind="stable")[: min(_NEIGHBOURS, np.count_nonzero(scores))]
+        return await self._store.by_id([shelf.ids[row] for row in rows], scopes=[scope])
+
+    async def mean_the_same(self, first: Fact, second: Fact) -> bool:
+        """By their vectors: much nearer than a question is to its answer."""
+        shelf = await self.shelf([first.scope])
+        rows = [shelf.ids.index(fact.id) for fact in (first, second) if fact.id in shelf.ids]
+        if len(rows) < 2 or not shelf.has_vector[rows].all():
+            return False
+        one, other = shelf.vectors[rows]
+        scale = await self._calibration.scale_for(one)
+        return bool(scale and one @ other >= (1 + scale.related) / 2)
 
     async def embed_missing(self) -> None:
         """Give a vector to each fact that has none from this embedder, while it answers."""
         model, scopes = self._embedder.model, await self._store.scopes()
         while facts := await self._store.without_vector(model, scopes=scopes, limit=BATCH):
-            if not await self._embed(facts):
+            if not await self.embed(facts):
                 return
 
-    async def _embed(self, facts: Sequence[Fact]) -> bool:
+    async def embed(self, facts: Sequence[Fact]) -> bool:
         vectors = await self._embedder.documents([fact.text for fact in facts])
         if vectors is not None:
-            blobs = {fact.id: row.tobytes() for fact, row in zip(facts, vectors, strict=True)}
+            blobs = {fact: row.tobytes() for fact, row in zip(facts, vectors, strict=True)}
             await self._store.put_vectors(self._embedder.model, blobs)
         return vectors is not None
 
-    async def _closeness(self, vector: Vectors, scopes: Sequence[Scope]) -> dict[int, float]:
-        stored = await self._store.vectors(self._embedder.model, scopes=scopes)
-        blobs = {fact_id: blob for fact_id, blob in stored.items() if len(blob) == vector.nbytes}
-        if not blobs:
-            return {}
-        self._scale = self._scale or await measure_scale(self._embedder)
-        if not (self._scale and self._scale.informative):
-            return {}
-        matrix = np.frombuffer(b"".join(blobs.values()), np.float32).reshape(len(blobs), -1)
-        return dict(zip(blobs, self._scale.closeness(matrix @ vector).tolist(), strict=True))
+    async def shelf(self, scopes: Sequence[Scope]) -> Shelf:
+        key, revision = tuple(scopes), await self._store.revision(scopes=scopes)
+        held = self._shelves.pop(key, None)
+        if not held or held[0] != revision:
+            held = (
+                revision,
+                Shelf(await self._store.searchable(self._embedder.model, scopes=scopes)),
+            )
+        self._shelves[key] = held
+        if len(self._shelves) > _PLACES_HELD:
+            self._shelves.popitem(last=False)
+        return held[1]
+
+    async def _recall(
+        self, message: str, vector: Vectors | None, shelf: Shelf, scopes: Sequence[Scope]
+    ) -> list[Fact]:
+        relevance = shipped_judge().relevance(message, shelf, await self._closeness(vector, shelf))
+        if not (chosen := worth_recalling(relevance)):
+            return []
+        return best_first(await self._store.by_id(chosen, scopes=scopes), relevance)
+
+    async def _closeness(self, vector: Vectors | None, shelf: Shelf) -> Floats | None:
+        if vector is None or shelf.vectors.shape[1] != len(vector):
+            return None
+        if not (scale := await self._calibration.scale_for(vector)):
+            return None
+        return np.where(shelf.has_vector, scale.closeness(vector, shelf.vectors), 0).astype(float)

@@ -8,6 +8,10 @@ import Stemmer
 
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:[.:]\d+)*")
 _CYRILLIC = re.compile("[а-яёА-ЯЁ]")
+_LATIN_LETTERS = "a b v g d e zh z i i k l m n o p r s t u f h c ch sh sh ' y ' e yu ya"
+_TO_LATIN = str.maketrans(
+    dict(zip("абвгдежзийклмнопрстуфхцчшщъыьэюя", _LATIN_LETTERS.split(), strict=True))
+)
 _RUSSIAN, _ENGLISH = Stemmer.Stemmer("russian"), Stemmer.Stemmer("english")
 
 STOP_WORDS = frozenset(
@@ -36,9 +40,22 @@ def has_cyrillic(text: str) -> bool:
     return _CYRILLIC.search(text) is not None
 
 
+def in_latin(word: str) -> str:
+    return word.translate(_TO_LATIN)
+
+
+def storable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def sentences(text: str) -> list[str]:
+    found = re.split(r"(?<=[.!?…])\s+|\n", text)
+    return [sentence.strip() for sentence in found if sentence.strip()]
+
+
 def normalise(text: str) -> str:
-    whole = text.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair
-    return unicodedata.normalize("NFKC", whole).casefold().replace("ё", "е")
+    return unicodedata.normalize("NFKC", storable(text)).casefold().replace("ё", "е")
 
 
 def words(text: str) -> list[str]:
@@ -46,7 +63,7 @@ def words(text: str) -> list[str]:
     return _WORD.findall(normalise(text))
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     return str((_RUSSIAN if has_cyrillic(word) else _ENGLISH).stemWord(word))
 
@@ -57,7 +74,7 @@ def terms(text: str) -> list[str]:
 
 
 def index_text(text: str) -> str:
-    return " ".join(stem(word) for word in words(text))
+    return " ".join(terms(text))
 
 
 def fingerprint(text: str) -> str:

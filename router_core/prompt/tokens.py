@@ -8,6 +8,7 @@ from router_core.types import ChatMessage
 
 MESSAGE_OVERHEAD = 6
 """The chat template's own tokens around one message."""
+_GAP = "\n[…]\n"
 _MARGIN = 1.05
 _LIMITS = (0.7, 4.0)
 _LATIN_PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[!-~]|\n|[ \t]{2,8}")
@@ -42,6 +43,15 @@ class TokenScale:
         return TokenScale(
             _clamp(self.ascii + step * blame_ascii), _clamp(self.other + step * blame_other)
         )
+
+
+def shorten(text: str, tokens: int, scale: TokenScale) -> str:
+    """The text if it fits, or else its start and its end."""
+    short, keep = text, len(text)
+    while keep and (used := scale.count(short)) > tokens:
+        keep = max(0, min(keep - 1, int(0.97 * keep * tokens / used)))
+        short = text[: keep // 2] + _GAP + text[len(text) - keep // 2 :]
+    return short
 
 
 def _first_guess(text: str) -> tuple[float, float]:

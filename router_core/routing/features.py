@@ -4,14 +4,10 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from router_core.memory.words import normalise, stem
+from router_core.memory.words import in_latin, normalise, stem
 
 _MAX_CHARS = 1200
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[^\w\s]|_|\n")
-_LATIN_LETTERS = "a b v g d e zh z i i k l m n o p r s t u f h c ch sh sh ' y ' e yu ya"
-_TO_LATIN = str.maketrans(
-    dict(zip("абвгдежзийклмнопрстуфхцчшщъыьэюя", _LATIN_LETTERS.split(), strict=True))
-)
 _SHAPES = {
     "address": re.compile(r"\b\d{1,3}(\.\d{1,3}){3}\b"),
     "path": re.compile(r"(?<![\w/])/\w+/\w"),
@@ -51,7 +47,7 @@ def token_features(token: str) -> tuple[str, ...]:
     """The stem, and letter runs in Latin: those survive typos and tie "прокса" to "Proxmox"."""
     if not token.isalpha():
         return (f"w{_stem(token)}",)
-    spelt = f"<{token[:24].translate(_TO_LATIN)}>".replace("x", "ks").replace("ck", "k")
+    spelt = f"<{in_latin(token[:24])}>".replace("x", "ks").replace("ck", "k")
     runs = (spelt[at : at + size] for size in (3, 4, 5) for at in range(len(spelt) - size + 1))
     return (f"w{stem(token)}", *(f"c{run}" for run in runs))
 

@@ -73,7 +73,7 @@ def fit_linear(
         loss = penalty / 2 * (weights[:-1] ** 2).sum() - (targets * log_odds).sum()
         return loss, np.vstack([slope + penalty * weights[:-1], errors.sum(axis=0)])
 
-    return Linear(_minimise(objective, np.zeros((inputs.shape[1] + 1, classes))))
+    return Linear(minimise(objective, np.zeros((inputs.shape[1] + 1, classes))))
 
 
 def fit_naive_bayes(inputs: SparseMatrix, labels: Indices, classes: int) -> Linear:
@@ -93,10 +93,10 @@ def fit_blend(opinions: Sequence[Floats], labels: Indices) -> Floats:
         slope = np.einsum("nc,nco->o", np.exp(log_odds) - targets, stacked)
         return (weights**2).sum() / 2 - (targets * log_odds).sum(), slope + weights
 
-    return _minimise(objective, np.zeros(len(opinions)))
+    return minimise(objective, np.zeros(len(opinions)))
 
 
-def _minimise(objective: Callable[[Floats], tuple[float, Floats]], point: Floats) -> Floats:
+def minimise(objective: Callable[[Floats], tuple[float, Floats]], point: Floats) -> Floats:
     """L-BFGS with a backtracking line search."""
     history: deque[tuple[Floats, Floats]] = deque(maxlen=10)
     loss, slope = objective(point)
@@ -110,7 +110,8 @@ def _minimise(objective: Callable[[Floats], tuple[float, Floats]], point: Floats
         point = point + step * direction
         if loss - new_loss <= 2e-5 * abs(loss):
             break
-        history.append((step * direction, new_slope - slope))
+        if np.vdot(direction, new_slope - slope) > 0:  # or the estimate would point uphill
+            history.append((step * direction, new_slope - slope))
         loss, slope = new_loss, new_slope
     return point
 

@@ -75,6 +75,10 @@ class Settings(BaseSettings):
     unsure_share: float = Field(0.05, ge=0, le=1)
     verifier: Literal["review", "checks", "off"] = "review"
 
+    rag_mode: Literal["off", "command", "llm"] = "command"
+    auto_memory: Literal["off", "suggest", "auto"] = "suggest"
+    pause_seconds: float = Field(10, ge=0, le=86400)
+
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("strelka"))
     session_idle_days: float = Field(30, gt=0, le=36500)
     timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
@@ -176,7 +180,7 @@ class Settings(BaseSettings):
     def _check_roles(cls, value: dict[str, RoleTable]) -> dict[Role, RoleTable]:
         return check_roles(value)
 
-    @field_validator("verifier", mode="before")
+    @field_validator("verifier", "rag_mode", "auto_memory", mode="before")
     @classmethod
     def _lower_case(cls, value: object) -> str:
         return str(value).strip().lower()

@@ -81,6 +81,8 @@ def _read_toml(path: Path) -> dict[str, Any]:
         table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
+    for key in [key for key in table if key.lower() == "rag"]:
+        table["rag_mode"] = _rag_mode(table.pop(key), path)
     variables = {variable_name(key.lower().removeprefix("strelka_")): table[key] for key in table}
     values = _known(variables, str(path))
     if isinstance(roles := values.get("roles"), dict):
@@ -89,6 +91,20 @@ def _read_toml(path: Path) -> dict[str, Any]:
             if name.upper() in BUILT_IN_ROLES and isinstance(role, dict) and "model" in role:
                 values[f"model_{name.lower()}"] = role["model"]
     return values
+
+
+def _rag_mode(table: object, path: Path) -> object:
+    given = {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else {}
+    example = 'For example: enable = true and mode = "llm".'
+    if missing := [key for key in ("enable", "mode") if key not in given]:
+        raise InputError(f"[rag] in {path} is missing {' and '.join(missing)}. {example}")
+    if unknown := given.keys() - {"enable", "mode"}:
+        raise InputError(f"[rag] in {path} has no setting {min(unknown)}. Remove it.")
+    if not isinstance(given["enable"], bool):
+        raise InputError(f"[rag] in {path}: enable must be true or false, without quotes.")
+    if str(given["mode"]).strip().lower() not in ("command", "llm", "off"):
+        raise InputError(f'[rag] in {path}: mode must be "command", "llm" or "off".')
+    return given["mode"] if given["enable"] else "off"
 
 
 def _known(variables: Mapping[str, Any], source: str) -> dict[str, Any]:

@@ -5,28 +5,40 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from router_core.store.archive import Archive
+from router_core.store.archive_index import ArchiveIndex
 from router_core.store.corrections import CorrectionStore
 from router_core.store.database import Database, connect
+from router_core.store.erasure import Erasure
 from router_core.store.facts import FactStore
 from router_core.store.inbox import Inbox
 from router_core.store.migrate import migrate
+from router_core.store.proposals import ProposalStore
+from router_core.store.searches import SearchStore
 from router_core.store.sessions import SessionStore
 from router_core.store.state import StateStore
 from router_core.store.turns import TurnStore
 from router_core.store.usage import UsageStore
+from router_core.store.versions import VersionStore
+from router_core.store.windows import WindowStore
 
 
 class Store:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.archive = Archive(db)
+        self.archive_index = ArchiveIndex(db)
         self.corrections = CorrectionStore(db)
+        self.erasure = Erasure(db)
         self.facts = FactStore(db)
         self.inbox = Inbox(db)
+        self.proposals = ProposalStore(db)
+        self.searches = SearchStore(db)
         self.sessions = SessionStore(db)
         self.state = StateStore(db)
         self.turns = TurnStore(db)
         self.usage = UsageStore(db)
+        self.versions = VersionStore(db)
+        self.windows = WindowStore(db)
 
 
 @asynccontextmanager

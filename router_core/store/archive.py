@@ -1,13 +1,21 @@
-"""Every message ever exchanged, searchable by words."""
+"""Every message ever exchanged or imported."""
 
-from collections.abc import Sequence
+import hashlib
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from router_core.memory.words import index_text, terms
-from router_core.store.database import Database, Transaction, insert, marks, match_any, stamp
-from router_core.types import ArchivedMessage, Ask, Scope, Session
+from router_core.memory.words import index_text
+from router_core.store.database import Database, Transaction, insert, marks, stamp
+from router_core.types import ArchivedMessage, Ask, Author, ImportedMessage, Scope, Session
 
-ASSISTANT = "assistant"
+_LAST_QUESTION = (
+    "SELECT id, text FROM messages WHERE session_id = ? AND author = 'person'"
+    " ORDER BY id DESC LIMIT 1"
+)
+_IMPORT_BATCH = 2000  # short transactions, so that a running bot can write in between
 
 
 class Archive:
@@ -20,45 +28,142 @@ class Archive:
             await add_question(tx, session, ask)
 
     async def last_question(self, session: Session) -> str | None:
-        rows = await self._db.rows(_LAST_QUESTION, (session.id, ASSISTANT))
+        rows = await self._db.rows(
+            f"SELECT text FROM messages WHERE forgotten_fact IS NULL"
+            f" AND id = (SELECT id FROM ({_LAST_QUESTION}))",
+            (session.id,),
+        )
         return rows[0]["text"] if rows else None
 
-    async def search(
-        self, query: str, *, scopes: Sequence[Scope], limit: int
-    ) -> list[ArchivedMessage]:
-        if not (wanted := terms(query)):
-            return []
+    async def since_last_question(self, session: Session) -> list[int]:
         rows = await self._db.rows(
-            "SELECT speaker, text, created_at FROM message_words"
-            " JOIN messages ON messages.id = message_words.rowid"
-            f" WHERE message_words MATCH ? AND scope IN ({marks(scopes)})"
-            " ORDER BY rank, id DESC LIMIT ?",
-            (match_any(wanted), *scopes, limit),
+            "SELECT id FROM messages WHERE session_id = ?"
+            f" AND id >= (SELECT id FROM ({_LAST_QUESTION}))",
+            (session.id, session.id),
         )
-        return [ArchivedMessage(who, text, datetime.fromisoformat(at)) for who, text, at in rows]
+        return [row[0] for row in rows]
+
+    async def by_id(
+        self, ids: Collection[int], *, scopes: Sequence[Scope]
+    ) -> dict[int, ArchivedMessage]:
+        rows = await self._db.rows(
+            "SELECT messages.* FROM json_each(?) wanted CROSS JOIN messages"
+            f" ON messages.id = wanted.value WHERE scope IN ({marks(scopes)})",
+            (json.dumps(list(ids)), *scopes),
+        )
+        return {row["id"]: message_from(row) for row in rows}
+
+    async def scopes(self) -> list[Scope]:
+        return [row[0] for row in await self._db.rows("SELECT DISTINCT scope FROM sessions")]
+
+    async def next_to_examine(self) -> tuple[str, ArchivedMessage] | None:
+        """The oldest message that has yet to be read for facts, and its session's key."""
+        rows = await self._db.rows(
+            "SELECT key, messages.* FROM messages JOIN sessions ON sessions.id = session_id"
+            " WHERE to_examine ORDER BY messages.id LIMIT 1"
+        )
+        return (rows[0]["key"], message_from(rows[0])) if rows else None
+
+    async def mark_examined(self, message: ArchivedMessage) -> bool:
+        """False if it was examined, forgotten or erased in the meantime."""
+        marked = await self._db.write(
+            "UPDATE messages SET to_examine = 0 WHERE id = ? AND to_examine RETURNING id",
+            (message.id,),
+        )
+        return bool(marked)
+
+    async def add_imported(
+        self, messages: Sequence[ImportedMessage], scope: Scope, now: datetime
+    ) -> int:
+        """How many were new."""
+        added, sessions, seen = 0, dict[str, int](), Counter[bytes]()
+        for start in range(0, len(messages), _IMPORT_BATCH):
+            async with self._db.transaction() as tx:
+                rows = []
+                for each in messages[start : start + _IMPORT_BATCH]:
+                    if each.conversation not in sessions:
+                        sessions[each.conversation] = await _import_session(tx, each, scope, now)
+                    key = _import_key(each, scope)
+                    seen[key] += 1  # two "ok"s with no ref and no time are two messages
+                    where = (sessions[each.conversation], scope, stamp(each.at or now))
+                    what = (each.author, each.speaker, each.text, each.ref)
+                    rows.append((*where, *what, key + b"%d" % seen[key]))
+                added += await _insert_imported(tx, rows)
+        return added
 
 
-_LAST_QUESTION = (
-    "SELECT id, text FROM messages WHERE session_id = ? AND speaker != ? ORDER BY id DESC LIMIT 1"
-)
+def message_from(row: sqlite3.Row) -> ArchivedMessage:
+    return ArchivedMessage(
+        row["id"],
+        row["scope"],
+        row["ref"] or f"message:{row['id']}",
+        Author(row["author"]),
+        row["speaker"],
+        row["text"],
+        datetime.fromisoformat(row["created_at"]),
+        row["forgotten_fact"] is not None,
+    )
 
 
-async def add_question(tx: Transaction, session: Session, ask: Ask) -> int:
+async def add_question(tx: Transaction, session: Session, ask: Ask, examine: bool = False) -> int:
     """The question's id. One that is put again is not archived twice."""
     if ask.again:
-        for row in await tx.execute_fetchall(_LAST_QUESTION, (session.id, ASSISTANT)):
+        for row in await tx.execute_fetchall(_LAST_QUESTION, (session.id,)):
             return int(row["id"])
-    return await add_message(tx, session, ask, ask.place.person, ask.text)
+    return await add_message(tx, session.id, Author.PERSON, ask.text, ask.at, examine)
 
 
-async def add_message(tx: Transaction, session: Session, ask: Ask, speaker: str, text: str) -> int:
+async def add_message(
+    tx: Transaction, session_id: int, author: Author, text: str, at: datetime, examine: bool = False
+) -> int:
     message_id = await insert(
         tx,
-        "INSERT INTO messages (session_id, scope, speaker, text, created_at)"
-        " VALUES (?, ?, ?, ?, ?)",
-        (session.id, ask.place.scope, speaker, text, stamp(ask.at)),
+        "INSERT INTO messages (session_id, scope, author, text, created_at, to_examine)"
+        " SELECT id, scope, ?, ?, ?, ? FROM sessions WHERE id = ?",
+        (author, text, stamp(at), examine, session_id),
     )
-    await tx.execute(
-        "INSERT INTO message_words (rowid, words) VALUES (?, ?)", (message_id, index_text(text))
-    )
+    await index_messages(tx, [(message_id, text)])
     return message_id
+
+
+async def index_messages(tx: Transaction, texts: Sequence[tuple[int, str]]) -> None:
+    await tx.executemany(
+        "REPLACE INTO message_words (rowid, words) VALUES (?, ?)",
+        [(message_id, index_text(text)) for message_id, text in texts],
+    )
+
+
+def _import_key(message: ImportedMessage, scope: Scope) -> bytes:
+    at = message.at and stamp(message.at)
+    same = json.dumps([scope, message.conversation, message.ref, message.text, at])
+    return hashlib.blake2b(same.encode(), digest_size=12).digest()
+
+
+async def _import_session(
+    tx: Transaction, first: ImportedMessage, scope: Scope, now: datetime
+) -> int:
+    key = (f"import:{first.conversation}", scope)
+    for row in await tx.execute_fetchall(
+        "SELECT id FROM sessions WHERE key = ? AND scope = ?", key
+    ):
+        return int(row["id"])
+    return await insert(
+        tx,
+        "INSERT INTO sessions (key, scope, created_at, last_active_at, closed_at)"
+        " VALUES (?1, ?2, ?3, ?3, ?3)",
+        (*key, stamp(first.at or now)),
+    )
+
+
+async def _insert_imported(tx: Transaction, rows: Sequence[Sequence[object]]) -> int:
+    [(last,)] = await tx.execute_fetchall("SELECT ifnull(max(id), 0) FROM messages")
+    await tx.executemany(
+        "INSERT OR IGNORE INTO messages"
+        " (session_id, scope, created_at, author, speaker, text, ref, import_key)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        rows,
+    )
+    new = await tx.execute_fetchall("SELECT id, text FROM messages WHERE id > ?", (last,))
+    texts = [(number, text) for number, text in new]
+    await index_messages(tx, texts)
+    return len(texts)

@@ -1,13 +1,13 @@
-"""Facts, their word index and their vectors."""
+"""Facts and their vectors."""
 
 import json
 import sqlite3
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from router_core.memory.words import fingerprint, index_text
-from router_core.store.database import Database, Transaction, marks, match_any, stamp
-from router_core.types import Fact, NewFact, Scope
+from router_core.memory.words import fingerprint
+from router_core.store.database import Database, Transaction, marks, stamp
+from router_core.types import Fact, NewFact, Origin, Scope, Source
 
 
 class FactStore:
@@ -17,31 +17,38 @@ class FactStore:
     async def add(self, facts: Sequence[NewFact], now: datetime) -> list[tuple[Fact, bool]]:
         """Each fact as stored, and whether it is new. A known one only gains the new tags."""
         async with self._db.transaction() as tx:
-            return [await _add(tx, fact, now) for fact in facts]
+            return [await add_fact(tx, fact, now) for fact in facts]
 
-    async def delete(self, fact_id: int, *, scopes: Sequence[Scope]) -> bool:
-        async with self._db.transaction() as tx:
-            if not await tx.execute_fetchall(
-                f"SELECT 1 FROM facts WHERE id = ? AND scope IN ({marks(scopes)})",
-                (fact_id, *scopes),
-            ):
-                return False
-            # Any answer from its first use on may repeat the fact, so all those turns go.
-            await tx.execute(
-                "UPDATE turns SET in_window = 0 WHERE in_window AND EXISTS ("
-                " SELECT 1 FROM turn_facts JOIN turns used ON used.id = turn_id"
-                " WHERE fact_id = ? AND used.session_id = turns.session_id"
-                " AND used.id <= turns.id)",
-                (fact_id,),
-            )
-            await tx.execute("DELETE FROM facts WHERE id = ?", (fact_id,))
-            # Deleted words otherwise stay readable in the index, and in the write-ahead log.
-            await tx.execute("INSERT INTO fact_words (fact_words) VALUES ('optimize')")
-        await self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        return True
+    async def save_details(self, fact: Fact, now: datetime) -> None:
+        """Its tags, importance and pin. `VersionStore` changes its text."""
+        await self._db.write(
+            "UPDATE facts SET tags = ?, importance = ?, pinned = ?, updated_at = ?"
+            " WHERE id = ? AND scope = ?",
+            (tags_json(fact.tags), fact.importance, fact.pinned, stamp(now), fact.id, fact.scope),
+        )
+
+    async def delete(self, fact: Fact) -> None:
+        """As if it had never been saved. `Erasure.forget` also clears what repeats it."""
+        await self._db.write("DELETE FROM facts WHERE id = ? AND scope = ?", (fact.id, fact.scope))
+
+    async def move(self, fact: Fact, scope: Scope, now: datetime) -> bool:
+        """False if that scope has the same fact. It is unpinned: pins are each person's own."""
+        moved = await self._db.write(
+            "UPDATE OR IGNORE facts SET scope = ?, pinned = 0, updated_at = ?"
+            " WHERE id = ? AND scope = ? RETURNING id",
+            (scope, stamp(now), fact.id, fact.scope),
+        )
+        return bool(moved)
 
     async def scopes(self) -> list[Scope]:
         return [row[0] for row in await self._db.rows("SELECT DISTINCT scope FROM facts")]
+
+    async def revision(self, *, scopes: Sequence[Scope]) -> int:
+        """It grows whenever a text, a tag or a vector in these scopes changes."""
+        rows = await self._db.rows(
+            f"SELECT total(revision) FROM fact_revisions WHERE scope IN ({marks(scopes)})", scopes
+        )
+        return int(rows[0][0])
 
     async def count(self, *, scopes: Sequence[Scope]) -> int:
         rows = await self._db.rows(
@@ -55,43 +62,56 @@ class FactStore:
         return await self._select(scopes, "ORDER BY id DESC LIMIT ? OFFSET ?", (limit, offset))
 
     async def by_id(self, ids: Collection[int], *, scopes: Sequence[Scope]) -> list[Fact]:
-        return await self._select(scopes, f"AND id IN ({marks(list(ids))})", list(ids))
-
-    async def with_words(
-        self, terms: Collection[str], *, scopes: Sequence[Scope], limit: int
-    ) -> list[Fact]:
-        if not terms:
-            return []
+        """In the order of `ids`."""
         rows = await self._db.rows(
-            "SELECT facts.* FROM fact_words JOIN facts ON facts.id = fact_words.rowid"
-            f" WHERE fact_words MATCH ? AND scope IN ({marks(scopes)}) ORDER BY rank LIMIT ?",
-            (match_any(terms), *scopes, limit),
+            "SELECT facts.* FROM json_each(?) wanted CROSS JOIN facts ON facts.id = wanted.value"
+            f" WHERE scope IN ({marks(scopes)}) ORDER BY wanted.key",
+            (json.dumps(list(ids)), *scopes),
         )
         return [fact_from(row) for row in rows]
+
+    async def get(self, fact_id: int, *, scopes: Sequence[Scope]) -> Fact | None:
+        return next(iter(await self.by_id([fact_id], scopes=scopes)), None)
+
+    async def pinned(self, *, scopes: Sequence[Scope]) -> list[Fact]:
+        return await self._select(scopes, "AND pinned ORDER BY id", ())
+
+    async def to_consolidate(self, *, scopes: Sequence[Scope], limit: int) -> list[Fact]:
+        return await self._select(scopes, "AND NOT consolidated ORDER BY id LIMIT ?", (limit,))
+
+    async def mark_consolidated(self, facts: Sequence[Fact]) -> None:
+        await self._db.write(
+            "UPDATE facts SET consolidated = 1 WHERE id IN (SELECT value FROM json_each(?))",
+            (json.dumps([fact.id for fact in facts]),),
+        )
 
     async def without_vector(
         self, model: str, *, scopes: Sequence[Scope], limit: int
     ) -> list[Fact]:
         return await self._select(
             scopes,
-            "AND id NOT IN (SELECT fact_id FROM fact_vectors WHERE model = ?) LIMIT ?",
+            "AND NOT EXISTS (SELECT 1 FROM fact_vectors WHERE fact_id = id AND model = ?) LIMIT ?",
             (model, limit),
         )
 
-    async def put_vectors(self, model: str, vectors: dict[int, bytes]) -> None:
+    async def put_vectors(self, model: str, vectors: dict[Fact, bytes]) -> None:
         async with self._db.transaction() as tx:
             await tx.executemany(
-                "REPLACE INTO fact_vectors SELECT id, ?, ? FROM facts WHERE id = ?",
-                [(model, vector, fact_id) for fact_id, vector in vectors.items()],
+                "REPLACE INTO fact_vectors SELECT id, ?, ? FROM facts WHERE id = ? AND fact = ?",
+                [(model, vector, fact.id, fact.text) for fact, vector in vectors.items()],
             )
 
-    async def vectors(self, model: str, *, scopes: Sequence[Scope]) -> dict[int, bytes]:
+    async def searchable(
+        self, model: str, *, scopes: Sequence[Scope]
+    ) -> list[tuple[int, str, bytes | None]]:
+        """Each fact's id, its text with its tags, and its vector from this model."""
         rows = await self._db.rows(
-            "SELECT id, vector FROM facts JOIN fact_vectors ON fact_id = id"
-            f" WHERE model = ? AND scope IN ({marks(scopes)})",
+            "SELECT id, fact, tags, vector FROM facts"
+            " LEFT JOIN fact_vectors ON fact_id = id AND model = ?"
+            f" WHERE scope IN ({marks(scopes)})",
             (model, *scopes),
         )
-        return {row["id"]: row["vector"] for row in rows}
+        return [(number, f"{text} {tags}", vector) for number, text, tags, vector in rows]
 
     async def _select(
         self, scopes: Sequence[Scope], tail: str, values: Sequence[object]
@@ -113,42 +133,44 @@ def fact_from(row: sqlite3.Row) -> Fact:
         updated_at=datetime.fromisoformat(row["updated_at"]),
         last_used_at=row["last_used_at"] and datetime.fromisoformat(row["last_used_at"]),
         use_count=row["use_count"],
+        origin=Origin(Source(row["source"]), row["confidence"], row["quote"]),
+        pinned=bool(row["pinned"]),
     )
 
 
-async def _add(tx: Transaction, new: NewFact, now: datetime) -> tuple[Fact, bool]:
+def tags_json(tags: Sequence[str]) -> str:
+    return json.dumps(list(dict.fromkeys(tags)), ensure_ascii=False)
+
+
+async def add_fact(tx: Transaction, new: NewFact, now: datetime) -> tuple[Fact, bool]:
     key = (new.scope, fingerprint(new.text))
     for row in await tx.execute_fetchall(
         "SELECT * FROM facts WHERE scope = ? AND fingerprint = ?", key
     ):
         known = fact_from(row)
-        tags = tuple(dict.fromkeys(known.tags + new.tags))
-        if tags != known.tags:
+        if set(new.tags) - set(known.tags):
             [row] = await tx.execute_fetchall(
                 "UPDATE facts SET tags = ?, updated_at = ? WHERE id = ? RETURNING *",
-                (json.dumps(tags, ensure_ascii=False), stamp(now), known.id),
+                (tags_json(known.tags + new.tags), stamp(now), known.id),
             )
-            known = await _indexed(tx, fact_from(row))
-        return known, False
+        return fact_from(row), False
     [row] = await tx.execute_fetchall(
-        "INSERT INTO facts (scope, fingerprint, fact, tags, importance,"
-        " created_at, updated_at, last_used_at, use_count)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+        "INSERT INTO facts (scope, fingerprint, fact, tags, importance, created_at, updated_at,"
+        " last_used_at, use_count, source, confidence, quote, pinned)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
         (
             *key,
             new.text,
-            json.dumps(new.tags, ensure_ascii=False),
+            tags_json(new.tags),
             new.importance,
             stamp(new.created_at or now),
             stamp(new.updated_at or new.created_at or now),
             new.last_used_at and stamp(new.last_used_at),
             new.use_count,
+            new.origin.source,
+            new.origin.confidence,
+            new.origin.quote,
+            new.pinned,
         ),
     )
-    return await _indexed(tx, fact_from(row)), True
-
-
-async def _indexed(tx: Transaction, fact: Fact) -> Fact:
-    words = index_text(" ".join((fact.text, *fact.tags)))
-    await tx.execute("REPLACE INTO fact_words (rowid, words) VALUES (?, ?)", (fact.id, words))
-    return fact
+    return fact_from(row), True

@@ -48,11 +48,12 @@ class SessionStore:
     async def prune(self, idle_since: datetime, now: datetime) -> int:
         """Close idle sessions and delete their roles, windows and traces. Messages stay."""
         async with self._db.transaction() as tx:
-            await tx.execute(
-                "DELETE FROM turns"
-                " WHERE session_id IN (SELECT id FROM sessions WHERE last_active_at < ?)",
-                (stamp(idle_since),),
-            )
+            for table in ("turns", "summaries"):
+                await tx.execute(
+                    f"DELETE FROM {table}"
+                    " WHERE session_id IN (SELECT id FROM sessions WHERE last_active_at < ?)",
+                    (stamp(idle_since),),
+                )
             await tx.execute(
                 "UPDATE sessions SET pinned_role = NULL"
                 " WHERE last_active_at < ? AND pinned_role IS NOT NULL",

@@ -16,3 +16,14 @@ class StateStore:
 
     async def put(self, key: str, value: object) -> None:
         await self._db.write("REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
+
+    async def take(self, key: str) -> Any:
+        """The value, which is then deleted."""
+        if (value := await self.get(key)) is not None:
+            await self._db.write("DELETE FROM state WHERE key = ?", (key,))
+        return value
+
+    async def increment(self, key: str) -> None:
+        await self._db.write(
+            "INSERT INTO state VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1", (key,)
+        )

@@ -1,61 +1,24 @@
-"""Finished turns: a session's window and its traces."""
-
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
+"""Finished turns and their traces."""
 
 from pydantic import TypeAdapter
 
-from router_core.store.archive import ASSISTANT, add_message, add_question
-from router_core.store.database import Database, insert, stamp
+from router_core.store.archive import add_message, add_question
+from router_core.store.database import Database, Transaction, insert, stamp
 from router_core.store.facts import fact_from
-from router_core.types import Ask, Ending, Exchange, Fact, Place, Session, Trace, Turn
+from router_core.store.windows import WITH_MESSAGES, drop_exchanges
+from router_core.types import Ask, Author, Place, Session, Trace, Turn, WindowChange
 
 TRACE_JSON = TypeAdapter(Trace)
-_WITH_MESSAGES = (
-    "turns JOIN messages question ON question.id = question_id"
-    " JOIN messages answer ON answer.id = answer_id"
-)
 
 
 class TurnStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def window(self, session: Session, *, before_last_question: bool) -> list[Exchange]:
-        rows = await self._db.rows(
-            "SELECT turns.id, turns.created_at, role, question.text, answer.text,"
-            f" json_extract(trace, '$.ending') FROM {_WITH_MESSAGES}"
-            " WHERE turns.session_id = ?1 AND in_window AND NOT (?2 AND question_id ="
-            "  (SELECT max(id) FROM messages WHERE session_id = ?1 AND speaker != ?3))"
-            " ORDER BY turns.id",
-            (session.id, before_last_question, ASSISTANT),
-        )
-        quoted = defaultdict[int, list[Fact]](list)
-        for row in await self._db.rows(
-            "SELECT turn_id, facts.* FROM turns"
-            " JOIN turn_facts ON turn_id = turns.id JOIN facts ON facts.id = fact_id"
-            " WHERE session_id = ? AND in_window AND quoted ORDER BY rank",
-            (session.id,),
-        ):
-            quoted[row["turn_id"]].append(fact_from(row))
-        return [
-            Exchange(
-                turn,
-                datetime.fromisoformat(at),
-                role,
-                question,
-                answer,
-                tuple(quoted[turn]),
-                ending == Ending.COMPLETE,
-            )
-            for turn, at, role, question, answer, ending in rows
-        ]
-
     async def last(self, place: Place) -> Turn | None:
         """The latest turn of the chat's open session."""
         rows = await self._db.rows(
-            f"SELECT turns.id, question.text, answer.text, trace FROM {_WITH_MESSAGES}"
+            f"SELECT turns.id, question.text, answer.text, trace FROM {WITH_MESSAGES}"
             " WHERE turns.session_id ="
             "  (SELECT id FROM sessions WHERE key = ? AND scope = ? AND closed_at IS NULL)"
             " ORDER BY turns.id DESC LIMIT 1",
@@ -78,22 +41,19 @@ class TurnStore:
         ask: Ask,
         answer: str,
         trace: Trace,
+        change: WindowChange,
         *,
-        recalled: Sequence[Fact],
-        quoted: Sequence[Fact],
-        dropped: Sequence[Exchange],
+        examine: bool = False,
     ) -> Turn:
         """Store the messages, the trace, the use of facts and the window's change, all or none."""
         async with self._db.transaction() as tx:
-            question_id = await add_question(tx, session, ask)
-            answer_id = await add_message(tx, session, ask, ASSISTANT, answer)
-            await tx.executemany(
-                "UPDATE turns SET in_window = 0 WHERE id = ?", [(old.turn_id,) for old in dropped]
-            )
+            question_id = await add_question(tx, session, ask, examine)
+            answer_id = await add_message(tx, session.id, Author.ASSISTANT, answer, ask.at)
+            await drop_exchanges(tx, change.dropped)
             if ask.again:
                 await tx.execute(
-                    "UPDATE turns SET in_window = 0 WHERE session_id = ? AND question_id = ?",
-                    (session.id, question_id),
+                    "UPDATE turns SET in_window = 0, to_summarise = 0 WHERE question_id = ?",
+                    (question_id,),
                 )
             who = (session.id, question_id, answer_id, ask.place.person)
             turn_id = await insert(
@@ -103,16 +63,34 @@ class TurnStore:
                 " VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (*who, trace.role, TRACE_JSON.dump_json(trace).decode(), stamp(ask.at)),
             )
-            for rank, fact in enumerate(recalled):
-                used = await tx.execute(
-                    "UPDATE facts SET use_count = use_count + 1, last_used_at = ? WHERE id = ?",
-                    (stamp(ask.at), fact.id),
+            if not await _link_recalled(tx, turn_id, ask, change):
+                await tx.execute("UPDATE turns SET in_window = 0 WHERE id = ?", (turn_id,))
+                await tx.execute(
+                    "UPDATE messages SET forgotten_fact = 0 WHERE id = ?", (answer_id,)
                 )
-                if used.rowcount:
-                    await tx.execute(
-                        "INSERT INTO turn_facts VALUES (?, ?, ?, ?)",
-                        (turn_id, fact.id, rank, fact in quoted),
-                    )
-                else:  # forgotten elsewhere while the answer was being written
-                    await tx.execute("UPDATE turns SET in_window = 0 WHERE id = ?", (turn_id,))
-        return Turn(turn_id, ask.text, answer, trace, tuple(recalled))
+        return Turn(turn_id, ask.text, answer, trace, change.facts)
+
+
+async def _link_recalled(tx: Transaction, turn_id: int, ask: Ask, change: WindowChange) -> bool:
+    """False if any of it was changed or forgotten elsewhere while the answer was being written."""
+    linked = 0
+    for rank, fact in enumerate(change.facts):
+        used = await tx.execute(
+            "UPDATE facts SET use_count = use_count + 1, last_used_at = ?"
+            " WHERE id = ? AND fact = ? AND scope = ?",
+            (stamp(ask.at), fact.id, fact.text, fact.scope),
+        )
+        if used.rowcount:
+            linked += 1
+            await tx.execute(
+                "INSERT INTO turn_facts VALUES (?, ?, ?, ?)",
+                (turn_id, fact.id, rank, fact in change.quoted.facts),
+            )
+    for passage in change.quoted.passages:
+        added = await tx.execute(
+            "INSERT INTO turn_passages SELECT ?, id, ?, ? FROM messages"
+            " WHERE id = ? AND text = ? AND forgotten_fact IS NULL",
+            (turn_id, passage.start, passage.end, passage.message.id, passage.message.text),
+        )
+        linked += added.rowcount
+    return linked == len(change.facts) + len(change.quoted.passages)

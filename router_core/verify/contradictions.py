@@ -109,7 +109,7 @@ def _comparable(new: Value, old: Value) -> bool:
 
 def _likeness(new: Value, old: Value) -> dict[str, float]:
     return {
-        "same_label": bool(new.label) and new.label == old.label,
+        "same_label": len(new.label) > 1 and old.label.startswith(new.label),
         "same_unit": bool(new.unit) and new.unit == old.unit,
         "digits_swapped": sorted(new.key) == sorted(old.key),
         "similar_spelling": SequenceMatcher(None, new.key, old.key).ratio(),
@@ -128,6 +128,11 @@ def _setting(
             subject & meanings(" ".join(sentence.text[: new.position].split()[-3:]))
         ),
         "opens_answer": sentence.number == 0,
-        "hedged": bool(_HEDGE.search(sentence.text)),
+        "hedged": bool(_HEDGE.search(_up_to_clause_end(sentence.text, new.position))),
         "among_other_new_values": sum(other.kind == new.kind for other in sentence.new) > 1,
     }
+
+
+def _up_to_clause_end(sentence: str, position: int) -> str:
+    """The advice in "Since Tom is 12, a telescope would suit him" does not soften the 12."""
+    return sentence[:position] + re.split(r"[,;] ", sentence[position:])[0]

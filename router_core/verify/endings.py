@@ -11,7 +11,7 @@ _DANGLING = re.compile(
     r"|и|или|но|а|в|на|с|к|по|из|от|для|при|что|чтобы|если|котор\w+|через))$"
 )
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
-_UNFINISHED_CODE = re.compile(r"(?:[,=(\[{\\|&+]|\s-{1,2}|\w:)$")
+_UNFINISHED_CODE = re.compile(r"(?:[,=(\[{\\|&+]|\s-{1,2}|\w:|\| ?(?:grep|awk|sed|tee|cut))$")
 
 
 def breaks_off(answer: str, parts: Parts) -> bool:

@@ -42,6 +42,8 @@ def repetition(answer: str, question: str) -> str | None:
         return unit
     if _ASKED_FOR_VERSE.search(question):
         return None
+    if unit := _cycle(re.findall(r"\w+", _LIST_MARK.sub("", answer[-_TAIL:]).lower())):
+        return unit
     prose = _LIST_MARK.sub("", split_answer(answer).prose).lower()
     if run := _WORD_RUN.search(prose):
         return (run[1] or run[2] or run[3]).strip(" ,")
@@ -56,4 +58,16 @@ def repetition(answer: str, question: str) -> str | None:
     # A refrain or a label recurs between other things; a loop crowds them out.
     if 2 * sum(len(each) * count for each, count in repeated.items()) > sum(map(len, sentences)):
         return max(repeated, key=repeated.__getitem__)
+    return None
+
+
+def _cycle(words: list[str]) -> str | None:
+    """What a text ends by going round: a long passage three times, or a short one more often."""
+    for period in range(1, len(words) // 3 + 1):
+        run = period
+        while run < len(words) and words[-1 - run] == words[-1 - run + period]:
+            run += 1
+        unit = words[-period:]
+        if run >= max(2.7 * period, 2.3 * period + 6) and any(map(str.isalpha, unit)):
+            return " ".join(unit)
     return None

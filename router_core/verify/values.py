@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from router_core.memory.synonyms import synonyms
+from router_core.memory.thesaurus import synonyms
 from router_core.memory.words import normalise, terms, words
 
 _MONTHS = (
@@ -37,7 +37,8 @@ _VALUE = re.compile(
 # Not the stemmer, which takes the end of a name such as "Муся" for a verb's.
 _CASE_ENDING = re.compile(r"(?<=..)(?:[ое][йм]|ью|[аяыиеуюоьй])$")
 _FILLERS = frozenset(term[:5] for term in terms("user пользователя"))
-_NAMING = min(synonyms("name"))[:5]
+_NAMING = frozenset(min(synonyms(term))[:5] for term in terms("name called зовут имя кличке"))
+_INTRODUCES = re.compile(r"\b(?:called|named|называется|зовут) [«\"]?(?=$)")
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,15 @@ def values(text: str) -> Iterator[Value]:
         if kind == "word":
             in_sentence = re.search(r"(?:[\w,—–:-]|\b(?:Dr|Mrs?|Ms|St|ул|г)\.)[ («\"]*$", before)
             is_name = word[0].isupper() and not word.isupper() and terms(word) and in_sentence
+            is_name = is_name or (
+                terms(word) and _INTRODUCES.search(text[max(0, match.start() - 20) : match.start()])
+            )
             kind = key.partition("#")[0] if "#" in key else "name" if is_name else ""
         if kind:
             unit = min(meanings(following[0]), default="") if following else ""
             after_colon = kind == "number" and re.search(r"\w:$", before)
             yield Value(kind, word, key, "port" if after_colon else label, unit, match.start())
-        label = min(meanings(word) - {_NAMING}, default=label)
+        label = min(meanings(word) - _NAMING, default=label)
 
 
 def _dates_in_words(text: str) -> str:

@@ -115,3 +115,23 @@ async def test_doctor_fails_on_what_would_fail_a_turn(models):
     del models.models["qwen3:8b"]
     done = await strelka("doctor")
     assert done.status == 1 and "ollama pull qwen3:8b" in done.out
+
+
+async def test_history_is_imported_once_searched_and_quoted_on_a_flag(models, configure, tmp_path):
+    said = ["The plumber is called Osric", "Rain again", "Tea at five"]
+    lines = [{"session_id": n, "ref": f"r{n}", "text": text} for n, text in enumerate(said)]
+    (tmp_path / "past.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    (tmp_path / "queries.jsonl").write_text('{"id": 1, "query": "plumbers"}')
+    configure(rag_mode="off", model_fast="gemma3:4b", model_infra="gemma3:4b")
+    configure(model_smart="gemma3:4b")
+    models.script("Osric.")
+
+    first, second = [await strelka("history", "import", "past.jsonl") for _ in range(2)]
+    found = await strelka("history", "search", "--jsonl", "queries.jsonl", "--limit", 1)
+    stdin = "What is the plumber called?\nRemember that I am vegan\n"
+    turn, saved = (await strelka("chat", "--json", "--rag-llm", stdin=stdin)).objects
+
+    assert "added: 3" in first.out and "added: 0" in second.out
+    assert found.objects == [{"id": 1, "refs": ["r0"]}] and "words alone" in found.err
+    assert turn["history_passages"] == 1 and said[0] in models.prompt()
+    assert saved["answer"] == "Saved as #1 I am vegan" and saved.keys() <= turn.keys()

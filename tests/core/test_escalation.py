@@ -35,7 +35,7 @@ async def test_smart_takes_over_and_history_keeps_only_its_answer(
     turn = events[-1].turn
     assert (turn.answer, turn.trace.role, turn.trace.escalated) == ("42", SMART, True)
     session = await app.store.sessions.find(HOME)
-    [exchange] = await app.store.turns.window(session, before_last_question=False)
+    [exchange] = await app.store.windows.exchanges(session)
     assert exchange.answer == "42"
 
 

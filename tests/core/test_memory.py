@@ -2,7 +2,7 @@ import pytest
 
 from bot.app import open_app
 from router_core.memory import closeness
-from router_core.memory.facts import fact_from_note
+from router_core.memory.notes import fact_from_note
 from router_core.settings import load_settings
 from router_core.types import GLOBAL, OWNER, NewFact
 from tests.helpers import DEPO_FACT, GUEST, HOME, turn_of
@@ -85,30 +85,58 @@ async def test_a_fact_stays_in_its_scope(app, models):
 
     assert [fact.text for fact in turn.memory_used] == ["The NAS holds the photos"]
     assert "10.0.0.7" not in models.prompt()
-    assert not await app.store.facts.delete(1, scopes=GUEST.readable)
+    assert await app.store.facts.get(1, scopes=GUEST.readable) is None
 
 
-async def test_a_forgotten_fact_leaves_the_window_with_the_answer_that_repeated_it(app, models):
-    fact, _ = await app.memory.remember(NewFact("The NAS is at 10.0.0.7", OWNER))
-    models.script("Hi!", "At 10.0.0.7.", "I said 10.0.0.7.", "You have not told me.")
-    await turn_of(app, "Hello")
-    await turn_of(app, "Where is the NAS?")
-    await turn_of(app, "Come again?")
+@pytest.mark.parametrize(
+    ("message", "fact"),
+    [
+        ("на каком порту проксмокс", "Proxmox listens on port 8006"),
+        ("где крутится джеллифин", "Jellyfin runs on the mini PC"),
+        ("gde lezhit zagranpasport", "Загранпаспорт лежит в верхнем ящике"),
+        ("когда у нас отпсук", "Отпуск начинается 3 июля"),
+        ("where is homeassistant", "Home Assistant runs on a Pi"),
+        ("чей адрес .7.43", "У принтера адрес 192.168.7.43"),
+        ("какой у меня бесперебойник", "The UPS is an Eaton 5P"),
+        ("which vpn do i use", "I connect to home through WireGuard"),
+    ],
+)
+async def test_words_alone_cope_with_other_spellings_and_words(app, message, fact):
+    for text in (*FACTS, fact):
+        await app.memory.remember(NewFact(text, OWNER))
+    assert await recalled(app, message) == [fact]
 
-    await app.store.facts.delete(fact.id, scopes=[OWNER])
-    turn = await turn_of(app, "What is the address of the NAS?")
 
-    assert "10.0.0.7" not in models.prompt()
-    assert turn.trace.history_messages == 2
+@pytest.mark.parametrize(
+    ("first", "follow_up", "expected"),
+    [
+        ("Какая видеокарта в depo?", "а какой у него адрес?", "Адрес depo — 10.0.0.5"),
+        ("What is vega for?", "and what is its address?", "The address of vega is 10.0.0.6"),
+    ],
+)
+async def test_a_follow_up_takes_its_subject_from_the_conversation(
+    app, models, first, follow_up, expected
+):
+    addresses = [
+        "Адрес depo — 10.0.0.5",
+        "The address of vega is 10.0.0.6",
+        "Адрес luna — 10.0.0.9",
+    ]
+    for text in (DEPO_FACT, "vega is the backup box", *addresses):
+        await app.memory.remember(NewFact(text, OWNER))
+    models.script("…ok", "…ok")
+    await turn_of(app, first)
+
+    used = [fact.text for fact in (await turn_of(app, follow_up)).memory_used]
+
+    assert [text for text in used if text in addresses] == [expected]
 
 
-async def test_a_forgotten_fact_leaves_the_database_files(app):
-    await app.memory.remember(NewFact("The NAS is in the hall", OWNER))
-    fact, _ = await app.memory.remember(NewFact("The password is xyzzyq", OWNER))
-    await app.store.facts.delete(fact.id, scopes=[OWNER])
-
-    stored = b"".join(file.read_bytes() for file in app.settings.data_dir.glob("strelka.db*"))
-    assert b"hall" in stored and b"xyzzyq" not in stored
+async def test_facts_that_another_process_adds_are_recalled(app):
+    assert await recalled(app, "Where is the NAS?") == []
+    async with open_app(load_settings()) as other:
+        await other.memory.remember(NewFact(FACTS[2], OWNER))
+    assert await recalled(app, "Where is the NAS?") == [FACTS[2]]
 
 
 async def test_saving_a_fact_again_only_adds_its_tags(app):

@@ -1,12 +1,27 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router_core.prompt.layout import Budget, fit_prompt
+from router_core.prompt.budget import Budget
+from router_core.prompt.layout import fit_prompt
 from router_core.prompt.tokens import TokenScale
-from router_core.types import FAST, OWNER, Ask, ChatMessage, Exchange, Fact
+from router_core.types import (
+    FAST,
+    OWNER,
+    ArchivedMessage,
+    Ask,
+    Author,
+    ChatMessage,
+    Exchange,
+    Fact,
+    Passage,
+    Recalled,
+    Summary,
+    Window,
+)
 from tests.helpers import HOME
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
@@ -24,40 +39,77 @@ def fact(number, text):
     return Fact(number, OWNER, text, (), 0.5, NOON, NOON, None, 0)
 
 
-def converse(turns, budget):
-    window = []
+def passage(number, text):
+    message = ArchivedMessage(number, OWNER, "", Author.PERSON, "", text, NOON)
+    return Passage(message, 0, min(len(text), 700))
+
+
+def converse(turns, budget, anchors=(), summary="", passages=()):
+    """Each fold adds a summary, as the background work would before the next turn."""
+    exchanges, summaries = [], []
     for number, (question, answer, facts) in enumerate(turns):
-        prompt = fit_prompt(Ask(HOME, question, NOON), window, facts, budget, UTC)
-        yield question, prompt
-        window = window[len(prompt.dropped) :]
-        window.append(Exchange(number, NOON, FAST, question, answer, prompt.quoted))
+        window, recalled = Window(exchanges, summaries, anchors), Recalled(tuple(facts), passages)
+        prompt = fit_prompt(Ask(HOME, question, NOON), window, recalled, budget, UTC)
+        if summary and prompt.change.dropped:
+            exchanges = exchanges[len(prompt.change.dropped) :]
+            summaries = [*summaries, Summary(number, summary)]
+            window, dropped = Window(exchanges, summaries, anchors), prompt.change.dropped
+            prompt = fit_prompt(Ask(HOME, question, NOON), window, recalled, budget, UTC)
+            yield question, replace(prompt, change=replace(prompt.change, dropped=dropped))
+        else:
+            yield question, prompt
+        exchanges = exchanges[len(prompt.change.dropped) :]
+        exchanges.append(Exchange(number, NOON, FAST, question, answer, prompt.change.quoted))
 
 
-@settings(max_examples=40)
+@settings(max_examples=60)
 @given(
-    st.lists(st.tuples(texts, texts, st.lists(texts, max_size=2)), min_size=1, max_size=8),
+    st.lists(st.tuples(texts, texts, st.lists(texts, max_size=2)), min_size=1, max_size=10),
     st.sampled_from([(400, 1024), (1200, 8192), (4000, 8192), (4000, 2048)]),
+    st.tuples(st.lists(texts, max_size=3), texts, st.lists(texts, max_size=3)),
 )
-def test_no_prompt_passes_the_ceiling_or_the_context(turns, sizes):
-    budget = Budget(*sizes, SCALE)
+def test_any_conversation_stays_under_the_ceiling_and_grows_only_at_its_end(turns, sizes, extras):
+    budget, (anchors, summary, passages) = Budget(*sizes, SCALE), extras
     turns = [
         (question, answer, [fact(10 * n + i, text[:2000]) for i, text in enumerate(facts)])
         for n, (question, answer, facts) in enumerate(turns)
     ]
-    for question, prompt in converse(turns, budget):
-        assert prompt.tokens - SCALE.count(question) <= budget.prompt_tokens
+    anchors = [fact(-1 - n, text[:2000]) for n, text in enumerate(anchors)]
+    passages = tuple(passage(n, text) for n, text in enumerate(passages))
+    before = None
+    for question, prompt in converse(turns, budget, anchors, summary[:600], passages):
+        in_use = SCALE.count(question) + prompt.kept.paste_tokens
+        assert prompt.tokens - in_use <= budget.prompt_tokens
         assert prompt.tokens + prompt.answer_tokens <= budget.context_tokens
         assert prompt.answer_tokens >= budget.answer_reserve
+        if before and not (prompt.change.dropped or was_cut(before) or was_cut(prompt)):
+            assert prompt.messages[: len(before.messages)] == before.messages
+        before = prompt
+
+
+def was_cut(prompt):
+    """A turn that cannot fit whole is folded by cutting it."""
+    return prompt.question_shortened or prompt.kept.is_cut
+
+
+def test_a_paste_stays_whole_for_three_turns_and_then_leaves():
+    paste = "FIRST " + "noise " * 3000 + "LAST"
+    turns = [(paste, "It is the disk.", []), *[("Why?", "Because.", [])] * 4]
+    prompts = [prompt for _, prompt in converse(turns, Budget(1200, 8192, SCALE))]
+
+    has_it = [any(paste in message.content for message in each.messages) for each in prompts]
+    assert has_it == [True, True, True, True, False]
+    assert prompts[-1].tokens < 1200
 
 
 def test_the_prompt_grows_at_its_end_and_folds_seldom_and_to_half():
     prompts = [p for _, p in converse([("вопрос " * 10, "ответ " * 70, [])] * 100, BUDGET)]
 
-    folds = [prompt for prompt in prompts if prompt.dropped]
+    folds = [prompt for prompt in prompts if prompt.change.dropped]
     assert 5 <= len(folds) <= 12
-    assert all(1500 < prompt.tokens < 2300 for prompt in folds)
+    assert all(1500 < prompt.tokens <= 2100 for prompt in folds)
     for before, after in pairwise(prompts):
-        if not after.dropped:
+        if not after.change.dropped:
             assert after.messages[: len(before.messages)] == before.messages
 
 
@@ -75,7 +127,7 @@ def test_a_fact_still_in_the_window_is_not_quoted_again():
     nas = fact(1, "The NAS is in the hall")
     _, (_, second) = converse([("Where?", "Hall.", [nas]), ("Sure?", "Yes.", [nas])], BUDGET)
 
-    assert (second.facts, second.quoted) == ((nas,), ())
+    assert (second.change.facts, second.change.quoted.facts) == ((nas,), ())
     assert sum(nas.text in message.content for message in second.messages) == 1
 
 

@@ -34,6 +34,8 @@ class FakeOllama(LoopbackServer):
         self.library = {}
         """What can be pulled; None when the library cannot be reached."""
         self.embed = None
+        self.otherwise = None
+        """Writes the answer to a request that comes after the scripted ones."""
         self.count_tokens = lambda text: len(text) // 3
         self.requests, self.pulled, self.created, self.unscripted = [], [], [], []
         self.disconnects = 0
@@ -96,10 +98,10 @@ class FakeOllama(LoopbackServer):
 
     async def _chat(self, request, body):
         self.requests.append(body)
-        if not self._script:
+        if not (self._script or self.otherwise):
             self.unscripted.append(body)
             return web.json_response({"error": "unscripted request"}, status=500)
-        answer = self._script.popleft()
+        answer = self._script.popleft() if self._script else Answer(self.otherwise(body))
         response = web.StreamResponse()
         await response.prepare(request)
         try:

@@ -49,6 +49,7 @@ class FakeTelegram(LoopbackServer):
         buttons = itertools.chain(*message["reply_markup"]["inline_keyboard"])
         data = next(button["callback_data"] for button in buttons if label in button["text"])
         pressed = self._message(message["chat_id"], message["message_id"])
+        pressed |= {"text": message["text"]}
         query = {"id": "1", "from": _user(user), "chat_instance": "1", "message": pressed}
         self._push(callback_query=query | {"data": data})
 

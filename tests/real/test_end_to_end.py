@@ -7,10 +7,11 @@ import pytest
 from bot.app import open_app
 from bot.setup.demo import DEMO_MODEL
 from router_core.inference.server import Done
-from router_core.prompt.layout import Budget, fit_prompt
+from router_core.prompt.budget import Budget
+from router_core.prompt.layout import fit_prompt
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import RoleConfig, load_settings
-from router_core.types import FAST, Ask, Exchange, utc_now
+from router_core.types import FAST, Ask, Exchange, Recalled, Window, utc_now
 from tests.doubles.telegram import TOKEN
 from tests.helpers import EVERYDAY, HOME, PROXMOX, events_of, strelka_process
 
@@ -40,7 +41,9 @@ async def test_one_correction_holds_a_russian_prompt_to_its_ceiling(real_ollama)
     window = [Exchange(n, utc_now(), FAST, PROXMOX, "Проверьте группы IOMMU.") for n in range(40)]
     scale, counts = TokenScale(), []
     for _ in range(2):
-        prompt = fit_prompt(Ask(HOME, "Да"), window, [], Budget(600, 8192, scale), UTC)
+        prompt = fit_prompt(
+            Ask(HOME, "Да"), Window(window), Recalled(), Budget(600, 8192, scale), UTC
+        )
         pieces = [
             each
             async for each in real_ollama.chat(RoleConfig(FAST, DEMO_MODEL), prompt.messages, 1)

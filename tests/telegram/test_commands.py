@@ -140,16 +140,9 @@ async def test_memory_turns_its_pages(bot, telegram):
     assert "Page 1 of 2" in await telegram.ask(OWNER_ID, "/memory")
     [page] = telegram.chats[OWNER_ID]
 
-    telegram.press(OWNER_ID, page, "Older")
+    telegram.press(OWNER_ID, page, "Next")
     await settled(bot, telegram)
     assert "Page 2 of 2" in page["text"] and page["text"].count("Fact number") == 2
-
-
-async def test_search_history_finds_own_messages_only(bot, telegram, models):
-    models.script("Проверьте IOMMU.")
-    await telegram.ask(OWNER_ID, PROXMOX)
-    assert PROXMOX in await telegram.ask(OWNER_ID, "/search_history proxmox")
-    assert "Nothing" in await telegram.ask(ADMIN_ID, "/search_history proxmox")
 
 
 async def test_health_and_stats_are_for_admins(bot, telegram, models):

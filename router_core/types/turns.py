@@ -1,120 +1,11 @@
-"""The values that pass between the core, the store and the front ends."""
+"""A turn, and the record of how it came about."""
 
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, NewType
+from typing import Literal
 
-Role = NewType("Role", str)
-FAST = Role("FAST")
-INFRA = Role("INFRA")
-SMART = Role("SMART")
-BUILT_IN_ROLES = (FAST, INFRA, SMART)
-
-Scope = NewType("Scope", str)
-OWNER = Scope("owner")
-GLOBAL = Scope("global")
-
-
-def user_scope(user_id: int) -> Scope:
-    return Scope(f"user:{user_id}")
-
-
-def chat_scope(chat_id: int) -> Scope:
-    return Scope(f"chat:{chat_id}")
-
-
-def utc_now() -> datetime:
-    return datetime.now(UTC)
-
-
-@dataclass(frozen=True)
-class Place:
-    """Who is speaking and where, which decides the session and what may be recalled."""
-
-    front_end: Literal["telegram", "terminal"]
-    session_id: str
-    person: str
-    scope: Scope
-    """Where facts and messages that arise here are kept."""
-    readable: tuple[Scope, ...]
-
-    @property
-    def is_group(self) -> bool:
-        return self.scope.startswith("chat:")
-
-    @property
-    def session_key(self) -> str:
-        return f"{self.front_end}:{self.session_id}"
-
-
-@dataclass(frozen=True)
-class Ask:
-    place: Place
-    text: str
-    at: datetime = field(default_factory=utc_now)
-    role: Role | None = None
-    """A role that the person asked for, for this message only."""
-    again: bool = False
-    """The session's last question is put again, and the new answer replaces the old."""
-
-
-@dataclass(frozen=True)
-class Session:
-    id: int
-    pinned_role: Role | None
-
-
-@dataclass(frozen=True)
-class NewFact:
-    text: str
-    scope: Scope
-    tags: tuple[str, ...] = ()
-    importance: float = 0.5
-    created_at: datetime | None = None
-    updated_at: datetime | None = None
-    last_used_at: datetime | None = None
-    use_count: int = 0
-
-
-@dataclass(frozen=True)
-class Fact:
-    id: int
-    scope: Scope
-    text: str
-    tags: tuple[str, ...]
-    importance: float
-    created_at: datetime
-    updated_at: datetime
-    last_used_at: datetime | None
-    use_count: int
-
-    @property
-    def with_tags(self) -> str:
-        """A tag may be part of the sentence, as in "The channel is #general"."""
-        tags = (f"#{tag}" for tag in self.tags if f"#{tag}" not in self.text.lower())
-        return " ".join([self.text, *tags])
-
-
-@dataclass(frozen=True)
-class Exchange:
-    """A finished turn, as later prompts and later routing see it."""
-
-    turn_id: int
-    at: datetime
-    role: Role
-    question: str
-    answer: str
-    facts: tuple[Fact, ...] = ()
-    """The facts that were quoted with the question."""
-    is_whole: bool = True
-
-
-@dataclass(frozen=True)
-class ArchivedMessage:
-    speaker: str
-    text: str
-    at: datetime
+from router_core.types.memory import Fact
+from router_core.types.places import Role
 
 
 @dataclass(frozen=True)
@@ -231,6 +122,10 @@ class Trace:
     destructive: tuple[str, ...] = ()
     """The commands in the answer that destroy data."""
     question_shortened: bool = False
+    passages: int = 0
+    """How many excerpts of past conversations came with the message."""
+    false_promise: bool = False
+    """The answer says that something was saved or forgotten, which no model can do."""
 
     @property
     def escalated(self) -> bool:

@@ -1,0 +1,71 @@
+"""Plants 20 details in a 1,000-turn chat, in mode `llm`, and asks about each at the end.
+
+python -m benchmarks.long_chat [--scripted], with the models configured. The other turns are lines
+of the router's corpus. Answers are cut short, to keep the run short.
+"""
+
+import argparse
+import asyncio
+import random
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from datetime import timedelta
+from typing import Any
+
+from benchmarks.common import DATA, read_jsonl, scratch_app, share
+from router_core.events import Finished
+from router_core.inference.server import Done, Piece
+from router_core.routing.corpus import load_corpus
+from router_core.settings import RoleConfig
+from router_core.types import Ask, ChatMessage, utc_now
+
+_TURNS = 1000
+_ANSWER_TOKENS = 24
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scripted", action="store_true", help="corpus lines answer, not a model")
+    scripted, draw = parser.parse_args().scripted, random.Random(0)
+    lines = [turns[0].text for turns in load_corpus()]
+    details, messages = read_jsonl(DATA / "details.jsonl"), draw.sample(lines, _TURNS)
+    for number, detail in enumerate(details):
+        messages[10 + number * (_TURNS - 100) // len(details)] = detail["said"]
+
+    async with scratch_app(rag_mode="llm", auto_memory="off", verifier="off") as app:
+        prompts: list[str] = []
+        real_chat, place = app.server.chat, await app.terminal_place()
+
+        async def chat(
+            role: RoleConfig, sent: Sequence[ChatMessage], tokens: int, **more: Any
+        ) -> AsyncGenerator[Piece | Done]:
+            prompts.append("\n".join(message.content for message in sent))
+            if scripted:
+                yield Piece(" ".join(draw.sample(lines, 4)))
+                yield Done(False, None, None)
+                return
+            limit = _ANSWER_TOKENS if len(sent) > 1 else tokens
+            async with aclosing(real_chat(role, sent, limit, **more)) as pieces:
+                async for piece in pieces:
+                    yield piece
+
+        app.server.chat = chat  # type: ignore[method-assign,assignment]
+        sizes, present, start = [], [], utc_now() - timedelta(days=20)
+        for number, text in enumerate([*messages, *(detail["asked"] for detail in details)]):
+            prompts.clear()
+            ask = Ask(place, text, start + timedelta(minutes=20 * number))
+            async for event in app.engine.run_turn(ask):
+                sizes += [event.turn.trace.prompt_tokens] if isinstance(event, Finished) else []
+            if number >= _TURNS:
+                present.append(details[number - _TURNS]["key"] in prompts[0])
+            await app.upkeep.finish()
+            while number % 16 == 15 and await app.history.embed_missing():
+                pass
+    print(f"details in the prompt {share(present)}")
+    print(
+        f"largest prompt: {max(sizes[:100])} tokens in turns 1-100, {max(sizes[-100:])} at the end"
+    )
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

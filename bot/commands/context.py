@@ -1,0 +1,72 @@
+"""`/context`: what the model will see before the next message, part by part."""
+
+from collections.abc import Iterator
+
+from bot.commands.call import Call, Reply
+from bot.commands.outcomes import clipped, fact_line
+from bot.locales import Texts
+from router_core.engine.prompter import budget_for
+from router_core.prompt.blocks import memory_block, summary_block
+from router_core.prompt.layout import Prompt, fit_prompt
+from router_core.types import FAST, Ask, Recalled
+
+_TURNS_SHOWN = 12
+
+
+async def context(call: Call) -> Reply:
+    app, say, place = call.app, call.say, call.place
+    session, last = await app.store.sessions.find(place), await app.store.turns.last(place)
+    roles = app.settings.role_configs
+    names = (session and session.pinned_role, last and last.trace.role, FAST)
+    role = next(roles[name] for name in names if name and name in roles)
+    window = await app.recollection.window(place, session)
+    budget = await budget_for(role, app.settings, app.store.state)
+    prompt = fit_prompt(
+        Ask(place, ""), window, Recalled(), budget, app.settings.timezone, role.prompt
+    )
+
+    hot = {fact for turn in prompt.kept.exchanges for fact in turn.quoted.facts}
+    in_prompt = {fact.id for fact in (*hot, *prompt.head.anchors)}
+    warm = await app.store.facts.count(scopes=place.readable) - len(in_prompt)
+    waiting = len(await app.store.windows.to_summarise(session)) if session else 0
+    left_out = len(window.anchors) - len(prompt.head.anchors)
+    paste = prompt.kept.paste_tokens
+    parts = [
+        say(
+            "context.title", model=role.model, tokens=prompt.tokens - paste, ceiling=budget.ceiling
+        ),
+        *_head(prompt, say),
+        *[say("context.anchors_left_out", count=left_out)] * bool(left_out),
+        *[say("context.to_summarise", count=waiting)] * bool(waiting),
+        "\n".join(_turns(prompt, say)),
+        *[say("context.paste", tokens=paste)] * bool(paste),
+        say("context.warm", count=warm),
+    ]
+    return Reply("\n\n".join(parts))
+
+
+def _head(prompt: Prompt, say: Texts) -> Iterator[str]:
+    head, count = prompt.head, prompt.scale.count
+    yield say("context.persona", tokens=count(head.persona)) + f"\n{head.persona}"
+    tokens = count(memory_block(head.anchors)) if head.anchors else 0
+    yield "\n".join([say("context.anchors", tokens=tokens), *map(fact_line, head.anchors)])
+    for summary in head.summaries:
+        key = "context.meta" if summary.is_meta else "context.coordinate"
+        yield say(key, tokens=count(summary_block([summary]))) + f"\n{summary.text}"
+
+
+def _turns(prompt: Prompt, say: Texts) -> Iterator[str]:
+    turns, messages, count = (
+        prompt.kept.exchanges,
+        prompt.kept.messages,
+        prompt.scale.count_messages,
+    )
+    yield say("context.turns", count=len(turns), tokens=count(messages))
+    for at, turn in list(enumerate(turns))[-_TURNS_SHOWN:]:
+        question = clipped(" ".join(turn.question.split()), 60)
+        yield f"• {question} ({count(messages[2 * at : 2 * at + 2])})"
+    if hot := [fact for turn in turns for fact in turn.quoted.facts]:
+        yield say("context.hot", tokens=prompt.scale.count(memory_block(hot)))
+        yield from map(fact_line, hot)
+    if passages := sum(len(turn.quoted.passages) for turn in turns):
+        yield say("context.passages", count=passages)

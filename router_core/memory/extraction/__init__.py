@@ -1,0 +1,1 @@
+"""Finds lasting facts in what people say, in the background."""

@@ -1,0 +1,50 @@
+"""Reads the messages that wait for it, one model call each."""
+
+import logging
+from dataclasses import dataclass
+
+from router_core.inference.server import ModelServer
+from router_core.memory.curator import Curator, Outcome
+from router_core.memory.extraction.request import (
+    EXTRACTION_SCHEMA,
+    EXTRACTION_TOKENS,
+    extraction_request,
+    read_extraction,
+)
+from router_core.memory.extraction.statements import statements
+from router_core.settings import RoleConfig
+from router_core.store import Store
+from router_core.types import ArchivedMessage, NewFact
+
+log = logging.getLogger(__name__)
+
+EXAMINED = "extraction:examined"
+UNREADABLE = "extraction:unreadable"
+
+
+@dataclass(frozen=True)
+class Extractor:
+    store: Store
+    server: ModelServer
+    curator: Curator
+    may_save: bool
+
+    async def read(self, message: ArchivedMessage, role: RoleConfig) -> list[NewFact] | None:
+        """None if the model's reply does not parse. It changes nothing, so it may be cancelled."""
+        if not (stated := statements(message.text)):
+            return []
+        request = extraction_request(stated)
+        reply = await self.server.reply(role, request, EXTRACTION_TOKENS, EXTRACTION_SCHEMA)
+        return read_extraction(reply, stated, message.scope)
+
+    async def keep(self, message: ArchivedMessage, facts: list[NewFact] | None) -> list[Outcome]:
+        if not await self.store.archive.mark_examined(message):
+            return []
+        await self.store.state.increment(EXAMINED)
+        if facts is None:
+            log.warning(
+                "A model's reply to a request for facts did not parse; /health counts these."
+            )
+            await self.store.state.increment(UNREADABLE)
+        outcomes = [await self.curator.consider(new, may_save=self.may_save) for new in facts or ()]
+        return [outcome for outcome in outcomes if outcome]

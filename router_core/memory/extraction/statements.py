@@ -1,0 +1,157 @@
+"""Keeps the parts of a message in which its author states something about their own life.
+
+It runs before the model, so that most messages cost no call, and a model is never shown a log,
+a wish or a secret that it could take for a fact.
+"""
+
+import re
+from collections.abc import Iterator
+
+from router_core.memory.lexicon import is_ordinary
+from router_core.memory.words import normalise, sentences, terms
+
+_MAX_CHARS = 1500
+_MAX_CLAUSE_CHARS = 300
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{pattern})(?!\w)")
+
+
+# What follows these is somebody else's text, or make-believe.
+_BORROWED = _words(
+    r"translate|rewrite|rephrase|proofread|summari[sz]e|fix (?:the|my|this) (?:grammar|spelling)"
+    r"|(?:make|put|turn|correct|shorten|improve|check) this|role-?play|pretend|let's play|act as"
+    r"|imagine|suppose|hypothetically|fwd|fw|forwarded|(?:says?|said|wrote|writes|reads|listing"
+    r"|review|message|text|email|quote|example|sentence)s? ?:|переведи\w*|перепиши\w*|исправь\w*"
+    r"|перефразируй|сократи|давай (?:по|сы)?игра\w+|представь\w*|допустим|предположим|притворись"
+    r"|(?:говорит|пишет|написала?|сказала?|отзыва?|письм[оа]|объявлени[яе]|цитата|пример) ?:"
+    r"|(?:overheard|according to|your move|пишут|смс|сообщение|рекламе)"
+)
+_QUOTATION = re.compile(
+    r"```.*?(?:```|$)|^>[^\n]*|[\"«“](?:[^\"»”\s]+\s+){3}[^\"»”]*[\"»”]", re.DOTALL | re.MULTILINE
+)
+_MACHINE_TEXT = re.compile(
+    r"^\s*[$#]\s|\d\d:\d\d:\d\d|\w\[\d+\]|[{}]|\w\(|\s=\s|\w=\S|^\s{2,}\S|^\s*[\w.-]+:\s*\S*$"
+    r"|^[\w.-]+: |\s>>?\s|\[(?:error|warn|emerg|info)|traceback|\w@[\w-]+:",
+    re.IGNORECASE,
+)
+_SECRET = re.compile(
+    r"pass(?:word|phrase|code|wd)|\b(?:pwd?|pin|token|secret|cv[vc]|ssn|psk|iban|seed phrase|2fa)\b"
+    r"|(?:api|private|ssh|licen[cs]e|recovery|access|wi-?fi) key|\bcode(?:'s| is)|log ?in .*with"
+    r"|(?:card|passport|account|security) (?:number|code)|combination|парол|\bпин\b|токен|секрет"
+    r"|\bкод\w? (?:от|домофон|сейф|сигнал|доступ)|номер (?:карты|паспорта|счета)|снилс|ключ api"
+    r"|(?:\d[ -]?){13}|(?=[^\s/.]*\d)(?=[^\s/.]*[a-z])[^\s/.]{18}|\w\d\w*[!@$%*]\w|[!@$%*]\d\w"
+)
+_UNREAL = _words(
+    r"if(?! that helps)|unless|would|i'd|we'd|wish|might|may(?! \d)(?<!\d may)(?<!in may)|maybe"
+    r"|perhaps|hope|hoping|dream\w*|someday|one day|thinking (?:of|about)|considering|tempted|torn"
+    r"|whether|plan(?:ning)? (?:to|on)|want(?:ed)?|wanna|going to|gonna|about to|will|i'll|we'll"
+    r"|debating|toying|undecided|^(?:let's )?say|(?:i|we) (?:read|heard|gather|saw|could|should)"
+    r"|apparently|lol|haha|jk|kidding|yeah (?:sure|right)|basically|если|бы|может|наверное"
+    r"|возможно|мечта\w*|подумыва\w+|дума(?:ю|ем)|планиру\w+|собира(?:юсь|емся)|хо(?:чу|тим|тел\w*)"
+    r"|когда-нибудь|(?:про)?читала?|слышала?|говорят|шучу|ага,? конечно"
+    r"|то ли|узнала?|(?:тебе|вам) говорила?|\w+\)\)"
+)
+_PASSING = _words(
+    r"today|tonight|tomorrow|yesterday|this (?:morning|afternoon|evening|week|weekend)|right now"
+    r"|last night|at the moment|for now|currently \w+ing|for the next|all day|again|just|keeps?"
+    r" \w+ing|(?:i'm|im|i am|we're|we are) (?:\w+ )?(?:\w{3,}ing|at|on the|off|in (?:a|the|bed)"
+    r"|out|tired|bored|hungry|late|sick|ill|stuck|done|back|so|sorry|not sure|confused)"
+    r"|(?:is|are|'s) (?:still )?(?:down|\w{3,}ing(?! (?:on|a|an|\w+\d)))|(?:i|we) (?:need|feel"
+    r"|forgot|lost|missed|tried|meant|asked|(?:have|'ve got) to)|(?:have|got) a (?:\w+ )?(?:cold"
+    r"|headache|question|problem|fever|cough|hangover)|i've got to|won't|error|fail\w*|broken?"
+    r"|\d+ ?%|сегодня|завтра|вчера|сейчас|с утра|утром|вечером|пока|опять|снова|только что|надо"
+    r"|нуж(?:ен|на|но|ны)|устала?|болит|заболела?|простыла?|злая|злой|еду|иду|сижу|жду|опаздыва\w+"
+    r"|упала?|завис\w*|слома\w+|ошибк\w+|не (?:работает|запускается|грузится|могу)|кончил\w+"
+)
+_ASKS = re.compile(
+    r"(?:(?:so|and|but|also|please|а|и|но|так что) )*(?:what|whats|which|who|when|where|why|how|is"
+    r"|are|am|do|does|did|can|could|should|any|got any|write|give|tell|show|make|help|set|explain"
+    r"|suggest|convert|draft|try|walk|skip|как\w*|что|кто|где|когда|почему|зачем|сколько|куда|чем"
+    r"|можно|есть (?:ли|смысл)|стоит ли|\w+ ли|напиши\w*|подскажи\w*|помоги\w*|придумай\w*"
+    r"|подбери\w*|сделай\w*|объясни\w*|посоветуй\w*|переделай\w*)\b"
+)
+_OWN = _words(
+    r"i|im|my|me|we|our|mine|wife|husband|mum|mom|dad|family|twins|here|я|мы|мо[йяеию]|мо[еи]\w+"
+    r"|меня|мне|нас|наш\w*|жен[аы]|мужа?|мам[аы]|пап[аы]|сына?|доч\w+|дома|живу|живем"
+    r"|\w{3,}[ая](?:ю|ем)|\w*пользую\w*"
+)
+_OF_A_NAMED_THING = re.compile(
+    r"(?:\w+ ){0,2}\w+ (?:now |also )?(?:has|runs|hosts|lives|sits|listens|uses|boots"
+    r"|is (?:at|on))\b|(?:upgraded|moved|switched|replaced|been) |(?:у|на|в) \w+ "
+    r"|\w+ (?:теперь|живет|работает|стоит)"
+)
+# Without the rest of the conversation, these say nothing.
+_DANGLING = re.compile(
+    r"(?:it|that|this|he|she|they|his|her|он[аои]?|его|это)\b|.*\b(?:had it|него|там|тогда)\b"
+)
+_BELONGING = _words(
+    r"\w+'s (?:a|an|on)|the (?:\w+ )?(?:nas|server|router|rack|house|flat|ups|pool|switch|car"
+    r"|laptop|printer|boiler|garden|garage)|pool|every (?:\w*day|night|morning|week|month|year)"
+    r"|\d+(?:\.\d+){3}|кажд\w+|в (?:доме|квартире)|на даче"
+)
+_CLAUSE_END = re.compile(
+    r"[,;]\s+(?!(?:and|и)\s)|\s[-–]\s|,? (?:so|but|но|так что) ", re.IGNORECASE
+)
+
+
+def statements(message: str) -> list[str]:
+    """Each is a stretch of the message, exactly as it was written."""
+    if len(message) > _MAX_CHARS:  # a paste: its author speaks before it or after it
+        lines = message.split("\n")
+        message = "\n".join(line for line in (lines[0], lines[-1]) if len(line) < _MAX_CHARS)
+    lines = _QUOTATION.sub("\n", message).split("\n")
+    found: list[str] = []
+    for sentence in sentences("\n".join(line for line in lines if not _is_machine_text(line))):
+        if _BORROWED.search(_plain(sentence)):
+            break
+        found += _stated(sentence)
+    return found
+
+
+def _is_machine_text(line: str) -> bool:
+    return bool(_MACHINE_TEXT.search(line)) and not _BORROWED.search(_plain(line))
+
+
+def _stated(sentence: str) -> Iterator[str]:
+    if _SECRET.search(_plain(sentence)):
+        return
+    cuts = [0, *(at for cut in _CLAUSE_END.finditer(sentence) for at in cut.span()), len(sentence)]
+    spans = list(zip(cuts[::2], cuts[1::2], strict=True))
+    run: tuple[int, int] | None = None
+    runs: list[tuple[int, int]] = []
+    for start, end in spans:
+        clause = _plain(sentence[start:end])
+        if (_ASKS.match(clause) or clause.endswith("please")) and not re.search(
+            r"\b(?:if|если)\b", clause
+        ):
+            run = None
+        elif _UNREAL.search(clause):
+            # A condition at the end makes the whole sentence unreal, unless it is in a request.
+            runs = [] if re.match(r"(?:if|unless|если)\b", clause) else runs
+            break
+        elif clause.endswith("?") or _PASSING.search(clause):
+            run = None
+        elif run:
+            run = runs[-1] = (run[0], end)
+        elif _is_own(clause) and not _DANGLING.match(clause):
+            runs.append(run := (start, end))
+    texts = (sentence[start:end].strip(" ,.!:") for start, end in runs)
+    yield from (text for text in texts if terms(text) and 1 < len(text.split()) < 50)
+
+
+def _is_own(clause: str) -> bool:
+    """About the author, or about something with a name of its own, as a host has."""
+    if len(clause) > _MAX_CLAUSE_CHARS:
+        return False
+    opening = terms(" ".join(clause.split()[:3]))
+    is_named = any(term.isalpha() and not is_ordinary(term) for term in opening)
+    about_a_thing = _OF_A_NAMED_THING.match(clause) and (is_named or re.search(r"\d", clause))
+    return bool(_OWN.search(clause) or _BELONGING.search(clause) or about_a_thing)
+
+
+def _plain(text: str) -> str:
+    # Lengths must not change: offsets in this are used in the original.
+    plain = normalise(text).replace("’", "'")
+    return plain if len(plain) == len(text) else text.lower()

@@ -1,0 +1,1 @@
+"""Searches past conversations, by words, meaning, dates and speakers."""

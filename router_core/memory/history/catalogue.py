@@ -1,0 +1,67 @@
+"""The outline of one place's archive, held in arrays: a few dozen bytes for each message."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from router_core.memory.lexicon import Lexicon
+from router_core.memory.words import terms
+from router_core.routing.linear import Indices
+from router_core.store.archive_index import Entry
+from router_core.types import Author
+
+_SITTING_GAP_SECONDS = 3 * 3600
+_COLUMNS = 7
+
+
+class Catalogue:
+    """Arrays are by position. Position 0 is no message, so a missing neighbour adds nothing."""
+
+    def __init__(self) -> None:
+        self.lexicon = Lexicon()
+        self.speakers: dict[str, set[int]] = {}
+        """The numbers of the speakers that a stem names."""
+        self.sitting_count = 1
+        self._speaker_numbers = {"": 0}
+        self._last: dict[int, tuple[int, int, int]] = {}
+        """Of each session's last message: its position, its time and its sitting."""
+        self._set(np.zeros((_COLUMNS, 1), np.int64))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def extend(self, entries: Sequence[Entry]) -> None:
+        rows = [self._row(entry, at) for at, entry in enumerate(entries, len(self))]
+        for word in {word for entry in entries for word in entry.words.split()}:
+            self.lexicon.add(word, word)
+        start = len(self)
+        self._set(np.hstack([self._table, np.array(rows, np.int64).T]))
+        self.following[self.previous[start:]] = np.arange(start, len(self))
+        self.following[0] = 0
+
+    def positions(self, ids: NDArray[np.int64]) -> Indices:
+        """Of those that are here."""
+        found = np.minimum(np.searchsorted(self.ids, ids), len(self) - 1)
+        return np.asarray(found[self.ids[found] == ids])
+
+    def _set(self, table: NDArray[np.int64]) -> None:
+        self._table = np.ascontiguousarray(table)
+        self.ids, self.seconds, self.speaker, self.length, *rest = self._table
+        self.sitting, self.previous, self.following = rest
+        # BM25's discount for a long text, in which a word means less.
+        self.brevity = (1 / (0.7 + 0.3 * self.length / max(self.length.mean(), 1))).astype("f4")
+
+    def _row(self, entry: Entry, position: int) -> tuple[int, ...]:
+        before, last_seconds, sitting = self._last.get(entry.session_id, (0, 0, 0))
+        is_summary = entry.author == Author.SUMMARY
+        if is_summary or not before or abs(entry.seconds - last_seconds) > _SITTING_GAP_SECONDS:
+            sitting, self.sitting_count = self.sitting_count, self.sitting_count + 1
+        if not is_summary:
+            self._last[entry.session_id] = (position, entry.seconds, sitting)
+        if entry.speaker not in self._speaker_numbers:
+            number = self._speaker_numbers[entry.speaker] = len(self._speaker_numbers)
+            for term in terms(entry.speaker):
+                self.speakers.setdefault(term, set()).add(number)
+        about = (entry.seconds, self._speaker_numbers[entry.speaker], entry.words.count(" ") + 1)
+        return entry.id, *about, sitting, 0 if is_summary else before, 0

@@ -1,0 +1,119 @@
+"""What speaks for each past message. Changing this means retraining: `make recall-model`."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from router_core.memory.history.catalogue import Catalogue
+from router_core.memory.history.query import Query
+from router_core.routing.linear import Floats, Indices
+
+_BY_WORDS = 60
+_BY_MEANING = 40
+_TOLD_WITHIN_SECONDS = 10 * 86400
+_TIME_WORDS = re.compile(
+    r"\b(?:yesterday|today|tomorrow|tonight|ago|recently|since|(?:last|next|this) (?:week|month"
+    r"|year|night|summer|winter|spring|autumn|fall|\w+day)|(?:mon|tues|wednes|thurs|fri|satur|sun)"
+    r"day|years|months|20\d\d|вчера|сегодня|завтра|назад|недавно|прошл[оы]|следующ)"
+)
+_FIRST_PERSON = re.compile(r"\b(?:i|my|we|our|я|мы|мо[йяеи]|меня|нас)\b")
+_SECOND_PERSON = re.compile(r"\b(?:you|your|ты|вы|теб[яе]|ва[см]|тво[йяеи]|ваш\w*)\b")
+
+Postings = Sequence[tuple[int, float, Indices]]
+"""A term's number, the value of a link, and the messages with it; a term's strongest first."""
+
+
+class WordScores:
+    """BM25 over the whole archive, with credit from neighbours, the speaker and the time."""
+
+    def __init__(self, query: Query, postings: Postings, catalogue: Catalogue) -> None:
+        self.query, self.catalogue, size = query, catalogue, len(catalogue)
+        self.links = np.zeros((len(query.terms), size), np.float32)
+        self.sittings = np.zeros((len(query.terms), catalogue.sitting_count), np.float32)
+        self.worth = np.array([0.5 + term.rarity for term in query.terms], np.float32)
+        counts, values = np.zeros(len(query.terms)), []
+        for term, link, positions in postings:
+            counts[term] += len(positions)
+            values.append(link**2 * np.log1p(size / (counts[term] + 0.5)) / np.log1p(size))
+        for (term, _, positions), value in zip(postings[::-1], values[::-1], strict=True):
+            self.links[term, positions] = value
+            self.sittings[term, catalogue.sitting[positions]] = value
+        self.own = (self.worth @ self.links) * catalogue.brevity
+        self.best = max(float(self.own.max()), 1e-6)
+
+    def shortlist(self, closeness: Mapping[int, float]) -> Indices:
+        """`closeness` is by position, for the messages that are nearest in meaning."""
+        own, catalogue = self.own / self.best, self.catalogue
+        scores = own + 0.5 * own[catalogue.previous] + 0.3 * own[catalogue.following]
+        if self.query.periods:
+            scores += 0.6 * self.within(catalogue.seconds, _TOLD_WITHIN_SECONDS)
+        if self.query.speakers:
+            scores += 0.3 * np.isin(catalogue.speaker, list(self.query.speakers[0]))
+        scores[0] = 0
+        found = np.flatnonzero(scores > 0)
+        if len(found) > _BY_WORDS:
+            # The newest of equals: the same question may have been asked a hundred times.
+            ranked = scores[found] + found / (1e4 * len(scores))
+            found = found[np.argpartition(-ranked, _BY_WORDS)[:_BY_WORDS]]
+        near = np.array(sorted(closeness, key=lambda at: -closeness[at])[:_BY_MEANING], np.intp)
+        found = np.unique(np.concatenate([found, near, catalogue.following[near[:10]]]))
+        return np.asarray(found[found > 0])
+
+    def within(self, seconds: NDArray[np.int64], slack: float) -> NDArray[np.bool_]:
+        if not self.query.periods:
+            return np.zeros(len(seconds), bool)
+        starts, ends = np.array(sorted(self.query.periods)).T
+        latest_end = np.concatenate([[-np.inf], np.maximum.accumulate(ends)])
+        return np.asarray(seconds < latest_end[np.searchsorted(starts, seconds, "right")] + slack)
+
+    def around(self, found: Indices) -> list[Indices]:
+        """The messages themselves, those before and after, and those two before and two after."""
+        before, after = self.catalogue.previous, self.catalogue.following
+        return [found, before[found], after[found], before[before[found]], after[after[found]]]
+
+
+def by_words(scores: WordScores, found: Indices, texts: Sequence[str]) -> Floats:
+    query, catalogue, around = scores.query, scores.catalogue, scores.around(found)
+    links, total = [scores.links[:, each] for each in around], max(scores.worth.sum(), 1e-6)
+    sittings = scores.worth @ scores.sittings
+    named = [np.isin(catalogue.speaker[found], list(each)) for each in query.speakers[:2]]
+    texts = [text[:400].lower() for text in texts]
+    tells_time = np.array([bool(_TIME_WORDS.search(text)) for text in texts])
+    own = scores.own[found] / scores.best
+    columns = [
+        *(scores.own[each] / scores.best for each in around),
+        own**2,
+        scores.worth @ links[0] / total,
+        scores.worth @ np.maximum(links[0], links[1]) / scores.best,
+        scores.worth @ np.max(links, axis=0, initial=0) / scores.best,
+        links[0].max(axis=0, initial=0),
+        sittings[catalogue.sitting[found]] / max(sittings.max(), 1e-6),
+        np.any(named, axis=0) - 1.0 if named else 0,
+        named[0] - 1.0 if named else 0,
+        scores.within(catalogue.seconds[found], 0) - 1.0 if query.periods else 0,
+        scores.within(catalogue.seconds[found], _TOLD_WITHIN_SECONDS) - 1.0 if query.periods else 0,
+        np.clip(np.log(catalogue.length[found] / catalogue.length.mean()), -1.5, 0.8),
+        catalogue.sitting[around[3]] != catalogue.sitting[found],
+        tells_time,
+        tells_time * query.asks_when,
+        [text.rstrip().endswith("?") for text in texts],
+        [min(len(_FIRST_PERSON.findall(text)), 2) for text in texts],
+        [min(len(_SECOND_PERSON.findall(text)), 2) for text in texts],
+    ]
+    return np.column_stack([np.broadcast_to(column, len(found)) for column in columns]).astype(
+        float
+    )
+
+
+def by_meaning(scores: WordScores, found: Indices, closeness: Mapping[int, float]) -> Floats:
+    """`closeness` is by position, for these messages and their neighbours."""
+    near = np.array([[closeness.get(at, np.nan) for at in row] for row in scores.around(found)[:3]])
+    values = np.array([*closeness.values()])
+    best = np.sort(values)[-3:].mean()
+    spread = max(best - np.sort(values)[-60:].mean(), 0.05)
+    near = np.clip(np.nan_to_num((near - best) / spread, nan=-2), -4, 1)
+    sittings = scores.catalogue.sitting[found]
+    in_sitting = np.where(sittings[:, None] == sittings, near[0], -4).max(axis=1)
+    return np.column_stack([*near, in_sitting])

@@ -1,0 +1,137 @@
+"""One place's archive as a search sees it, kept in step with the store."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from router_core.inference.embedder import Vectors
+from router_core.memory.closeness import Scale
+from router_core.memory.history.catalogue import Catalogue
+from router_core.memory.history.evidence import Postings, WordScores, by_meaning, by_words
+from router_core.memory.history.query import Query, read_query
+from router_core.memory.history.sketches import Sketches, unpacked
+from router_core.memory.lexicon import Link
+from router_core.routing.linear import Floats
+from router_core.store import Store
+from router_core.types import ArchivedMessage, Scope
+
+_PAGE = 5000
+_NEAREST = 400
+_TIERS = (
+    (Link.SAME, Link.SPELLING),
+    (Link.SYNONYM, Link.TYPO),
+    (Link.EXAMPLE, Link.DERIVED),
+)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    query: Query
+    messages: list[ArchivedMessage]
+    by_words: Floats
+    by_meaning: Floats | None
+    closeness: Floats
+    """Not a number for a message that has no vector."""
+    coverage: Floats
+    """The share of the query's words that the message has, with those beside it."""
+
+
+class HistoryIndex:
+    def __init__(self, store: Store, scopes: Sequence[Scope], model: str) -> None:
+        self._store = store
+        self._scopes = scopes
+        self._model = model
+        self._catalogue = Catalogue()
+        self._sketches: Sketches | None = None
+        self._last_message = self._last_vector = 0
+        self._lock = asyncio.Lock()
+
+    async def candidates(
+        self, text: str, vector: Vectors | None, scale: Scale | None, now: datetime
+    ) -> Candidates | None:
+        async with self._lock:
+            await self._catch_up(len(vector) if vector is not None and scale else None)
+            query = read_query(text, self._catalogue, now)
+            if len(self._catalogue) == 1 or not (query.terms or query.periods):
+                return None
+            scores = WordScores(query, await self._postings(query), self._catalogue)
+            return await self._gather(scores, vector, scale)
+
+    async def warm(self, dimensions: int | None) -> None:
+        async with self._lock:
+            await self._catch_up(dimensions)
+
+    async def _gather(
+        self, scores: WordScores, vector: Vectors | None, scale: Scale | None
+    ) -> Candidates | None:
+        ids, closeness = self._catalogue.ids, dict[int, float]()
+        if vector is not None and scale and self._sketches:
+            closeness = await self._closeness(
+                self._sketches.nearest(vector, _NEAREST), vector, scale
+            )
+        found = scores.shortlist(closeness)
+        messages = await self._store.archive.by_id(ids[found].tolist(), scopes=self._scopes)
+        found = found[np.isin(ids[found], list(messages))]
+        if not len(found):
+            return None
+        if vector is not None and scale and closeness:
+            others = list(set(np.concatenate(scores.around(found)[:3]).tolist()) - closeness.keys())
+            closeness |= await self._closeness(ids[others].tolist(), vector, scale)
+        chosen = [messages[number] for number in ids[found].tolist()]
+        beside = np.max([scores.links[:, each] for each in scores.around(found)[:3]], axis=0)
+        return Candidates(
+            scores.query,
+            chosen,
+            by_words(scores, found, [message.text for message in chosen]),
+            by_meaning(scores, found, closeness) if closeness else None,
+            np.array([closeness.get(at, np.nan) for at in found.tolist()]),
+            scores.worth @ (beside > 0) / max(scores.worth.sum(), 1e-6),
+        )
+
+    async def _postings(self, query: Query) -> Postings:
+        groups = [
+            (term, tier[0].value, stems)
+            for term, links in enumerate(query.links)
+            for tier in _TIERS
+            if (stems := [stem for stem, link in links.items() if link in tier])
+        ]
+        found = await self._store.archive_index.postings([stems for _, _, stems in groups])
+        return [
+            (term, value, self._catalogue.positions(np.fromstring(ids, np.int64, sep=" ")))
+            for (term, value, _), ids in zip(groups, found, strict=True)
+            if ids
+        ]
+
+    async def _closeness(
+        self, ids: Collection[int], vector: Vectors, scale: Scale
+    ) -> dict[int, float]:
+        """By position."""
+        stored = await self._store.archive_index.vectors(self._model, ids, scopes=self._scopes)
+        usable = [n for n, blob in stored.items() if len(blob) == len(vector)]
+        positions = self._catalogue.positions(np.array(usable, np.int64))
+        if not len(positions):
+            return {}
+        rows = unpacked([stored[number] for number in self._catalogue.ids[positions].tolist()])
+        return dict(zip(positions.tolist(), scale.closeness(vector, rows).tolist(), strict=True))
+
+    async def _catch_up(self, dimensions: int | None) -> None:
+        index, scopes = self._store.archive_index, self._scopes
+        last_message, last_vector = await index.last_ids()
+        while self._last_message < last_message:
+            entries = await index.entries(self._last_message, scopes=scopes, limit=_PAGE)
+            if entries:
+                self._catalogue.extend(entries)
+            self._last_message = entries[-1].id if entries else last_message
+        if dimensions is None:
+            return
+        if not self._sketches or self._sketches.dimensions != dimensions:
+            self._sketches, self._last_vector = Sketches(dimensions), 0
+        while self._last_vector < last_vector:
+            new = await index.new_vectors(
+                self._model, self._last_vector, scopes=scopes, limit=_PAGE
+            )
+            self._sketches.extend([(message_id, blob) for _, message_id, blob in new])
+            self._last_vector = new[-1][0] if new else last_vector

@@ -1,0 +1,71 @@
+"""Reads a question about the past: its words, its speakers and its time."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+
+from router_core.memory.history.catalogue import Catalogue
+from router_core.memory.history.dates import named_time
+from router_core.memory.lexicon import Link, Term, query_terms
+from router_core.memory.words import normalise, terms
+
+_MAX_TERMS = 12
+_TALK = frozenset(
+    terms(
+        "discuss talk mention say said told kind type обсуждали говорили говорил рассказывал "
+        "упоминал вспомни найди переписке"
+    )
+)
+_WHEN = re.compile(r"\b(?:when|how long|what (?:year|month|date|day)|когда|давно|какого числа)\b")
+_ABOUT_THE_PAST = re.compile(
+    r"\b(?:did|had|have|were|was) (?:we|i|you) (?!know\b|ever heard\b)\w+"
+    r"|\b(?:we|you|i)(?:'ve| have| had)? (?:\w+ )?(?:discussed|talked|spoke|decided|agreed"
+    r"|mentioned|said|told|suggested|recommended|advised|gave me|sent me|asked)\b"
+    r"|\b(?:how|what|why|when|where) (?:we|i|you) \w+ed\b"
+    r"|\b(?:do you|you) (?:remember|recall)\b|\bremember (?:when|how|what|the)\b"
+    r"|\bremind me (?:how|what|which|why|where|when|who)\b|\blast time\b"
+    r"|\b(?:our|the|my|past|previous|earlier|old) (?:chat history|conversations?|chats?)\b"
+    r"|\b(?:search|find|look)\b.{0,30}\bhistory\b"
+    r"|\b(?:как|что|когда|где|почему|зачем|чем|как(?:ой|ую|ие|ое|ом|им)|сколько|кому|куда|кого)\b"
+    r"(?: [\w-]+){0,4} (?:мы|я|ты|вы)(?: [\w-]+){0,3} \w{2,}[аеиыя]л(?:[аи]|ся|[аи]сь)?\b"
+    r"|\b(?:обсуждали|договорились|договаривались|(?:ты|вы) (?:\w+ ){0,2}(?:говорил|советовал"
+    r"|предлагал|писал|давал|скидывал)\w*|мы (?:\w+ ){0,2}(?:говорили|решили)|помни(?:шь|те)"
+    r"|вспомни\w*|напомни\w*,? (?:мне,? )?(?:как|что|где|когда|почему|сколько)\w*"
+    r"|в прошлый раз|в (?:нашей )?переписке|(?:найди|поищи) в истории|в прошл\w+ разговор\w+)\b"
+)
+
+
+def asks_about_the_past(message: str) -> bool:
+    return bool(_ABOUT_THE_PAST.search(normalise(message[:1000]).replace("’", "'")))
+
+
+@dataclass(frozen=True)
+class Query:
+    terms: list[Term]
+    links: list[dict[str, Link]]
+    """For each term, the archive's stems that it may stand for."""
+    speakers: list[set[int]]
+    periods: list[tuple[float, float]]
+    asks_when: bool
+
+
+def read_query(text: str, catalogue: Catalogue, now: datetime) -> Query:
+    days, rest = named_time(text, now.date())
+    periods = [
+        (
+            datetime.combine(first, time(), now.tzinfo).timestamp(),
+            datetime.combine(last + timedelta(1), time(), now.tzinfo).timestamp(),
+        )
+        for first, last in days
+    ]
+    named = [term for term in terms(rest[:1000]) if term in catalogue.speakers]
+    # People rarely say their own names, so a name picks the speaker and is no word to look for.
+    found = query_terms(rest)
+    wanted = [term for term in found if term.stem not in (*named, *_TALK)] or found
+    wanted = (wanted or query_terms(text))[:_MAX_TERMS]
+    links: list[dict[str, Link]] = [
+        {stem: link for stem, link in catalogue.lexicon.links(term).items() if link != Link.KIND}
+        for term in wanted
+    ]
+    speakers = [catalogue.speakers[term] for term in named]
+    return Query(wanted, links, speakers, periods, bool(_WHEN.search(normalise(text[:1000]))))

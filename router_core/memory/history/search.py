@@ -1,0 +1,125 @@
+"""The one search of the archive: for `/search_history`, the command line and the prompt."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from router_core.inference.embedder import BATCH, Embedder, Vectors
+from router_core.memory.closeness import Calibration
+from router_core.memory.history.excerpts import excerpt, matches
+from router_core.memory.history.index import Candidates, HistoryIndex
+from router_core.memory.history.sketches import packed
+from router_core.memory.network import Network
+from router_core.routing.linear import Floats
+from router_core.store import Store
+from router_core.types import ArchivedMessage, Author, Passage, Scope
+
+MODEL_FILE = Path(__file__).with_name("model.json")
+_PLACES_HELD = 32
+_PASSAGES = 6
+_SUMMARY_PENALTY = 1.5  # what was really said comes before a model's account of it
+_BEHIND_THE_BEST = 3.5
+
+
+@dataclass(frozen=True)
+class Hit:
+    message: ArchivedMessage
+    score: float
+    stems: frozenset[str]
+    """The words to mark."""
+    closeness: float
+    coverage: float
+
+    @property
+    def is_match(self) -> bool:
+        """It can stand in a list of results, without its neighbours to explain it."""
+        return self.closeness >= 0.7 or bool(matches(self.message.text, self.stems))
+
+
+class History:
+    def __init__(
+        self, store: Store, embedder: Embedder, calibration: Calibration, zone: tzinfo
+    ) -> None:
+        self._store = store
+        self._embedder = embedder
+        self._calibration = calibration
+        self._zone = zone
+        self._embedded_up_to = 0
+        self._index = lru_cache(_PLACES_HELD)(self._new_index)
+
+    async def search(
+        self, query: str, vector: Vectors | None, now: datetime, *, scopes: Sequence[Scope]
+    ) -> list[Hit]:
+        """Best first. The later ones may have little to do with the query."""
+        if not (found := await self.candidates(query, vector, now, scopes=scopes)):
+            return []
+        scores = ranking(found, *_shipped_networks())
+        stems = frozenset(stem for links in found.query.links for stem in links)
+        rows = zip(found.messages, scores, found.closeness, found.coverage, strict=True)
+        hits = [Hit(message, score, stems, *more) for message, score, *more in rows]
+        return sorted(hits, key=lambda hit: (hit.score, hit.message.id), reverse=True)
+
+    async def candidates(
+        self, query: str, vector: Vectors | None, now: datetime, *, scopes: Sequence[Scope]
+    ) -> Candidates | None:
+        scale = await self._calibration.scale_for(vector)
+        index = self._index(tuple(scopes))
+        return await index.candidates(query, vector, scale, now.astimezone(self._zone))
+
+    async def warm(self, scopes: Sequence[Scope]) -> None:
+        await self._index(tuple(scopes)).warm(self._embedder.dimensions)
+
+    async def embed_missing(self, batch: int = BATCH) -> int:
+        """Give vectors to the next messages that have none from this embedder. Gives how many."""
+        index, model = self._store.archive_index, self._embedder.model
+        if not model:
+            return 0
+        messages = await index.without_vector(model, self._embedded_up_to, batch)
+        texts = [f"{each.speaker}: {each.text}".removeprefix(": ") for each in messages]
+        if not messages or (vectors := await self._embedder.documents(texts)) is None:
+            return 0
+        await index.put_vectors(model, dict(zip(messages, map(packed, vectors), strict=True)))
+        self._embedded_up_to = messages[-1].id
+        return len(messages)
+
+    def _new_index(self, scopes: tuple[Scope, ...]) -> HistoryIndex:
+        return HistoryIndex(self._store, scopes, self._embedder.model)
+
+
+def ranking(found: Candidates, by_words: Network, by_meaning: Network) -> Floats:
+    scores = by_words(found.by_words)
+    if found.by_meaning is not None:
+        with_vectors = by_meaning(np.hstack([found.by_words, found.by_meaning]))
+        scores = np.where(np.isnan(found.closeness), scores, with_vectors)
+    is_summary = np.array([message.author is Author.SUMMARY for message in found.messages])
+    return np.where(is_summary, scores - _SUMMARY_PENALTY, scores)
+
+
+def choose_passages(
+    hits: Sequence[Hit], in_prompt: Collection[int], *, requested: bool
+) -> tuple[Passage, ...]:
+    """For a prompt. Unless the person asked about the past, only what is clearly on the subject."""
+    coverage, closeness, chars = (0.3, 0.6, 700) if requested else (0.6, 0.9, 400)
+    relevant = [
+        hit
+        for hit in hits
+        if not hit.message.forgotten and (hit.coverage >= coverage or hit.closeness >= closeness)
+    ]
+    fresh = [hit for hit in relevant if hit.message.id not in in_prompt]
+    distinct: dict[str, Hit] = {}
+    for hit in fresh:
+        if hit.score >= fresh[0].score - _BEHIND_THE_BEST:
+            distinct.setdefault(hit.message.text, hit)
+    chosen = list(distinct.values())[:_PASSAGES]
+    return tuple(excerpt(hit.message, hit.stems, chars) for hit in chosen)
+
+
+@cache
+def _shipped_networks() -> tuple[Network, Network]:
+    saved = json.loads(MODEL_FILE.read_text(encoding="utf-8"))
+    return Network.from_json(saved["by_words"]), Network.from_json(saved["by_meaning"])

@@ -1,0 +1,100 @@
+"""What speaks for and against each fact. Changing this means retraining: `make recall-model`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from router_core.memory.lexicon import Link, Term, is_ordinary, rarity
+from router_core.memory.recall.shelf import Shelf
+from router_core.memory.words import STOP_WORDS, has_cyrillic, stem, words
+from router_core.routing.linear import Floats, Indices
+
+_SHORTLIST = 12
+_COMMON = 0.75
+_OWN = re.compile(
+    r"\b(?:my|our|mine|мо[йяеию]|мое(?:го|й|му?)|мои[хм]|наш\w*|у (?:меня|нас))\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    rows: Indices
+    """The shelf's likeliest facts."""
+    by_words: Floats
+    by_meaning: Floats | None
+
+
+def wording(message: str) -> list[str]:
+    """The small words, which tell a question about one's own things from a general one."""
+    found = words(message[:300])
+    shapes = ["^", *map(_shape, found), "$"]
+    pairs = (f"{first} {second}" for first, second in pairwise(shapes))
+    return list({*shapes, *pairs, f"length{min(len(found), 12) // 2}"})
+
+
+def _shape(word: str) -> str:
+    if word in STOP_WORDS:
+        return word
+    if not word.isalpha():
+        return "0"
+    return stem(word) if rarity(stem(word)) < _COMMON else "*"
+
+
+def gather(
+    message: str, terms: Sequence[Term], shelf: Shelf, closeness: Floats | None, personal: float
+) -> Evidence:
+    """`closeness` is for each fact; `personal` is the log-odds that the wording wants a fact."""
+    matches = shelf.matches(terms)
+    general = np.array([term.rarity for term in terms]) ** 1.5
+    # A word that many facts share points at none of them.
+    holders = np.maximum(matches.sum(axis=1) / np.maximum(matches.max(axis=1), 0.1), 1)
+    telling = general / (1 + 0.3 * np.log(holders))
+    covered = telling @ matches / telling.sum()
+    rows = _best(covered)
+    if closeness is not None:
+        rows = np.union1d(rows, np.union1d(_best(closeness), _best(closeness + covered)))
+    if not len(rows):
+        return Evidence(rows, np.zeros((0, 0)), None)
+
+    found = matches[:, rows]
+    odd = np.array([not is_ordinary(term.stem) for term in terms])
+    named = np.array([term.is_name for term in terms])
+    numeric = np.array([term.word[0].isdigit() and len(term.word) > 2 for term in terms])
+    missing = general[:, None] * (found == 0)
+    unknown = matches.max(axis=1) == 0
+    weight = telling @ found
+    columns = [
+        covered[rows],
+        covered[rows] - covered.max(),
+        telling @ (found >= Link.SPELLING.value) / telling.sum(),
+        np.minimum(weight, 3),
+        (telling[:, None] * found).max(axis=0),
+        np.minimum(found.sum(axis=0), 4),
+        (found > 0).all(axis=0),
+        np.log1p(missing.sum(axis=0)),
+        missing.max(axis=0),
+        np.minimum(general @ found / shelf.weights[rows], 1),
+        *((found * which[:, None]).max(axis=0) for which in (odd, named, numeric)),
+        (missing * named[:, None]).max(axis=0),
+        np.log1p((missing * ~unknown[:, None]).sum(axis=0)),
+        shelf.is_russian[rows] == has_cyrillic(message),
+        np.log(len(terms)),
+        bool(_OWN.search(message)),
+        personal / 3,
+    ]
+    by_words = np.column_stack(np.broadcast_arrays(*columns))
+    if closeness is None:
+        return Evidence(rows, by_words, None)
+    near, both = closeness[rows], closeness + covered
+    # In a small store, the runners-up are as good as unrelated.
+    others = np.sort(np.concatenate([closeness, np.zeros(5)]))[-5:-1].mean()
+    more = [near, near - closeness.max(), near - others, both[rows] - both.max()]
+    return Evidence(rows, by_words, np.column_stack([by_words, *more]))
+
+
+def _best(scores: Floats) -> Indices:
+    rows = np.argpartition(-scores, min(_SHORTLIST, len(scores) - 1))[:_SHORTLIST]
+    return np.asarray(rows[scores[rows] > 0])

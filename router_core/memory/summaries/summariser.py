@@ -1,0 +1,53 @@
+"""Writes the summaries that are due. Cancelled or failed, it leaves them due."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from router_core.inference.server import ModelServer
+from router_core.memory.summaries.text import Material, finished_summary, summary_request
+from router_core.prompt.budget import Budget
+from router_core.settings import RoleConfig
+from router_core.store.windows import WindowStore
+from router_core.types import Exchange, Session, utc_now
+
+_BLOCK_TURNS = 8
+_COORDINATES_PER_FOLD = 4
+
+
+@dataclass(frozen=True)
+class Summariser:
+    windows: WindowStore
+    server: ModelServer
+    role: RoleConfig
+    budget: Budget
+
+    async def catch_up(self, session: Session) -> None:
+        while True:
+            summaries = [
+                each for each in await self.windows.summaries(session) if not each.is_folded
+            ]
+            if sum(not each.is_meta for each in summaries) >= _COORDINATES_PER_FOLD:
+                text = await self._write(Material.of_summaries(summaries))
+                await self.windows.fold_summaries(session, summaries, text, utc_now())
+            elif block := first_block(await self.windows.to_summarise(session), self.budget):
+                text = await self._write(Material.of_turns(block))
+                await self.windows.add_coordinate(session, block, text)
+            else:
+                return
+
+    async def _write(self, material: Material) -> str:
+        size, scale = self.budget.summary_tokens, self.budget.scale
+        request = summary_request(material, size, self.budget.ceiling, scale)
+        reply = await self.server.reply(self.role, [request], size)
+        return finished_summary(reply, material, size, scale)
+
+
+def first_block(turns: Sequence[Exchange], budget: Budget) -> Sequence[Exchange]:
+    """Up to 16 messages, and fewer when they are long. Nine turns make five and four."""
+    blocks = -(-len(turns) // _BLOCK_TURNS)
+    most, tokens = -(-len(turns) // max(blocks, 1)), 0
+    for count, turn in enumerate(turns[:most]):
+        tokens += budget.scale.count(turn.question) + budget.scale.count(turn.answer)
+        if count and tokens > budget.ceiling:
+            return turns[:count]
+    return turns[:most]

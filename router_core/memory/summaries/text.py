@@ -1,0 +1,125 @@
+"""Asks for a summary, and makes sure of the result whatever the model wrote. Pure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from router_core.memory.words import has_cyrillic, normalise, sentences, words
+from router_core.prompt.tokens import TokenScale, shorten
+from router_core.routing.giving_up import admits_a_limit
+from router_core.types import ChatMessage, Exchange, Summary
+from router_core.verify.loops import repetition
+
+_INSTRUCTION = {
+    "en": "Summarise the text above in English, in at most {words} words. Keep every name, number, "
+    "address, path and decision. Where it changes its mind, keep the latest. Add nothing.",
+    "ru": "Перескажи текст выше по-русски, не длиннее {words} слов. Сохрани все имена, числа, "
+    "адреса, пути и решения. Если решение менялось, оставь последнее. Ничего не добавляй.",
+}
+_SPEAKERS = {"en": ("User", "Assistant"), "ru": ("Пользователь", "Ассистент")}
+_VALUE = re.compile(r"(?:/[\w.-]*\w){2,}|\d+(?:[.:]\d+)+|\d{2,}")
+_NAME = re.compile(r"(?<=[^.!?:\s] )[A-ZА-ЯЁ]\w{2,}|\b[a-z]+[-_.\d][\w.-]*\w")
+_DECISION = re.compile(
+    r"\b(?:decided?|let'?s|go with|chose|agreed|settled|реш(?:ил|ен)\w*|давай|выбра\w+|договорил\w+"
+    r"|остановил\w+|берем)\b"
+)
+_QUOTED_TOKENS = 50
+_MODELS_SHARE = 0.7
+
+
+@dataclass(frozen=True)
+class Material:
+    language: str
+    parts: Sequence[str]
+    essentials: Sequence[str]
+    """The sentences whose names and numbers must survive, in order."""
+
+    @classmethod
+    def of_turns(cls, block: Sequence[Exchange]) -> "Material":
+        language = _language([exchange.question for exchange in block])
+        person, assistant = _SPEAKERS[language]
+        parts = [
+            part
+            for each in block
+            for part in (f"{person}: {each.question}", f"{assistant}: {each.answer}")
+        ]
+        said = (sentences(exchange.question) for exchange in block)
+        # Of a paste, the first lines and the last are the person's own.
+        own = (line for lines in said for line in (lines[:8] + lines[8:][-2:]))
+        return cls(language, parts, [f"{person}: {line}" for line in own])
+
+    @classmethod
+    def of_summaries(cls, summaries: Sequence[Summary]) -> "Material":
+        texts = [summary.text for summary in summaries]
+        return cls(_language(texts), texts, [line for text in texts for line in sentences(text)])
+
+
+def summary_request(material: Material, size: int, room: int, scale: TokenScale) -> ChatMessage:
+    """`size` is the summary's tokens, and `room` the request's."""
+    costs, cap = [scale.count(part) for part in material.parts], room
+    while cap > 10 and sum(min(cost, cap) + 2 for cost in costs) > room - 120:
+        cap = cap * 9 // 10
+    text = "\n\n".join(shorten(part, cap, scale) for part in material.parts)
+    limit = size // (3 if material.language == "ru" else 2)
+    return ChatMessage("user", f"{text}\n\n{_INSTRUCTION[material.language].format(words=limit)}")
+
+
+def finished_summary(reply: str, material: Material, size: int, scale: TokenScale) -> str:
+    """The model's sound sentences, then the source's own for the details that those leave out."""
+    written = _sound_sentences(reply, material)
+    kept = _within(written, size, scale)
+    if any(_worth(line, " ".join(kept)) for line in material.essentials):
+        kept = _within(written, int(size * _MODELS_SHARE), scale)
+    quotes = [
+        shorten(line, _QUOTED_TOKENS, scale).replace("\n", " ") for line in material.essentials
+    ]
+    chosen: set[int] = set()
+
+    def text(*more: int) -> str:
+        return "\n".join([*kept, *(quotes[at] for at in sorted({*chosen, *more}))])
+
+    left = set(range(len(quotes)))
+    while left:
+        so_far = text()
+        best = max(left, key=lambda at: (_worth(quotes[at], so_far), at))
+        left.remove(best)
+        # With no account from the model, even plain sentences are better than none.
+        is_wanted = _worth(quotes[best], so_far) or (not kept and quotes[best] not in so_far)
+        if is_wanted and scale.count(text(best)) <= size:
+            chosen.add(best)
+    return text() or shorten(material.parts[0], size, scale)
+
+
+def _sound_sentences(reply: str, material: Material) -> list[str]:
+    if admits_a_limit(reply) or repetition(reply, "") or _language([reply]) != material.language:
+        return []
+    found = sentences(re.sub(r"^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*", "", reply, flags=re.MULTILINE))
+    if len(found) > 1 and found[-1][-1].isalnum() and found[-2][-1] == ".":
+        found.pop()  # it ran out of tokens
+    source = "\n".join(material.parts)
+    true = (each for each in found if all(value in source for value in _VALUE.findall(each)))
+    return list(dict.fromkeys(each for each in true if words(each)))
+
+
+def _within(lines: Sequence[str], tokens: int, scale: TokenScale) -> list[str]:
+    kept: list[str] = []
+    for line in lines:
+        kept += [line] if scale.count("\n".join([*kept, line])) <= tokens else []
+    return kept
+
+
+def _worth(line: str, summary: str) -> float:
+    """How much the line has that the summary lacks."""
+    known = normalise(summary)
+    values = sum(normalise(value) not in known for value in set(_VALUE.findall(line)))
+    names = sum(normalise(name)[:5] not in known for name in set(_NAME.findall(line)))
+    decides = _DECISION.search(normalise(line)) and normalise(line) not in known
+    return min(2 * values + names + 2 * bool(decides), 6) * (0.3 if line.endswith("?") else 1)
+
+
+def _language(texts: Sequence[str]) -> str:
+    # An English log in a Russian chat has many words, so a few Russian ones are enough.
+    shares = [
+        sum(map(has_cyrillic, found)) / len(found) for text in texts if (found := words(text[:300]))
+    ]
+    return "ru" if sum(shares) > 0.25 * len(shares) else "en"

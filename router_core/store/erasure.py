@@ -1,0 +1,132 @@
+"""Takes a fact out of everything that repeats it."""
+
+import json
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from router_core.store.archive import index_messages, message_from
+from router_core.store.database import Database, Transaction, marks
+from router_core.types import ArchivedMessage, Fact, Scope
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True)
+class Echoes:
+    """Where a fact is repeated."""
+
+    scopes: Sequence[Scope]
+    message_ids: Collection[int]
+    summaries: dict[int, str]
+    """What is left of each summary that held it."""
+    is_echo: Callable[[str], bool]
+
+
+class Erasure:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def answers_using(self, fact: Fact, *, scopes: Sequence[Scope]) -> list[int]:
+        rows = await self._db.rows(
+            "SELECT answer_id FROM turn_facts JOIN turns ON turns.id = turn_id"
+            " JOIN messages ON messages.id = answer_id"
+            f" WHERE fact_id = ? AND scope IN ({marks(scopes)})",
+            (fact.id, *scopes),
+        )
+        return [row[0] for row in rows]
+
+    async def retire(self, echoes: Echoes) -> None:
+        """What a fact no longer says leaves the windows and the summaries."""
+        async with self._db.transaction() as tx:
+            await _leave_windows(tx, echoes)
+
+    async def forget(self, fact: Fact, echoes: Echoes) -> None:
+        """The fact goes, and the messages that hold it are kept from every model."""
+        ids, scopes = json.dumps(list(echoes.message_ids)), echoes.scopes
+        async with self._db.transaction() as tx:
+            await _leave_windows(tx, echoes, with_later_turns=True)
+            await tx.execute(
+                f"UPDATE messages SET forgotten_fact = ?, to_examine = 0 WHERE id {_AMONG}",
+                (fact.id, ids),
+            )
+            await tx.execute(f"DELETE FROM message_vectors WHERE message_id {_AMONG}", (ids,))
+            await tx.execute(
+                "UPDATE turns SET trace = json_set(trace, '$.route.evidence', json('[]'),"
+                " '$.faults', json((SELECT json_group_array(json_set(value, '$.detail', '…'))"
+                f" FROM json_each(trace, '$.faults')))) WHERE question_id {_AMONG}"
+                f" OR answer_id {_AMONG}",
+                (ids, ids),
+            )
+            await tx.execute(f"DELETE FROM searches WHERE scope IN ({marks(scopes)})", scopes)
+            await tx.execute(
+                "DELETE FROM corrections WHERE text IN"
+                f" (SELECT substr(text, 1, 1000) FROM messages WHERE id {_AMONG})",
+                (ids,),
+            )
+            proposals = await tx.execute_fetchall(
+                "SELECT id, json_extract(new, '$.text') || ' ' || json_extract(new,"
+                f" '$.origin.quote') FROM proposals WHERE scope IN ({marks(scopes)})",
+                scopes,
+            )
+            await tx.executemany(
+                "DELETE FROM proposals WHERE id = ?",
+                [(number,) for number, text in proposals if echoes.is_echo(text)],
+            )
+            await tx.execute("DELETE FROM facts WHERE id = ?", (fact.id,))
+            quotes = await tx.execute_fetchall(
+                f"SELECT id, quote FROM facts WHERE quote != '' AND scope IN ({marks(scopes)})",
+                scopes,
+            )
+            await tx.executemany(
+                "UPDATE facts SET quote = '' WHERE id = ?",
+                [(number,) for number, quote in quotes if echoes.is_echo(quote)],
+            )
+        await self._scrub(word_index=bool(echoes.summaries))
+
+    async def holding(self, fact_id: int, *, scopes: Sequence[Scope]) -> list[ArchivedMessage]:
+        """The messages that hold a forgotten fact."""
+        rows = await self._db.rows(
+            f"SELECT * FROM messages WHERE forgotten_fact = ? AND scope IN ({marks(scopes)})"
+            " ORDER BY id",
+            (fact_id, *scopes),
+        )
+        return [message_from(row) for row in rows]
+
+    async def erase(self, fact_id: int, *, scopes: Sequence[Scope]) -> tuple[int, bool]:
+        """How many of those messages were deleted, and whether their bytes are gone yet."""
+        erased = await self._db.write(
+            f"DELETE FROM messages WHERE forgotten_fact = ? AND scope IN ({marks(scopes)})"
+            " RETURNING id",
+            (fact_id, *scopes),
+        )
+        return len(erased), await self._scrub(word_index=True)
+
+    async def _scrub(self, *, word_index: bool) -> bool:
+        """Deleted words otherwise stay readable in the index, and in the write-ahead log."""
+        if word_index:
+            await self._db.write("INSERT INTO message_words (message_words) VALUES ('optimize')")
+        [(blocked, _, _)] = await self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not blocked
+
+
+async def _leave_windows(tx: Transaction, echoes: Echoes, with_later_turns: bool = False) -> None:
+    ids = json.dumps([*echoes.message_ids, *echoes.summaries])
+    turns = await tx.execute_fetchall(
+        "SELECT id, session_id FROM turns WHERE (in_window OR to_summarise) AND"
+        f" (question_id {_AMONG} OR answer_id {_AMONG}"
+        f" OR id IN (SELECT turn_id FROM turn_passages WHERE message_id {_AMONG}))",
+        (ids, ids, ids),
+    )
+    # Any later answer may repeat it in other words.
+    which = "id >= ?" if with_later_turns else "id = ?"
+    await tx.executemany(
+        f"UPDATE turns SET in_window = 0, to_summarise = 0 WHERE {which} AND session_id = ?",
+        [tuple(row) for row in turns],
+    )
+    for message_id, text in echoes.summaries.items():
+        await tx.execute("DELETE FROM message_vectors WHERE message_id = ?", (message_id,))
+        if text:
+            await tx.execute("UPDATE messages SET text = ? WHERE id = ?", (text, message_id))
+            await index_messages(tx, [(message_id, text)])
+        else:
+            await tx.execute("DELETE FROM messages WHERE id = ?", (message_id,))

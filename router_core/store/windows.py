@@ -1,0 +1,143 @@
+"""What a session's prompt holds: its recent turns, and the summaries of those before."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from router_core.store.archive import add_message, message_from
+from router_core.store.database import Database, Transaction
+from router_core.store.facts import fact_from
+from router_core.types import Author, Ending, Exchange, Fact, Passage, Recalled, Session, Summary
+
+WITH_MESSAGES = (
+    "turns JOIN messages question ON question.id = question_id"
+    " JOIN messages answer ON answer.id = answer_id"
+)
+
+
+class WindowStore:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def exchanges(
+        self, session: Session, *, before_last_question: bool = False
+    ) -> list[Exchange]:
+        facts, passages = defaultdict[int, list[Fact]](list), defaultdict[int, list[Passage]](list)
+        for row in await self._db.rows(
+            "SELECT turn_id, facts.* FROM turns"
+            " JOIN turn_facts ON turn_id = turns.id JOIN facts ON facts.id = fact_id"
+            " WHERE session_id = ? AND in_window AND quoted ORDER BY rank",
+            (session.id,),
+        ):
+            facts[row["turn_id"]].append(fact_from(row))
+        for row in await self._db.rows(
+            "SELECT turn_id, first_char, end_char, messages.* FROM turns"
+            " JOIN turn_passages ON turn_id = turns.id JOIN messages ON messages.id = message_id"
+            " WHERE turns.session_id = ? AND in_window",
+            (session.id,),
+        ):
+            passage = Passage(message_from(row), row["first_char"], row["end_char"])
+            passages[row["turn_id"]].append(passage)
+        quoted = {turn: Recalled((*facts[turn],), (*passages[turn],)) for turn in facts | passages}
+        where = (
+            "in_window AND NOT (?2 AND question_id ="
+            " (SELECT max(id) FROM messages WHERE session_id = ?1 AND author = 'person'))"
+        )
+        return await self._exchanges(where, (session.id, before_last_question), quoted)
+
+    async def summaries(self, session: Session) -> list[Summary]:
+        """The meta-coordinate first, then the coordinates from the oldest."""
+        rows = await self._db.rows(
+            "SELECT id, text, is_meta, is_folded FROM summaries JOIN messages ON id = message_id"
+            " WHERE summaries.session_id = ? ORDER BY is_meta DESC, id",
+            (session.id,),
+        )
+        return [Summary(number, text, bool(meta), bool(old)) for number, text, meta, old in rows]
+
+    async def drop(self, exchanges: Sequence[Exchange]) -> None:
+        async with self._db.transaction() as tx:
+            await drop_exchanges(tx, exchanges)
+
+    async def sessions_to_summarise(self) -> list[Session]:
+        rows = await self._db.rows(
+            "SELECT id, pinned_role FROM sessions WHERE closed_at IS NULL"
+            " AND id IN (SELECT session_id FROM turns WHERE to_summarise)"
+        )
+        return [Session(**row) for row in rows]
+
+    async def to_summarise(self, session: Session) -> list[Exchange]:
+        return await self._exchanges("to_summarise", (session.id,), {})
+
+    async def add_coordinate(self, session: Session, block: Sequence[Exchange], text: str) -> None:
+        """It is discarded if any of the block was forgotten while it was being written."""
+        ids = (json.dumps([exchange.turn_id for exchange in block]),)
+        among = "to_summarise AND id IN (SELECT value FROM json_each(?))"
+        async with self._db.transaction() as tx:
+            [(left,)] = await tx.execute_fetchall(f"SELECT count(*) FROM turns WHERE {among}", ids)
+            if left == len(block):
+                await tx.execute(f"UPDATE turns SET to_summarise = 0 WHERE {among}", ids)
+                await tx.execute(
+                    "DELETE FROM summaries WHERE session_id = ? AND is_folded", (session.id,)
+                )
+                await _add_summary(tx, session, text, block[-1].at, is_meta=False)
+
+    async def fold_summaries(
+        self, session: Session, parts: Sequence[Summary], text: str, now: datetime
+    ) -> None:
+        """A new meta-coordinate takes their place, unless one changed while it was written."""
+        async with self._db.transaction() as tx:
+            for part in parts:
+                if not await tx.execute_fetchall(
+                    "SELECT 1 FROM summaries JOIN messages ON id = message_id"
+                    " WHERE id = ? AND text = ? AND NOT is_folded",
+                    (part.id, part.text),
+                ):
+                    return
+            for part in parts[:-1]:
+                # Coordinates stay in the archive, where an old meta-coordinate would repeat them.
+                table = "messages WHERE id" if part.is_meta else "summaries WHERE message_id"
+                await tx.execute(f"DELETE FROM {table} = ?", (part.id,))
+            last = (parts[-1].id,)
+            await tx.execute("UPDATE summaries SET is_folded = 1 WHERE message_id = ?", last)
+            await _add_summary(tx, session, text, now, is_meta=True)
+
+    async def _exchanges(
+        self, where: str, values: Sequence[object], quoted: dict[int, Recalled]
+    ) -> list[Exchange]:
+        rows = await self._db.rows(
+            "SELECT turns.id, turns.created_at, role, question.text, answer.text,"
+            f" json_extract(trace, '$.ending'), question_id, answer_id FROM {WITH_MESSAGES}"
+            f" WHERE turns.session_id = ?1 AND {where} ORDER BY turns.id",
+            values,
+        )
+        return [
+            Exchange(
+                turn,
+                datetime.fromisoformat(at),
+                role,
+                question,
+                answer,
+                quoted.get(turn, Recalled()),
+                ending == Ending.COMPLETE,
+                tuple(message_ids),
+            )
+            for turn, at, role, question, answer, ending, *message_ids in rows
+        ]
+
+
+async def drop_exchanges(tx: Transaction, exchanges: Sequence[Exchange]) -> None:
+    await tx.executemany(
+        "UPDATE turns SET in_window = 0, to_summarise = 1 WHERE id = ? AND in_window",
+        [(exchange.turn_id,) for exchange in exchanges],
+    )
+
+
+async def _add_summary(
+    tx: Transaction, session: Session, text: str, at: datetime, *, is_meta: bool
+) -> None:
+    message_id = await add_message(tx, session.id, Author.SUMMARY, text, at)
+    await tx.execute(
+        "INSERT INTO summaries (message_id, session_id, is_meta) VALUES (?, ?, ?)",
+        (message_id, session.id, is_meta),
+    )

@@ -1,0 +1,184 @@
+"""What is remembered: facts, past messages, summaries and a conversation's window."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from router_core.types.places import Role, Scope
+
+
+class Source(StrEnum):
+    TYPED = "typed"
+    IMPORTED = "imported"
+    EXTRACTED = "extracted"
+
+
+@dataclass(frozen=True)
+class Origin:
+    source: Source = Source.TYPED
+    confidence: float = 1.0
+    quote: str = ""
+    """The person's own words, from which a fact was extracted."""
+
+
+@dataclass(frozen=True)
+class NewFact:
+    text: str
+    scope: Scope
+    tags: tuple[str, ...] = ()
+    importance: float = 0.5
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    last_used_at: datetime | None = None
+    use_count: int = 0
+    origin: Origin = Origin()
+    pinned: bool = False
+
+
+@dataclass(frozen=True)
+class Fact:
+    id: int
+    scope: Scope
+    text: str
+    tags: tuple[str, ...]
+    importance: float
+    created_at: datetime
+    updated_at: datetime
+    last_used_at: datetime | None
+    use_count: int
+    origin: Origin = Origin()
+    pinned: bool = False
+
+    @property
+    def with_tags(self) -> str:
+        """A tag may be part of the sentence, as in "The channel is #general"."""
+        tags = (f"#{tag}" for tag in self.tags if f"#{tag}" not in self.text.lower())
+        return " ".join([self.text, *tags])
+
+
+class Change(StrEnum):
+    EDIT = "edit"
+    REPLACE = "replace"
+    MERGE = "merge"
+
+
+@dataclass(frozen=True)
+class Version:
+    """What a fact said before a change, or a fact that was merged into it."""
+
+    id: int
+    fact_id: int
+    change: Change
+    at: datetime
+    was: NewFact
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A change to the facts that waits for a person's button."""
+
+    id: int
+    new: NewFact
+    change: Change | None = None
+    """What `new` does to the target; with none, it is simply saved."""
+    target_id: int | None = None
+    saved_id: int | None = None
+    """The fact that holds `new`, where that is saved already."""
+
+
+class Author(StrEnum):
+    PERSON = "person"
+    ASSISTANT = "assistant"
+    SUMMARY = "summary"
+
+
+@dataclass(frozen=True)
+class ImportedMessage:
+    conversation: str
+    ref: str | None
+    author: Author
+    speaker: str
+    text: str
+    at: datetime | None
+
+
+@dataclass(frozen=True)
+class ArchivedMessage:
+    id: int
+    scope: Scope
+    ref: str
+    author: Author
+    speaker: str
+    """A name, which only imported messages have."""
+    text: str
+    at: datetime
+    forgotten: bool = False
+    """It holds a forgotten fact, so no model may see it."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    message: ArchivedMessage
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        whole = self.message.text
+        part = " ".join(whole[self.start : self.end].split())
+        return "…" * (self.start > 0) + part + "…" * (self.end < len(whole))
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """What memory offers for one message, best first."""
+
+    facts: tuple[Fact, ...] = ()
+    passages: tuple[Passage, ...] = ()
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A finished turn, as later prompts and later routing see it."""
+
+    turn_id: int
+    at: datetime
+    role: Role
+    question: str
+    answer: str
+    quoted: Recalled = Recalled()
+    """What came with the question."""
+    is_whole: bool = True
+    message_ids: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A coordinate sums up one block of turns; the meta-coordinate, the coordinates before it."""
+
+    id: int
+    text: str
+    is_meta: bool = False
+    is_folded: bool = False
+    """It is a part of the meta-coordinate already."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """All that a prompt holds before the new message."""
+
+    exchanges: Sequence[Exchange] = ()
+    summaries: Sequence[Summary] = ()
+    anchors: Sequence[Fact] = ()
+
+
+@dataclass(frozen=True)
+class WindowChange:
+    """What a turn does to its window."""
+
+    facts: tuple[Fact, ...]
+    """The recalled facts that the model sees, wherever in the prompt they are."""
+    quoted: Recalled
+    """What comes with the new message."""
+    dropped: tuple[Exchange, ...]

@@ -1,0 +1,66 @@
+"""Who is speaking, where, and what they ask."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal, NewType
+
+Role = NewType("Role", str)
+FAST = Role("FAST")
+INFRA = Role("INFRA")
+SMART = Role("SMART")
+BUILT_IN_ROLES = (FAST, INFRA, SMART)
+
+Scope = NewType("Scope", str)
+OWNER = Scope("owner")
+GLOBAL = Scope("global")
+
+
+def user_scope(user_id: int) -> Scope:
+    return Scope(f"user:{user_id}")
+
+
+def chat_scope(chat_id: int) -> Scope:
+    return Scope(f"chat:{chat_id}")
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Who is speaking and where, which decides the session and what may be recalled."""
+
+    front_end: Literal["telegram", "terminal"]
+    session_id: str
+    person: str
+    scope: Scope
+    """Where facts and messages that arise here are kept."""
+    readable: tuple[Scope, ...]
+
+    @property
+    def is_group(self) -> bool:
+        return self.scope.startswith("chat:")
+
+    @property
+    def session_key(self) -> str:
+        return f"{self.front_end}:{self.session_id}"
+
+
+@dataclass(frozen=True)
+class Ask:
+    place: Place
+    text: str
+    at: datetime = field(default_factory=utc_now)
+    role: Role | None = None
+    """A role that the person asked for, for this message only."""
+    again: bool = False
+    """The session's last question is put again, and the new answer replaces the old."""
+    forwarded: bool = False
+    """The words are somebody else's, so they state nothing about the person."""
+
+
+@dataclass(frozen=True)
+class Session:
+    id: int
+    pinned_role: Role | None
