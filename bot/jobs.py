@@ -46,7 +46,8 @@ async def warm_searches(app: App) -> None:
     scopes = (await app.terminal_place()).readable
     await app.idle.wait()
     if (await app.memory.shelf(scopes)).ids or app.settings.rag_mode == "llm":
-        await app.memory.recall("Hello", await app.embedder.query("Hello"), scopes=scopes)
+        for greeting in ("Hello", "Привет"):
+            await app.memory.recall(greeting, await app.embedder.query(greeting), scopes=scopes)
     if app.settings.rag_mode != "off":
         await app.history.warm(scopes)
 

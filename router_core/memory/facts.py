@@ -78,7 +78,7 @@ class FactMemory:
         if len(rows) < 2 or not shelf.has_vector[rows].all():
             return False
         one, other = shelf.vectors[rows]
-        scale = await self._calibration.scale_for(one)
+        scale = await self._calibration.scale_for(first.text, one)
         return bool(scale and one @ other >= (1 + scale.related) / 2)
 
     async def embed_missing(self) -> None:
@@ -111,14 +111,15 @@ class FactMemory:
     async def _recall(
         self, message: str, vector: Vectors | None, shelf: Shelf, scopes: Sequence[Scope]
     ) -> list[Fact]:
-        relevance = shipped_judge().relevance(message, shelf, await self._closeness(vector, shelf))
+        closeness = await self._closeness(message, vector, shelf)
+        relevance = shipped_judge().relevance(message, shelf, closeness)
         if not (chosen := worth_recalling(relevance)):
             return []
         return best_first(await self._store.by_id(chosen, scopes=scopes), relevance)
 
-    async def _closeness(self, vector: Vectors | None, shelf: Shelf) -> Floats | None:
+    async def _closeness(self, message: str, vector: Vectors | None, shelf: Shelf) -> Floats | None:
         if vector is None or shelf.vectors.shape[1] != len(vector):
             return None
-        if not (scale := await self._calibration.scale_for(vector)):
+        if not (scale := await self._calibration.scale_for(message, vector)):
             return None
         return np.where(shelf.has_vector, scale.closeness(vector, shelf.vectors), 0).astype(float)

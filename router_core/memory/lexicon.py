@@ -93,7 +93,7 @@ class Lexicon:
         self.stems.add(term)
         if not word.isalpha():
             # An address is also known by its end, and an address with a port by either half.
-            for part in {*word.split(":"), *re.findall(r"(?=\.([\d.]+))", word)} - {word}:
+            for part in {*_halves(word), *re.findall(r"(?=\.(\d+\.[\d.]+))", word)}:
                 _append(self._by_part, part, term)
             return
         for key in {sound(word), sound(term)}:
@@ -120,7 +120,7 @@ class Lexicon:
         yield Link.SAME, (term.stem,)
         yield Link.SPELLING, self._by_part.get(term.word, ())
         if not term.word.isalpha():
-            yield Link.SPELLING, tuple(term.word.split(":"))
+            yield Link.SPELLING, _halves(term.word)
             return
         yield Link.SYNONYM, synonyms(term.stem)
         yield Link.EXAMPLE, examples_of(term.stem)
@@ -159,6 +159,10 @@ class Lexicon:
             )
             for each in self._by_sound[other]
         )
+
+
+def _halves(word: str) -> tuple[str, ...]:
+    return tuple(word.split(":")) if "." in word and ":" in word else ()
 
 
 def _append(index: dict[str, tuple[str, ...]], key: str, term: str) -> None:

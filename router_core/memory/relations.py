@@ -56,7 +56,7 @@ class _Word:
     stem: str
     is_name: bool
     before: str
-    """The word in front of it, even an empty one."""
+    """The word in front of it, articles aside."""
 
     @property
     def shape(self) -> str:
@@ -97,11 +97,13 @@ def _content(text: str) -> list[_Word]:
         word = normalise(token)
         says_how = _CHANGE.fullmatch(word) or _NEGATION.fullmatch(word)
         if word not in _EMPTY and word not in ("don", "doesn", "t", "longer", "больше"):
-            is_name = word.isalpha() and (
-                (bool(before) and token[0].isupper()) or not is_ordinary(stem(word))
+            is_name = (
+                word.isalpha()
+                and ((bool(before) and token[0].isupper()) or not is_ordinary(stem(word)))
+                and stem(word) not in _UNITS
             )
             found += [] if says_how else [_Word(token, stem(word), is_name, before)]
-        before = word
+        before = before if word in ("a", "an", "the", "my", "our") and before else word
     return found
 
 
@@ -136,15 +138,19 @@ def _about_another(
 
 def _restated(new: Sequence[_Word], old: Sequence[_Word]) -> Relation:
     numbers = [[word.stem for word in words if word.shape] for words in (new, old)]
-    names = [[word.stem for word in words if word.is_name] for words in (new, old)]
+    names = [[word.stem for word in words if word.text.istitle()] for words in (new, old)]
     # Case counts in a path or a key, and order in "Anna owes Boris".
-    spelt = {normalise(word.text): word.text for word in old[1:]}
-    recased = any(spelt.get(normalise(word.text), word.text) != word.text for word in new[1:])
+    spelt = {word.text.lower(): word.text for word in old if word.before}
+    recased = any(spelt.get(w.text.lower(), w.text) != w.text for w in new if w.before)
     if numbers[0] != numbers[1] or recased:
         return Relation.CONFLICT
     if {word.stem for word in new} != {word.stem for word in old}:
         return Relation.IMPLIED
-    return Relation.UNKNOWN if names[0] != names[1] and len(names[0]) > 1 else Relation.SAME
+    return (
+        Relation.UNKNOWN
+        if names[0] != names[1] and sorted(names[0]) == sorted(names[1])
+        else Relation.SAME
+    )
 
 
 def _compete(
@@ -159,6 +165,9 @@ def _compete(
     if of_a_kind and (changed or numbers):
         return True
     names = [(one, other) for one, other in pairs if one.is_name and other.is_name]
+    names = [
+        (one, other) for one, other in names if not (kinds_of(one.stem) and kinds_of(other.stem))
+    ]
     if rivals := of_a_kind + numbers + names:
         new_rivals, old_rivals = ({pair[side] for pair in rivals} for side in (0, 1))
         return _only(added, new_rivals, lacking) or _only(lacking, old_rivals, added)

@@ -1,17 +1,23 @@
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from router_core.errors import InputError
 from router_core.importers.facts import read_facts
-from router_core.types import GLOBAL, OWNER, NewFact
+from router_core.types import GLOBAL, OWNER, NewFact, Origin, Source
+
+imported = partial(NewFact, origin=Origin(Source.IMPORTED))
 
 ROWS = [
     {"fact": "Ключи лежат в ящике; слева", "tags": ["дом", "ключи"], "importance": 0.8},
     {"fact": "Свитч на чердаке"},
 ]
-EXPECTED = [NewFact(ROWS[0]["fact"], OWNER, ("дом", "ключи"), 0.8), NewFact(ROWS[1]["fact"], OWNER)]
+EXPECTED = [
+    imported(ROWS[0]["fact"], OWNER, ("дом", "ключи"), 0.8),
+    imported(ROWS[1]["fact"], OWNER),
+]
 FILES = {
     "a.jsonl": "\n\n".join(json.dumps(row, ensure_ascii=False) for row in ROWS),
     "a.json": json.dumps(ROWS, indent=1),
@@ -45,23 +51,23 @@ def test_plain_lines():
     assert read(
         "notes.txt", "- Milk, not cream #food\n\n[old] text\nfacts\nCall, text, or write"
     ) == [
-        NewFact("Milk, not cream", OWNER, ("food",)),
-        NewFact("[old] text", OWNER),
-        NewFact("facts", OWNER),
-        NewFact("Call, text, or write", OWNER),
+        imported("Milk, not cream", OWNER, ("food",)),
+        imported("[old] text", OWNER),
+        imported("facts", OWNER),
+        imported("Call, text, or write", OWNER),
     ]
 
 
 def test_a_lone_column_keeps_its_commas():
     assert read("a.csv", 'fact\nMilk, not cream\n"Tea, green"') == [
-        NewFact("Milk, not cream", OWNER),
-        NewFact("Tea, green", OWNER),
+        imported("Milk, not cream", OWNER),
+        imported("Tea, green", OWNER),
     ]
 
 
 def test_an_unknown_scope_is_the_owners_with_a_tag():
     facts = read("a.jsonl", '{"fact": "a", "scope": "Infra"}\n{"fact": "b", "scope": "global"}')
-    assert facts == [NewFact("a", OWNER, ("infra",)), NewFact("b", GLOBAL)]
+    assert facts == [imported("a", OWNER, ("infra",)), imported("b", GLOBAL)]
 
 
 @pytest.mark.parametrize(

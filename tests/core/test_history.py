@@ -92,16 +92,16 @@ async def test_any_query_is_text(app, query):
 
 
 async def test_vectors_find_what_shares_no_word_and_are_rebuilt_for_a_new_model(models, configure):
-    meanings = [*closeness._PROBES, ("Who mends our taps?", PAST[2][0])]
+    meanings = [*closeness._PROBES, ("Who unblocks sinks?", PAST[2][0])]
     models.models |= {"embed": 1, "embed2": 1}
     models.embed = lambda text: [0.3, *(float(text in group) for group in meanings)]
     for model in ("embed", "embed2"):
         configure(model_embed=model)
         async with open_app(load_settings()) as app:
             await remember_the_past(app)
-            assert await found_in_history(app, "Who mends our taps?") == []
+            assert await found_in_history(app, "Who unblocks sinks?") == []
             assert await app.history.embed_missing() == 6
-            assert await found_in_history(app, "Who mends our taps?") == [PAST[2][0]]
+            assert await found_in_history(app, "Who unblocks sinks?") == [PAST[2][0]]
 
 
 def test_sketches_shortlist_the_nearest_though_all_vectors_lean_one_way():

@@ -43,7 +43,7 @@ async def taught(models):
 @pytest.mark.parametrize(
     ("text", "role", "reason"),
     [
-        ("Что сейчас лежит в кладовке?", INFRA, Reason.OWNERS_WORD),
+        ("Какое варенье стоит в кладовке?", INFRA, Reason.OWNERS_WORD),
         ("is the Old Box warm", INFRA, Reason.OWNERS_WORD),
         ("Explain templates in c++", CODE, Reason.OWNERS_WORD),
         ("the borrow checker rejects my loop", CODE, Reason.OWNERS_EXAMPLE),

@@ -29,7 +29,7 @@ _BORROWED = _words(
     r"|(?:overheard|according to|your move|пишут|смс|сообщение|рекламе)"
 )
 _QUOTATION = re.compile(
-    r"```.*?(?:```|$)|^>[^\n]*|[\"«“](?:[^\"»”\s]+\s+){3}[^\"»”]*[\"»”]", re.DOTALL | re.MULTILINE
+    r"```.*?(?:```|\Z)|^>[^\n]*|[\"«“](?:[^\"»”\s]+\s+){3}[^\"»”]*[\"»”]", re.DOTALL | re.MULTILINE
 )
 _MACHINE_TEXT = re.compile(
     r"^\s*[$#]\s|\d\d:\d\d:\d\d|\w\[\d+\]|[{}]|\w\(|\s=\s|\w=\S|^\s{2,}\S|^\s*[\w.-]+:\s*\S*$"

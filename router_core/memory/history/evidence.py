@@ -10,8 +10,8 @@ from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.query import Query
 from router_core.routing.linear import Floats, Indices
 
-_BY_WORDS = 60
-_BY_MEANING = 40
+_BY_WORDS = 90
+_BY_MEANING = 60
 _TOLD_WITHIN_SECONDS = 10 * 86400
 _TIME_WORDS = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|recently|since|(?:last|next|this) (?:week|month"
@@ -113,7 +113,9 @@ def by_meaning(scores: WordScores, found: Indices, closeness: Mapping[int, float
     values = np.array([*closeness.values()])
     best = np.sort(values)[-3:].mean()
     spread = max(best - np.sort(values)[-60:].mean(), 0.05)
-    near = np.clip(np.nan_to_num((near - best) / spread, nan=-2), -4, 1)
+    # A message that has no vector yet is taken to be as near as its words suggest.
+    guess = 2 * scores.own[np.array(scores.around(found)[:3])] / scores.best - 2
+    near = np.clip(np.where(np.isnan(near), guess, (near - best) / spread), -4, 1)
     sittings = scores.catalogue.sitting[found]
     in_sitting = np.where(sittings[:, None] == sittings, near[0], -4).max(axis=1)
     return np.column_stack([*near, in_sitting])

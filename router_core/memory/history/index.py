@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 import numpy as np
 
-from router_core.inference.embedder import Vectors
+from router_core.inference.embedder import Embedder, Vectors
 from router_core.memory.closeness import Scale
 from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.evidence import Postings, WordScores, by_meaning, by_words
@@ -31,8 +32,9 @@ _TIERS = (
 class Candidates:
     query: Query
     messages: list[ArchivedMessage]
-    by_words: Floats
-    by_meaning: Floats | None
+    ranking: Literal["by_words", "by_meaning"]
+    """Which weights fit the evidence."""
+    evidence: Floats
     closeness: Floats
     """Not a number for a message that has no vector."""
     coverage: Floats
@@ -40,10 +42,10 @@ class Candidates:
 
 
 class HistoryIndex:
-    def __init__(self, store: Store, scopes: Sequence[Scope], model: str) -> None:
+    def __init__(self, store: Store, scopes: Sequence[Scope], embedder: Embedder) -> None:
         self._store = store
         self._scopes = scopes
-        self._model = model
+        self._embedder, self._model = embedder, embedder.model
         self._catalogue = Catalogue()
         self._sketches: Sketches | None = None
         self._last_message = self._last_vector = 0
@@ -57,6 +59,8 @@ class HistoryIndex:
             query = read_query(text, self._catalogue, now)
             if len(self._catalogue) == 1 or not (query.terms or query.periods):
                 return None
+            if query.as_said and scale:
+                vector = await self._embedder.query(query.as_said)
             scores = WordScores(query, await self._postings(query), self._catalogue)
             return await self._gather(scores, vector, scale)
 
@@ -82,11 +86,13 @@ class HistoryIndex:
             closeness |= await self._closeness(ids[others].tolist(), vector, scale)
         chosen = [messages[number] for number in ids[found].tolist()]
         beside = np.max([scores.links[:, each] for each in scores.around(found)[:3]], axis=0)
+        evidence = [by_words(scores, found, [message.text for message in chosen])]
+        evidence += [by_meaning(scores, found, closeness)] if closeness else []
         return Candidates(
             scores.query,
             chosen,
-            by_words(scores, found, [message.text for message in chosen]),
-            by_meaning(scores, found, closeness) if closeness else None,
+            "by_meaning" if closeness else "by_words",
+            np.hstack(evidence),
             np.array([closeness.get(at, np.nan) for at in found.tolist()]),
             scores.worth @ (beside > 0) / max(scores.worth.sum(), 1e-6),
         )

@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.dates import named_time
 from router_core.memory.lexicon import Link, Term, query_terms
-from router_core.memory.words import normalise, terms
+from router_core.memory.words import has_cyrillic, normalise, stem, terms
 
 _MAX_TERMS = 12
 _TALK = frozenset(
@@ -47,6 +47,8 @@ class Query:
     speakers: list[set[int]]
     periods: list[tuple[float, float]]
     asks_when: bool
+    as_said: str | None
+    """In the first person, if it names a speaker: in a vector, a name drowns out the rest."""
 
 
 def read_query(text: str, catalogue: Catalogue, now: datetime) -> Query:
@@ -64,8 +66,19 @@ def read_query(text: str, catalogue: Catalogue, now: datetime) -> Query:
     wanted = [term for term in found if term.stem not in (*named, *_TALK)] or found
     wanted = (wanted or query_terms(text))[:_MAX_TERMS]
     links: list[dict[str, Link]] = [
-        {stem: link for stem, link in catalogue.lexicon.links(term).items() if link != Link.KIND}
+        {each: link for each, link in catalogue.lexicon.links(term).items() if link != Link.KIND}
         for term in wanted
     ]
     speakers = [catalogue.speakers[term] for term in named]
-    return Query(wanted, links, speakers, periods, bool(_WHEN.search(normalise(text[:1000]))))
+    asks_when = bool(_WHEN.search(normalise(text[:1000])))
+    as_said = _in_first_person(rest[:1000], named) if named else None
+    return Query(wanted, links, speakers, periods, asks_when, as_said)
+
+
+def _in_first_person(text: str, names: list[str]) -> str:
+    def replaced(word: re.Match[str]) -> str:
+        if stem(normalise(word[1])) not in names:
+            return word[0]
+        return "я" if has_cyrillic(text) else "my" if word[2] else "I"
+
+    return re.sub(r"(\w+)(['’]s)?", replaced, text)

@@ -14,7 +14,6 @@ from router_core.memory.closeness import Calibration
 from router_core.memory.history.excerpts import excerpt, matches
 from router_core.memory.history.index import Candidates, HistoryIndex
 from router_core.memory.history.sketches import packed
-from router_core.memory.network import Network
 from router_core.routing.linear import Floats
 from router_core.store import Store
 from router_core.types import ArchivedMessage, Author, Passage, Scope
@@ -58,7 +57,8 @@ class History:
         """Best first. The later ones may have little to do with the query."""
         if not (found := await self.candidates(query, vector, now, scopes=scopes)):
             return []
-        scores = ranking(found, *_shipped_networks())
+        scores = found.evidence @ _shipped_weights()[found.ranking]
+        scores -= [_SUMMARY_PENALTY * (each.author is Author.SUMMARY) for each in found.messages]
         stems = frozenset(stem for links in found.query.links for stem in links)
         rows = zip(found.messages, scores, found.closeness, found.coverage, strict=True)
         hits = [Hit(message, score, stems, *more) for message, score, *more in rows]
@@ -67,7 +67,7 @@ class History:
     async def candidates(
         self, query: str, vector: Vectors | None, now: datetime, *, scopes: Sequence[Scope]
     ) -> Candidates | None:
-        scale = await self._calibration.scale_for(vector)
+        scale = await self._calibration.scale_for(query, vector)
         index = self._index(tuple(scopes))
         return await index.candidates(query, vector, scale, now.astimezone(self._zone))
 
@@ -88,16 +88,7 @@ class History:
         return len(messages)
 
     def _new_index(self, scopes: tuple[Scope, ...]) -> HistoryIndex:
-        return HistoryIndex(self._store, scopes, self._embedder.model)
-
-
-def ranking(found: Candidates, by_words: Network, by_meaning: Network) -> Floats:
-    scores = by_words(found.by_words)
-    if found.by_meaning is not None:
-        with_vectors = by_meaning(np.hstack([found.by_words, found.by_meaning]))
-        scores = np.where(np.isnan(found.closeness), scores, with_vectors)
-    is_summary = np.array([message.author is Author.SUMMARY for message in found.messages])
-    return np.where(is_summary, scores - _SUMMARY_PENALTY, scores)
+        return HistoryIndex(self._store, scopes, self._embedder)
 
 
 def choose_passages(
@@ -120,6 +111,6 @@ def choose_passages(
 
 
 @cache
-def _shipped_networks() -> tuple[Network, Network]:
+def _shipped_weights() -> dict[str, Floats]:
     saved = json.loads(MODEL_FILE.read_text(encoding="utf-8"))
-    return Network.from_json(saved["by_words"]), Network.from_json(saved["by_meaning"])
+    return {name: np.array(weights) for name, weights in saved.items()}

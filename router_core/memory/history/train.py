@@ -16,17 +16,18 @@ from router_core.memory.closeness import Calibration
 from router_core.memory.history.corpus import Conversation, load_conversations
 from router_core.memory.history.index import Candidates
 from router_core.memory.history.search import MODEL_FILE, History
-from router_core.memory.network import Network, fit_network
-from router_core.routing.linear import Floats
+from router_core.routing.linear import Floats, minimise
 from router_core.settings import load_settings
 from router_core.store import open_store
 from router_core.types import OWNER, utc_now
 
+_PENALTY = 5.0
+
 Case = tuple[Candidates, set[str]]
 
 
-async def cases_of(conversation: Conversation, embedder: Embedder) -> dict[str, list[Case]]:
-    cases: dict[str, list[Case]] = {"by_words": [], "by_meaning": []}
+async def cases_of(conversation: Conversation, embedder: Embedder) -> list[Case]:
+    cases: list[Case] = []
     now = conversation.messages[-1].at or utc_now()
     vectors = await embedder.many_queries(question for question, _ in conversation.questions)
     if not vectors:
@@ -38,24 +39,29 @@ async def cases_of(conversation: Conversation, embedder: Embedder) -> dict[str, 
             while await history.embed_missing():
                 pass
             for question, refs in conversation.questions:
-                for name, vector in (("by_words", None), ("by_meaning", vectors[question])):
+                for vector in (None, vectors[question]):
                     if found := await history.candidates(question, vector, now, scopes=[OWNER]):
-                        cases[name].append((found, refs))
+                        cases.append((found, refs))
     return cases
 
 
-def inputs_of(found: Candidates) -> Floats:
-    more = [] if found.by_meaning is None else [found.by_meaning]
-    return np.hstack([found.by_words, *more])
+def fit(cases: Sequence[Case]) -> Floats:
+    """The weights under which the right messages take most of each question's softmax."""
+    labels = [np.array([each.ref in refs for each in found.messages]) for found, refs in cases]
+    usable = [(found, row) for (found, _), row in zip(cases, labels, strict=True) if row.any()]
+    targets = np.concatenate([row / row.sum() for _, row in usable])
+    question = np.repeat(np.arange(len(usable)), [len(row) for _, row in usable])
+    inputs = np.vstack([found.evidence for found, _ in usable])
+    spread = inputs.std(axis=0) + 1e-9
 
+    def objective(weights: Floats) -> tuple[float, Floats]:
+        scores = inputs @ (weights / spread)
+        odds = np.exp(scores - scores.max()) + 1e-300
+        shares = odds / np.bincount(question, odds)[question]
+        loss = _PENALTY / 2 * weights @ weights - targets @ np.log(shares)
+        return float(loss), (shares - targets) @ inputs / spread + _PENALTY * weights
 
-def fit(cases: Sequence[Case]) -> Network:
-    labels = [[each.ref in refs for each in found.messages] for found, refs in cases]
-    weights = [
-        np.where(row, 3 / len(refs), 1) for row, (_, refs) in zip(labels, cases, strict=True)
-    ]
-    inputs = np.vstack([inputs_of(found) for found, _ in cases])
-    return fit_network(inputs, np.hstack(labels), np.hstack(weights), units=4, penalty=20.0)
+    return np.asarray(minimise(objective, np.zeros(len(spread))) / spread)
 
 
 async def main() -> None:
@@ -63,10 +69,12 @@ async def main() -> None:
     async with aclosing(ModelServer(settings)) as server:
         embedder = Embedder(server, settings.model_embed)
         every = [await cases_of(each, embedder) for each in load_conversations()]
-    networks = {
-        name: fit([case for cases in every for case in cases[name]]).as_json() for name in every[0]
+    cases = [case for each in every for case in each]
+    weights = {
+        name: fit([case for case in cases if case[0].ranking == name]).round(3).tolist()
+        for name in ("by_words", "by_meaning")
     }
-    MODEL_FILE.write_text(json.dumps(networks) + "\n", encoding="utf-8")
+    MODEL_FILE.write_text(json.dumps(weights) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

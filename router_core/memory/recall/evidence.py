@@ -14,7 +14,7 @@ from router_core.routing.linear import Floats, Indices
 
 _SHORTLIST = 12
 _COMMON = 0.75
-_OWN = re.compile(
+OWN = re.compile(
     r"\b(?:my|our|mine|мо[йяеию]|мое(?:го|й|му?)|мои[хм]|наш\w*|у (?:меня|нас))\b", re.IGNORECASE
 )
 
@@ -82,8 +82,9 @@ def gather(
         np.log1p((missing * ~unknown[:, None]).sum(axis=0)),
         shelf.is_russian[rows] == has_cyrillic(message),
         np.log(len(terms)),
-        bool(_OWN.search(message)),
+        bool(OWN.search(message)),
         personal / 3,
+        np.log(len(message)),
     ]
     by_words = np.column_stack(np.broadcast_arrays(*columns))
     if closeness is None:

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from router_core.memory.lexicon import query_terms
-from router_core.memory.network import Network, chance
 from router_core.memory.recall.evidence import gather, wording
+from router_core.memory.recall.network import Network, chance
 from router_core.memory.recall.shelf import Shelf
 from router_core.routing.linear import Floats
 from router_core.types import Fact

@@ -8,7 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,20 +16,26 @@ from router_core.inference.embedder import Embedder, Vectors
 from router_core.inference.server import ModelServer
 from router_core.memory.closeness import Calibration, Scale
 from router_core.memory.lexicon import query_terms
-from router_core.memory.network import Network, fit_network
 from router_core.memory.notes import fact_from_note
 from router_core.memory.recall.corpus import Household, Message, load_households
-from router_core.memory.recall.evidence import Evidence, gather, wording
+from router_core.memory.recall.evidence import OWN, Evidence, gather, wording
 from router_core.memory.recall.judge import MODEL_FILE
+from router_core.memory.recall.network import Network, fit_network
 from router_core.memory.recall.shelf import Shelf
+from router_core.routing.corpus import load_corpus
 from router_core.routing.linear import Floats, SparseMatrix, fit_linear
 from router_core.settings import load_settings
-from router_core.types import OWNER
+from router_core.types import INFRA, OWNER
 
 _FOLDS = 4
 _SMALL_STORE = 6
-_SILENT = 0.93
+_EVERYDAY = "everyday"
+_EVERYDAY_STRIDE = 6
+_SILENT = 0.9
 """The share of messages that need no fact on which the models are set to stay silent."""
+
+Scales = Mapping[str, Scale | None]
+"""By message."""
 
 
 @dataclass(frozen=True)
@@ -42,17 +48,36 @@ class Case:
 
 
 def train(
-    households: Sequence[Household], vectors: Mapping[str, Vectors], scale: Scale
+    households: Sequence[Household], vectors: Mapping[str, Vectors], scales: Scales
 ) -> dict[str, object]:
     cases = {name: list[Case]() for name in ("by_words", "by_meaning")}
     for fold in range(_FOLDS):
         others = [each for n, each in enumerate(households) if n % _FOLDS != fold]
         weights = _fit_wording(others)
         for household in households[fold::_FOLDS]:
-            cases["by_words"] += _cases(household, fold, weights, vectors, None)
-            cases["by_meaning"] += _cases(household, fold, weights, vectors, scale)
+            cases["by_words"] += _cases(household, fold, weights, vectors, {})
+            cases["by_meaning"] += _cases(household, fold, weights, vectors, scales)
     networks = {name: _fit_and_shift(name, found).as_json() for name, found in cases.items()}
     return {"wording": _fit_wording(households), **networks}
+
+
+def with_everyday_messages(households: Sequence[Household]) -> list[Household]:
+    """Most of what people send needs no fact, and is longer and looser than a question about one.
+
+    The router's corpus has plenty of that. Its INFRA messages may well be about a household's
+    machines, so only those that name nobody's own are taken.
+    """
+    examples = [turns[0] for turns in load_corpus()]
+    texts = [each.text for each in examples if each.role != INFRA or not OWN.search(each.text)]
+    step = len(households) * _EVERYDAY_STRIDE
+    return [
+        replace(each, messages=each.messages + [_everyday(text) for text in texts[n::step]])
+        for n, each in zip(range(0, step, _EVERYDAY_STRIDE), households, strict=True)
+    ]
+
+
+def _everyday(text: str) -> Message:
+    return Message(text, _EVERYDAY, frozenset())
 
 
 def _fit_wording(households: Sequence[Household]) -> dict[str, float]:
@@ -72,15 +97,18 @@ def _cases(
     fold: int,
     weights: Mapping[str, float],
     vectors: Mapping[str, Vectors],
-    scale: Scale | None,
+    scales: Scales,
 ) -> Iterator[Case]:
     facts = {n: (n, note, vectors[_text(note)].tobytes()) for n, note in household.facts.items()}
     whole, random = Shelf(list(facts.values())), np.random.default_rng(0)
     for message in household.messages:
         terms, vector = query_terms(message.text), vectors[message.text]
+        scale = scales.get(message.text)
         personal = sum(weights.get(name, 0.0) for name in wording(message.text))
         # Everybody starts with a handful of facts.
         few = {*random.choice(whole.ids, random.integers(_SMALL_STORE)).tolist(), *message.answers}
+        if not message.answers:  # and the one that is most tempting may be among them
+            few.add(whole.ids[whole.matches(terms).sum(axis=0).argmax()])
         for shelf in (whole, Shelf([facts[n] for n in sorted(few)])):
             if terms and shelf.ids:
                 closeness = scale.closeness(vector, shelf.vectors).astype(float) if scale else None
@@ -104,6 +132,7 @@ def _fit_and_shift(name: str, cases: Sequence[Case]) -> Network:
         weights = [
             np.where(case.labels, 1, 0.25 if case.message.answers else 1.5)
             * (1 if case.is_whole_store else 0.3)
+            * (0.4 if case.message.kind == _EVERYDAY else 1)
             for case in used
         ]
         labels = np.concatenate([case.labels for case in used])
@@ -111,15 +140,19 @@ def _fit_and_shift(name: str, cases: Sequence[Case]) -> Network:
         return fit_network(stacked, labels, np.concatenate(weights), units=8, penalty=4.0)
 
     networks = [fit(lambda case, fold=fold: case.fold != fold) for fold in range(_FOLDS)]  # type: ignore[misc]
-    unwanted, wanted = [], []
+    unwanted, wanted, everyday = (list[float]() for _ in range(3))
     for case in (case for case in cases if case.is_whole_store):
         scores = networks[case.fold](inputs(case)) if len(case.labels) else np.zeros(0)
         if case.message.answers:
             wanted.append(scores[case.labels > 0].max(initial=-99))
         else:
-            unwanted.append(scores.max(initial=-99))
+            kind = everyday if case.message.kind == _EVERYDAY else unwanted
+            kind.append(scores.max(initial=-99))
     line = float(np.quantile(unwanted, _SILENT))
-    print(f"{name}: on unseen households, {np.mean(np.array(wanted) > line):.1%} found")
+    found, noise = (np.mean(np.array(each) > line) for each in (wanted, everyday))
+    print(
+        f"{name}, on unseen households: {found:.1%} found; {noise:.1%} of everyday messages recall"
+    )
     network = fit(lambda _: True)
     network.inner[-1, 0] -= line
     return network
@@ -130,16 +163,17 @@ def _text(note: str) -> str:
 
 
 async def main() -> None:
-    settings, households = load_settings(), load_households()
+    settings, households = load_settings(), with_everyday_messages(load_households())
     async with aclosing(ModelServer(settings)) as server:
         embedder = Embedder(server, settings.model_embed)
         vectors = await embedder.many_queries(m.text for each in households for m in each.messages)
         notes = (_text(note) for each in households for note in each.facts.values())
         vectors |= await embedder.many_documents(notes)
-        scale = await Calibration(embedder).scale_for(next(iter(vectors.values()), None))
-    if scale is None:
+        calibration = Calibration(embedder)
+        scales = {text: await calibration.scale_for(text, vectors[text]) for text in vectors}
+    if not (scales and all(scales.values())):
         raise SystemExit("Set STRELKA_MODEL_EMBED to a multilingual embedder that is installed.")
-    model = json.dumps(train(households, vectors, scale), ensure_ascii=False, sort_keys=True)
+    model = json.dumps(train(households, vectors, scales), ensure_ascii=False, sort_keys=True)
     MODEL_FILE.write_text(model + "\n", encoding="utf-8")
 
 

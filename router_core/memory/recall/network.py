@@ -1,4 +1,4 @@
-"""A small neural network that turns evidence into log-odds, for the two searches."""
+"""A small neural network that turns evidence into log-odds."""
 
 from dataclasses import dataclass
 from typing import Any
