@@ -25,6 +25,7 @@ from router_core.prompt.layout import fit_prompt
 from router_core.prompt.tokens import TokenScale
 from router_core.routing.confidence import HISTORY
 from router_core.routing.escalation import Watch
+from router_core.routing.sampling import sampled_for
 from router_core.settings import RoleConfig, Settings, load_settings
 from router_core.types import FAST, Ask, Recalled, TokenOdds, Window
 
@@ -46,7 +47,7 @@ async def attempts(settings: Settings, model: str, file: Path, odds: bool) -> li
         for item in read_jsonl(file):
             ask = Ask(owner_place("terminal", "benchmark", None), item["question"])
             messages = fit_prompt(ask, Window(), Recalled(), budget, UTC).messages
-            stream = server.chat(role, messages, _ANSWER_TOKENS, odds=odds)
+            stream = server.chat(sampled_for(role, ask), messages, _ANSWER_TOKENS, odds=odds)
             pieces = [piece async for piece in stream if isinstance(piece, Piece)]
             accepted = "|".join(map(re.escape, item["answers"]))
             text = "".join(piece.text for piece in pieces)

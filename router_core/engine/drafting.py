@@ -13,6 +13,7 @@ from router_core.inference.server import Done, ModelServer, Piece
 from router_core.inference.thinking import after_unopened_thought
 from router_core.prompt.layout import Prompt
 from router_core.routing.escalation import Watch
+from router_core.routing.sampling import sampled_for
 from router_core.settings import RoleConfig
 from router_core.types import ChatMessage, Ending, Fault, Signal, TokenOdds
 from router_core.verify.loops import stuck_on
@@ -73,7 +74,8 @@ class Drafter:
 
     async def _stream(self, draft: Draft, watch: Watch | None) -> None:
         prompt, with_odds = draft.prompt, bool(watch and watch.wants_odds)
-        stream = self.server.chat(draft.role, prompt.messages, prompt.answer_tokens, odds=with_odds)
+        role = sampled_for(draft.role, self.prompter.ask)
+        stream = self.server.chat(role, prompt.messages, prompt.answer_tokens, odds=with_odds)
         async with aclosing(stream):
             async for piece in stream:
                 if isinstance(piece, Done):

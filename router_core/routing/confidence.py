@@ -7,7 +7,6 @@ from router_core.memory.words import STOP_WORDS, normalise
 from router_core.types import TokenOdds
 
 HISTORY = 200
-_MIN_HISTORY = 20
 _MAX_TOKENS = 32
 _MIN_TOKENS = 4
 _SENTENCE_END = re.compile(r"[.!\n]")
@@ -39,7 +38,8 @@ def confidence(tokens: Sequence[TokenOdds], question: str, *, finished: bool) ->
 
 
 def is_unusually_low(value: float, history: Sequence[float], share: float) -> bool:
-    """Whether it is among the lowest `share` of this model's recent values."""
-    if len(history) < _MIN_HISTORY:
-        return False
-    return sum(earlier <= value for earlier in history) < share * len(history)
+    """Whether it is among the lowest `share` of this model's recent values, itself included.
+
+    So nothing is among the lowest 5% until there are twenty.
+    """
+    return sum(earlier <= value for earlier in history) + 1 <= share * (len(history) + 1)

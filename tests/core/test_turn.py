@@ -142,3 +142,11 @@ async def test_the_real_token_count_keeps_a_dear_tokenizer_within_the_budget(mod
             trace = (await turn_of(app, question)).trace
             assert trace.prompt_tokens - models.count_tokens(question) <= 1200
             assert turn == 0 or trace.history_messages >= 2
+
+
+async def test_only_a_first_answer_to_a_factual_question_is_sampled_coldly(app, models):
+    models.script("Paris.", "Paris.", "Roses are red.")
+    await turn_of(app, EVERYDAY)
+    await turn_of(app, EVERYDAY, again=True)
+    await turn_of(app, "Write a poem")
+    assert [each["options"].get("temperature") for each in models.requests] == [0.15, None, None]

@@ -7,6 +7,10 @@ import numpy as np
 
 from router_core.routing.linear import Floats, minimise
 
+_FITS = 4
+_UNITS = 8
+_PENALTY = 2.5
+
 
 @dataclass(frozen=True)
 class Network:
@@ -30,9 +34,16 @@ class Network:
         return hidden, sums[:, 0] + hidden @ self.outer
 
 
-def fit_network(
-    inputs: Floats, labels: Floats, weights: Floats, units: int, penalty: float
-) -> Network:
+def fit_network(inputs: Floats, labels: Floats, weights: Floats) -> Network:
+    """The mean of several fits, which is again one network, and steadier than any of them."""
+    fits = [_fit(inputs, labels, weights, seed) for seed in range(_FITS)]
+    linear = np.mean([fit.inner[:, :1] for fit in fits], axis=0)
+    inner = np.hstack([linear, *(fit.inner[:, 1:] for fit in fits)])
+    return Network(inner, np.concatenate([fit.outer for fit in fits]) / _FITS)
+
+
+def _fit(inputs: Floats, labels: Floats, weights: Floats, seed: int) -> Network:
+    units, penalty = _UNITS, _PENALTY
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
     scaled, shape = (inputs - mean) / spread, (inputs.shape[1] + 1, units + 1)
 
@@ -48,7 +59,7 @@ def fit_network(
         loss = weights @ (np.logaddexp(0, logits) - labels * logits) + penalty / 2 * point @ point
         return float(loss), np.concatenate([errors @ hidden, inner.ravel()]) + penalty * point
 
-    start = np.random.default_rng(0).normal(0, 0.2, units + shape[0] * shape[1])
+    start = np.random.default_rng(seed).normal(0, 0.2, units + shape[0] * shape[1])
     fitted = unpacked(minimise(objective, start))
     slopes = fitted.inner[:-1] / spread[:, None]
     return Network(np.vstack([slopes, fitted.inner[-1] - mean @ slopes]), fitted.outer)

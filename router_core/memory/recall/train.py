@@ -130,14 +130,14 @@ def _fit_and_shift(name: str, cases: Sequence[Case]) -> Network:
         used = [case for case in cases if len(case.labels) and chosen(case)]
         # Speaking up when nothing is wanted is worse than adding a wrong fact to a right one.
         weights = [
-            np.where(case.labels, 1, 0.25 if case.message.answers else 1.5)
+            np.where(case.labels, 1, 0.12 if case.message.answers else 1.5)
             * (1 if case.is_whole_store else 0.3)
             * (0.4 if case.message.kind == _EVERYDAY else 1)
             for case in used
         ]
         labels = np.concatenate([case.labels for case in used])
         stacked = np.vstack([inputs(case) for case in used])
-        return fit_network(stacked, labels, np.concatenate(weights), units=8, penalty=4.0)
+        return fit_network(stacked, labels, np.concatenate(weights))
 
     networks = [fit(lambda case, fold=fold: case.fold != fold) for fold in range(_FOLDS)]  # type: ignore[misc]
     unwanted, wanted, everyday = (list[float]() for _ in range(3))

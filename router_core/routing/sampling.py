@@ -1,0 +1,19 @@
+"""How freely a model may choose its words."""
+
+from dataclasses import replace
+
+from router_core.routing.questions import seeks_a_fact
+from router_core.settings import RoleConfig
+from router_core.types import Ask
+
+_FACTUAL_TEMPERATURE = 0.15
+
+
+def sampled_for(role: RoleConfig, ask: Ask) -> RoleConfig:
+    """At a chat's usual temperature, a small model often draws a wrong fact that it knows better.
+
+    A retry should differ, and thinking goes round in circles when it is this cold.
+    """
+    if ask.again or role.think or not seeks_a_fact(ask.text):
+        return role
+    return replace(role, options={"temperature": _FACTUAL_TEMPERATURE, **role.options})
