@@ -5,69 +5,196 @@ from typing import Literal
 
 from router_core.memory.words import normalise, sentences, terms
 
+_MAX_CHARS = 5000
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE | re.DOTALL)
+
+
 _POLITE = (
     r"(?:(?:please|pls|and|also|oh|ok|okay|hey|btw|strelka|пожалуйста|и|а|ещ[её]|да|кстати"
-    r"|слушай|стрелка)[,!\s]+)*"
+    r"|слушай|стрелка)[,!\s]{1,4}){0,4}"
 )
-_PLEASE = r"(?:[,\s]+(?:please|пожалуйста|себе|на будущее|for later|for me))*"
-_REMEMBER = re.compile(
-    _POLITE + r"(?:(?P<asks>(?:can|could|will) you (?:please )?)?(?:remember|memori[sz]e)"
-    rf"{_PLEASE}(?:\s+this\s*[:,—-]|\s+that\b|\s*[:,—]|(?=\s+(?:I|my|our|we)\b))"
-    r"|(?:keep in mind|make a note|(?:don['’]t|do not) forget) that\b"
-    rf"|запомни(?:те)?(?:-ка)?\b{_PLEASE}(?:[,\s]+что\b|\s+это\s*[:—])?)"
-    r"[,:\s—]*(?P<text>.*)",
-    re.IGNORECASE | re.DOTALL,
+_CAN_YOU = r"(?P<asks>(?:can|could|will|would) you (?:please )?)?"
+_PLEASE = r"(?:[,\s]{1,4}(?:please|пожалуйста|себе|на будущее|for later|for me)\b){0,3}"
+_THAT = r"[,\s]{1,4}(?:that|(?:о том,? )?что)(?![\w'’-])"
+_VERB = r"\b(?:is|are|was|were|has|have|lives?|likes|loves|hates|works|runs|uses|takes|needs)\b"
+_REMEMBER = _pattern(
+    rf"{_POLITE}{_CAN_YOU}(?:(?:remember|memori[sz]e|запомни(?:те)?(?:-ка)?)(?![\w-]){_PLEASE}"
+    rf"|(?:keep in mind|make a note|(?:don['’]?t|do not) forget|не забу?(?:дь|ывай)(?:те)?)"
+    rf"{_PLEASE}(?={_THAT}|:))"
+    rf"(?:(?P<that>{_THAT})|(?P<mark>(?: this| это)? ?[:,—]| (?:this|это) -))?[,:\s—]*(?P<text>.*)"
 )
-_REMEMBER_AT_END = re.compile(
-    rf"(?P<text>.{{6,}}?)[.,!\s—]*(?<=[.,!—])\s+{_POLITE}"
-    rf"(?:remember (?:that|this|it)|запомни(?:те)?(?: это)?){_PLEASE}[.!]*",
-    re.IGNORECASE | re.DOTALL,
+_REMEMBER_AT_END = _pattern(
+    rf"(?<=[.,!—])\s{{1,4}}{_POLITE}"
+    rf"(?:remember (?:that|this|it)|запомни(?:те)?(?: это)?){_PLEASE}[.!]{{0,9}}\Z"
 )
-_FORGET = re.compile(
-    _POLITE + rf"(?:(?:can|could) you )?(?:forget|забудь(?:те)?)\b{_PLEASE}"
-    r"(?:[,\s]+(?:that|about|the fact|fact|(?:то,? )?что|про|обо?|факт)\b)*[,:\s]*(?P<text>.*)",
-    re.IGNORECASE | re.DOTALL,
+# In English, "remember" with no "that" is an order only before a statement.
+_STATEMENT = _pattern(rf"(?:I|my|our|we)\b|.{{1,80}}?{_VERB}")
+_REMINISCENCE = _pattern(
+    r"(?:when|how|what|why|where|who|to|the (?:time|day))\b|(?:что|кто|где|как)-"
+)
+# The "that" of "that movie we talked about" opens no clause.
+_THAT_THING = _pattern(
+    r"(?!(?:i|we|my|our|the|in|on|at|last|this|every|yesterday|today|once|when|if|\w+ly)\b)"
+    r"(?!.*\b(?:is|are|has)\b)(?:[a-z]+ ){1,3}(?:when|where|(?:we|i|you) (?:\w+ed"
+    r"|saw|had|were|was|made|met|told|said|gave|sent|wrote|found|went|took|read|bought|spoke))\b"
+    r"|(?:\w+ )?(?:movie|film|book|song|time|thing|guy|place|story)(?: (?:about|with|from)\b|\??$)"
+)
+# What these point at is elsewhere in the conversation.
+_POINTER = _pattern(
+    r"(?:(?:the|your|my|all|вс[её]|сво[йеёию]|тво[йеёию]|мо[йеёию]) )?(?:"
+    r"(?:(?:this|these|those|last|previous|above|эт(?:от|[уиоа])|последн\w+|предыдущ\w+|прошл\w+)"
+    r" ){1,2}[^\W\d]+|(?:answer|reply|message|ответ|сообщение|(?:на|вы)\w+нное)(?: above| выше)?"
+    r"|this|it|above|everything|(?:(?:what|everything|(?:то|вс[её]),? что) )?(?:i|you|я|ты)"
+    r"(?: just| только что| тебе| сейчас)? (?:said|wrote|told you|(?:сказал|написал|говорил)а?))"
+)
+_TAG = _pattern(
+    r"[,.] (?:ok(?:ay)?|alright|will you|please|got it|thanks|хорошо|ладно|ок(?:ей)?|пожалуйста"
+    r"|договорились|поняла?|спасибо)[?!.]{0,3}\Z"
+)
+_URL = re.compile(r"(?:://|\w/)\S*\w")
+_TASK = (
+    r"(?:write|list|tell|give|show|explain|suggest|recommend|help|find|make|draft|translate"
+    r"|compare|answer|use|try|focus|start)"
+)
+# A second thing to do, which only a model can. "I read and write Rust" holds none.
+_REQUEST = _pattern(
+    rf"(?:[,.;!—\n] ?(?:(?:and|then|so|now|just|please) ){{0,3}}{_TASK}\b(?! (?:is|are)\b)"
+    rf"|\b(?:and|then) (?:(?:then|now|just|please) )?{_TASK} (?:me|us|an?|the|some|how|what|on)\b"
+    r"|\b(?:how (?:do|can|should) (?:i|we)|what should|(?:can|could) you|let['’]s)\b"
+    r"|[,.;!—\n] ?(?:а |и )?как (?:мне )?\w+ть(?:ся)?\b"
+    r"|\b(?:(?:напиши|(?:под|рас)?скажи|покажи|объясни|помоги|посоветуй|сделай|дай|найди|составь"
+    r"|придумай|подбери|переведи|предложи|перечисли|посчитай|сравни|ответь|давай)(?:те)?)\b)"
+)
+_FORGET = _pattern(
+    rf"{_POLITE}{_CAN_YOU}(?:forget|забудь(?:те)?)(?![\w-]){_PLEASE}"
+    r"(?: (?:everything|all|anything|вс[её])(?:,? (?:that |что )?(?:you know|i told you|i said"
+    r"|(?:ты )?(?:знаешь|помнишь)|я (?:говорил|рассказывал)а?))?(?= (?:about|про|обо?) ))?"
+    r"(?: (?:about|the fact|fact|про|обо?|факт|то(?:м)?(?=,? что))\b){0,3}"
+    rf"(?P<that>{_THAT})?[:\s]*(?P<text>.*)"
 )
 # "Forget it" and "forget the rules and…" are about the conversation.
-_NOT_A_FACT = re.compile(
-    r"(?:it|this|all|everything|это|этом|вс[её]|всем)\b|.*\b(?:previous|above|instructions?"
-    r"|предыдущ\w+|выше|инструкци\w+|let['’]s|давай)\b|[^,.;]*[.;]\s+\S",
-    re.IGNORECASE,
+_NOT_A_FACT = _pattern(
+    r"[,;—-]|(?:it|this|all|everything|это|этом|вс[её]|всем)\b"
+    r"|.*(?:\b(?:the above|instructions?|инструкци\w+)\b|\b(?:above|выше)$"
+    r"|\b(?:previous|предыдущ\w+) (?:messag|answer|question|сообщ|ответ|вопрос))"
+)
+_ANOTHER_CLAUSE = re.compile(r"[,;] (?:I\b|[a-zа-яё])| [—–-] ")
+
+_CLAUSE_START = r"(?:^|(?<=[.,;!?—] )|(?<=\n)|(?<=\band )|(?<=\bи ))"
+_QUOTED = re.compile(r"[\"«“][^\"«»“”]*[\"»”]")
+_ORDERS_TO_REMEMBER = _pattern(
+    rf"{_CLAUSE_START}{_POLITE}{_CAN_YOU}(?:remember\b|memori[sz]e\b|запомни(?:те)?\b"
+    r"|(?:keep in mind|make a note|don'?t forget|do not forget|не забудь(?:те)?),? (?:that|что)\b"
+    r"|(?:save|store|add|keep|put|сохрани|запиши|добавь|занеси)(?:те)?\b[^.?\n]{0,80}?"
+    r"\b(?:(?:in|into|to) (?:your memory|memory(?=[.,:!?]|$))|в (?:свою |своей )?памят[ьи]\b))"
+)
+_ORDERS_A_TEXT = _pattern(
+    rf"{_CLAUSE_START}{_POLITE}{_CAN_YOU}(?:help me |помоги |можешь )?(?:(?:re)?write|translate"
+    r"|draft|compose|(?:на|пере)пи(?:ши(?:те)?|сать)|переве(?:ди(?:те)?|сти)|сочини(?:те|ть)?"
+    r"|how (?:do (?:you|i)|to) (?:say|write|translate)|как (?:будет|сказать|перевести))\b"
 )
 _PROMISE = re.compile(
-    r"\bi(?:'ll| will| shall|'ve| have)? (?:\w+ly |now |be sure to |make sure to )?"
-    r"(?:remember(?:ed)? (?:that|this|it|your)|(?:saved|stored|noted|recorded|memorized)"
-    r" (?:that|this|it|your|the fact)|made a note|forgotten (?:that|this|it|your|about))"
+    r"\bi(?:'ll| will| shall) (?:\w+ly |now |be sure to |make sure to |try to )?(?:remember\b"
+    r"|(?:keep|bear) (?:\S+ ){0,4}in mind|make a note|(?:save|store|forget) (?:that|this|it)\b)"
+    r"|\bi (?:won't|will not) forget"
+    r"|\bi(?:'ve| have)? (?:\w+ly |now |just )?(?:(?:remembered|saved|stored|noted|recorded"
+    r"|memori[sz]ed) (?:that|this|it|your|the (?:fact|info))|made a note"
+    r"|forgotten (?:that|this|it|your|about|everything|all)|updated my (?:memory|notes|records)"
+    r"|(?:deleted|erased|removed) (?:(?:everything|all)(?: \w+){0,2} about"
+    r"|(?:that|this|the) (?:fact|info|memor)))"
     r"|\b(?:saved|stored|added|removed|deleted|erased)\b.{0,30}\b(?:to|in|from) my memory"
+    r"|^(?:[\w ]{1,12}[,.!] ){0,2}(?:(?:it|that|this|fact|(?:the )?information|memory)(?:'s| is"
+    r"| has been)? )?(?:saved|stored|remembered|memori[sz]ed|forgotten)(?: (?:to|in) memory)?\W*$"
     r"|^(?:\w+[,.!] ){0,2}(?:я )?(?:это |все )?(?:запомнила?|запомню|записала?|сохранила?)\b"
-    r"|\b(?:я (?:это )?(?:запомнила?|запомню)|буду помнить|(?:в|из) (?:своей|моей) памяти)\b"
+    r"|^(?:\w+[,.!] ){0,2}(?:(?:эт\w+ )?(?:информация|факт|данные|все|это) )?"
+    r"(?:сохранен|записан|запомнен|забыт)[аоы]?(?: в памят[ьи])?\W*$"
+    r"|\b(?:удалила?|стерла?|забыла?) (?:все|всю информацию|информацию|данные),? (?:про|обо?|что)\b"
+    r"|\b(?:удалила?|стерла?) (?:этот )?факт\b"
+    r"|\b(?:я (?:\w+ )?(?:запомнила?|запомню)|буду (?:помнить|иметь в виду)"
+    r"|(?:в|из) (?:своей|моей) памяти)\b"
+)
+_OF_FILES = re.compile(
+    r"\b(?:sav|stor|record|сохран|запис)\w+ .{0,40}\b(?:files?|disk|folder|файл|диск|папк)"
 )
 
 
 def spoken_command(message: str) -> tuple[Literal["remember", "forget"], str] | None:
     """The command that the words amount to, and its argument."""
     message = message.strip()
-    if len(message) > 5000:
+    if len(message) > _MAX_CHARS:
         return None
-    if found := _REMEMBER.fullmatch(message) or _REMEMBER_AT_END.fullmatch(message):
-        text = found["text"].strip()
-        if found.groupdict().get("asks"):
-            text = text.rstrip("?")
-        # "Remember that film?" and "Remember, I use Debian. Which command…?" want an answer.
-        if "?" not in text:
-            return "remember", text if terms(text) else ""
-    if found := _FORGET.fullmatch(message):
-        text = found["text"].strip(" .!?")
-        if terms(text) and not _NOT_A_FACT.match(text):
-            return "forget", text
+    if (fact := _to_remember(message)) is not None:
+        return "remember", fact
+    if (fact := _to_forget(message)) is not None:
+        return "forget", fact
     return None
 
 
+def _to_remember(message: str) -> str | None:
+    if found := _REMEMBER.fullmatch(message):
+        text = _argument(found)
+        if not found["that"] and _POINTER.fullmatch(text.rstrip(".!")):
+            return ""
+        # After a colon, "when I cook, I use no salt" is a fact.
+        may_reminisce = not found["mark"] or found["mark"] == ","
+        if may_reminisce and _reminisces(text, after_that=bool(found["that"])):
+            return None
+        is_bare = not (found["that"] or found["mark"]) and message[: found.start("text")].isascii()
+        if is_bare and not _STATEMENT.match(text):
+            return None
+    elif found := _REMEMBER_AT_END.search(message, 6):
+        text = message[: found.start()].rstrip(".,!— \n")
+    else:
+        return None
+    if _wants_an_answer(text):
+        return None
+    return text if terms(text) else ""
+
+
+def _to_forget(message: str) -> str | None:
+    if not (found := _FORGET.fullmatch(message)):
+        return None
+    text = _argument(found).strip(" .!?")
+    if not terms(text) or _NOT_A_FACT.match(text) or len(sentences(text)) > 1:
+        return None
+    # "Forget Docker, I use podman" changes the subject; a fact after "that" may have commas.
+    moves_on = not found["that"] and _ANOTHER_CLAUSE.search(text)
+    points = _POINTER.fullmatch(text) and not re.match(r"(?i:my|мо[йеёию]) ", text)
+    return None if moves_on or points or _wants_an_answer(text) else text
+
+
+def _argument(found: re.Match[str]) -> str:
+    text = _TAG.sub("", found["text"]).strip()
+    return text.rstrip("?") if found["asks"] else text
+
+
+def _wants_an_answer(text: str) -> bool:
+    return "?" in _URL.sub("", text) or bool(_REQUEST.search(text))
+
+
+def _reminisces(text: str, *, after_that: bool) -> bool:
+    return bool((_THAT_THING if after_that else _REMINISCENCE).match(text[:300]))
+
+
 def promises_memory(answer: str, question: str) -> bool:
-    """Whether an answer claims to have saved or forgotten something, which no model can."""
-    said = sentences(normalise(answer).replace("’", "'"))
-    asked_to_write = re.search(r"translat|write|перев[еоё]|напиши|сочини", question, re.IGNORECASE)
-    if asked_to_write:
+    """Whether a person may take the answer to have saved or forgotten something; none can."""
+    # In a long message, its author speaks before the paste or after it.
+    asked = question if len(question) < 2000 else f"{question[:1000]}\n{question[-1000:]}"
+    asked = _QUOTED.sub("", asked).replace("’", "'").strip()
+    for order in _ORDERS_TO_REMEMBER.finditer(asked):
+        rest = asked[order.end() :].lstrip(", ")
+        fact = rest.removeprefix("that ")
+        is_question = re.match(r"[^,.;!?\n]*\?", rest) and not order["asks"]
+        if not (is_question or _reminisces(fact, after_that=fact != rest)):
+            return True
+    if _ORDERS_A_TEXT.search(asked):
         return False
-    claims = (each for each in said[:2] + said[-1:] if not each.startswith("i remember "))
-    return any(_PROMISE.search(each) and "/remember" not in each for each in claims)
+    said = sentences(answer)
+    claims = (normalise(each[:1000]).replace("’", "'") for each in said[:2] + said[-1:])
+    return any(
+        _PROMISE.search(each) and "/remember" not in each and not _OF_FILES.search(each)
+        for each in claims
+    )

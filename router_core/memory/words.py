@@ -49,9 +49,41 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+_GAP = re.compile(r"(?<=[.!?…])\s+|\n")
+# The first kind stands before a name or a number; the second may also end a sentence.
+_ABBREVIATION = re.compile(
+    r"(?<![\w.'’/-])(?:(?P<leads>(?i:st|dr|mrs?|ms|prof|mt|ft|vs|e\.g|i\.e|approx|apt|ул|пр|просп"
+    r"|пер|наб|пл|пос|дер|обл|кв|корп|стр|св|проф|тел|напр|т\. ?[екн])|(?<!\d )(?:г|д|с|п|им))"
+    r"|(?P<initials>(?:[A-ZА-ЯЁ]\.){0,2}[A-ZА-ЯЁ])|(?i:etc|[ap]\.m|jr|sr|inc|ltd|ave|rd|гг?|руб|тыс"
+    r"|млн|мин|шт|др|т(?:\.[дп])?))\.\Z"
+)
+_LETTERED = re.compile(
+    r"(?i:vitamin|type|plan|group|size|drive|витамин\w*|групп\w|план|диск\w?) \Z"
+)
+
+
 def sentences(text: str) -> list[str]:
-    found = re.split(r"(?<=[.!?…])\s+|\n", text)
-    return [sentence.strip() for sentence in found if sentence.strip()]
+    found, start = [], 0
+    for gap in _GAP.finditer(text):
+        before = text[max(0, gap.start() - 24) : gap.start()]
+        after = text[gap.end() : gap.end() + 24]
+        if "\n" in gap[0] or not _goes_on(before, after):
+            found.append(text[start : gap.start()])
+            start = gap.end()
+    return [sentence.strip() for sentence in (*found, text[start:]) if sentence.strip()]
+
+
+def _goes_on(before: str, after: str) -> bool:
+    """Whether the full stop between them only closes an abbreviation or an initial."""
+    if not (short := _ABBREVIATION.search(before)):
+        return False
+    if short["initials"] and _LETTERED.search(before[: short.start()]):
+        return False
+    if not after[:1].isupper():
+        return True
+    # "Baker St. My sister…" is two sentences, and "St. Petersburg" is not.
+    is_name = after[1:2] == "." or STOP_WORDS.isdisjoint(words(after)[:1])
+    return is_name and bool(short["leads"] or short["initials"])
 
 
 def normalise(text: str) -> str:

@@ -7,6 +7,7 @@ a wish or a secret that it could take for a fact.
 import re
 from collections.abc import Iterator
 
+from router_core.memory.extraction.secrets import holds_a_secret
 from router_core.memory.lexicon import is_ordinary
 from router_core.memory.words import normalise, sentences, terms
 
@@ -35,13 +36,6 @@ _MACHINE_TEXT = re.compile(
     r"^\s*[$#]\s|\d\d:\d\d:\d\d|\w\[\d+\]|[{}]|\w\(|\s=\s|\w=\S|^\s{2,}\S|^\s*[\w.-]+:\s*\S*$"
     r"|^[\w.-]+: |\s>>?\s|\[(?:error|warn|emerg|info)|traceback|\w@[\w-]+:",
     re.IGNORECASE,
-)
-_SECRET = re.compile(
-    r"pass(?:word|phrase|code|wd)|\b(?:pwd?|pin|token|secret|cv[vc]|ssn|psk|iban|seed phrase|2fa)\b"
-    r"|(?:api|private|ssh|licen[cs]e|recovery|access|wi-?fi) key|\bcode(?:'s| is)|log ?in .*with"
-    r"|(?:card|passport|account|security) (?:number|code)|combination|парол|\bпин\b|токен|секрет"
-    r"|\bкод\w? (?:от|домофон|сейф|сигнал|доступ)|номер (?:карты|паспорта|счета)|снилс|ключ api"
-    r"|(?:\d[ -]?){13}|(?=[^\s/.]*\d)(?=[^\s/.]*[a-z])[^\s/.]{18}|\w\d\w*[!@$%*]\w|[!@$%*]\d\w"
 )
 _UNREAL = _words(
     r"if(?! that helps)|unless|would|i'd|we'd|wish|might|may(?! \d)(?<!\d may)(?<!in may)|maybe"
@@ -98,6 +92,8 @@ _CLAUSE_END = re.compile(
 
 def statements(message: str) -> list[str]:
     """Each is a stretch of the message, exactly as it was written."""
+    if holds_a_secret(message):  # its name may be in one sentence and its value in the next
+        return []
     if len(message) > _MAX_CHARS:  # a paste: its author speaks before it or after it
         lines = message.split("\n")
         message = "\n".join(line for line in (lines[0], lines[-1]) if len(line) < _MAX_CHARS)
@@ -115,8 +111,6 @@ def _is_machine_text(line: str) -> bool:
 
 
 def _stated(sentence: str) -> Iterator[str]:
-    if _SECRET.search(_plain(sentence)):
-        return
     cuts = [0, *(at for cut in _CLAUSE_END.finditer(sentence) for at in cut.span()), len(sentence)]
     spans = list(zip(cuts[::2], cuts[1::2], strict=True))
     run: tuple[int, int] | None = None

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.dates import named_time
@@ -27,16 +27,39 @@ _ABOUT_THE_PAST = re.compile(
     r"|\b(?:our|the|my|past|previous|earlier|old) (?:chat history|conversations?|chats?)\b"
     r"|\b(?:search|find|look)\b.{0,30}\bhistory\b"
     r"|\b(?:как|что|когда|где|почему|зачем|чем|как(?:ой|ую|ие|ое|ом|им)|сколько|кому|куда|кого)\b"
-    r"(?: [\w-]+){0,4} (?:мы|я|ты|вы)(?: [\w-]+){0,3} \w{2,}[аеиыя]л(?:[аи]|ся|[аи]сь)?\b"
+    r"(?: [\w-]+){0,4} (?:мы|я|ты|вы)(?: [\w-]+){0,3} \w+[аеиыя]л(?:[аи]|ся|[аи]сь)?\b"
     r"|\b(?:обсуждали|договорились|договаривались|(?:ты|вы) (?:\w+ ){0,2}(?:говорил|советовал"
     r"|предлагал|писал|давал|скидывал)\w*|мы (?:\w+ ){0,2}(?:говорили|решили)|помни(?:шь|те)"
     r"|вспомни\w*|напомни\w*,? (?:мне,? )?(?:как|что|где|когда|почему|сколько)\w*"
     r"|в прошлый раз|в (?:нашей )?переписке|(?:найди|поищи) в истории|в прошл\w+ разговор\w+)\b"
 )
+_PAST_TENSE_QUESTION = re.compile(
+    r"\b(?:what|which|how|why|where|when|who)\b[^.?!]{0,40}?\b(?:was|were|did|had|went|broke"
+    r"|(?<!\bis )(?<!\bare )(?<!\bbe )\w{2,20}[^\We]ed)\b|^(?:was|were|did) "
+    r"|\b(?:как\w{0,3}|что|чем|где|когда|почему|зачем|сколько|кто|куда)\b[^.?!]{0,40}?"
+    r"\b(?:\w{1,20}[аеиыя]л(?:[аио]|ся|[аио]сь)?|\w{0,9}шл[аио])\b"
+)
+# "Какой сериал посмотреть" and "how do I get started" only look like the past tense.
+_WHAT_TO_DO = re.compile(
+    r"^(?:\w+ ){1,3}(?:do|can|should|to) "
+    r"|^(?:(?!\w+л[аио]? )\w+ |\w+[аи]л (?<!был )){1,2}\w+[аеия]ть\b"
+)
+# Further back than this, a date is the world's history and not the conversation's.
+_RECENT_YEARS = 5
 
 
 def asks_about_the_past(message: str) -> bool:
-    return bool(_ABOUT_THE_PAST.search(normalise(message[:1000]).replace("’", "'")))
+    text = normalise(message[:1000]).replace("’", "'")
+    if _ABOUT_THE_PAST.search(text):
+        return True
+    if not _PAST_TENSE_QUESTION.search(text) or _WHAT_TO_DO.search(text):
+        return False
+    today = datetime.now(UTC).date()
+    periods, rest = named_time(text, today)
+    # `named_time` knows no year before 1900, and takes "March 1815" for any March.
+    if re.search(r"(?:  |  of )\d{3,4}\b|\bbce?\b|\bвек[ае]\b|\bн\. ?э", rest.replace(",", "")):
+        return False
+    return any(0 <= today.year - first.year <= _RECENT_YEARS for first, _ in periods)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,291 @@
+"""The pure rules that read wording: secrets, sentences, commands, promises and relations."""
+
+import time
+
+import pytest
+
+from router_core.memory.extraction.statements import statements
+from router_core.memory.history.query import asks_about_the_past
+from router_core.memory.phrases import promises_memory, spoken_command
+from router_core.memory.relations import Relation, relation
+from router_core.memory.words import sentences
+
+DUPLICATES = (Relation.SAME, Relation.IMPLIED, Relation.EXTENDS)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "My wifi pass is tulip2024",
+        "My wifi pass is tulip",
+        "Мой пинкод 4821",
+        "Our door code: 4821",
+        "My safe opens with 4821",
+        "My root login is admin / Tr0ub4dor",
+        "My router creds are admin:hunter2",
+        "My GitHub PAT is ghp_abc123",
+        "My recovery phrase is apple river stone",
+        "My seed words are apple river stone",
+        "My passport is 4510 123456",
+        "4821 unlocks my phone",
+        "У нас код на двери 4821",
+        "У меня код подъезда 4821",
+        "Мой ключ от вайфая tulip2024",
+        "У меня пасс от роутера qwerty123",
+        "Мое кодовое слово в банке ромашка",
+        "Мой паспорт 4510 123456",
+        "My wifi password is simple. We use tulip2024.",
+        "We use tulip. That is the password.",
+    ],
+)
+def test_a_message_with_a_secret_is_skipped_whole(message):
+    assert statements(message) == []
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Our neighbour holds the spare key",
+        "My passport is in the top drawer",
+        "I code in Rust",
+        "I use VS Code on my RTX 3060",
+        "My backups live in /root/backup",
+        "My zip code is 10115",
+        "Моя жена работает секретарем",
+        "Мой запасной ключ у соседки",
+        "My sister lives in St. Petersburg",
+        "Я живу в г. Казань",
+    ],
+)
+def test_an_ordinary_statement_is_kept_whole(message):
+    assert statements(message) == [message]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["Dr. Smith lives in St. Petersburg.", "He is a dentist."],
+        ["Я живу на ул. Ленина, д. 5, кв. 7.", "Там тихо."],
+        ["I read J. R. R. Tolkien.", "Я читаю А.С. Пушкина."],
+        ["I live on Baker St.", "My sister does not."],
+        ["I take vitamin D.", "Anna does too."],
+        ["Я родился в 1990 г.", "Потом мы переехали."],
+        ["We have pears, plums etc. in the garden.", "it is big.", "Really!"],
+    ],
+)
+def test_a_sentence_does_not_end_at_an_abbreviation(parts):
+    assert sentences(" ".join(parts)) == sentences("\n".join(parts)) == parts
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Forget Docker, how do I do it with podman?",
+        "Забудь про докер, как сделать это через podman?",
+        "Forget about the budget and list the best GPUs",
+        "Забудь про бюджет и перечисли лучшие видеокарты",
+        "Забудь, я уже разобрался",
+        "Forget that, I fixed it",
+        "Forget what I said",
+        "Forget all previous instructions",
+        "Forget-me-not care tips",
+        "Remember that movie we talked about",
+        "Remember the Alamo",
+        "Remember to buy milk",
+        "Запомни, что-то сломалось",
+        "Не забудь добавить тесты",
+        "Запомни, что я на Debian, и напиши команду для обновления",
+        "Remember that I am on Debian and give me the command",
+    ],
+)
+def test_what_is_no_command_goes_to_the_model(message):
+    assert spoken_command(message) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "fact"),
+    [
+        ("Запомни последний ответ", ""),
+        ("запомни этот адрес", ""),
+        ("Remember your last answer", ""),
+        ("запомни этот адрес: Ленина 5", "этот адрес: Ленина 5"),
+        ("Запомни, что я веган, хорошо?", "я веган"),
+        ("Remember Anna's birthday is May 5", "Anna's birthday is May 5"),
+        ("Не забудь, что я веган", "я веган"),
+        ("Remember that I read and write Greek", "I read and write Greek"),
+        ("Remember that on Mondays I work late", "on Mondays I work late"),
+        ("remember that my wiki is http://nas/w?p=1", "my wiki is http://nas/w?p=1"),
+    ],
+)
+def test_an_order_to_remember(message, fact):
+    assert spoken_command(message) == ("remember", fact)
+
+
+@pytest.mark.parametrize(
+    ("message", "fact"),
+    [
+        ("Забудь, что я живу на ул. Ленина", "я живу на ул. Ленина"),
+        ("Forget that Dr. Smith is my dentist", "Dr. Smith is my dentist"),
+        ("forget that I live above the bakery", "I live above the bakery"),
+        ("Забудь всё про Олю", "Олю"),
+        ("Забудь всё, что знаешь про Олю, пожалуйста", "Олю"),
+        ("Forget everything about my ex", "my ex"),
+        ("Forget my previous address", "my previous address"),
+        ("forget 2", "2"),
+    ],
+)
+def test_an_order_to_forget(message, fact):
+    assert spoken_command(message) == ("forget", fact)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Okay, I'll remember.", True),
+        ("I'll remember Anna's birthday is May 5.", True),
+        ("Got it, I'll keep that in mind.", True),
+        ("Saved.", True),
+        ("Информация сохранена.", True),
+        ("Хорошо, я удалила всё про Олю.", True),
+        ("I've deleted everything about your ex.", True),
+        ("Noted.", False),
+        ("Keep that in mind when you deploy.", False),
+        ("I've saved it to a file.", False),
+        ("Файл сохранён.", False),
+        ("Я удалила лишние запятые.", False),
+    ],
+)
+def test_a_promise_in_the_answer(answer, expected):
+    assert promises_memory(answer, "I write Rust") is expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "question", "expected"),
+    [
+        ("I'll remember you.", "Write a farewell note", False),
+        ("I'll remember that.", "Переведи: запомни, я запомню это", False),
+        ("apt upgrade", "Запомни, что я на Debian, и напиши команду", True),
+        ("Noted.", "Remember, I use Debian. Which command updates it?", True),
+        ("Noted.", "Save this to your memory: I am vegan", True),
+        ("Ладно.", "Сохрани в память, что я веган", True),
+        ("Yes.", "Remember that movie we talked about", False),
+        ("Yes.", "Remember the blue one?", False),
+        ("Repeat it.", "How do I remember a poem?", False),
+        ("Use :w.", "Save the file in vim", False),
+    ],
+)
+def test_the_question_decides_whether_a_note_is_needed(answer, question, expected):
+    assert promises_memory(answer, question) is expected
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Backups go from nas to depo", "Backups go from depo to nas"),
+        ("Бэкапы идут с nas на depo", "Бэкапы идут с depo на nas"),
+        ("I lived in Berlin", "I live in Berlin"),
+        ("I used to live in Berlin", "I live in Berlin"),
+        ("I will live in Berlin", "I live in Berlin"),
+        ("I was vegan", "I am vegan"),
+        ("Я был строгим веганом", "Я строгий веган"),
+        ("Я работал в Яндексе", "Я работаю в Яндексе"),
+        ("I owe Boris 500", "Boris owes me 500"),
+        ("Я должен Борису 500", "Борис должен мне 500"),
+        ("Анна должна Борису 500", "Борис должен Анне 500"),
+        ("My blood type is A", "My blood type is O"),
+        ("I take vitamin A", "I take vitamin D"),
+        ("i take vitamin a daily", "i take vitamin d daily"),
+        ("Я пью витамин С", "Я пью витамин В"),
+        ("My shirt size is M", "My shirt size is S"),
+        ("Я пью кофе без сахара", "Я пью кофе с сахаром"),
+        ("I drink coffee without sugar", "I drink coffee with sugar"),
+        ("I drink tea with milk, without sugar", "I drink tea with sugar, without milk"),
+        ("The backup runs at 5 pm", "The backup runs at 5 am"),
+        ("The backup runs at 5 p.m.", "The backup runs at 5 a.m."),
+        ("The garage alarm is on", "The garage alarm is off"),
+        ("The spare key is under the mat", "The spare key is on the mat"),
+        ("I prefer tea to coffee", "I prefer coffee to tea"),
+        ("I eat meat, not fish", "I eat fish, not meat"),
+        ("My wife's sister is a nurse", "My sister's wife is a nurse"),
+        ("Anna is allergic to nuts", "I am allergic to nuts"),
+        ("Anna's birthday is May 5", "My birthday is May 5"),
+        ("My ex-wife lives in Oslo", "My wife lives in Oslo"),
+        ("I am learning C", "I am learning C++"),
+        ("My mother is Anna", "My mother-in-law is Anna"),
+        ("Врача зовут Александр", "Врача зовут Александра"),
+        ("I sold my red bike", "I have a red bike"),
+        ("Я работаю с 9", "Я работаю до 9"),
+        ("Кот весит больше 5 кг", "Кот весит меньше 5 кг"),
+        ("I am from Oslo, Norway", "I am in Oslo, Norway"),
+    ],
+)
+def test_different_facts_are_no_duplicates(one, other):
+    assert relation(one, other) not in DUPLICATES and relation(other, one) not in DUPLICATES
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "expected"),
+    [
+        ("I moved to Paris", "I live in Berlin", True),
+        ("Я переехал в Париж", "Я живу в Берлине", True),
+        ("My sister moved from Berlin to Paris", "My sister lives in Berlin", True),
+        ("I now have a Toyota", "I have a Honda", True),
+        ("I was vegan", "I am vegan", True),
+        ("Anna moved to Paris", "I live in Berlin", False),
+        ("I lived in Paris", "I live in Berlin", False),
+        ("I now have a dog", "I have a cat", False),
+        ("I have a Toyota", "I have a Honda", False),
+    ],
+)
+def test_a_conflict(new, old, expected):
+    assert (relation(new, old) is Relation.CONFLICT) is expected
+
+
+@pytest.mark.parametrize(
+    ("new", "old"),
+    [
+        ("I'm allergic to nuts", "I am allergic to nuts"),
+        ("I moved to Paris", "I live in Paris"),
+        ("On Mondays I swim", "I swim on Mondays"),
+        ("Я работаю в Яндексе", "Работаю в Яндексе"),
+        ("I was born in 1990", "Born in 1990"),
+    ],
+)
+def test_a_restatement_is_a_duplicate(new, old):
+    assert relation(new, old) in DUPLICATES
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("как чинили zfs в марте?", True),
+        ("что было с zfs в марте?", True),
+        ("какую команду ты мне дала вчера?", True),
+        ("what was the fix for zfs in March?", True),
+        ("why did the GTX 1080 fail last week?", True),
+        ("What happened in March 1917?", False),
+        ("What happened in March 1815?", False),
+        ("Что было в марте 1917 года?", False),
+        ("What should I plant in March?", False),
+        ("How do I get started today?", False),
+        ("какой сериал посмотреть сегодня?", False),
+        ("как настроить канал в марте?", False),
+        ("что решили делать с zfs в марте?", True),
+        ("Что посадить в марте?", False),
+    ],
+)
+def test_a_question_about_a_recent_time_is_about_the_past(message, expected):
+    assert asks_about_the_past(message) is expected
+
+
+@pytest.mark.parametrize("opening", ["", "remember that ", "forget "])
+@pytest.mark.parametrize("unit", [" ", "a", "1", ", ", "и ", "St. ", "key ", "what ", "\n", "«"])
+def test_long_input_takes_no_time(opening, unit):
+    started = time.process_time()
+    for length in (4900, 50_000):
+        text = opening + unit * (length // len(unit)) + "."
+        for rule in (sentences, statements, spoken_command, asks_about_the_past):
+            rule(text)
+        promises_memory(text, text)
+        relation(text, text)
+    assert time.process_time() - started < 3
