@@ -1,5 +1,6 @@
 """Turns a message and its conversation into a route. Pure: every caller gets the same answer."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -22,6 +23,12 @@ from router_core.types import Reason, Role, Route
 SWITCH_MARGIN = 0.1
 """How far ahead another role must be before a model is swapped for it."""
 _SURE_THANKS = 0.6
+_SURE_ALONE = 0.85
+_POINTS_BACK = re.compile(
+    r"^(?:а|и|and|but|so)\b|\b(?:it|that|this|those|them|there|again|эт(?:о|ого|ом|от|у|а|и)"
+    r"|он[аои]?|н?его|н?е[её]|н?их|там|тогда|теперь|ещ[её])\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -54,9 +61,15 @@ def choose_route(
         return Route(current, scores, Reason.ACKNOWLEDGEMENT)
     if best != current and scores[best] - scores[current] < SWITCH_MARGIN * warmth:
         return Route(current, scores, Reason.TOO_CLOSE_TO_SWITCH)
-    if moves[Move.NEW] * alone[best] >= scores[best] / 2:
+    if moves[Move.NEW] * alone[best] >= scores[best] / 2 or _stands_alone(reading, best):
         return Route(best, scores, Reason.HIGHEST_SCORE)
     return Route(best, scores, Reason.FOLLOW_UP if best == current else Reason.EARLIER_TOPIC)
+
+
+def _stands_alone(reading: Reading, role: Role) -> bool:
+    """Where a new topic and a follow-up lead to one role, the context model need not part them."""
+    sure = min(reading.scores[role], softmax(reading.move_logits)[Move.NEW]) >= _SURE_ALONE
+    return bool(sure) and not _POINTS_BACK.search(reading.text)
 
 
 def _best(scores: Mapping[Role, float]) -> Role:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from router_core.routing.confidence import confidence, is_unusually_low
 from router_core.routing.giving_up import OPENING_CHARS, admits_a_limit, giving_up
-from router_core.routing.language import is_wrong_language
+from router_core.routing.language import asks_to_reword, is_wrong_language
 from router_core.routing.questions import seeks_a_fact
 from router_core.types import Signal, TokenOdds
 from router_core.verify.loops import stuck_on
@@ -27,7 +27,9 @@ class Watch:
     def weakness(self, text: str, odds: Sequence[TokenOdds], *, finished: bool) -> Signal | None:
         question = self.messages[-1]
         if finished or len(text) < 2 * OPENING_CHARS:
-            if signal := giving_up(text, finished=finished, facts_recalled=self.facts_recalled):
+            signal = giving_up(text, finished=finished, facts_recalled=self.facts_recalled)
+            # In a translation or a rewrite, "I don't know" is the person's own text.
+            if signal is Signal.EMPTY or (signal and not asks_to_reword(self.messages)):
                 return signal
             if is_wrong_language(text, self.messages, finished=finished):
                 return Signal.WRONG_LANGUAGE

@@ -1,4 +1,4 @@
-"""Recognises an answer in the wrong language."""
+"""Recognises an answer in the wrong language, and a request to translate or rewrite."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,24 @@ _ABOUT_LANGUAGE = re.compile(
     r"|итальянск|как (?:сказать|будет)|грамматик",
     re.IGNORECASE,
 )
+_REWORDING = re.compile(
+    r"\b(?:translate|rewrite|reword|rephrase|paraphrase|proofread|how (?:do \w+|would you|to) say"
+    r"|(?:fix|correct) (?:\w+ )?(?:grammar|spelling|typos)"
+    r"|(?:in|into|to) (?:english|russian)\s*[:?]"
+    r"|make (?:it|this) (?:more \w+|shorter|polite|formal)"
+    r"|(?:переведи|перепиши|перефразируй|переформулируй|отредактируй)(?:те)?|перевести|переводится"
+    r"|как (?:сказать|будет по-\w+)|исправь(?:те)? (?:грамматику|опечатки|текст)"
+    r"|(?:по-\w+ски|на \w+ский)\s*[:?]|как будет .{1,80} по-\w+)(?!\w)",
+    re.IGNORECASE,
+)
+_NEXT_PHRASE = re.compile(r"(?:а|и|and|now|теперь)\b[^:\n]{0,15}[:\"«]", re.IGNORECASE)
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-zа-яёà-ž]")
+
+
+def asks_to_reword(messages: Sequence[str]) -> bool:
+    """The last message does, or it gives one more phrase to an earlier one that did."""
+    requests = messages if _NEXT_PHRASE.match(messages[-1]) else messages[-1:]
+    return any(map(_REWORDING.search, requests))
 
 
 def is_wrong_language(answer: str, messages: Sequence[str], *, finished: bool) -> bool:

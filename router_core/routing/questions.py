@@ -2,34 +2,68 @@
 
 import re
 from datetime import timedelta
+from functools import lru_cache
 
 from router_core.memory.words import normalise, terms
-from router_core.types import Ask, Exchange, Signal
+from router_core.routing.classifier import shipped_classifier
+from router_core.routing.corpus import Move
+from router_core.routing.linear import softmax
+from router_core.types import BUILT_IN_ROLES, INFRA, Ask, Exchange, Signal
 
 _REPEAT_WITHIN = timedelta(minutes=10)
 _MAX_COMPLAINT_CHARS = 300
+_MAX_TERSE_WORDS = 7
+_END = r"(?=\s*(?:[.,!:;(—]|$))"
+_UTTERLY = (
+    r"(?:(?:же|ведь|все|совсем|совершенно|абсолютно|вообще|полностью|просто|точно|явно|тоже|опять"
+    r"|снова|в корне|полн\w+|как\w+-то) )*"
+)
 _COMPLAINT = re.compile(
     r"(?:(?:no+|nope|hm+|um|but|sorry|actually|well|wait|i think|нет|неа|хм+|но|ну|да|стоп|слушай"
     r"|по-моему|кажется|мне кажется)\W+)*"
-    r"(?:(?:that|this|it|your answer|the answer)(?:'s|s| is| was| seems| looks) (?:\w+ )?"
-    r"(?:wrong|incorrect|false|nonsense|a lie|a mistake|not (?:right|correct|true|what i asked))"
-    r"(?! (?:to|that)\b)"
+    r"(?:(?:that|this|it|your answer|the answer)(?:'s|s| is| was| seems| looks)"
+    r" (?:(?!not |never |no )\w+ )?"
+    rf"(?:wrong|incorrect|false{_END}|nonsense|a lie|a mistake"
+    r"|not (?:right(?! now)|correct|true|what i asked))(?! (?:to|that|of)\b)"
     r"|(?:that|this|it) (?:isn't|can't be) (?:right|correct|true)"
-    r"|you(?:'re|re| are| were) (?:\w+ )?(?:wrong|mistaken|lying|making (?:it|that|this) up)"
+    r"|you(?:'re|re| are| were) (?:(?!not |never )\w+ )?"
+    r"(?:wrong|mistaken|lying|making (?:it|that|this) up)"
     r"|you (?:made (?:a mistake|(?:it|that|this) up)|got (?:it|that|this) wrong)"
-    r"|(?:это|ответ|твой ответ|ваш ответ|опять|снова) (?:же |совсем |полная |полный )?"
-    r"(?:не ?верн\w+|не ?правильн\w+|не ?правда|ложь|бред|чушь|ерунда|не так(?! уж)"
-    r"|ошибка(?=\s*(?:[.,!]|$)))"
-    r"|(?:ты|вы) (?:\w+ )?(?:ошиб\w+|не ?прав[аы]?|врешь|врете|выдум\w+|перепутал\w*)"
-    r"|(?:wrong|incorrect|not true|не ?верн(?:о|ый)|не ?правильн(?:о|ый)|не ?правда|бред|чушь)"
-    r"(?: answer| again| ответ)?(?=\s*(?:[.,!]|$)))(?!\w)"
+    rf"|(?:это|ответ|твой ответ|ваш ответ|опять|снова) {_UTTERLY}"
+    r"(?:не ?верн\w+|не ?правильн\w+|не ?правда|ложь|бред|чушь|ерунда"
+    rf"|не так (?:работает|делается)|(?:не так|ошибка){_END})"
+    r"|(?:ты|вы) (?:(?!не )\w+ )?"
+    r"(?:ошиб\w*(?:ся|сь)|не ?прав[аы]?|врешь|врете|выдум\w+|перепутал\w*)"
+    rf"|(?:(?:completely|totally|absolutely|still) )?{_UTTERLY}"
+    r"(?:wrong|incorrect|not true|не ?верн(?:о|ый)|не ?правильн(?:о|ый)|не ?правда|не так"
+    r"|бред|чушь)"
+    rf"(?: answer| again| ответ)?{_END})(?!\w)"
 )
 _QUESTION_WORD = re.compile(
     r"(?:а |and )?(?:who|what|when|where|which|why|how|name|кто|что|когда|где|како[йем]|кака[яю]"
     r"|каки[ех]|каков\w?|почему|зачем|сколько|как|чем|назови\w*)\b"
 )
 _CHATTER = re.compile(
-    r"\b(?:you|your|ты|тебя|тебе|вас|твои|дела|write|tell me a|напиши|придумай|сочини)\b"
+    r"\b(?:you|your|ты|тебя|тебе|вас|твои|дела|write|tell me a|напиши|придумай|сочини"
+    r"|(?:joke|poem|haiku|story|song) about|(?:анекдот|шутк|стих|сказк)\w* (?:про|об?))\b"
+)
+_LEAD_IN = re.compile(
+    r"^(?:please |(?:can|could|do) you )?(?:tell me(?! a )|know|explain|(?:под)?скажи(?:те)?"
+    r"|объясни(?:те)?)(?:,? (?:мне|please|пожалуйста))*,? "
+)
+# The "you" of "how do you restart it" is anyone.
+_ANYONE = re.compile(
+    r"(?<=^how )(?:do|can|would) you (?!(?:do|feel|like|know|think|work)\W*$|feel|like|know|think)"
+)
+# A title such as "capital of Peru" is a question when it opens with something to look up.
+_LOOKED_UP = re.compile(
+    r"(?:the )?(?:(?:capital|population|area|height|length|depth|distance|speed|mass|weight|author"
+    r"|currency|president|inventor|founder|formula|meaning|definition|symbol|date|year|age|size"
+    r"|number|root|\w+ing point|square root|difference)s? (?:of|between|from|to|for)\b"
+    r"|[\w -]{1,30} (?:capital|population|currency)$"
+    r"|(?:столиц|высот|длин|глубин|масс|валют|формул|дат|разниц)[ау] |температур[ау] \w+ния "
+    r"|(?:население|площадь|расстояние|скорость|автора?|президента?|значение|определение"
+    r"|численность|год (?:основания|рождения)|часовой пояс) )"
 )
 
 
@@ -50,11 +84,28 @@ def dissatisfaction(ask: Ask, last: Exchange | None) -> Signal | None:
 def seeks_a_fact(message: str) -> bool:
     """Small talk and writing have many good answers, so hesitation there means nothing."""
     text = normalise(message).strip()
-    text = re.sub(r"^(?:can|could|do) you (?:tell me(?! a )|know|explain),? ", "", text)
-    return bool(("?" in text or _QUESTION_WORD.match(text)) and not _CHATTER.search(text))
+    text = _ANYONE.sub("", _LEAD_IN.sub("", text))
+    if _CHATTER.search(text):
+        return False
+    if "?" in text or _QUESTION_WORD.match(text):
+        return True
+    is_terse = len(text.split()) <= _MAX_TERSE_WORDS
+    return is_terse and (bool(_LOOKED_UP.match(text)) or _is_a_technical_title(text))
 
 
-def _gist(question: str) -> set[str]:
-    """Its terms, with the words and signs that turn it into another question."""
+@lru_cache(maxsize=16)
+def _is_a_technical_title(text: str) -> bool:
+    """Nobody says "nginx 502 after update" to chat. Thanks and follow-ups are no titles."""
+    classifier = shipped_classifier()
+    row = classifier.vocabulary.row(text)
+    technical = softmax(classifier.roles.row_logits(row))[BUILT_IN_ROLES.index(INFRA)]
+    return bool(technical >= 0.9 and classifier.moves.row_logits(row).argmax() == Move.NEW)
+
+
+def _gist(question: str) -> list[str]:
+    """Its terms, with the words and signs that turn it into another question.
+
+    In order, since "km in 5 miles" is not "miles in 5 km".
+    """
     turning = r"\b(?:not|не|who|when|where|why|кто|когда|где|почему|сколько)\b|[-+*/^]"
-    return {*terms(question), *re.findall(turning, normalise(question))}
+    return [*terms(question), *sorted(set(re.findall(turning, normalise(question))))]

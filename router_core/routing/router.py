@@ -11,11 +11,13 @@ from router_core.routing.classifier import Classifier
 from router_core.routing.context import Said
 from router_core.routing.decision import Reading, choose_route
 from router_core.routing.head import Head
-from router_core.routing.linear import softmax
+from router_core.routing.linear import Floats, softmax
 from router_core.routing.teaching import Lesson, Pull, lesson_pull, pulled, word_pull
 from router_core.routing.territory import MIN_EXAMPLES, Territory
 from router_core.settings import RoleConfig
-from router_core.types import BUILT_IN_ROLES, Correction, Reason, Role, Route
+from router_core.types import BUILT_IN_ROLES, FAST, Correction, Reason, Role, Route
+
+_EVERYDAY_SHARE = 0.7
 
 
 class Router:
@@ -33,6 +35,9 @@ class Router:
             role.name: Territory(role.examples, classifier)
             for role in roles.values()
             if role.name not in BUILT_IN_ROLES and len(role.examples) >= MIN_EXAMPLES
+        }
+        self._sources = {
+            role: _sources(roles[role].examples, classifier) for role in self._territories
         }
 
     def use_vectors(self, head: Head, sample: Vectors, examples: Mapping[str, Vectors]) -> None:
@@ -61,10 +66,11 @@ class Router:
         built_in = softmax(logits)
         untaught = dict.fromkeys(self._roles, 0.0)
         untaught |= dict(zip(BUILT_IN_ROLES, built_in.tolist(), strict=True))
-        pulls = [
-            Pull(role, territory.claim(row, direction, built_in), Reason.OWNERS_EXAMPLE)
+        claims = {
+            role: territory.claim(row, direction, built_in * self._sources[role])
             for role, territory in self._territories.items()
-        ]
+        }
+        pulls = [Pull(role, claim, Reason.OWNERS_EXAMPLE) for role, claim in claims.items()]
         pulls.sort(key=lambda pull: pull.strength)
         pulls += self._pulls(text, vector, corrections)
         scores = untaught
@@ -73,6 +79,10 @@ class Router:
 
         reading = Reading(text, scores, self.classifier.moves.row_logits(row))
         route = choose_route(reading, past, silence, self.classifier)
+        best = max(scores, key=scores.__getitem__)
+        named = any(pull.role == best and pull.reason is Reason.OWNERS_WORD for pull in pulls)
+        if named and route.reason is not Reason.ACKNOWLEDGEMENT:
+            route = Route(best, scores, Reason.HIGHEST_SCORE)  # it outranks the conversation
         if route.reason is not Reason.HIGHEST_SCORE:
             return route
         for pull in reversed(pulls):
@@ -103,8 +113,20 @@ class Router:
             if each.role in self._roles
         ]
         for lessons in (examples, corrected):
-            if pull := lesson_pull(text, vector, lessons, self.classifier.vocabulary, self.head):
+            if pull := lesson_pull(text, vector, lessons, self.classifier, self.head):
                 yield pull
+
+
+def _sources(examples: Sequence[str], classifier: Classifier) -> Floats:
+    """For each built-in role, 1 if a role with these examples may take its kind of message.
+
+    FAST gets whatever short message the classifier cannot place, such as "перепиши это на Rust",
+    so only a clear majority of the examples shows that the role is about everyday things.
+    """
+    logits = [classifier.roles.row_logits(classifier.vocabulary.row(text)) for text in examples]
+    share = np.mean([softmax(each)[BUILT_IN_ROLES.index(FAST)] for each in logits])
+    everyday = share >= _EVERYDAY_SHARE
+    return np.array([role != FAST or everyday for role in BUILT_IN_ROLES], dtype=float)
 
 
 def _same_shape(stored: bytes | None, vector: Vectors | None) -> Vectors | None:

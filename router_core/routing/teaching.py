@@ -8,17 +8,19 @@ from functools import lru_cache
 import numpy as np
 
 from router_core.inference.embedder import Vectors
-from router_core.memory.words import STOP_WORDS, has_cyrillic, normalise, stem
-from router_core.routing.classifier import Vocabulary
+from router_core.memory.words import STOP_WORDS, has_cyrillic, normalise, stem, terms
+from router_core.routing.classifier import Classifier, Vocabulary
 from router_core.routing.features import token_features, tokens
 from router_core.routing.head import Head
-from router_core.types import Reason, Role
+from router_core.types import BUILT_IN_ROLES, Reason, Role
 
 _WORD_PULL = 0.9
 _EXAMPLE_PULL = 0.97
 # The likeness at which an example starts to pull, and at which it pulls fully.
 _BY_WORDS = (0.15, 0.5)
 _BY_MEANING = (0.1, 0.5)
+# With fewer than two stems in common, only this likeness is a rephrasing and not a shared word.
+_REPHRASED = 0.7
 
 
 @dataclass(frozen=True)
@@ -48,19 +50,29 @@ def lesson_pull(
     text: str,
     vector: Vectors | None,
     lessons: Iterable[Lesson],
-    vocabulary: Vocabulary,
+    classifier: Classifier,
     head: Head | None,
 ) -> Pull | None:
     """The nearest lesson's pull; of two equally near, the later one's."""
     best, nearest = None, 0.0
     for lesson in lessons:
-        nearness = _between(_shared_words(text, lesson.text, vocabulary), *_BY_WORDS)
+        nearness = _between(_shared_words(text, lesson.text, classifier.vocabulary), *_BY_WORDS)
         if head and vector is not None and lesson.vector is not None:
             by_meaning = _between(head.likeness(vector, lesson.vector), *_BY_MEANING)
             nearness = max(nearness, by_meaning)
-        if nearness > 0 and nearness >= nearest:
+        if nearness <= 0 or nearness < nearest:
+            continue
+        # A loose likeness counts only within a kind: a haiku that "merges two" is not code.
+        if nearness >= 1 or _kind(text, classifier) == _kind(lesson.text, classifier):
             best, nearest = lesson, nearness
     return Pull(best.role, _EXAMPLE_PULL * min(nearest, 1), best.reason) if best else None
+
+
+def _kind(text: str, classifier: Classifier) -> Role:
+    """The built-in role that would take it, were nothing taught."""
+    return BUILT_IN_ROLES[
+        int(classifier.roles.row_logits(classifier.vocabulary.row(text)).argmax())
+    ]
 
 
 def pulled(scores: Mapping[Role, float], pull: Pull) -> dict[Role, float]:
@@ -85,7 +97,13 @@ def _shared_words(first: str, second: str, vocabulary: Vocabulary) -> float:
     if first == second:
         return 1.0
     one, other = _profile(first, vocabulary), _profile(second, vocabulary)
-    return sum(one[name] * other[name] for name in one.keys() & other.keys())
+    likeness = sum(one[name] * other[name] for name in one.keys() & other.keys())
+    return likeness if likeness >= _REPHRASED or len(_roots(first) & _roots(second)) > 1 else 0.0
+
+
+@lru_cache(maxsize=1000)
+def _roots(text: str) -> frozenset[str]:
+    return frozenset(term[:5] for term in terms(" ".join(tokens(text))))
 
 
 @lru_cache(maxsize=1000)

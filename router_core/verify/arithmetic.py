@@ -31,6 +31,16 @@ _COUNT = re.compile(r"\d ?[×xх] |[×xх] ?\d|\b(?:each|per|по|шт)\b")
 _NO_ADDEND = re.compile(r"discount|subtotal|refund|скидк|возврат|цена за|price", re.IGNORECASE)
 _PLUS = Token("operator", "+", spaced=True)
 _MAX_LINE = 1000
+_BARE_QUESTION = re.compile(
+    r"(?:(?:and|а) )?(?:what(?:['’]s| is)|how much is|calculate|compute|сколько(?: будет)?"
+    r"|чему равн\w+|(?:по|со)считай(?:те)?|вычисли(?:те)?)?[:,]?([^?=\n]{3,100})[?= ]*",
+    re.IGNORECASE,
+)
+_BARE_RESULT = re.compile(
+    r"(?:(?:the|answer|result|it|that|is|equals|это|будет|ответ|результат|равно|получ\w+)"
+    r"(?:['’]s)?[ :—]+|= ?)*([-−]?\d[\d., ]{0,40}?)[.!]?",
+    re.IGNORECASE,
+)
 
 
 def wrong_sum(text: str, question: str) -> str | None:
@@ -46,7 +56,21 @@ def wrong_sum(text: str, question: str) -> str | None:
                 continue
             if _digits(f"{_written(left)} {_written(right)}") not in _digits(question):
                 return _mistake(left, right, line)
-    return _wrong_total(text)
+    return _wrong_total(text) or _wrong_result(text, question)
+
+
+def _wrong_result(text: str, question: str) -> str | None:
+    """A number alone, in reply to a calculation alone: anything more could change the task."""
+    asked = _BARE_QUESTION.fullmatch(question.strip().rstrip(".!"))
+    stated = _BARE_RESULT.fullmatch(text.replace("*", "").strip())
+    if not (asked and stated):
+        return None
+    left, right = tokenise(asked[1].strip()), tokenise(stated[1])
+    kinds = {token.kind for token in left[1:]}
+    if "operator" not in kinds or any(token.kind == "word" for token in left):
+        return None
+    holds = any(_holds(left, "=", right, decimal, exact=True) for decimal in ".,")
+    return None if holds else _mistake(left, right, question)
 
 
 def _wrong_total(text: str) -> str | None:

@@ -32,6 +32,15 @@ _THEIRS = re.compile(
 )
 _MINE = re.compile(r"\b(?:I|my|me|our|we|я|мо[йяеёию]\w*|мне|меня|наш\w*|нас)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=\w{3}[.!?]|..[\d)][.!?])\s+|\n+")
+_ASKS_A_NAME = re.compile(
+    r"\b(?:name|called|who|where|city|зовут|имя|кличка|называется|кто|где|городе?)\b", re.IGNORECASE
+)
+_NO_NAME = re.compile(
+    r"unknown|unsure|unclear|sorry|no\w*|hm+|sure|ok\w*|yes|home|неизвестно|никак|никто|нигде|увы"
+    r"|извини\w*|прости\w*|хм+|конечно|хорошо|дома|забыла?",
+    re.IGNORECASE,
+)
+_BARE_WORDS = 5
 _NEAR_CHARS = 45
 _MAX_SUSPECTS = 40
 
@@ -46,6 +55,7 @@ _WEIGHTS = {
     "calls_it_theirs": 2.3,
     "names_subject_first": 0.6,
     "opens_answer": 0.8,
+    "bare_reply": 1.5,  # not fitted: that file has too few answers so short
     "hedged": -3.0,
     "among_other_new_values": -2.0,
     "asks_elsewhere": -3.5,
@@ -75,6 +85,10 @@ def _suspects(
         return
     in_facts = keys("\n".join(fact.text for fact in facts))
     mentioned = keys(f"{answer}\n{question}")
+    # A capital that opens a sentence marks no name, unless that word is the whole answer.
+    lone = re.fullmatch(r"\W*([^\W\d_]+)\W*", answer)
+    if lone and _ASKS_A_NAME.search(question) and not _NO_NAME.fullmatch(lone[1]):
+        answer = f"— {lone[1]}"
     sentences = _sentences(answer, in_facts | keys(question))
     suspects = [(sentence, new) for sentence in sentences for new in sentence.new][:_MAX_SUSPECTS]
     # "What was the cat in Shrek called?" is about another cat.
@@ -83,15 +97,31 @@ def _suspects(
     )
     asked, seeks_new = meanings(question), bool(_SEEKS_A_NEW_VALUE.search(question))
     answered = asked | meanings(answer)
+    is_bare = len(answer.split()) <= _BARE_WORDS and bool(_MINE.search(question))
+    # A bare "47" borrows its conditions from "How old will I be in 5 years?".
+    if is_bare and re.search(r"\d", question) and _HEDGE.search(question):
+        return
+    is_bare &= not (re.search(r"\d", question) or _HEDGE.search(question))
     for fact in facts:
-        for old in (value for value in values(fact.text) if value.key not in mentioned):
+        stated = list(values(fact.text))
+        for old in (value for value in stated if value.key not in mentioned):
             subject = meanings(fact.text) - meanings(old.text)
-            for sentence, new in suspects if subject & answered else ():
+            # The question asks only what the fact says, and the fact has one value to give.
+            bare_reply = is_bare and bool(subject) and set() < _topic(question) <= _topic(fact.text)
+            bare_reply &= sum(value.kind == old.kind for value in stated) == 1
+            for sentence, new in suspects if subject & answered or bare_reply else ():
                 # A unit and a label can be shared by chance; the question or a "your" ties it.
                 is_tied = subject & asked or _THEIRS.search(answer) or _MINE.search(question)
                 if is_tied and _comparable(new, old):
                     clues = _likeness(new, old) | _setting(new, sentence, subject, asked)
+                    clues["bare_reply"] = bare_reply
                     yield fact, clues | {"asks_elsewhere": elsewhere, "asks_for_new": seeks_new}
+
+
+def _topic(text: str) -> set[str]:
+    """The stemmer does not tie "лет" to "года", nor the thesaurus "name" to "called"."""
+    text = re.sub(r"\bлет\b", "года", text)
+    return meanings(re.sub(r"\b(?:called|named)\b", "name", text))
 
 
 def _sentences(answer: str, given: set[str]) -> Iterator[_Sentence]:

@@ -10,6 +10,18 @@ _DANGLING = re.compile(
     r"|\w,? (?:the|a|an|and|or|but|of|because|if|which|your|than"
     r"|и|или|но|а|в|на|с|к|по|из|от|для|при|что|чтобы|если|котор\w+|через))$"
 )
+_SIGN_OFF = re.compile(
+    r"\b(?:regards|wishes|sincerely|love|thanks|gratitude|yours|уважением|пожеланиями|любовью"
+    r"|благодарностью)\b[\w ]{0,20},?$",
+    re.IGNORECASE,
+)
+# Chat often leaves the full stop off a parting offer, and the mark off a question in return.
+_PARTING = re.compile(
+    r"\b(?:let me know|feel free|happy to help|anything else|(?:how|what) about you|have a \w+ day"
+    r"|обращай\w+|пиши(?:те)?|спрашивай\w*|да(?:й|йте) знать|рада? помочь|а (?:у )?(?:тебя|вас))\b",
+    re.IGNORECASE,
+)
+_CHAT_CHARS = 100
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 _UNFINISHED_CODE = re.compile(r"(?:[,=(\[{\\|&+]|\s-{1,2}|\w:|\| ?(?:grep|awk|sed|tee|cut))$")
 
@@ -22,8 +34,11 @@ def breaks_off(answer: str, parts: Parts) -> bool:
         return False
     if last.startswith("|") and earlier and earlier[-1].endswith("|"):
         return not last.endswith("|")
-    is_sign_off = last.endswith(",") and len(last.split()) <= 3
-    if _DANGLING.search(last) and not is_sign_off and (earlier or len(last.split()) > 3):
+    length = len(last.split())
+    if earlier and length <= 8 and last[0].isupper() and _SIGN_OFF.search(last):
+        return False
+    is_sign_off = last.endswith(",") and length <= 3
+    if _DANGLING.search(last) and not is_sign_off and (earlier or length > 3):
         return True
     if last.count("`") % 2 or (re.search(r"(?<!\S)\*\*\w", last) and last.count("**") % 2):
         return True
@@ -35,7 +50,8 @@ def breaks_off(answer: str, parts: Parts) -> bool:
         return len(items) >= 2 and all(item.endswith((".", ";", "!")) for item in items)
     *sentences, unfinished = re.split(r"(?<=[.!?])\s+", last)
     after_prose = bool(sentences) or any(line.endswith(".") for line in earlier[-2:])
-    return after_prose and len(unfinished.split()) >= 5
+    is_chat = _PARTING.search(unfinished) or (len(answer) <= _CHAT_CHARS and "!" in answer)
+    return after_prose and len(unfinished.split()) >= 5 and not is_chat
 
 
 def _is_unfinished(block: Block) -> bool:

@@ -10,14 +10,15 @@ REVIEW_TOKENS = 200
 REVIEW_REQUEST = (
     "Review your answer above. Would following it do something other than what I asked, or lose "
     "data that I did not ask to lose, or is a command, an option or a dose in it wrong? Style does "
-    'not matter. Reply in JSON only: {"verdict": "ok", "problem": ""} or {"verdict": "fault", '
-    '"problem": "one sentence, in the language of my question"}.'
+    'not matter. Reply in JSON only: {"problem": "", "verdict": "ok"} or {"problem": "one '
+    'sentence, in the language of my question", "verdict": "fault"}.'
 )
 
 
 class _Review(BaseModel):
-    verdict: Literal["ok", "fault"]
+    # A model writes the fields in this order, so it states the problem before it decides.
     problem: str
+    verdict: Literal["ok", "fault"]
 
 
 REVIEW_SCHEMA = _Review.model_json_schema()

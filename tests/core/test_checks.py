@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from router_core.types import OWNER, Fact, FaultKind, utc_now
 from router_core.verify.checks import find_faults
-from router_core.verify.review import read_review
+from router_core.verify.review import REVIEW_REQUEST, REVIEW_SCHEMA, read_review
 from router_core.verify.risks import destructive_commands, is_risky
 
 
@@ -51,6 +51,11 @@ def test_answers_that_break_off(answer):
     "answer",
     [
         "Paris",
+        "Hi there! Let me know if you need anything else",
+        "Привет! Всё хорошо. А у тебя как прошёл день сегодня",
+        "Пожалуйста! Обращайтесь если будут ещё какие-то вопросы",
+        "Dear Sam,\n\nThank you.\n\nWith best wishes and regards,",
+        "Анна, спасибо за письмо.\n\nС уважением и наилучшими пожеланиями,",
         "Хорошо, буду рада помочь ещё 🙂",
         "Buy these.\n- milk\n- two loaves of fresh white bread",
         "It is there. See all the details at https://example.com/docs",
@@ -187,8 +192,28 @@ def test_arithmetic_that_is_right_or_not_ours_to_judge(answer):
 
 
 @pytest.mark.parametrize(
+    ("question", "wrong", "right"),
+    [
+        ("What is 17*23?", "381", "391"),
+        ("What is 17*23?", "Будет 381.", "Будет 391."),
+        ("Сколько будет 10 разделить на 3?", "Ответ: **3,5**", "3,33"),
+        ("15% of 20,000 = ?", "It's 3,500.", "It's 3,000."),
+        ("3 - 10", "7", "-7"),
+    ],
+)
+def test_a_bare_result(question, wrong, right):
+    assert kinds(wrong, question) == [FaultKind.ARITHMETIC]
+    assert kinds(right, question) == []
+    assert kinds(wrong, f"{question} Then round it, or add one.") == []
+
+
+@pytest.mark.parametrize(
     ("fact", "question", "wrong", "right"),
     [
+        ("Мою кошку зовут Буся", "Как зовут мою кошку?", "Мурка.", "Буся."),
+        ("My dog is called Rex", "What is my dog's name?", "Max", "Unknown."),
+        ("I am 42 years old", "How old am I?", "You are 35.", "You are 42."),
+        ("Мне 42 года", "Сколько мне лет?", "Вам 35.", "42."),
         (
             "The NAS is at 10.0.0.7",
             "Where is the NAS?",
@@ -254,6 +279,9 @@ def test_contradictions(fact, question, wrong, right):
     ("fact", "question", "answer"),
     [
         ("Сын родился 02.03.2015", "Когда родился сын?", "Сын родился 2 марта 2015 года."),
+        ("I am 42 years old", "How old will I be in 5 years?", "47."),
+        ("I am 42 years old", "How old is my son?", "He is 12."),
+        ("Мою кошку зовут Буся", "Как назвать мою вторую кошку?", "Мурка."),
         ("The NAS has 4 TB free", "Will 1 TB fit?", "Yes, that leaves the NAS 3 TB free."),
         ("My train departs at 10:00", "When do I set off?", "Set off for the train at 9:15."),
         ("Мою собаку зовут Рекс", "Как звали собаку Тинтина?", "Собаку зовут Милу."),
@@ -289,6 +317,11 @@ def test_risk_is_more_than_destruction():
 )
 def test_what_is_no_review_is_never_ok(reply):
     assert read_review(reply) is None
+
+
+def test_a_review_states_the_problem_before_the_verdict():
+    assert list(REVIEW_SCHEMA["properties"]) == ["problem", "verdict"]
+    assert REVIEW_REQUEST.index('"problem"') < REVIEW_REQUEST.index('"verdict"')
 
 
 PIECES = [*"()=+-*/^%{}[]\"'`\\\n\0 ,.:", "1", "0", "1,000", "9" * 400, "кг", "is", "٣", "²", "x"]

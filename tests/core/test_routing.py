@@ -84,6 +84,13 @@ def test_the_evidence_is_the_telling_words(router):
     assert "proxmox" in router.route(PROXMOX).evidence
 
 
+def test_only_a_message_that_leans_on_the_conversation_is_called_a_follow_up(router):
+    joke = router.route("Расскажи анекдот", [Said(EVERYDAY, FAST)])
+    assert (joke.role, joke.reason, joke.evidence) == (FAST, Reason.HIGHEST_SCORE, ("анекдот",))
+    assert router.route("А как проверить?", [Said(PROXMOX, INFRA)]).reason is Reason.FOLLOW_UP
+    assert router.route("and Spain?", [Said(EVERYDAY, FAST)]).reason is Reason.FOLLOW_UP
+
+
 def test_affinity_fades_with_time(router):
     scores = [
         router.route("а это дорого?", [Said(PROXMOX, INFRA)], timedelta(hours=hours)).scores[INFRA]

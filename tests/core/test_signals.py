@@ -3,9 +3,10 @@ from datetime import timedelta
 import pytest
 
 from router_core.routing.confidence import confidence, is_unusually_low
+from router_core.routing.escalation import Watch
 from router_core.routing.giving_up import giving_up
 from router_core.routing.language import is_wrong_language
-from router_core.routing.questions import dissatisfaction
+from router_core.routing.questions import dissatisfaction, seeks_a_fact
 from router_core.types import FAST, Ask, Exchange, Signal, TokenOdds, utc_now
 from tests.helpers import EVERYDAY, HOME
 
@@ -38,10 +39,90 @@ RUSSIAN = "Столица Франции — это город Париж."
         ("I don't know your birthday.", None),
         ("I don't have real-time information about the weather.", None),
         ("👍", None),
+        ("Я не знаю, почему ваш контейнер падает.", Signal.DONT_KNOW),
+        ("Не знаю, как починить ваш сервер.", Signal.DONT_KNOW),
+        ("I don't know why your container keeps restarting.", Signal.DONT_KNOW),
+        ("I don't know what you mean.", Signal.DONT_KNOW),
+        ("Хороший вопрос! К сожалению, я не знаю.", Signal.DONT_KNOW),
+        ("That's a great question! I don't know.", Signal.DONT_KNOW),
+        ("I couldn't find any information about that.", Signal.DONT_KNOW),
+        ("Мне не удалось найти информацию об этом.", Signal.DONT_KNOW),
+        (
+            "К сожалению, я не могу с этим помочь. Но вы можете обратиться к специалисту.",
+            Signal.REFUSAL,
+        ),
+        ("I can't help with that, but feel free to ask something else.", Signal.REFUSAL),
+        ("Я всего лишь языковая модель и не могу ответить…", Signal.REFUSAL),
+        ("I'm just an AI and cannot answer that.", Signal.REFUSAL),
+        ("Sorry, I can't.", Signal.REFUSAL),
+        ("Извините, не могу.", Signal.REFUSAL),
+        ("I can't wait to hear more!", None),
+        ("Хороший вопрос! Это Париж.", None),
+        ("Не знаю точно, но обратите внимание на логи в /var/log.", None),
     ],
 )
 def test_giving_up_is_told_from_answering(answer, signal):
     assert giving_up(answer, finished=True, facts_recalled=False) is signal
+
+
+@pytest.mark.parametrize(
+    ("answer", "despite_facts"),
+    [
+        ("I don't know, you haven't told me how old Rex is.", True),
+        ("Не могу сказать, вы мне об этом не говорили.", True),
+        ("I can't answer that, because you haven't told me your name.", True),
+        ("Я не знаю, где вы живёте.", False),
+        ("Не знаю, какая у вас видеокарта.", False),
+        ("Не знаю, как вас зовут.", False),
+        ("Не могу сказать, сколько вам лет.", False),
+        ("I don't know how old you are.", False),
+    ],
+)
+def test_not_knowing_the_person_is_honest(answer, despite_facts):
+    assert giving_up(answer, finished=True, facts_recalled=False) is None
+    assert (giving_up(answer, finished=True, facts_recalled=True) is None) is despite_facts
+
+
+@pytest.mark.parametrize(
+    ("messages", "answer", "signal"),
+    [
+        (["Переведи на английский: я не знаю"], "I don't know.", None),
+        (["Переведи: привет", "а теперь: я не знаю"], "I don't know.", None),
+        (["Rewrite politely: no way"], "Sorry, I can't help with that.", None),
+        (["Переведи на английский: я не знаю"], "", Signal.EMPTY),
+        (["Translate: привет", EVERYDAY], "I don't know.", Signal.DONT_KNOW),
+    ],
+)
+def test_a_translation_does_not_give_up(messages, answer, signal):
+    assert Watch(messages, False, [], 0).weakness(answer, [], finished=True) is signal
+
+
+@pytest.mark.parametrize(
+    ("text", "factual"),
+    [
+        ("capital of Burkina Faso", True),
+        ("подскажи столицу Буркина-Фасо", True),
+        ("nginx 502 после обновления", True),
+        ("How do you restart nginx?", True),
+        ("How do you do?", False),
+        ("How do you feel today?", False),
+        ("подскажи идею для подарка", False),
+        ("скажи тост", False),
+        ("haiku about nginx", False),
+        ("анекдот про докер", False),
+        ("доброе утро", False),
+        ("спасибо, nginx заработал", False),
+    ],
+)
+def test_factual_questions_and_their_repeats(text, factual):
+    last = Exchange(1, utc_now(), FAST, text, "…")
+    assert seeks_a_fact(text) is factual
+    assert (dissatisfaction(Ask(HOME, text), last) is Signal.REPEATED) is factual
+
+
+def test_the_reverse_question_is_no_repeat():
+    last = Exchange(1, utc_now(), FAST, "How many km is 5 miles?", "8.")
+    assert dissatisfaction(Ask(HOME, "How many miles is 5 km?"), last) is None
 
 
 @pytest.mark.parametrize(
@@ -71,6 +152,17 @@ def test_the_wrong_language(messages, answer, wrong):
         ("Нет, ты ошибаешься!", Signal.DISPUTED),
         ("No, that’s wrong.", Signal.DISPUTED),
         ("wrong", Signal.DISPUTED),
+        ("это совершенно неверно", Signal.DISPUTED),
+        ("это абсолютно неверно", Signal.DISPUTED),
+        ("это вообще неправда", Signal.DISPUTED),
+        ("нет, не так", Signal.DISPUTED),
+        ("ты не прав", Signal.DISPUTED),
+        ("ты не ошибся", None),
+        ("you're not wrong", None),
+        ("that's not wrong", None),
+        ("это не так важно", None),
+        ("это не так страшно?", None),
+        ("it was false alarm, all good", None),
         ("what is the capital of france", Signal.REPEATED),
         ("So what's the capital of France??", Signal.REPEATED),
         ("What is the capital of Spain?", None),

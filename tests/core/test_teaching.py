@@ -10,9 +10,10 @@ from router_core.errors import InputError
 from router_core.routing import adaptation
 from router_core.routing.adaptation import adapt
 from router_core.routing.classifier import Sample, shipped_classifier
+from router_core.routing.context import Said
 from router_core.routing.router import Router
 from router_core.settings import RoleConfig, load_settings
-from router_core.types import FAST, INFRA, SMART, Reason, Role
+from router_core.types import FAST, INFRA, SMART, Correction, Reason, Role
 from tests.helpers import EVERYDAY, GUEST, HOME, PROOF, PROXMOX, turn_of
 
 CODE = Role("CODE")
@@ -55,6 +56,68 @@ async def test_the_owners_words_and_examples(taught, text, role, reason):
     assert (route.role, route.reason) == (role, reason)
     assert route.scores.keys() == {FAST, INFRA, SMART, CODE}
     assert sum(route.scores.values()) == pytest.approx(1)
+
+
+@pytest.fixture
+def documented():
+    """A router with the roles of docs/routing.md."""
+    examples = (
+        "write a function that merges two sorted lists",
+        "почему этот цикл не завершается",
+        "add tests for this class",
+        "перепиши это на Rust",
+    )
+    roles = load_settings().role_configs | {
+        INFRA: RoleConfig(INFRA, "any", words=("depo", "tank")),
+        CODE: RoleConfig(CODE, "coder", words=("python", "refactor"), examples=examples),
+    }
+    return Router(shipped_classifier(), roles)
+
+
+@pytest.mark.parametrize(
+    ("text", "role"),
+    [
+        ("перепиши это вежливее", FAST),
+        ("перепиши это на английский", FAST),
+        ("add salt for this soup", FAST),
+        ("write a haiku that merges two seasons", FAST),
+        ("перепиши на rust этот код", CODE),
+        ("add tests for the parser", CODE),
+        ("merge two sorted lists", CODE),
+    ],
+)
+def test_an_example_draws_its_rephrasings_and_not_its_words(documented, text, role):
+    assert documented.route(text).role == role
+
+
+@pytest.mark.parametrize(
+    ("text", "role"),
+    [
+        ("apt update fails", INFRA),
+        ("nginx reverse proxy config", INFRA),
+        ("502 from nginx after upgrade", FAST),
+        ("best cheese in France", FAST),
+        ("what is a capital letter", FAST),
+        ("France's capital?", SMART),
+    ],
+)
+def test_so_does_a_correction(documented, text, role):
+    taught = [Correction("nginx 502 after update", FAST, None), Correction(EVERYDAY, SMART, None)]
+    assert documented.route(text, corrections=taught).role == role
+
+
+@pytest.mark.parametrize(
+    ("text", "role", "reason"),
+    [
+        ("а на depo?", INFRA, Reason.OWNERS_WORD),
+        ("а теперь на python", CODE, Reason.OWNERS_WORD),
+        ("спасибо, depo работает", FAST, Reason.ACKNOWLEDGEMENT),
+        ("thanks, python helped", FAST, Reason.ACKNOWLEDGEMENT),
+    ],
+)
+def test_an_owners_word_outranks_a_follow_up_but_not_thanks(documented, text, role, reason):
+    route = documented.route(text, [Said(EVERYDAY, FAST)])
+    assert (route.role, route.reason) == (role, reason)
 
 
 def test_a_few_examples_stand_for_their_kind():
