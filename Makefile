@@ -5,7 +5,7 @@ BIN := .venv/bin
 # Builds write to standard error and read nothing, so `echo question | make run` is a clean pipe.
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check </dev/null >&2
 
-.PHONY: run test lint format model recall-model
+.PHONY: run test lint format model recall-model bench
 
 run: .venv/.runtime
 	@$(BIN)/strelka
@@ -28,6 +28,10 @@ model: .venv/.runtime
 recall-model: .venv/.runtime
 	$(BIN)/python -m router_core.memory.recall.train
 	$(BIN)/python -m router_core.memory.history.train
+
+bench: .venv/.runtime
+	@$(INSTALL) --editable '.[bench]'
+	@$(BIN)/python -m benchmarks.speed $(PARTS)
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Strelka needs Python 3.11 or newer." >&2; exit 1; }

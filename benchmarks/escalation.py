@@ -19,7 +19,8 @@ import numpy as np
 
 from benchmarks.common import DATA, read_jsonl
 from bot.app import owner_place
-from router_core.inference.server import ModelServer, Piece
+from router_core.inference.backend import Piece
+from router_core.inference.server import ModelServer
 from router_core.prompt.budget import Budget
 from router_core.prompt.layout import fit_prompt
 from router_core.prompt.tokens import TokenScale

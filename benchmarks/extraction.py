@@ -9,10 +9,12 @@ import asyncio
 from pathlib import Path
 
 from benchmarks.common import DATA, read_jsonl, scratch_app, share
+from router_core.inference.fleet import Background
 from router_core.memory.curator import CONFIDENT
 from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.extraction.statements import statements
 from router_core.settings import RoleConfig
+from router_core.settings.servers import MAIN_SERVER
 from router_core.types import FAST, OWNER, ArchivedMessage, Author, utc_now
 
 
@@ -24,10 +26,11 @@ async def main() -> None:
     options = parser.parse_args()
     right, confident, found, calls, unreadable = (list[bool]() for _ in range(5))
     async with scratch_app() as app:
-        extractor = Extractor(app.store, app.server, app.curator, may_save=False)
+        extractor = Extractor(app.store, app.curator, may_save=False)
+        model = Background(app.fleet.queues[MAIN_SERVER].station, RoleConfig(FAST, options.model))
         for item in read_jsonl(options.file):
             message = ArchivedMessage(0, OWNER, "", Author.PERSON, "", item["message"], utc_now())
-            facts = await extractor.read(message, RoleConfig(FAST, options.model))
+            facts = await extractor.read(message, model)
             calls.append(bool(statements(message.text)))
             unreadable += [facts is None] * calls[-1]
             has = [

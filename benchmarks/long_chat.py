@@ -7,16 +7,17 @@ of the router's corpus. Answers are cut short, to keep the run short.
 import argparse
 import asyncio
 import random
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import Sequence
 from contextlib import aclosing
 from datetime import timedelta
 from typing import Any
 
 from benchmarks.common import DATA, read_jsonl, scratch_app, share
 from router_core.events import Finished
-from router_core.inference.server import Done, Piece
+from router_core.inference.backend import Done, Piece, Stream
 from router_core.routing.corpus import load_corpus
 from router_core.settings import RoleConfig
+from router_core.settings.servers import MAIN_SERVER
 from router_core.types import Ask, ChatMessage, utc_now
 
 _TURNS = 1000
@@ -34,22 +35,23 @@ async def main() -> None:
 
     async with scratch_app(rag_mode="llm", auto_memory="off", verifier="off") as app:
         prompts: list[str] = []
-        real_chat, place = app.server.chat, await app.terminal_place()
+        backend = app.fleet.queues[MAIN_SERVER].station.backend
+        real_chat, place = backend.chat, await app.terminal_place()
 
         async def chat(
             role: RoleConfig, sent: Sequence[ChatMessage], tokens: int, **more: Any
-        ) -> AsyncGenerator[Piece | Done]:
+        ) -> Stream:
             prompts.append("\n".join(message.content for message in sent))
             if scripted:
                 yield Piece(" ".join(draw.sample(lines, 4)))
                 yield Done(False, None, None)
                 return
-            limit = _ANSWER_TOKENS if len(sent) > 1 else tokens
+            limit = min(tokens, _ANSWER_TOKENS)
             async with aclosing(real_chat(role, sent, limit, **more)) as pieces:
                 async for piece in pieces:
                     yield piece
 
-        app.server.chat = chat  # type: ignore[method-assign,assignment]
+        backend.chat = chat  # type: ignore[method-assign,assignment]
         sizes, present, start = [], [], utc_now() - timedelta(days=20)
         for number, text in enumerate([*messages, *(detail["asked"] for detail in details)]):
             prompts.clear()
@@ -58,7 +60,7 @@ async def main() -> None:
                 sizes += [event.turn.trace.prompt_tokens] if isinstance(event, Finished) else []
             if number >= _TURNS:
                 present.append(details[number - _TURNS]["key"] in prompts[0])
-            await app.upkeep.finish()
+            await app.upkeep.finish(pre_read=False)
             while number % 16 == 15 and await app.history.embed_missing():
                 pass
     print(f"details in the prompt {share(present)}")

@@ -10,6 +10,7 @@ from router_core.engine.idle import Idle
 from router_core.engine.recollection import Recollection
 from router_core.engine.upkeep import Upkeep
 from router_core.inference.embedder import Embedder
+from router_core.inference.fleet import Fleet
 from router_core.inference.server import ModelServer
 from router_core.memory.closeness import Calibration
 from router_core.memory.curator import Curator
@@ -31,6 +32,8 @@ class App:
     settings: Settings
     store: Store
     server: ModelServer
+    """The Ollama at OLLAMA_HOST, for its library. Calls to chat models go through the fleet."""
+    fleet: Fleet
     embedder: Embedder
     router: Router
     memory: FactMemory
@@ -63,19 +66,21 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
     async with (
         open_store(settings.database_path) as store,
         aclosing(ModelServer(settings)) as server,
+        aclosing(Fleet(settings, store.state)) as fleet,
     ):
+        await fleet.open()
         embedder = Embedder(server, settings.model_embed)
         router = Router(shipped_classifier(), settings.role_configs)
         calibration, idle = Calibration(embedder), Idle()
         memory = FactMemory(store.facts, embedder, calibration)
         history = History(store, embedder, calibration, settings.timezone)
-        forgetting = Forgetting(store, memory)
+        forgetting = Forgetting(store, memory, history)
         curator = Curator(store, memory, forgetting)
         recollection = Recollection(settings, store, memory, history)
-        extractor = Extractor(store, server, curator, may_save=settings.auto_memory == "auto")
-        upkeep = Upkeep(recollection, server, extractor, idle)
+        extractor = Extractor(store, curator, may_save=settings.auto_memory == "auto")
+        upkeep = Upkeep(recollection, fleet, extractor, idle)
         yield App(
-            *(settings, store, server, embedder, router),
+            *(settings, store, server, fleet, embedder, router),
             *(memory, history, forgetting, curator, recollection),
-            *(idle, upkeep, Engine(recollection, server, embedder, router, upkeep, idle)),
+            *(idle, upkeep, Engine(recollection, fleet, embedder, router, upkeep, idle)),
         )

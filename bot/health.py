@@ -1,16 +1,25 @@
 """The checks that `/health` and `strelka doctor` share."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.locales import Texts
 from bot.setup.demo import DEMO_MODEL
 from bot.setup.machine import find_gpu
-from router_core.errors import ModelError
+from router_core.errors import ModelError, ServerUnreachable
+from router_core.inference.fleet import Fleet
 from router_core.inference.library import LoadedModel, short_name
 from router_core.inference.server import ModelServer
-from router_core.settings import Settings
+from router_core.inference.speeds import Record
+from router_core.inference.station import Station
+from router_core.routing.alternatives import with_fallback
+from router_core.settings import RoleConfig, Settings
 from router_core.settings.host import is_local
+from router_core.settings.servers import MAIN_SERVER
+from router_core.types import Role
+
+_ENOUGH_ANSWERS = 10
 
 
 class Level(StrEnum):
@@ -28,37 +37,99 @@ class Finding:
         return f"{self.level} {self.text}"
 
 
-async def check_models(settings: Settings, server: ModelServer, say: Texts) -> list[Finding]:
+async def check_models(settings: Settings, fleet: Fleet, say: Texts) -> list[Finding]:
+    every = [each for role in fleet.roles.values() for each in with_fallback(role)]
+    findings = []
+    for name, queue in fleet.queues.items():
+        roles = [role for role in every if role.server == name]
+        embedder = settings.model_embed if name == MAIN_SERVER else None
+        if roles or embedder:
+            findings += await _check_server(queue.station, roles, embedder, fleet.roles, say)
+            findings += _use(queue.station.record, settings.substitute, say)
+    return findings
+
+
+async def _check_server(
+    station: Station,
+    roles: list[RoleConfig],
+    embedder: str | None,
+    primary: Mapping[Role, RoleConfig],
+    say: Texts,
+) -> list[Finding]:
+    server = station.backend
+    is_ollama = isinstance(server, ModelServer)
     try:
-        installed, loaded = await server.library.installed(), await server.library.loaded()
-    except ModelError:
-        return [Finding(Level.BAD, say("health.server_down", url=server.url))]
-    findings = [Finding(Level.GOOD, say("health.server_up", url=server.url))]
-    for role in settings.role_configs.values():
-        name = short_name(role.model)
-        level, key = Level.GOOD, "health.model"
-        if name not in installed:
-            level, key = Level.BAD, "health.model_missing"
+        offered = set(map(short_name, await server.offered()))
+        loaded = await server.library.loaded() if isinstance(server, ModelServer) else []
+    except ModelError as error:
+        if is_ollama or isinstance(error, ServerUnreachable):
+            key = "health.server_down" if is_ollama else "health.engine_down"
+            return [Finding(Level.BAD, say(key, url=server.url))]
+        return [Finding(Level.BAD, say("health.engine_fails", url=server.url, detail=error.detail))]
+    findings = [
+        Finding(
+            Level.GOOD, say("health.server_up" if is_ollama else "health.engine_up", url=server.url)
+        )
+    ]
+    for role in roles:
+        name, level, key = short_name(role.model), Level.GOOD, "health.model"
+        if name not in offered:
+            # llama.cpp answers to any name.
+            level = Level.BAD if is_ollama else Level.WARNING
+            key = "health.model_missing" if is_ollama else "health.model_unlisted"
         elif any(model.name == name for model in loaded):
             key = "health.model_loaded"
-        findings.append(Finding(level, say(key, role=role.name, model=role.model)))
+        title = role.name if role == primary[role.name] else say("health.fallback", role=role.name)
+        line = say(key, role=title, model=role.model)
+        findings.append(Finding(level, " ".join([line, *_timings(station.record, name, say)])))
+    if embedder is not None:
+        findings.append(_embedder(embedder, offered, say))
+    models = {role.model for role in roles}
+    return findings + await speed_and_quality_warnings(server.url, models, loaded, say)
 
-    embedder = settings.model_embed
-    if not embedder:
-        findings.append(Finding(Level.GOOD, say("health.embedder_off")))
-    elif short_name(embedder) in installed:
-        findings.append(Finding(Level.GOOD, say("health.embedder", model=embedder)))
-    else:
-        findings.append(Finding(Level.WARNING, say("health.embedder_missing", model=embedder)))
-    return findings + await speed_and_quality_warnings(settings, loaded, say)
+
+def _embedder(model: str, installed: set[str], say: Texts) -> Finding:
+    if not model:
+        return Finding(Level.GOOD, say("health.embedder_off"))
+    if short_name(model) in installed:
+        return Finding(Level.GOOD, say("health.embedder", model=model))
+    return Finding(Level.WARNING, say("health.embedder_missing", model=model))
+
+
+def _timings(record: Record, model: str, say: Texts) -> Iterator[str]:
+    for name, value in vars(record.speed(model)).items():
+        if value:
+            yield say(f"speed.{name}", value=value)
+
+
+def _use(record: Record, substitutes: bool, say: Texts) -> Iterator[Finding]:
+    if swaps := record.swaps:
+        line = say("health.swaps", count=sum(swaps), total=len(swaps))
+        advice = "health.swaps_advice" if substitutes else "health.swaps_substitute"
+        is_bad = len(swaps) >= _ENOUGH_ANSWERS and sum(swaps) > len(swaps) / 3
+        yield (
+            Finding(Level.WARNING, f"{line} {say(advice)}") if is_bad else Finding(Level.GOOD, line)
+        )
+    if hits := record.cache_hits:
+        line = say("health.cache", count=sum(hits), total=len(hits))
+        is_bad = len(hits) >= _ENOUGH_ANSWERS and sum(hits) < len(hits) / 2
+        advised = f"{line} {say('health.cache_advice')}"
+        yield Finding(Level.WARNING, advised) if is_bad else Finding(Level.GOOD, line)
+    if record.displaced:
+        yield Finding(Level.WARNING, say("health.displaced", count=record.displaced))
 
 
 async def speed_and_quality_warnings(
-    settings: Settings, loaded: list[LoadedModel], say: Texts
+    url: str, models: set[str], loaded: list[LoadedModel], say: Texts
 ) -> list[Finding]:
-    chat_models = {short_name(role.model) for role in settings.role_configs.values()}
+    chat_models = set(map(short_name, models))
     warnings = [say("health.demo", model=DEMO_MODEL)] if DEMO_MODEL in chat_models else []
-    on_cpu = [model for model in loaded if model.name in chat_models and not model.size_on_gpu]
-    if on_cpu and is_local(settings.ollama_host) and (gpu := await find_gpu()):
+    ours = [model for model in loaded if model.name in chat_models]
+    for model in ours:
+        if 0 < model.size_on_gpu < model.size:
+            share = 1 - model.size_on_gpu / model.size
+            warnings.append(say("health.spills", model=model.name, share=share))
+    on_cpu = [model for model in ours if not model.size_on_gpu]
+    if on_cpu and is_local(url) and (gpu := await find_gpu()):
         warnings.append(say("health.gpu_unused", gpu=gpu.name, model=on_cpu[0].name))
     return [Finding(Level.WARNING, warning) for warning in warnings]

@@ -2,16 +2,17 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import App
-from router_core.errors import StrelkaError
+from router_core.errors import ModelError, StrelkaError
 from router_core.routing.adaptation import adapt
-from router_core.types import utc_now
+from router_core.types import FAST, utc_now
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +53,14 @@ async def warm_searches(app: App) -> None:
         await app.history.warm(scopes)
 
 
+async def preload(app: App) -> None:
+    """The model of the role that has answered most of late."""
+    roles = app.fleet.roles
+    recent = Counter(role for role in await app.store.turns.recent_roles() if role in roles)
+    with suppress(ModelError):  # the first message will say what is wrong
+        await app.fleet.preload(roles[max(recent, key=recent.__getitem__, default=FAST)])
+
+
 async def adapt_router(app: App) -> None:
     await adapt(app.router, app.embedder, app.settings.cache_dir, app.idle.wait)
 
@@ -67,7 +76,7 @@ SCHEDULE = {
 
 
 @asynccontextmanager
-async def running_jobs(app: App) -> AsyncIterator[None]:
+async def running_jobs(app: App, *, preloading: bool = False) -> AsyncIterator[None]:
     # Before the first message, or that message would revive a session that is overdue.
     await prune_sessions(app)
     running: set[asyncio.Task[object]] = set()
@@ -90,6 +99,8 @@ async def running_jobs(app: App) -> AsyncIterator[None]:
     for job, period in SCHEDULE.items():
         seconds = period.total_seconds()
         scheduler.add_job(run, "interval", [job], seconds=seconds, next_run_time=utc_now())
+    if preloading:
+        scheduler.add_job(run, args=[preload])
     scheduler.start()
     upkeep = asyncio.create_task(app.upkeep.run())
     try:
@@ -99,3 +110,5 @@ async def running_jobs(app: App) -> AsyncIterator[None]:
         await asyncio.sleep(0)  # the shutdown, which cancels the jobs, is queued on the loop
         upkeep.cancel()
         await asyncio.gather(asyncio.wait([upkeep]), *running)
+        with suppress(StrelkaError):
+            await app.fleet.save_records()

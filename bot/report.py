@@ -1,16 +1,18 @@
 """A turn in words: the notes under an answer, `/why`, and the turn object."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import assert_never
 
 from bot.locales import Texts
-from router_core.events import Correcting, Escalated, Failed
+from router_core.events import Correcting, Escalated, Failed, Waiting
 from router_core.memory.words import has_cyrillic
 from router_core.types import Ending, Fault, FaultKind, Route, Trace, Turn, Verdict
 
 
-def announce(event: Escalated | Correcting | Failed, say: Texts) -> str:
+def announce(event: Waiting | Escalated | Correcting | Failed, say: Texts) -> str:
     match event:
+        case Waiting(reason, model, place):
+            return say(f"wait.{reason}", model=model, place=place)
         case Escalated(role, signal):
             return say("note.escalating", role=role, signal=say(f"signal.{signal}"))
         case Correcting(faults):
@@ -28,6 +30,17 @@ def notes(trace: Trace, say: Texts) -> list[str]:
     found = []
     if trace.question_shortened:
         found.append(say("note.shortened"))
+    if (detour := trace.detour) and detour.failure:
+        failure = say(f"failure.{detour.failure}")
+        found.append(
+            say(
+                "note.detour",
+                role=detour.role,
+                model=trace.model,
+                wanted=detour.wanted,
+                failure=failure,
+            )
+        )
     if escalation := trace.escalation:
         signal = say(f"signal.{escalation.signal}")
         if escalation.failure:
@@ -60,6 +73,7 @@ def explain(turn: Turn, say: Texts) -> str:
         say("why.answered", role=trace.role, model=trace.model, seconds=trace.latency_ms / 1000),
         say("why.route", role=route.role, reason=_reason(route, say)),
         say("why.scores", scores=", ".join(f"{role} {score:.0%}" for role, score in ranked)),
+        *_speed(trace, say),
         say("why.verifier", verdict=say(f"verdict.{trace.verdict}")),
         *notes(trace, say),
         say("why.prompt", tokens=trace.prompt_tokens, history=trace.history_messages),
@@ -70,9 +84,23 @@ def explain(turn: Turn, say: Texts) -> str:
     return "\n".join(lines)
 
 
+def _speed(trace: Trace, say: Texts) -> Iterator[str]:
+    yield from _stand_in(trace, say)
+    if trace.first_text_ms is not None:
+        yield say("why.first_text", seconds=trace.first_text_ms / 1000)
+    if trace.thinking_tokens:
+        yield say("why.thinking", tokens=trace.thinking_tokens)
+
+
+def _stand_in(trace: Trace, say: Texts) -> Iterator[str]:
+    if (detour := trace.detour) and not detour.failure:
+        yield say("why.stand_in", model=trace.model, role=detour.role, wanted=detour.wanted)
+
+
 def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
     """A script may show only `answer`, so the warnings that must not be missed are in it."""
     trace, english = turn.trace, Texts()
+    route = english("why.route", role=trace.route.role, reason=_reason(trace.route, english))
     in_its_language = Texts("ru" if has_cyrillic(turn.answer) else "en")
     return {
         "session_id": session_id,
@@ -80,8 +108,9 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
         "role": trace.role,
         "model": trace.model,
         "scores": {role: round(score, 4) for role, score in trace.route.scores.items()},
-        "reason": english("why.route", role=trace.route.role, reason=_reason(trace.route, english)),
+        "reason": " ".join([route, *_stand_in(trace, english)]),
         "escalated": trace.escalated,
+        "instead_of": trace.detour and trace.detour.wanted,
         "verifier": trace.verdict,
         "history_messages": trace.history_messages,
         "memory_used": [{"id": fact.id, "fact": fact.text} for fact in turn.memory_used],
@@ -89,6 +118,8 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
         "prompt_tokens": trace.prompt_tokens,
         "answer_tokens": trace.answer_tokens,
         "latency_ms": trace.latency_ms,
+        "first_text_ms": trace.first_text_ms,
+        "thinking_tokens": trace.thinking_tokens,
         "routed_role": trace.route.role,
         "partial": trace.ending is not Ending.COMPLETE,
         "escalation_signal": trace.escalation and trace.escalation.signal,

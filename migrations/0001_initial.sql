@@ -43,6 +43,8 @@ CREATE TABLE messages (
     import_key BLOB,
     -- It has yet to be read for facts.
     to_examine INTEGER NOT NULL DEFAULT 0,
+    -- It repeats what a fact said before it was changed.
+    outdated INTEGER NOT NULL DEFAULT 0,
     -- The number of a forgotten fact that it holds; 0 if that is not known.
     forgotten_fact INTEGER
 );

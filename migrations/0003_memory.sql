@@ -75,3 +75,24 @@ CREATE TABLE searches (
     scope TEXT NOT NULL,
     query TEXT NOT NULL
 );
+
+-- The facts that an answer was given. Unlike `turn_facts`, it outlives the session.
+CREATE TABLE answer_facts (
+    fact_id INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+    message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+    PRIMARY KEY (fact_id, message_id)
+) WITHOUT ROWID;
+CREATE INDEX answer_facts_message ON answer_facts (message_id);
+CREATE TRIGGER turn_facts_added AFTER INSERT ON turn_facts BEGIN
+    INSERT INTO answer_facts SELECT new.fact_id, answer_id FROM turns WHERE id = new.turn_id;
+END;
+
+-- Importing a file again must not bring back what was erased from it.
+CREATE TABLE erased_imports (import_key BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TRIGGER imports_erased AFTER DELETE ON messages WHEN old.import_key IS NOT NULL BEGIN
+    INSERT INTO erased_imports VALUES (old.import_key);
+END;
+CREATE TRIGGER imports_stay_erased BEFORE INSERT ON messages
+WHEN new.import_key IN erased_imports BEGIN
+    SELECT RAISE(IGNORE);
+END;

@@ -35,7 +35,7 @@ class ModelError(StrelkaError):
 
 class ServerUnreachable(ModelError):
     kind = "unreachable"
-    template = "Ollama does not answer at {detail}. Start it, or correct OLLAMA_HOST."
+    template = "Ollama does not answer at {detail}. Start it, or correct OLLAMA_HOST or its url."
 
 
 class ModelMissing(ModelError):
@@ -56,3 +56,13 @@ class StreamBroken(ModelError):
 class EmptyAnswer(ModelError):
     kind = "empty"
     template = "{model} gave an empty answer. Try again, or put the question differently."
+
+
+class OutOfMemory(ModelError):
+    kind = "memory"
+    template = "{model} does not fit in memory. Use a smaller one, or lower STRELKA_CONTEXT_TOKENS."
+
+
+class QueueFull(ModelError):
+    kind = "busy"
+    template = "Too many messages wait for {model}. Try again soon, or raise STRELKA_QUEUE_LIMIT."

@@ -1,6 +1,7 @@
 """What a turn tells its front end. A turn ends with `Finished` or `Failed`."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from router_core.errors import ModelError
 from router_core.types import Fault, Role, Route, Signal, Turn
@@ -9,6 +10,22 @@ from router_core.types import Fault, Role, Route, Signal, Turn
 @dataclass(frozen=True)
 class Routed:
     route: Route
+
+
+class Wait(StrEnum):
+    QUEUE = "queue"
+    LOADING = "loading"
+    READING = "reading"
+    THINKING = "thinking"
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """Why there is no text yet."""
+
+    reason: Wait
+    model: str
+    place: int = 0
 
 
 @dataclass(frozen=True)
@@ -50,4 +67,4 @@ class Failed:
     error: ModelError | None
 
 
-TurnEvent = Routed | Delta | Withdrawn | Escalated | Correcting | Finished | Failed
+TurnEvent = Routed | Waiting | Delta | Withdrawn | Escalated | Correcting | Finished | Failed

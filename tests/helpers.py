@@ -32,7 +32,7 @@ async def found_in_history(app, query, place=HOME):
 
 
 def extraction_reply(fact, quote=None):
-    found = {"quote": fact if quote is None else quote, "kind": "personal", "fact": fact}
+    found = {"quote": fact if quote is None else quote, "fact": fact, "lasts": True}
     return json.dumps({"facts": [found]})
 
 

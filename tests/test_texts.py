@@ -6,6 +6,8 @@ from bot.commands import COMMANDS
 from bot.locales import catalogue
 from bot.logs import redact
 from router_core.errors import ModelError
+from router_core.events import Wait
+from router_core.inference.speeds import Speed
 from router_core.memory.curator import Result
 from router_core.types import Author, Ending, FaultKind, Reason, Signal, Source, Verdict
 from tests.doubles.telegram import TOKEN
@@ -28,6 +30,7 @@ def test_every_key_that_the_code_uses_has_a_text():
     built = {"menu": menu, "error": kinds, "failure": kinds, "reason": Reason}
     built |= {"signal": Signal, "verdict": Verdict, "fault": FaultKind}
     built |= {"outcome": set(Result) - {Result.OFFERED}, "source": Source, "history": Author}
+    built |= {"wait": Wait, "speed": vars(Speed())}
     built["note"] = [ending for ending in Ending if ending is not Ending.COMPLETE]
     used = {f"{section}.{name}" for section, names in built.items() for name in names}
     sections = "|".join({key.split(".")[0] for key in catalogue("en")})

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 from contextlib import suppress
 
 from bot.app import PAIRED_OWNER, open_app
@@ -67,7 +68,7 @@ async def _run_bot(settings: Settings, token: str) -> int:
     from bot.telegram.service import serve  # aiogram takes seconds to import
 
     logging.getLogger().setLevel(settings.log_level)
-    async with open_app(settings) as app, running_jobs(app):
+    async with open_app(settings) as app, running_jobs(app, preloading=True):
         with suppress(asyncio.CancelledError):  # being told to stop is how a service ends well
             await serve(app, token)
     return 0
@@ -77,5 +78,5 @@ async def _run_chat(settings: Settings, session_id: str, as_json: bool) -> int:
     # The chat itself says what the engine would log.
     logging.getLogger("router_core.engine").setLevel(logging.ERROR)
     logging.getLogger().setLevel(logging.WARNING)
-    async with open_app(settings) as app, running_jobs(app):
+    async with open_app(settings) as app, running_jobs(app, preloading=sys.stdin.isatty()):
         return await Terminal(app, await app.terminal_place(session_id), as_json).run()

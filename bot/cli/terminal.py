@@ -17,7 +17,17 @@ from bot.commands import Call, Reply, parse_command, respond
 from bot.commands.outcomes import notice
 from bot.locales import Texts
 from bot.report import announce, notes, reply_object, turn_object
-from router_core.events import Correcting, Delta, Escalated, Failed, Finished, Routed, Withdrawn
+from router_core.events import (
+    Correcting,
+    Delta,
+    Escalated,
+    Failed,
+    Finished,
+    Routed,
+    Wait,
+    Waiting,
+    Withdrawn,
+)
 from router_core.memory.curator import Outcome
 from router_core.types import Ask, Ending, Place, Turn
 
@@ -41,7 +51,7 @@ class Terminal:
         interactive = sys.stdin.isatty()
         if interactive:
             _remark(self._say("terminal.welcome"))
-        call = Call(self._app, self._place, self._say, is_admin=True)
+        call = Call(self._app, self._place, self._say, True, "", _show_progress)
         upkeep = self._app.upkeep
         upkeep.listener = partial(self._show_notice, call)
         async for line in _lines("> " if interactive else ""):
@@ -55,7 +65,7 @@ class Terminal:
             elif outcome:
                 self._show_reply(outcome, sys.stderr if self._as_json else sys.stdout)
         if not interactive:
-            await upkeep.finish()
+            await upkeep.finish(pre_read=False)
         return int(self._failed and not interactive)
 
     async def _show_notice(self, call: Call, session_key: str, outcome: Outcome) -> None:
@@ -85,6 +95,9 @@ class Terminal:
                 match event:
                     case Routed():
                         pass
+                    case Waiting():
+                        if self._streams and event.reason is not Wait.READING:
+                            _remark(announce(event, self._say))
                     case Delta(text):
                         if self._streams:
                             self._streamed += text
@@ -139,6 +152,11 @@ def print_json(value: object) -> None:
     # Valid inside a JSON string, these are line ends to many readers of JSON Lines.
     line = json.dumps(value, ensure_ascii=False)
     print(re.sub("[\x85\u2028\u2029]", lambda end: f"\\u{ord(end[0]):04x}", line), flush=True)
+
+
+def _show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        print(f"{_CONTROL.sub('', text)}\r", end="", file=sys.stderr, flush=True)
 
 
 def _remark(text: str) -> None:

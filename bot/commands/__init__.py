@@ -5,7 +5,17 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
-from bot.commands import admin, context, conversation, editing, facts, forgetting, history, outcomes
+from bot.commands import (
+    admin,
+    context,
+    conversation,
+    editing,
+    facts,
+    forgetting,
+    history,
+    models,
+    outcomes,
+)
 from bot.commands.call import Button, Call, Reply
 from bot.locales import Texts
 from router_core.memory.phrases import spoken_command
@@ -59,12 +69,14 @@ COMMANDS = {
     "search_history": Command(history.search_history),
     "context": Command(context.context),
     "fact": Command(editing.fact, listed=False),
+    "forget_said": Command(forgetting.forget_said, listed=False),
     "erase": Command(forgetting.erase, listed=False),
     "suggestion": Command(outcomes.suggestion, listed=False),
     "more_facts": Command(facts.more_facts, listed=False),
     "more_history": Command(history.more_history, listed=False),
     "health": Command(admin.health, admins_only=True, at_once=True),
     "stats": Command(admin.stats, admins_only=True, at_once=True),
+    "models": Command(models.models, admins_only=True, at_once=True),
 }
 
 
@@ -92,7 +104,7 @@ async def respond(text: str, call: Call) -> Reply | Ask | None:
         elif spoken := spoken_command(text):
             parsed = Parsed(spoken[0], None, spoken[1])
             # The reply is in the language that was spoken, as an answer would be.
-            call = replace(call, say=Texts("ru" if has_cyrillic(text) else "en"))
+            call = replace(call, say=Texts("ru" if has_cyrillic(text) else "en"), is_spoken=True)
         else:
             return Ask(call.place, text)
     if parsed.name not in COMMANDS:

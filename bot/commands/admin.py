@@ -1,10 +1,11 @@
 """Commands for admins. They show counts, never what anybody said."""
 
+import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
-from bot.commands.call import Call, Reply
+from bot.commands.call import Call, Picture, Reply
 from bot.health import check_models
 from bot.jobs import refresh_usage
 from bot.locales import Texts
@@ -25,7 +26,7 @@ async def health(call: Call) -> Reply:
     sessions = await store.sessions.count_open()
     facts = await store.facts.count(scopes=await store.facts.scopes())
     summary = call.say("health.version", version=__version__, sessions=sessions, facts=facts)
-    findings = await check_models(call.app.settings, call.app.server, call.say)
+    findings = await check_models(call.app.settings, call.app.fleet, call.say)
     lines = [summary, *map(str, findings)]
     if examined := await store.state.get(EXAMINED):
         unreadable = await store.state.get(UNREADABLE) or 0
@@ -46,7 +47,15 @@ async def stats(call: Call) -> Reply:
     for row in rows:
         verdicts[say(f"verdict.{row.verdict}")] += row.turns
     lines += ["", say("stats.verifier"), *(f"{name}: {n}" for name, n in verdicts.most_common())]
-    return Reply("\n".join(lines))
+    days = [today - timedelta(days=back) for back in reversed(range(_DAYS))]
+    chart = Picture(await asyncio.to_thread(_draw, rows, days), say("stats.chart"))
+    return Reply("\n".join(lines), picture=chart)
+
+
+def _draw(rows: list[Usage], days: list[date]) -> bytes:
+    from bot.chart import usage_chart  # most runs never need an image library
+
+    return usage_chart(rows, days)
 
 
 def _totals(rows: list[Usage], name_of: Callable[[Usage], str], say: Texts) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What a command is given, and what it gives back."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot.app import App
@@ -15,6 +16,10 @@ class Call:
     say: Texts
     is_admin: bool
     argument: str = ""
+    show_progress: Callable[[str], None] = lambda _: None
+    """For a slow command. Each text replaces the one before."""
+    is_spoken: bool = False
+    """It was put in words, as "forget…", so it may have been misunderstood."""
 
     @property
     def writable(self) -> list[Scope]:
@@ -33,11 +38,18 @@ class Button:
 
 
 @dataclass(frozen=True)
+class Picture:
+    png: bytes
+    caption: str
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
     buttons: tuple[tuple[Button, ...], ...] = ()
     marks: tuple[tuple[int, int], ...] = ()
     """The stretches of the text that stand out, in order."""
+    picture: Picture | None = None
 
 
 def number_in(text: str) -> int | None:

@@ -16,7 +16,7 @@ _TURNS_SHOWN = 12
 async def context(call: Call) -> Reply:
     app, say, place = call.app, call.say, call.place
     session, last = await app.store.sessions.find(place), await app.store.turns.last(place)
-    roles = app.settings.role_configs
+    roles = app.fleet.roles
     names = (session and session.pinned_role, last and last.trace.role, FAST)
     role = next(roles[name] for name in names if name and name in roles)
     window = await app.recollection.window(place, session)

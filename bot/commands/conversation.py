@@ -18,7 +18,7 @@ async def retry(call: Call) -> Reply | Ask:
     """`/retry [ROLE [TURN]]`. A button names its turn, since it may be pressed much later."""
     name, _, turn_id = call.argument.partition(" ")
     role = Role(name.upper()) if name else None
-    if role and role not in call.app.settings.role_configs:
+    if role and role not in call.app.fleet.roles:
         return _unknown_role(call, name)
     store = call.app.store
     session = await store.sessions.find(call.place)
@@ -33,7 +33,7 @@ async def retry(call: Call) -> Reply | Ask:
 
 
 async def model(call: Call) -> Reply:
-    roles, store = call.app.settings.role_configs, call.app.store
+    roles, store = call.app.fleet.roles, call.app.store
     sessions, choice = store.sessions, Role(call.argument.upper())
     if choice == "RESET":
         return Reply(
@@ -67,14 +67,14 @@ async def why(call: Call) -> Reply:
         return Reply(call.say("why.nothing"))
     others = [
         Button(call.say("why.again_button", role=role), f"/retry {role} {turn.id}")
-        for role in call.app.settings.role_configs
+        for role in call.app.fleet.roles
         if role != turn.trace.role
     ]
     return Reply(explain(turn, call.say), in_rows(others))
 
 
 def _unknown_role(call: Call, name: str) -> Reply:
-    known = ", ".join(call.app.settings.role_configs)
+    known = ", ".join(call.app.fleet.roles)
     return Reply(call.say("model.unknown_role", role=name, roles=known))
 
 

@@ -1,14 +1,12 @@
 """Checks the database, Ollama, the models and the token."""
 
 from collections.abc import AsyncIterator
-from contextlib import aclosing
 
 from bot.app import open_app
 from bot.health import Finding, Level, check_models
 from bot.locales import Texts
 from bot.setup.ollama import existing_ollama
 from router_core.errors import StrelkaError
-from router_core.inference.server import ModelServer
 from router_core.settings import Settings
 
 _say = Texts()
@@ -35,8 +33,8 @@ async def _database(settings: Settings) -> list[Finding]:
 
 
 async def _ollama(settings: Settings) -> list[Finding]:
-    async with existing_ollama(settings) as pointed, aclosing(ModelServer(pointed)) as server:
-        return await check_models(pointed, server, _say)
+    async with existing_ollama(settings) as pointed, open_app(pointed) as app:
+        return await check_models(pointed, app.fleet, _say)
 
 
 async def _telegram(settings: Settings) -> list[Finding]:

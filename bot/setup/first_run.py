@@ -19,6 +19,7 @@ from router_core.inference.server import ModelServer
 from router_core.settings import Settings, load_settings, save_setup
 from router_core.settings.host import is_local
 from router_core.settings.model import DEFAULT_EMBEDDER
+from router_core.settings.servers import MAIN_SERVER
 from router_core.types import BUILT_IN_ROLES, FAST
 
 
@@ -102,6 +103,8 @@ async def _pull_the_rest(setup: ModelSetup, offer_embedder: bool) -> None:
     own = setup.settings
     wanted = [role.model for role in own.role_configs.values() if role.name not in BUILT_IN_ROLES]
     wanted += named_models(own).values()
+    here = {role.model for role in own.role_configs.values() if role.server == MAIN_SERVER}
+    wanted = [model for model in wanted if model in here]
     if own.model_embed and "model_embed" in own.model_fields_set:
         wanted.append(own.model_embed)
     try:
@@ -113,7 +116,7 @@ async def _pull_the_rest(setup: ModelSetup, offer_embedder: bool) -> None:
 
 
 async def _warn(settings: Settings, server: ModelServer, console: Console) -> None:
-    loaded = []
+    loaded, models = [], {role.model for role in settings.role_configs.values()}
     if is_local(server.url) and await find_gpu():
         try:
             # Only a loaded model shows whether Ollama uses the GPU.
@@ -122,5 +125,5 @@ async def _warn(settings: Settings, server: ModelServer, console: Console) -> No
             loaded = await server.library.loaded()
         except ModelError as error:
             console.say(str(error))
-    for warning in await speed_and_quality_warnings(settings, loaded, Texts()):
+    for warning in await speed_and_quality_warnings(server.url, models, loaded, Texts()):
         console.say(str(warning))

@@ -15,7 +15,7 @@ from bot.setup.plan import (
     pulled_lineup,
 )
 from router_core.errors import LibraryUnreachable, SetupError
-from router_core.inference.library import ModelLibrary
+from router_core.inference.library import ModelLibrary, is_in_the_cloud
 from router_core.settings import Settings
 from router_core.settings.model import DEFAULT_MODELS
 from router_core.types import BUILT_IN_ROLES, Role
@@ -93,7 +93,6 @@ class ModelSetup:
         return {
             model: size
             for model, size in installed.items()
-            # A cloud model would send every prompt off the machine.
-            if model != DEMO_MODEL and not model.endswith((":cloud", "-cloud"))
+            if model != DEMO_MODEL and not is_in_the_cloud(model)
             if model in DEFAULT_MODELS.values() or await self.library.can_chat(model)
         }

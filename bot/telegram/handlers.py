@@ -9,7 +9,7 @@ from aiogram.exceptions import TelegramAPIError, TelegramForbiddenError
 from aiogram.types import CallbackQuery, Message, User
 
 from bot.app import PAIRED_OWNER, App
-from bot.commands import Call, parse_command, respond, waits_its_turn
+from bot.commands import Call, Reply, parse_command, respond, waits_its_turn
 from bot.telegram.access import Access, RateLimit
 from bot.telegram.client import OUTAGES
 from bot.telegram.incoming import Incoming, from_button, from_message
@@ -97,14 +97,20 @@ class Handlers:
         if stored and stored.id == pending.turn_id:
             await live.deliver(stored)
             return
-        call = Call(self._app, place, incoming.say, incoming.user_id in self._access.admin_ids)
-        # Somebody else's words are never this person's command.
-        forwarded = incoming.is_forwarded
-        outcome = Ask(place, text, forwarded=True) if forwarded else await respond(text, call)
+        is_admin = incoming.user_id in self._access.admin_ids
+        if incoming.is_forwarded:  # somebody else's words are never this person's command
+            outcome: Reply | Ask | None = Ask(place, text, forwarded=True)
+        else:
+            async with live.progress() as show:
+                outcome = await respond(
+                    text, Call(self._app, place, incoming.say, is_admin, "", show)
+                )
         if isinstance(outcome, Ask):
             await live.show(self._app.engine.run_turn(outcome))
         elif outcome:
-            await send_reply(self._outbox, to, outcome, incoming.pressed_message_id)
+            await send_reply(
+                self._outbox, to, outcome, incoming.pressed_message_id or pending.preview_id
+            )
 
     def _claim(self, incoming: Incoming) -> Claim:
         command = parse_command(incoming.text or "")

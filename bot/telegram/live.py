@@ -1,7 +1,7 @@
 """Telegram's rendering of a turn. Its progress is recorded, so that a restart carries it on."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import assert_never
 
@@ -18,6 +18,7 @@ from router_core.events import (
     Finished,
     Routed,
     TurnEvent,
+    Waiting,
     Withdrawn,
 )
 from router_core.store.inbox import Inbox, Pending
@@ -40,6 +41,8 @@ class LiveAnswer:
                 match event:
                     case Routed():
                         pass
+                    case Waiting():
+                        preview.show_status(announce(event, self.say))
                     case Delta(text):
                         preview.append(text)
                     case Withdrawn():
@@ -55,6 +58,15 @@ class LiveAnswer:
                     case _:
                         assert_never(event)
         await self._send(final)
+
+    @asynccontextmanager
+    async def progress(self) -> AsyncIterator[Callable[[str], None]]:
+        """Gives a way to show how a slow command is getting on."""
+        preview = Preview(
+            self.outbox, self.to, self.pending.preview_id, self._note_preview, typing=False
+        )
+        async with preview:
+            yield preview.show_status
 
     async def deliver(self, turn: Turn) -> None:
         """Send whatever of a stored answer has not been sent."""

@@ -29,6 +29,8 @@ class Pace:
     draft: float = 0.6
     private: float = 1.1
     group: float = 3.1
+    status: float = 0.5
+    """How long a wait lasts before its reason is shown."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class Outbox:
         markup: InlineKeyboardMarkup | None,
     ) -> None:
         try:
-            await self._insist(to, write(to, part, replacing, markup))
+            await self.insist(to, write(to, part, replacing, markup))
         except TelegramBadRequest as error:
             problem = error.message.lower()
             if "not modified" in problem:
@@ -104,7 +106,7 @@ class Outbox:
             else:
                 raise
 
-    async def _insist(self, to: Address, method: TelegramMethod[Any]) -> None:
+    async def insist(self, to: Address, method: TelegramMethod[Any]) -> None:
         waits = iter(_OUTAGE_WAITS)
         while True:
             if (quiet := self._quiet_for(to)) > 0:

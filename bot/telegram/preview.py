@@ -30,7 +30,10 @@ class Preview:
         to: Address,
         message_id: int | None,
         on_sent: Callable[[int], Awaitable[None]],
+        *,
+        typing: bool = True,
     ) -> None:
+        self._shows_typing = typing
         self._outbox = outbox
         self._to = to
         self._as_draft = to.is_private and to.chat_id not in outbox.without_drafts
@@ -40,6 +43,8 @@ class Preview:
         self._edited_at = 0.0
         self._heading = plain("")
         self._text = ""
+        self._status, self._status_due = "", 0.0
+        self._has_text = asyncio.Event()
         self._shown: Formatted | None = None
         self._changed = asyncio.Event()
         self._closed = asyncio.Event()
@@ -51,6 +56,7 @@ class Preview:
 
     async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:
         self._closed.set()
+        self._has_text.set()
         self._changed.set()
         self._typing.cancel()
         if failure:
@@ -62,10 +68,20 @@ class Preview:
 
     def append(self, text: str) -> None:
         self._text += text
+        self._status = ""
+        self._has_text.set()
+        self._changed.set()
+
+    def show_status(self, status: str) -> None:
+        """While there is no text. A short wait needs no explanation, so it comes after a moment."""
+        if not self._status:
+            self._status_due = time.monotonic() + self._outbox.pace.status
+        self._status = status
         self._changed.set()
 
     def restart(self, heading: str | None = None) -> None:
         self._text = ""
+        self._has_text.clear()
         if heading:
             self._heading = italic(heading) + plain("\n\n")
         self._changed.set()
@@ -76,23 +92,28 @@ class Preview:
             chat_id=to.chat_id, message_thread_id=to.topic, action=ChatAction.TYPING
         )
         with suppress(TelegramAPIError):
-            while self._shown is None:
+            while self._shows_typing and not (self._shown and self._has_text.is_set()):
                 await self._outbox.attempt(to, typing)
                 await asyncio.sleep(_TYPING_SECONDS)
 
     async def _keep_showing(self) -> None:
         while True:
             await _until(self._changed, _DRAFT_REFRESH_SECONDS)
+            if self._status and not self._heading:
+                await _until(self._has_text, self._status_due - time.monotonic())
             if self._closed.is_set():
                 return
             self._changed.clear()
-            if parts := split(self._heading + from_markdown(self._text)):
+            # The first words never wait out the pause after a mere status.
+            pause_ends = self._closed if self._text else self._has_text
+            body = from_markdown(self._text) if self._text else italic(self._status)
+            if parts := split(self._heading + body):
                 if self._as_draft:
                     await self._show_draft(parts[-1])
                 if not self._as_draft:
                     await self._show_message(parts[0])
                 gap = self._outbox.message_gap(self._to)
-                await _until(self._closed, self._outbox.pace.draft if self._as_draft else gap)
+                await _until(pause_ends, self._outbox.pace.draft if self._as_draft else gap)
 
     async def _show_draft(self, part: Formatted) -> None:
         draft = SendMessageDraft(

@@ -4,7 +4,8 @@ import logging
 
 from aiogram.enums import ChatType
 from aiogram.exceptions import TelegramAPIError
-from aiogram.types import Chat, InlineKeyboardButton, InlineKeyboardMarkup
+from aiogram.methods import SendPhoto
+from aiogram.types import BufferedInputFile, Chat, InlineKeyboardButton, InlineKeyboardMarkup
 
 from bot.app import App
 from bot.commands import Call, Reply
@@ -30,6 +31,18 @@ async def send_reply(
     text = Formatted(plain(reply.text).text, tuple(Span("bold", *mark) for mark in reply.marks))
     keyboard = InlineKeyboardMarkup(inline_keyboard=rows) if rows else None
     await outbox.deliver(to, text, replacing=replacing, keyboard=keyboard)
+    if picture := reply.picture:
+        photo = SendPhoto(
+            chat_id=to.chat_id,
+            message_thread_id=to.topic,
+            photo=BufferedInputFile(picture.png, "chart.png"),
+            caption=picture.caption,
+            parse_mode=None,
+        )
+        try:
+            await outbox.insist(to, photo)
+        except TelegramAPIError as error:
+            log.warning("A chart was not sent; the text has the same figures. %s", error)
 
 
 async def send_notice(

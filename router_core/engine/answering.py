@@ -1,14 +1,18 @@
 """The model's part of a turn: answer, escalate once if the answer is weak, verify, correct once."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from router_core.engine.drafting import Draft, Drafter
-from router_core.errors import ModelError
+from router_core.errors import EmptyAnswer, ModelError
 from router_core.events import Correcting, Escalated, Withdrawn
+from router_core.inference.queue import StandIns
+from router_core.routing.alternatives import next_try, stronger_roles
 from router_core.routing.confidence import HISTORY
+from router_core.routing.effort import is_hard
 from router_core.routing.escalation import Watch
+from router_core.routing.giving_up import giving_up
 from router_core.routing.questions import dissatisfaction
 from router_core.settings import RoleConfig
 from router_core.types import (
@@ -16,11 +20,13 @@ from router_core.types import (
     INFRA,
     SMART,
     ChatMessage,
+    Detour,
     Ending,
     Escalation,
     Fault,
     Reason,
     Recalled,
+    Role,
     Route,
     Signal,
     Verdict,
@@ -40,8 +46,13 @@ class Answering:
         self._prompter = drafter.prompter
         self._settings = drafter.prompter.settings
         self._route = route
-        self._routed = self._settings.role_configs[route.role]
-        self._smart = self._settings.role_configs[SMART]
+        self._roles = dict(drafter.seat.fleet.roles)
+        self._routed, self._smart = self._roles[route.role], self._roles[SMART]
+        self._first = self._routed
+        """The role that gives the first answer, which may stand in for the routed one."""
+        self._failures: list[tuple[RoleConfig, ModelError]] = []
+        window = self._prompter.window.exchanges
+        self._complaint = dissatisfaction(self._prompter.ask, window[-1] if window else None)
         self._drafts: list[Draft] = []
         self._correcting: Draft | None = None
         self._escalation: Escalation | None = None
@@ -62,13 +73,18 @@ class Answering:
 
     @property
     def escalation(self) -> Escalation | None:
-        if self._escalation and self.best and self.best.role != self._smart:
+        if self._escalation and self.best and self.best.role.name != SMART:
             return replace(self._escalation, failure=self._escalation.failure or "stopped")
         return self._escalation
 
     async def run(self) -> None:
-        window = self._prompter.window.exchanges
-        signal = dissatisfaction(self._prompter.ask, window[-1] if window else None)
+        try:
+            await self._answer()
+        finally:
+            self._drafter.seat.leave()
+
+    async def _answer(self) -> None:
+        signal = self._complaint
         if not (signal and self._may_escalate):
             signal = (await self._write_first()).weakness
         if signal and (await self._escalate(signal)).error:
@@ -81,27 +97,28 @@ class Answering:
         return (
             self._escalation is None
             and self._routed.name in (FAST, INFRA)
-            and self._routed.model != self._smart.model
-            and self._route.reason not in (Reason.PINNED, Reason.REQUESTED)
+            and self._first.site != self._smart.site
+            and self._smart.site not in (role.site for role, _ in self._failures)
+            and not self._is_chosen
+            and (self._route.reason is not Reason.ACKNOWLEDGEMENT or self._complaint is not None)
         )
 
+    @property
+    def _is_chosen(self) -> bool:
+        return self._route.reason in (Reason.PINNED, Reason.REQUESTED)
+
     async def _write_first(self) -> Draft:
-        if not self._may_escalate:
-            return await self._write(self._routed)
-        prompter, key = self._prompter, f"confidence:{self._routed.model}"
-        usual: list[float] = await prompter.state.get(key) or []
-        earlier = [each.question for each in prompter.window.exchanges[-_LANGUAGE_MEMORY:]]
-        messages, share = [*earlier, prompter.ask.text], self._settings.unsure_share
-        watch = Watch(messages, prompter.recalled != Recalled(), usual, share)
-        draft = await self._write(self._routed, watch=watch)
-        if watch.confidence is not None:
-            await prompter.state.put(key, [*usual, round(watch.confidence, 4)][-HISTORY:])
-        return draft
+        stand_ins = None
+        if self._settings.substitute and not self._is_chosen:
+            prompt = await self._prompter.prompt(self._routed)
+            stronger = stronger_roles(self._routed, self._roles)
+            stand_ins = StandIns(stronger, prompt.tokens, *prompt.kept.messages[-1:])
+        return await self._write(self._routed, alternatives=self._roles, stand_ins=stand_ins)
 
     async def _escalate(self, signal: Signal, then: Sequence[ChatMessage] = ()) -> Draft:
         self._escalation = Escalation(signal)
         self._drafter.emit(Escalated(SMART, signal))
-        draft = await self._write(self._smart, then)
+        draft = await self._write(self._smart, then, alternatives={})
         if draft.error:
             self._escalation = Escalation(signal, failure=draft.error.kind)
         return draft
@@ -109,9 +126,9 @@ class Answering:
     async def _fall_back(self, signal: Signal) -> None:
         """SMART failed. The first answer stays; if we cut or skipped it, it is written now."""
         first = self._drafts[0]
-        if first.role == self._smart or (signal in _WORTH_FINISHING and not first.done):
+        if first.role.name == SMART or (signal in _WORTH_FINISHING and not first.done):
             self._drafter.emit(Withdrawn())
-            await self._write(self._routed)
+            await self._write(self._first, alternatives=self._roles)
 
     async def _verify(self, draft: Draft) -> None:
         await self._judge(draft, Verdict.OK)
@@ -122,7 +139,12 @@ class Answering:
             corrected = await self._escalate(Signal.FAILED_CHECK, then)
         else:
             self._drafter.emit(Correcting(self.faults))
-            corrected = await self._write(draft.role, then)
+            corrected = await self._attempt(draft.role, then)
+            corrected.detour = draft.detour
+        if giving_up(corrected.text, finished=True, facts_recalled=True) and not corrected.error:
+            corrected.error = EmptyAnswer(corrected.role.model)  # a refusal corrects nothing
+            if self._escalation and self._escalation.signal is Signal.FAILED_CHECK:
+                self._escalation = replace(self._escalation, failure=corrected.error.kind)
         if not corrected.error:
             await self._judge(corrected, Verdict.CORRECTED)
 
@@ -143,9 +165,66 @@ class Answering:
             self.verdict = if_sound
 
     async def _write(
-        self, role: RoleConfig, then: Sequence[ChatMessage] = (), watch: Watch | None = None
+        self,
+        wanted: RoleConfig,
+        then: Sequence[ChatMessage] = (),
+        *,
+        alternatives: Mapping[Role, RoleConfig],
+        stand_ins: StandIns | None = None,
     ) -> Draft:
-        draft = Draft(role, await self._prompter.prompt(role, then))
-        self._drafts.append(draft)
-        await self._drafter.write(draft, watch)
+        """By the wanted role, its fallback or one of the alternatives, whichever first can."""
+        draft, failures = await self._attempt(wanted, then, stand_ins), []
+        while draft.error and not draft.text.strip():
+            failures.append((draft.role, draft.error))
+            self._failures.append(failures[-1])
+            if not (role := next_try(wanted, failures, alternatives)):
+                self._drafts[-1].error = failures[0][1]
+                break
+            failed = next((error for each, error in failures if each == wanted), None)
+            detour = Detour(wanted.model, role.name, failed.kind) if failed else None
+            draft = await self._attempt(role, then, detour=detour)
         return draft
+
+    async def _attempt(
+        self,
+        role: RoleConfig,
+        then: Sequence[ChatMessage],
+        stand_ins: StandIns | None = None,
+        detour: Detour | None = None,
+    ) -> Draft:
+        try:
+            serving, error = await self._drafter.seat.take(role, stand_ins), None
+        except ModelError as refused:
+            serving, error = role, refused
+        if serving != role:
+            detour = Detour(role.model, serving.name)
+        draft = Draft(
+            serving, await self._prompter.prompt(serving, then), then, detour, error=error
+        )
+        self._drafts.append(draft)
+        if error:
+            return draft
+        if not (then or self._escalation):
+            self._first = serving
+        # The wanted role decides on thinking: a stand-in is there to be quick.
+        think = role.think or (role.thinks_when_hard and self._deserves_thought)
+        if then or not self._may_escalate:
+            await self._drafter.write(draft, think=think)
+        else:
+            await self._write_watched(draft, think)
+        return draft
+
+    @property
+    def _deserves_thought(self) -> bool:
+        was_wrong = self._escalation and self._escalation.signal is Signal.DISPUTED
+        return bool(was_wrong) or is_hard(self._prompter.ask.text)
+
+    async def _write_watched(self, draft: Draft, think: bool) -> None:
+        prompter, key = self._prompter, f"confidence:{draft.role.model}"
+        usual: list[float] = await prompter.state.get(key) or []
+        earlier = [each.question for each in prompter.window.exchanges[-_LANGUAGE_MEMORY:]]
+        messages, share = [*earlier, prompter.ask.text], self._settings.unsure_share
+        watch = Watch(messages, prompter.recalled != Recalled(), usual, share)
+        await self._drafter.write(draft, watch, think)
+        if watch.confidence is not None:
+            await prompter.state.put(key, [*usual, round(watch.confidence, 4)][-HISTORY:])

@@ -4,24 +4,27 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from router_core.engine.prompter import Prompter
+from router_core.engine.seat import Seat
 from router_core.errors import EmptyAnswer, ModelError
-from router_core.events import Delta, TurnEvent, Withdrawn
-from router_core.inference.server import Done, ModelServer, Piece
+from router_core.events import Delta, TurnEvent, Wait, Waiting, Withdrawn
+from router_core.inference.backend import Done, Piece, Thought
+from router_core.inference.library import short_name
 from router_core.inference.thinking import after_unopened_thought
 from router_core.prompt.layout import Prompt
 from router_core.routing.escalation import Watch
 from router_core.routing.sampling import sampled_for
 from router_core.settings import RoleConfig
-from router_core.types import ChatMessage, Ending, Fault, Signal, TokenOdds
+from router_core.types import ChatMessage, Detour, Ending, Fault, Signal, TokenOdds
 from router_core.verify.loops import stuck_on
 from router_core.verify.review import REVIEW_REQUEST, REVIEW_SCHEMA, REVIEW_TOKENS, read_review
 
 log = logging.getLogger(__name__)
 
 _REVIEW_SECONDS = 90
+_ANSWER_NOW = "Those were your notes. Now write the answer itself, in the language of my question."
 
 
 @dataclass
@@ -30,7 +33,10 @@ class Draft:
 
     role: RoleConfig
     prompt: Prompt
+    then: Sequence[ChatMessage] = ()
+    detour: Detour | None = None
     text: str = ""
+    thoughts: list[str] = field(default_factory=list)
     odds: list[TokenOdds] = field(default_factory=list)
     ending: Ending = Ending.STOPPED
     done: Done | None = None
@@ -44,14 +50,18 @@ class Draft:
 
 @dataclass(frozen=True)
 class Drafter:
-    server: ModelServer
+    seat: Seat
     prompter: Prompter
     emit: Callable[[TurnEvent], None]
 
-    async def write(self, draft: Draft, watch: Watch | None = None) -> None:
+    async def write(self, draft: Draft, watch: Watch | None = None, think: bool = False) -> None:
         """Fills the draft in place, so that it keeps its text if this is cancelled."""
         try:
-            await self._stream(draft, watch)
+            think = think and await self.seat.station.backend.can_think(draft.role.model)
+            await self._stream(draft, watch, think)
+            ran_out = draft.thoughts and draft.ending is not Ending.COMPLETE
+            if (think or ran_out) and not draft.text.strip():
+                await self._answer_from_notes(draft, watch)
             if not (draft.text.strip() or draft.weakness):
                 raise EmptyAnswer(draft.role.model)
         except ModelError as error:
@@ -65,23 +75,46 @@ class Drafter:
         prompt = await self.prompter.prompt(draft.role, draft.followed_by(REVIEW_REQUEST))
         tokens = min(REVIEW_TOKENS, prompt.answer_tokens)
         try:
+            await self.seat.take(draft.role)
             async with asyncio.timeout(_REVIEW_SECONDS):
-                reply = await self.server.reply(draft.role, prompt.messages, tokens, REVIEW_SCHEMA)
+                reply = await self.seat.station.reply(
+                    draft.role, prompt.messages, tokens, REVIEW_SCHEMA
+                )
         except (ModelError, TimeoutError) as error:
             log.warning("An answer could not be reviewed. %s", error)
             return None
         return read_review(reply)
 
-    async def _stream(self, draft: Draft, watch: Watch | None) -> None:
-        prompt, with_odds = draft.prompt, bool(watch and watch.wants_odds)
-        role = sampled_for(draft.role, self.prompter.ask)
-        stream = self.server.chat(role, prompt.messages, prompt.answer_tokens, odds=with_odds)
+    async def _answer_from_notes(self, draft: Draft, watch: Watch | None) -> None:
+        """Thinking has used up its tokens, and an answer must still follow."""
+        notes = ChatMessage("assistant", "".join(draft.thoughts).strip() or "…")
+        then = (*draft.then, notes, ChatMessage("user", _ANSWER_NOW))
+        draft.prompt = await self.prompter.prompt(draft.role, then)
+        draft.done, draft.weakness, draft.ending = None, None, Ending.STOPPED
+        await self._stream(draft, watch, think=False, may_be_cut=False)
+
+    async def _stream(
+        self, draft: Draft, watch: Watch | None, think: bool, may_be_cut: bool = True
+    ) -> None:
+        prompt, station, loads = draft.prompt, self.seat.station, self.seat.must_load()
+        role = sampled_for(replace(draft.role, think=think), self.prompter.ask)
+        # Half of the room is kept for the answer.
+        budget = min(self.prompter.settings.thinking_tokens, prompt.answer_tokens // 2)
+        odds = bool(watch and watch.wants_odds)
+        stream = station.chat(role, prompt.messages, prompt.answer_tokens, loads=loads, odds=odds)
         async with aclosing(stream):
-            async for piece in stream:
-                if isinstance(piece, Done):
-                    draft.done = piece
+            async for part in stream:
+                if isinstance(part, Thought):
+                    if not draft.thoughts:
+                        self.emit(Waiting(Wait.THINKING, role.model))
+                    draft.thoughts.append(part.text)
+                    if may_be_cut and len(draft.thoughts) >= budget and not draft.text:
+                        break
+                elif isinstance(part, Done):
+                    draft.done = part
+                    station.record.note_answer(short_name(role.model), part, loads)
                 else:
-                    self._append(draft, piece)
+                    self._append(draft, part)
                 if watch:
                     finished = draft.done is not None
                     draft.weakness = watch.weakness(draft.text, draft.odds, finished=finished)

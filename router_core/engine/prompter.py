@@ -1,7 +1,7 @@
 """Builds a turn's prompt for a given model, and learns how that model counts tokens."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from router_core.prompt.budget import Budget
 from router_core.prompt.layout import Prompt, fit_prompt
@@ -23,13 +23,18 @@ class Prompter:
     recalled: Recalled
     settings: Settings
     state: StateStore
+    _plain: dict[str, Prompt] = field(default_factory=dict)
 
     async def prompt(self, role: RoleConfig, then: Sequence[ChatMessage] = ()) -> Prompt:
         """`then` continues the conversation after the question, to correct or review an answer."""
+        key = f"{role.model}\n{role.prompt}"
+        if not then and key in self._plain:
+            return self._plain[key]
         budget = await budget_for(role, self.settings, self.state)
-        return fit_prompt(
+        prompt = fit_prompt(
             self.ask, self.window, self.recalled, budget, self.settings.timezone, role.prompt, then
         )
+        return prompt if then else self._plain.setdefault(key, prompt)
 
     async def learn(self, role: RoleConfig, prompt: Prompt, actual_tokens: int) -> None:
         scale = (await budget_for(role, self.settings, self.state)).scale

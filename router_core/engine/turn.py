@@ -12,10 +12,11 @@ from router_core.engine.drafting import Drafter
 from router_core.engine.idle import Idle
 from router_core.engine.prompter import Prompter
 from router_core.engine.recollection import Recollection
+from router_core.engine.seat import Seat
 from router_core.engine.upkeep import Upkeep
-from router_core.events import Failed, Finished, Routed, TurnEvent
+from router_core.events import Delta, Failed, Finished, Routed, TurnEvent
 from router_core.inference.embedder import Embedder, Vectors
-from router_core.inference.server import ModelServer
+from router_core.inference.fleet import Fleet
 from router_core.locks import KeyedLocks
 from router_core.memory.extraction.statements import statements
 from router_core.memory.phrases import promises_memory
@@ -29,7 +30,7 @@ class Engine:
     def __init__(
         self,
         recollection: Recollection,
-        server: ModelServer,
+        fleet: Fleet,
         embedder: Embedder,
         router: Router,
         upkeep: Upkeep,
@@ -37,8 +38,7 @@ class Engine:
     ) -> None:
         self._recollection = recollection
         self._settings, self._store = recollection.settings, recollection.store
-        self._roles = self._settings.role_configs
-        self._server = server
+        self._fleet = fleet
         self._embedder = embedder
         self._router = router
         self._upkeep = upkeep
@@ -76,7 +76,8 @@ class Engine:
         recalled = await self._recollection.recall(ask, vector, window)
         prompter = Prompter(ask, window, recalled, self._settings, self._store.state)
         events: asyncio.Queue[TurnEvent | None] = asyncio.Queue()
-        answering = Answering(Drafter(self._server, prompter, events.put_nowait), route)
+        seat, first_text = Seat(self._fleet, ask.place.person, events.put_nowait), None
+        answering = Answering(Drafter(seat, prompter, events.put_nowait), route)
         # In a task of its own, the model neither waits for a slow reader nor outlives a stop.
         writing = asyncio.create_task(answering.run())
         stopping = asyncio.create_task(stop.wait())
@@ -84,13 +85,17 @@ class Engine:
         stopping.add_done_callback(lambda _: writing.cancel())
         try:
             while event := await events.get():
+                if first_text is None and isinstance(event, Delta):
+                    first_text = time.monotonic() - started
                 yield event
         finally:
             stopping.cancel()
             await asyncio.wait([writing])
         if not writing.cancelled():
             writing.result()
-        yield await self._save(ask, session, route, answering, time.monotonic() - started)
+        yield await self._save(
+            ask, session, route, answering, (first_text, time.monotonic() - started)
+        )
 
     async def _route(
         self, ask: Ask, session: Session, window: Sequence[Exchange], vector: Vectors | None
@@ -106,26 +111,36 @@ class Engine:
             )
             await corrections.add(person, correction, self._embedder.model)
         for role, reason in ((ask.role, Reason.REQUESTED), (session.pinned_role, Reason.PINNED)):
-            if role is not None and role in self._roles:
+            if role is not None and role in self._fleet.roles:
                 return replace(route, role=role, reason=reason, evidence=())
         return route
 
     async def _save(
-        self, ask: Ask, session: Session, route: Route, answering: Answering, seconds: float
+        self,
+        ask: Ask,
+        session: Session,
+        route: Route,
+        answering: Answering,
+        seconds: tuple[float | None, float],
     ) -> Finished | Failed:
         draft = answering.best
         if draft is None:
             await self._store.archive.keep_question(session, ask)
             return Failed(answering.error)
-        prompt, done = draft.prompt, draft.done
+        prompt, done, (first_text, in_all) = draft.prompt, draft.done, seconds
+        # A stand-in lends its model; the conversation stays with its role.
+        stood_in = draft.detour is not None and draft.detour.failure is None
         trace = Trace(
             route=route,
-            role=draft.role.name,
+            role=route.role if stood_in else draft.role.name,
             model=draft.role.model,
             history_messages=len(prompt.kept.messages),
             prompt_tokens=(done and done.prompt_tokens) or prompt.tokens,
             answer_tokens=(done and done.answer_tokens) or prompt.scale.count(draft.text),
-            latency_ms=round(1000 * seconds),
+            latency_ms=round(1000 * in_all),
+            first_text_ms=None if first_text is None else round(1000 * first_text),
+            detour=draft.detour,
+            thinking_tokens=len(draft.thoughts),
             ending=draft.ending,
             escalation=answering.escalation,
             verdict=answering.verdict,

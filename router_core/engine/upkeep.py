@@ -1,27 +1,28 @@
-"""What follows a turn, while the GPU is idle: folding, summaries, extraction and vectors."""
+"""What follows a turn, while the GPU is idle: folding, summaries, extraction and pre-reading."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from router_core.engine.idle import Idle
 from router_core.engine.prompter import budget_for
 from router_core.engine.recollection import Recollection
 from router_core.errors import StrelkaError
-from router_core.inference.library import short_name
-from router_core.inference.server import ModelServer
+from router_core.inference.fleet import Background, Fleet
 from router_core.memory.curator import Outcome
 from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.summaries.summariser import Summariser
-from router_core.prompt.layout import due_to_fold
+from router_core.prompt.layout import due_to_fold, fit_prompt
 from router_core.settings import RoleConfig
-from router_core.types import FAST, ArchivedMessage, Ask, NewFact
+from router_core.types import FAST, ArchivedMessage, Ask, ChatMessage, NewFact, Recalled
 
 log = logging.getLogger(__name__)
 
 _POLITE_BATCH = 8  # a person's message waits behind the embedder's batch in progress
+_WORTH_CACHING_TOKENS = 400
 
 Listener = Callable[[str, Outcome], Awaitable[None]]
 """Is given a session's key, and what became of a fact that was extracted there."""
@@ -29,21 +30,23 @@ Listener = Callable[[str, Outcome], Awaitable[None]]
 
 class Upkeep:
     def __init__(
-        self, recollection: Recollection, server: ModelServer, extractor: Extractor, idle: Idle
+        self, recollection: Recollection, fleet: Fleet, extractor: Extractor, idle: Idle
     ) -> None:
         self.listener: Listener | None = None
         self._recollection = recollection
         self._settings, self._store = recollection.settings, recollection.store
-        self._server = server
+        self._fleet = fleet
         self._extractor = extractor
         self._idle = idle
         self._answered: dict[str, tuple[Ask, RoleConfig]] = {}
-        self._last_role = self._settings.role_configs[FAST]
+        self._last_ask: Ask | None = None
+        self._last_role = fleet.roles[FAST]
         self._due = {self._fold: asyncio.Event(), self._after_a_pause: asyncio.Event()}
-        self._one_call, self._folded = asyncio.Lock(), asyncio.Event()
+        self._one_at_a_time, self._folded = asyncio.Lock(), asyncio.Event()
 
     def note_turn(self, ask: Ask, role: RoleConfig) -> None:
-        self._answered[ask.place.session_key], self._last_role = (ask, role), role
+        self._last_ask, self._last_role = replace(ask, text=""), role
+        self._answered[ask.place.session_key] = (self._last_ask, role)
         self._folded.clear()
         self.wake()
 
@@ -56,8 +59,9 @@ class Upkeep:
         self.wake()
         await asyncio.gather(*(self._repeat(step, due) for step, due in self._due.items()))
 
-    async def finish(self) -> None:
+    async def finish(self, *, pre_read: bool = True) -> None:
         """Do now what would wait for a pause, as when a piped chat has ended."""
+        self._last_ask = self._last_ask if pre_read else None
         for step in (self._fold, partial(self._extract, pause=0)):
             await _logged(step)
 
@@ -66,37 +70,62 @@ class Upkeep:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._folded.wait(), seconds)
 
-    async def _fold(self) -> None:
-        try:
-            await self._idle.run(self._fold_and_summarise)
-        finally:
-            self._folded.set()
-
     async def _repeat(self, step: Callable[[], Awaitable[None]], due: asyncio.Event) -> None:
         while await due.wait():
             due.clear()
             await _logged(step)
 
+    async def _fold(self) -> None:
+        try:
+            await self._idle.run(self._fold_and_summarise)
+        finally:
+            self._folded.set()
+        await self._idle.run(self._pre_read)
+
     async def _fold_and_summarise(self) -> None:
         """After an answer rather than before the next, which then waits for nothing."""
-        async with self._one_call:
+        async with self._one_at_a_time:
+            await self._fleet.save_records()
             for key, (ask, role) in list(self._answered.items()):
                 await self._fold_if_due(ask, role)
                 del self._answered[key]
             for session in await self._store.windows.sessions_to_summarise():
-                role = await self._loaded_role()
-                budget = await budget_for(role, self._settings, self._store.state)
-                await Summariser(self._store.windows, self._server, role, budget).catch_up(session)
+                async with self._fleet.background(self._last_role) as model:
+                    if model is None:
+                        return
+                    budget = await budget_for(model.role, self._settings, self._store.state)
+                    await Summariser(self._store.windows, model, budget).catch_up(session)
 
     async def _fold_if_due(self, ask: Ask, role: RoleConfig) -> None:
         settings, session = self._settings, await self._store.sessions.find(ask.place)
         window = await self._recollection.window(ask.place, session)
-        budget, every_turn = (
-            await budget_for(role, settings, self._store.state),
-            settings.rag_mode == "llm",
-        )
+        budget = await budget_for(role, settings, self._store.state)
+        every_turn = settings.rag_mode == "llm"
         if due := due_to_fold(ask, window, budget, settings.timezone, role.prompt, every_turn):
             await self._store.windows.drop(due)
+
+    async def _pre_read(self) -> None:
+        """Put the latest conversation back in the cache, if a fold or a side request spoilt it."""
+        async with self._one_at_a_time:
+            role = self._last_role
+            station, prefix = self._fleet.queues[role.server].station, await self._conversation()
+            if prefix and not station.holds(role.model, prefix):
+                async with self._fleet.background(role) as model:
+                    if model and model.role == role:
+                        await model.reply(prefix, 1)
+
+    async def _conversation(self) -> Sequence[ChatMessage]:
+        """How the latest chat's next prompt will start, if that is long enough to matter."""
+        if not (ask := self._last_ask):
+            return ()
+        role, settings = self._last_role, self._settings
+        window = await self._recollection.window(
+            ask.place, await self._store.sessions.find(ask.place)
+        )
+        budget = await budget_for(role, settings, self._store.state)
+        prompt = fit_prompt(ask, window, Recalled(), budget, settings.timezone, role.prompt)
+        is_worth_it = prompt.kept.messages and prompt.tokens >= _WORTH_CACHING_TOKENS
+        return prompt.messages[:-1] if is_worth_it else ()
 
     async def _after_a_pause(self) -> None:
         pause = self._settings.pause_seconds
@@ -107,26 +136,35 @@ class Upkeep:
             embedded = await self._idle.run(embed, pause)
 
     async def _extract(self, pause: float) -> None:
-        """Any side request makes a model reread the conversation, so these wait for a pause."""
+        """A side request can make a model reread the conversation, so these wait for a pause."""
         while self._settings.auto_memory != "off":
             if not (read := await self._idle.run(self._read_next, pause)):
-                return
+                break
             session_key, message, facts = read
             for outcome in await self._extractor.keep(message, facts):
                 if self.listener:
                     await self.listener(session_key, outcome)
+        await self._idle.run(self._pre_read, pause)
 
     async def _read_next(self) -> tuple[str, ArchivedMessage, list[NewFact] | None] | None:
-        async with self._one_call:
+        async with self._one_at_a_time:
             if not (waiting := await self._store.archive.next_to_examine()):
                 return None
-            return *waiting, await self._extractor.read(waiting[1], await self._loaded_role())
+            async with self._fleet.background(self._last_role) as model:
+                if model is None:
+                    return None
+                behind = await self._cached_conversation(waiting[0], model)
+                return *waiting, await self._extractor.read(waiting[1], model, behind)
 
-    async def _loaded_role(self) -> RoleConfig:
-        """So that background work causes no swap."""
-        loaded = {model.name for model in await self._server.library.loaded()}
-        roles = (self._last_role, *self._settings.role_configs.values())
-        return next((role for role in roles if short_name(role.model) in loaded), self._last_role)
+    async def _cached_conversation(
+        self, session_key: str, model: Background
+    ) -> Sequence[ChatMessage]:
+        """A request that extends it leaves it in the cache, for a model that can go back."""
+        if not self._last_ask or self._last_ask.place.session_key != session_key:
+            return ()
+        prefix = await self._conversation()
+        chars = sum(len(message.content) for message in prefix)
+        return prefix if model.station.cached_chars(model.role.model, prefix) == chars else ()
 
 
 async def _logged(step: Callable[[], Awaitable[None]]) -> None:

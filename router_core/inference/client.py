@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import httpx
 from pydantic import ValidationError
@@ -13,11 +15,17 @@ from router_core.errors import (
     ModelError,
     ModelMissing,
     ModelTimeout,
+    OutOfMemory,
     ServerUnreachable,
     StreamBroken,
 )
 
 CONNECT_SECONDS = 5
+_NO_MEMORY = re.compile(
+    r"out of memory|more system memory|cudaMalloc|(?:unable|failed) to allocate"
+    r"|insufficient memory|memory layout cannot|resource limitations",
+    re.IGNORECASE,
+)
 
 
 @contextmanager
@@ -38,12 +46,22 @@ with _without_network_variables():
     import ollama as ollama
 
 
-def connect(url: str, silence_seconds: float) -> ollama.AsyncClient:
-    timeout = httpx.Timeout(silence_seconds, connect=CONNECT_SECONDS)
-    # Loading the certificate store is slow, and plain HTTP has no use for it.
-    verify = url.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    # A proxy from the environment would capture even loopback, and see every prompt.
-    return ollama.AsyncClient(url, timeout=timeout, verify=verify, trust_env=False)
+def http_options(url: str, silence_seconds: float | None) -> dict[str, Any]:
+    return {
+        "timeout": httpx.Timeout(silence_seconds, connect=CONNECT_SECONDS),
+        # Loading the certificate store is slow, and plain HTTP has no use for it.
+        "verify": url.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        # A proxy from the environment would capture even loopback, and see every prompt.
+        "trust_env": False,
+    }
+
+
+def refusal(model: str, status: int, text: str) -> ModelError:
+    if status == 404 and model:
+        return ModelMissing(model)
+    if _NO_MEMORY.search(text):
+        return OutOfMemory(model)
+    return ModelError(model, " ".join(text.split()).rstrip(".")[:300])
 
 
 @contextmanager
@@ -52,9 +70,7 @@ def translated(url: str, model: str = "") -> Iterator[None]:
     try:
         yield
     except ollama.ResponseError as error:
-        if error.status_code == 404 and model:
-            raise ModelMissing(model) from error
-        raise ModelError(model, str(error.error).strip().rstrip(".")[:300]) from error
+        raise refusal(model, error.status_code, str(error.error)) from error
     except (ConnectionError, httpx.ConnectError, httpx.ConnectTimeout) as error:
         raise ServerUnreachable(model, url) from error
     except (httpx.TimeoutException, TimeoutError) as error:
@@ -62,4 +78,4 @@ def translated(url: str, model: str = "") -> Iterator[None]:
     except httpx.HTTPError as error:
         raise StreamBroken(model) from error
     except (json.JSONDecodeError, ValidationError) as error:
-        raise ModelError(model, "its reply is not in Ollama's format") from error
+        raise ModelError(model, "its reply is not in the expected format") from error

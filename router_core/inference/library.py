@@ -29,6 +29,11 @@ def short_name(model: str) -> str:
     return model.lower().removesuffix(":latest")
 
 
+def is_in_the_cloud(model: str) -> bool:
+    """Such a model would send every prompt off the machine."""
+    return model.lower().endswith((":cloud", "-cloud"))
+
+
 class ModelLibrary:
     def __init__(self, client: ollama.AsyncClient, url: str) -> None:
         self._client = client
@@ -55,10 +60,12 @@ class ModelLibrary:
             for each in models
         ]
 
-    async def can_chat(self, model: str) -> bool:
+    async def capabilities(self, model: str) -> Sequence[str]:
         async with self._quickly(model):
-            capabilities = (await self._client.show(model)).capabilities or ()
-        return "completion" in capabilities
+            return (await self._client.show(model)).capabilities or ()
+
+    async def can_chat(self, model: str) -> bool:
+        return "completion" in await self.capabilities(model)
 
     async def pull(self, model: str) -> AsyncIterator[tuple[int, int]]:
         """Bytes done and bytes in all, summed over the layers seen so far."""

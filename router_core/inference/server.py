@@ -2,36 +2,28 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from router_core.errors import StreamBroken
-from router_core.inference.client import connect, ollama, translated
+from router_core.inference.backend import Done, Stream, Thought
+from router_core.inference.client import http_options, ollama, translated
 from router_core.inference.library import ModelLibrary
 from router_core.inference.thinking import ThinkingFilter
 from router_core.settings import RoleConfig, Settings
+from router_core.settings.servers import ServerConfig
 from router_core.types import ChatMessage, TokenOdds
 
 
-@dataclass(frozen=True)
-class Piece:
-    text: str
-    odds: tuple[TokenOdds, ...] = ()
-
-
-@dataclass(frozen=True)
-class Done:
-    out_of_tokens: bool
-    prompt_tokens: int | None
-    answer_tokens: int | None
-
-
 class ModelServer:
-    def __init__(self, settings: Settings) -> None:
-        self.url = settings.ollama_host
-        self._client = connect(self.url, settings.model_timeout_seconds)
+    def __init__(self, settings: Settings, config: ServerConfig | None = None) -> None:
+        self.url = config.url if config else settings.ollama_host
+        options = http_options(self.url, settings.model_timeout_seconds)
+        if config and config.api_key:
+            options["headers"] = {"Authorization": f"Bearer {config.api_key.get_secret_value()}"}
+        self._client = ollama.AsyncClient(self.url, **options)
         self._context_tokens = settings.context_tokens
         self._keep_alive = f"{settings.keep_alive_minutes}m"
+        self._thinkers: dict[str, bool] = {}
         self.library = ModelLibrary(self._client, self.url)
 
     async def aclose(self) -> None:
@@ -45,8 +37,7 @@ class ModelServer:
         *,
         odds: bool = False,
         schema: dict[str, Any] | None = None,
-    ) -> AsyncGenerator[Piece | Done]:
-        """The answer's pieces and then `Done`, or a `ModelError`. Closing it stops the model."""
+    ) -> Stream:
         thinking = ThinkingFilter()
         options = {**role.options, "num_ctx": self._context_tokens}
         options["num_predict"] = min(max_tokens, options.get("num_predict", max_tokens))
@@ -64,28 +55,27 @@ class ModelServer:
             )
             async with aclosing(cast(AsyncGenerator[ollama.ChatResponse], stream)) as chunks:
                 async for chunk in chunks:
-                    text = thinking.feed(chunk.message.content or "")
-                    if text := text + (thinking.flush() if chunk.done else ""):
-                        tokens = chunk.logprobs or ()
-                        yield Piece(text, tuple(TokenOdds(t.token, t.logprob) for t in tokens))
+                    if chunk.message.thinking:
+                        yield Thought(chunk.message.thinking)
+                    tokens = tuple(TokenOdds(t.token, t.logprob) for t in chunk.logprobs or ())
+                    for part in thinking.parts(chunk.message.content or "", tokens, chunk.done):
+                        yield part
                     if chunk.done:
-                        out_of_tokens = chunk.done_reason == "length"
-                        yield Done(out_of_tokens, chunk.prompt_eval_count, chunk.eval_count)
+                        yield _done(chunk)
                         return
         raise StreamBroken(role.model)
 
-    async def reply(
-        self,
-        role: RoleConfig,
-        messages: Sequence[ChatMessage],
-        max_tokens: int,
-        schema: dict[str, Any] | None = None,
-    ) -> str:
-        """A whole reply that no person reads as it is written, so it is sober and unthinking."""
-        options = {**role.options, "temperature": 0, "num_predict": max_tokens}
-        sober = replace(role, options=options, think=False)
-        async with aclosing(self.chat(sober, messages, max_tokens, schema=schema)) as stream:
-            return "".join([each.text async for each in stream if isinstance(each, Piece)])
+    async def loaded(self) -> set[str]:
+        return {model.name for model in await self.library.loaded()}
+
+    async def offered(self) -> set[str]:
+        return set(await self.library.installed())
+
+    async def can_think(self, model: str) -> bool:
+        """Asking it of a model that cannot is an error."""
+        if model not in self._thinkers:
+            self._thinkers[model] = "thinking" in await self.library.capabilities(model)
+        return self._thinkers[model]
 
     async def load(self, role: RoleConfig) -> None:
         with translated(self.url, role.model):
@@ -97,3 +87,9 @@ class ModelServer:
             # On the CPU and kept for ever, the embedder neither evicts a chat model nor is evicted.
             reply = await self._client.embed(model, texts, options={"num_gpu": 0}, keep_alive=-1)
         return reply.embeddings
+
+
+def _done(last: ollama.ChatResponse) -> Done:
+    durations = (last.load_duration, last.prompt_eval_duration, last.eval_duration)
+    seconds = (nanoseconds / 1e9 if nanoseconds else None for nanoseconds in durations)
+    return Done(last.done_reason == "length", last.prompt_eval_count, last.eval_count, *seconds)

@@ -1,5 +1,10 @@
 """Removes the `<think>` block that some models put at the start of the answer itself."""
 
+from collections.abc import Iterator
+
+from router_core.inference.backend import Piece, Thought
+from router_core.types import TokenOdds
+
 _OPEN, _CLOSE = "<think>", "</think>"
 
 
@@ -15,6 +20,14 @@ class ThinkingFilter:
     def __init__(self) -> None:
         self._held = ""
         self._answering = False
+
+    def parts(
+        self, content: str, odds: tuple[TokenOdds, ...], is_last: bool | None
+    ) -> Iterator[Piece | Thought]:
+        if text := self.feed(content) + (self.flush() if is_last else ""):
+            yield Piece(text, odds)
+        elif content and self._held.startswith(_OPEN):
+            yield Thought(content.replace(_OPEN, ""))
 
     def feed(self, text: str) -> str:
         if self._answering:

@@ -1,7 +1,7 @@
 """Which recent turns stay in a prompt. They all do, until they no longer fit; then half go."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 
 from router_core.prompt.blocks import clock, question_message
@@ -24,18 +24,19 @@ class Kept:
 
 def fold(turns: Sequence[Exchange], room: int, spare: int, budget: Budget, zone: tzinfo) -> Kept:
     """`room` is what the ceiling leaves for turns, and `spare` what the context has beyond that."""
-    scale = budget.scale
-    pairs = [_pair(turn, turn.question, turn.answer, turn.quoted, zone) for turn in turns]
-    costs = [scale.count_messages(pair) for pair in pairs]
     paste_at, paste_tokens = _recent_paste(turns, spare, budget)
-    if paste_tokens:
-        costs[paste_at] -= paste_tokens
-    keep = len(turns)
+
+    def written(turns: Sequence[Exchange]) -> tuple[list[list[ChatMessage]], list[int]]:
+        pairs = [_pair(turn, turn.question, turn.answer, turn.quoted, zone) for turn in turns]
+        costs = (budget.scale.count_messages(pair) for pair in pairs)
+        return pairs, [cost - paste_tokens * (at == paste_at) for at, cost in enumerate(costs)]
+
+    (pairs, costs), keep = written(turns), len(turns)
     if sum(costs) > room:
-        keep = 0
-        while keep < len(turns):
-            if sum(costs[-keep - 1 :]) > _limit(keep, room, budget):
-                break
+        # The cache is lost anyway, so the turns that stay shed their excerpts of history.
+        turns = [replace(turn, quoted=Recalled(turn.quoted.facts)) for turn in turns]
+        (pairs, costs), keep = written(turns), 0
+        while keep < len(turns) - 1 and sum(costs[-keep - 1 :]) <= _limit(keep, room, budget):
             keep += 1
     start = len(turns) - keep
     if turns and not keep:

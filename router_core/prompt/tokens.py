@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from router_core.types import ChatMessage
 
@@ -54,6 +55,7 @@ def shorten(text: str, tokens: int, scale: TokenScale) -> str:
     return short
 
 
+@lru_cache(maxsize=256)
 def _first_guess(text: str) -> tuple[float, float]:
     cyrillic = len(_CYRILLIC.findall(text))
     other_bytes = len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))

@@ -24,7 +24,7 @@ from router_core.types import BUILT_IN_ROLES
 _FOLDS = 4
 _RUN = 60
 _PENALTY = 0.1
-_SAMPLE = 2000
+_SAMPLE = 4000
 
 
 def train(conversations: Sequence[Sequence[Example]]) -> Classifier:

@@ -19,6 +19,7 @@ from pydantic_settings import (
 
 from router_core.settings.host import ollama_url
 from router_core.settings.roles import RoleConfig, RoleTable, check_roles
+from router_core.settings.servers import MAIN_SERVER, ServerConfig
 from router_core.types import FAST, INFRA, SMART, Role
 
 DEFAULT_MODELS = {FAST: "gemma3:4b", INFRA: "qwen3:8b", SMART: "qwen3.5:9b"}
@@ -68,6 +69,12 @@ class Settings(BaseSettings):
     model_embed: str = DEFAULT_EMBEDDER
     keep_alive_minutes: int = Field(24 * 60, ge=-1)
     model_timeout_seconds: float = Field(300, gt=0)
+    stall_seconds: float = Field(60, gt=0)
+    parallel: int = Field(1, ge=1, le=1024)
+    queue_limit: int = Field(1024, ge=1)
+    substitute: bool = True
+    thinking_tokens: int = Field(1024, ge=1)
+    servers: Annotated[dict[str, ServerConfig], NoDecode] = {}
     prompt_tokens: int = Field(4000, ge=400)
     context_tokens: int = Field(8192, ge=1024)
 
@@ -103,6 +110,11 @@ class Settings(BaseSettings):
             role: table.config(role, models.get(role) or table.model or "")
             for role, table in tables.items()
         }
+
+    @property
+    def server_configs(self) -> dict[str, ServerConfig]:
+        main = ServerConfig.model_construct(url=self.ollama_host, parallel=self.parallel)
+        return {MAIN_SERVER: main, **self.servers}
 
     @property
     def cache_dir(self) -> Path:
@@ -189,6 +201,21 @@ class Settings(BaseSettings):
     @classmethod
     def _upper_case(cls, value: object) -> str:
         return str(value).strip().upper()
+
+    @model_validator(mode="after")
+    def _check_servers(self) -> Self:
+        if MAIN_SERVER in self.servers:
+            raise ValueError(
+                f"servers.{MAIN_SERVER} is the one at OLLAMA_HOST; choose another name"
+            )
+        for role, table in self.roles.items():
+            for name in (table.server, table.fallback_server):
+                if name and name not in self.server_configs:
+                    raise ValueError(
+                        f"roles.{role} names a server {name} that has no [servers.NAME] table; "
+                        f"the servers are {', '.join(self.server_configs)}"
+                    )
+        return self
 
     @model_validator(mode="after")
     def _check_budget(self) -> Self:

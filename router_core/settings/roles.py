@@ -4,11 +4,12 @@ import difflib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-from router_core.types import BUILT_IN_ROLES, Role
+from router_core.settings.servers import MAIN_SERVER
+from router_core.types import BUILT_IN_ROLES, SMART, Role
 
 # Ollama ignores an option that it does not know, so a slip would pass unseen.
 _OPTIONS = {
@@ -34,6 +35,15 @@ class RoleConfig:
     think: bool = False
     words: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
+    thinks_when_hard: bool = False
+    server: str = MAIN_SERVER
+    fallback_server: str | None = None
+    fallback_model: str | None = None
+
+    @property
+    def site(self) -> tuple[str, str]:
+        """Roles with the same site share one loaded model."""
+        return self.server, self.model
 
 
 class RoleTable(BaseModel):
@@ -42,7 +52,10 @@ class RoleTable(BaseModel):
     model: Text | None = None
     prompt: str = Field(default="", max_length=1200)
     options: dict[str, Any] = {}
-    think: bool = False
+    think: bool | Literal["auto"] | None = None
+    server: Text = MAIN_SERVER
+    fallback_server: Text | None = None
+    fallback_model: Text | None = None
     words: tuple[Text, ...] = ()
     examples: tuple[Text, ...] = Field(default=(), max_length=500)
 
@@ -63,7 +76,9 @@ class RoleTable(BaseModel):
         return options
 
     def config(self, name: Role, model: str) -> RoleConfig:
-        return RoleConfig(name, model, **self.model_dump(exclude={"model"}))
+        when_hard = self.think == "auto" or (self.think is None and name == SMART)
+        rest = self.model_dump(exclude={"model", "think"})
+        return RoleConfig(name, model, think=self.think is True, thinks_when_hard=when_hard, **rest)
 
 
 def check_roles(tables: Mapping[str, RoleTable]) -> dict[Role, RoleTable]:

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from router_core.errors import InputError
 from router_core.settings.model import Settings, is_given, variable_name
 from router_core.settings.roles import RoleTable
+from router_core.settings.servers import ServerConfig
 from router_core.textfiles import read_text
 from router_core.types import BUILT_IN_ROLES
 
@@ -24,7 +25,10 @@ log = logging.getLogger(__name__)
 
 SETUP_FILE = "setup.env"
 _FIELDS = {variable_name(field): field for field in Settings.model_fields}
-_ROLE_KEYS = f"a role has only {', '.join(RoleTable.model_fields)}"
+_TABLES = {
+    "roles": f"a role has only {', '.join(RoleTable.model_fields)}",
+    "servers": f"a server has only {', '.join(ServerConfig.model_fields)}",
+}
 _Layers = dict[str, dict[str, Any]]
 """Values by field, under the name of their source, weakest source first."""
 _warned: set[str] = set()
@@ -140,6 +144,6 @@ def _describe(location: tuple[int | str, ...], message: str, layers: _Layers) ->
         return f"{message}."
     field = str(location[0])
     source = next((name for name in reversed(layers) if field in layers[name]), "the defaults")
-    name = ".".join(map(str, location)) if field == "roles" else variable_name(field)
-    message = message.replace("Extra inputs are not permitted", _ROLE_KEYS)
+    name = ".".join(map(str, location)) if field in _TABLES else variable_name(field)
+    message = message.replace("Extra inputs are not permitted", _TABLES.get(field, message))
     return f"{name} in {source}: {message}."

@@ -53,6 +53,18 @@ class Archive:
         )
         return {row["id"]: message_from(row) for row in rows}
 
+    async def after(
+        self, message_id: int, limit: int, *, scopes: Sequence[Scope]
+    ) -> list[ArchivedMessage]:
+        """What was said next in its conversation."""
+        rows = await self._db.rows(
+            "SELECT * FROM messages WHERE author != 'summary' AND id > ?"
+            " AND session_id = (SELECT session_id FROM messages WHERE id = ?)"
+            f" AND scope IN ({marks(scopes)}) ORDER BY id LIMIT ?",
+            (message_id, message_id, *scopes, limit),
+        )
+        return [message_from(row) for row in rows]
+
     async def scopes(self) -> list[Scope]:
         return [row[0] for row in await self._db.rows("SELECT DISTINCT scope FROM sessions")]
 
@@ -102,6 +114,7 @@ def message_from(row: sqlite3.Row) -> ArchivedMessage:
         row["text"],
         datetime.fromisoformat(row["created_at"]),
         row["forgotten_fact"] is not None,
+        bool(row["outdated"]),
     )
 
 

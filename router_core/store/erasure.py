@@ -28,28 +28,29 @@ class Erasure:
 
     async def answers_using(self, fact: Fact, *, scopes: Sequence[Scope]) -> list[int]:
         rows = await self._db.rows(
-            "SELECT answer_id FROM turn_facts JOIN turns ON turns.id = turn_id"
-            " JOIN messages ON messages.id = answer_id"
+            "SELECT id FROM answer_facts JOIN messages ON id = message_id"
             f" WHERE fact_id = ? AND scope IN ({marks(scopes)})",
             (fact.id, *scopes),
         )
         return [row[0] for row in rows]
 
-    async def retire(self, echoes: Echoes) -> None:
-        """What a fact no longer says leaves the windows and the summaries."""
+    async def outdate(self, echoes: Echoes) -> None:
+        """What a fact no longer says leaves the windows, and is quoted only on request."""
         async with self._db.transaction() as tx:
             await _leave_windows(tx, echoes)
+            ids = json.dumps(list(echoes.message_ids))
+            await tx.execute(f"UPDATE messages SET outdated = 1 WHERE id {_AMONG}", (ids,))
+
+    async def hide(self, fact: Fact, echoes: Echoes) -> None:
+        """The messages that hold it are kept from every model."""
+        async with self._db.transaction() as tx:
+            await _hide(tx, fact, echoes)
 
     async def forget(self, fact: Fact, echoes: Echoes) -> None:
-        """The fact goes, and the messages that hold it are kept from every model."""
+        """The fact goes, with all that was derived from it, and its messages are hidden."""
         ids, scopes = json.dumps(list(echoes.message_ids)), echoes.scopes
         async with self._db.transaction() as tx:
-            await _leave_windows(tx, echoes, with_later_turns=True)
-            await tx.execute(
-                f"UPDATE messages SET forgotten_fact = ?, to_examine = 0 WHERE id {_AMONG}",
-                (fact.id, ids),
-            )
-            await tx.execute(f"DELETE FROM message_vectors WHERE message_id {_AMONG}", (ids,))
+            await _hide(tx, fact, echoes)
             await tx.execute(
                 "UPDATE turns SET trace = json_set(trace, '$.route.evidence', json('[]'),"
                 " '$.faults', json((SELECT json_group_array(json_set(value, '$.detail', '…'))"
@@ -109,19 +110,22 @@ class Erasure:
         return not blocked
 
 
-async def _leave_windows(tx: Transaction, echoes: Echoes, with_later_turns: bool = False) -> None:
+async def _hide(tx: Transaction, fact: Fact, echoes: Echoes) -> None:
+    ids = json.dumps(list(echoes.message_ids))
+    await _leave_windows(tx, echoes)
+    await tx.execute(
+        f"UPDATE messages SET forgotten_fact = ?, to_examine = 0 WHERE id {_AMONG}", (fact.id, ids)
+    )
+    await tx.execute(f"DELETE FROM message_vectors WHERE message_id {_AMONG}", (ids,))
+
+
+async def _leave_windows(tx: Transaction, echoes: Echoes) -> None:
     ids = json.dumps([*echoes.message_ids, *echoes.summaries])
-    turns = await tx.execute_fetchall(
-        "SELECT id, session_id FROM turns WHERE (in_window OR to_summarise) AND"
+    await tx.execute(
+        "UPDATE turns SET in_window = 0, to_summarise = 0 WHERE (in_window OR to_summarise) AND"
         f" (question_id {_AMONG} OR answer_id {_AMONG}"
         f" OR id IN (SELECT turn_id FROM turn_passages WHERE message_id {_AMONG}))",
         (ids, ids, ids),
-    )
-    # Any later answer may repeat it in other words.
-    which = "id >= ?" if with_later_turns else "id = ?"
-    await tx.executemany(
-        f"UPDATE turns SET in_window = 0, to_summarise = 0 WHERE {which} AND session_id = ?",
-        [tuple(row) for row in turns],
     )
     for message_id, text in echoes.summaries.items():
         await tx.execute("DELETE FROM message_vectors WHERE message_id = ?", (message_id,))

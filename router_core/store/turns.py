@@ -6,7 +6,7 @@ from router_core.store.archive import add_message, add_question
 from router_core.store.database import Database, Transaction, insert, stamp
 from router_core.store.facts import fact_from
 from router_core.store.windows import WITH_MESSAGES, drop_exchanges
-from router_core.types import Ask, Author, Place, Session, Trace, Turn, WindowChange
+from router_core.types import Ask, Author, Place, Role, Session, Trace, Turn, WindowChange
 
 TRACE_JSON = TypeAdapter(Trace)
 
@@ -34,6 +34,11 @@ class TurnStore:
         )
         trace = TRACE_JSON.validate_json(stored)
         return Turn(turn_id, question, answer, trace, tuple(map(fact_from, facts)))
+
+    async def recent_roles(self) -> list[Role]:
+        """Of everybody's last few turns, the latest first."""
+        rows = await self._db.rows("SELECT role FROM turns ORDER BY id DESC LIMIT 20")
+        return [row[0] for row in rows]
 
     async def add(
         self,

@@ -86,9 +86,10 @@ async def _keep(tx: Transaction, under: Fact, old: Fact, change: Change, now: da
 async def _absorb(tx: Transaction, kept: Fact, gone: Fact, change: Change, now: datetime) -> int:
     await tx.execute("UPDATE fact_versions SET fact_id = ? WHERE fact_id = ?", (kept.id, gone.id))
     # The turns that used it must still be found when the fact that it joined is forgotten.
-    await tx.execute(
-        "UPDATE OR IGNORE turn_facts SET fact_id = ? WHERE fact_id = ?", (kept.id, gone.id)
-    )
+    for table in ("turn_facts", "answer_facts"):
+        await tx.execute(
+            f"UPDATE OR IGNORE {table} SET fact_id = ? WHERE fact_id = ?", (kept.id, gone.id)
+        )
     await tx.execute("DELETE FROM facts WHERE id = ?", (gone.id,))
     await tx.execute(
         "UPDATE facts SET tags = ?, importance = max(importance, ?), pinned = max(pinned, ?),"

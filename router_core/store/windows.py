@@ -131,6 +131,12 @@ async def drop_exchanges(tx: Transaction, exchanges: Sequence[Exchange]) -> None
         "UPDATE turns SET in_window = 0, to_summarise = 1 WHERE id = ? AND in_window",
         [(exchange.turn_id,) for exchange in exchanges],
     )
+    for exchange in exchanges[:1]:  # the turns that stay have had their use of their excerpts
+        await tx.execute(
+            "DELETE FROM turn_passages WHERE turn_id IN (SELECT id FROM turns WHERE in_window"
+            " AND session_id = (SELECT session_id FROM turns WHERE id = ?))",
+            (exchange.turn_id,),
+        )
 
 
 async def _add_summary(

@@ -37,6 +37,7 @@ from router_core.types.places import (
 from router_core.types.turns import (
     ChatMessage,
     Correction,
+    Detour,
     Ending,
     Escalation,
     Fault,
@@ -63,6 +64,7 @@ __all__ = [
     "Change",
     "ChatMessage",
     "Correction",
+    "Detour",
     "Ending",
     "Escalation",
     "Exchange",

@@ -115,6 +115,7 @@ class ArchivedMessage:
     at: datetime
     forgotten: bool = False
     """It holds a forgotten fact, so no model may see it."""
+    outdated: bool = False
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,17 @@ class Escalation:
     """The `ModelError.kind`, or "stopped", if SMART gave no answer and the first one stayed."""
 
 
+@dataclass(frozen=True)
+class Detour:
+    """Another model answered than the role's own."""
+
+    wanted: str
+    role: Role
+    """Whose model it was."""
+    failure: str | None = None
+    """The `ModelError.kind` of the wanted model; with none, the loaded one was simply quicker."""
+
+
 class Verdict(StrEnum):
     SKIPPED = "skipped"
     OK = "ok"
@@ -122,6 +133,9 @@ class Trace:
     destructive: tuple[str, ...] = ()
     """The commands in the answer that destroy data."""
     question_shortened: bool = False
+    detour: Detour | None = None
+    thinking_tokens: int = 0
+    first_text_ms: int | None = None
     passages: int = 0
     """How many excerpts of past conversations came with the message."""
     false_promise: bool = False

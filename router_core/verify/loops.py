@@ -43,7 +43,8 @@ def repetition(answer: str, question: str) -> str | None:
     if _ASKED_FOR_VERSE.search(question):
         return None
     if unit := _cycle(re.findall(r"\w+", _LIST_MARK.sub("", answer[-_TAIL:]).lower())):
-        return unit
+        # A grid of one value is ordinary code.
+        return unit if " " in unit or "```" not in answer else None
     prose = _LIST_MARK.sub("", split_answer(answer).prose).lower()
     if run := _WORD_RUN.search(prose):
         return (run[1] or run[2] or run[3]).strip(" ,")

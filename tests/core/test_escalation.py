@@ -167,3 +167,10 @@ async def test_an_answer_cut_off_for_smart_is_finished_if_smart_fails(app, model
 
     assert turn.answer.endswith("large.") and turn.trace.ending is Ending.COMPLETE
     assert turn.trace.escalation == Escalation(Signal.UNSURE, "missing")
+
+
+async def test_thanks_never_causes_a_swap(app, models):
+    models.script("Проверьте IOMMU.", "I don't know.")
+    await turn_of(app, PROXMOX)
+    await turn_of(app, "спасибо")
+    assert models.models_asked == ["qwen3:8b", "qwen3:8b"]

@@ -1,6 +1,19 @@
+from datetime import timedelta
+
+import pytest
+
 from bot.app import open_app
 from router_core.settings import load_settings
-from router_core.types import GLOBAL, OWNER, SMART, Change, NewFact
+from router_core.types import (
+    GLOBAL,
+    OWNER,
+    SMART,
+    Author,
+    Change,
+    ImportedMessage,
+    NewFact,
+    utc_now,
+)
 from tests.helpers import GUEST, HOME, found_in_history, stored_bytes, turn_of
 
 SECRET = "My locker is in Xyzzyq street"
@@ -85,3 +98,81 @@ async def test_a_shared_fact_leaves_everybodys_window(app, models):
 
     assert "10.0.0.7" not in models.prompt()
     assert await app.store.erasure.holding(fact.id, scopes=HOME.readable) == []
+
+
+async def test_a_short_fact_takes_nothing_unrelated_with_it(app, models):
+    models.otherwise = lambda _: "Fine."
+    await turn_of(app, "I like tea.")
+    for message in ("Plan a trip to Rome", "I like this plan, tea at 5 with the notary"):
+        await turn_of(app, message)
+    fact, _ = await app.memory.remember(NewFact("I like tea", OWNER))
+
+    await app.forgetting.forget(fact)
+
+    held = await app.store.erasure.holding(fact.id, scopes=[OWNER])
+    assert [message.text for message in held] == ["I like tea.", "Fine."]
+    assert len(await app.store.windows.exchanges(await app.store.sessions.find(HOME))) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("My gym locker number is 417", "417."),
+        ("My daughter is called Anna", "Good night, Anna!"),
+        ("Мой психиатр — доктор Кацнельсон", "Dear Dr Katsnelson, I am writing to cancel."),
+    ],
+)
+async def test_a_lone_value_gives_a_fact_away(app, models, text, answer):
+    models.script(answer)
+    await turn_of(app, "Go on, write it")
+    session = await app.store.sessions.find(HOME)
+    turns = await app.store.windows.exchanges(session)
+    await app.store.windows.drop(turns)
+    await app.store.windows.add_coordinate(session, turns, f"They met.\nIt said: {answer}")
+    fact, _ = await app.memory.remember(NewFact(text, OWNER))
+
+    await app.forgetting.forget(fact)
+    await app.store.erasure.erase(fact.id, scopes=[OWNER])
+
+    assert answer.encode() not in stored_bytes(app)
+    assert [each.text for each in await app.store.windows.summaries(session)] == ["They met."]
+
+
+async def test_an_answer_that_used_it_is_found_after_its_session_is_pruned(app, models):
+    fact, _ = await app.memory.remember(NewFact("The NAS is in the hall", OWNER))
+    models.script("By the front door.")
+    await turn_of(app, "Where is the NAS?")
+    await app.store.sessions.prune(utc_now() + timedelta(days=1), utc_now())
+
+    await app.forgetting.forget(fact)
+
+    [held] = await app.store.erasure.holding(fact.id, scopes=[OWNER])
+    assert held.text == "By the front door."
+
+
+async def test_importing_again_does_not_bring_back_what_was_erased(app):
+    messages = [
+        ImportedMessage("s", text, Author.PERSON, "", text, None) for text in (SECRET, "Hi")
+    ]
+    await app.store.archive.add_imported(messages, OWNER, utc_now())
+    fact, _ = await app.memory.remember(NewFact(SECRET, OWNER))
+    await app.forgetting.forget(fact)
+    await app.store.erasure.erase(fact.id, scopes=[OWNER])
+
+    assert await app.store.archive.add_imported(messages, OWNER, utc_now()) == 0
+
+
+@pytest.mark.parametrize("change", ["unshared", "replaced"])
+async def test_what_no_longer_holds_does_not_come_back_as_history(models, configure, change):
+    configure(rag_mode="llm")
+    models.script("The NAS is at 10.0.0.7.", "Hm.")
+    async with open_app(load_settings()) as app:
+        fact, _ = await app.memory.remember(NewFact("The NAS is at 10.0.0.7", GLOBAL))
+        await turn_of(app, "Where is the NAS?", GUEST)
+        if change == "unshared":
+            await app.store.facts.move(fact, OWNER, utc_now())
+            await app.forgetting.withdraw(fact, HOME.readable)
+        else:
+            await app.curator.rewrite(fact, NewFact("The NAS is at 10.0.0.8", GLOBAL), Change.EDIT)
+        await turn_of(app, "What is the NAS at?", GUEST)
+    assert "10.0.0.7" not in models.prompt()

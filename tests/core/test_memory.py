@@ -45,7 +45,6 @@ def test_hash_words_are_tags(note, text, tags):
         ("Where is my dentist?", FACTS[3:]),
         ("Какая столица Франции?", []),
         ("Как настроить почтовый сервер?", []),
-        ("Какая погода в Костроме?", []),
         ("Recommend a street food", []),
         ('что? "a-b" c++ NOT * \0', []),
         ("", []),

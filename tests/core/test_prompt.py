@@ -51,14 +51,14 @@ def converse(turns, budget, anchors=(), summary="", passages=()):
         window, recalled = Window(exchanges, summaries, anchors), Recalled(tuple(facts), passages)
         prompt = fit_prompt(Ask(HOME, question, NOON), window, recalled, budget, UTC)
         if summary and prompt.change.dropped:
-            exchanges = exchanges[len(prompt.change.dropped) :]
+            exchanges = list(prompt.kept.exchanges)
             summaries = [*summaries, Summary(number, summary)]
             window, dropped = Window(exchanges, summaries, anchors), prompt.change.dropped
             prompt = fit_prompt(Ask(HOME, question, NOON), window, recalled, budget, UTC)
             yield question, replace(prompt, change=replace(prompt.change, dropped=dropped))
         else:
             yield question, prompt
-        exchanges = exchanges[len(prompt.change.dropped) :]
+        exchanges = list(prompt.kept.exchanges)
         exchanges.append(Exchange(number, NOON, FAST, question, answer, prompt.change.quoted))
 
 

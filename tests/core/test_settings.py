@@ -90,7 +90,10 @@ def test_a_misspelt_setting_gets_a_suggestion(configure, caplog):
 
 def test_the_example_lists_every_setting_and_changes_none():
     listed = set(re.findall(r"^#? ?([A-Z_]+)=", EXAMPLE.read_text(), re.MULTILINE))
-    assert listed == {variable_name(field) for field in Settings.model_fields} - {"STRELKA_ROLES"}
+    assert listed == {variable_name(field) for field in Settings.model_fields} - {
+        "STRELKA_ROLES",
+        "STRELKA_SERVERS",
+    }
 
     defaults = load_settings()
     Path(".env").write_text(EXAMPLE.read_text())

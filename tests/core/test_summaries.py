@@ -25,7 +25,7 @@ def block(*questions):
 
 
 def is_summary(request):
-    return "Summarise the text above" in request["messages"][-1]["content"]
+    return "Summarise everything above" in request["messages"][-1]["content"]
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ async def test_a_long_chat_keeps_its_ceiling_its_summaries_and_its_cache(small, 
     for number in range(60):
         turn = await turn_of(small, f"Tell me about topic {number}, on port {8000 + number}")
         assert turn.trace.prompt_tokens <= 1200
-        await small.upkeep.finish()
+        await small.upkeep.finish(pre_read=False)
 
     before, folded, folds = None, False, 0
     for request in models.requests:
@@ -68,12 +68,12 @@ async def test_a_long_chat_keeps_its_ceiling_its_summaries_and_its_cache(small, 
 async def test_a_failed_summary_is_written_later_and_loses_nothing(small, models):
     await chat_until_folded(small)
     models.script(Answer("They", end="error"))
-    await small.upkeep.finish()
+    await small.upkeep.finish(pre_read=False)
     [session] = await small.store.windows.sessions_to_summarise()
     assert await small.store.windows.summaries(session) == []
     assert await found_in_history(small, "8000")
 
-    await small.upkeep.finish()
+    await small.upkeep.finish(pre_read=False)
 
     assert await small.store.windows.sessions_to_summarise() == []
     assert await small.store.windows.summaries(session)
@@ -96,7 +96,7 @@ async def test_a_summary_uses_the_model_that_is_loaded(small, models):
     models.loaded = (
         {"qwen3.5:9b": 1} if models.models_asked[-1] != "qwen3.5:9b" else {"qwen3:8b": 1}
     )
-    await small.upkeep.finish()
+    await small.upkeep.finish(pre_read=False)
     assert is_summary(models.requests[-1]) and models.models_asked[-1] in models.loaded
 
 
@@ -115,7 +115,7 @@ def test_a_bad_summary_is_replaced_by_the_persons_own_details(reply):
 
 def test_a_good_summary_stands_alone_and_within_its_size():
     material = Material.of_turns(block("Привет", "Вики живёт на порту 8300"))
-    assert "по-русски" in summary_request(material, 200, 4000, SCALE).content
+    assert "по-русски" in summary_request(material, 200, 4000, SCALE)[-1].content
     assert finished_summary("Вики на порту 8300.", material, 200, SCALE) == "Вики на порту 8300."
     rambling = " ".join(f"Ещё они обсудили тему {letter}." for letter in "абвгдежзиклмнопрст")
     assert SCALE.count(finished_summary(rambling, material, 60, SCALE)) <= 60
@@ -127,4 +127,4 @@ def test_a_block_has_at_most_sixteen_messages_and_fewer_when_they_are_long():
     assert len(first_block(block(*["Hi"] * 9), budget)) == 5
     long_turns = first_block(block(*["word " * 3000] * 8), budget)
     request = summary_request(Material.of_turns(long_turns), 120, 1200, SCALE)
-    assert len(long_turns) == 1 and SCALE.count(request.content) <= 1200
+    assert len(long_turns) == 1 and SCALE.count_messages(request) <= 1200

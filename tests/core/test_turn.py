@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bot.app import open_app
-from router_core.events import Delta, Failed, Finished, Routed, Withdrawn
+from router_core.events import Delta, Failed, Finished, Routed, Wait, Waiting, Withdrawn
 from router_core.settings import load_settings
 from router_core.types import FAST, INFRA, Ask, Ending, Verdict
 from tests.doubles.ollama import Answer
@@ -16,11 +16,11 @@ from tests.helpers import EVERYDAY, HOME, PROXMOX, events_of, turn_of
 async def test_a_turn_is_routed_streamed_and_stored(app, models):
     models.script("Paris is the capital.")
 
-    routed, *deltas, finished = await events_of(app, EVERYDAY)
+    routed, loading, *deltas, finished = await events_of(app, EVERYDAY)
 
     assert isinstance(routed, Routed) and routed.route.role == FAST
     assert "".join(delta.text for delta in deltas) == "Paris is the capital."
-    assert len(deltas) > 1
+    assert len(deltas) > 1 and loading == Waiting(Wait.LOADING, "gemma3:4b")
     assert finished.turn.trace.verdict is Verdict.OK
     assert await app.store.turns.last(HOME) == finished.turn
 

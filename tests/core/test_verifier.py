@@ -134,3 +134,10 @@ async def test_the_warning_stays_when_the_review_is_off(models, configure, mode,
     async with open_app(load_settings()) as app:
         trace = (await turn_of(app, PROXMOX)).trace
     assert (trace.verdict, trace.destructive) == (verdict, ("zpool destroy",))
+
+
+async def test_a_refusal_corrects_nothing(app, models):
+    models.script("Well, 2 + 2 = 5.", "Sorry, I can't help with that.")
+    turn = await turn_of(app, "Tell me a fun fact")
+    assert (turn.answer, turn.trace.verdict) == ("Well, 2 + 2 = 5.", Verdict.FLAGGED)
+    assert not turn.trace.escalated

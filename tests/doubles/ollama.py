@@ -33,7 +33,11 @@ class FakeOllama(LoopbackServer):
         self.loaded = {}
         self.library = {}
         """What can be pulled; None when the library cannot be reached."""
+        self.pull_pause = 0
         self.embed = None
+        self.thinkers, self.too_large = set(), set()
+        self.durations = None
+        """By model: seconds to load, and to write a token. With them, it holds one at a time."""
         self.otherwise = None
         """Writes the answer to a request that comes after the scripted ones."""
         self.count_tokens = lambda text: len(text) // 3
@@ -72,9 +76,12 @@ class FakeOllama(LoopbackServer):
                 reply = {"models": [_listed(name, GB, size_vram=vram) for name, vram in loaded]}
             case "show":
                 capability = "embedding" if "embed" in model else "completion"
-                reply = {"capabilities": [capability], "model_info": {}}
+                reply = {
+                    "capabilities": [capability] + ["thinking"] * (model in self.thinkers),
+                    "model_info": {},
+                }
             case "pull":
-                return self._pull(model)
+                return await self._pull(request, model)
             case "create":
                 self.created.append(body)
                 self.models[model] = GB / 4
@@ -84,7 +91,7 @@ class FakeOllama(LoopbackServer):
                 reply = {}
         return web.json_response(reply)
 
-    def _pull(self, model):
+    async def _pull(self, request, model):
         if self.library is None:
             steps = [{"error": UNREACHABLE}]
         elif model not in self.library:
@@ -94,10 +101,17 @@ class FakeOllama(LoopbackServer):
             self.models[model] = self.library[model]
             layer = {"status": "pulling abc", "digest": "sha256:abc", "total": 100}
             steps = [layer, layer | {"completed": 100}, {"status": "success"}]
-        return web.Response(body=b"".join(map(_line, [{"status": "pulling manifest"}, *steps])))
+        response = web.StreamResponse()
+        await response.prepare(request)
+        await response.write(b"".join(map(_line, [{"status": "pulling manifest"}, *steps[:-1]])))
+        await asyncio.sleep(self.pull_pause)
+        await response.write(_line(steps[-1]))
+        return response
 
     async def _chat(self, request, body):
         self.requests.append(body)
+        if body["model"] in self.too_large:
+            return web.json_response({"error": "cudaMalloc failed: out of memory"}, status=500)
         if not (self._script or self.otherwise):
             self.unscripted.append(body)
             return web.json_response({"error": "unscripted request"}, status=500)
@@ -111,8 +125,11 @@ class FakeOllama(LoopbackServer):
         return response
 
     async def _stream(self, request, response, answer, body):
-        if answer.thinking:
-            await response.write(_chunk("", thinking=answer.thinking))
+        load, per_token = (self.durations or {}).get(model := body["model"], (0, 0))
+        load *= model not in self.loaded
+        self.loaded = {model: GB} if self.durations else self.loaded
+        for thought in re.findall(r"\S+\s*", answer.thinking):
+            await response.write(_chunk("", thinking=thought))
         pieces = re.findall(r"\s*(?:\w{1,8}|\S)|\s+", answer.text)
         for piece in pieces:
             odds = [{"token": piece, "logprob": answer.log_probability}]
@@ -129,6 +146,13 @@ class FakeOllama(LoopbackServer):
             tokens = sum(self.count_tokens(message["content"]) + 5 for message in body["messages"])
             reason = "length" if answer.end == "length" else "stop"
             done = {"done_reason": reason, "prompt_eval_count": tokens, "eval_count": len(pieces)}
+            if self.durations:
+                seconds = {
+                    "load": load,
+                    "prompt_eval": tokens / 500,
+                    "eval": per_token * len(pieces),
+                }
+                done |= {f"{name}_duration": int(1e9 * value) for name, value in seconds.items()}
             await response.write(_line({"message": {"role": "assistant"}, "done": True} | done))
 
 

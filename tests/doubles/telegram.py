@@ -74,6 +74,9 @@ class FakeTelegram(LoopbackServer):
         _, token, method = request.path.split("/")
         form = await request.post()
         fields = {key: json.loads(form[key]) if key in _JSON_FIELDS else form[key] for key in form}
+        fields |= {
+            key: form[key].file.read() for key in form if isinstance(form[key], web.FileField)
+        }
         self.calls.append(Call(method, fields, time.monotonic()))
         try:
             if token != f"bot{TOKEN}":
@@ -101,6 +104,8 @@ class FakeTelegram(LoopbackServer):
                 if fields["chat_id"] < 0:
                     raise Refused(400, "Bad Request: TEXTDRAFT_PEER_INVALID")
                 _check_text(fields)
+            case "sendPhoto":
+                return self._message(fields["chat_id"])
             case "sendChatAction" | "setMyCommands" | "answerCallbackQuery":
                 pass
             case _:

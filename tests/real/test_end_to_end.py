@@ -6,7 +6,7 @@ import pytest
 
 from bot.app import open_app
 from bot.setup.demo import DEMO_MODEL
-from router_core.inference.server import Done
+from router_core.inference.backend import Done
 from router_core.prompt.budget import Budget
 from router_core.prompt.layout import fit_prompt
 from router_core.prompt.tokens import TokenScale

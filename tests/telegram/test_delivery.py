@@ -133,9 +133,10 @@ async def test_ollama_down_is_explained_and_retry_answers_when_it_is_back(bot, t
 
 
 async def test_a_missing_model_is_named_with_its_remedy(bot, telegram, models):
-    del models.models["qwen3.5:9b"]
+    installed, models.models = models.models, {}
     models.script("Paris.")
     assert "ollama pull qwen3.5:9b" in await telegram.ask(OWNER_ID, PROOF)
+    models.models = installed
     assert await telegram.ask(OWNER_ID, EVERYDAY) == "Paris."
 
 

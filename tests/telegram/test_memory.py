@@ -170,3 +170,18 @@ async def test_erasing_by_button_leaves_nothing_even_in_stored_updates(bot, tele
     assert b"Xyzzyq" in stored_bytes(bot)
     assert "backups" in await press(bot, telegram, "Erase")
     assert b"yzzyq" not in stored_bytes(bot)
+
+
+async def test_a_spoken_number_deletes_nothing_unasked(bot, telegram):
+    await telegram.ask(OWNER_ID, "/remember I keep bees")
+    assert "Nothing is deleted yet" in await telegram.ask(OWNER_ID, "forget 1")
+    assert await bot.store.facts.count(scopes=[OWNER]) == 1
+
+
+async def test_what_was_said_and_never_saved_can_be_forgotten(bot, telegram, models):
+    models.script("Nice.", "Paris.")
+    await telegram.ask(OWNER_ID, "My sister lives in Uryupinsk")
+    assert "it was said" in await telegram.ask(OWNER_ID, "forget that my sister lives in Uryupinsk")
+    await press(bot, telegram, "Forget it there", "Review", "Erase")
+    await telegram.ask(OWNER_ID, EVERYDAY)
+    assert "Uryupinsk" not in models.prompt() and b"ryupinsk" not in stored_bytes(bot)

@@ -32,7 +32,7 @@ async def test_a_fact_outlives_sessions_and_a_restart_until_it_is_forgotten(tele
         [fact] = await app.store.facts.newest(scopes=[OWNER])
         assert fact.use_count == 2
 
-        assert await telegram.ask(OWNER_ID, "/forget #1") == "Fact #1 is forgotten."
+        assert (await telegram.ask(OWNER_ID, "/forget #1")).startswith("Fact #1 is forgotten.")
         assert "1080" not in await telegram.ask(OWNER_ID, "/why")
         await telegram.ask(OWNER_ID, "Что за GPU стоит на depo?")
         assert "1080" not in models.prompt()

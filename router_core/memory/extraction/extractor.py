@@ -1,9 +1,10 @@
 """Reads the messages that wait for it, one model call each."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from router_core.inference.server import ModelServer
+from router_core.inference.fleet import Background
 from router_core.memory.curator import Curator, Outcome
 from router_core.memory.extraction.request import (
     EXTRACTION_SCHEMA,
@@ -12,9 +13,8 @@ from router_core.memory.extraction.request import (
     read_extraction,
 )
 from router_core.memory.extraction.statements import statements
-from router_core.settings import RoleConfig
 from router_core.store import Store
-from router_core.types import ArchivedMessage, NewFact
+from router_core.types import ArchivedMessage, ChatMessage, NewFact
 
 log = logging.getLogger(__name__)
 
@@ -25,16 +25,17 @@ UNREADABLE = "extraction:unreadable"
 @dataclass(frozen=True)
 class Extractor:
     store: Store
-    server: ModelServer
     curator: Curator
     may_save: bool
 
-    async def read(self, message: ArchivedMessage, role: RoleConfig) -> list[NewFact] | None:
+    async def read(
+        self, message: ArchivedMessage, model: Background, behind: Sequence[ChatMessage] = ()
+    ) -> list[NewFact] | None:
         """None if the model's reply does not parse. It changes nothing, so it may be cancelled."""
         if not (stated := statements(message.text)):
             return []
-        request = extraction_request(stated)
-        reply = await self.server.reply(role, request, EXTRACTION_TOKENS, EXTRACTION_SCHEMA)
+        request = [*behind, *extraction_request(stated)]
+        reply = await model.reply(request, EXTRACTION_TOKENS, EXTRACTION_SCHEMA)
         return read_extraction(reply, stated, message.scope)
 
     async def keep(self, message: ArchivedMessage, facts: list[NewFact] | None) -> list[Outcome]:

@@ -14,7 +14,8 @@ from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.evidence import Postings, WordScores, by_meaning, by_words
 from router_core.memory.history.query import Query, read_query
 from router_core.memory.history.sketches import Sketches, unpacked
-from router_core.memory.lexicon import Link
+from router_core.memory.lexicon import Link, Term
+from router_core.memory.words import stem
 from router_core.routing.linear import Floats
 from router_core.store import Store
 from router_core.types import ArchivedMessage, Scope
@@ -64,6 +65,11 @@ class HistoryIndex:
             scores = WordScores(query, await self._postings(query), self._catalogue)
             return await self._gather(scores, vector, scale)
 
+    async def spellings(self, word: str) -> set[str]:
+        await self.warm(None)
+        links = self._catalogue.lexicon.links(Term(word, stem(word), 1, is_name=True))
+        return {each for each in links if links[each] is Link.SPELLING and each.isalpha()}
+
     async def warm(self, dimensions: int | None) -> None:
         async with self._lock:
             await self._catch_up(dimensions)
@@ -102,7 +108,7 @@ class HistoryIndex:
             (term, tier[0].value, stems)
             for term, links in enumerate(query.links)
             for tier in _TIERS
-            if (stems := [stem for stem, link in links.items() if link in tier])
+            if (stems := [each for each, link in links.items() if link in tier])
         ]
         found = await self._store.archive_index.postings([stems for _, _, stems in groups])
         return [

@@ -20,7 +20,6 @@ from router_core.types import ArchivedMessage, Author, Passage, Scope
 
 MODEL_FILE = Path(__file__).with_name("model.json")
 _PLACES_HELD = 32
-_PASSAGES = 6
 _SUMMARY_PENALTY = 1.5  # what was really said comes before a model's account of it
 _BEHIND_THE_BEST = 3.5
 
@@ -71,6 +70,10 @@ class History:
         index = self._index(tuple(scopes))
         return await index.candidates(query, vector, scale, now.astimezone(self._zone))
 
+    async def spellings(self, word: str, *, scopes: Sequence[Scope]) -> set[str]:
+        """The archive's stems for this word in either alphabet."""
+        return await self._index(tuple(scopes)).spellings(word)
+
     async def warm(self, scopes: Sequence[Scope]) -> None:
         await self._index(tuple(scopes)).warm(self._embedder.dimensions)
 
@@ -95,18 +98,19 @@ def choose_passages(
     hits: Sequence[Hit], in_prompt: Collection[int], *, requested: bool
 ) -> tuple[Passage, ...]:
     """For a prompt. Unless the person asked about the past, only what is clearly on the subject."""
-    coverage, closeness, chars = (0.3, 0.6, 700) if requested else (0.6, 0.9, 400)
+    coverage, closeness, chars, most = (0.3, 0.6, 700, 6) if requested else (0.6, 0.9, 300, 4)
     relevant = [
         hit
         for hit in hits
-        if not hit.message.forgotten and (hit.coverage >= coverage or hit.closeness >= closeness)
+        if not hit.message.forgotten and (requested or not hit.message.outdated)
+        if (hit.coverage >= coverage or hit.closeness >= closeness)
     ]
     fresh = [hit for hit in relevant if hit.message.id not in in_prompt]
     distinct: dict[str, Hit] = {}
     for hit in fresh:
         if hit.score >= fresh[0].score - _BEHIND_THE_BEST:
             distinct.setdefault(hit.message.text, hit)
-    chosen = list(distinct.values())[:_PASSAGES]
+    chosen = list(distinct.values())[:most]
     return tuple(excerpt(hit.message, hit.stems, chars) for hit in chosen)
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from router_core.inference.server import ModelServer
+from router_core.inference.fleet import Background
 from router_core.memory.summaries.text import Material, finished_summary, summary_request
 from router_core.prompt.budget import Budget
-from router_core.settings import RoleConfig
 from router_core.store.windows import WindowStore
 from router_core.types import Exchange, Session, utc_now
 
@@ -17,8 +16,7 @@ _COORDINATES_PER_FOLD = 4
 @dataclass(frozen=True)
 class Summariser:
     windows: WindowStore
-    server: ModelServer
-    role: RoleConfig
+    model: Background
     budget: Budget
 
     async def catch_up(self, session: Session) -> None:
@@ -38,7 +36,7 @@ class Summariser:
     async def _write(self, material: Material) -> str:
         size, scale = self.budget.summary_tokens, self.budget.scale
         request = summary_request(material, size, self.budget.ceiling, scale)
-        reply = await self.server.reply(self.role, [request], size)
+        reply = await self.model.reply(request, size)
         return finished_summary(reply, material, size, scale)
 
 

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from router_core.memory.words import has_cyrillic, normalise, sentences, words
-from router_core.prompt.tokens import TokenScale, shorten
+from router_core.prompt.tokens import MESSAGE_OVERHEAD, TokenScale, shorten
 from router_core.routing.giving_up import admits_a_limit
 from router_core.types import ChatMessage, Exchange, Summary
 from router_core.verify.loops import repetition
 
 _INSTRUCTION = {
-    "en": "Summarise the text above in English, in at most {words} words. Keep every name, number, "
-    "address, path and decision. Where it changes its mind, keep the latest. Add nothing.",
-    "ru": "Перескажи текст выше по-русски, не длиннее {words} слов. Сохрани все имена, числа, "
+    "en": "Summarise everything above in English, in at most {words} words. Keep every name, "
+    "number, address, path and decision. Where one changed, keep the latest. Add nothing.",
+    "ru": "Перескажи всё, что выше, по-русски, не длиннее {words} слов. Сохрани все имена, числа, "
     "адреса, пути и решения. Если решение менялось, оставь последнее. Ничего не добавляй.",
 }
-_SPEAKERS = {"en": ("User", "Assistant"), "ru": ("Пользователь", "Ассистент")}
+_PERSON = {"en": "User", "ru": "Пользователь"}
 _VALUE = re.compile(r"(?:/[\w.-]*\w){2,}|\d+(?:[.:]\d+)+|\d{2,}")
 _NAME = re.compile(r"(?<=[^.!?:\s] )[A-ZА-ЯЁ]\w{2,}|\b[a-z]+[-_.\d][\w.-]*\w")
 _DECISION = re.compile(
@@ -30,18 +30,18 @@ _MODELS_SHARE = 0.7
 @dataclass(frozen=True)
 class Material:
     language: str
-    parts: Sequence[str]
+    parts: Sequence[ChatMessage]
     essentials: Sequence[str]
     """The sentences whose names and numbers must survive, in order."""
 
     @classmethod
     def of_turns(cls, block: Sequence[Exchange]) -> "Material":
         language = _language([exchange.question for exchange in block])
-        person, assistant = _SPEAKERS[language]
+        person = _PERSON[language]
         parts = [
             part
             for each in block
-            for part in (f"{person}: {each.question}", f"{assistant}: {each.answer}")
+            for part in (ChatMessage("user", each.question), ChatMessage("assistant", each.answer))
         ]
         said = (sentences(exchange.question) for exchange in block)
         # Of a paste, the first lines and the last are the person's own.
@@ -51,17 +51,20 @@ class Material:
     @classmethod
     def of_summaries(cls, summaries: Sequence[Summary]) -> "Material":
         texts = [summary.text for summary in summaries]
-        return cls(_language(texts), texts, [line for text in texts for line in sentences(text)])
+        parts = [ChatMessage("user", "…"), ChatMessage("assistant", "\n\n".join(texts))]
+        return cls(_language(texts), parts, [line for text in texts for line in sentences(text)])
 
 
-def summary_request(material: Material, size: int, room: int, scale: TokenScale) -> ChatMessage:
+def summary_request(
+    material: Material, size: int, room: int, scale: TokenScale
+) -> list[ChatMessage]:
     """`size` is the summary's tokens, and `room` the request's."""
-    costs, cap = [scale.count(part) for part in material.parts], room
-    while cap > 10 and sum(min(cost, cap) + 2 for cost in costs) > room - 120:
+    costs, cap = [scale.count(part.content) for part in material.parts], room
+    while cap > 10 and sum(min(cost, cap) + MESSAGE_OVERHEAD for cost in costs) > room - 120:
         cap = cap * 9 // 10
-    text = "\n\n".join(shorten(part, cap, scale) for part in material.parts)
+    parts = [replace(part, content=shorten(part.content, cap, scale)) for part in material.parts]
     limit = size // (3 if material.language == "ru" else 2)
-    return ChatMessage("user", f"{text}\n\n{_INSTRUCTION[material.language].format(words=limit)}")
+    return [*parts, ChatMessage("user", _INSTRUCTION[material.language].format(words=limit))]
 
 
 def finished_summary(reply: str, material: Material, size: int, scale: TokenScale) -> str:
@@ -87,7 +90,7 @@ def finished_summary(reply: str, material: Material, size: int, scale: TokenScal
         is_wanted = _worth(quotes[best], so_far) or (not kept and quotes[best] not in so_far)
         if is_wanted and scale.count(text(best)) <= size:
             chosen.add(best)
-    return text() or shorten(material.parts[0], size, scale)
+    return text() or shorten(material.essentials[0] if material.essentials else "…", size, scale)
 
 
 def _sound_sentences(reply: str, material: Material) -> list[str]:
@@ -96,7 +99,7 @@ def _sound_sentences(reply: str, material: Material) -> list[str]:
     found = sentences(re.sub(r"^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*", "", reply, flags=re.MULTILINE))
     if len(found) > 1 and found[-1][-1].isalnum() and found[-2][-1] == ".":
         found.pop()  # it ran out of tokens
-    source = "\n".join(material.parts)
+    source = "\n".join(part.content for part in material.parts)
     true = (each for each in found if all(value in source for value in _VALUE.findall(each)))
     return list(dict.fromkeys(each for each in true if words(each)))
 

@@ -1,0 +1,1 @@
+"""Strelka's speed beside the usual bot's: `make bench`."""

@@ -1,0 +1,114 @@
+"""Strelka's speed beside the usual bot's.
+
+python -m benchmarks.speed [doubles] [simulated] [real] [--plot FILE]. `real` uses the configured
+Ollama and models, and a database of its own.
+"""
+
+import argparse
+import asyncio
+import logging
+from pathlib import Path
+from statistics import median
+
+from benchmarks.speed import overhead
+from benchmarks.speed.chat import Run, converse, reading_only_the_new, replay, script
+from benchmarks.speed.crowd import crowd, interruption
+from benchmarks.speed.meter import metered
+from benchmarks.speed.plot import draw
+from bot.setup.ollama import existing_ollama
+from router_core.settings import load_settings
+from router_core.types import BUILT_IN_ROLES, FAST
+
+_MIDDLE = list(range(30, 61))
+_EARLY, _LATE = list(range(10, 31)), list(range(980, 1001))
+_CROWD_TIME_SCALE = 0.04
+
+
+def row(what: str, ours: object, usual: object) -> None:
+    print(f"| {what} | {ours} | {usual} |", flush=True)
+
+
+def chat_rows(where: str, ours: Run, usual: Run) -> None:
+    waits = [median(run.waits[n] for n in _MIDDLE) for run in (ours, usual)]
+    shares = (f"{reading_only_the_new(run, usual, _MIDDLE):.0%}" for run in (ours, usual))
+    ratio = f"{waits[1] / waits[0]:.0f}× quicker"
+    row(f"{where}: first token, turns 30–60", f"{waits[0]:.2f} s, {ratio}", f"{waits[1]:.2f} s")
+    row(f"{where}: turns that read only what is new", *shares)
+
+
+async def crowd_rows(where: str, time_scale: float | None, **changes: object) -> None:
+    results = []
+    for usual, substitute in ((True, False), (False, False), (False, True)):
+        async with metered(time_scale, substitute=substitute, **changes) as meter:
+            results.append(await crowd(meter, usual=usual))
+    row(f"{where}: 12 people at once", results[1], results[0])
+    row(f"{where}: the same, with substitution", results[2], results[0])
+
+
+async def doubles(_: Path | None) -> None:
+    both = (overhead.STRELKA, overhead.USUAL)
+    own, visible = zip(*[await overhead.latencies(command) for command in both], strict=True)
+    row("doubles: update to model request, 1,000 facts", *(f"{1000 * s:.1f} ms" for s in own))
+    row("doubles: first token to first visible text", *(f"{1000 * s:.1f} ms" for s in visible))
+    row("doubles: 1,000 chats at once", *[await overhead.many_chats(command) for command in both])
+    starts = [
+        await overhead.start_up(*each)
+        for each in (("-m", "bot", "--help"), ("-c", "import aiogram"))
+    ]
+    row("`strelka --help`, against importing aiogram", *(f"{seconds:.2f} s" for seconds in starts))
+
+
+async def simulated(_: Path | None) -> None:
+    for role in (*BUILT_IN_ROLES, None):
+        texts = script(1000 if role == FAST else 60, russian=True)
+        async with metered(0) as meter:
+            ours, turns = await converse(meter, texts, role)
+            usual = await replay(meter, turns, [*_EARLY, *_MIDDLE, *_LATE])
+            model = meter.app.fleet.roles[role].model if role else "routed freely"
+        chat_rows(f"simulated, {model}", ours, usual)
+        if role == FAST:
+            growth = (
+                median(run.waits[n] for n in _LATE) / median(run.waits[n] for n in _EARLY)
+                for run in (ours, usual)
+            )
+            row(
+                "simulated: first token near turn 1,000 over near turn 20",
+                *(f"{g:.2f}×" for g in growth),
+            )
+    await crowd_rows("simulated", _CROWD_TIME_SCALE)
+
+
+async def real(plot: Path | None) -> None:
+    async with existing_ollama(load_settings()) as settings:
+        model, host = settings.model_fast, settings.ollama_host
+        async with metered(None, ollama_host=host) as meter:
+            ours, turns = await converse(meter, script(60, russian=False), FAST)
+            usual = await replay(meter, turns, _MIDDLE)
+            chat_rows(f"real, {model}", ours, usual)
+            delays = await interruption(meter, turns)
+        told = (
+            f"{median(each):.2f} s median, {max(each):.2f} s worst" if each else "none"
+            for each in delays
+        )
+        row("real: delay from background work", *told)
+        if plot:
+            draw(ours, usual, f"One chat with {model} on a real Ollama", plot)
+        await crowd_rows("real", None, ollama_host=host)
+
+
+async def main() -> None:
+    parts = {part.__name__: part for part in (doubles, simulated, real)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--plot", type=Path, help="a PNG file for the real chat")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - parts.keys():
+        parser.error(f"there is no part {min(unknown)}")
+    logging.getLogger("aiohttp").setLevel(logging.CRITICAL)  # a cancelled call is no error here
+    row("What", "Strelka", "The usual bot")
+    row("---", "---", "---")
+    for name in options.parts or parts:
+        await parts[name](options.plot)
+
+
+asyncio.run(main())

@@ -1,0 +1,109 @@
+"""A bot's own time and memory: its real process, between doubles of Telegram and Ollama."""
+
+import asyncio
+import os
+import statistics
+import sys
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from benchmarks.common import scratch_app
+from benchmarks.speed.chat import script
+from router_core.memory.recall.corpus import load_households
+from router_core.types import OWNER, NewFact, utc_now
+from tests.doubles.ollama import Answer, FakeOllama
+from tests.doubles.telegram import TOKEN, FakeTelegram
+
+STRELKA = (sys.executable, "-m", "bot", "run")
+USUAL = (sys.executable, "-m", "benchmarks.speed.usual")
+_ANSWER = "Это ответ, и он не очень длинный, но вполне законченный."
+_CHATS = 1000
+
+
+async def _until(
+    condition: Callable[[], object], seconds: float = 60, step: float = 0.0005
+) -> float:
+    async with asyncio.timeout(seconds):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(step)
+    return time.monotonic()
+
+
+@asynccontextmanager
+async def _running(command: tuple[str, ...]) -> AsyncIterator[tuple[Any, Any, int]]:
+    notes = [note for household in load_households() for note in household.facts.values()]
+    async with FakeOllama() as models, FakeTelegram() as telegram, scratch_app() as app:
+        await app.store.facts.add([NewFact(note, OWNER) for note in notes[:1000]], utc_now())
+        models.otherwise = lambda _: _ANSWER
+        variables = {name: value for name, value in os.environ.items() if "STRELKA" not in name}
+        variables |= {
+            "PYTHONPATH": str(Path(__file__).parents[2]),
+            "TELEGRAM_BOT_TOKEN": TOKEN,
+            "OLLAMA_HOST": models.url,
+            "STRELKA_TELEGRAM_API_URL": telegram.url,
+            "STRELKA_DATA_DIR": str(app.settings.data_dir),
+            "STRELKA_ADMIN_IDS": "1",
+            "STRELKA_ALLOWED_IDS": ",".join(map(str, range(2, _CHATS + 2))),
+            "STRELKA_MODEL_EMBED": "",
+            "STRELKA_RATE_LIMIT": "0",
+            "STRELKA_LOG_LEVEL": "ERROR",
+        }
+        process = await asyncio.create_subprocess_exec(
+            *command, env=variables, cwd=app.settings.data_dir
+        )
+        try:
+            await _until(lambda: telegram.called("getUpdates"), step=0.05)
+            yield models, telegram, process.pid
+        finally:
+            process.kill()
+            await process.wait()
+
+
+async def latencies(command: tuple[str, ...]) -> tuple[float, float]:
+    """Medians, in seconds: update to model request, and first token to first visible text."""
+    own, visible = [], []
+    async with _running(command) as (models, telegram, _):
+        for text in script(80, russian=True):
+            await asyncio.sleep(0.25)
+            models.script(Answer(_ANSWER, delay=0.01))
+            models.requests.clear()
+            telegram.calls.clear()
+            answers, sent = len(telegram.chats[1]), time.monotonic()
+            telegram.send(1, text)
+            asked = await _until(lambda: models.requests)
+            await _until(lambda n=answers: len(telegram.chats[1]) > n)  # type: ignore[misc]
+            shown = [call.at for call in telegram.calls if "Это" in call.fields.get("text", "")]
+            own.append(asked - sent)
+            visible += [shown[0] - asked] if shown else []
+    return statistics.median(own[20:]), statistics.median(visible[20:])
+
+
+async def many_chats(command: tuple[str, ...]) -> str:
+    async with _running(command) as (_, telegram, pid):
+        chats, started = range(2, _CHATS + 2), time.monotonic()
+        for chat, text in zip(chats, script(_CHATS, russian=True), strict=True):
+            telegram.send(chat, text)
+        ended = await _until(lambda: all(telegram.chats[chat] for chat in chats), 600, 0.2)
+        await asyncio.sleep(2)
+        once = sum(
+            [text[: len(_ANSWER)] for text in telegram.texts(chat)] == [_ANSWER] for chat in chats
+        )
+        status = Path(f"/proc/{pid}/status")
+        peak = int(status.read_text().split("VmHWM:")[1].split()[0]) if status.exists() else None
+    memory = f"{peak / 1024:.0f} MB" if peak else "memory not measured"
+    return f"{once} answered once in {ended - started:.0f} s; {memory}"
+
+
+async def start_up(*arguments: str) -> float:
+    seconds = []
+    for _ in range(5):
+        started = time.monotonic()
+        quiet = asyncio.subprocess.DEVNULL
+        await (
+            await asyncio.create_subprocess_exec(sys.executable, *arguments, stdout=quiet)
+        ).wait()
+        seconds.append(time.monotonic() - started)
+    return statistics.median(seconds)

@@ -1,0 +1,128 @@
+"""Ollama on one 8 GB GPU: one model at a time, one cache slot, and each model's own cache rule.
+
+Its speeds are assumptions, of the order of a GTX 1080's. It reports the seconds that it simulates,
+and really waits for `time_scale` of them.
+"""
+
+import asyncio
+import json
+import random
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from aiohttp import web
+
+from router_core.routing.corpus import load_corpus
+from tests.doubles.server import LoopbackServer
+
+SWAP_SECONDS = 4
+_ANSWER_TOKENS = 500
+_CHUNK_TOKENS = 25
+
+
+def _sliding_window(common: int, cached: int) -> int:
+    return common if cached <= 1024 else 0
+
+
+def _checkpoints(common: int, cached: int) -> int:
+    return 0 if common < 512 else common - (common - 512) % 1664
+
+
+@dataclass(frozen=True)
+class _Model:
+    read_per_second: float
+    write_per_second: float
+    rewind: Callable[[int, int], int]
+    """How many tokens are reused when a prompt does not simply extend the cache."""
+
+
+MODELS = {
+    "gemma3:4b": _Model(900, 45, _sliding_window),
+    "qwen3:8b": _Model(450, 28, lambda common, _: common),
+    "qwen3.5:9b": _Model(400, 24, _checkpoints),
+}
+
+
+class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
+    def __init__(self, time_scale: float = 0) -> None:
+        self.time_scale = time_scale
+        self._loaded: str | None = None
+        self._cache: list[str] = []
+        self._busy = asyncio.Lock()
+        self._random = random.Random(0)
+        texts = " ".join(turns[0].text for turns in load_corpus()[::20])
+        self._words = sorted(set(re.findall(r"\b[а-я]{4,}\b", texts)))
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        endpoint = request.path.rpartition("/")[2]
+        if endpoint == "chat":
+            body = await request.json()
+            async with self._busy:
+                return await self._chat(request, body)
+        names = MODELS if endpoint == "tags" else filter(None, [self._loaded])
+        listing = [{"model": name, "size": 1, "size_vram": 1} for name in names]
+        return web.json_response(
+            {"models": listing, "capabilities": ["completion"], "model_info": {}}
+        )
+
+    async def _chat(self, request: web.Request, body: dict[str, Any]) -> web.StreamResponse:
+        model, load = MODELS[body["model"]], 0
+        if body["model"] != self._loaded:
+            self._loaded, self._cache, load = body["model"], [], SWAP_SECONDS
+        prompt = _rendered(body["messages"])
+        pairs = zip(prompt, self._cache, strict=False)
+        common = next(
+            (at for at, (a, b) in enumerate(pairs) if a != b), min(len(prompt), len(self._cache))
+        )
+        reused = common if common == len(self._cache) else model.rewind(common, len(self._cache))
+        read, self._cache = max(1, len(prompt) - reused) / model.read_per_second, prompt
+        await asyncio.sleep((load + read) * self.time_scale)
+
+        response, tokens = web.StreamResponse(), self._answer(body)
+        await response.prepare(request)
+        for start in range(0, len(tokens), _CHUNK_TOKENS):
+            chunk = tokens[start : start + _CHUNK_TOKENS]
+            odds = [{"token": each, "logprob": -self._random.random()} for each in chunk]
+            await _send(response, "".join(chunk), logprobs=odds if body.get("logprobs") else None)
+            await asyncio.sleep(len(chunk) / model.write_per_second * self.time_scale)
+            self._cache = self._cache + chunk * (len(tokens) > 1)  # the last token is never read
+        seconds = {"load": load, "prompt_eval": read, "eval": len(tokens) / model.write_per_second}
+        counts = {
+            "prompt_eval_count": len(prompt),
+            "eval_count": len(tokens),
+            "done_reason": "stop",
+        }
+        durations = {f"{name}_duration": int(1e9 * value) for name, value in seconds.items()}
+        await _send(response, "", done=True, **counts, **durations)
+        return response
+
+    def _answer(self, body: dict[str, Any]) -> list[str]:
+        if body.get("format"):
+            return _tokens('{"facts": [], "problem": "", "verdict": "ok"}')
+        wanted, text = min(_ANSWER_TOKENS, body["options"]["num_predict"]), ""
+        while len(_tokens(text)) < wanted - 20 or not text:
+            text += " ".join(self._random.sample(self._words, 7)).capitalize() + ". "
+        return _tokens(text.strip())[: body["options"]["num_predict"]]
+
+
+def _tokens(text: str) -> list[str]:
+    return re.findall(r"\s*(?:[A-Za-z]{1,6}|\w{1,3}|\S)", text)
+
+
+def _rendered(messages: list[dict[str, str]]) -> list[str]:
+    """As Ollama's templates do it: a last message of the assistant's is left open."""
+    tokens = [
+        t for m in messages for t in (f"<{m['role']}>", *_tokens(m.get("content", "")), "<end>")
+    ]
+    return (
+        tokens[:-1]
+        if messages and messages[-1]["role"] == "assistant"
+        else [*tokens, "<assistant>"]
+    )
+
+
+async def _send(response: web.StreamResponse, content: str, **more: Any) -> None:
+    chunk = {"message": {"role": "assistant", "content": content}, "done": False} | more
+    await response.write(json.dumps(chunk).encode() + b"\n")

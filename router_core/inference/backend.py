@@ -1,0 +1,61 @@
+"""What every kind of model server offers, and what it streams."""
+
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from router_core.settings import RoleConfig
+from router_core.types import ChatMessage, TokenOdds
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str
+    odds: tuple[TokenOdds, ...] = ()
+
+
+@dataclass(frozen=True)
+class Thought:
+    """About one token of a model's reasoning, which no person is shown."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Done:
+    out_of_tokens: bool
+    prompt_tokens: int | None
+    answer_tokens: int | None
+    load_seconds: float | None = None
+    read_seconds: float | None = None
+    write_seconds: float | None = None
+
+
+Stream = AsyncGenerator[Piece | Thought | Done]
+"""It ends with `Done` or a `ModelError`. Closing it stops the model."""
+
+
+class Backend(Protocol):
+    url: str
+
+    def chat(
+        self,
+        role: RoleConfig,
+        messages: Sequence[ChatMessage],
+        max_tokens: int,
+        *,
+        odds: bool = False,
+        schema: dict[str, Any] | None = None,
+    ) -> Stream: ...
+
+    async def load(self, role: RoleConfig) -> None: ...
+
+    async def loaded(self) -> set[str] | None:
+        """By short name. None for a server that keeps all its models loaded."""
+
+    async def offered(self) -> set[str]:
+        """The names that it lists, as it wants them spelt."""
+
+    async def can_think(self, model: str) -> bool: ...
+
+    async def aclose(self) -> None: ...

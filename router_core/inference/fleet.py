@@ -1,0 +1,98 @@
+"""All the model servers, and which role is on which."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from router_core.inference.backend import Backend
+from router_core.inference.openai import OpenAIServer
+from router_core.inference.queue import Lease, ServerQueue
+from router_core.inference.server import ModelServer
+from router_core.inference.speeds import Record
+from router_core.inference.station import Station
+from router_core.settings import RoleConfig, Settings
+from router_core.store.state import StateStore
+from router_core.types import ChatMessage, Role
+
+_ASSIGNED = "assigned_models"
+_RECORD_JSON = TypeAdapter(Record)
+
+
+@dataclass(frozen=True)
+class Background:
+    """A loaded model, lent to background work."""
+
+    station: Station
+    role: RoleConfig
+
+    async def reply(
+        self, messages: Sequence[ChatMessage], max_tokens: int, schema: dict[str, Any] | None = None
+    ) -> str:
+        await self.station.lead_up_to(self.role, messages)
+        return await self.station.reply(self.role, messages, max_tokens, schema)
+
+
+class Fleet:
+    def __init__(self, settings: Settings, state: StateStore) -> None:
+        self.roles = dict(settings.role_configs)
+        """As configured, but for the models that an admin has assigned since."""
+        self.queues: dict[str, ServerQueue] = {}
+        self._settings = settings
+        self._state = state
+        self._saved: dict[str, object] = {}
+
+    async def open(self) -> None:
+        for name, config in self._settings.server_configs.items():
+            backend: Backend = (
+                OpenAIServer(config)
+                if config.api == "openai"
+                else ModelServer(self._settings, config)
+            )
+            self._saved[name] = stored = await self._state.get(f"server:{name}") or {}
+            station = Station(backend, self._settings, _RECORD_JSON.validate_python(stored))
+            self.queues[name] = ServerQueue(station, config.parallel, self._settings.queue_limit)
+        for role, (configured, model) in (await self._state.get(_ASSIGNED) or {}).items():
+            # A setting that has changed since is the later word.
+            if role in self.roles and self.roles[role].model == configured:
+                self.roles[role] = replace(self.roles[role], model=model)
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(queue.aclose() for queue in self.queues.values()))
+
+    async def save_records(self) -> None:
+        for name, queue in self.queues.items():
+            if (record := _RECORD_JSON.dump_python(queue.station.record)) != self._saved[name]:
+                await self._state.put(f"server:{name}", record)
+                self._saved[name] = record
+
+    async def assign(self, role: Role, model: str) -> None:
+        assigned = await self._state.get(_ASSIGNED) or {}
+        assigned[role] = (self._settings.role_configs[role].model, model)
+        await self._state.put(_ASSIGNED, assigned)
+        self.roles[role] = replace(self.roles[role], model=model)
+
+    @asynccontextmanager
+    async def background(self, preferred: RoleConfig) -> AsyncIterator[Background | None]:
+        """On that role's server. None while another program's model has the GPU."""
+        lease = await self._idle_lease(preferred)
+        try:
+            yield Background(lease.queue.station, lease.role) if lease else None
+        finally:
+            if lease:
+                lease.release()
+
+    async def preload(self, role: RoleConfig) -> None:
+        if lease := await self._idle_lease(role):
+            try:
+                if lease.loads:
+                    await lease.queue.station.load(lease.role)
+            finally:
+                lease.release()
+
+    async def _idle_lease(self, preferred: RoleConfig) -> Lease | None:
+        others = (role for role in self.roles.values() if role.server == preferred.server)
+        return await self.queues[preferred.server].acquire_when_idle([preferred, *others])

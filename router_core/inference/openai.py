@@ -1,0 +1,178 @@
+"""A server that speaks OpenAI's chat protocol, such as vLLM or llama.cpp."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import httpx
+from pydantic import BaseModel
+
+from router_core.errors import ModelError, StreamBroken
+from router_core.inference.backend import Done, Stream, Thought
+from router_core.inference.client import CONNECT_SECONDS, http_options, refusal, translated
+from router_core.inference.thinking import ThinkingFilter
+from router_core.settings import RoleConfig
+from router_core.settings.servers import ServerConfig
+from router_core.types import ChatMessage, TokenOdds
+
+_SAMPLING = (
+    *("temperature", "top_p", "top_k", "min_p", "seed", "stop"),
+    *("presence_penalty", "frequency_penalty"),
+)
+
+
+class _Delta(BaseModel):
+    content: str | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+
+
+class _Token(BaseModel):
+    token: str
+    logprob: float | None = None
+
+
+class _Odds(BaseModel):
+    content: list[_Token] | None = None
+
+
+class _Choice(BaseModel):
+    delta: _Delta = _Delta()
+    logprobs: _Odds | None = None
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class _Timings(BaseModel):
+    """llama.cpp's own addition."""
+
+    prompt_ms: float = 0
+    predicted_ms: float = 0
+
+
+class _Chunk(BaseModel):
+    choices: list[_Choice] = []
+    usage: _Usage | None = None
+    timings: _Timings | None = None
+    error: dict[str, Any] | str | None = None
+
+
+class _Listed(BaseModel):
+    id: str
+
+
+class _Listing(BaseModel):
+    data: list[_Listed]
+
+
+class OpenAIServer:
+    def __init__(self, config: ServerConfig) -> None:
+        self.url = config.url
+        self._key = config.api_key.get_secret_value() if config.api_key else ""
+        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        self._client = httpx.AsyncClient(
+            base_url=self.url, headers=headers, **http_options(self.url, None)
+        )
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+    async def chat(
+        self,
+        role: RoleConfig,
+        messages: Sequence[ChatMessage],
+        max_tokens: int,
+        *,
+        odds: bool = False,
+        schema: dict[str, Any] | None = None,
+    ) -> Stream:
+        body = _request(role, messages, max_tokens, odds, schema)
+        thinking, ending, usage, timings = ThinkingFilter(), None, _Usage(), _Timings()
+        with translated(self.url, role.model):
+            async with self._client.stream("POST", "chat/completions", json=body) as response:
+                await self._check(response, role.model)
+                async for line in response.aiter_lines():
+                    field, _, data = line.partition(":")
+                    if field == "error":
+                        raise self._refusal(role.model, 500, data)
+                    if field != "data" or data.strip() == "[DONE]":
+                        continue
+                    chunk = _Chunk.model_validate_json(data)
+                    if chunk.error:
+                        raise self._refusal(role.model, 500, data)
+                    usage, timings = chunk.usage or usage, chunk.timings or timings
+                    for choice in chunk.choices[:1]:
+                        ending, delta = choice.finish_reason or ending, choice.delta
+                        tokens = (choice.logprobs and choice.logprobs.content) or ()
+                        chances = tuple(TokenOdds(each.token, each.logprob or 0) for each in tokens)
+                        if thought := delta.reasoning_content or delta.reasoning:
+                            yield Thought(thought)
+                        for part in thinking.parts(delta.content or "", chances, bool(ending)):
+                            yield part
+        if ending is None:
+            raise StreamBroken(role.model)
+        yield Done(
+            ending == "length",
+            usage.prompt_tokens,
+            usage.completion_tokens,
+            read_seconds=timings.prompt_ms / 1000 or None,
+            write_seconds=timings.predicted_ms / 1000 or None,
+        )
+
+    async def load(self, role: RoleConfig) -> None:
+        """Its models are always loaded."""
+
+    async def loaded(self) -> None:
+        return None
+
+    async def offered(self) -> set[str]:
+        with translated(self.url):
+            response = await self._client.get("models", timeout=CONNECT_SECONDS)
+            await self._check(response, "")
+            return {each.id for each in _Listing.model_validate(response.json()).data}
+
+    async def can_think(self, model: str) -> bool:
+        """A chat template that knows no thinking ignores the request for it."""
+        return True
+
+    async def _check(self, response: httpx.Response, model: str) -> None:
+        if not response.is_success:
+            text = (await response.aread()).decode(errors="replace")
+            raise self._refusal(model, response.status_code, text)
+
+    def _refusal(self, model: str, status: int, text: str) -> ModelError:
+        if status in (401, 403):
+            return ModelError(model, "the server refused its api_key; correct it in strelka.toml")
+        try:
+            error = _Chunk.model_validate_json(text).error
+        except ValueError:
+            error = None
+        said = str(error.get("message") if isinstance(error, dict) else error or text or status)
+        return refusal(model, status, said.replace(self._key, "…") if self._key else said)
+
+
+def _request(
+    role: RoleConfig,
+    messages: Sequence[ChatMessage],
+    max_tokens: int,
+    odds: bool,
+    schema: dict[str, Any] | None,
+) -> dict[str, Any]:
+    body = {
+        "model": role.model,
+        "messages": [{"role": message.role, "content": message.content} for message in messages],
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        "max_tokens": min(max_tokens, role.options.get("num_predict", max_tokens)),
+        "chat_template_kwargs": {"enable_thinking": role.think},
+        **{name: role.options[name] for name in _SAMPLING if name in role.options},
+    }
+    if odds:
+        body |= {"logprobs": True, "top_logprobs": 1}
+    if schema:
+        shape = {"name": "reply", "schema": schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": shape}
+    return body

@@ -1,0 +1,177 @@
+"""The one queue of a model server, through which every call to a chat model goes."""
+
+import asyncio
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from router_core.errors import QueueFull
+from router_core.inference.library import short_name
+from router_core.inference.scheduling import MAX_PASSES, Ticket, choose_next, note_passing
+from router_core.inference.station import Station
+from router_core.settings import RoleConfig
+from router_core.types import ChatMessage
+
+_PLACES_TOLD = 10
+"""Further back, a person is told their place once, not at every move."""
+_numbers = itertools.count()
+
+
+@dataclass(frozen=True)
+class StandIns:
+    """Stronger roles that may answer instead, if that is quicker, and what they would read."""
+
+    roles: Sequence[RoleConfig] = ()
+    prompt_tokens: int = 0
+    last_message: ChatMessage | None = None
+
+
+@dataclass(eq=False, kw_only=True)
+class Request(Ticket):
+    role: RoleConfig
+    stand_ins: StandIns = StandIns()
+    on_place: Callable[[int], None] | None = None
+    place: int = 0
+    granted: asyncio.Future["Lease"] = field(default_factory=asyncio.Future)
+
+
+def next_number() -> int:
+    return next(_numbers)
+
+
+@dataclass(eq=False)
+class Lease:
+    """One of the server's slots."""
+
+    queue: "ServerQueue"
+    role: RoleConfig
+    loads: bool
+    give_way: Callable[[], object] | None = None
+    """Of background work: ends it."""
+
+    def release(self) -> None:
+        self.queue.release(self)
+
+
+class ServerQueue:
+    def __init__(self, station: Station, slots: int, limit: int) -> None:
+        self.station = station
+        self._slots = slots
+        self._limit = limit
+        self._waiting: list[Request] = []
+        self._running: list[Lease] = []
+        self._served: dict[str, int] = {}
+        self._looking: asyncio.Task[None] | None = None
+        self._emptied = asyncio.Event()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    async def look(self) -> None:
+        """Learn what is loaded, unless one of our own requests is settling that right now."""
+        if not self._running:
+            if not self._looking or self._looking.done():
+                self._looking = asyncio.create_task(self.station.look())
+            await asyncio.shield(self._looking)
+
+    async def acquire(self, request: Request, *, was_admitted: bool = False) -> Lease:
+        if len(self._waiting) >= self._limit and not was_admitted:
+            raise QueueFull(request.role.model)
+        self._waiting.append(request)
+        for lease in self._running:
+            # A model that is being loaded ahead of time is worth waiting for, if it is the one.
+            if lease.give_way and not (lease.loads and self._ready_role(request)):
+                lease.give_way()
+        self._dispatch()
+        try:
+            return await request.granted
+        except asyncio.CancelledError:
+            if not request.granted.cancelled():
+                request.granted.result().release()
+            self._dispatch()
+            raise
+
+    async def acquire_when_idle(self, roles: Sequence[RoleConfig]) -> Lease | None:
+        """For the first of these roles that needs no swap. A person cancels the caller's task."""
+        while True:
+            while self._running or self._waiting:
+                self._emptied.clear()
+                await self._emptied.wait()
+            await self.look()
+            if not (self._running or self._waiting):
+                break
+        role = next((each for each in roles if self.station.has_loaded(each.model)), None)
+        if role is None and not self.station.is_empty:
+            return None
+        task, role = asyncio.current_task(), role or roles[0]
+        assert task is not None
+        self._running.append(
+            lease := Lease(self, role, self.station.will_load(role.model), task.cancel)
+        )
+        return lease
+
+    def release(self, lease: Lease) -> None:
+        if lease in self._running:
+            self._running.remove(lease)
+            self._dispatch()
+
+    async def aclose(self) -> None:
+        if self._looking:
+            self._looking.cancel()
+            await asyncio.wait([self._looking])
+        await self.station.backend.aclose()
+
+    def _dispatch(self) -> None:
+        self._waiting = [request for request in self._waiting if not request.granted.cancelled()]
+        while self._waiting and len(self._running) < self._slots:
+            chosen = choose_next(self._waiting, self._is_ready, self._served)
+            assert isinstance(chosen, Request)
+            role = self._ready_role(chosen)
+            if role is None and self._running:
+                break  # a swap waits for the slots to drain
+            self._waiting.remove(chosen)
+            note_passing(chosen, self._waiting)
+            self._served[chosen.person] = next_number()
+            role = role or chosen.role
+            self._running.append(lease := Lease(self, role, self.station.will_load(role.model)))
+            chosen.granted.set_result(lease)
+        if not self._waiting:
+            self._served.clear()
+            self._emptied.set()
+        if not any(lease.give_way for lease in self._running):
+            self._tell_places()
+
+    def _tell_places(self) -> None:
+        def order(request: Request) -> tuple[bool, bool, int]:
+            return request.passes < MAX_PASSES, not self._is_ready(request), request.number
+
+        is_long = len(self._waiting) > 5 * _PLACES_TOLD
+        for place, request in enumerate(
+            self._waiting if is_long else sorted(self._waiting, key=order), 1
+        ):
+            if (
+                request.on_place
+                and place != request.place
+                and (place <= _PLACES_TOLD or not request.place)
+            ):
+                request.place = place
+                request.on_place(place)
+
+    def _is_ready(self, ticket: Ticket) -> bool:
+        return isinstance(ticket, Request) and self._ready_role(ticket) is not None
+
+    def _ready_role(self, request: Request) -> RoleConfig | None:
+        """The role that can answer with no swap: the wanted one, or a stand-in that is quicker."""
+        station, offer = self.station, request.stand_ins
+        if station.has_loaded(request.role.model):
+            return request.role
+        for role in offer.roles:
+            if station.has_loaded(role.model) and station.record.beats_a_swap(
+                short_name(role.model),
+                short_name(request.role.model),
+                offer.prompt_tokens,
+                bool(offer.last_message and station.ends_with(role.model, offer.last_message)),
+            ):
+                return role
+        return None

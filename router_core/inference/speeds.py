@@ -1,0 +1,74 @@
+"""What a server's replies have taught about its models. Pure."""
+
+from dataclasses import dataclass, field
+
+from router_core.inference.backend import Done
+
+_WEIGHT = 0.3
+_MIN_TOKENS = 24
+_OPENING_TOKENS = 150  # the rest of an answer arrives while the person reads these
+_WORTH_A_STAND_IN_SECONDS = 0.3
+_RECENT = 100
+
+
+@dataclass
+class Speed:
+    load_seconds: float | None = None
+    read_per_second: float | None = None
+    write_per_second: float | None = None
+
+
+@dataclass
+class Record:
+    """It is stored as JSON, so a new field needs a default."""
+
+    speeds: dict[str, Speed] = field(default_factory=dict)
+    answer_tokens: float = _OPENING_TOKENS
+    swaps: list[bool] = field(default_factory=list)
+    """For each of the latest answers, whether it had to wait for a model to load."""
+    cache_hits: list[bool] = field(default_factory=list)
+    displaced: int = 0
+    """How often another program was found to have changed the loaded model."""
+
+    def speed(self, model: str) -> Speed:
+        return self.speeds.setdefault(model, Speed())
+
+    def note_load(self, model: str, seconds: float) -> None:
+        self.speed(model).load_seconds = _blend(self.speed(model).load_seconds, seconds)
+
+    def note_reply(self, model: str, done: Done, unread_share: float | None) -> None:
+        """`unread_share` is how much of the prompt was not in the cache, if that is known."""
+        speed, read = self.speed(model), (done.prompt_tokens or 0) * (unread_share or 0)
+        if read >= _MIN_TOKENS and done.read_seconds:
+            speed.read_per_second = _blend(speed.read_per_second, read / done.read_seconds)
+        if done.answer_tokens and done.answer_tokens > 4 and done.write_seconds:
+            written = done.answer_tokens / done.write_seconds
+            speed.write_per_second = _blend(speed.write_per_second, written)
+
+    def note_answer(self, model: str, done: Done, swapped: bool) -> None:
+        self.answer_tokens += 0.1 * ((done.answer_tokens or 0) - self.answer_tokens)
+        self.swaps = [*self.swaps, swapped][-_RECENT:]
+        # The count of tokens includes those from the cache, so only the time tells.
+        rate, tokens = self.speed(model).read_per_second, done.prompt_tokens or 0
+        if rate and done.read_seconds and tokens >= 300:
+            self.cache_hits = [*self.cache_hits, done.read_seconds < tokens / rate / 2][-_RECENT:]
+
+    def beats_a_swap(self, loaded: str, wanted: str, prompt_tokens: int, is_cached: bool) -> bool:
+        """Whether the loaded model would have an answer's opening on the screen first."""
+        have, want = self.speed(loaded), self.speed(wanted)
+        load = want.load_seconds or have.load_seconds
+        if load is None:
+            return False
+
+        def seconds(own: Speed, other: Speed, unread: float) -> float:
+            # A model that has not been timed is taken to be as quick as the other.
+            read = own.read_per_second or other.read_per_second or float("inf")
+            write = own.write_per_second or other.write_per_second or float("inf")
+            return unread / read + min(self.answer_tokens, _OPENING_TOKENS) / write
+
+        staying = seconds(have, want, 0 if is_cached else prompt_tokens)
+        return staying + _WORTH_A_STAND_IN_SECONDS < load + seconds(want, have, prompt_tokens)
+
+
+def _blend(old: float | None, new: float) -> float:
+    return new if old is None else old + _WEIGHT * (new - old)

@@ -1,0 +1,41 @@
+"""Who may answer when the routed role is slow to get, or cannot answer. Pure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from router_core.errors import ModelError, ModelMissing, OutOfMemory, ServerUnreachable
+from router_core.settings import RoleConfig
+from router_core.types import BUILT_IN_ROLES, FAST, INFRA, SMART, Role
+
+_NEXT_BEST = {FAST: (INFRA, SMART), INFRA: (SMART, FAST), SMART: (INFRA, FAST)}
+
+
+def stronger_roles(role: RoleConfig, roles: Mapping[Role, RoleConfig]) -> list[RoleConfig]:
+    """On the same server. A role is a floor; an owner's own role has no rank."""
+    if role.name not in BUILT_IN_ROLES:
+        return []
+    above = BUILT_IN_ROLES[BUILT_IN_ROLES.index(role.name) + 1 :]
+    return [roles[name] for name in above if roles[name].server == role.server]
+
+
+def with_fallback(role: RoleConfig) -> list[RoleConfig]:
+    server, model = role.fallback_server or role.server, role.fallback_model or role.model
+    fallback = replace(role, server=server, model=model)
+    return [role] if fallback.site == role.site else [role, fallback]
+
+
+def next_try(
+    wanted: RoleConfig,
+    failures: Sequence[tuple[RoleConfig, ModelError]],
+    roles: Mapping[Role, RoleConfig],
+) -> RoleConfig | None:
+    """The role's fallback after any failure; then, if it cannot be had at all, one of `roles`."""
+    choices = with_fallback(wanted)
+    if all(isinstance(e, ModelMissing | OutOfMemory | ServerUnreachable) for _, e in failures):
+        names = _NEXT_BEST.get(wanted.name, (SMART, INFRA, FAST))
+        choices += [each for name in names if name in roles for each in with_fallback(roles[name])]
+    tried = {role.site for role, _ in failures}
+    down = {role.server for role, error in failures if isinstance(error, ServerUnreachable)}
+    return next(
+        (each for each in choices if each.site not in tried and each.server not in down), None
+    )

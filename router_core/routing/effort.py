@@ -1,0 +1,26 @@
+"""Whether a question is hard enough to be worth the wait for thinking."""
+
+import re
+
+from router_core.memory.words import normalise
+
+_REASONING = re.compile(
+    r"\b(?:prove|proof|derive|solve|puzzle|riddle|paradox|probability|integral|optimi[sz]e"
+    r"|complexity|algorithm|debug|race condition|deadlock|trade-?offs?|architecture|design an?"
+    r"|step by step|think (?:hard|carefully)|how many ways|counterexample|implement"
+    r"|докаж\w+|доказ\w+|выведи|реши(?:те)?|задач[ауе]|головоломк\w+|загадк\w+|парадокс\w*"
+    r"|вероятност\w+|интеграл\w*|оптимиз\w+|сложност\w+|алгоритм\w*|отлад\w+|гонк[аиу]"
+    r"|компромисс\w*|архитектур\w+|спроектируй|по шагам|подумай|сколькими|реализуй)\b"
+)
+_WANTS_A_DEFINITION = re.compile(r"(?:what(?: is|'s) an?|define|что такое|кто так\w+)\b")
+_CODE = re.compile(r"```|traceback|\bdef \w+\(|[{;]\s*\n")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+
+
+def is_hard(question: str) -> bool:
+    text = normalise(question[:4000]).strip()
+    length = len(text.split())
+    if _WANTS_A_DEFINITION.match(text) and length < 10:
+        return False
+    is_word_problem = len(_NUMBER.findall(text)) >= 2 and length >= 15
+    return bool(_REASONING.search(text) or _CODE.search(text)) or is_word_problem or length >= 80
