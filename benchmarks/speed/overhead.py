@@ -23,9 +23,7 @@ _ANSWER = "Это ответ, и он не очень длинный, но вп�
 _CHATS = 1000
 
 
-async def _until(
-    condition: Callable[[], object], seconds: float = 60, step: float = 0.0005
-) -> float:
+async def _until(condition: Callable[[], object], seconds: float = 60, step: float = 0.05) -> float:
     async with asyncio.timeout(seconds):
         while not condition():  # noqa: ASYNC110
             await asyncio.sleep(step)
@@ -71,9 +69,10 @@ async def latencies(command: tuple[str, ...]) -> tuple[float, float]:
             models.script(Answer(_ANSWER, delay=0.01))
             models.requests.clear()
             telegram.calls.clear()
-            answers, sent = len(telegram.chats[1]), time.monotonic()
+            answers = len(telegram.chats[1])
             telegram.send(1, text)
-            asked = await _until(lambda: models.requests)
+            await _until(lambda: models.requests)
+            sent, asked = telegram.delivered_at, models.asked_at
             await _until(lambda n=answers: len(telegram.chats[1]) > n)  # type: ignore[misc]
             shown = [call.at for call in telegram.calls if "Это" in call.fields.get("text", "")]
             own.append(asked - sent)

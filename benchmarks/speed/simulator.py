@@ -14,6 +14,7 @@ from typing import Any
 
 from aiohttp import web
 
+from router_core.memory.words import has_cyrillic
 from router_core.routing.corpus import load_corpus
 from tests.doubles.server import LoopbackServer
 
@@ -53,7 +54,8 @@ class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
         self._busy = asyncio.Lock()
         self._random = random.Random(0)
         texts = " ".join(turns[0].text for turns in load_corpus()[::20])
-        self._words = sorted(set(re.findall(r"\b[а-я]{4,}\b", texts)))
+        found = (set(re.findall(rf"\b[{letters}]{{4,}}\b", texts)) for letters in ("a-z", "а-я"))
+        self._words = [sorted(words) for words in found]
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
         endpoint = request.path.rpartition("/")[2]
@@ -102,8 +104,9 @@ class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
         if body.get("format"):
             return _tokens('{"facts": [], "problem": "", "verdict": "ok"}')
         wanted, text = min(_ANSWER_TOKENS, body["options"]["num_predict"]), ""
+        words = self._words[any(has_cyrillic(each.get("content", "")) for each in body["messages"])]
         while len(_tokens(text)) < wanted - 20 or not text:
-            text += " ".join(self._random.sample(self._words, 7)).capitalize() + ". "
+            text += " ".join(self._random.sample(words, 7)).capitalize() + ". "
         return _tokens(text.strip())[: body["options"]["num_predict"]]
 
 

@@ -16,6 +16,8 @@ from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 from router_core.errors import InputError, SetupError
 from router_core.settings import Settings
 
+GIVE_WAY_SECONDS = 0.02
+"""A call to Telegram that is not urgent waits this long, so that the model is asked first."""
 OUTAGES = (
     TelegramNetworkError,
     TelegramServerError,

@@ -16,7 +16,7 @@ from aiogram.exceptions import (
 )
 from aiogram.types import Update
 
-from bot.telegram.client import OUTAGES, TelegramUnreachable, TokenRejected
+from bot.telegram.client import GIVE_WAY_SECONDS, OUTAGES, TelegramUnreachable, TokenRejected
 from router_core.errors import StoreError
 from router_core.store.inbox import Inbox, Pending
 
@@ -77,21 +77,25 @@ class Poller:
         for update in updates:
             payload = update.model_dump_json(exclude_unset=True, by_alias=True, exclude=_UNREAD)
             if pending := await self._inbox.add(payload):
-                self._start(pending)
+                self._start(pending, update)
             self._offset = update.update_id + 1
             self._last_update_at = time.monotonic()
+        if updates:
+            await asyncio.sleep(GIVE_WAY_SECONDS)
         # After a quiet week the ids restart anywhere, and an old offset could hide them.
         if time.monotonic() - self._last_update_at > _QUIET_SECONDS:
             self._offset = None
 
-    def _start(self, pending: Pending) -> None:
-        task = asyncio.create_task(self._handle(pending))
+    def _start(self, pending: Pending, update: Update | None = None) -> None:
+        task = asyncio.create_task(self._handle(pending, update))
         self._handling.add(task)
         task.add_done_callback(self._handling.discard)
 
-    async def _handle(self, pending: Pending) -> None:
+    async def _handle(self, pending: Pending, update: Update | None) -> None:
         try:
-            update = Update.model_validate_json(pending.payload, context={"bot": self._bot})
+            update = update or Update.model_validate_json(
+                pending.payload, context={"bot": self._bot}
+            )
             await self._dispatcher.feed_update(self._bot, update, pending=pending)
         except Exception:
             log.exception("An update could not be handled.")

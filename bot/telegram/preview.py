@@ -12,6 +12,7 @@ from aiogram.exceptions import TelegramAPIError, TelegramNotFound
 from aiogram.methods import SendChatAction, SendMessageDraft
 from aiogram.types import Message
 
+from bot.telegram.client import GIVE_WAY_SECONDS
 from bot.telegram.markup import Formatted, from_markdown, italic, plain, split
 from bot.telegram.outbox import Address, Outbox, write
 
@@ -91,6 +92,7 @@ class Preview:
         typing = SendChatAction(
             chat_id=to.chat_id, message_thread_id=to.topic, action=ChatAction.TYPING
         )
+        await asyncio.sleep(GIVE_WAY_SECONDS)
         with suppress(TelegramAPIError):
             while self._shows_typing and not (self._shown and self._has_text.is_set()):
                 await self._outbox.attempt(to, typing)

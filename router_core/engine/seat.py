@@ -1,5 +1,6 @@
 """A turn's place on a model server. It is kept through the review and the correction."""
 
+import asyncio
 from collections.abc import Callable
 
 from router_core.errors import ServerUnreachable
@@ -8,6 +9,9 @@ from router_core.inference.fleet import Fleet
 from router_core.inference.queue import Lease, Request, StandIns, next_number
 from router_core.inference.station import Station
 from router_core.settings import RoleConfig
+from router_core.settings.servers import MAIN_SERVER
+
+_GATHERING_STEPS, _GATHERING_STEP_SECONDS = 10, 0.03
 
 
 class Seat:
@@ -18,6 +22,9 @@ class Seat:
         self._number = next_number()  # an escalation does not go to the back of the queue
         self._lease: Lease | None = None
         self._was_admitted = False
+        fleet.on_their_way.add(self)
+        # Asked now, the answer is there by the time that the prompt is.
+        self._looking = {MAIN_SERVER: fleet.queues[MAIN_SERVER].look()}
 
     @property
     def station(self) -> Station:
@@ -38,7 +45,10 @@ class Seat:
         queue = self.fleet.queues[role.server]
         if queue.station.seems_down and role.fallback_server not in (None, role.server):
             raise ServerUnreachable(role.model, queue.station.backend.url)
-        await queue.look()
+        if looking := self._looking.pop(role.server, None) or queue.look():
+            await asyncio.shield(looking)
+        if not queue.station.has_loaded(role.model):
+            await self._let_others_arrive()
         request = Request(
             self._number,
             self._person,
@@ -54,7 +64,14 @@ class Seat:
             self._emit(Waiting(Wait.READING, self._lease.role.model))
         return self._lease.role
 
+    async def _let_others_arrive(self) -> None:
+        """Before a swap: somebody a moment behind may want the model that is loaded."""
+        for _ in range(_GATHERING_STEPS):
+            if self.fleet.on_their_way:
+                await asyncio.sleep(_GATHERING_STEP_SECONDS)
+
     def leave(self) -> None:
+        self.fleet.on_their_way.discard(self)
         if lease := self._lease:
             self._lease = None
             lease.release()

@@ -51,12 +51,15 @@ class Engine:
         key = ask.place.session_key
         async with self._locks[key]:
             stop = self._stops[key] = asyncio.Event()
+            events: asyncio.Queue[TurnEvent | None] = asyncio.Queue()
+            seat = Seat(self._fleet, ask.place.person, events.put_nowait)
             try:
                 with self._idle.interrupted():
-                    async with aclosing(self._steps(ask, stop)) as events:
-                        async for event in events:
+                    async with aclosing(self._steps(ask, stop, seat, events)) as steps:
+                        async for event in steps:
                             yield event
             finally:
+                seat.leave()
                 del self._stops[key]
 
     def stop(self, place: Place) -> bool:
@@ -65,9 +68,12 @@ class Engine:
             stop.set()
         return stop is not None
 
-    async def _steps(self, ask: Ask, stop: asyncio.Event) -> AsyncGenerator[TurnEvent]:
+    async def _steps(
+        self, ask: Ask, stop: asyncio.Event, seat: Seat, events: "asyncio.Queue[TurnEvent | None]"
+    ) -> AsyncGenerator[TurnEvent]:
         started = time.monotonic()
-        session = await self._store.sessions.open(ask.place, ask.at)
+        sessions = self._store.sessions
+        session = await sessions.find(ask.place) or await sessions.open(ask.place, ask.at)
         window = await self._recollection.window(ask.place, session, ask.again)
         vector = await self._embedder.query(ask.text)
         route = await self._route(ask, session, window.exchanges, vector)
@@ -75,8 +81,7 @@ class Engine:
 
         recalled = await self._recollection.recall(ask, vector, window)
         prompter = Prompter(ask, window, recalled, self._settings, self._store.state)
-        events: asyncio.Queue[TurnEvent | None] = asyncio.Queue()
-        seat, first_text = Seat(self._fleet, ask.place.person, events.put_nowait), None
+        first_text = None
         answering = Answering(Drafter(seat, prompter, events.put_nowait), route)
         # In a task of its own, the model neither waits for a slow reader nor outlives a stop.
         writing = asyncio.create_task(answering.run())

@@ -41,6 +41,8 @@ class Fleet:
         self.roles = dict(settings.role_configs)
         """As configured, but for the models that an admin has assigned since."""
         self.queues: dict[str, ServerQueue] = {}
+        self.on_their_way: set[object] = set()
+        """The turns that have begun, and have yet to join a queue."""
         self._settings = settings
         self._state = state
         self._saved: dict[str, object] = {}

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -61,6 +62,7 @@ class ServerQueue:
         self._waiting: list[Request] = []
         self._running: list[Lease] = []
         self._served: dict[str, int] = {}
+        self._demand = Counter[str]()
         self._looking: asyncio.Task[None] | None = None
         self._emptied = asyncio.Event()
 
@@ -68,12 +70,13 @@ class ServerQueue:
     def waiting(self) -> int:
         return len(self._waiting)
 
-    async def look(self) -> None:
-        """Learn what is loaded, unless one of our own requests is settling that right now."""
-        if not self._running:
-            if not self._looking or self._looking.done():
-                self._looking = asyncio.create_task(self.station.look())
-            await asyncio.shield(self._looking)
+    def look(self) -> asyncio.Task[None] | None:
+        """Start to learn what is loaded, unless one of our own requests is settling that."""
+        if self._running:
+            return None
+        if not self._looking or self._looking.done():
+            self._looking = asyncio.create_task(self.station.look())
+        return self._looking
 
     async def acquire(self, request: Request, *, was_admitted: bool = False) -> Lease:
         if len(self._waiting) >= self._limit and not was_admitted:
@@ -98,7 +101,8 @@ class ServerQueue:
             while self._running or self._waiting:
                 self._emptied.clear()
                 await self._emptied.wait()
-            await self.look()
+            if looking := self.look():
+                await asyncio.shield(looking)
             if not (self._running or self._waiting):
                 break
         role = next((each for each in roles if self.station.has_loaded(each.model)), None)
@@ -125,6 +129,7 @@ class ServerQueue:
     def _dispatch(self) -> None:
         self._waiting = [request for request in self._waiting if not request.granted.cancelled()]
         while self._waiting and len(self._running) < self._slots:
+            self._demand = Counter(short_name(each.role.model) for each in self._waiting)
             chosen = choose_next(self._waiting, self._is_ready, self._served)
             assert isinstance(chosen, Request)
             role = self._ready_role(chosen)
@@ -172,6 +177,7 @@ class ServerQueue:
                 short_name(request.role.model),
                 offer.prompt_tokens,
                 bool(offer.last_message and station.ends_with(role.model, offer.last_message)),
+                self._demand,
             ):
                 return role
         return None

@@ -38,7 +38,7 @@ class ModelServer:
         odds: bool = False,
         schema: dict[str, Any] | None = None,
     ) -> Stream:
-        thinking = ThinkingFilter()
+        thinking, done = ThinkingFilter(), None
         options = {**role.options, "num_ctx": self._context_tokens}
         options["num_predict"] = min(max_tokens, options.get("num_predict", max_tokens))
         with translated(self.url, role.model):
@@ -60,10 +60,11 @@ class ModelServer:
                     tokens = tuple(TokenOdds(t.token, t.logprob) for t in chunk.logprobs or ())
                     for part in thinking.parts(chunk.message.content or "", tokens, chunk.done):
                         yield part
-                    if chunk.done:
-                        yield _done(chunk)
-                        return
-        raise StreamBroken(role.model)
+                    # Read to its end, the connection can be used again.
+                    done = _done(chunk) if chunk.done else done
+        if done is None:
+            raise StreamBroken(role.model)
+        yield done
 
     async def loaded(self) -> set[str]:
         return {model.name for model in await self.library.loaded()}

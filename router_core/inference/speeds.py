@@ -1,5 +1,6 @@
 """What a server's replies have taught about its models. Pure."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from router_core.inference.backend import Done
@@ -53,18 +54,24 @@ class Record:
         if rate and done.read_seconds and tokens >= 300:
             self.cache_hits = [*self.cache_hits, done.read_seconds < tokens / rate / 2][-_RECENT:]
 
-    def beats_a_swap(self, loaded: str, wanted: str, prompt_tokens: int, is_cached: bool) -> bool:
-        """Whether the loaded model would have an answer's opening on the screen first."""
+    def beats_a_swap(
+        self, loaded: str, wanted: str, prompt_tokens: int, is_cached: bool, demand: Counter[str]
+    ) -> bool:
+        """Whether the loaded model is quicker. `demand` counts the waiting requests by model."""
         have, want = self.speed(loaded), self.speed(wanted)
-        load = want.load_seconds or have.load_seconds
-        if load is None:
+        if (load := want.load_seconds or have.load_seconds) is None:
             return False
+        # In a queue, one swap serves several, and those behind wait for the whole of an answer.
+        load /= max(1, demand[wanted])
+        written = (
+            self.answer_tokens if demand.total() > 1 else min(self.answer_tokens, _OPENING_TOKENS)
+        )
 
         def seconds(own: Speed, other: Speed, unread: float) -> float:
             # A model that has not been timed is taken to be as quick as the other.
             read = own.read_per_second or other.read_per_second or float("inf")
             write = own.write_per_second or other.write_per_second or float("inf")
-            return unread / read + min(self.answer_tokens, _OPENING_TOKENS) / write
+            return unread / read + written / write
 
         staying = seconds(have, want, 0 if is_cached else prompt_tokens)
         return staying + _WORTH_A_STAND_IN_SECONDS < load + seconds(want, have, prompt_tokens)

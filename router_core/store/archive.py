@@ -120,6 +120,9 @@ def message_from(row: sqlite3.Row) -> ArchivedMessage:
 
 async def add_question(tx: Transaction, session: Session, ask: Ask, examine: bool = False) -> int:
     """The question's id. One that is put again is not archived twice."""
+    await tx.execute(
+        "UPDATE sessions SET last_active_at = ? WHERE id = ?", (stamp(ask.at), session.id)
+    )
     if ask.again:
         for row in await tx.execute_fetchall(_LAST_QUESTION, (session.id,)):
             return int(row["id"])

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import time
 from collections import deque
 from dataclasses import dataclass, field
 
@@ -110,6 +111,7 @@ class FakeOllama(LoopbackServer):
 
     async def _chat(self, request, body):
         self.requests.append(body)
+        self.asked_at = time.monotonic()
         if body["model"] in self.too_large:
             return web.json_response({"error": "cudaMalloc failed: out of memory"}, status=500)
         if not (self._script or self.otherwise):

@@ -37,6 +37,7 @@ class FakeTelegram(LoopbackServer):
         self.chats = defaultdict(list)
         """The bot's messages, as they stand after every edit."""
         self.updates = []
+        self.delivered_at = None
         self._failures = defaultdict(deque)
         self._ids = itertools.count(1)
         self._arrived = asyncio.Event()
@@ -120,6 +121,7 @@ class FakeTelegram(LoopbackServer):
             self._arrived.clear()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._arrived.wait(), fields["timeout"])
+        self.delivered_at = time.monotonic() if self.updates else self.delivered_at
         return self.updates
 
     def _edit(self, fields):
