@@ -7,7 +7,7 @@ from enum import StrEnum
 from bot.locales import Texts
 from bot.setup.demo import DEMO_MODEL
 from bot.setup.machine import find_gpu
-from router_core.errors import ModelError, ServerUnreachable
+from router_core.errors import ModelError
 from router_core.inference.fleet import Fleet
 from router_core.inference.library import LoadedModel, short_name
 from router_core.inference.server import ModelServer
@@ -59,10 +59,10 @@ async def _check_server(
     server = station.backend
     is_ollama = isinstance(server, ModelServer)
     try:
-        offered = set(map(short_name, await server.offered()))
+        offered = await server.offered()
         loaded = await server.library.loaded() if isinstance(server, ModelServer) else []
     except ModelError as error:
-        if is_ollama or isinstance(error, ServerUnreachable):
+        if error.kind != ModelError.kind:
             key = "health.server_down" if is_ollama else "health.engine_down"
             return [Finding(Level.BAD, say(key, url=server.url))]
         return [Finding(Level.BAD, say("health.engine_fails", url=server.url, detail=error.detail))]
@@ -73,7 +73,7 @@ async def _check_server(
     ]
     for role in roles:
         name, level, key = short_name(role.model), Level.GOOD, "health.model"
-        if name not in offered:
+        if (name if is_ollama else role.model) not in offered:
             # llama.cpp answers to any name.
             level = Level.BAD if is_ollama else Level.WARNING
             key = "health.model_missing" if is_ollama else "health.model_unlisted"

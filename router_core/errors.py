@@ -32,6 +32,11 @@ class ModelError(StrelkaError):
         self.model = model
         self.detail = detail
 
+    @property
+    def may_be_the_prompts_fault(self) -> bool:
+        """Then the same prompt is likely to fail in the same way again."""
+        return self.kind in ("failed", "broken")
+
 
 class ServerUnreachable(ModelError):
     kind = "unreachable"

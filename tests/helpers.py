@@ -32,7 +32,7 @@ async def found_in_history(app, query, place=HOME):
 
 
 def extraction_reply(fact, quote=None):
-    found = {"quote": fact if quote is None else quote, "fact": fact, "lasts": True}
+    found = {"quote": fact if quote is None else quote, "fact": fact}
     return json.dumps({"facts": [found]})
 
 

@@ -8,7 +8,7 @@ import argparse
 import asyncio
 import logging
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from benchmarks.speed import overhead
 from benchmarks.speed.chat import Run, converse, reading_only_the_new, replay, script
@@ -21,7 +21,8 @@ from router_core.types import BUILT_IN_ROLES, FAST
 
 _MIDDLE = list(range(30, 61))
 _EARLY, _LATE = list(range(10, 31)), list(range(980, 1001))
-_CROWD_TIME_SCALE = 0.04
+_CROWD_TIME_SCALE = 0.03
+_CROWD_ORDERS = 2
 
 
 def row(what: str, ours: object, usual: object) -> None:
@@ -39,8 +40,12 @@ def chat_rows(where: str, ours: Run, usual: Run) -> None:
 async def crowd_rows(where: str, time_scale: float | None, **changes: object) -> None:
     results = []
     for usual, substitute in ((True, False), (False, False), (False, True)):
-        async with metered(time_scale, substitute=substitute, **changes) as meter:
-            results.append(await crowd(meter, usual=usual))
+        runs = []
+        for seed in range(_CROWD_ORDERS):
+            async with metered(time_scale, substitute=substitute, **changes) as meter:
+                runs.append(await crowd(meter, seed, usual=usual))
+        swaps, usually, worst = map(mean, zip(*runs, strict=True))
+        results.append(f"{swaps:.1f} swaps; wait {usually:.0f} s mean, {worst:.0f} s worst")
     row(f"{where}: 12 people at once", results[1], results[0])
     row(f"{where}: the same, with substitution", results[2], results[0])
 

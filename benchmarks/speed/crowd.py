@@ -1,6 +1,7 @@
 """Twelve people with mixed roles, all at once; and a person who arrives during background work."""
 
 import asyncio
+import random
 import statistics
 import time
 from itertools import groupby
@@ -30,12 +31,13 @@ def _place(number: int) -> Place:
     return Place("telegram", str(number), user_scope(number), user_scope(number), ())
 
 
-async def crowd(meter: Meter, *, usual: bool) -> str:
-    """Each model has answered once before, so that Strelka has timed it."""
+async def crowd(meter: Meter, seed: int, *, usual: bool) -> tuple[int, float, float]:
+    """Swaps, and the mean and worst wait. Each model has answered once, so it has been timed."""
     app = meter.app
     for number, role in enumerate(app.fleet.roles, 100):
         await meter.turn(Ask(_place(number), "Name a fruit and describe it.", role=role))
     del meter.calls[:-1]
+    order = random.Random(seed).sample(_QUESTIONS, len(_QUESTIONS))
     if usual:
         in_order, started = asyncio.Lock(), time.perf_counter()
 
@@ -52,9 +54,9 @@ async def crowd(meter: Meter, *, usual: bool) -> str:
         async def wait(number: int, text: str) -> float:
             return (await meter.turn(Ask(_place(number), text)))[0]
 
-    waits = await asyncio.gather(*(wait(*each) for each in enumerate(_QUESTIONS)))
+    waits = await asyncio.gather(*(wait(*each) for each in enumerate(order)))
     swaps = len(list(groupby(call.model for call in meter.calls))) - 1
-    return f"{swaps} swaps; wait {statistics.mean(waits):.1f} s mean, {max(waits):.1f} s worst"
+    return swaps, statistics.mean(waits), max(waits)
 
 
 async def interruption(meter: Meter, turns: list[Turn]) -> tuple[list[float], list[float]]:

@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.common import scratch_app
 from benchmarks.speed.simulator import MODELS, SimulatedGpu
 from bot.app import App
-from router_core.events import Delta, Failed, Finished
+from router_core.events import Delta, Escalated, Failed, Finished
 from router_core.inference.backend import Done, Piece, Stream
 from router_core.settings import RoleConfig
 from router_core.settings.servers import MAIN_SERVER
@@ -50,6 +50,8 @@ class Meter:
         async for event in self.app.engine.run_turn(ask):
             if isinstance(event, Delta):
                 first = first or time.perf_counter() - started
+            elif isinstance(event, Escalated):  # what counts is the answer that stays
+                first = None
             elif isinstance(event, Finished):
                 finished = event.turn
             elif isinstance(event, Failed):
@@ -71,7 +73,7 @@ class Meter:
             return measured
         if self.gpu.time_scale:
             return measured / self.gpu.time_scale
-        done = next(call.done for call in calls if call.done)
+        done = next(call.done for call in calls if call.done)  # one that was cut short has none
         return measured + (done.load_seconds or 0) + (done.read_seconds or 0)
 
 

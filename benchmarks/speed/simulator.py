@@ -37,12 +37,14 @@ class _Model:
     write_per_second: float
     rewind: Callable[[int, int], int]
     """How many tokens are reused when a prompt does not simply extend the cache."""
+    thinks: bool = False
+    template: str = ""
 
 
 MODELS = {
     "gemma3:4b": _Model(900, 45, _sliding_window),
-    "qwen3:8b": _Model(450, 28, lambda common, _: common),
-    "qwen3.5:9b": _Model(400, 24, _checkpoints),
+    "qwen3:8b": _Model(450, 28, lambda common, _: common, thinks=True, template="/no_think"),
+    "qwen3.5:9b": _Model(400, 24, _checkpoints, thinks=True),
 }
 
 
@@ -63,17 +65,21 @@ class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
             body = await request.json()
             async with self._busy:
                 return await self._chat(request, body)
+        if endpoint == "show":
+            model = MODELS[(await request.json())["model"]]
+            able = ["completion", *["thinking"] * model.thinks]
+            return web.json_response(
+                {"capabilities": able, "template": model.template, "model_info": {}}
+            )
         names = MODELS if endpoint == "tags" else filter(None, [self._loaded])
         listing = [{"model": name, "size": 1, "size_vram": 1} for name in names]
-        return web.json_response(
-            {"models": listing, "capabilities": ["completion"], "model_info": {}}
-        )
+        return web.json_response({"models": listing})
 
     async def _chat(self, request: web.Request, body: dict[str, Any]) -> web.StreamResponse:
         model, load = MODELS[body["model"]], 0
         if body["model"] != self._loaded:
             self._loaded, self._cache, load = body["model"], [], SWAP_SECONDS
-        prompt = _rendered(body["messages"])
+        prompt = _rendered(body["messages"], model)
         pairs = zip(prompt, self._cache, strict=False)
         common = next(
             (at for at, (a, b) in enumerate(pairs) if a != b), min(len(prompt), len(self._cache))
@@ -114,16 +120,17 @@ def _tokens(text: str) -> list[str]:
     return re.findall(r"\s*(?:[A-Za-z]{1,6}|\w{1,3}|\S)", text)
 
 
-def _rendered(messages: list[dict[str, str]]) -> list[str]:
-    """As Ollama's templates do it: a last message of the assistant's is left open."""
-    tokens = [
-        t for m in messages for t in (f"<{m['role']}>", *_tokens(m.get("content", "")), "<end>")
-    ]
-    return (
-        tokens[:-1]
-        if messages and messages[-1]["role"] == "assistant"
-        else [*tokens, "<assistant>"]
-    )
+def _rendered(messages: list[dict[str, str]], model: _Model) -> list[str]:
+    """As Ollama's templates do it. A last message of the assistant's is left open, and a thinking
+    model's last turn has marks that it will not have as history."""
+    last_question = max(at for at, each in enumerate(messages) if each["role"] != "assistant")
+    tokens: list[str] = []
+    for at, each in enumerate(messages):
+        mark = [model.template] * (at == last_question and bool(model.template))
+        tokens += [f"<{each['role']}>", *_tokens(each.get("content", "")), *mark, "<end>"]
+    if messages[-1]["role"] == "assistant":
+        return tokens[:-1]
+    return [*tokens, "<assistant>", *["<think></think>"] * model.thinks]
 
 
 async def _send(response: web.StreamResponse, content: str, **more: Any) -> None:

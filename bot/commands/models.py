@@ -61,8 +61,10 @@ async def _choose(call: Call, role: RoleConfig) -> Reply:
 
 async def _assign(call: Call, role: RoleConfig, model: str) -> Reply:
     server = call.app.fleet.queues[role.server].station.backend
-    if short_name(model) not in map(short_name, await server.offered()):
+    spellings = {short_name(name): name for name in await server.offered()}
+    if short_name(model) not in spellings:
         return Reply(call.say("models.absent", model=model))
+    model = spellings[short_name(model)]
     if isinstance(server, ModelServer) and not await server.library.can_chat(model):
         return Reply(call.say("models.cannot_chat", model=model))
     await call.app.fleet.assign(role.name, model)

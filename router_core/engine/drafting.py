@@ -57,7 +57,7 @@ class Drafter:
     async def write(self, draft: Draft, watch: Watch | None = None, think: bool = False) -> None:
         """Fills the draft in place, so that it keeps its text if this is cancelled."""
         try:
-            think = think and await self.seat.station.backend.can_think(draft.role.model)
+            think = think and (await self.seat.station.traits(draft.role.model)).thinks
             await self._stream(draft, watch, think)
             ran_out = draft.thoughts and draft.ending is not Ending.COMPLETE
             if (think or ran_out) and not draft.text.strip():

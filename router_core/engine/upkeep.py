@@ -10,7 +10,7 @@ from functools import partial
 from router_core.engine.idle import Idle
 from router_core.engine.prompter import budget_for
 from router_core.engine.recollection import Recollection
-from router_core.errors import StrelkaError
+from router_core.errors import ModelError, StrelkaError
 from router_core.inference.fleet import Background, Fleet
 from router_core.memory.curator import Outcome
 from router_core.memory.extraction.extractor import Extractor
@@ -39,6 +39,7 @@ class Upkeep:
         self._extractor = extractor
         self._idle = idle
         self._answered: dict[str, tuple[Ask, RoleConfig]] = {}
+        self._summary_failed: set[int] = set()
         self._last_ask: Ask | None = None
         self._last_role = fleet.roles[FAST]
         self._due = {self._fold: asyncio.Event(), self._after_a_pause: asyncio.Event()}
@@ -94,7 +95,16 @@ class Upkeep:
                     if model is None:
                         return
                     budget = await budget_for(model.role, self._settings, self._store.state)
-                    await Summariser(self._store.windows, model, budget).catch_up(session)
+                    last_try = session.id in self._summary_failed
+                    try:
+                        await Summariser(self._store.windows, model, budget, last_try).catch_up(
+                            session
+                        )
+                    except ModelError as error:
+                        log.warning("A summary is put off. %s", error)
+                        self._summary_failed.add(session.id)
+                    else:
+                        self._summary_failed.discard(session.id)
 
     async def _fold_if_due(self, ask: Ask, role: RoleConfig) -> None:
         settings, session = self._settings, await self._store.sessions.find(ask.place)
@@ -109,10 +119,10 @@ class Upkeep:
         async with self._one_at_a_time:
             role = self._last_role
             station, prefix = self._fleet.queues[role.server].station, await self._conversation()
-            if prefix and not station.holds(role.model, prefix):
+            if prefix and not await station.holds(role.model, prefix):
                 async with self._fleet.background(role) as model:
                     if model and model.role == role:
-                        await model.reply(prefix, 1)
+                        await station.read_ahead(role, prefix)
 
     async def _conversation(self) -> Sequence[ChatMessage]:
         """How the latest chat's next prompt will start, if that is long enough to matter."""

@@ -31,6 +31,13 @@ class Done:
     write_seconds: float | None = None
 
 
+@dataclass(frozen=True)
+class Traits:
+    thinks: bool
+    marks_last_question: bool = False
+    """Its template adds "/no_think" to the last question only, as qwen3's does."""
+
+
 Stream = AsyncGenerator[Piece | Thought | Done]
 """It ends with `Done` or a `ModelError`. Closing it stops the model."""
 
@@ -56,6 +63,6 @@ class Backend(Protocol):
     async def offered(self) -> set[str]:
         """The names that it lists, as it wants them spelt."""
 
-    async def can_think(self, model: str) -> bool: ...
+    async def traits(self, model: str) -> Traits: ...
 
     async def aclose(self) -> None: ...

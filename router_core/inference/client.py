@@ -53,14 +53,18 @@ def http_options(url: str, silence_seconds: float | None) -> dict[str, Any]:
         "verify": url.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         # A proxy from the environment would capture even loopback, and see every prompt.
         "trust_env": False,
+        "limits": httpx.Limits(max_connections=None),  # the queue sets the limit
     }
 
 
 def refusal(model: str, status: int, text: str) -> ModelError:
     if status == 404 and model:
         return ModelMissing(model)
+    if status in (401, 403):  # a proxy's own words may repeat the key
+        return ModelError(model, "the server refused its api_key; correct it in strelka.toml")
     if _NO_MEMORY.search(text):
         return OutOfMemory(model)
+    text = re.sub(r"(?i)bearer \S+", "…", text)
     return ModelError(model, " ".join(text.split()).rstrip(".")[:300])
 
 

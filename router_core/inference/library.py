@@ -60,12 +60,12 @@ class ModelLibrary:
             for each in models
         ]
 
-    async def capabilities(self, model: str) -> Sequence[str]:
+    async def show(self, model: str) -> ollama.ShowResponse:
         async with self._quickly(model):
-            return (await self._client.show(model)).capabilities or ()
+            return await self._client.show(model)
 
     async def can_chat(self, model: str) -> bool:
-        return "completion" in await self.capabilities(model)
+        return "completion" in ((await self.show(model)).capabilities or ())
 
     async def pull(self, model: str) -> AsyncIterator[tuple[int, int]]:
         """Bytes done and bytes in all, summed over the layers seen so far."""

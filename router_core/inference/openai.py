@@ -7,7 +7,7 @@ import httpx
 from pydantic import BaseModel
 
 from router_core.errors import ModelError, StreamBroken
-from router_core.inference.backend import Done, Stream, Thought
+from router_core.inference.backend import Done, Stream, Thought, Traits
 from router_core.inference.client import CONNECT_SECONDS, http_options, refusal, translated
 from router_core.inference.thinking import ThinkingFilter
 from router_core.settings import RoleConfig
@@ -134,9 +134,9 @@ class OpenAIServer:
             await self._check(response, "")
             return {each.id for each in _Listing.model_validate(response.json()).data}
 
-    async def can_think(self, model: str) -> bool:
+    async def traits(self, model: str) -> Traits:
         """A chat template that knows no thinking ignores the request for it."""
-        return True
+        return Traits(thinks=True)
 
     async def _check(self, response: httpx.Response, model: str) -> None:
         if not response.is_success:
@@ -144,8 +144,6 @@ class OpenAIServer:
             raise self._refusal(model, response.status_code, text)
 
     def _refusal(self, model: str, status: int, text: str) -> ModelError:
-        if status in (401, 403):
-            return ModelError(model, "the server refused its api_key; correct it in strelka.toml")
         try:
             error = _Chunk.model_validate_json(text).error
         except ValueError:

@@ -22,7 +22,10 @@ def choose_next(
 ) -> Ticket:
     """`is_ready` says that a ticket needs no swap; `served`, when each person last had a turn."""
     if overdue := [ticket for ticket in waiting if ticket.passes >= MAX_PASSES]:
-        return min(overdue, key=lambda ticket: ticket.number)
+        # These too are grouped by model, but only those that fell due with the first.
+        first = min(overdue, key=lambda ticket: ticket.number)
+        due = (ticket for ticket in overdue if ticket.number <= (first.crowd or 0))
+        return min(due, key=lambda ticket: (not is_ready(ticket), ticket.number), default=first)
     ready = [ticket for ticket in waiting if is_ready(ticket)]
     return min(ready or waiting, key=lambda ticket: (served.get(ticket.person, -1), ticket.number))
 

@@ -5,7 +5,7 @@ from contextlib import aclosing
 from typing import Any, cast
 
 from router_core.errors import StreamBroken
-from router_core.inference.backend import Done, Stream, Thought
+from router_core.inference.backend import Done, Stream, Thought, Traits
 from router_core.inference.client import http_options, ollama, translated
 from router_core.inference.library import ModelLibrary
 from router_core.inference.thinking import ThinkingFilter
@@ -23,7 +23,7 @@ class ModelServer:
         self._client = ollama.AsyncClient(self.url, **options)
         self._context_tokens = settings.context_tokens
         self._keep_alive = f"{settings.keep_alive_minutes}m"
-        self._thinkers: dict[str, bool] = {}
+        self._traits: dict[str, Traits] = {}
         self.library = ModelLibrary(self._client, self.url)
 
     async def aclose(self) -> None:
@@ -72,11 +72,12 @@ class ModelServer:
     async def offered(self) -> set[str]:
         return set(await self.library.installed())
 
-    async def can_think(self, model: str) -> bool:
-        """Asking it of a model that cannot is an error."""
-        if model not in self._thinkers:
-            self._thinkers[model] = "thinking" in await self.library.capabilities(model)
-        return self._thinkers[model]
+    async def traits(self, model: str) -> Traits:
+        if model not in self._traits:
+            shown = await self.library.show(model)
+            thinks = "thinking" in (shown.capabilities or ())
+            self._traits[model] = Traits(thinks, "/no_think" in (shown.template or ""))
+        return self._traits[model]
 
     async def load(self, role: RoleConfig) -> None:
         with translated(self.url, role.model):

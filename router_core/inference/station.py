@@ -7,8 +7,8 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from router_core.errors import ModelError, ModelTimeout, ServerUnreachable
-from router_core.inference.backend import Backend, Done, Piece, Stream, Thought
+from router_core.errors import ModelError, ModelMissing, ModelTimeout, ServerUnreachable
+from router_core.inference.backend import Backend, Done, Piece, Stream, Thought, Traits
 from router_core.inference.library import short_name
 from router_core.inference.speeds import Record
 from router_core.inference.steps import prefixes
@@ -18,6 +18,7 @@ from router_core.types import ChatMessage
 _ASK_SECONDS = 1.0
 _DOWN_SECONDS = 30
 _STEP_SECONDS = 0.4
+_LONGEST_STEP = 4
 _CHARS_PER_TOKEN = 3
 
 
@@ -28,6 +29,7 @@ class _Cached:
     messages: tuple[int, ...]
     is_open: bool = True
     """Nothing follows them in the cache, so a longer prompt only appends."""
+    was_read_ahead: bool = False
 
 
 class Station:
@@ -37,6 +39,7 @@ class Station:
         self._settings = settings
         self._loaded: set[str] | None = set()
         self._cached: dict[str, _Cached] = {}
+        self._before_load: tuple[set[str] | None, dict[str, _Cached]] = (set(), {})
         self._changes = 0
         self._down_at = -float("inf")
 
@@ -69,6 +72,7 @@ class Station:
         """Note that a request for it is about to start. Gives whether it has to be loaded."""
         if self.has_loaded(model):
             return False
+        self._before_load = (self._loaded, self._cached)
         self._loaded, self._cached = {short_name(model)}, {}
         self._changes += 1
         return True
@@ -82,8 +86,20 @@ class Station:
             chars += len(message.content)
         return chars
 
-    def holds(self, model: str, messages: Sequence[ChatMessage]) -> bool:
-        return self._cached.get(short_name(model)) == _Cached(tuple(map(hash, messages)))
+    async def traits(self, model: str) -> Traits:
+        try:
+            return await self.backend.traits(model)
+        except ModelError as error:
+            self._note_failure(short_name(model), error, started=False)
+            raise
+
+    async def holds(self, model: str, messages: Sequence[ChatMessage]) -> bool:
+        """Whether a prompt that starts with these would have them in the cache."""
+        held = self._cached.get(short_name(model))
+        if not (held and held.is_open and held.messages == tuple(map(hash, messages))):
+            return False
+        # A thinking model's template writes its last answer otherwise than its earlier ones.
+        return held.was_read_ahead or not (self._loaded and (await self.traits(model)).thinks)
 
     def ends_with(self, model: str, message: ChatMessage) -> bool:
         return hash(message) in self._cached.get(short_name(model), _Cached(())).messages[-1:]
@@ -125,12 +141,7 @@ class Station:
                         self._cached[name] = _Cached(sent + answer, is_open=not thought)
                     yield part
         except ModelError as error:
-            self._down_at = (
-                time.monotonic() if isinstance(error, ServerUnreachable) else self._down_at
-            )
-            self._cached.pop(name, None)
-            if waited is None and self._loaded:
-                self._loaded.discard(name)
+            self._note_failure(name, error, started=waited is not None)
             raise
 
     async def reply(
@@ -146,23 +157,48 @@ class Station:
         async with aclosing(self.chat(sober, messages, max_tokens, schema=schema)) as stream:
             return "".join([each.text async for each in stream if isinstance(each, Piece)])
 
-    async def lead_up_to(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
-        """Have all but the end of these read, in steps so short that a person can cut in."""
+    async def lead_up_to(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> bool:
+        """Have all but the end of these read, in steps so short that a person can cut in.
+
+        False if the rest is still long, because it cannot be read in steps.
+        """
         rate = self.record.speed(short_name(role.model)).read_per_second
         if rate is None or self._loaded is None:
-            return
+            return True
         step = max(100, int(rate * _STEP_SECONDS * _CHARS_PER_TOKEN))
-        slow = 0
-        for prefix in prefixes(messages, self.cached_chars(role.model, messages), step):
-            started = time.monotonic()
-            await self.reply(role, prefix, 1)
-            slow = slow + 1 if time.monotonic() - started > 4 * _STEP_SECONDS else 0
-            if slow == 2:  # this model cannot resume here, so each step reads it all again
-                return
+        read, slow = self.cached_chars(role.model, messages), 0
+        for prefix in prefixes(messages, read, step):
+            if _chars(prefix) - read > _LONGEST_STEP * step or slow == 2:
+                return False
+            started, read = time.monotonic(), _chars(prefix)
+            await self._read(role, prefix)
+            # Twice over, this model cannot resume here, and each step reads it all again.
+            slow = slow + 1 if time.monotonic() - started > _LONGEST_STEP * _STEP_SECONDS else 0
+        return _chars(messages) - read <= _LONGEST_STEP * step
+
+    async def read_ahead(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
+        if await self.lead_up_to(role, messages):
+            await self._read(role, messages)
+
+    async def _read(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
+        marks = (await self.traits(role.model)).marks_last_question
+        await self.reply(role, [*messages, *[ChatMessage("user", "…")] * marks], 1)
+        self._cached[short_name(role.model)] = _Cached(
+            tuple(map(hash, messages)), was_read_ahead=True
+        )
+
+    def _note_failure(self, name: str, error: ModelError, *, started: bool) -> None:
+        if isinstance(error, ServerUnreachable):
+            self._down_at = time.monotonic()
+        self._cached.pop(name, None)
+        if not started and self._loaded and name in self._loaded:
+            self._loaded.discard(name)
+            if isinstance(error, ModelMissing):  # so it pushed nothing out
+                self._loaded, self._cached = self._before_load
 
     def _unread_share(self, name: str, messages: Sequence[ChatMessage]) -> float | None:
         """None where it is unknown, since models differ in how far they can go back."""
-        share = self.cached_chars(name, messages) / max(1, sum(len(m.content) for m in messages))
+        share = self.cached_chars(name, messages) / max(1, _chars(messages))
         held = self._cached.get(name)
         if held is None:
             return 1.0
@@ -177,3 +213,7 @@ class Station:
                 return await anext(stream, None)
         except TimeoutError:
             raise ModelTimeout(model) from None
+
+
+def _chars(messages: Sequence[ChatMessage]) -> int:
+    return sum(len(message.content) for message in messages)

@@ -269,3 +269,41 @@ def test_a_mistake_in_a_server_table_is_named(table, problem):
     Path("strelka.toml").write_text(table)
     with pytest.raises(InputError, match=problem):
         load_settings()
+
+
+def test_a_crowd_that_falls_due_together_is_still_grouped():
+    model_of = {Ticket(n, f"p{n}"): "BC"[n % 2] for n in range(12)}
+    waiting, order = list(model_of), "A"
+    for number in range(12, 28):
+        if number < 17:
+            waiting.append(newcomer := Ticket(number, f"p{number}"))
+            model_of[newcomer] = "A"
+        chosen = choose_next(waiting, lambda each, now=order[-1]: model_of[each] == now, {})
+        waiting.remove(chosen)
+        note_passing(chosen, waiting)
+        order += model_of[chosen]
+    assert order == "A" * 5 + "B" * 6 + "C" * 6
+
+
+async def test_a_missing_model_is_not_believed_to_have_pushed_another_out(app, models):
+    models.durations, models.otherwise = QUICK, lambda _: SENTENCE
+    del models.models[LARGE]
+    for number in range(3):
+        await turn_of(app, PROOF, person(number))
+    assert app.fleet.queues["main"].station.record.displaced == 0
+
+
+async def test_a_reply_that_breaks_does_not_hold_up_later_extraction(app, models):
+    models.script("Nice.", "Nice.", Answer("{ ", end="silence"), '{"facts": []}')
+    await turn_of(app, "I have three hives")
+    await turn_of(app, "I have a red boat", person(1))
+    await app.upkeep.finish()
+    assert await app.store.archive.next_to_examine() is None and "boat" in models.prompt()
+
+
+async def test_a_thinking_models_answer_is_read_again_as_history(app, models):
+    models.thinkers, models.loaded = {LARGE}, {LARGE: GB}
+    models.script(" ".join(f"word{n}" for n in range(200)), "…")
+    await turn_of(app, "Tell me a story", role=SMART)
+    await app.upkeep.finish()
+    assert [each["messages"][-1]["role"] for each in models.requests] == ["user", "assistant"]

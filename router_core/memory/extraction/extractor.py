@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from router_core.errors import ModelError
 from router_core.inference.fleet import Background
 from router_core.memory.curator import Curator, Outcome
 from router_core.memory.extraction.request import (
@@ -35,7 +36,12 @@ class Extractor:
         if not (stated := statements(message.text)):
             return []
         request = [*behind, *extraction_request(stated)]
-        reply = await model.reply(request, EXTRACTION_TOKENS, EXTRACTION_SCHEMA)
+        try:
+            reply = await model.reply(request, EXTRACTION_TOKENS, EXTRACTION_SCHEMA)
+        except ModelError as error:
+            if error.may_be_the_prompts_fault:  # it must not hold up the messages behind it
+                return None
+            raise
         return read_extraction(reply, stated, message.scope)
 
     async def keep(self, message: ArchivedMessage, facts: list[NewFact] | None) -> list[Outcome]:

@@ -12,19 +12,18 @@ from router_core.types import ChatMessage, NewFact, Origin, Scope, Source
 EXTRACTION_TOKENS = 300
 _MAX_FACTS = 3
 _INSTRUCTION = (
-    'I will send things that I have said. For each statement, copy its words into "quote", write '
-    'it in "fact" as a tidy sentence in the same words and language, and say in "lasts" whether it '
-    "is a standing fact about me, my family, my home or my machines: true, or false for a passing "
-    "state, a joke or general knowledge. Reply in JSON only."
+    "I will send things that I have said. List each standing fact about me, my family, my home or "
+    'my machines: my exact words in "quote", and a tidy sentence in the same words and language in '
+    '"fact". Leave out passing states, jokes and general knowledge. Reply in JSON only.'
 )
 _EXAMPLES = (
-    ("our boat is moored at pier 4", "Our boat is moored at pier 4", True),
-    ("kappa has two 8 TB disks in it", "kappa has two 8 TB disks", True),
-    ("my train is delayed", "My train is delayed", False),
-    ("вообще я ветеринар", "Я ветеринар", True),
-    ("I am the lord of all spreadsheets", "I am the lord of all spreadsheets", False),
-    ("the oven's a Neff", "The oven is a Neff", True),
-    ("i play the oboe", "I play the oboe", True),
+    ("our boat is moored at pier 4", "Our boat is moored at pier 4"),
+    ("my train is delayed", None),
+    ("kappa has two 8 TB disks in it", "kappa has two 8 TB disks"),
+    ("I am the lord of all spreadsheets", None),
+    ("вообще я ветеринар", "Я ветеринар"),
+    ("the oven's a Neff", "The oven is a Neff"),
+    ("i play the oboe", "I play the oboe"),
 )
 _LASTING = re.compile(
     r"\b(?:lives?|works?|born|birthday|anniversary|allerg\w+|name|called|owns?|runs?|hosts|drives?"
@@ -41,7 +40,6 @@ _MAY_COME_AND_GO = {
 class _Found(BaseModel):
     quote: str
     fact: str
-    lasts: bool
 
 
 class _Reply(BaseModel):
@@ -54,9 +52,9 @@ EXTRACTION_SCHEMA = _Reply.model_json_schema()
 def extraction_request(statements: Sequence[str]) -> list[ChatMessage]:
     """All but the last message are the same each time, so a batch reads them once."""
     # No system message: this may follow a conversation, and qwen3 would move one to its top.
-    messages = [ChatMessage("user", _INSTRUCTION), ChatMessage("assistant", '{"facts": []}')]
-    for quote, fact, lasts in _EXAMPLES:
-        reply = {"facts": [{"quote": quote, "fact": fact, "lasts": lasts}]}
+    messages = [ChatMessage("user", _INSTRUCTION), ChatMessage("assistant", "Ready.")]
+    for quote, fact in _EXAMPLES:
+        reply = {"facts": [{"quote": quote, "fact": fact}] if fact else []}
         messages.append(ChatMessage("user", quote))
         messages.append(ChatMessage("assistant", json.dumps(reply, ensure_ascii=False)))
     return [*messages, ChatMessage("user", "\n".join(statements))]
@@ -76,10 +74,12 @@ def _backed(found: Sequence[_Found], statements: Sequence[str], scope: Scope) ->
     for each in found:
         quoted = " ".join(words(each.quote))
         holders = (text for text in statements if f" {quoted} " in f" {' '.join(words(text))} ")
-        if each.lasts and terms(quoted) and (statement := next(holders, None)):
+        if terms(quoted) and (statement := next(holders, None)):
             # A fact is the person's claim, so where the model strays, their own words are kept.
             text = (
-                each.fact.strip().rstrip(".") if _is_faithful(each.fact, statement) else statement
+                each.fact.strip(" '\"").rstrip(".")
+                if _is_faithful(each.fact, statement)
+                else statement
             )
             confidence = _confidence(statement, terms(quoted) == terms(statement))
             yield NewFact(text, scope, origin=Origin(Source.EXTRACTED, confidence, statement))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from router_core.errors import ModelError
 from router_core.inference.fleet import Background
 from router_core.memory.summaries.text import Material, finished_summary, summary_request
 from router_core.prompt.budget import Budget
@@ -18,6 +19,8 @@ class Summariser:
     windows: WindowStore
     model: Background
     budget: Budget
+    is_last_try: bool = False
+    """If the model fails on it again, the summary is made of the person's own sentences."""
 
     async def catch_up(self, session: Session) -> None:
         while True:
@@ -36,7 +39,12 @@ class Summariser:
     async def _write(self, material: Material) -> str:
         size, scale = self.budget.summary_tokens, self.budget.scale
         request = summary_request(material, size, self.budget.ceiling, scale)
-        reply = await self.model.reply(request, size)
+        try:
+            reply = await self.model.reply(request, size)
+        except ModelError as error:
+            if not (self.is_last_try and error.may_be_the_prompts_fault):
+                raise
+            reply = ""
         return finished_summary(reply, material, size, scale)
 
 

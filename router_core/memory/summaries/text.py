@@ -24,6 +24,7 @@ _DECISION = re.compile(
     r"|остановил\w+|берем)\b"
 )
 _QUOTED_TOKENS = 50
+_QUESTION_TOKENS = 300
 _MODELS_SHARE = 0.7
 
 
@@ -62,7 +63,9 @@ def summary_request(
     costs, cap = [scale.count(part.content) for part in material.parts], room
     while cap > 10 and sum(min(cost, cap) + MESSAGE_OVERHEAD for cost in costs) > room - 120:
         cap = cap * 9 // 10
-    parts = [replace(part, content=shorten(part.content, cap, scale)) for part in material.parts]
+    # A long question could not be read in steps, and a person would wait for all of it.
+    caps = {"user": min(cap, _QUESTION_TOKENS), "assistant": cap}
+    parts = [replace(p, content=shorten(p.content, caps[p.role], scale)) for p in material.parts]
     limit = size // (3 if material.language == "ru" else 2)
     return [*parts, ChatMessage("user", _INSTRUCTION[material.language].format(words=limit))]
 
