@@ -46,6 +46,8 @@ CREATE TABLE proposals (
 CREATE TABLE message_vectors (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     message_id INTEGER NOT NULL UNIQUE REFERENCES messages ON DELETE CASCADE,
+    -- The message's, repeated so that a search need not visit hundreds of messages to check it.
+    scope TEXT NOT NULL,
     model TEXT NOT NULL,
     vector BLOB NOT NULL
 );

@@ -55,10 +55,8 @@ class ArchiveIndex:
     ) -> list[tuple[int, int, bytes]]:
         """The vector's id, its message's id and the vector."""
         rows = await self._db.rows(
-            "SELECT message_vectors.id, message_id, vector FROM message_vectors"
-            " CROSS JOIN messages ON messages.id = message_id"
-            f" WHERE message_vectors.id > ? AND model = ? AND scope IN ({marks(scopes)})"
-            " ORDER BY message_vectors.id LIMIT ?",
+            "SELECT id, message_id, vector FROM message_vectors"
+            f" WHERE id > ? AND model = ? AND scope IN ({marks(scopes)}) ORDER BY id LIMIT ?",
             (after, model, *scopes, limit),
         )
         return [(row[0], row[1], row[2]) for row in rows]
@@ -69,7 +67,6 @@ class ArchiveIndex:
         rows = await self._db.rows(
             "SELECT message_id, vector FROM json_each(?) wanted"
             " CROSS JOIN message_vectors ON message_id = wanted.value"
-            " CROSS JOIN messages ON messages.id = message_id"
             f" WHERE model = ? AND scope IN ({marks(scopes)})",
             (json.dumps(list(ids)), model, *scopes),
         )
@@ -87,7 +84,8 @@ class ArchiveIndex:
     async def put_vectors(self, model: str, vectors: dict[ArchivedMessage, bytes]) -> None:
         async with self._db.transaction() as tx:
             await tx.executemany(
-                "REPLACE INTO message_vectors (message_id, model, vector) SELECT id, ?, ?"
+                "REPLACE INTO message_vectors (message_id, scope, model, vector)"
+                " SELECT id, scope, ?, ?"
                 " FROM messages WHERE id = ? AND text = ? AND forgotten_fact IS NULL",
                 [(model, vector, each.id, each.text) for each, vector in vectors.items()],
             )

@@ -13,7 +13,13 @@ from router_core.errors import StoreError
 
 Transaction = aiosqlite.Connection
 
-_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "cache_size = -32000",
+)
 _BUSY_SECONDS = 10
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Close the other program that is writing to it.",

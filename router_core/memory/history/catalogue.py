@@ -42,13 +42,15 @@ class Catalogue:
 
     def positions(self, ids: NDArray[np.int64]) -> Indices:
         """Of those that are here."""
-        found = np.minimum(np.searchsorted(self.ids, ids), len(self) - 1)
-        return np.asarray(found[self.ids[found] == ids])
+        found = self._position_of[ids[ids < len(self._position_of)]]
+        return found[found > 0].astype(np.intp)
 
     def _set(self, table: NDArray[np.int64]) -> None:
         self._table = np.ascontiguousarray(table)
         self.ids, self.seconds, self.speaker, self.length, *rest = self._table
         self.sitting, self.previous, self.following = rest
+        self._position_of = np.zeros(self.ids[-1] + 1, np.int32)
+        self._position_of[self.ids] = np.arange(len(self.ids))
         # BM25's discount for a long text, in which a word means less.
         self.brevity = (1 / (0.7 + 0.3 * self.length / max(self.length.mean(), 1))).astype("f4")
 

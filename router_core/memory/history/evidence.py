@@ -18,7 +18,6 @@ _TIME_WORDS = re.compile(
     r"|year|night|summer|winter|spring|autumn|fall|\w+day)|(?:mon|tues|wednes|thurs|fri|satur|sun)"
     r"day|years|months|20\d\d|вчера|сегодня|завтра|назад|недавно|прошл[оы]|следующ)"
 )
-_FIRST_PERSON = re.compile(r"\b(?:i|my|we|our|я|мы|мо[йяеи]|меня|нас)\b")
 _SECOND_PERSON = re.compile(r"\b(?:you|your|ты|вы|теб[яе]|ва[см]|тво[йяеи]|ваш\w*)\b")
 
 Postings = Sequence[tuple[int, float, Indices]]
@@ -79,7 +78,8 @@ def by_words(scores: WordScores, found: Indices, texts: Sequence[str]) -> Floats
     links, total = [scores.links[:, each] for each in around], max(scores.worth.sum(), 1e-6)
     sittings = scores.worth @ scores.sittings
     named = [np.isin(catalogue.speaker[found], list(each)) for each in query.speakers[:2]]
-    texts = [text[:400].lower() for text in texts]
+    asks = [text.endswith("?") for text in texts]
+    texts = [text[:300].lower() for text in texts]
     tells_time = np.array([bool(_TIME_WORDS.search(text)) for text in texts])
     own = scores.own[found] / scores.best
     columns = [
@@ -98,9 +98,8 @@ def by_words(scores: WordScores, found: Indices, texts: Sequence[str]) -> Floats
         catalogue.sitting[around[3]] != catalogue.sitting[found],
         tells_time,
         tells_time * query.asks_when,
-        [text.rstrip().endswith("?") for text in texts],
-        [min(len(_FIRST_PERSON.findall(text)), 2) for text in texts],
-        [min(len(_SECOND_PERSON.findall(text)), 2) for text in texts],
+        asks,
+        [bool(_SECOND_PERSON.search(text, 0, 150)) for text in texts],
     ]
     return np.column_stack([np.broadcast_to(column, len(found)) for column in columns]).astype(
         float

@@ -21,7 +21,7 @@ from router_core.store import Store
 from router_core.types import ArchivedMessage, Scope
 
 _PAGE = 5000
-_NEAREST = 400
+_NEAREST = 300
 _TIERS = (
     (Link.SAME, Link.SPELLING),
     (Link.SYNONYM, Link.TYPO),

@@ -49,7 +49,9 @@ class Sketches:
         [own] = self._sketch((vector - self._centre)[None])
         for row, word in zip(self._bits, own, strict=True):
             distances += np.bitwise_count(row ^ word)
-        chosen = np.argpartition(distances, min(count, len(distances) - 1))[:count]
+        furthest = np.searchsorted(np.bincount(distances).cumsum(), count)
+        near = np.flatnonzero(distances <= furthest)
+        chosen = near[np.argsort(distances[near], kind="stable")[:count]]
         return list(self._ids[chosen].tolist())
 
     def _sketch(self, rows: Vectors) -> NDArray[np.uint64]:
