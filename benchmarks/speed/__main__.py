@@ -22,7 +22,7 @@ from router_core.types import BUILT_IN_ROLES, FAST
 _MIDDLE = list(range(30, 61))
 _EARLY, _LATE = list(range(10, 31)), list(range(980, 1001))
 _CROWD_TIME_SCALE = 0.03
-_CROWD_ORDERS = 2
+_CROWD_ORDERS = 3
 
 
 def row(what: str, ours: object, usual: object) -> None:
@@ -41,7 +41,7 @@ async def crowd_rows(where: str, time_scale: float | None, **changes: object) ->
     results = []
     for usual, substitute in ((True, False), (False, False), (False, True)):
         runs = []
-        for seed in range(_CROWD_ORDERS):
+        for seed in range(_CROWD_ORDERS if time_scale else 1):
             async with metered(time_scale, substitute=substitute, **changes) as meter:
                 runs.append(await crowd(meter, seed, usual=usual))
         swaps, usually, worst = map(mean, zip(*runs, strict=True))
