@@ -289,3 +289,17 @@ def test_long_input_takes_no_time(opening, unit):
         promises_memory(text, text)
         relation(text, text)
     assert time.process_time() - started < 3
+
+
+@pytest.mark.parametrize(
+    ("message", "is_kept"),
+    [
+        ("I am vegan", True),
+        ("Я программист", True),
+        ("the house is quiet", False),
+        ("In German please: I work at a pharmacy", False),
+        ("In this game I'm a smuggler named Vex", False),
+    ],
+)
+def test_a_lone_remark_must_be_specific_and_the_persons_own(message, is_kept):
+    assert bool(statements(message)) is is_kept

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from router_core.memory.words import normalise, terms, words
 from router_core.types import ChatMessage, NewFact, Origin, Scope, Source
 
-EXTRACTION_TOKENS = 300
+EXTRACTION_TOKENS = 400
 _MAX_FACTS = 3
 _INSTRUCTION = (
     "I will send things that I have said. List each standing fact about me, my family, my home or "
@@ -47,6 +47,8 @@ class _Reply(BaseModel):
 
 
 EXTRACTION_SCHEMA = _Reply.model_json_schema()
+# Or a small model goes on listing the examples until it runs out of tokens.
+EXTRACTION_SCHEMA["properties"]["facts"]["maxItems"] = _MAX_FACTS
 
 
 def extraction_request(statements: Sequence[str]) -> list[ChatMessage]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from router_core.memory.extraction.secrets import holds_a_secret
 from router_core.memory.lexicon import is_ordinary
+from router_core.memory.thesaurus import kinds_of
 from router_core.memory.words import normalise, sentences, terms
 
 _MAX_CHARS = 1500
@@ -27,7 +28,9 @@ _BORROWED = _words(
     r"|review|message|text|email|quote|example|sentence)s? ?:|переведи\w*|перепиши\w*|исправь\w*"
     r"|перефразируй|сократи|давай (?:по|сы)?игра\w+|представь\w*|допустим|предположим|притворись"
     r"|(?:говорит|пишет|написала?|сказала?|отзыва?|письм[оа]|объявлени[яе]|цитата|пример) ?:"
+    r"|i (?:am|be|'m) (?:a |an |the )?(?:\w+ )?(?:captain|pirate|king|queen|lord|wizard|dwarf|elf)"
     r"|(?:overheard|according to|your move|пишут|смс|сообщение|рекламе)"
+    r"|(?:in|for) (?:this|the|my|our) (?:game|story|novel|scene|campaign|dream)|character|в игре"
 )
 _QUOTATION = re.compile(
     r"```.*?(?:```|\Z)|^>[^\n]*|[\"«“](?:[^\"»”\s]+\s+){3}[^\"»”]*[\"»”]", re.DOTALL | re.MULTILINE
@@ -45,7 +48,7 @@ _UNREAL = _words(
     r"|apparently|lol|haha|jk|kidding|yeah (?:sure|right)|basically|если|бы|может|наверное"
     r"|возможно|мечта\w*|подумыва\w+|дума(?:ю|ем)|планиру\w+|собира(?:юсь|емся)|хо(?:чу|тим|тел\w*)"
     r"|когда-нибудь|(?:про)?читала?|слышала?|говорят|шучу|ага,? конечно"
-    r"|то ли|узнала?|(?:тебе|вам) говорила?|\w+\)\)"
+    r"|almost|nearly|чуть не|то ли|узнала?|(?:тебе|вам) говорила?|\w+\)\)"
 )
 _PASSING = _words(
     r"today|tonight|tomorrow|yesterday|this (?:morning|afternoon|evening|week|weekend)|right now"
@@ -55,7 +58,10 @@ _PASSING = _words(
     r"|(?:is|are|'s) (?:still )?(?:down|\w{3,}ing(?! (?:on|a|an|\w+\d)))|(?:i|we) (?:need|feel"
     r"|forgot|lost|missed|tried|meant|asked|(?:have|'ve got) to)|(?:have|got) a (?:\w+ )?(?:cold"
     r"|headache|question|problem|fever|cough|hangover)|i've got to|won't|error|fail\w*|broken?"
-    r"|\d+ ?%|сегодня|завтра|вчера|сейчас|с утра|утром|вечером|пока|опять|снова|только что|надо"
+    r"|while|till|until|since (?:lunch|breakfast|morning|\w+day|\d+ ?[ap]m)|been (?:off|down|out)"
+    r"|(?:an|\d+|few|ten|five) (?:hours?|min\w*) (?:late|ago|left)|(?:i|we) \w+ (?:it|that|you)|you"
+    r"|\d+ ?(?:%|percent)|stuck|(?<!right )now it's|сегодня|завтра|вчера"
+    r"|сейчас|с утра|утром|вечером|пока|опять|снова|только что|надо"
     r"|нуж(?:ен|на|но|ны)|устала?|болит|заболела?|простыла?|злая|злой|еду|иду|сижу|жду|опаздыва\w+"
     r"|упала?|завис\w*|слома\w+|ошибк\w+|не (?:работает|запускается|грузится|могу)|кончил\w+"
 )
@@ -85,6 +91,21 @@ _BELONGING = _words(
     r"|laptop|printer|boiler|garden|garage)|pool|every (?:\w*day|night|morning|week|month|year)"
     r"|\d+(?:\.\d+){3}|кажд\w+|в (?:доме|квартире)|на даче"
 )
+# An event is told in other verbs than a standing fact. Russian needs no verb for one.
+_STANDING = _words(
+    r"is|are|am|im|\w+'(?:s|m|re|ve)|ive|has|have|had|born|been|never|always|every|only|don't"
+    r"|doesn't|can'?t|(?:own|live|work|run|use|keep|drive|ride|take|speak|teach|play|eat|drink|like"
+    r"|love|hate|prefer|wear|host|sit|listen|boot|call|come|go|goe|do|doe|hold|pay|rent|stud(?:y|ie)"
+    r"|cycle|support|need|serve|handle|get|grow|share|sing|train|volunteer|commute|start|want)s?"
+    r"|moved|upgraded|switched|replaced|retired|married|named|called|adopted|[а-я]+"
+)
+_FOR_GOOD = _words(
+    r"always|never|every|only|allerg\w+|born|name|called|work|years|wife|husband|partner|son"
+    r"|daughter|kids|children|don't|can't stand|prefer|keep|own|всегда|никогда|кажд\w+|не"
+    r"|аллерги\w+|зовут|работа\w+|лет|жен[аы]|мужа?|сына?|доч\w+|дет\w+|люблю|у (?:меня|нас)"
+    r"|(?:i'?m|i am|(?:i|we) have) an?|veg(?:etari)?an|вег(?:етари)?ан\w*"
+    r"|я \w+(?:ец|ист|ер|ор|тель|ник|ач)(?:ка|ница)?$"
+)
 _CLAUSE_END = re.compile(
     r"[,;]\s+(?!(?:and|и)\s)|\s[-–]\s|,? (?:so|but|но|так что) ", re.IGNORECASE
 )
@@ -100,10 +121,25 @@ def statements(message: str) -> list[str]:
     lines = _QUOTATION.sub("\n", message).split("\n")
     found: list[str] = []
     for sentence in sentences("\n".join(line for line in lines if not _is_machine_text(line))):
-        if _BORROWED.search(_plain(sentence)):
+        if _BORROWED.search(_plain(sentence)) or _introduces_a_text(_plain(sentence)):
             break
         found += _stated(sentence)
-    return found
+    # What comes with a request is its background. A lone remark is more often a mood or a joke.
+    asks = "?" in message or any(map(_ASKS.match, re.split(r"[.,;!] ", _plain(message))))
+    return [text for text in found if asks or _is_specific(text)]
+
+
+def _is_specific(text: str) -> bool:
+    has_name = re.search(r"\d|(?<=\w )[A-ZА-ЯЁ]\w", text) or not all(map(is_ordinary, terms(text)))
+    return bool(has_name or _FOR_GOOD.search(_plain(text)) or any(map(kinds_of, terms(text)[1:])))
+
+
+def _introduces_a_text(sentence: str) -> bool:
+    """In "Note on the door: we are away", the "we" is somebody else."""
+    lead, colon, rest = sentence.partition(": ")
+    return bool(colon and re.search(r"\b(?:i|my|we|our|я|мо[йяи]|мы|наш\w*)\b", rest)) and not (
+        re.search(r"\b(?:fyi|btw|context|reference|info|setup|update|correction|кстати)\b", lead)
+    )
 
 
 def _is_machine_text(line: str) -> bool:
@@ -132,7 +168,8 @@ def _stated(sentence: str) -> Iterator[str]:
         elif _is_own(clause) and not _DANGLING.match(clause):
             runs.append(run := (start, end))
     texts = (sentence[start:end].strip(" ,.!:") for start, end in runs)
-    yield from (text for text in texts if terms(text) and 1 < len(text.split()) < 50)
+    whole = (text for text in texts if terms(text) and 1 < len(text.split()) < 50)
+    yield from (text for text in whole if _STANDING.search(_plain(text)))
 
 
 def _is_own(clause: str) -> bool:
