@@ -14,7 +14,7 @@ from bot.app import open_app
 from bot.setup.demo import DEMO_MODEL
 from bot.setup.process import free_url
 from router_core.events import Delta
-from router_core.memory.extraction.request import EXTRACTION_SCHEMA
+from router_core.memory.extraction.request import extraction_schema
 from router_core.settings import load_settings
 from router_core.types import FAST, ChatMessage
 from tests.helpers import EVERYDAY, events_of, turn_of
@@ -77,7 +77,7 @@ async def test_a_role_streams_from_llama_server_and_falls_back_when_it_dies(real
             )
             assert await app.store.state.get(f"confidence:{DEMO_MODEL}")
             asked = [ChatMessage("user", "I live in Oslo")]
-            reply = await station.reply(app.fleet.roles[FAST], asked, 8, EXTRACTION_SCHEMA)
+            reply = await station.reply(app.fleet.roles[FAST], asked, 8, extraction_schema(["x"]))
             assert "".join(reply.split()).startswith('{"facts"')
 
             process.kill()

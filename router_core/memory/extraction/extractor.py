@@ -8,9 +8,9 @@ from router_core.errors import ModelError
 from router_core.inference.fleet import Background
 from router_core.memory.curator import Curator, Outcome
 from router_core.memory.extraction.request import (
-    EXTRACTION_SCHEMA,
     EXTRACTION_TOKENS,
     extraction_request,
+    extraction_schema,
     read_extraction,
 )
 from router_core.memory.extraction.statements import statements
@@ -37,7 +37,7 @@ class Extractor:
             return []
         request = [*behind, *extraction_request(stated)]
         try:
-            reply = await model.reply(request, EXTRACTION_TOKENS, EXTRACTION_SCHEMA)
+            reply = await model.reply(request, EXTRACTION_TOKENS, extraction_schema(stated))
         except ModelError as error:
             if error.may_be_the_prompts_fault:  # it must not hold up the messages behind it
                 return None

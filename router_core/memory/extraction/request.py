@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -46,9 +47,11 @@ class _Reply(BaseModel):
     facts: list[_Found]
 
 
-EXTRACTION_SCHEMA = _Reply.model_json_schema()
-# Or a small model goes on listing the examples until it runs out of tokens.
-EXTRACTION_SCHEMA["properties"]["facts"]["maxItems"] = _MAX_FACTS
+def extraction_schema(statements: Sequence[str]) -> dict[str, Any]:
+    schema = _Reply.model_json_schema()
+    # Or a small model goes on listing the examples until it runs out of tokens.
+    schema["properties"]["facts"]["maxItems"] = min(len(statements), _MAX_FACTS)
+    return schema
 
 
 def extraction_request(statements: Sequence[str]) -> list[ChatMessage]:
