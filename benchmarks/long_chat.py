@@ -17,8 +17,9 @@ from router_core.events import Finished
 from router_core.inference.backend import Done, Piece, Stream
 from router_core.routing.corpus import load_corpus
 from router_core.settings import RoleConfig
+from router_core.settings.roles import RoleTable
 from router_core.settings.servers import MAIN_SERVER
-from router_core.types import Ask, ChatMessage, utc_now
+from router_core.types import SMART, Ask, ChatMessage, utc_now
 
 _TURNS = 1000
 _ANSWER_TOKENS = 24
@@ -33,7 +34,8 @@ async def main() -> None:
     for number, detail in enumerate(details):
         messages[10 + number * (_TURNS - 100) // len(details)] = detail["said"]
 
-    async with scratch_app(rag_mode="llm", auto_memory="off", verifier="off") as app:
+    plain = {SMART: RoleTable(think=False)}
+    async with scratch_app(rag_mode="llm", auto_memory="off", verifier="off", roles=plain) as app:
         prompts: list[str] = []
         backend = app.fleet.queues[MAIN_SERVER].station.backend
         real_chat, place = backend.chat, await app.terminal_place()

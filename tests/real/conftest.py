@@ -1,5 +1,6 @@
 """A real Ollama with the demo model, installed once into `.cache` by the product's own set-up."""
 
+import fcntl
 import os
 import shutil
 from contextlib import AsyncExitStack, aclosing
@@ -23,6 +24,9 @@ async def real_ollama(monkeypatch, configure):
     settings, console = pointing_at(load_settings(), free_url()), Console()
     console.interactive = False
     async with AsyncExitStack() as stack:
+        # Test processes share the cache, and two Ollamas would undo each other's imports.
+        CACHE.mkdir(parents=True, exist_ok=True)
+        fcntl.flock(stack.enter_context((CACHE / "lock").open("w")), fcntl.LOCK_EX)
         try:
             binary = private_binary(CACHE) or shutil.which("ollama")
             binary = binary or await install_ollama(CACHE, None, console)

@@ -57,6 +57,6 @@ async def test_one_correction_holds_a_russian_prompt_to_its_ceiling(real_ollama)
 
 
 async def test_a_missing_model_is_recognised(real_ollama, configure):
-    configure(model_fast="absent")
+    configure(model_fast="absent", model_infra="absent", model_smart="absent")
     async with open_app(load_settings()) as app:
         assert (await events_of(app, EVERYDAY))[-1].error.kind == "missing"

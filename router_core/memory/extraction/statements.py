@@ -96,13 +96,14 @@ _STANDING = _words(
     r"is|are|am|im|\w+'(?:s|m|re|ve)|ive|has|have|had|born|been|never|always|every|only|don't"
     r"|doesn't|can'?t|(?:own|live|work|run|use|keep|drive|ride|take|speak|teach|play|eat|drink|like"
     r"|love|hate|prefer|wear|host|sit|listen|boot|call|come|go|goe|do|doe|hold|pay|rent|stud(?:y|ie)"
-    r"|cycle|support|need|serve|handle|get|grow|share|sing|train|volunteer|commute|start|want)s?"
+    r"|code|cycle|support|need|serve|handle|get|grow|share|sing|train|volunteer|commute|start|want)s?"
     r"|moved|upgraded|switched|replaced|retired|married|named|called|adopted|[а-я]+"
 )
 _FOR_GOOD = _words(
     r"always|never|every|only|allerg\w+|born|name|called|work|years|wife|husband|partner|son"
     r"|daughter|kids|children|don't|can't stand|prefer|keep|own|всегда|никогда|кажд\w+|не"
     r"|аллерги\w+|зовут|работа\w+|лет|жен[аы]|мужа?|сына?|доч\w+|дет\w+|люблю|у (?:меня|нас)"
+    r"|spare|drawer|cupboard|shelf|backups?|запасн\w+|лежит|хранится"
     r"|(?:i'?m|i am|(?:i|we) have) an?|veg(?:etari)?an|вег(?:етари)?ан\w*"
     r"|я \w+(?:ец|ист|ер|ор|тель|ник|ач)(?:ка|ница)?$"
 )
