@@ -10,6 +10,7 @@ import random
 from collections.abc import Sequence
 from contextlib import aclosing
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from benchmarks.common import DATA, read_jsonl, scratch_app, share
@@ -28,23 +29,24 @@ _ANSWER_TOKENS = 24
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scripted", action="store_true", help="corpus lines answer, not a model")
-    scripted, draw = parser.parse_args().scripted, random.Random(0)
+    parser.add_argument("--details", type=Path, default=DATA / "details.jsonl")
+    options, draw = parser.parse_args(), random.Random(0)
     lines = [turns[0].text for turns in load_corpus()]
-    details, messages = read_jsonl(DATA / "details.jsonl"), draw.sample(lines, _TURNS)
+    details, messages = read_jsonl(options.details), draw.sample(lines, _TURNS)
     for number, detail in enumerate(details):
         messages[10 + number * (_TURNS - 100) // len(details)] = detail["said"]
 
     plain = {SMART: RoleTable(think=False)}
     async with scratch_app(rag_mode="llm", auto_memory="off", verifier="off", roles=plain) as app:
-        prompts: list[str] = []
+        prompts: list[Sequence[ChatMessage]] = []
         backend = app.fleet.queues[MAIN_SERVER].station.backend
         real_chat, place = backend.chat, await app.terminal_place()
 
         async def chat(
             role: RoleConfig, sent: Sequence[ChatMessage], tokens: int, **more: Any
         ) -> Stream:
-            prompts.append("\n".join(message.content for message in sent))
-            if scripted:
+            prompts.append(sent)
+            if options.scripted:
                 yield Piece(" ".join(draw.sample(lines, 4)))
                 yield Done(False, None, None)
                 return
@@ -54,18 +56,21 @@ async def main() -> None:
                     yield piece
 
         backend.chat = chat  # type: ignore[method-assign,assignment]
-        sizes, present, start = [], [], utc_now() - timedelta(days=20)
+        sizes, present, quoting, start = [], [], [], utc_now() - timedelta(days=20)
         for number, text in enumerate([*messages, *(detail["asked"] for detail in details)]):
             prompts.clear()
             ask = Ask(place, text, start + timedelta(minutes=20 * number))
             async for event in app.engine.run_turn(ask):
                 sizes += [event.turn.trace.prompt_tokens] if isinstance(event, Finished) else []
+            quoting.append("<relevant_history>" in prompts[0][-1].content)
             if number >= _TURNS:
-                present.append(details[number - _TURNS]["key"] in prompts[0])
+                key = details[number - _TURNS]["key"]
+                present.append(any(key in message.content for message in prompts[0]))
             await app.upkeep.finish(pre_read=False)
             while number % 16 == 15 and await app.history.embed_missing():
                 pass
     print(f"details in the prompt {share(present)}")
+    print(f"other turns with an excerpt, of the last 100 {share(quoting[_TURNS - 100 : _TURNS])}")
     print(
         f"largest prompt: {max(sizes[:100])} tokens in turns 1-100, {max(sizes[-100:])} at the end"
     )

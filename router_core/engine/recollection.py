@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from router_core.inference.embedder import Vectors
 from router_core.memory.facts import FactMemory
+from router_core.memory.history.passages import choose_passages
 from router_core.memory.history.query import asks_about_the_past
-from router_core.memory.history.search import History, choose_passages
+from router_core.memory.history.search import History
 from router_core.settings import Settings
 from router_core.store import Store
 from router_core.types import Ask, Passage, Place, Recalled, Session, Window
@@ -46,4 +47,4 @@ class Recollection:
             in_prompt.update(
                 await self.store.archive.since_last_question(session) if session else ()
             )
-        return choose_passages(hits, in_prompt, requested=requested)
+        return choose_passages(ask.text, hits, in_prompt, requested=requested)

@@ -68,6 +68,24 @@ async def test_quoted_history_stays_as_it_was_sent_and_is_not_repeated(models, c
     assert models.prompt().count("is called Osric") == 1
 
 
+async def test_a_remark_in_passing_is_not_lost_among_long_discussions(models, configure):
+    configure(rag_mode="llm")
+    models.script("A telescope.")
+    talk = [
+        ImportedMessage("gifts", None, author, "", f"{text} Idea number {n}.", MARCH)
+        for n in range(20)
+        for author, text in (
+            (Author.PERSON, "What present suits a child?"),
+            (Author.ASSISTANT, "A present for a niece or a nephew could be a book or a game."),
+        )
+    ]
+    remark = ImportedMessage("chat", None, Author.PERSON, "", "My niece wants a telescope.", JUNE)
+    async with open_app(load_settings()) as app:
+        await app.store.archive.add_imported([*talk, remark], OWNER, utc_now())
+        await turn_of(app, "What present should I get for my niece?")
+    assert "wants a telescope" in models.prompt()
+
+
 async def test_a_retry_does_not_quote_the_answer_that_it_replaces(models, configure):
     configure(rag_mode="llm")
     models.script("The capital of France is Lyon.", "Paris.")

@@ -77,8 +77,8 @@ async def test_a_role_streams_from_llama_server_and_falls_back_when_it_dies(real
             )
             assert await app.store.state.get(f"confidence:{DEMO_MODEL}")
             asked = [ChatMessage("user", "I live in Oslo")]
-            reply = await station.reply(app.fleet.roles[FAST], asked, 8, extraction_schema(["x"]))
-            assert "".join(reply.split()).startswith('{"facts"')
+            reply = await station.reply(app.fleet.roles[FAST], asked, 40, extraction_schema(["x"]))
+            assert '{"facts"' in "".join(reply.split())  # its grammar allows a code fence
 
             process.kill()
             await process.wait()

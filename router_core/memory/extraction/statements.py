@@ -130,6 +130,14 @@ def statements(message: str) -> list[str]:
     return [text for text in found if asks or _is_specific(text)]
 
 
+def only_asks(message: str) -> bool:
+    """It is a question or a request, with nothing told beside it."""
+    return all(
+        (each.endswith("?") and "," not in each) or _ASKS.match(_plain(each))
+        for each in sentences(message[:_MAX_CHARS])
+    )
+
+
 def _is_specific(text: str) -> bool:
     has_name = re.search(r"\d|(?<=\w )[A-ZА-ЯЁ]\w", text) or not all(map(is_ordinary, terms(text)))
     return bool(has_name or _FOR_GOOD.search(_plain(text)) or any(map(kinds_of, terms(text)[1:])))

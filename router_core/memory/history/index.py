@@ -40,6 +40,8 @@ class Candidates:
     """Not a number for a message that has no vector."""
     coverage: Floats
     """The share of the query's words that the message has, with those beside it."""
+    own_coverage: Floats
+    """The share that it has by itself, of those that the archive has. A rare one counts more."""
 
 
 class HistoryIndex:
@@ -101,6 +103,7 @@ class HistoryIndex:
             np.hstack(evidence),
             np.array([closeness.get(at, np.nan) for at in found.tolist()]),
             scores.worth @ (beside > 0) / max(scores.worth.sum(), 1e-6),
+            scores.worth @ scores.links[:, found] / max(scores.worth @ scores.links.max(1), 1e-6),
         )
 
     async def _postings(self, query: Query) -> Postings:

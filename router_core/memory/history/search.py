@@ -1,7 +1,7 @@
 """The one search of the archive: for `/search_history`, the command line and the prompt."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cache, lru_cache
@@ -11,17 +11,16 @@ import numpy as np
 
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.memory.closeness import Calibration
-from router_core.memory.history.excerpts import excerpt, matches
+from router_core.memory.history.excerpts import matches
 from router_core.memory.history.index import Candidates, HistoryIndex
 from router_core.memory.history.sketches import packed
 from router_core.routing.linear import Floats
 from router_core.store import Store
-from router_core.types import ArchivedMessage, Author, Passage, Scope
+from router_core.types import ArchivedMessage, Author, Scope
 
 MODEL_FILE = Path(__file__).with_name("model.json")
 _PLACES_HELD = 32
 _SUMMARY_PENALTY = 1.5  # what was really said comes before a model's account of it
-_BEHIND_THE_BEST = 3.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class Hit:
     """The words to mark."""
     closeness: float
     coverage: float
+    own_coverage: float
 
     @property
     def is_match(self) -> bool:
@@ -59,7 +59,8 @@ class History:
         scores = found.evidence @ _shipped_weights()[found.ranking]
         scores -= [_SUMMARY_PENALTY * (each.author is Author.SUMMARY) for each in found.messages]
         stems = frozenset(stem for links in found.query.links for stem in links)
-        rows = zip(found.messages, scores, found.closeness, found.coverage, strict=True)
+        measures = (found.closeness, found.coverage, found.own_coverage)
+        rows = zip(found.messages, scores, *measures, strict=True)
         hits = [Hit(message, score, stems, *more) for message, score, *more in rows]
         return sorted(hits, key=lambda hit: (hit.score, hit.message.id), reverse=True)
 
@@ -92,26 +93,6 @@ class History:
 
     def _new_index(self, scopes: tuple[Scope, ...]) -> HistoryIndex:
         return HistoryIndex(self._store, scopes, self._embedder)
-
-
-def choose_passages(
-    hits: Sequence[Hit], in_prompt: Collection[int], *, requested: bool
-) -> tuple[Passage, ...]:
-    """For a prompt. Unless the person asked about the past, only what is clearly on the subject."""
-    coverage, closeness, chars, most = (0.3, 0.6, 700, 6) if requested else (0.6, 0.9, 300, 4)
-    relevant = [
-        hit
-        for hit in hits
-        if not hit.message.forgotten and (requested or not hit.message.outdated)
-        if (hit.coverage >= coverage or hit.closeness >= closeness)
-    ]
-    fresh = [hit for hit in relevant if hit.message.id not in in_prompt]
-    distinct: dict[str, Hit] = {}
-    for hit in fresh:
-        if hit.score >= fresh[0].score - _BEHIND_THE_BEST:
-            distinct.setdefault(hit.message.text, hit)
-    chosen = list(distinct.values())[:most]
-    return tuple(excerpt(hit.message, hit.stems, chars) for hit in chosen)
 
 
 @cache
