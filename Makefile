@@ -28,6 +28,7 @@ model: .venv/.runtime
 recall-model: .venv/.runtime
 	$(BIN)/python -m router_core.memory.recall.train
 	$(BIN)/python -m router_core.memory.history.train
+	$(BIN)/python -m router_core.memory.extraction.train
 
 bench: .venv/.runtime
 	@$(INSTALL) --editable '.[bench]'

@@ -1,4 +1,7 @@
-"""What the classifier sees of a message. Changing this means retraining: `make model`."""
+"""What the classifier sees of a message. Changing this means retraining.
+
+`make model` does it for the router, and `make recall-model` for extraction.
+"""
 
 import re
 from functools import lru_cache

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from router_core.memory.extraction.lasting import chance_of_lasting
 from router_core.memory.words import normalise, terms, words
 from router_core.types import ChatMessage, NewFact, Origin, Scope, Source
 
@@ -25,11 +26,6 @@ _EXAMPLES = (
     ("вообще я ветеринар", "Я ветеринар"),
     ("the oven's a Neff", "The oven is a Neff"),
     ("i play the oboe", "I play the oboe"),
-)
-_LASTING = re.compile(
-    r"\b(?:lives?|works?|born|birthday|anniversary|allerg\w+|name|called|owns?|runs?|hosts|drives?"
-    r"|uses?|ha(?:s|ve)|is|are|am|i'm|every|always|never|жив[уе]\w*|работа\w+|родил\w+|рождения"
-    r"|аллерги\w+|зовут|у (?:меня|нас)|стоит|адрес\w*|кажд\w+|всегда|никогда|теперь)\b"
 )
 _HEDGED = re.compile(r"\b(?:i think|i guess|probably|about|around|ish|кажется|вроде|примерно)\b")
 _MAY_COME_AND_GO = {
@@ -99,10 +95,5 @@ def _is_faithful(fact: str, statement: str) -> bool:
 
 
 def _confidence(statement: str, is_quoted_whole: bool) -> float:
-    text = normalise(statement)
-    clues = (
-        0.2 * bool(_LASTING.search(text))
-        + 0.15 * is_quoted_whole
-        - 0.2 * bool(_HEDGED.search(text))
-    )
-    return round(0.55 + clues, 2)
+    doubts = 0.2 * bool(_HEDGED.search(normalise(statement))) + 0.1 * (not is_quoted_whole)
+    return round(min(chance_of_lasting(statement), 0.99) - doubts, 2)

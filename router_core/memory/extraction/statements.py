@@ -7,6 +7,7 @@ a wish or a secret that it could take for a fact.
 import re
 from collections.abc import Iterator
 
+from router_core.memory.extraction.lasting import chance_of_lasting
 from router_core.memory.extraction.secrets import holds_a_secret
 from router_core.memory.lexicon import is_ordinary
 from router_core.memory.thesaurus import kinds_of
@@ -14,6 +15,7 @@ from router_core.memory.words import normalise, sentences, terms
 
 _MAX_CHARS = 1500
 _MAX_CLAUSE_CHARS = 300
+_WORTH_A_CALL = 0.1
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -107,6 +109,10 @@ _FOR_GOOD = _words(
     r"|(?:i'?m|i am|(?:i|we) have) an?|veg(?:etari)?an|вег(?:етари)?ан\w*"
     r"|я \w+(?:ец|ист|ер|ор|тель|ник|ач)(?:ка|ница)?$"
 )
+# "Freya, my youngest, is six" and "Being coeliac, I avoid it" lose their point without these.
+_LEAD_IN = re.compile(
+    r"[A-ZА-ЯЁ]\w+, (?:my |our|мо[йя]|наш)|(?i:being|as an?|будучи) [\w -]{3,40}, ..."
+)
 _CLAUSE_END = re.compile(
     r"[,;]\s+(?!(?:and|и)\s)|\s[-–]\s|,? (?:so|but|но|так что) ", re.IGNORECASE
 )
@@ -127,7 +133,8 @@ def statements(message: str) -> list[str]:
         found += _stated(sentence)
     # What comes with a request is its background. A lone remark is more often a mood or a joke.
     asks = "?" in message or any(map(_ASKS.match, re.split(r"[.,;!] ", _plain(message))))
-    return [text for text in found if asks or _is_specific(text)]
+    specific = (text for text in found if asks or _is_specific(text))
+    return [text for text in specific if chance_of_lasting(text) >= _WORTH_A_CALL]
 
 
 def only_asks(message: str) -> bool:
@@ -175,7 +182,7 @@ def _stated(sentence: str) -> Iterator[str]:
         elif run:
             run = runs[-1] = (run[0], end)
         elif _is_own(clause) and not _DANGLING.match(clause):
-            runs.append(run := (start, end))
+            runs.append(run := (0 if _LEAD_IN.fullmatch(sentence, 0, start + 3) else start, end))
     texts = (sentence[start:end].strip(" ,.!:") for start, end in runs)
     whole = (text for text in texts if terms(text) and 1 < len(text.split()) < 50)
     yield from (text for text in whole if _STANDING.search(_plain(text)))
