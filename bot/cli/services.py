@@ -1,6 +1,7 @@
 """The actions that set up, check and run Strelka."""
 
 import asyncio
+import gc
 import logging
 import sys
 from contextlib import suppress
@@ -68,6 +69,9 @@ async def _run_bot(settings: Settings, token: str) -> int:
     from bot.telegram.service import serve  # aiogram takes seconds to import
 
     logging.getLogger().setLevel(settings.log_level)
+    # By default the collector interrupts nearly every turn, and now and then walks all of aiogram.
+    gc.freeze()
+    gc.set_threshold(20_000)
     async with open_app(settings) as app, running_jobs(app, preloading=True):
         with suppress(asyncio.CancelledError):  # being told to stop is how a service ends well
             await serve(app, token)

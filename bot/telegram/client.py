@@ -10,7 +10,8 @@ from aiogram.exceptions import (
     TelegramServerError,
     TelegramUnauthorizedError,
 )
-from aiogram.types import User
+from aiogram.methods import Response
+from aiogram.types import Message, Update, User
 from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 
 from router_core.errors import InputError, SetupError
@@ -27,6 +28,8 @@ OUTAGES = (
     ProxyTimeoutError,
 )
 """Failures that pass if one waits."""
+# pydantic holds these only weakly, and building one again takes 8 ms of a message's time.
+_REPLY_TYPES = (Response[list[Update]], Response[Message], Response[Message | bool], Response[bool])
 
 
 class TokenRejected(InputError):

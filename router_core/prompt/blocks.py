@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from typing import TypeVar
 
 from router_core.memory.words import has_cyrillic
@@ -32,13 +33,19 @@ _OPENS_A_TAG = re.compile(
 
 def clock(text: str, at: datetime, zone: tzinfo) -> str:
     """In the message's language, or it would draw the answer to a short question into English."""
-    language, at = "ru" if has_cyrillic(text) else "en", at.astimezone(zone)
+    return _clock("ru" if has_cyrillic(text) else "en", at, zone)
+
+
+@lru_cache(maxsize=256)  # every prompt repeats those of its whole window
+def _clock(language: str, at: datetime, zone: tzinfo) -> str:
+    at = at.astimezone(zone)
     return _CLOCK[language].format(at=at, weekday=_WEEKDAYS[language][at.weekday()])
 
 
 def question_message(time: str, quoted: Recalled, text: str, zone: tzinfo) -> ChatMessage:
-    blocks = memory_block(quoted.facts) + history_block(quoted.passages, zone)
-    return ChatMessage("user", time + blocks + text)
+    facts = memory_block(quoted.facts) if quoted.facts else ""
+    passages = history_block(quoted.passages, zone) if quoted.passages else ""
+    return ChatMessage("user", time + facts + passages + text)
 
 
 def memory_block(facts: Sequence[Fact]) -> str:

@@ -12,6 +12,7 @@ import aiosqlite
 from router_core.errors import StoreError
 
 Transaction = aiosqlite.Connection
+Query = tuple[str, Sequence[object]]
 
 _PRAGMAS = (
     "journal_mode = WAL",
@@ -53,6 +54,13 @@ class Database:
         async with self._lock:
             with _explained(self.path):
                 return list(await self._connection.execute_fetchall(sql, values))
+
+    async def rows_of_each(self, *queries: Query) -> list[list[sqlite3.Row]]:
+        """As of one moment, and with one wait for the database's thread instead of several."""
+        async with self._lock:
+            with _explained(self.path):
+                reads = (self._connection.execute_fetchall(*query) for query in queries)
+                return [list(rows) for rows in await asyncio.gather(*reads)]
 
     async def write(self, sql: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
         """Run one statement as a transaction, and give what it returns."""

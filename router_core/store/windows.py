@@ -1,6 +1,7 @@
 """What a session's prompt holds: its recent turns, and the summaries of those before."""
 
 import json
+import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
@@ -14,6 +15,21 @@ WITH_MESSAGES = (
     "turns JOIN messages question ON question.id = question_id"
     " JOIN messages answer ON answer.id = answer_id"
 )
+_EXCHANGES = (
+    "SELECT turns.id, turns.created_at, role, question.text, answer.text,"
+    f" json_extract(trace, '$.ending'), question_id, answer_id FROM {WITH_MESSAGES}"
+    " WHERE turns.session_id = ?1 AND {} ORDER BY turns.id"
+)
+_QUOTED_FACTS = (
+    "SELECT turn_id, facts.* FROM turns"
+    " JOIN turn_facts ON turn_id = turns.id JOIN facts ON facts.id = fact_id"
+    " WHERE session_id = ? AND in_window AND quoted ORDER BY rank"
+)
+_QUOTED_PASSAGES = (
+    "SELECT turn_id, first_char, end_char, messages.* FROM turns"
+    " JOIN turn_passages ON turn_id = turns.id JOIN messages ON messages.id = message_id"
+    " WHERE turns.session_id = ? AND in_window"
+)
 
 
 class WindowStore:
@@ -23,28 +39,22 @@ class WindowStore:
     async def exchanges(
         self, session: Session, *, before_last_question: bool = False
     ) -> list[Exchange]:
-        facts, passages = defaultdict[int, list[Fact]](list), defaultdict[int, list[Passage]](list)
-        for row in await self._db.rows(
-            "SELECT turn_id, facts.* FROM turns"
-            " JOIN turn_facts ON turn_id = turns.id JOIN facts ON facts.id = fact_id"
-            " WHERE session_id = ? AND in_window AND quoted ORDER BY rank",
-            (session.id,),
-        ):
-            facts[row["turn_id"]].append(fact_from(row))
-        for row in await self._db.rows(
-            "SELECT turn_id, first_char, end_char, messages.* FROM turns"
-            " JOIN turn_passages ON turn_id = turns.id JOIN messages ON messages.id = message_id"
-            " WHERE turns.session_id = ? AND in_window",
-            (session.id,),
-        ):
-            passage = Passage(message_from(row), row["first_char"], row["end_char"])
-            passages[row["turn_id"]].append(passage)
-        quoted = {turn: Recalled((*facts[turn],), (*passages[turn],)) for turn in facts | passages}
         where = (
             "in_window AND NOT (?2 AND question_id ="
             " (SELECT max(id) FROM messages WHERE session_id = ?1 AND author = 'person'))"
         )
-        return await self._exchanges(where, (session.id, before_last_question), quoted)
+        fact_rows, passage_rows, rows = await self._db.rows_of_each(
+            (_QUOTED_FACTS, (session.id,)),
+            (_QUOTED_PASSAGES, (session.id,)),
+            (_EXCHANGES.format(where), (session.id, before_last_question)),
+        )
+        facts, passages = defaultdict[int, list[Fact]](list), defaultdict[int, list[Passage]](list)
+        for row in fact_rows:
+            facts[row["turn_id"]].append(fact_from(row))
+        for row in passage_rows:
+            passage = Passage(message_from(row), row["first_char"], row["end_char"])
+            passages[row["turn_id"]].append(passage)
+        return [_exchange(row, Recalled((*facts[row[0]],), (*passages[row[0]],))) for row in rows]
 
     async def summaries(self, session: Session) -> list[Summary]:
         """The meta-coordinate first, then the coordinates from the oldest."""
@@ -67,7 +77,8 @@ class WindowStore:
         return [Session(**row) for row in rows]
 
     async def to_summarise(self, session: Session) -> list[Exchange]:
-        return await self._exchanges("to_summarise", (session.id,), {})
+        rows = await self._db.rows(_EXCHANGES.format("to_summarise"), (session.id,))
+        return [_exchange(row, Recalled()) for row in rows]
 
     async def add_coordinate(self, session: Session, block: Sequence[Exchange], text: str) -> None:
         """It is discarded if any of the block was forgotten while it was being written."""
@@ -102,28 +113,11 @@ class WindowStore:
             await tx.execute("UPDATE summaries SET is_folded = 1 WHERE message_id = ?", last)
             await _add_summary(tx, session, text, now, is_meta=True)
 
-    async def _exchanges(
-        self, where: str, values: Sequence[object], quoted: dict[int, Recalled]
-    ) -> list[Exchange]:
-        rows = await self._db.rows(
-            "SELECT turns.id, turns.created_at, role, question.text, answer.text,"
-            f" json_extract(trace, '$.ending'), question_id, answer_id FROM {WITH_MESSAGES}"
-            f" WHERE turns.session_id = ?1 AND {where} ORDER BY turns.id",
-            values,
-        )
-        return [
-            Exchange(
-                turn,
-                datetime.fromisoformat(at),
-                role,
-                question,
-                answer,
-                quoted.get(turn, Recalled()),
-                ending == Ending.COMPLETE,
-                tuple(message_ids),
-            )
-            for turn, at, role, question, answer, ending, *message_ids in rows
-        ]
+
+def _exchange(row: sqlite3.Row, quoted: Recalled) -> Exchange:
+    turn, at, role, question, answer, ending, *message_ids = row
+    said = (datetime.fromisoformat(at), role, question, answer)
+    return Exchange(turn, *said, quoted, ending == Ending.COMPLETE, tuple(message_ids))
 
 
 async def drop_exchanges(tx: Transaction, exchanges: Sequence[Exchange]) -> None:
