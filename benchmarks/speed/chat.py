@@ -9,6 +9,7 @@ from router_core.engine.prompter import budget_for
 from router_core.memory.notes import fact_from_note
 from router_core.memory.recall.corpus import load_households
 from router_core.memory.words import has_cyrillic
+from router_core.prompt.tokens import TokenScale
 from router_core.routing.corpus import load_corpus
 from router_core.types import OWNER, Ask, ChatMessage, Role, Turn, utc_now
 
@@ -74,7 +75,7 @@ def reading_only_the_new(run: Run, cold: Run, numbers: list[int]) -> float:
     """The share of these turns. A server's count includes its cache, so this goes by time.
 
     The slowest prompt of each model in the `cold` run gives the time of a token. A turn counts if
-    it took no longer than twice its last message and 32 tokens.
+    it took no longer than twice its last message, since the end of a prompt is the slowest part.
     """
     cost: dict[str, float] = {}
     for call in cold.calls.values():
@@ -84,8 +85,7 @@ def reading_only_the_new(run: Run, cold: Run, numbers: list[int]) -> float:
     def reads_little(call: Call) -> bool:
         if not (call.done and call.done.prompt_tokens and call.model in cost):
             return False
-        share = len(call.messages[-1].content) / sum(len(each.content) for each in call.messages)
-        allowed = (2 * share * call.done.prompt_tokens + 32) * cost[call.model]
+        allowed = 2 * TokenScale().count_messages(call.messages[-1:]) * cost[call.model]
         return (call.done.read_seconds or 0) <= allowed
 
     return sum(reads_little(run.calls[number]) for number in numbers) / len(numbers)

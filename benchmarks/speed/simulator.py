@@ -39,12 +39,13 @@ class _Model:
     """How many tokens are reused when a prompt does not simply extend the cache."""
     thinks: bool = False
     template: str = ""
+    info_key: str = "attention.head_count"
 
 
 MODELS = {
-    "gemma3:4b": _Model(900, 45, _sliding_window),
+    "gemma3:4b": _Model(900, 45, _sliding_window, info_key="attention.sliding_window"),
     "qwen3:8b": _Model(450, 28, lambda common, _: common, thinks=True, template="/no_think"),
-    "qwen3.5:9b": _Model(400, 24, _checkpoints, thinks=True),
+    "qwen3.5:9b": _Model(400, 24, _checkpoints, thinks=True, info_key="ssm.state_size"),
 }
 
 
@@ -69,7 +70,11 @@ class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
             model = MODELS[(await request.json())["model"]]
             able = ["completion", *["thinking"] * model.thinks]
             return web.json_response(
-                {"capabilities": able, "template": model.template, "model_info": {}}
+                {
+                    "capabilities": able,
+                    "template": model.template,
+                    "model_info": {f"model.{model.info_key}": 1},
+                }
             )
         names = MODELS if endpoint == "tags" else filter(None, [self._loaded])
         listing = [{"model": name, "size": 1, "size_vram": 1} for name in names]

@@ -36,6 +36,8 @@ class Traits:
     thinks: bool
     marks_last_question: bool = False
     """Its template adds "/no_think" to the last question only, as qwen3's does."""
+    rewinds: bool = False
+    """It is known to resume from any point of its cache, which gemma3 and qwen3.5 cannot."""
 
 
 Stream = AsyncGenerator[Piece | Thought | Done]

@@ -1,5 +1,6 @@
 """Chat and embedding calls to one Ollama."""
 
+import re
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import Any, cast
@@ -12,6 +13,9 @@ from router_core.inference.thinking import ThinkingFilter
 from router_core.settings import RoleConfig, Settings
 from router_core.settings.servers import ServerConfig
 from router_core.types import ChatMessage, TokenOdds
+
+# Keys of a model that holds only its latest tokens, or a running state in place of them.
+_KEEPS_LITTLE = re.compile(r"sliding_window|\.(?:ssm|shortconv|wkv)\.")
 
 
 class ModelServer:
@@ -76,7 +80,9 @@ class ModelServer:
         if model not in self._traits:
             shown = await self.library.show(model)
             thinks = "thinking" in (shown.capabilities or ())
-            self._traits[model] = Traits(thinks, "/no_think" in (shown.template or ""))
+            marks, about = "/no_think" in (shown.template or ""), shown.modelinfo or {}
+            rewinds = bool(about) and not any(map(_KEEPS_LITTLE.search, about))
+            self._traits[model] = Traits(thinks, marks, rewinds)
         return self._traits[model]
 
     async def load(self, role: RoleConfig) -> None:

@@ -11,7 +11,7 @@ from router_core.errors import ModelError, ModelMissing, ModelTimeout, ServerUnr
 from router_core.inference.backend import Backend, Done, Piece, Stream, Thought, Traits
 from router_core.inference.library import short_name
 from router_core.inference.speeds import Record
-from router_core.inference.steps import prefixes
+from router_core.inference.steps import next_prefix
 from router_core.settings import RoleConfig, Settings
 from router_core.types import ChatMessage
 
@@ -19,6 +19,7 @@ _ASK_SECONDS = 1.0
 _DOWN_SECONDS = 30
 _STEP_SECONDS = 0.4
 _LONGEST_STEP = 4
+_SHORTEST_STEP_CHARS = 60
 _CHARS_PER_TOKEN = 3
 
 
@@ -98,8 +99,12 @@ class Station:
         held = self._cached.get(short_name(model))
         if not (held and held.is_open and held.messages == tuple(map(hash, messages))):
             return False
-        # A thinking model's template writes its last answer otherwise than its earlier ones.
-        return held.was_read_ahead or not (self._loaded and (await self.traits(model)).thinks)
+        if held.was_read_ahead or not self._loaded:
+            return True
+        # As history, an answer may not be the tokens that were written: a thinking model's
+        # template changes it, and any model may have split a word otherwise than its tokenizer.
+        traits = await self.traits(model)
+        return not (traits.thinks or traits.rewinds)
 
     def ends_with(self, model: str, message: ChatMessage) -> bool:
         return hash(message) in self._cached.get(short_name(model), _Cached(())).messages[-1:]
@@ -165,16 +170,28 @@ class Station:
         rate = self.record.speed(short_name(role.model)).read_per_second
         if rate is None or self._loaded is None:
             return True
-        step = max(100, int(rate * _STEP_SECONDS * _CHARS_PER_TOKEN))
-        read, slow = self.cached_chars(role.model, messages), 0
-        for prefix in prefixes(messages, read, step):
-            if _chars(prefix) - read > _LONGEST_STEP * step or slow == 2:
+        step = usual = max(_SHORTEST_STEP_CHARS, int(rate * _STEP_SECONDS * _CHARS_PER_TOKEN))
+        longest, rewinds = _LONGEST_STEP * usual, (await self.traits(role.model)).rewinds
+        read, slow = self._surely_cached_chars(role.model, messages, rewinds), 0
+        while prefix := next_prefix(messages, read + step, rewinds=rewinds):
+            if (added := _chars(prefix) - read) > longest or slow == 2:
                 return False
-            started, read = time.monotonic(), _chars(prefix)
+            started, read = time.monotonic(), read + added
             await self._read(role, prefix)
+            seconds = time.monotonic() - started
+            # Reading slows as a prompt grows, and some text has more tokens than other.
+            step = max(_SHORTEST_STEP_CHARS, min(usual, int(added * _STEP_SECONDS / seconds)))
             # Twice over, this model cannot resume here, and each step reads it all again.
-            slow = slow + 1 if time.monotonic() - started > _LONGEST_STEP * _STEP_SECONDS else 0
-        return _chars(messages) - read <= _LONGEST_STEP * step
+            slow = slow + 1 if seconds > _LONGEST_STEP * _STEP_SECONDS else 0
+        return _chars(messages) - read <= longest
+
+    def _surely_cached_chars(
+        self, model: str, messages: Sequence[ChatMessage], rewinds: bool
+    ) -> int:
+        held = self._cached.get(short_name(model))
+        if rewinds and held and not held.was_read_ahead:
+            messages = messages[: len(held.messages) - 1]  # see `holds`
+        return self.cached_chars(model, messages)
 
     async def read_ahead(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
         if await self.lead_up_to(role, messages):

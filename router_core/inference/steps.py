@@ -5,27 +5,28 @@ read a little at a time, so that a person never waits for more than one step.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from router_core.types import ChatMessage
 
 _REWINDABLE_CHARS = 2500
+_WORD_WITH_ANOTHER_AFTER = re.compile(r"\S(?=\s+\S)")
 
 
-def prefixes(messages: Sequence[ChatMessage], start: int, step: int) -> Iterator[list[ChatMessage]]:
-    """From `start` characters on, each is about `step` longer. The whole is not among them."""
-    before, due = 0, start + step
+def next_prefix(
+    messages: Sequence[ChatMessage], chars: int, *, rewinds: bool
+) -> list[ChatMessage] | None:
+    """The shortest with that many characters which a later one can extend. Never the whole."""
+    before = 0
     for at, message in enumerate(messages):
         # A template closes any message but a last one of the assistant's. The next step has to
         # take that back, which gemma3 can do only near the start of a prompt.
         is_open = message.role == "assistant"
-        for word in re.finditer(r"\S+(?=\s+\S)", message.content):
-            end = before + word.end()
-            if end >= due and (is_open or end < _REWINDABLE_CHARS):
-                yield [*messages[:at], replace(message, content=message.content[: word.end()])]
-                due = end + step
+        for word in _WORD_WITH_ANOTHER_AFTER.finditer(message.content, max(0, chars - before - 1)):
+            if is_open or rewinds or before + word.end() < _REWINDABLE_CHARS:
+                return [*messages[:at], replace(message, content=message.content[: word.end()])]
         before += len(message.content)
-        if before >= due and is_open and at < len(messages) - 1:
-            yield list(messages[: at + 1])
-            due = before + step
+        if before >= chars and is_open and at < len(messages) - 1:
+            return list(messages[: at + 1])
+    return None

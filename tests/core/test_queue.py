@@ -233,6 +233,24 @@ async def test_background_work_waits_while_another_program_has_the_gpu(app, mode
     assert len(models.requests) == 1 and await app.store.archive.next_to_examine()
 
 
+@pytest.mark.parametrize(
+    ("key", "is_read_again"),
+    [("llama.block_count", True), ("gemma3.attention.sliding_window", False)],
+)
+async def test_an_answer_is_read_as_history_while_idle_if_that_is_cheap(
+    app, models, key, is_read_again
+):
+    models.durations, models.model_info = QUICK, {key: 1}
+    models.otherwise = lambda request: " ".join(f"word{n}" for n in range(200))
+    turn = await turn_of(app, "Tell me a story")
+    await app.upkeep.finish()
+    asked = len(models.requests)
+    await app.upkeep.finish()
+
+    assert len(models.requests) == asked
+    assert (models.requests[-1]["messages"][-1]["content"] == turn.answer) is is_read_again
+
+
 async def test_after_a_fold_the_new_prefix_is_read_in_steps(models, configure):
     configure(prompt_tokens=2000, verifier="off")
     models.durations = QUICK

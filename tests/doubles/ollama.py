@@ -36,6 +36,7 @@ class FakeOllama(LoopbackServer):
         """What can be pulled; None when the library cannot be reached."""
         self.pull_pause = 0
         self.embed = None
+        self.model_info = {}
         self.thinkers, self.too_large = set(), set()
         self.durations = None
         """By model: seconds to load, and to write a token. With them, it holds one at a time."""
@@ -79,7 +80,7 @@ class FakeOllama(LoopbackServer):
                 capability = "embedding" if "embed" in model else "completion"
                 reply = {
                     "capabilities": [capability] + ["thinking"] * (model in self.thinkers),
-                    "model_info": {},
+                    "model_info": self.model_info,
                 }
             case "pull":
                 return await self._pull(request, model)
