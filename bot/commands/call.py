@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
+from zoneinfo import ZoneInfo
 
 from bot.app import App
 from bot.locales import Texts
-from router_core.types import GLOBAL, Place, Scope
+from router_core.types import GLOBAL, Place, Preferences, Scope
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,15 @@ class Call:
     """For a slow command. Each text replaces the one before."""
     is_spoken: bool = False
     """It was put in words, as "forget…", so it may have been misunderstood."""
+    preferences: Preferences = Preferences()
+    """The place's: in a group, the group's own."""
+    own_zone: ZoneInfo | None = None
+    """In a group, the speaker's time zone, if they have set one."""
+    speaker: str = ""
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.own_zone or self.preferences.zone or self.app.settings.timezone
 
     @property
     def writable(self) -> list[Scope]:
@@ -44,12 +55,23 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class File:
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
     buttons: tuple[tuple[Button, ...], ...] = ()
     marks: tuple[tuple[int, int], ...] = ()
     """The stretches of the text that stand out, in order."""
     picture: Picture | None = None
+    files: tuple[File, ...] = ()
+    manner: Literal["replace", "apart", "toast"] = "replace"
+    """After a button: it takes the place of the button's message, follows it, or only flashes."""
+    letters: tuple[tuple[int, "Reply"], ...] = ()
+    """What to send to other Telegram chats, by their ids."""
 
 
 def number_in(text: str) -> int | None:

@@ -4,6 +4,8 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from string import Formatter
+from typing import Any
 
 LANGUAGES = ("en", "ru")
 _READ_RUSSIAN = ("ru", "be", "kk", "ky")
@@ -11,9 +13,23 @@ _READ_RUSSIAN = ("ru", "be", "kk", "ky")
 
 @cache
 def catalogue(language: str) -> dict[str, str]:
-    source = Path(__file__).with_name(f"{language}.toml").read_text(encoding="utf-8")
-    sections = tomllib.loads(source)
-    return {f"{name}.{key}": text for name in sections for key, text in sections[name].items()}
+    texts = {}
+    for file in Path(__file__).with_name(language).glob("*.toml"):
+        for name, section in tomllib.loads(file.read_text(encoding="utf-8")).items():
+            texts |= {f"{name}.{key}": text for key, text in section.items()}
+    return texts
+
+
+class _Plurals(Formatter):
+    """`{count:file|files}` and `{count:файл|файла|файлов}` give the number with its word."""
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if len(forms := format_spec.split("|")) == 1:
+            return format(value, format_spec)
+        if len(forms) == 2:
+            return f"{value} {forms[value != 1]}"
+        last = 0 if 11 <= value % 100 <= 14 else value % 10
+        return f"{value} {forms[0 if last == 1 else 1 if 2 <= last <= 4 else 2]}"
 
 
 @dataclass(frozen=True)
@@ -26,4 +42,4 @@ class Texts:
         return cls("ru" if (code or "").lower().startswith(_READ_RUSSIAN) else "en")
 
     def __call__(self, key: str, /, **values: object) -> str:
-        return catalogue(self.language)[key].format(**values)
+        return _Plurals().vformat(catalogue(self.language)[key], (), values)

@@ -1,5 +1,6 @@
 """The values that pass between the core, the store and the front ends."""
 
+from router_core.types.documents import Citation, DocumentPassage
 from router_core.types.memory import (
     ArchivedMessage,
     Author,
@@ -27,6 +28,7 @@ from router_core.types.places import (
     SMART,
     Ask,
     Place,
+    Preferences,
     Role,
     Scope,
     Session,
@@ -63,8 +65,10 @@ __all__ = [
     "Author",
     "Change",
     "ChatMessage",
+    "Citation",
     "Correction",
     "Detour",
+    "DocumentPassage",
     "Ending",
     "Escalation",
     "Exchange",
@@ -76,6 +80,7 @@ __all__ = [
     "Origin",
     "Passage",
     "Place",
+    "Preferences",
     "Proposal",
     "Reason",
     "Recalled",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, NewType
+from zoneinfo import ZoneInfo
 
 Role = NewType("Role", str)
 FAST = Role("FAST")
@@ -48,6 +49,18 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Preferences:
+    """A person's or a group's own settings. None leaves one to the owner's configuration."""
+
+    language: Literal["en", "ru"] | None = None
+    zone: ZoneInfo | None = None
+    instructions: str = ""
+    length: Literal["short", "long"] | None = None
+    auto_memory: Literal["off", "suggest", "auto"] | None = None
+    rag_mode: Literal["off", "command", "llm"] | None = None
+
+
+@dataclass(frozen=True)
 class Ask:
     place: Place
     text: str
@@ -58,6 +71,14 @@ class Ask:
     """The session's last question is put again, and the new answer replaces the old."""
     forwarded: bool = False
     """The words are somebody else's, so they state nothing about the person."""
+    continues: bool = False
+    """It asks for the rest of an answer, so its `role` says nothing about routing."""
+    speaker: str = ""
+    """The person's name, where several people share the conversation."""
+    source: str | None = None
+    """What the front end calls this message, by which an edit of it is recognised."""
+    images: tuple[bytes, ...] = field(default=(), repr=False)
+    preferences: Preferences = Preferences()
 
 
 @dataclass(frozen=True)
