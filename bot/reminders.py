@@ -1,0 +1,102 @@
+"""Sends reminders when they are due: late rather than never, and twice rather than not at all."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+
+from bot.app import App
+from bot.commands.call import Reply
+from bot.commands.reminders import arrival
+from router_core.errors import StoreError
+from router_core.store.reminders import Reminder, ReminderStore
+from router_core.types import utc_now
+
+log = logging.getLogger(__name__)
+
+Send = Callable[[str, Reply], Awaitable[None]]
+
+# A timer sees no other process, no suspend and no change of the clock.
+_RECHECK_SECONDS = 30.0
+_RETRY_SECONDS = 5.0
+_MAX_RETRY_SECONDS = 900
+_REFUSED_RETRY = timedelta(hours=6)
+_REFUSED_LIMIT = timedelta(days=7)
+_PRUNE_EVERY = timedelta(hours=1)
+
+
+class Undeliverable(Exception):
+    """The chat has blocked the bot or lost its access, so trying again soon is no use."""
+
+
+async def deliver_reminders(app: App, front_end: str, send: Send) -> None:
+    """Runs until cancelled. Each chat has its own task, so a stuck one holds up no other."""
+    store, wake, busy = app.store.reminders, asyncio.Event(), set[str]()
+    prune_at = utc_now()
+
+    async def serve(session_key: str) -> None:
+        try:
+            while reminder := await store.first_due(session_key, utc_now()):
+                await _deliver(store, reminder, send)
+        except Exception:
+            log.exception("The reminders of %s cannot be read.", session_key)
+            await asyncio.sleep(_RECHECK_SECONDS)
+        busy.remove(session_key)
+        wake.set()
+
+    store.watchers.add(wake)
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                wake.clear()
+                pause = _RECHECK_SECONDS
+                try:
+                    for session_key, moment in (await store.next_times(front_end)).items():
+                        if (seconds := (moment - utc_now()).total_seconds()) > 0:
+                            pause = min(pause, seconds)
+                        elif session_key not in busy:
+                            busy.add(session_key)
+                            tasks.create_task(serve(session_key))
+                    if utc_now() >= prune_at:
+                        prune_at = utc_now() + _PRUNE_EVERY
+                        await store.prune(utc_now())
+                except StoreError as error:
+                    log.warning("Reminders are waiting for the database. %s", error)
+                    pause = min(pause, _RETRY_SECONDS)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(pause):
+                        await wake.wait()
+    finally:
+        store.watchers.discard(wake)
+
+
+async def _deliver(store: ReminderStore, reminder: Reminder, send: Send) -> None:
+    try:
+        await send(reminder.session_key, arrival(reminder, utc_now()))
+    except Exception as error:
+        log.warning("Reminder %d was not delivered: %r", reminder.id, error)
+        record = partial(_failed, store, reminder, isinstance(error, Undeliverable))
+    else:
+        record = partial(store.delivered, reminder)
+    # Until this is written it is still due, and going back for it would send it again.
+    while True:
+        try:
+            return await record(utc_now())
+        except StoreError as error:
+            log.warning("Reminder %d is waiting for the database. %s", reminder.id, error)
+            await asyncio.sleep(_RETRY_SECONDS)
+
+
+async def _failed(
+    store: ReminderStore, reminder: Reminder, is_refused: bool, now: datetime
+) -> None:
+    since = reminder.refused_since
+    if not is_refused:
+        seconds = min(_RETRY_SECONDS * 2 ** min(reminder.failures, 10), _MAX_RETRY_SECONDS)
+        await store.failed(reminder, now + timedelta(seconds=seconds), since)
+    elif since and now - since >= _REFUSED_LIMIT:
+        await store.remove(reminder)
+    else:
+        await store.failed(reminder, now + _REFUSED_RETRY, since or now)

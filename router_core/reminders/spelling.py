@@ -1,0 +1,68 @@
+"""Brings the many spellings of a number to one, so that the time patterns need only digits."""
+
+import re
+
+_CARDINALS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+    " sixteen seventeen eighteen nineteen twenty thirty forty fifty",
+    "ноль один|одну дв[ае]|двух три|трех четыре|четырех пят[ьи] шест[ьи] сем[ьи] восемь|восьми"
+    " девят[ьи] десят[ьи] одиннадцат[ьи] двенадцат[ьи] тринадцат[ьи] четырнадцат[ьи] пятнадцат[ьи]"
+    " шестнадцат[ьи] семнадцат[ьи] восемнадцат[ьи] девятнадцат[ьи] двадцат[ьи] тридцат[ьи] сорок"
+    " пятьдесят",
+)
+_ORDINALS = (
+    r"zeroth first (?<!\b[1a]\s)(?<!one\s)second third fourth fifth sixth seventh eighth ninth"
+    " tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth"
+    " nineteenth twentieth thirtieth",
+    "нулев~ перв~ втор~ трет(?:ьего|ье|ий|ью) четверт~ пят~ шест~ седьм~ восьм~ девят~ десят~"
+    " одиннадцат~ двенадцат~ тринадцат~ четырнадцат~ пятнадцат~ шестнадцат~ семнадцат~"
+    " восемнадцат~ девятнадцат~ двадцат~ тридцат~".replace("~", "(?:ого|ое|[ыо]й|ую)"),
+)
+_NUMBERS = {
+    word: f"{value}{ending}"
+    for ending, lists in (("", _CARDINALS), ("th", _ORDINALS))
+    for words in lists
+    for value, word in zip((*range(21), 30, 40, 50), words.split(), strict=False)
+}
+_IDIOMS = {
+    "half an hour|полчас(?:ик)?а": "30 min",
+    "(?:a )?quarter of an hour|четверть часа": "15 min",
+    "(?:an|one) hour and a half": "90 min",
+    "half a year|полгода": "6 months",
+    "полтор[аы]": "1.5",
+    "a couple(?: of)?|пару": "2",
+    "ноль ноль": "00",
+}
+_TENS = "twenty|thirty|forty|fifty|двадцат[ьи]|тридцать|сорок|пятьдесят"
+_ONES = "|".join(word for word, value in _NUMBERS.items() if re.fullmatch("[1-9](th)?", value))
+_TOKEN = (
+    rf"(?i)(?:(?P<idiom>{'|'.join(_IDIOMS)})|(?P<digits>\d\d?)-?(?:st|nd|rd|th|го|ого|е|ое)"
+    rf"|(?P<tens>{_TENS}|ноль|oh)[ -](?P<ones>{_ONES})|(?P<half>пол-?)?(?P<number>"
+    rf"{'|'.join(_NUMBERS)}))\b|(?P<space>\s+)|\w+|."
+)
+
+
+def simplified(text: str) -> tuple[str, list[int]]:
+    """In lower case, with "25" and "25th" for any number; and where each character came from."""
+    simple, origins = "", list[int]()
+    for token in re.finditer(_TOKEN, text.replace("ё", "е").replace("Ё", "Е").replace("’", "'")):
+        spelt = _spelt(token)
+        simple += spelt
+        origins += [token.start()] * len(spelt)
+    return simple, [*origins, len(text)]
+
+
+def _spelt(token: re.Match[str]) -> str:
+    if token["idiom"]:
+        return _look_up(token["idiom"], _IDIOMS)
+    if token["digits"]:
+        return f"{token['digits']}th"
+    if token["tens"]:
+        return _look_up(token["tens"], _NUMBERS | {"oh": "0"})[0] + _look_up(token["ones"])
+    if token["number"]:
+        return ("пол " if token["half"] else "") + _look_up(token["number"])
+    return " " if token["space"] else token[0].lower()
+
+
+def _look_up(word: str, table: dict[str, str] = _NUMBERS) -> str:
+    return next(value for each, value in table.items() if re.fullmatch(each, word, re.IGNORECASE))

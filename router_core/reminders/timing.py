@@ -1,0 +1,184 @@
+"""Turns what was said into an exact moment, or says why it cannot."""
+
+from calendar import monthrange
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+from enum import StrEnum, auto
+from zoneinfo import ZoneInfo
+
+from router_core.reminders.dates import months_after, written_date
+from router_core.reminders.recurrence import SECONDS, Repeat, moment_of
+from router_core.reminders.vocabulary import TIME_OF_DAY, When
+
+MIN_PERIOD_MINUTES = 5
+MAX_YEARS = 10
+_USUAL_HOURS = {None: 9, "morning": 9, "afternoon": 14, "evening": 19, "night": 21}
+_DAY = timedelta(1)
+
+
+class Problem(StrEnum):
+    NO_TIME = auto()
+    PAST = auto()
+    IMPOSSIBLE = auto()
+    UNCLEAR = auto()
+    TOO_OFTEN = auto()
+    TOO_FAR = auto()
+
+
+class _Refused(Exception):
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+
+@dataclass(frozen=True)
+class Timing:
+    due: datetime
+    repeat: Repeat | None = None
+    is_assumed: bool = False
+    """No hour was named, so the usual one was taken."""
+
+
+def timing_of(when: When, now: datetime, zone: ZoneInfo) -> Timing | Problem:
+    """`now` is in UTC. This may import dateparser, so call it from a thread."""
+    if when.unclear:
+        return Problem.UNCLEAR
+    if not when.said:
+        return Problem.NO_TIME
+    try:
+        timing = (_repeating if when.period or when.recurs else _once)(when, now, zone)
+    except _Refused as refusal:
+        return refusal.problem
+    if timing.due <= now:
+        # "Today" and "tonight" are not over when their usual hour is.
+        is_today = timing.due.astimezone(zone).date() == now.astimezone(zone).date()
+        return Problem.NO_TIME if timing.is_assumed and is_today else Problem.PAST
+    return Problem.TOO_FAR if timing.due.year > now.year + MAX_YEARS else timing
+
+
+def _once(when: When, now: datetime, zone: ZoneInfo) -> Timing:
+    local = now.astimezone(zone)
+    today = local.date()
+    if when.delay and when.said == {"delay"}:
+        # Days keep the wall-clock time, and hours are elapsed time.
+        start = moment_of(_day(when, today), local.time(), zone) if any(when.delay[:2]) else now
+        return Timing(start + timedelta(seconds=when.delay[2]))
+    if when.delay and when.delay[2]:
+        raise _Refused(Problem.UNCLEAR)
+    day, readings = _day(when, today), _readings(when)
+    if when.said <= TIME_OF_DAY:
+        options = [(each, reading) for each in (today, today + _DAY) for reading in readings]
+        if when.said == {"clock"} and local.hour < 5 and readings[0] < 18 * 60:
+            # At half past midnight, "at 2" is soon.
+            options.insert(0, (today, readings[0] % 720 if readings[0] > 779 else readings[0]))
+    elif when.weekdays and day == today and not (when.date or when.days_ahead == 0):
+        later = today + timedelta(1 if when.weekdays == (5, 6) and day.weekday() == 5 else 7)
+        options = [(day, readings[0])] * bool(when.said & TIME_OF_DAY) + [(later, readings[0])]
+    else:
+        options = [(day, reading) for reading in readings]
+    moments = [moment_of(each + _DAY * (at // 1440), _clock(at), zone) for each, at in options]
+    due = next((moment for moment in moments if moment > now), moments[0])
+    return Timing(due, is_assumed=not when.clock)
+
+
+def _repeating(when: When, now: datetime, zone: ZoneInfo) -> Timing:
+    unit, every = when.period or ("day", 1)
+    seconds = SECONDS[unit] * every
+    if seconds < MIN_PERIOD_MINUTES * 60:
+        raise _Refused(Problem.TOO_OFTEN)
+    if seconds > MAX_YEARS * SECONDS["year"]:
+        raise _Refused(Problem.TOO_FAR)
+    if unit in ("minute", "hour"):
+        if when.said != {"period"}:
+            raise _Refused(Problem.UNCLEAR)
+        first = now + timedelta(seconds=seconds)
+        return Timing(first, Repeat(unit, every, first))
+    if when.weekdays and (unit, every) == ("day", 1):
+        unit = "week"
+    if (when.weekdays and unit != "week") or (when.month_day is not None and unit != "month"):
+        raise _Refused(Problem.UNCLEAR)
+    today, clock = now.astimezone(zone).date(), _clock(_readings(when)[0])
+    day = _day(replace(when, weekdays=None, month_day=None), today)
+    month_day = day.day if when.month_day is None else _month_day(when)
+    start = moment_of(day, time(12), zone)
+    repeat = Repeat(unit, every, start, clock, when.weekdays or (day.weekday(),), month_day)
+    if when.weekdays or when.month_day is not None:
+        # "Every other Monday" begins with the nearest one.
+        repeat = replace(repeat, start=replace(repeat, every=1).after(now, zone))
+    return Timing(repeat.after(now, zone), repeat, is_assumed=not when.clock)
+
+
+def _day(when: When, today: date) -> date:
+    months, days, _ = when.delay or (0, 0, 0)
+    if months > 12 * MAX_YEARS:
+        raise _Refused(Problem.TOO_FAR)
+    day = months_after(today, months + (when.next == "month")) + timedelta(days)
+    day += timedelta((when.days_ahead or 0) + 7 * (when.next == "week"))
+    is_moved = bool(when.said & {"delay", "next", "days_ahead"})
+    if when.date:
+        named = _written(when.date, when.year, today)
+        if is_moved and named != day:
+            raise _Refused(Problem.UNCLEAR)
+        day = named
+    elif when.month_day is not None:
+        day = _with_month_day(when, day.replace(day=1) if is_moved else day)
+    if not when.weekdays:
+        return day
+    if len(when.weekdays) > 1 and when.weekdays != (5, 6):
+        raise _Refused(Problem.UNCLEAR)
+    if when.said & {"date", "month_day", "days_ahead"}:
+        if day.weekday() not in when.weekdays:
+            raise _Refused(Problem.UNCLEAR)
+        return day
+    if is_moved:
+        return day + timedelta(when.weekdays[0] - day.weekday())
+    return day + timedelta(min((each - day.weekday()) % 7 for each in when.weekdays))
+
+
+def _written(day_and_month: str, year: int | None, today: date) -> date:
+    # Far enough for the next 29 February.
+    for each in [year] if year else range(today.year, today.year + 5):
+        if (day := written_date(day_and_month, each)) and (year or day >= today):
+            return day
+    raise _Refused(Problem.IMPOSSIBLE)
+
+
+def _month_day(when: When) -> int:
+    """Zero stands for the last day."""
+    if (day := when.month_day or 31) > 31:
+        raise _Refused(Problem.IMPOSSIBLE)
+    return day
+
+
+def _with_month_day(when: When, day: date) -> date:
+    wanted = _month_day(when) if when.month_day else monthrange(day.year, day.month)[1]
+    while day.day != wanted:
+        day += _DAY
+    return day
+
+
+def _readings(when: When) -> list[int]:
+    """The minutes after midnight that may be meant, the likeliest first."""
+    hour, minute = when.clock or (_USUAL_HOURS[when.part], 0)
+    if hour > 24 or minute > 59 or (when.half == "am" and hour > 12):
+        raise _Refused(Problem.IMPOSSIBLE)
+    if not when.clock or hour > 12:
+        hours = [hour]
+    elif when.half in ("am", "pm"):
+        hours = [hour % 12 + 12 * (when.half == "pm")]
+    elif when.half == "exact" or when.part == "morning":
+        hours = [hour]
+    elif when.part == "night" or (when.part == "evening" and hour == 12):
+        hours = [24] if hour == 12 else [hour + 12] if hour > 5 else [hour]
+    elif when.part:
+        hours = [hour if hour > 9 and when.part == "afternoon" else hour + 12]
+    elif hour == 12:
+        hours = [12]
+    else:
+        hours = [hour + 12] if (hour, minute) <= (6, 0) else [hour, hour + 12]
+    if hours[0] < 6 and (when.part == "night" or hour == 0):
+        hours.append(hours[0] + 24)  # "Tonight at 1" is after midnight.
+    return [each * 60 + minute for each in hours]
+
+
+def _clock(minutes: int) -> time:
+    return time(*divmod(minutes % 1440, 60))

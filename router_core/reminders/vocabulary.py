@@ -1,0 +1,249 @@
+"""The ways to say a time, in Russian and English, each with what it tells about it."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
+
+from router_core.reminders.recurrence import SECONDS, Unit
+
+Part = Literal["morning", "afternoon", "evening", "night"]
+_Key = TypeVar("_Key")
+_Found = re.Match[str]
+
+
+@dataclass(frozen=True)
+class When:
+    """What was said, before any calendar is consulted."""
+
+    clock: tuple[int, int] | None = None
+    half: Literal["am", "pm", "exact"] | None = None
+    part: Part | None = None
+    days_ahead: int | None = None
+    delay: tuple[int, int, int] | None = None
+    """Months, days and seconds."""
+    date: str | None = None
+    year: int | None = None
+    month_day: int | None = None
+    weekdays: tuple[int, ...] | None = None
+    next: Literal["week", "month"] | None = None
+    period: tuple[Unit, int] | None = None
+    recurs: bool | None = None
+    """As "every Monday" or "every morning" do, which name no period."""
+    unclear: bool | None = None
+
+    @property
+    def said(self) -> set[str]:
+        return {name for name, value in vars(self).items() if value is not None}
+
+    def __or__(self, other: "When") -> "When":
+        added = {name: getattr(other, name) for name in other.said}
+        if any(getattr(self, name) not in (None, value) for name, value in added.items()):
+            added["unclear"] = True
+        return replace(self, **added)
+
+
+TIME_OF_DAY = {"clock", "half", "part"}
+
+_UNITS: dict[Unit | Literal["second"], str] = {
+    "second": "sec(?:ond)?s?|сек(?:унд[уы]?)?",
+    "minute": r"min(?:ute)?s?|мин(?:ут(?:[уы]|к[уи]|ок)?)?|(?<=\d)[mм]",
+    "hour": r"h(?:ou)?rs?|час(?:а|ов|ик)?|ч|(?<=\d)h",
+    "day": r"days?|день|дн(?:я|ей)|сут(?:ки|ок)|(?<=\d)d",
+    "week": "weeks?|недел(?:[юиь]|ьку)",
+    "month": "months?|месяц(?:а|ев)?",
+    "year": "years?|года?|лет",
+}
+_ADVERBS: dict[Unit, str] = {
+    "hour": "hourly|ежечасно",
+    "day": "daily|everyday|ежедневно",
+    "week": "weekly|еженедельно",
+    "month": "monthly|ежемесячно",
+    "year": "yearly|annually|ежегодно",
+}
+_WEEKDAYS = {
+    (0, 1, 2, 3, 4): "mon(?:day)?(?: to | through |-)fri(?:day)?|с понедельника по пятницу"
+    "|(?:week|work|working )days?|будням|будни|(?:будн|рабоч)и[йем] (?:день|дни|дням)",
+    (5, 6): "weekends?|выходны[емхй](?: дням)?",
+    (0,): "mon(?:days?)?|понедельник(?:ам)?|пн",
+    (1,): "tue(?:s|sdays?)?|вторник(?:ам)?|вт",
+    (2,): "wed(?:nesdays?)?|сред(?:[ау]|ам)|ср",
+    (3,): "thu(?:rs?|rsdays?)?|четверг(?:ам)?|чт",
+    (4,): "fri(?:days?)?|пятниц(?:[ау]|ам)|пт",
+    (5,): "sat(?:urdays?)?|суббот(?:[ау]|ам)|сб",
+    (6,): "sundays?|(?<!the )sun|воскресень(?:е|ям)|вс",
+}
+_DAYS_AHEAD = {
+    2: "(?:the )?day after tomorrow|после ?завтра",
+    1: "tomorrow|tmrw?|завтра",
+    0: "today|сегодня",
+    -1: "yesterday|вчера",
+    -2: "позавчера",
+}
+_PARTS: dict[Part, str] = {
+    "morning": "mornings?|утр(?:[оа]|ом|ам)",
+    "afternoon": "afternoons?|дн(?:ем|я)|обед|после обеда",
+    "evening": "evenings?|вечер(?:а|ом|ам)?",
+    "night": "(?:to)?nights?|ноч(?:[ьи]|ью|ам)",
+}
+_UNIT, _WEEKDAY = (f"(?:{'|'.join(table.values())})" for table in (_UNITS, _WEEKDAYS))
+_MONTH = (
+    "(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?|янв(?:аря)?|фев(?:раля)?|мар(?:та)?"
+    "|апр(?:еля)?|мая|ию[нл]я?|авг(?:уста)?|сен(?:тября)?|окт(?:ября)?|ноя(?:бря)?|дек(?:абря)?)"
+)
+_YEAR = r"(?:,? (?P<year>20\d\d)(?: года?| г\.?)?)?"
+_EACH = "(?:every|each|кажд(?:ый|ую|ое|ые|ого))"
+_ON = "(?:(?:on|for|во?|на) )?"
+_ON_OR_EACH = f"(?:(?P<each>{_EACH}) |{_ON})"
+_AT = "(?:(?:at|at about|around|for|во?|к|на|около|примерно в|ровно в) )"
+_AMOUNT = rf"(?:(\d{{1,4}}(?:[.,]\d)?|an?)( and a half| с половиной)? ?)?({_UNIT})\b"
+_HALF = r"(?: ?(?P<half>[ap])\.?m\b\.?| (?P<part>утра|дня|вечера|ночи))?"
+_COUNTED = rf"(?! (?:{_UNIT}|%|раза?|шт|(?:магазин|кабинет|класс|мест|подъезд|этаж|человек)\w*)\b)"
+_PART = "(?:morning|afternoon|evening|night)"
+
+
+def _which(table: dict[_Key, str], word: str) -> _Key:
+    # The digit is for the units of one letter, which count only after one.
+    return next(key for key, each in table.items() if re.fullmatch(f"0(?:{each})", f"0{word}"))
+
+
+def _amounts(text: str) -> Iterator[tuple[float, Unit]]:
+    for number, half, word in re.findall(_AMOUNT, text):
+        count = float(number.replace(",", ".") if number[:1].isdigit() else 1) + bool(half) / 2
+        unit = _which(_UNITS, word)
+        yield (count / 60, "minute") if unit == "second" else (count, unit)
+
+
+def _delay(text: str) -> When:
+    months = days = seconds = 0.0
+    for count, unit in _amounts(text):
+        if unit in ("month", "year"):
+            months += count * (12 if unit == "year" else 1)
+        elif unit in ("day", "week"):
+            days += count * (7 if unit == "week" else 1)
+        else:
+            seconds += count * SECONDS[unit]
+    days += round(months % 1 * 30)
+    return When(delay=(int(months), int(days), round(seconds + days % 1 * SECONDS["day"])))
+
+
+def _period(found: _Found) -> When:
+    count, unit = next(_amounts(found["amount"]))
+    if count % 1:
+        count, unit = count * SECONDS[unit] / 60, "minute"
+    return When(period=(unit, int(count) * (2 if found["other"] else 1)))
+
+
+def _date(found: _Found) -> When:
+    day, month, year = found["day"], found["month"], found["year"]
+    return When(
+        date=f"{day}.{month}" if month.isdigit() else f"{day} {month}",
+        year=(int(year) + (2000 if len(year) == 2 else 0)) if year else None,
+        period=("year", 1) if found.groupdict().get("each") else None,
+    )
+
+
+def _slashed_date(found: _Found) -> When:
+    first, second = int(found["day"]), int(found["month"])
+    if second > 12:
+        return replace(_date(found), date=f"{second}.{first}")
+    # 3/4 is in March for some and in April for others.
+    return replace(_date(found), unclear=(first <= 12 and first != second) or None)
+
+
+def _weekdays(found: _Found) -> When:
+    names = re.findall(rf"\b{_WEEKDAY}\b", found["days"])
+    days = tuple(sorted({day for name in names for day in _which(_WEEKDAYS, name)}))
+    is_plural = len(days) > 4 or names[0].endswith(("days", "ends"))
+    return When(
+        weekdays=days,
+        recurs=bool(found["each"]) or is_plural or None,
+        period=("week", 2) if found["other"] else None,
+        next="week" if found["next"] else None,
+        part=_which(_PARTS, found["part"]) if found["part"] else None,
+    )
+
+
+def _time(found: _Found, hour: int, minute: int, *, is_exact: bool = False) -> When:
+    half: Literal["am", "pm", "exact"] | None = "exact" if is_exact else None
+    if found["half"]:
+        half = "am" if found["half"] == "a" else "pm"
+    return When((hour, minute), half, _which(_PARTS, found["part"]) if found["part"] else None)
+
+
+def _clock(found: _Found) -> When | None:
+    hour, is_marked = int(found["hour"]), found["half"] or found["part"] not in (None, "дня")
+    if not (is_marked or found["mark"] == ":"):
+        has_a_sign = found["at"] or found["mark"] == "." or "clock" in found[0]
+        if hour > 24 or not has_a_sign:
+            return None
+    return _time(found, hour, int(found["minute"] or 0), is_exact=found["hour"][0] == "0")
+
+
+def _near_the_hour(found: _Found) -> When:
+    minutes = {"h": 30, "п": 30, "q": 15, "ч": 15}.get(found["by"][0]) or int(found["by"])
+    is_before = re.search(r"\b(?:to|без)\b", found[0])
+    # "Половина десятого" is half of the tenth hour.
+    hour = int(found["hour"]) - bool(is_before or found[0].count("th"))
+    return _time(found, hour or 12, 60 - minutes if is_before else minutes)
+
+
+# In order: what one has taken, the later ones do not see.
+RULES: dict[str, Callable[[_Found], When | None]] = {
+    # Conditions that a reminder cannot keep. Dropping them would set the wrong one.
+    rf"(?:{_EACH} |{_ON}(?:the )?)(?:\dth|last|последн\w+|прошл\w+) {_WEEKDAY}(?: of)?"
+    rf"|{_EACH} \dth (?:day|week|день|неделю)|until|till|except|starting|кроме|начиная"
+    r"|(?:from|between|с|до) \d\d?(?:[:.]\d\d|th| ?[ap]m)?(?! \w+[ая]ми)|в течение"
+    rf"|for \d+ (?:days|weeks|months)|(?:за |{_AMOUNT} )(?:before|\S+ (?:\S+ )?до)"
+    r"|(?:utc|gmt)(?:[+-]\d+)?|[ecp][sd]t|cet|(?:по )?мск|по москве": lambda _: When(unclear=True),
+    rf"{_ON_OR_EACH}(?:the )?(?<!at )(?P<day>\d\d?)(?:th)? (?:of )?{_MONTH}{_YEAR}": _date,
+    rf"{_ON_OR_EACH}{_MONTH}\.? (?:the )?(?P<day>\d\d?)(?:th)?{_YEAR}": _date,
+    rf"{_ON}(?P<year>20\d\d)-(?P<month>\d\d)-(?P<day>\d\d)": _date,
+    rf"{_ON}(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>(?:20)?\d\d)": _date,
+    r"(?:(?:on|на) |(?<!\bв )(?<!\bк )(?<!at ))(?P<day>\d\d?)\.(?P<month>0[1-9]|1[0-2])"
+    r"(?P<year>)(?! ?[ap]m| утра| вечера)": _date,
+    rf"{_ON}(?P<day>\d\d?)/(?P<month>\d\d?)(?:/(?P<year>(?:20)?\d\d))?": _slashed_date,
+    rf"(?:(?P<each>{_EACH}|по) (?P<other>other )?|{_ON}(?:(?P<next>next|следующ\w+) "
+    r"|(?:this coming|this|the|эт\w\w?|ближайш\w+) )?)"
+    rf"(?P<days>{_WEEKDAY}(?:(?:,|,? and| и| &) (?:(?:on|во?|по|{_EACH}) )?{_WEEKDAY}){{0,6}})"
+    rf"(?: (?P<part>{_PART})s?)?": _weekdays,
+    rf"(?:(?:of )?{_EACH}|once|раз в) (?P<other>other )?(?P<amount>{_AMOUNT})": _period,
+    "|".join(_ADVERBS.values()): lambda found: When(period=(_which(_ADVERBS, found[0]), 1)),
+    rf"(?:in|after|через|спустя) (?:about |примерно )?(?P<all>{_AMOUNT}"
+    rf"(?:,? ?(?:and |и )?(?=\d){_AMOUNT}){{0,2}})": lambda found: _delay(found["all"]),
+    rf"({_UNIT}) через (\d\d?)": lambda found: _delay(f"{found[2]} {found[1]}"),
+    rf"(?:for|на) (\d+ (?:{_UNITS['minute']}))": lambda found: _delay(found[1]),
+    rf"{_AT}?(?:a )?(?P<by>half|quarter|[1-5]?[05](?= past)) (?:past|to) (?P<hour>\d\d?)"
+    rf"{_HALF}": _near_the_hour,
+    rf"{_AT}?(?P<by>пол|половин[еау]|четверть) (?P<hour>\d\d?)th{_HALF}": _near_the_hour,
+    rf"{_AT}?без (?P<by>четверти|[12]?[05])(?: минут)? (?P<hour>\d\d?){_HALF}": _near_the_hour,
+    rf"{_ON_OR_EACH}(?:the (\d\d?)th(?= |$)(?! (?!at|to|of|in|about|that)[a-z])"
+    r"|(\d\d?)(?:th)? числ[ао]"
+    r"|(?:the |at the )?(?:last day|последний день|последнего числа"
+    r"|(?:end|конце)(?= of the m| мес)))"
+    r"(?: of the month| месяца)?": lambda found: When(
+        month_day=int(found[2] or found[3] or 0), period=("month", 1) if found["each"] else None
+    ),
+    rf"{_ON}(?:next|следующ\w+) (week|недел[еюи]|month|месяце?)": lambda found: When(
+        next="week" if found[1][0] in "wн" else "month"
+    ),
+    rf"(?:for |на )?({'|'.join(_DAYS_AHEAD.values())})(?: ({_PART}))?": lambda found: When(
+        days_ahead=_which(_DAYS_AHEAD, found[1]),
+        part=_which(_PARTS, found[2]) if found[2] else None,
+    ),
+    rf"{_AT}?(?:12 )?(?:noon|midday|полдень)": lambda _: When((12, 0), "exact"),
+    rf"{_AT}?(?:12 )?(?:midnight|полночь)": lambda _: When((24, 0), "exact"),
+    rf"[вк] часу?{_HALF}": lambda found: _time(found, 1, 0),
+    rf"(?P<at>{_AT})?(?P<hour>\d\d?)(?:(?P<mark>[:.]|(?:-| )(?=[0-5][05])| час\w* )"
+    rf"(?P<minute>\d\d)(?: минут\w?)?)?(?: o'?clock| час(?:а|ов|ам)?| ч)?{_HALF}{_COUNTED}": _clock,
+    rf"(?:{_EACH}|по) ({_PART}|утро|вечер|ночь|(?:утр|вечер|ноч)ам)": lambda found: When(
+        part=_which(_PARTS, found[1]), recurs=True
+    ),
+    rf"(?:for )?(?:this (?={_PART})|(?=tonight))(\w+)": lambda found: When(
+        part=_which(_PARTS, found[1]), days_ahead=0
+    ),
+    rf"(?:(?:in the|at) (?={_PART})|с (?=утра)|в (?=обед)|на (?=утро|вечер)"
+    r"|(?=утром|днем|вечером|ночью|после обеда))"
+    rf"({'|'.join(_PARTS.values())})": lambda found: When(part=_which(_PARTS, found[1])),
+}
