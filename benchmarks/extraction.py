@@ -26,7 +26,7 @@ async def main() -> None:
     options = parser.parse_args()
     right, confident, found, calls, unreadable = (list[bool]() for _ in range(5))
     async with scratch_app() as app:
-        extractor = Extractor(app.store, app.curator, may_save=False)
+        extractor = Extractor(app.store, app.curator, "suggest")
         model = Background(app.fleet.queues[MAIN_SERVER].station, RoleConfig(FAST, options.model))
         for item in read_jsonl(options.file):
             message = ArchivedMessage(0, OWNER, "", Author.PERSON, "", item["message"], utc_now())

@@ -5,6 +5,7 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import Literal
 
+from router_core.documents.library import Library
 from router_core.engine import Engine
 from router_core.engine.idle import Idle
 from router_core.engine.recollection import Recollection
@@ -21,6 +22,7 @@ from router_core.memory.history.search import History
 from router_core.routing.classifier import shipped_classifier
 from router_core.routing.router import Router
 from router_core.settings import Settings
+from router_core.speech import Transcriber
 from router_core.store import Store, open_store
 from router_core.types import GLOBAL, OWNER, Place, user_scope
 
@@ -38,12 +40,14 @@ class App:
     router: Router
     memory: FactMemory
     history: History
+    library: Library
     forgetting: Forgetting
     curator: Curator
     recollection: Recollection
     idle: Idle
     upkeep: Upkeep
     engine: Engine
+    transcriber: Transcriber
 
     async def owner_id(self) -> int | None:
         paired: int | None = await self.store.state.get(PAIRED_OWNER)
@@ -76,11 +80,13 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         history = History(store, embedder, calibration, settings.timezone)
         forgetting = Forgetting(store, memory, history)
         curator = Curator(store, memory, forgetting)
-        recollection = Recollection(settings, store, memory, history)
-        extractor = Extractor(store, curator, may_save=settings.auto_memory == "auto")
+        library = Library(store, embedder, calibration)
+        recollection = Recollection(settings, store, memory, history, library)
+        extractor = Extractor(store, curator, settings.auto_memory)
         upkeep = Upkeep(recollection, fleet, extractor, idle)
         yield App(
             *(settings, store, server, fleet, embedder, router),
-            *(memory, history, forgetting, curator, recollection),
+            *(memory, history, library, forgetting, curator, recollection),
             *(idle, upkeep, Engine(recollection, fleet, embedder, router, upkeep, idle)),
+            Transcriber(settings),
         )

@@ -25,6 +25,7 @@ async def prune_sessions(app: App) -> None:
     await refresh_usage(app)  # the statistics come from the traces that are about to go
     now = utc_now()
     idle_since = now - timedelta(days=app.settings.session_idle_days)
+    await app.store.documents.drop_attachments(idle_since)
     if pruned := await app.store.sessions.prune(idle_since, now):
         log.info("Closed %d idle sessions; their messages stay in the archive.", pruned)
 
@@ -33,6 +34,11 @@ async def catch_up(app: App) -> None:
     """With what the command line has imported, and what failed while Ollama was away."""
     app.upkeep.wake()
     await app.idle.run(app.memory.embed_missing)
+
+
+async def sync_documents(app: App) -> None:
+    await app.library.sync_folders()
+    app.upkeep.wake()
 
 
 async def consolidate_facts(app: App) -> None:
@@ -69,6 +75,7 @@ SCHEDULE = {
     prune_sessions: timedelta(hours=1),
     refresh_usage: timedelta(minutes=5),
     catch_up: timedelta(minutes=10),
+    sync_documents: timedelta(minutes=10),
     warm_searches: timedelta(hours=1),
     consolidate_facts: timedelta(hours=6),
     adapt_router: timedelta(minutes=30),

@@ -1,12 +1,16 @@
 """A turn in words: the notes under an answer, `/why`, and the turn object."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from itertools import groupby
 from typing import assert_never
 
 from bot.locales import Texts
 from router_core.events import Correcting, Escalated, Failed, Waiting
 from router_core.memory.words import has_cyrillic
 from router_core.types import Ending, Fault, FaultKind, Route, Trace, Turn, Verdict
+
+_PLACES_CITED = 4
 
 
 def announce(event: Waiting | Escalated | Correcting | Failed, say: Texts) -> str:
@@ -28,7 +32,18 @@ def announce(event: Waiting | Escalated | Correcting | Failed, say: Texts) -> st
 def notes(trace: Trace, say: Texts) -> list[str]:
     """What a person must know before they rely on the answer."""
     found = []
-    if trace.question_shortened:
+    if omitted := trace.omission:
+        errors = "all" if omitted.of_errors and not omitted.errors else "some"
+        lines = [say("note.lines_left_out", lines=omitted.lines, total=omitted.of_lines)]
+        lines += [
+            say(
+                f"note.{errors}_errors",
+                kept=omitted.of_errors - omitted.errors,
+                total=omitted.of_errors,
+            )
+        ] * bool(omitted.of_errors)
+        found.append(" ".join(lines))
+    elif trace.question_shortened:
         found.append(say("note.shortened"))
     if (detour := trace.detour) and detour.failure:
         failure = say(f"failure.{detour.failure}")
@@ -57,7 +72,30 @@ def notes(trace: Trace, say: Texts) -> list[str]:
         cut_off_said and trace.ending is Ending.OUT_OF_TOKENS
     ):
         found.append(say(f"note.{trace.ending}"))
-    return found + _warning(trace, say)
+    return found + _sources(trace, say) + _warning(trace, say)
+
+
+def _sources(trace: Trace, say: Texts) -> list[str]:
+    """Written by us, since a small model may cite nothing, or wrongly."""
+    found = []
+    for name, group in groupby(trace.citations, lambda cited: cited.name):
+        cited = list(group)
+        if pages := sorted({each.page for each in cited if each.page}):
+            where = say("note.pages", pages=_ranges(pages))
+        elif headings := list(dict.fromkeys(each.heading for each in cited if each.heading)):
+            more = ["…"] * (len(headings) > _PLACES_CITED)
+            where = ", ".join([*(f"«{each}»" for each in headings[:_PLACES_CITED]), *more])
+        else:
+            where = say("note.from_line", line=cited[0].line or 1)
+        found.append(say("note.source", name=name, where=where))
+    if trace.parts_seen:
+        found.append(say("note.parts_seen", seen=trace.parts_seen[0], total=trace.parts_seen[1]))
+    return found
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    runs = (list(run) for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    return ", ".join(f"{run[0][1]}–{run[-1][1]}" if run[1:] else str(run[0][1]) for run in runs)
 
 
 def _warning(trace: Trace, say: Texts) -> list[str]:
@@ -115,6 +153,7 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
         "history_messages": trace.history_messages,
         "memory_used": [{"id": fact.id, "fact": fact.text} for fact in turn.memory_used],
         "history_passages": trace.passages,
+        "sources": list(map(asdict, dict.fromkeys(trace.citations))),
         "prompt_tokens": trace.prompt_tokens,
         "answer_tokens": trace.answer_tokens,
         "latency_ms": trace.latency_ms,

@@ -71,3 +71,8 @@ class OutOfMemory(ModelError):
 class QueueFull(ModelError):
     kind = "busy"
     template = "Too many messages wait for {model}. Try again soon, or raise STRELKA_QUEUE_LIMIT."
+
+
+class NoVision(ModelError):
+    kind = "blind"
+    template = "None of the roles' models can see images. Give a role one that can, as gemma3 does."

@@ -3,6 +3,7 @@ from pathlib import Path
 from string import Formatter
 
 from bot.commands import COMMANDS
+from bot.commands.preferences import CHOICES
 from bot.locales import catalogue
 from bot.logs import redact
 from router_core.errors import ModelError
@@ -32,6 +33,12 @@ def test_every_key_that_the_code_uses_has_a_text():
     built |= {"outcome": set(Result) - {Result.OFFERED}, "source": Source, "history": Author}
     built |= {"wait": Wait, "speed": vars(Speed())}
     built["note"] = [ending for ending in Ending if ending is not Ending.COMPLETE]
+    built["speech"] = ["no_extra", "no_model", "unreadable", "too_long", "silent", "failed"]
+    built["settings"] = [
+        key
+        for name, values in CHOICES.items()
+        for key in (name, f"ask_{name}", *(f"{name}_{v}".replace("-", "default") for v in values))
+    ]
     used = {f"{section}.{name}" for section, names in built.items() for name in names}
     sections = "|".join({key.split(".")[0] for key in catalogue("en")})
     for source in (Path(__file__).parents[1] / "bot").rglob("*.py"):

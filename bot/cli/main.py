@@ -68,6 +68,15 @@ def _parser() -> argparse.ArgumentParser:
     searching = add(past, "search", "data:search_history", "show the best messages for each query")
     _add_jsonl(searching, '{"id", "query"}')
     searching.add_argument("--limit", metavar="K", type=int, default=10, help="refs for each query")
+
+    docs = commands.add_parser("docs", help="keep files in your knowledge base")
+    files = docs.add_subparsers(metavar="ACTION", required=True)
+    adding = add(
+        files, "add", "documents:add", "index a file, or a folder that is then kept current"
+    )
+    adding.add_argument("path", type=Path)
+    add(files, "list", "documents:show", "list the files and folders")
+    add(files, "remove", "documents:remove", "take a file or folder out").add_argument("name")
     return parser
 
 

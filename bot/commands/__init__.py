@@ -7,22 +7,42 @@ from dataclasses import dataclass, replace
 
 from bot.commands import (
     admin,
+    answer,
+    belongings,
     context,
     conversation,
+    documents,
     editing,
     facts,
     forgetting,
     history,
     models,
     outcomes,
+    preferences,
+    reminders,
+    sessions,
+    users,
 )
-from bot.commands.call import Button, Call, Reply
+from bot.commands.awaiting import take_awaited
+from bot.commands.call import Button, Call, Reply, open_call
 from bot.locales import Texts
 from router_core.memory.phrases import spoken_command
 from router_core.memory.words import has_cyrillic
+from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.types import Ask
 
-__all__ = ["COMMANDS", "Button", "Call", "Reply", "parse_command", "respond", "waits_its_turn"]
+__all__ = [
+    "COMMANDS",
+    "Button",
+    "Call",
+    "Reply",
+    "asked_by",
+    "offered_commands",
+    "open_call",
+    "parse_command",
+    "respond",
+    "waits_its_turn",
+]
 
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+(.*))?", re.DOTALL | re.ASCII)
 
@@ -35,6 +55,11 @@ class Command:
     """Runs even while an answer is being written."""
     listed: bool = True
     """The others are reached by buttons."""
+    private_only: bool = False
+
+    def is_offered(self, *, to_admin: bool, in_group: bool) -> bool:
+        is_private = self.admins_only or self.private_only
+        return self.listed and self.admins_only <= to_admin and not (in_group and is_private)
 
 
 @dataclass(frozen=True)
@@ -49,9 +74,7 @@ async def _start(call: Call) -> Reply:
 
 
 async def _help(call: Call) -> Reply:
-    names = (
-        name for name, each in COMMANDS.items() if each.listed and each.admins_only <= call.is_admin
-    )
+    names = offered_commands(to_admin=call.is_admin, in_group=call.place.is_group)
     return Reply("\n".join(f"/{name} — {call.say(f'menu.{name}')}" for name in names))
 
 
@@ -68,6 +91,14 @@ COMMANDS = {
     "memory": Command(facts.memory),
     "search_history": Command(history.search_history),
     "context": Command(context.context),
+    "sessions": Command(sessions.sessions),
+    "docs": Command(documents.docs),
+    "remind": Command(reminders.remind),
+    "settings": Command(preferences.settings),
+    "export": Command(belongings.export),
+    "erase_me": Command(belongings.erase_me, private_only=True),
+    "answer": Command(answer.answer, listed=False),
+    "reminder": Command(reminders.reminder, listed=False, at_once=True),
     "fact": Command(editing.fact, listed=False),
     "forget_said": Command(forgetting.forget_said, listed=False),
     "erase": Command(forgetting.erase, listed=False),
@@ -76,8 +107,17 @@ COMMANDS = {
     "more_history": Command(history.more_history, listed=False),
     "health": Command(admin.health, admins_only=True, at_once=True),
     "stats": Command(admin.stats, admins_only=True, at_once=True),
+    "users": Command(users.users, admins_only=True, at_once=True),
     "models": Command(models.models, admins_only=True, at_once=True),
 }
+
+
+def offered_commands(*, to_admin: bool, in_group: bool) -> list[str]:
+    return [
+        name
+        for name, command in COMMANDS.items()
+        if command.is_offered(to_admin=to_admin, in_group=in_group)
+    ]
 
 
 def parse_command(text: str) -> Parsed | None:
@@ -97,12 +137,27 @@ def waits_its_turn(text: str) -> bool:
 
 async def respond(text: str, call: Call) -> Reply | Ask | None:
     """A command's reply, a question for the engine, or nothing when a running turn will speak."""
-    parsed, awaited = parse_command(text), await editing.awaited_edit(call)
+    outcome = await _outcome(text, call)
+    return asked_by(call, outcome) if isinstance(outcome, Ask) else outcome
+
+
+def asked_by(call: Call, ask: Ask) -> Ask:
+    return replace(ask, preferences=call.preferences, speaker=call.speaker)
+
+
+def _in_words(text: str) -> Parsed | None:
+    if asks_for_a_reminder(text):
+        return Parsed("remind", None, text)
+    spoken = spoken_command(text)
+    return spoken and Parsed(spoken[0], None, spoken[1])
+
+
+async def _outcome(text: str, call: Call) -> Reply | Ask | None:
+    parsed, awaited = parse_command(text), await take_awaited(call)
     if parsed is None:
         if awaited:
-            parsed = Parsed("fact", None, f"{awaited} {text}")
-        elif spoken := spoken_command(text):
-            parsed = Parsed(spoken[0], None, spoken[1])
+            parsed = Parsed(awaited[0], None, f"{awaited[1]} {text}")
+        elif parsed := _in_words(text):
             # The reply is in the language that was spoken, as an answer would be.
             call = replace(call, say=Texts("ru" if has_cyrillic(text) else "en"), is_spoken=True)
         else:
@@ -114,9 +169,10 @@ async def respond(text: str, call: Call) -> Reply | Ask | None:
     command = COMMANDS[parsed.name]
     if command.admins_only and not call.is_admin:
         return Reply(call.say("chat.admins_only"))
-    if command.admins_only and call.place.is_group:
+    if (command.admins_only or command.private_only) and call.place.is_group:
         return Reply(call.say("chat.private_only"))
-    return await command.run(replace(call, argument=parsed.argument))
+    argument = parsed.argument or (call.quoted if parsed.name == "remember" else "")
+    return await command.run(replace(call, argument=argument))
 
 
 def _closest(name: str) -> str | None:

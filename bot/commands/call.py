@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -22,11 +22,15 @@ class Call:
     """For a slow command. Each text replaces the one before."""
     is_spoken: bool = False
     """It was put in words, as "forget…", so it may have been misunderstood."""
-    preferences: Preferences = Preferences()
+    preferences: Preferences = field(default_factory=Preferences)
     """The place's: in a group, the group's own."""
     own_zone: ZoneInfo | None = None
     """In a group, the speaker's time zone, if they have set one."""
     speaker: str = ""
+    client_language: str = "en"
+    """That of the person's Telegram or terminal, which a preference overrides."""
+    quoted: str = ""
+    """The text that the message replies to."""
 
     @property
     def zone(self) -> ZoneInfo:
@@ -72,6 +76,29 @@ class Reply:
     """After a button: it takes the place of the button's message, follows it, or only flashes."""
     letters: tuple[tuple[int, "Reply"], ...] = ()
     """What to send to other Telegram chats, by their ids."""
+
+
+async def open_call(
+    app: App,
+    place: Place,
+    say: Texts,
+    *,
+    is_admin: bool,
+    show_progress: Callable[[str], None] = lambda _: None,
+    speaker: str = "",
+) -> Call:
+    """With the settings of the place. In a group, a person keeps their own language and zone."""
+    own = here = await app.store.preferences.of(place.scope)
+    if place.person != place.scope:
+        own = await app.store.preferences.of(Scope(place.person))
+    return Call(
+        *(app, place, Texts(own.language or here.language or say.language), is_admin),
+        show_progress=show_progress,
+        preferences=here,
+        own_zone=own.zone if place.is_group else None,
+        speaker=speaker,
+        client_language=say.language,
+    )
 
 
 def number_in(text: str) -> int | None:

@@ -8,7 +8,7 @@ _VERSIONS_SHOWN = 4
 
 
 async def card(call: Call, fact: Fact) -> Reply:
-    say, zone, origin = call.say, call.app.settings.timezone, fact.origin
+    say, zone, origin = call.say, call.zone, fact.origin
     lines = [
         f"#{fact.id} {fact.with_tags}\n",
         say("fact.details", importance=fact.importance, uses=fact.use_count),

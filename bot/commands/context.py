@@ -22,7 +22,12 @@ async def context(call: Call) -> Reply:
     window = await app.recollection.window(place, session)
     budget = await budget_for(role, app.settings, app.store.state)
     prompt = fit_prompt(
-        Ask(place, ""), window, Recalled(), budget, app.settings.timezone, role.prompt
+        Ask(place, "", preferences=call.preferences),
+        window,
+        Recalled(),
+        budget,
+        app.settings.timezone,
+        role.prompt,
     )
 
     hot = {fact for turn in prompt.kept.exchanges for fact in turn.quoted.facts}

@@ -1,8 +1,8 @@
 """Commands that steer the conversation."""
 
-from bot.commands.call import Button, Call, Reply, in_rows
+from bot.commands.call import Button, Call, Reply, in_rows, number_in
 from bot.report import explain
-from router_core.types import Ask, Role, utc_now
+from router_core.types import Ask, Role, Turn, utc_now
 
 
 async def new(call: Call) -> Reply:
@@ -20,16 +20,27 @@ async def retry(call: Call) -> Reply | Ask:
     role = Role(name.upper()) if name else None
     if role and role not in call.app.fleet.roles:
         return _unknown_role(call, name)
+    return await again(call, role, number_in(turn_id))
+
+
+async def again(call: Call, role: Role | None, turn_id: int | None) -> Reply | Ask:
     store = call.app.store
-    session = await store.sessions.find(call.place)
+    session, last = await store.sessions.find(call.place), await store.turns.last(call.place)
     question = session and await store.archive.last_question(session)
-    if turn_id.isdigit():
-        last = await store.turns.last(call.place)
-        if not last or str(last.id) != turn_id or last.question != question:
-            return Reply(call.say("chat.stale_button"))
+    if last and last.question != question:  # a later question got no answer
+        last = None
+    if turn_id and (not last or last.id != turn_id):
+        return Reply(call.say("chat.stale_button"))
     if not question:
         return Reply(call.say("chat.nothing_to_retry"))
-    return Ask(call.place, question, role=role, again=True)
+    refusal = last and unless_the_asker(call, last)
+    return refusal or Ask(call.place, question, role=role, again=True)
+
+
+def unless_the_asker(call: Call, turn: Turn) -> Reply | None:
+    """In a group, an answer is its asker's to replace, or an admin's."""
+    may = call.is_admin or not call.place.is_group or turn.person == call.place.person
+    return None if may else Reply(call.say("answer.not_yours"), manner="toast")
 
 
 async def model(call: Call) -> Reply:

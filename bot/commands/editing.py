@@ -1,10 +1,10 @@
 """`/fact NUMBER [ACTION [VALUE]]`, which the buttons under a fact send."""
 
 import re
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from bot.commands.awaiting import await_argument
 from bot.commands.call import Button, Call, Reply, number_in
 from bot.commands.card import card
 from bot.commands.forgetting import offer_to_forget
@@ -14,7 +14,6 @@ from router_core.memory.notes import MAX_FACT_CHARS, fact_from_note
 from router_core.prompt.blocks import memory_block
 from router_core.types import GLOBAL, Change, Fact, Source, utc_now
 
-_AWAIT_SECONDS = 300
 _MAX_TAGS = 20
 
 
@@ -30,21 +29,10 @@ async def fact(call: Call) -> Reply:
     return await card(call, await call.app.store.facts.get(fact_id, scopes=scopes) or found)
 
 
-async def awaited_edit(call: Call) -> str | None:
-    """The edit that this message completes. Nothing is awaited after it, whatever it is."""
-    awaited = await call.app.store.state.take(_awaiting_key(call))
-    return awaited["edit"] if awaited and time.time() < awaited["until"] else None
-
-
 async def _ask_for(call: Call, fact: Fact, what: str) -> Reply:
-    awaited = {"edit": f"{fact.id} {what}", "until": time.time() + _AWAIT_SECONDS}
-    await call.app.store.state.put(_awaiting_key(call), awaited)
+    await await_argument(call, "fact", f"{fact.id} {what}")
     cancel = call.button("fact.cancel", f"/fact {fact.id}")
     return Reply(call.say(f"fact.send_{what}", fact=fact_line(fact)), ((cancel,),))
-
-
-def _awaiting_key(call: Call) -> str:
-    return f"awaiting:{call.place.session_key}:{call.place.person}"
 
 
 async def _text(call: Call, fact: Fact) -> Reply | None:

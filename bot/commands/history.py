@@ -25,12 +25,12 @@ async def more_history(call: Call) -> Reply:
 
 def heading(message: ArchivedMessage, call: Call) -> str:
     who = message.speaker[:40] or call.say(f"history.{message.author}")
-    return f"{message.at.astimezone(call.app.settings.timezone):%Y-%m-%d} · {who}"
+    return f"{message.at.astimezone(call.zone):%Y-%m-%d} · {who}"
 
 
 async def _results(call: Call, search: int, query: str, number: int | None) -> Reply:
     app = call.app
-    if app.settings.rag_mode == "off":
+    if (call.preferences.rag_mode or app.settings.rag_mode) == "off":
         return Reply(call.say("history.off"))
     vector = await app.embedder.query(query)
     found = await app.history.search(query, vector, utc_now(), scopes=call.place.readable)

@@ -3,11 +3,10 @@
 from collections import OrderedDict, defaultdict, deque
 from datetime import datetime, timedelta
 
-from aiogram.enums import ChatType
-from aiogram.types import Chat
-
 from bot.app import owner_place
+from bot.people import admin_ids, is_let_in
 from router_core.settings import Settings
+from router_core.store.members import Member
 from router_core.types import GLOBAL, OWNER, Place, chat_scope, user_scope
 
 _MINUTE = timedelta(minutes=1)
@@ -24,30 +23,32 @@ class Access:
 
     @property
     def admin_ids(self) -> set[int]:
-        return {*self._settings.admin_ids, *([self.owner_id] if self.owner_id else [])}
+        return admin_ids(self._settings, self.owner_id)
 
-    def allows(self, chat: Chat) -> bool:
-        """A private chat's id is its person's. In a group, it is the group that is allowed."""
-        return chat.id in self.admin_ids or chat.id in self._settings.allowed_ids
+    def allows(self, member: Member) -> bool:
+        return is_let_in(member, self._settings, self.admin_ids)
 
-    def should_refuse_aloud(self, chat: Chat, now: datetime) -> bool:
+    def should_refuse_aloud(self, chat_id: int, now: datetime) -> bool:
         """Once a day, so that a stranger cannot make the bot talk."""
-        if chat.id in self._refused and now - self._refused[chat.id] < timedelta(days=1):
+        if chat_id in self._refused and now - self._refused[chat_id] < timedelta(days=1):
             return False
-        self._refused[chat.id] = now
+        self._refused[chat_id] = now
         if len(self._refused) > _REFUSALS_KEPT:
             self._refused.popitem(last=False)
         return True
 
-    def place(self, chat: Chat, topic: int | None, user_id: int | None) -> Place:
-        session_id = f"{chat.id}:{topic}" if topic else str(chat.id)
-        if chat.type == ChatType.PRIVATE and chat.id == self.owner_id:
+    def place(self, member: Member, topic: int | None, user_id: int | None) -> Place:
+        """A private chat's id is its person's. A supergroup goes on under its group's id."""
+        home = member.former_id or member.chat_id
+        session_id = f"{home}:{topic}" if topic else str(home)
+        if home == self.owner_id:
             return owner_place("telegram", session_id, self.owner_id)
-        scope = user_scope(chat.id) if chat.type == ChatType.PRIVATE else chat_scope(chat.id)
+        scope = user_scope(home) if home > 0 else chat_scope(home)
         person = scope if user_id is None else user_scope(user_id)
         if user_id is not None and user_id == self.owner_id:
             person = OWNER
-        return Place("telegram", session_id, person, scope, (scope, GLOBAL))
+        also = [chat_scope(member.chat_id)] * bool(member.former_id)
+        return Place("telegram", session_id, person, scope, (scope, *also, GLOBAL))
 
 
 class RateLimit:

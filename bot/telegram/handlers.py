@@ -1,143 +1,201 @@
-"""Lets in who is allowed, keeps each chat in order, and renders the outcome."""
+"""Takes each kind of update, keeps each chat in order, and renders the outcome."""
 
 import asyncio
 import logging
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 
-from aiogram import Dispatcher
-from aiogram.exceptions import TelegramAPIError, TelegramForbiddenError
-from aiogram.types import CallbackQuery, Message, User
+from aiogram import Bot, Dispatcher
+from aiogram.enums import ChatMemberStatus, ChatType
+from aiogram.exceptions import TelegramForbiddenError
+from aiogram.types import (
+    CallbackQuery,
+    ChatMemberUpdated,
+    Message,
+    MessageGenerationStopped,
+    User,
+)
 
-from bot.app import PAIRED_OWNER, App
-from bot.commands import Call, Reply, parse_command, respond, waits_its_turn
+from bot.app import App
+from bot.commands import Call, Reply, open_call, waits_its_turn
 from bot.telegram.access import Access, RateLimit
-from bot.telegram.client import OUTAGES
-from bot.telegram.incoming import Incoming, from_button, from_message
+from bot.telegram.composing import compose
+from bot.telegram.doorman import Doorman
+from bot.telegram.gathering import Bundle, Gatherer
+from bot.telegram.incoming import Incoming, from_button, from_joining, from_message
 from bot.telegram.live import LiveAnswer
-from bot.telegram.markup import plain
+from bot.telegram.media import has_media
+from bot.telegram.menus import Menus
 from bot.telegram.outbox import Outbox
-from bot.telegram.pairing import Claim, Pairing
+from bot.telegram.press import Press
 from bot.telegram.replies import send_reply
 from router_core.errors import StoreError
 from router_core.locks import KeyedLocks
 from router_core.store.inbox import Pending
-from router_core.types import Ask, Place, utc_now
+from router_core.store.members import Member
+from router_core.types import Ask, Place
 
 log = logging.getLogger(__name__)
 
 _MAX_ATTEMPTS = 3
+_ABSENT = (ChatMemberStatus.LEFT, ChatMemberStatus.KICKED)
 
 
 class Handlers:
     def __init__(
-        self, app: App, me: User, outbox: Outbox, access: Access, pairing: Pairing
+        self,
+        app: App,
+        bot: Bot,
+        me: User,
+        outbox: Outbox,
+        access: Access,
+        doorman: Doorman,
+        menus: Menus,
     ) -> None:
         self._app = app
+        self._bot = bot
         self._me = me
         self._outbox = outbox
         self._access = access
-        self._pairing = pairing
+        self._doorman = doorman
+        self._menus = menus
+        self._gatherer = Gatherer(outbox.pace.gather)
         self._rate = RateLimit(app.settings.rate_limit)
-        self._order = KeyedLocks()
+        self._door, self._order = KeyedLocks(), KeyedLocks()
+        self._answering: dict[str, Incoming] = {}
 
     def dispatcher(self) -> Dispatcher:
         # Nothing may suspend an update before it queues for its chat, or two could change places.
         # So there are no filters, which aiogram runs in threads, and no state machine.
         dispatcher = Dispatcher(disable_fsm=True)
         dispatcher.message.register(self._on_message)
+        dispatcher.edited_message.register(self._on_edit)
         dispatcher.callback_query.register(self._on_button)
+        dispatcher.stopped_message_generation.register(self._on_stop)
+        dispatcher.my_chat_member.register(self._on_membership)
         return dispatcher
 
     async def _on_message(self, message: Message, pending: Pending) -> None:
-        if incoming := from_message(message, self._me):
+        chat, joined = message.chat, (user.id for user in message.new_chat_members or ())
+        if message.migrate_to_chat_id or message.migrate_from_chat_id:
+            ids = (message.migrate_from_chat_id or chat.id, message.migrate_to_chat_id or chat.id)
+            await self._app.store.members.migrate(*ids)
+        elif message.from_user and (message.group_chat_created or self._me.id in joined):
+            await self._doorman.greet_group(from_joining(chat, message.from_user), as_admin=False)
+        elif incoming := from_message(message, self._me):
+            if bundle := self._gatherer.join(incoming, pending):
+                await bundle.handled.wait()  # it stays stored for as long as the first part does
+            elif incoming.is_addressed:
+                await self._handle(incoming, pending)
+
+    async def _on_edit(self, message: Message, pending: Pending) -> None:
+        incoming = from_message(message, self._me, is_edit=True)
+        if incoming and incoming.is_addressed and incoming.text:
             await self._handle(incoming, pending)
 
     async def _on_button(self, query: CallbackQuery, pending: Pending) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(_stop_spinner(query))
-            if incoming := from_button(query):
+            tasks.create_task((press := Press(query)).stop_spinner())
+            if incoming := from_button(press):
                 await self._handle(incoming, pending)
+            press.handled.set()
+
+    async def _on_stop(self, stopped: MessageGenerationStopped) -> None:
+        """Drafts exist only in private chats, so the presser is the chat's person."""
+        if to := self._outbox.drafts.get((stopped.chat.id, stopped.draft_id)):
+            self._app.engine.stop(self._access.place(Member(to.chat_id), to.topic, to.chat_id))
+
+    async def _on_membership(self, change: ChatMemberUpdated) -> None:
+        before, now = change.old_chat_member.status, change.new_chat_member.status
+        is_group = change.chat.type in (ChatType.GROUP, ChatType.SUPERGROUP)
+        if is_group and before in _ABSENT and now not in _ABSENT:
+            await self._doorman.greet_group(
+                from_joining(change.chat, change.from_user),
+                as_admin=now == ChatMemberStatus.ADMINISTRATOR,
+            )
 
     async def _handle(self, incoming: Incoming, pending: Pending) -> None:
-        try:
-            if (claim := self._claim(incoming)) is not Claim.WRONG:
-                await self._pair(incoming, claim)
-            elif not self._access.allows(incoming.chat):
-                await self._refuse(incoming)
-            elif pending.attempts > _MAX_ATTEMPTS:
-                await self._tell(incoming, "chat.given_up")
-            elif incoming.text is None:
-                await self._tell(incoming, "chat.text_only")
-            else:
-                await self._admit(incoming, incoming.text, pending)
-        except TelegramForbiddenError as error:
-            log.info("Cannot write to chat %d: %s", incoming.chat.id, error.message)
-        except StoreError as error:
-            log.error("%s", error)
-            await self._tell(incoming, "chat.store_failed")
-        except Exception:
-            log.exception("A message in chat %d was not answered.", incoming.chat.id)
-            await self._tell(incoming, "chat.crashed")
+        with self._gatherer.opened(incoming, pending) as bundle:
+            try:
+                await self._admit(incoming, bundle)
+                if incoming.reply_address.is_private and incoming.is_command:
+                    await self._menus.refresh(incoming.chat.id)
+                # Before the first part, or a crash just now would have them answered without it.
+                for later in bundle.pendings[1:]:
+                    await self._app.store.inbox.done(later)
+            except TelegramForbiddenError as error:
+                log.info("Cannot write to chat %d: %s", incoming.chat.id, error.message)
+            except StoreError as error:
+                log.error("%s", error)
+                await self._tell(incoming, "chat.store_failed")
+            except Exception:
+                log.exception("A message in chat %d was not answered.", incoming.chat.id)
+                await self._tell(incoming, "chat.crashed")
 
-    async def _admit(self, incoming: Incoming, text: str, pending: Pending) -> None:
-        place = self._access.place(incoming.chat, incoming.reply_address.topic, incoming.user_id)
-        queues = incoming.is_forwarded or waits_its_turn(text)
-        if queues and not self._rate.admits(place.person, incoming.sent_at):
+    async def _admit(self, incoming: Incoming, bundle: Bundle) -> None:
+        async with self._door[str(incoming.chat.id)]:
+            if not (member := await self._doorman.admit(incoming)):
+                return
+        place = self._access.place(member, incoming.reply_address.topic, incoming.user_id)
+        queues = incoming.is_forwarded or waits_its_turn(incoming.text)
+        if bundle.pendings[0].attempts > _MAX_ATTEMPTS:
+            await self._tell(incoming, "chat.given_up")
+        elif queues and not self._rate.admits(place.person, incoming.sent_at):
             if self._rate.should_warn(place.person):
                 await self._tell(incoming, "chat.too_fast", limit=self._app.settings.rate_limit)
-            return
-        # Wider than the engine's lock: it also covers commands and the delivery of the answer.
-        async with self._order[place.session_key] if queues else nullcontext():
-            await self._answer(incoming, place, text, pending)
+        else:
+            if _rewords(incoming, self._answering.get(place.session_key)):
+                self._app.engine.stop(place)
+            # Wider than the engine's lock: it also covers commands and the delivery of the answer.
+            async with self._order[place.session_key] if queues else nullcontext():
+                await bundle.complete()
+                await self._answer(incoming, bundle, place)
 
-    async def _answer(self, incoming: Incoming, place: Place, text: str, pending: Pending) -> None:
-        to, store = incoming.reply_address, self._app.store
-        live = LiveAnswer(self._outbox, to, incoming.say, store.inbox, pending)
-        stored = await store.turns.last(place) if pending.turn_id else None
+    async def _answer(self, incoming: Incoming, bundle: Bundle, place: Place) -> None:
+        to, pending, message = incoming.reply_address, bundle.pendings[0], incoming.message
+        call = await open_call(
+            *(self._app, place, incoming.say),
+            is_admin=incoming.user_id in self._access.admin_ids,
+            speaker=incoming.name * place.is_group,
+        )
+        live = LiveAnswer(self._outbox, to, call, pending)
+        stored = await self._app.store.turns.last(place) if pending.turn_id else None
         if stored and stored.id == pending.turn_id:
             await live.deliver(stored)
             return
-        is_admin = incoming.user_id in self._access.admin_ids
-        if incoming.is_forwarded:  # somebody else's words are never this person's command
-            outcome: Reply | Ask | None = Ask(place, text, forwarded=True)
-        else:
-            async with live.progress() as show:
-                outcome = await respond(
-                    text, Call(self._app, place, incoming.say, is_admin, "", show)
-                )
-        if isinstance(outcome, Ask):
-            await live.show(self._app.engine.run_turn(outcome))
-        elif outcome:
-            await send_reply(
-                self._outbox, to, outcome, incoming.pressed_message_id or pending.preview_id
-            )
-
-    def _claim(self, incoming: Incoming) -> Claim:
-        command = parse_command(incoming.text or "")
-        if incoming.reply_address.is_private and command and command.name == "start":
-            return self._pairing.claim(command.argument, utc_now())
-        return Claim.WRONG
-
-    async def _pair(self, incoming: Incoming, claim: Claim) -> None:
-        if claim is Claim.EXPIRED:
-            await self._tell(incoming, "access.link_expired")
+        before = await _edited_question(call, message) if message and incoming.is_edit else None
+        if incoming.is_edit and before is None:
             return
-        self._access.owner_id = incoming.chat.id
-        await self._app.store.state.put(PAIRED_OWNER, incoming.chat.id)
-        log.info("User %d is now the owner.", incoming.chat.id)
-        await self._tell(incoming, "access.paired")
-
-    async def _refuse(self, incoming: Incoming) -> None:
-        chat = incoming.chat
-        if self._access.should_refuse_aloud(chat, utc_now()):
-            log.info("Refused chat %d. To let it in, add it to STRELKA_ALLOWED_IDS.", chat.id)
-            key = "access.stranger" if incoming.reply_address.is_private else "access.strange_group"
-            await self._tell(incoming, key, id=chat.id)
+        async with live.progress(typing=bool(message and has_media(message))) as show:
+            tell = partial(send_reply, self._outbox, to)
+            outcome = await compose(
+                bundle.parts, replace(call, show_progress=show), self._bot, tell
+            )
+        if isinstance(outcome, Reply):
+            await send_reply(self._outbox, to, outcome, incoming.press, pending.preview_id)
+        elif isinstance(outcome, Ask) and outcome.text != before:
+            self._answering[place.session_key] = incoming
+            try:
+                ask = replace(outcome, again=True) if incoming.is_edit else outcome
+                await live.show(self._app.engine.run_turn(ask))
+            finally:
+                del self._answering[place.session_key]
 
     async def _tell(self, incoming: Incoming, key: str, **values: object) -> None:
-        await self._outbox.deliver(incoming.reply_address, plain(incoming.say(key, **values)))
+        await send_reply(self._outbox, incoming.reply_address, Reply(incoming.say(key, **values)))
 
 
-async def _stop_spinner(query: CallbackQuery) -> None:
-    with suppress(TelegramAPIError, *OUTAGES):  # an old press cannot be answered, yet still counts
-        await query.answer()
+def _rewords(edit: Incoming, original: Incoming | None) -> bool:
+    if not (edit.is_edit and edit.message and original and original.message):
+        return False
+    return edit.message.message_id == original.message.message_id and edit.text != original.text
+
+
+async def _edited_question(call: Call, message: Message) -> str | None:
+    """Its text before the edit. None unless it is the conversation's last question."""
+    store = call.app.store
+    session = await store.sessions.find(call.place)
+    if session and await store.archive.last_source(session) == str(message.message_id):
+        return await store.archive.last_question(session) or ""
+    return None

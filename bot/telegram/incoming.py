@@ -1,23 +1,32 @@
-"""Reads a message or a button press as one kind of thing, if it is meant for the bot."""
+"""Reads a message or a button press as one kind of thing."""
 
 import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from aiogram.enums import ChatType, ContentType
-from aiogram.types import CallbackQuery, Chat, Message, User
+from aiogram.enums import ChatType
+from aiogram.types import (
+    Chat,
+    Message,
+    MessageOriginChat,
+    MessageOriginHiddenUser,
+    MessageOriginUnion,
+    MessageOriginUser,
+    User,
+)
 
 from bot.commands import COMMANDS, parse_command
 from bot.locales import Texts
 from bot.telegram.outbox import Address
+from bot.telegram.press import Press
 from router_core.memory.words import has_cyrillic
 from router_core.types import utc_now
 
+_NAME_CHARS = 60
 _SENT_BY_PEOPLE = {
-    *(ContentType.TEXT, ContentType.PHOTO, ContentType.DOCUMENT, ContentType.STICKER),
-    *(ContentType.VOICE, ContentType.AUDIO, ContentType.VIDEO, ContentType.VIDEO_NOTE),
-    *(ContentType.ANIMATION, ContentType.CONTACT, ContentType.LOCATION, ContentType.VENUE),
-    *(ContentType.POLL, ContentType.DICE, ContentType.STORY, ContentType.RICH_MESSAGE),
+    *("text", "photo", "live_photo", "document", "sticker", "voice", "audio", "video"),
+    *("video_note", "animation", "contact", "location", "venue", "poll", "dice", "story"),
+    *("rich_message", "game", "checklist", "paid_media", "invoice", "giveaway", "unknown"),
 }
 
 
@@ -26,59 +35,115 @@ class Incoming:
     chat: Chat
     reply_address: Address
     user_id: int | None
+    name: str
     say: Texts
-    text: str | None
+    text: str
+    """Or the caption, less the bot's mention."""
     sent_at: datetime
-    is_forwarded: bool = False
-    pressed_message_id: int | None = None
+    message: Message | None = None
+    """None for a press."""
+    is_addressed: bool = True
+    is_edit: bool = False
+    press: Press | None = None
+
+    @property
+    def is_forwarded(self) -> bool:
+        return bool(self.message and self.message.forward_origin)
+
+    @property
+    def is_command(self) -> bool:
+        """Somebody else's words are never this person's command."""
+        return not self.is_forwarded and parse_command(self.text) is not None
+
+    @property
+    def chat_name(self) -> str:
+        if self.reply_address.is_private:
+            return f"{self.name} @{self.chat.username}" if self.chat.username else self.name
+        return _tidy(self.chat.title or "")
 
 
-def from_message(message: Message, me: User) -> Incoming | None:
-    user, text = message.from_user, message.text
+def from_message(message: Message, me: User, *, is_edit: bool = False) -> Incoming | None:
+    user, text = message.from_user, message.text or message.caption or ""
     if user is None or message.content_type not in _SENT_BY_PEOPLE:
         return None
     in_group = message.chat.type != ChatType.PRIVATE
-    if in_group:
-        if not _is_addressed(message, me):
-            return None
-        if text and not parse_command(text):
-            text = _mention(me).sub("", text).strip(" ,:") or "/help"
-    language = user.language_code or ("ru" if has_cyrillic(text or "") else "en")
+    if in_group and not parse_command(text) and _mention(me).search(text):
+        text = _mention(me).sub("", text).strip(" ,:")
+        text = text or "/help" * bool(message.text and not replied_to(message))
     return Incoming(
         message.chat,
         Address(message.chat.id, _topic(message), message.message_id if in_group else None),
         # With a `sender_chat`, `from_user` is one fake account that everybody shares.
         None if message.sender_chat else user.id,
-        Texts.for_code(language),
+        _sender_of(message),
+        Texts.for_code(user.language_code or ("ru" if has_cyrillic(text) else "en")),
         text,
-        message.date,
-        is_forwarded=message.forward_origin is not None,
+        utc_now() if is_edit else message.date,
+        message,
+        is_addressed=not in_group or _is_addressed(message, me),
+        is_edit=is_edit,
     )
 
 
-def from_button(query: CallbackQuery) -> Incoming | None:
-    message = query.message
+def from_button(press: Press) -> Incoming | None:
+    query, message = press.query, press.query.message
     if message is None or not query.data or not parse_command(query.data):
         return None
     return Incoming(
         message.chat,
         Address(message.chat.id, _topic(message) if isinstance(message, Message) else None),
         query.from_user.id,
+        _tidy(query.from_user.full_name),
         Texts.for_code(query.from_user.language_code),
         query.data,
         utc_now(),
-        pressed_message_id=message.message_id,
+        press=press,
     )
 
 
+def from_joining(chat: Chat, adder: User) -> Incoming:
+    say = Texts.for_code(adder.language_code)
+    return Incoming(chat, Address(chat.id), adder.id, _tidy(adder.full_name), say, "", utc_now())
+
+
+def replied_to(message: Message) -> Message | None:
+    replied = message.reply_to_message
+    # In a forum, every message counts as a reply to the one that opened its topic.
+    return None if replied is None or replied.forum_topic_created else replied
+
+
+def author_of(message: Message) -> str:
+    if message.forward_origin:
+        return name_of(message.forward_origin)
+    return _sender_of(message)
+
+
+def _sender_of(message: Message) -> str:
+    sender = message.sender_chat or message.from_user
+    return _tidy(message.author_signature or (sender.full_name if sender else ""))
+
+
+def name_of(origin: MessageOriginUnion) -> str:
+    match origin:
+        case MessageOriginUser():
+            return _tidy(origin.sender_user.full_name)
+        case MessageOriginHiddenUser():
+            return _tidy(origin.sender_user_name)
+        case MessageOriginChat():
+            return _tidy(origin.sender_chat.full_name)
+    return _tidy(origin.chat.full_name)
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.split())[:_NAME_CHARS]
+
+
 def _is_addressed(message: Message, me: User) -> bool:
-    if command := parse_command(message.text or ""):
+    if command := parse_command(message.text or message.caption or ""):
         if command.addressee:
             return command.addressee.lower() == (me.username or "").lower()
         return command.name in COMMANDS
-    replied = message.reply_to_message
-    # In a forum, every message counts as a reply to the one that opened its topic.
-    author = replied.from_user if replied and not replied.forum_topic_created else None
+    author = replied.from_user if (replied := replied_to(message)) else None
     if author and author.id == me.id:
         return True
     return bool(_mention(me).search(message.text or message.caption or ""))

@@ -1,15 +1,22 @@
 """Telegram's rendering of a turn. Its progress is recorded, so that a restart carries it on."""
 
+import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import assert_never
 
-from bot.locales import Texts
+from aiogram.exceptions import TelegramAPIError
+from aiogram.types import InlineKeyboardMarkup
+
+from bot.commands import Call
+from bot.commands.answer import answer_buttons
 from bot.report import announce, notes
+from bot.telegram.code_files import code_files
 from bot.telegram.markup import Formatted, from_markdown, italic, plain
 from bot.telegram.outbox import Address, Outbox
 from bot.telegram.preview import Preview
+from bot.telegram.replies import keyboard, send_file
 from router_core.events import (
     Correcting,
     Delta,
@@ -21,76 +28,88 @@ from router_core.events import (
     Waiting,
     Withdrawn,
 )
-from router_core.store.inbox import Inbox, Pending
+from router_core.store.inbox import Pending
 from router_core.types import Turn
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class LiveAnswer:
     outbox: Outbox
     to: Address
-    say: Texts
-    inbox: Inbox
+    call: Call
     pending: Pending
 
     async def show(self, events: AsyncGenerator[TurnEvent]) -> None:
-        final = plain("")
-        preview = Preview(self.outbox, self.to, self.pending.preview_id, self._note_preview)
+        final: Turn | str = ""
+        preview = Preview(
+            self.outbox, self.to, self.pending.preview_id, self._note_preview, can_stop=True
+        )
         async with preview, aclosing(events):
             async for event in events:
                 match event:
                     case Routed():
                         pass
                     case Waiting():
-                        preview.show_status(announce(event, self.say))
+                        preview.show_status(announce(event, self.call.say))
                     case Delta(text):
                         preview.append(text)
                     case Withdrawn():
                         preview.restart()
                     case Escalated() | Correcting():
-                        preview.restart(announce(event, self.say))
+                        preview.restart(announce(event, self.call.say))
                     case Failed():
-                        final = plain(announce(event, self.say))
+                        final = announce(event, self.call.say)
                     case Finished(turn):
-                        final = self._written_out(turn)
+                        final = turn
                         self.pending.turn_id, self.pending.parts_sent = turn.id, 0
-                        await self.inbox.save_progress(self.pending)
+                        await self._save_progress()
                     case _:
                         assert_never(event)
-        await self._send(final)
+        await (self.deliver(final) if isinstance(final, Turn) else self._send(plain(final)))
 
     @asynccontextmanager
-    async def progress(self) -> AsyncIterator[Callable[[str], None]]:
+    async def progress(self, *, typing: bool) -> AsyncIterator[Callable[[str], None]]:
         """Gives a way to show how a slow command is getting on."""
         preview = Preview(
-            self.outbox, self.to, self.pending.preview_id, self._note_preview, typing=False
+            self.outbox, self.to, self.pending.preview_id, self._note_preview, typing=typing
         )
         async with preview:
             yield preview.show_status
 
     async def deliver(self, turn: Turn) -> None:
         """Send whatever of a stored answer has not been sent."""
-        await self._send(self._written_out(turn))
+        await self._send(self._written_out(turn), keyboard(answer_buttons(turn, self.call)))
+        try:
+            for file in code_files(turn.answer):
+                await send_file(self.outbox, self.to, file)
+        except TelegramAPIError as error:
+            log.info("Code was not sent as a file; the answer has it. %s", error)
 
     def _written_out(self, turn: Turn) -> Formatted:
         answer = from_markdown(turn.answer) or plain(turn.answer)
-        remarks = "\n".join(notes(turn.trace, self.say))
+        remarks = "\n".join(notes(turn.trace, self.call.say))
         return answer + plain("\n\n") + italic(remarks) if remarks else answer
 
-    async def _send(self, text: Formatted) -> None:
+    async def _send(self, text: Formatted, buttons: InlineKeyboardMarkup | None = None) -> None:
         await self.outbox.deliver(
             self.to,
             text,
             replacing=self.pending.preview_id,
+            keyboard=buttons,
             skip=self.pending.parts_sent,
             on_part_sent=self._note_part,
         )
 
     async def _note_preview(self, message_id: int) -> None:
         self.pending.preview_id = message_id
-        await self.inbox.save_progress(self.pending)
+        await self._save_progress()
 
     async def _note_part(self) -> None:
         if self.pending.turn_id:
             self.pending.parts_sent += 1
-            await self.inbox.save_progress(self.pending)
+            await self._save_progress()
+
+    async def _save_progress(self) -> None:
+        await self.call.app.store.inbox.save_progress(self.pending)

@@ -31,6 +31,8 @@ class Pace:
     group: float = 3.1
     status: float = 0.5
     """How long a wait lasts before its reason is shown."""
+    gather: float = 2.0
+    """How long a message that may have been cut waits for its next part."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Outbox:
         self._bot = bot
         self.pace = pace
         self.without_drafts: set[int] = set()
+        self.drafts: dict[tuple[int, int], Address] = {}
+        """Those of the answers that are being written, by chat and draft id."""
         self._quiet_until: dict[int, float] = {}
 
     def message_gap(self, to: Address) -> float:
@@ -106,14 +110,16 @@ class Outbox:
             else:
                 raise
 
-    async def insist(self, to: Address, method: TelegramMethod[Any]) -> None:
+    async def insist(
+        self, to: Address, method: TelegramMethod[Any], seconds: int | None = None
+    ) -> None:
         waits = iter(_OUTAGE_WAITS)
         while True:
             if (quiet := self._quiet_for(to)) > 0:
                 await asyncio.sleep(quiet)
                 continue
             try:
-                await self._bot(method)
+                await self._bot(method, request_timeout=seconds)
                 return
             except TelegramRetryAfter as error:
                 log.info("Telegram asks for a pause of %d s.", error.retry_after)

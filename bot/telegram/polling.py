@@ -74,13 +74,16 @@ class Poller:
             allowed_updates=self._dispatcher.resolve_used_update_types(),
             request_timeout=_POLL_SECONDS + 15,
         )
-        for update in updates:
-            payload = update.model_dump_json(exclude_unset=True, by_alias=True, exclude=_UNREAD)
-            if pending := await self._inbox.add(payload):
-                self._start(pending, update)
-            self._offset = update.update_id + 1
-            self._last_update_at = time.monotonic()
         if updates:
+            payloads = [
+                update.model_dump_json(exclude_unset=True, by_alias=True, exclude=_UNREAD)
+                for update in updates
+            ]
+            # Started together, the parts of one message find each other with no wait.
+            for update, pending in zip(updates, await self._inbox.add(payloads), strict=True):
+                if pending:
+                    self._start(pending, update)
+            self._offset, self._last_update_at = updates[-1].update_id + 1, time.monotonic()
             await asyncio.sleep(GIVE_WAY_SECONDS)
         # After a quiet week the ids restart anywhere, and an old offset could hide them.
         if time.monotonic() - self._last_update_at > _QUIET_SECONDS:

@@ -33,7 +33,9 @@ class Preview:
         on_sent: Callable[[int], Awaitable[None]],
         *,
         typing: bool = True,
+        can_stop: bool = False,
     ) -> None:
+        self._can_stop = can_stop
         self._shows_typing = typing
         self._outbox = outbox
         self._to = to
@@ -51,11 +53,13 @@ class Preview:
         self._closed = asyncio.Event()
 
     async def __aenter__(self) -> "Preview":
+        self._outbox.drafts[self._to.chat_id, self._draft_id] = self._to
         self._typing = asyncio.create_task(self._keep_typing())
         self._showing = asyncio.create_task(self._keep_showing())
         return self
 
     async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        del self._outbox.drafts[self._to.chat_id, self._draft_id]
         self._closed.set()
         self._has_text.set()
         self._changed.set()
@@ -125,6 +129,8 @@ class Preview:
             text=part.text,
             entities=part.entities() or None,
             parse_mode=None,
+            can_stop=self._can_stop or None,
+            keep_on_stop=self._can_stop or None,
         )
         try:
             self._record(part, await self._outbox.attempt(self._to, draft))

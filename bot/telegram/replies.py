@@ -1,36 +1,52 @@
-"""Sends what no model wrote: a command's reply, or a word about an extracted fact."""
+"""Sends a command's reply, with its buttons and files."""
 
+import asyncio
+import io
 import logging
+import zipfile
+from collections.abc import Sequence
 
-from aiogram.enums import ChatType
 from aiogram.exceptions import TelegramAPIError
-from aiogram.methods import SendPhoto
-from aiogram.types import BufferedInputFile, Chat, InlineKeyboardButton, InlineKeyboardMarkup
+from aiogram.methods import SendDocument, SendPhoto
+from aiogram.types import BufferedInputFile, InlineKeyboardButton, InlineKeyboardMarkup
 
-from bot.app import App
-from bot.commands import Call, Reply
-from bot.commands.outcomes import notice
-from bot.locales import Texts
-from bot.telegram.access import Access
+from bot.commands.call import Button, File, Reply
 from bot.telegram.client import OUTAGES
 from bot.telegram.markup import Formatted, plain
 from bot.telegram.markup.formatted import Span
 from bot.telegram.outbox import Address, Outbox
-from router_core.memory.curator import Outcome
+from bot.telegram.press import Press
 
 log = logging.getLogger(__name__)
 
+_MAX_UPLOAD_BYTES = 49 * 10**6
+_UPLOAD_SECONDS = 600
 
-async def send_reply(
-    outbox: Outbox, to: Address, reply: Reply, replacing: int | None = None
-) -> None:
+
+def keyboard(buttons: Sequence[Sequence[Button]]) -> InlineKeyboardMarkup | None:
     rows = [
         [InlineKeyboardButton(text=button.label, callback_data=button.command) for button in row]
-        for row in reply.buttons
+        for row in buttons
     ]
+    return InlineKeyboardMarkup(inline_keyboard=rows) if rows else None
+
+
+async def send_reply(
+    outbox: Outbox,
+    to: Address,
+    reply: Reply,
+    press: Press | None = None,
+    preview_id: int | None = None,
+) -> None:
+    if press and reply.manner == "toast" and await press.toast(reply.text):
+        return
+    replacing = press.message_id if press and reply.manner == "replace" else preview_id
     text = Formatted(plain(reply.text).text, tuple(Span("bold", *mark) for mark in reply.marks))
-    keyboard = InlineKeyboardMarkup(inline_keyboard=rows) if rows else None
-    await outbox.deliver(to, text, replacing=replacing, keyboard=keyboard)
+    await outbox.deliver(to, text, replacing=replacing, keyboard=keyboard(reply.buttons))
+    for file in reply.files:
+        await send_file(outbox, to, file)
+    for chat_id, letter in reply.letters:
+        await send_letter(outbox, chat_id, letter)
     if picture := reply.picture:
         photo = SendPhoto(
             chat_id=to.chat_id,
@@ -45,18 +61,23 @@ async def send_reply(
             log.warning("A chart was not sent; the text has the same figures. %s", error)
 
 
-async def send_notice(
-    app: App, outbox: Outbox, access: Access, session_key: str, outcome: Outcome
-) -> None:
-    front_end, _, address = session_key.partition(":")
-    if front_end != "telegram":
-        return
-    to = Address(*map(int, address.split(":")))
-    chat = Chat(id=to.chat_id, type=ChatType.PRIVATE)
-    place = access.place(chat, to.topic, chat.id)
-    # The chat may have lost its access, or the bot changed its owner, since the message.
-    if access.allows(chat) and outcome.scope in place.readable:
-        try:
-            await send_reply(outbox, to, await notice(outcome, Call(app, place, Texts(), False)))
-        except (TelegramAPIError, *OUTAGES) as error:
-            log.info("Chat %d was not told of a fact; /memory shows it. %s", chat.id, error)
+async def send_letter(outbox: Outbox, chat_id: int, letter: Reply) -> None:
+    """To a chat that did not ask, and so may be closed to the bot."""
+    try:
+        await send_reply(outbox, Address(chat_id), letter)
+    except (TelegramAPIError, *OUTAGES) as error:
+        log.info("Cannot write to chat %d: %s", chat_id, error)
+
+
+async def send_file(outbox: Outbox, to: Address, file: File) -> None:
+    if len(file.data) > _MAX_UPLOAD_BYTES:
+        file = await asyncio.to_thread(_zipped, file)
+    document = BufferedInputFile(file.data, file.name)
+    method = SendDocument(chat_id=to.chat_id, message_thread_id=to.topic, document=document)
+    await outbox.insist(to, method, _UPLOAD_SECONDS)
+
+
+def _zipped(file: File) -> File:
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(file.name, file.data)
+    return File(f"{file.name}.zip", packed.getvalue())

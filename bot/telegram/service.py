@@ -2,22 +2,22 @@
 
 import asyncio
 import logging
-from functools import partial
 
 from aiogram import Bot
-from aiogram.exceptions import TelegramAPIError
-from aiogram.types import BotCommand, User
+from aiogram.types import User
 
 from bot.app import App
-from bot.commands import COMMANDS
-from bot.locales import LANGUAGES, Texts
+from bot.people import BOT_NAME
+from bot.reminders import deliver_reminders
 from bot.telegram.access import Access
-from bot.telegram.client import OUTAGES, TelegramUnreachable, identify, make_bot
+from bot.telegram.client import TelegramUnreachable, identify, make_bot
+from bot.telegram.doorman import Doorman
 from bot.telegram.handlers import Handlers
+from bot.telegram.menus import Menus
+from bot.telegram.notices import Notices
 from bot.telegram.outbox import Outbox, Pace
 from bot.telegram.pairing import Pairing
 from bot.telegram.polling import Poller
-from bot.telegram.replies import send_notice
 from router_core.types import utc_now
 
 log = logging.getLogger(__name__)
@@ -28,15 +28,22 @@ _RETRY_SECONDS = 3
 async def serve(app: App, token: str, pace: Pace | None = None) -> None:
     async with make_bot(token, app.settings) as bot:
         me = await _wait_for_telegram(bot)
+        await app.store.state.put(BOT_NAME, me.username)
         access, pairing = Access(app.settings, await app.owner_id()), Pairing(me.username or "")
-        outbox = Outbox(bot, pace or Pace())
-        handlers = Handlers(app, me, outbox, access, pairing)
-        app.upkeep.listener = partial(send_notice, app, outbox, access)
+        outbox, menus = Outbox(bot, pace or Pace()), Menus(app, bot, access)
+        doorman, notices = Doorman(app, bot, outbox, access, pairing), Notices(app, outbox, access)
+        handlers = Handlers(app, bot, me, outbox, access, doorman, menus)
+        app.upkeep.listener = notices.of_a_fact
         log.info("Running as @%s.", me.username)
         if access.owner_id is None:
             pairing.offer(utc_now())
-        await _register_menu(bot)
-        await Poller(bot, handlers.dispatcher(), app.store.inbox).run()
+        await menus.register()
+        reminding = asyncio.create_task(deliver_reminders(app, "telegram", notices.remind))
+        try:
+            await Poller(bot, handlers.dispatcher(), app.store.inbox).run()
+        finally:
+            reminding.cancel()
+            await asyncio.wait([reminding])
 
 
 async def _wait_for_telegram(bot: Bot) -> User:
@@ -49,17 +56,3 @@ async def _wait_for_telegram(bot: Bot) -> User:
                 log.warning("%s Trying again until it works.", error)
             reported = True
             await asyncio.sleep(_RETRY_SECONDS)
-
-
-async def _register_menu(bot: Bot) -> None:
-    names = [
-        name for name, command in COMMANDS.items() if command.listed and not command.admins_only
-    ]
-    try:
-        for language in LANGUAGES:
-            say = Texts(language)
-            menu = [BotCommand(command=name, description=say(f"menu.{name}")) for name in names]
-            code = None if language == "en" else language
-            await bot.set_my_commands(menu, language_code=code, request_timeout=10)
-    except (TelegramAPIError, *OUTAGES) as error:
-        log.warning("The command menu was not updated; commands still work. %s", error)

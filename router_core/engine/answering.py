@@ -41,18 +41,23 @@ _WORTH_FINISHING = (Signal.UNSURE, Signal.WRONG_LANGUAGE)
 class Answering:
     """Holds the best answer so far, so that cancelling `run` at any point loses nothing."""
 
-    def __init__(self, drafter: Drafter, route: Route) -> None:
+    def __init__(self, drafter: Drafter, route: Route, roles: Mapping[Role, RoleConfig]) -> None:
+        """`roles` are those that may answer this message."""
         self._drafter = drafter
         self._prompter = drafter.prompter
         self._settings = drafter.prompter.settings
         self._route = route
-        self._roles = dict(drafter.seat.fleet.roles)
-        self._routed, self._smart = self._roles[route.role], self._roles[SMART]
+        self._roles = dict(roles)
+        self._routed = roles[route.role]
+        self._smart = roles.get(SMART, self._routed)
         self._first = self._routed
         """The role that gives the first answer, which may stand in for the routed one."""
         self._failures: list[tuple[RoleConfig, ModelError]] = []
         window = self._prompter.window.exchanges
-        self._complaint = dissatisfaction(self._prompter.ask, window[-1] if window else None)
+        ask = self._prompter.ask
+        # The same words under another picture, or a second "continue", are no complaint.
+        is_comparable = window and not (ask.continues or ask.images)
+        self._complaint = dissatisfaction(ask, window[-1] if is_comparable else None)
         self._drafts: list[Draft] = []
         self._correcting: Draft | None = None
         self._escalation: Escalation | None = None
@@ -97,6 +102,7 @@ class Answering:
         return (
             self._escalation is None
             and self._routed.name in (FAST, INFRA)
+            and SMART in self._roles
             and self._first.site != self._smart.site
             and self._smart.site not in (role.site for role, _ in self._failures)
             and not self._is_chosen
@@ -223,7 +229,9 @@ class Answering:
         prompter, key = self._prompter, f"confidence:{draft.role.model}"
         usual: list[float] = await prompter.state.get(key) or []
         earlier = [each.question for each in prompter.window.exchanges[-_LANGUAGE_MEMORY:]]
-        messages, share = [*earlier, prompter.ask.text], self._settings.unsure_share
+        # Standing instructions may ask for another language than the message's.
+        standing = filter(None, [prompter.ask.preferences.instructions])
+        messages, share = [*standing, *earlier, prompter.ask.text], self._settings.unsure_share
         watch = Watch(messages, prompter.recalled != Recalled(), usual, share)
         await self._drafter.write(draft, watch, think)
         if watch.confidence is not None:

@@ -37,6 +37,8 @@ class Prompter:
         return prompt if then else self._plain.setdefault(key, prompt)
 
     async def learn(self, role: RoleConfig, prompt: Prompt, actual_tokens: int) -> None:
+        if self.ask.images:
+            return
         scale = (await budget_for(role, self.settings, self.state)).scale
         learnt = scale.corrected(prompt.messages, actual_tokens)
         await self.state.put(f"token_scale:{role.model}", asdict(learnt))

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 
+from router_core.documents.library import Library
 from router_core.inference.embedder import Vectors
 from router_core.memory.facts import FactMemory
 from router_core.memory.history.passages import choose_passages
 from router_core.memory.history.query import asks_about_the_past
 from router_core.memory.history.search import History
+from router_core.prompt.budget import Budget
+from router_core.prompt.tokens import TokenScale
+from router_core.routing.pictures import still_about_pictures
 from router_core.settings import Settings
 from router_core.store import Store
-from router_core.types import Ask, Passage, Place, Recalled, Session, Window
+from router_core.types import Ask, DocumentPassage, Passage, Place, Recalled, Route, Session, Window
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Recollection:
     store: Store
     facts: FactMemory
     history: History
+    library: Library
 
     async def window(self, place: Place, session: Session | None, again: bool = False) -> Window:
         anchors = await self.store.facts.pinned(scopes=place.readable)
@@ -26,15 +31,51 @@ class Recollection:
         exchanges = await self.store.windows.exchanges(session, before_last_question=again)
         return Window(exchanges, await self.store.windows.summaries(session), anchors)
 
-    async def recall(self, ask: Ask, vector: Vectors | None, window: Window) -> Recalled:
-        scopes = ask.place.readable
-        facts = await self.facts.recall(ask.text, vector, window.exchanges, scopes=scopes)
-        return Recalled(tuple(facts), await self._passages(ask, vector, window))
+    async def recall(
+        self, ask: Ask, vector: Vectors | None, session: Session, window: Window, route: Route
+    ) -> Recalled:
+        facts = await self.facts.recall(
+            ask.text, vector, window.exchanges, scopes=ask.place.readable
+        )
+        return Recalled(
+            tuple(facts),
+            await self._passages(ask, vector, window),
+            await self._documents(ask, vector, session, window, route),
+        )
+
+    async def images(
+        self, ask: Ask, session: Session, window: Window, route: Route
+    ) -> tuple[bytes, ...]:
+        """The message's own, or those that it asks about again or further."""
+        if ask.images:
+            return ask.images
+        if ask.again and (own := await self.store.images.of_last_question(session)):
+            return own
+        if still_about_pictures(ask, route, window.exchanges):
+            return await self.store.images.of(session, window.exchanges[-1].message_ids[0])
+        return ()
+
+    async def _documents(
+        self, ask: Ask, vector: Vectors | None, session: Session, window: Window, route: Route
+    ) -> tuple[DocumentPassage, ...]:
+        last, settings = next(reversed(window.exchanges), None), self.settings
+        budget = Budget(settings.prompt_tokens, settings.context_tokens, TokenScale())
+        return await self.library.consult(
+            ask.text,
+            vector,
+            scopes=ask.place.readable,
+            session_id=session.id,
+            attached_since=last.at if last else None,
+            in_use=last.document_ids if last and (route.follows or ask.continues) else (),
+            earlier_question=last.question if last else "",
+            tokens=budget.document_tokens,
+        )
 
     async def _passages(
         self, ask: Ask, vector: Vectors | None, window: Window
     ) -> tuple[Passage, ...]:
-        mode, requested = self.settings.rag_mode, asks_about_the_past(ask.text)
+        mode = ask.preferences.rag_mode or self.settings.rag_mode
+        requested = asks_about_the_past(ask.text)
         if mode == "off" or (mode == "command" and not requested):
             return ()
         hits = await self.history.search(ask.text, vector, ask.at, scopes=ask.place.readable)

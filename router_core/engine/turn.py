@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -14,16 +15,31 @@ from router_core.engine.prompter import Prompter
 from router_core.engine.recollection import Recollection
 from router_core.engine.seat import Seat
 from router_core.engine.upkeep import Upkeep
+from router_core.errors import ModelError
 from router_core.events import Delta, Failed, Finished, Routed, TurnEvent
 from router_core.inference.embedder import Embedder, Vectors
 from router_core.inference.fleet import Fleet
 from router_core.locks import KeyedLocks
 from router_core.memory.extraction.statements import statements
 from router_core.memory.phrases import promises_memory
+from router_core.prompt.blocks import in_reading_order
 from router_core.routing.context import Said
+from router_core.routing.pictures import among_the_seeing
 from router_core.routing.router import Router
-from router_core.types import Ask, Correction, Exchange, Place, Reason, Route, Session, Trace
+from router_core.types import (
+    Ask,
+    Correction,
+    DocumentPassage,
+    Exchange,
+    Place,
+    Reason,
+    Route,
+    Session,
+    Trace,
+)
 from router_core.verify.risks import destructive_commands
+
+_A_FEW_PASSAGES = 4
 
 
 class Engine:
@@ -77,12 +93,22 @@ class Engine:
         window = await self._recollection.window(ask.place, session, ask.again)
         vector = await self._embedder.query(ask.text)
         route = await self._route(ask, session, window.exchanges, vector)
+        roles = self._fleet.roles
+        if images := await self._recollection.images(ask, session, window, route):
+            ask = replace(ask, images=images)
+            try:
+                roles = await self._fleet.seeing_roles()
+            except ModelError as error:
+                await self._store.archive.keep_question(session, ask)
+                yield Failed(error)
+                return
+            route = among_the_seeing(route, roles)
         yield Routed(route)
 
-        recalled = await self._recollection.recall(ask, vector, window)
+        recalled = await self._recollection.recall(ask, vector, session, window, route)
         prompter = Prompter(ask, window, recalled, self._settings, self._store.state)
         first_text = None
-        answering = Answering(Drafter(seat, prompter, events.put_nowait), route)
+        answering = Answering(Drafter(seat, prompter, events.put_nowait), route, roles)
         # In a task of its own, the model neither waits for a slow reader nor outlives a stop.
         writing = asyncio.create_task(answering.run())
         stopping = asyncio.create_task(stop.wait())
@@ -110,7 +136,7 @@ class Engine:
         silence = ask.at - window[-1].at if window else timedelta(0)
         taught = await corrections.of(person, self._embedder.model)
         route = self._router.route(ask.text, past, silence, vector, taught)
-        if ask.role and ask.role != route.role:
+        if ask.role and ask.role != route.role and not ask.continues:
             correction = Correction(
                 ask.text, ask.role, None if vector is None else vector.tobytes()
             )
@@ -133,6 +159,7 @@ class Engine:
             await self._store.archive.keep_question(session, ask)
             return Failed(answering.error)
         prompt, done, (first_text, in_all) = draft.prompt, draft.done, seconds
+        documents = in_reading_order(prompt.change.quoted.documents)
         # A stand-in lends its model; the conversation stays with its role.
         stood_in = draft.detour is not None and draft.detour.failure is None
         trace = Trace(
@@ -154,6 +181,10 @@ class Engine:
             question_shortened=prompt.question_shortened,
             passages=len(prompt.change.quoted.passages),
             false_promise=promises_memory(draft.text, ask.text),
+            omission=prompt.omission,
+            images=len(ask.images),
+            citations=tuple(passage.citation for passage in documents),
+            parts_seen=_parts_seen(documents),
         )
         turn = await self._store.turns.add(
             session, ask, draft.text, trace, prompt.change, examine=self._may_state_facts(ask)
@@ -164,4 +195,12 @@ class Engine:
     def _may_state_facts(self, ask: Ask) -> bool:
         # In a group's memory, "my" would not say whose.
         is_own = not (ask.forwarded or ask.place.is_group)
-        return is_own and self._settings.auto_memory != "off" and bool(statements(ask.text))
+        mode = ask.preferences.auto_memory or self._settings.auto_memory
+        return is_own and mode != "off" and bool(statements(ask.text))
+
+
+def _parts_seen(passages: Sequence[DocumentPassage]) -> tuple[int, int] | None:
+    """A search quotes a few passages. More mean that the document itself was the subject."""
+    seen = Counter((passage.citation.document_id, passage.out_of) for passage in passages)
+    cut = ((count, total) for (_, total), count in seen.items() if _A_FEW_PASSAGES < count < total)
+    return next(cut, None)

@@ -46,7 +46,7 @@ class Upkeep:
         self._one_at_a_time, self._folded = asyncio.Lock(), asyncio.Event()
 
     def note_turn(self, ask: Ask, role: RoleConfig) -> None:
-        self._last_ask, self._last_role = replace(ask, text=""), role
+        self._last_ask, self._last_role = replace(ask, text="", images=()), role
         self._answered[ask.place.session_key] = (self._last_ask, role)
         self._folded.clear()
         self.wake()
@@ -110,7 +110,7 @@ class Upkeep:
         settings, session = self._settings, await self._store.sessions.find(ask.place)
         window = await self._recollection.window(ask.place, session)
         budget = await budget_for(role, settings, self._store.state)
-        every_turn = settings.rag_mode == "llm"
+        every_turn = (ask.preferences.rag_mode or settings.rag_mode) == "llm"
         if due := due_to_fold(ask, window, budget, settings.timezone, role.prompt, every_turn):
             await self._store.windows.drop(due)
 
@@ -140,16 +140,14 @@ class Upkeep:
     async def _after_a_pause(self) -> None:
         pause = self._settings.pause_seconds
         await _logged(partial(self._extract, pause))
-        embed = partial(self._recollection.history.embed_missing, _POLITE_BATCH)
-        embedded = int(self._settings.rag_mode != "off")
-        while embedded:
-            embedded = await self._idle.run(embed, pause)
+        history = [self._recollection.history.embed_missing] * (self._settings.rag_mode != "off")
+        for embed in (self._recollection.library.embed_missing, *history):
+            while await self._idle.run(partial(embed, _POLITE_BATCH), pause):
+                pass
 
     async def _extract(self, pause: float) -> None:
         """A side request can make a model reread the conversation, so these wait for a pause."""
-        while self._settings.auto_memory != "off":
-            if not (read := await self._idle.run(self._read_next, pause)):
-                break
+        while read := await self._idle.run(self._read_next, pause):
             session_key, message, facts = read
             for outcome in await self._extractor.keep(message, facts):
                 if self.listener:

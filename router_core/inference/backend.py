@@ -38,6 +38,7 @@ class Traits:
     """Its template adds "/no_think" to the last question only, as qwen3's does."""
     rewinds: bool = False
     """It is known to resume from any point of its cache, which gemma3 and qwen3.5 cannot."""
+    sees: bool = False
 
 
 Stream = AsyncGenerator[Piece | Thought | Done]

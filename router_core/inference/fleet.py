@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from router_core.errors import ModelError, NoVision
 from router_core.inference.backend import Backend
 from router_core.inference.openai import OpenAIServer
 from router_core.inference.queue import Lease, ServerQueue
@@ -76,6 +77,20 @@ class Fleet:
         assigned[role] = (self._settings.role_configs[role].model, model)
         await self._state.put(_ASSIGNED, assigned)
         self.roles[role] = replace(self.roles[role], model=model)
+
+    async def seeing_roles(self) -> dict[Role, RoleConfig]:
+        """Those whose models take images, less any fallback to a model that may not."""
+        seeing, failure = {}, None
+        for name, role in self.roles.items():
+            try:
+                station = self.queues[role.server].station
+                if role.vision or (role.vision is None and (await station.traits(role.model)).sees):
+                    seeing[name] = replace(role, fallback_server=None, fallback_model=None)
+            except ModelError as error:
+                failure = failure or error
+        if not seeing:
+            raise failure or NoVision()
+        return seeing
 
     @asynccontextmanager
     async def background(self, preferred: RoleConfig) -> AsyncIterator[Background | None]:

@@ -1,5 +1,6 @@
 """A server that speaks OpenAI's chat protocol, such as vLLM or llama.cpp."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
 
@@ -161,7 +162,7 @@ def _request(
 ) -> dict[str, Any]:
     body = {
         "model": role.model,
-        "messages": [{"role": message.role, "content": message.content} for message in messages],
+        "messages": [{"role": message.role, "content": _content(message)} for message in messages],
         "stream": True,
         "stream_options": {"include_usage": True},
         "max_tokens": min(max_tokens, role.options.get("num_predict", max_tokens)),
@@ -174,3 +175,11 @@ def _request(
         shape = {"name": "reply", "schema": schema}
         body["response_format"] = {"type": "json_schema", "json_schema": shape}
     return body
+
+
+def _content(message: ChatMessage) -> str | list[dict[str, Any]]:
+    if not message.images:
+        return message.content
+    urls = (f"data:image/jpeg;base64,{b64encode(image).decode()}" for image in message.images)
+    images = ({"type": "image_url", "image_url": {"url": url}} for url in urls)
+    return [*images, {"type": "text", "text": message.content}]

@@ -48,7 +48,7 @@ class ModelServer:
         with translated(self.url, role.model):
             stream = await self._client.chat(
                 role.model,
-                [{"role": message.role, "content": message.content} for message in messages],
+                [_as_sent(message) for message in messages],
                 stream=True,
                 # Left out, `think` is on for qwen and `num_ctx` is too small to hold the prompt.
                 think=role.think,
@@ -79,10 +79,10 @@ class ModelServer:
     async def traits(self, model: str) -> Traits:
         if model not in self._traits:
             shown = await self.library.show(model)
-            thinks = "thinking" in (shown.capabilities or ())
+            able = shown.capabilities or ()
             marks, about = "/no_think" in (shown.template or ""), shown.modelinfo or {}
             rewinds = bool(about) and not any(map(_KEEPS_LITTLE.search, about))
-            self._traits[model] = Traits(thinks, marks, rewinds)
+            self._traits[model] = Traits("thinking" in able, marks, rewinds, "vision" in able)
         return self._traits[model]
 
     async def load(self, role: RoleConfig) -> None:
@@ -95,6 +95,10 @@ class ModelServer:
             # On the CPU and kept for ever, the embedder neither evicts a chat model nor is evicted.
             reply = await self._client.embed(model, texts, options={"num_gpu": 0}, keep_alive=-1)
         return reply.embeddings
+
+
+def _as_sent(message: ChatMessage) -> dict[str, Any]:
+    return {"role": message.role, "content": message.content, "images": list(message.images)}
 
 
 def _done(last: ollama.ChatResponse) -> Done:

@@ -42,6 +42,12 @@ class Budget:
         return self.ceiling // 5
 
     @property
+    def document_tokens(self) -> int:
+        """What the context has beyond the ceiling, so that a document need not cause a fold."""
+        beyond = self.context_tokens - self.ceiling - self.answer_reserve
+        return max(beyond * 9 // 10, self.context_tokens // 4)
+
+    @property
     def paste_tokens(self) -> int:
         """A longer message is a paste."""
         return max(500, self.ceiling // 4)

@@ -6,6 +6,7 @@ from datetime import tzinfo
 
 from router_core.prompt.blocks import clock, question_message
 from router_core.prompt.budget import Budget
+from router_core.prompt.logs import condense
 from router_core.prompt.tokens import MESSAGE_OVERHEAD, shorten
 from router_core.types import ChatMessage, Exchange, Recalled
 
@@ -69,7 +70,7 @@ def _shortened_pair(
     if for_text < 10 * MESSAGE_OVERHEAD:
         return []
     for_question = max(for_text // 2, for_text - scale.count(last.answer))
-    question = shorten(last.question, for_question + paste_tokens, scale)
+    question, _ = condense(last.question, for_question + paste_tokens, scale)
     answer = shorten(last.answer, for_text - max(0, scale.count(question) - paste_tokens), scale)
     return _pair(last, question, answer, Recalled(), zone)
 
@@ -77,5 +78,7 @@ def _shortened_pair(
 def _pair(
     turn: Exchange, question: str, answer: str, quoted: Recalled, zone: tzinfo
 ) -> list[ChatMessage]:
-    asked = question_message(clock(turn.question, turn.at, zone), quoted, question, zone)
+    asked = question_message(
+        clock(turn.question, turn.at, zone, turn.speaker), quoted, question, zone
+    )
     return [asked, ChatMessage("assistant", answer)]

@@ -9,14 +9,24 @@ from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import partial
 
-from router_core.prompt.blocks import clock, history_block, memory_block, question_message, within
+from router_core.prompt.blocks import (
+    clock,
+    documents_block,
+    history_block,
+    memory_block,
+    own_instructions,
+    question_message,
+    within,
+)
 from router_core.prompt.budget import Budget
 from router_core.prompt.folding import Kept, fold
 from router_core.prompt.head import Head, fit_head
-from router_core.prompt.tokens import TokenScale, shorten
-from router_core.types import Ask, ChatMessage, Exchange, Recalled, Window, WindowChange
+from router_core.prompt.logs import condense
+from router_core.prompt.tokens import IMAGE_TOKENS, TokenScale, shorten
+from router_core.types import Ask, ChatMessage, Exchange, Omission, Recalled, Window, WindowChange
 
 _MAX_ANSWER_TOKENS = 4096
+_MIN_ANSWER_TOKENS = 512  # with images, whose tokens are only a guess
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,7 @@ class Prompt:
     kept: Kept
     change: WindowChange
     question_shortened: bool
+    omission: Omission | None
 
 
 def fit_prompt(
@@ -43,23 +54,30 @@ def fit_prompt(
     reserve: int = 0,
 ) -> Prompt:
     """`then` follows the question, and is shortened to leave room for an answer."""
-    scale, time = budget.scale, clock(ask.text, ask.at, zone)
-    head = fit_head(window, instructions, budget)
+    scale, zone = budget.scale, ask.preferences.zone or zone
+    time = clock(ask.text, ask.at, zone, ask.speaker)
+    head = fit_head(window, f"{instructions}\n{own_instructions(ask.preferences)}".strip(), budget)
     fixed = scale.count_messages([head.message, question_message(time, Recalled(), "", zone)])
     offered = _within_budget(recalled, head, budget.ceiling - fixed, budget, zone)
     blocks = question_message("", offered, "", zone).content
     fixed += scale.count(blocks) + reserve
 
     free = budget.context_tokens - budget.answer_reserve - fixed
-    question = shorten(ask.text, free, scale)
+    free -= min(IMAGE_TOKENS * len(ask.images), free * 9 // 10)
+    question, omission = condense(ask.text, free, scale)
     free -= scale.count(question)
+    cited = partial(documents_block, question=question)
+    if documents := within(recalled.documents, cited, free * 3 // 4, scale):
+        free -= scale.count(cited(documents))
     room = min(budget.ceiling - fixed, free)
     kept = fold(window.exchanges, room, free - room, budget, zone)
 
     # The hot set: what this conversation has recalled and still has in its window.
     hot = {fact.id for each in kept.exchanges for fact in each.quoted.facts if not kept.is_cut}
-    quoted = replace(offered, facts=tuple(fact for fact in offered.facts if fact.id not in hot))
-    messages = (head.message, *kept.messages, question_message(time, quoted, question, zone))
+    warm = tuple(fact for fact in offered.facts if fact.id not in hot)
+    quoted = Recalled(warm, offered.passages, documents)
+    asked = replace(question_message(time, quoted, question, zone), images=ask.images)
+    messages = (head.message, *kept.messages, asked)
     for message in then:
         share = (budget.context_tokens - scale.count_messages(messages)) // 3
         messages += (replace(message, content=shorten(message.content, share, scale)),)
@@ -69,7 +87,10 @@ def fit_prompt(
         messages,
         tokens,
         scale,
-        min(_MAX_ANSWER_TOKENS, budget.context_tokens - tokens),
+        max(
+            min(_MAX_ANSWER_TOKENS, budget.context_tokens - tokens),
+            _MIN_ANSWER_TOKENS * bool(ask.images),
+        ),
         head,
         kept,
         WindowChange(
@@ -78,6 +99,7 @@ def fit_prompt(
             dropped=tuple(window.exchanges[: len(window.exchanges) - len(kept.exchanges)]),
         ),
         question_shortened=question != ask.text,
+        omission=omission,
     )
 
 

@@ -9,6 +9,8 @@ from router_core.types import ChatMessage
 
 MESSAGE_OVERHEAD = 6
 """The chat template's own tokens around one message."""
+IMAGE_TOKENS = 1000
+"""A guess on the high side: gemma3 takes 256, and qwen3.5 more for a larger picture."""
 _GAP = "\n[…]\n"
 _MARGIN = 1.05
 _LIMITS = (0.7, 4.0)
@@ -28,7 +30,10 @@ class TokenScale:
         return int(_MARGIN * (self.ascii * in_ascii + self.other * in_other)) + 1
 
     def count_messages(self, messages: Iterable[ChatMessage]) -> int:
-        return sum(self.count(message.content) + MESSAGE_OVERHEAD for message in messages)
+        return sum(
+            self.count(message.content) + MESSAGE_OVERHEAD + IMAGE_TOKENS * len(message.images)
+            for message in messages
+        )
 
     def corrected(self, messages: Iterable[ChatMessage], actual: int) -> "TokenScale":
         """Learn from the server's count. Guessing low overflows, so that is mended at once."""

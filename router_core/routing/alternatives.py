@@ -15,7 +15,7 @@ def stronger_roles(role: RoleConfig, roles: Mapping[Role, RoleConfig]) -> list[R
     if role.name not in BUILT_IN_ROLES:
         return []
     above = BUILT_IN_ROLES[BUILT_IN_ROLES.index(role.name) + 1 :]
-    return [roles[name] for name in above if roles[name].server == role.server]
+    return [roles[name] for name in above if name in roles and roles[name].server == role.server]
 
 
 def with_fallback(role: RoleConfig) -> list[RoleConfig]:

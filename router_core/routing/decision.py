@@ -60,10 +60,12 @@ def choose_route(
     if moves[Move.ACK] >= _SURE_THANKS:
         return Route(current, scores, Reason.ACKNOWLEDGEMENT)
     if best != current and scores[best] - scores[current] < SWITCH_MARGIN * warmth:
-        return Route(current, scores, Reason.TOO_CLOSE_TO_SWITCH)
-    if moves[Move.NEW] * alone[best] >= scores[best] / 2 or _stands_alone(reading, best):
-        return Route(best, scores, Reason.HIGHEST_SCORE)
-    return Route(best, scores, Reason.FOLLOW_UP if best == current else Reason.EARLIER_TOPIC)
+        best, reason = current, Reason.TOO_CLOSE_TO_SWITCH
+    elif moves[Move.NEW] * alone[best] >= scores[best] / 2 or _stands_alone(reading, best):
+        reason = Reason.HIGHEST_SCORE
+    else:
+        reason = Reason.FOLLOW_UP if best == current else Reason.EARLIER_TOPIC
+    return Route(best, scores, reason, follows=bool(moves[Move.FOLLOW] >= 0.5))
 
 
 def _stands_alone(reading: Reading, role: Role) -> bool:

@@ -82,7 +82,8 @@ class Router:
         best = max(scores, key=scores.__getitem__)
         named = any(pull.role == best and pull.reason is Reason.OWNERS_WORD for pull in pulls)
         if named and route.reason is not Reason.ACKNOWLEDGEMENT:
-            route = Route(best, scores, Reason.HIGHEST_SCORE)  # it outranks the conversation
+            # It outranks the conversation.
+            route = Route(best, scores, Reason.HIGHEST_SCORE, follows=route.follows)
         if route.reason is not Reason.HIGHEST_SCORE:
             return route
         for pull in reversed(pulls):

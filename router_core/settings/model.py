@@ -67,6 +67,7 @@ class Settings(BaseSettings):
     model_infra: str = DEFAULT_MODELS[INFRA]
     model_smart: str = DEFAULT_MODELS[SMART]
     model_embed: str = DEFAULT_EMBEDDER
+    whisper_model: str = "small"
     keep_alive_minutes: int = Field(24 * 60, ge=-1)
     model_timeout_seconds: float = Field(300, gt=0)
     stall_seconds: float = Field(60, gt=0)

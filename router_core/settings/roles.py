@@ -39,6 +39,8 @@ class RoleConfig:
     server: str = MAIN_SERVER
     fallback_server: str | None = None
     fallback_model: str | None = None
+    vision: bool | None = None
+    """Whether its model sees images. With None, its server is asked."""
 
     @property
     def site(self) -> tuple[str, str]:
@@ -56,6 +58,7 @@ class RoleTable(BaseModel):
     server: Text = MAIN_SERVER
     fallback_server: Text | None = None
     fallback_model: Text | None = None
+    vision: bool | None = None
     words: tuple[Text, ...] = ()
     examples: tuple[Text, ...] = Field(default=(), max_length=500)
 

@@ -6,13 +6,19 @@ from pathlib import Path
 
 from router_core.store.archive import Archive
 from router_core.store.archive_index import ArchiveIndex
+from router_core.store.belongings import Belongings
 from router_core.store.corrections import CorrectionStore
 from router_core.store.database import Database, connect
+from router_core.store.documents import DocumentStore
 from router_core.store.erasure import Erasure
 from router_core.store.facts import FactStore
+from router_core.store.images import ImageStore
 from router_core.store.inbox import Inbox
+from router_core.store.members import MemberStore
 from router_core.store.migrate import migrate
+from router_core.store.preferences import PreferenceStore
 from router_core.store.proposals import ProposalStore
+from router_core.store.reminders import ReminderStore
 from router_core.store.searches import SearchStore
 from router_core.store.sessions import SessionStore
 from router_core.store.state import StateStore
@@ -27,11 +33,17 @@ class Store:
         self.db = db
         self.archive = Archive(db)
         self.archive_index = ArchiveIndex(db)
+        self.belongings = Belongings(db)
         self.corrections = CorrectionStore(db)
+        self.documents = DocumentStore(db)
         self.erasure = Erasure(db)
         self.facts = FactStore(db)
+        self.images = ImageStore(db)
         self.inbox = Inbox(db)
+        self.members = MemberStore(db)
+        self.preferences = PreferenceStore(db)
         self.proposals = ProposalStore(db)
+        self.reminders = ReminderStore(db)
         self.searches = SearchStore(db)
         self.sessions = SessionStore(db)
         self.state = StateStore(db)

@@ -9,10 +9,11 @@ from datetime import datetime
 
 from router_core.memory.words import index_text
 from router_core.store.database import Database, Transaction, insert, marks, stamp
+from router_core.store.images import replace_images
 from router_core.types import ArchivedMessage, Ask, Author, ImportedMessage, Scope, Session
 
 _LAST_QUESTION = (
-    "SELECT id, text FROM messages WHERE session_id = ? AND author = 'person'"
+    "SELECT id, text, source FROM messages WHERE session_id = ? AND author = 'person'"
     " ORDER BY id DESC LIMIT 1"
 )
 _IMPORT_BATCH = 2000  # short transactions, so that a running bot can write in between
@@ -34,6 +35,11 @@ class Archive:
             (session.id,),
         )
         return rows[0]["text"] if rows else None
+
+    async def last_source(self, session: Session) -> str | None:
+        """What the front end calls the last question."""
+        rows = await self._db.rows(_LAST_QUESTION, (session.id,))
+        return rows[0]["source"] if rows else None
 
     async def since_last_question(self, session: Session) -> list[int]:
         rows = await self._db.rows(
@@ -64,6 +70,16 @@ class Archive:
             (message_id, message_id, *scopes, limit),
         )
         return [message_from(row) for row in rows]
+
+    async def conversation(
+        self, session_id: int, *, scopes: Sequence[Scope], last: int = -1
+    ) -> list[ArchivedMessage]:
+        rows = await self._db.rows(
+            "SELECT * FROM messages WHERE session_id = ? AND author != 'summary'"
+            f" AND scope IN ({marks(scopes)}) ORDER BY id DESC LIMIT ?",
+            (session_id, *scopes, last),
+        )
+        return [message_from(row) for row in reversed(rows)]
 
     async def scopes(self) -> list[Scope]:
         return [row[0] for row in await self._db.rows("SELECT DISTINCT scope FROM sessions")]
@@ -119,14 +135,36 @@ def message_from(row: sqlite3.Row) -> ArchivedMessage:
 
 
 async def add_question(tx: Transaction, session: Session, ask: Ask, examine: bool = False) -> int:
-    """The question's id. One that is put again is not archived twice."""
+    """The question's id. One that is put again is not archived twice, and an edit rewords it."""
     await tx.execute(
         "UPDATE sessions SET last_active_at = ? WHERE id = ?", (stamp(ask.at), session.id)
     )
-    if ask.again:
-        for row in await tx.execute_fetchall(_LAST_QUESTION, (session.id,)):
-            return int(row["id"])
-    return await add_message(tx, session.id, Author.PERSON, ask.text, ask.at, examine)
+    last = list(await tx.execute_fetchall(_LAST_QUESTION, (session.id,))) if ask.again else []
+    if not last:
+        message_id = await add_message(tx, session.id, Author.PERSON, ask.text, ask.at, examine)
+        await tx.execute(
+            "UPDATE messages SET person = ?, speaker = ?, source = ? WHERE id = ?",
+            (ask.place.person, ask.speaker, ask.source, message_id),
+        )
+    else:
+        message_id = last[0]["id"]
+        if last[0]["text"] != ask.text:
+            await _reword(tx, message_id, ask.text, examine)
+    if ask.images:
+        await replace_images(tx, session, message_id, ask.images)
+    return message_id
+
+
+async def _reword(tx: Transaction, message_id: int, text: str, examine: bool) -> None:
+    await tx.execute(
+        "UPDATE messages SET text = ?, to_examine = ?, outdated = 0, forgotten_fact = NULL"
+        " WHERE id = ?",
+        (text, examine, message_id),
+    )
+    await tx.execute("DELETE FROM message_vectors WHERE message_id = ?", (message_id,))
+    # Its old answer must not stand under the new words, even if they get none of their own.
+    await tx.execute("UPDATE turns SET in_window = 0 WHERE question_id = ?", (message_id,))
+    await index_messages(tx, [(message_id, text)])
 
 
 async def add_message(

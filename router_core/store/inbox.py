@@ -1,5 +1,6 @@
 """Incoming updates, kept from before they are acknowledged until they are handled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from router_core.store.database import Database
@@ -19,12 +20,12 @@ class Inbox:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def add(self, payload: str) -> Pending | None:
-        """None if the same update is already waiting."""
-        rows = await self._db.write(
-            "INSERT OR IGNORE INTO inbox (payload) VALUES (?) RETURNING *", (payload,)
-        )
-        return Pending(**rows[0]) if rows else None
+    async def add(self, payloads: Sequence[str]) -> list[Pending | None]:
+        """None for an update that is already waiting."""
+        insert = "INSERT OR IGNORE INTO inbox (payload) VALUES (?) RETURNING *"
+        async with self._db.transaction() as tx:
+            added = [list(await tx.execute_fetchall(insert, (payload,))) for payload in payloads]
+        return [Pending(**rows[0]) if rows else None for rows in added]
 
     async def reopen(self) -> list[Pending]:
         """What the last run left unfinished, oldest first, each with one more attempt counted."""

@@ -1,9 +1,21 @@
 """Sessions: at most one is open for a chat."""
 
+import json
+from dataclasses import dataclass
 from datetime import datetime
 
 from router_core.store.database import Database, stamp
+from router_core.store.windows import add_summary
 from router_core.types import Place, Role, Session
+
+
+@dataclass(frozen=True)
+class PastSession:
+    id: int
+    last_active_at: datetime
+    is_open: bool
+    openings: list[str]
+    """The starts of its first questions."""
 
 
 class SessionStore:
@@ -42,13 +54,46 @@ class SessionStore:
             (stamp(now), place.session_key),
         )
 
+    async def past(self, place: Place) -> list[PastSession]:
+        """The chat's conversations, the open one too, from the latest."""
+        rows = await self._db.rows(
+            "SELECT * FROM (SELECT id, last_active_at, closed_at IS NULL,"
+            " (SELECT json_group_array(start) FROM (SELECT substr(text, 1, 300) AS start"
+            "  FROM messages WHERE session_id = sessions.id AND author = 'person'"
+            "  AND forgotten_fact IS NULL ORDER BY id LIMIT 4)) AS openings"
+            " FROM sessions WHERE key = ? AND scope = ?) WHERE openings != '[]'"
+            " ORDER BY last_active_at DESC, id DESC",
+            (place.session_key, place.scope),
+        )
+        return [
+            PastSession(number, datetime.fromisoformat(at), bool(is_open), json.loads(openings))
+            for number, at, is_open, openings in rows
+        ]
+
+    async def resume(self, place: Place, session_id: int, now: datetime, recap: str) -> None:
+        """Makes it the open one. If its window was pruned, the recap stands in for that."""
+        async with self._db.transaction() as tx:
+            await tx.execute(
+                "UPDATE sessions SET closed_at = ? WHERE key = ? AND closed_at IS NULL",
+                (stamp(now), place.session_key),
+            )
+            for row in await tx.execute_fetchall(
+                "UPDATE sessions SET closed_at = NULL, last_active_at = ?2"
+                " WHERE id = ?1 AND key = ?3 AND scope = ?4 RETURNING"
+                " EXISTS (SELECT 1 FROM turns WHERE session_id = ?1)"
+                " OR EXISTS (SELECT 1 FROM summaries WHERE session_id = ?1)",
+                (session_id, stamp(now), place.session_key, place.scope),
+            ):
+                if recap and not row[0]:
+                    await add_summary(tx, Session(session_id, None), recap, now, is_meta=False)
+
     async def pin(self, session: Session, role: Role | None) -> None:
         await self._db.write("UPDATE sessions SET pinned_role = ? WHERE id = ?", (role, session.id))
 
     async def prune(self, idle_since: datetime, now: datetime) -> int:
         """Close idle sessions and delete their roles, windows and traces. Messages stay."""
         async with self._db.transaction() as tx:
-            for table in ("turns", "summaries"):
+            for table in ("turns", "summaries", "images"):
                 await tx.execute(
                     f"DELETE FROM {table}"
                     " WHERE session_id IN (SELECT id FROM sessions WHERE last_active_at < ?)",

@@ -18,7 +18,7 @@ class TurnStore:
     async def last(self, place: Place) -> Turn | None:
         """The latest turn of the chat's open session."""
         rows = await self._db.rows(
-            f"SELECT turns.id, question.text, answer.text, trace FROM {WITH_MESSAGES}"
+            f"SELECT turns.id, question.text, answer.text, trace, turns.person FROM {WITH_MESSAGES}"
             " WHERE turns.session_id ="
             "  (SELECT id FROM sessions WHERE key = ? AND scope = ? AND closed_at IS NULL)"
             " ORDER BY turns.id DESC LIMIT 1",
@@ -26,14 +26,14 @@ class TurnStore:
         )
         if not rows:
             return None
-        turn_id, question, answer, stored = rows[0]
+        turn_id, question, answer, stored, person = rows[0]
         facts = await self._db.rows(
             "SELECT facts.* FROM turn_facts JOIN facts ON facts.id = fact_id"
             " WHERE turn_id = ? ORDER BY rank",
             (turn_id,),
         )
         trace = TRACE_JSON.validate_json(stored)
-        return Turn(turn_id, question, answer, trace, tuple(map(fact_from, facts)))
+        return Turn(turn_id, question, answer, trace, tuple(map(fact_from, facts)), person)
 
     async def recent_roles(self) -> list[Role]:
         """Of everybody's last few turns, the latest first."""
@@ -54,6 +54,11 @@ class TurnStore:
         async with self._db.transaction() as tx:
             question_id = await add_question(tx, session, ask, examine)
             answer_id = await add_message(tx, session.id, Author.ASSISTANT, answer, ask.at)
+            await tx.execute(
+                "UPDATE messages SET person = (SELECT person FROM messages WHERE id = ?)"
+                " WHERE id = ?",
+                (question_id, answer_id),
+            )
             await drop_exchanges(tx, change.dropped)
             if ask.again:
                 await tx.execute(
@@ -73,7 +78,7 @@ class TurnStore:
                 await tx.execute(
                     "UPDATE messages SET forgotten_fact = 0 WHERE id = ?", (answer_id,)
                 )
-        return Turn(turn_id, ask.text, answer, trace, change.facts)
+        return Turn(turn_id, ask.text, answer, trace, change.facts, ask.place.person)
 
 
 async def _link_recalled(tx: Transaction, turn_id: int, ask: Ask, change: WindowChange) -> bool:

@@ -16,9 +16,9 @@ WITH_MESSAGES = (
     " JOIN messages answer ON answer.id = answer_id"
 )
 _EXCHANGES = (
-    "SELECT turns.id, turns.created_at, role, question.text, answer.text,"
-    f" json_extract(trace, '$.ending'), question_id, answer_id FROM {WITH_MESSAGES}"
-    " WHERE turns.session_id = ?1 AND {} ORDER BY turns.id"
+    "SELECT turns.id, turns.created_at, role, question.text, answer.text, question.speaker,"
+    " json_extract(trace, '$.ending', '$.images', '$.citations'), question_id, answer_id"
+    f" FROM {WITH_MESSAGES} WHERE turns.session_id = ?1 AND {{}} ORDER BY turns.id"
 )
 _QUOTED_FACTS = (
     "SELECT turn_id, facts.* FROM turns"
@@ -91,7 +91,7 @@ class WindowStore:
                 await tx.execute(
                     "DELETE FROM summaries WHERE session_id = ? AND is_folded", (session.id,)
                 )
-                await _add_summary(tx, session, text, block[-1].at, is_meta=False)
+                await add_summary(tx, session, text, block[-1].at, is_meta=False)
 
     async def fold_summaries(
         self, session: Session, parts: Sequence[Summary], text: str, now: datetime
@@ -111,13 +111,20 @@ class WindowStore:
                 await tx.execute(f"DELETE FROM {table} = ?", (part.id,))
             last = (parts[-1].id,)
             await tx.execute("UPDATE summaries SET is_folded = 1 WHERE message_id = ?", last)
-            await _add_summary(tx, session, text, now, is_meta=True)
+            await add_summary(tx, session, text, now, is_meta=True)
 
 
 def _exchange(row: sqlite3.Row, quoted: Recalled) -> Exchange:
-    turn, at, role, question, answer, ending, *message_ids = row
-    said = (datetime.fromisoformat(at), role, question, answer)
-    return Exchange(turn, *said, quoted, ending == Ending.COMPLETE, tuple(message_ids))
+    turn, at, role, question, answer, speaker, traced, *message_ids = row
+    ending, images, citations = json.loads(traced)
+    return Exchange(
+        *(turn, datetime.fromisoformat(at), role, question, answer, quoted),
+        is_whole=ending == Ending.COMPLETE,
+        message_ids=tuple(message_ids),
+        speaker=speaker,
+        had_images=bool(images),
+        document_ids=tuple({each["document_id"] for each in citations or ()}),
+    )
 
 
 async def drop_exchanges(tx: Transaction, exchanges: Sequence[Exchange]) -> None:
@@ -133,7 +140,7 @@ async def drop_exchanges(tx: Transaction, exchanges: Sequence[Exchange]) -> None
         )
 
 
-async def _add_summary(
+async def add_summary(
     tx: Transaction, session: Session, text: str, at: datetime, *, is_meta: bool
 ) -> None:
     message_id = await add_message(tx, session.id, Author.SUMMARY, text, at)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from router_core.types.documents import DocumentPassage
 from router_core.types.places import Role, Scope
 
 
@@ -110,7 +111,7 @@ class ArchivedMessage:
     ref: str
     author: Author
     speaker: str
-    """A name, which only imported messages have."""
+    """A name, which imported messages and those of a group have."""
     text: str
     at: datetime
     forgotten: bool = False
@@ -137,6 +138,7 @@ class Recalled:
 
     facts: tuple[Fact, ...] = ()
     passages: tuple[Passage, ...] = ()
+    documents: tuple[DocumentPassage, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,9 @@ class Exchange:
     """What came with the question."""
     is_whole: bool = True
     message_ids: tuple[int, ...] = ()
+    speaker: str = ""
+    had_images: bool = False
+    document_ids: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

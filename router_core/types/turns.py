@@ -1,9 +1,10 @@
 """A turn, and the record of how it came about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from router_core.types.documents import Citation
 from router_core.types.memory import Fact
 from router_core.types.places import Role
 
@@ -12,6 +13,7 @@ from router_core.types.places import Role
 class ChatMessage:
     role: Literal["system", "user", "assistant"]
     content: str
+    images: tuple[bytes, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Reason(StrEnum):
     CORRECTED_BEFORE = "corrected_before"
     PINNED = "pinned"
     REQUESTED = "requested"
+    SEES_IMAGES = "sees_images"
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Route:
     reason: Reason
     evidence: tuple[str, ...] = ()
     """The message's words that spoke most for the role."""
+    follows: bool = False
+    """The message seems to be about the last turn, whatever decided its role."""
 
 
 class Signal(StrEnum):
@@ -116,6 +121,16 @@ class Ending(StrEnum):
 
 
 @dataclass(frozen=True)
+class Omission:
+    """What a model did not see of a text of many lines."""
+
+    lines: int
+    of_lines: int
+    errors: int
+    of_errors: int
+
+
+@dataclass(frozen=True)
 class Trace:
     """How an answer came about. It is stored as JSON, so a new field needs a default."""
 
@@ -140,6 +155,12 @@ class Trace:
     """How many excerpts of past conversations came with the message."""
     false_promise: bool = False
     """The answer says that something was saved or forgotten, which no model can do."""
+    omission: Omission | None = None
+    images: int = 0
+    citations: tuple[Citation, ...] = ()
+    """The passages of documents that came with the message, in their documents' order."""
+    parts_seen: tuple[int, int] | None = None
+    """Of a document that was asked about and did not fit: how many passages, out of how many."""
 
     @property
     def escalated(self) -> bool:
@@ -153,3 +174,4 @@ class Turn:
     answer: str
     trace: Trace
     memory_used: tuple[Fact, ...]
+    person: str

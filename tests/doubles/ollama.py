@@ -37,7 +37,7 @@ class FakeOllama(LoopbackServer):
         self.pull_pause = 0
         self.embed = None
         self.model_info = {}
-        self.thinkers, self.too_large = set(), set()
+        self.thinkers, self.seers, self.too_large = set(), set(), set()
         self.durations = None
         """By model: seconds to load, and to write a token. With them, it holds one at a time."""
         self.otherwise = None
@@ -78,8 +78,9 @@ class FakeOllama(LoopbackServer):
                 reply = {"models": [_listed(name, GB, size_vram=vram) for name, vram in loaded]}
             case "show":
                 capability = "embedding" if "embed" in model else "completion"
+                more = ["thinking"] * (model in self.thinkers) + ["vision"] * (model in self.seers)
                 reply = {
-                    "capabilities": [capability] + ["thinking"] * (model in self.thinkers),
+                    "capabilities": [capability, *more],
                     "model_info": self.model_info,
                 }
             case "pull":

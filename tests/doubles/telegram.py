@@ -15,7 +15,9 @@ from tests.doubles.server import LoopbackServer, until
 TOKEN = "42:test-token-that-is-as-long-as-a-real-one"
 ME = {"id": 42, "is_bot": True, "first_name": "Strelka", "username": "strelka_test_bot"}
 _JSON_FIELDS = {"chat_id", "message_id", "message_thread_id", "offset", "timeout", "entities"}
-_JSON_FIELDS |= {"reply_markup", "reply_parameters", "link_preview_options", "commands"}
+_JSON_FIELDS |= {"reply_markup", "reply_parameters", "link_preview_options", "commands", "scope"}
+_JSON_FIELDS |= {"draft_id", "can_stop"}
+_DOWNLOAD_BYTES = 20 * 2**20
 
 
 @dataclass
@@ -38,21 +40,61 @@ class FakeTelegram(LoopbackServer):
         """The bot's messages, as they stand after every edit."""
         self.updates = []
         self.delivered_at = None
+        self.privacy_mode = False
+        self.admin_in = set()
+        self.files = {}
         self._failures = defaultdict(deque)
         self._ids = itertools.count(1)
         self._arrived = asyncio.Event()
 
     def send(self, user, text, chat=None, language="en", **more):
+        """Gives the message, whether or not the bot is told of it."""
         message = self._message(chat or user) | {"from": _user(user, language), **more}
-        self._push(message=message | ({} if text is None else {"text": text}))
+        message |= {} if text is None else {"text": text}
+        if self._reaches_the_bot(message):
+            self.push(message=message)
+        return message
+
+    def edit(self, message, text):
+        self.push(edited_message=message | {"text": text, "edit_date": int(time.time())})
+
+    def file(self, data, **more):
+        """What a message's `document`, `voice` or photo size holds."""
+        self.files[file_id := f"file{next(self._ids)}"] = data
+        return {"file_id": file_id, "file_unique_id": file_id, "file_size": len(data), **more}
+
+    def as_received(self, sent):
+        """One of the bot's messages, as a reply or a press carries it."""
+        message = self._message(sent["chat_id"], sent["message_id"]) | {"from": ME}
+        message |= {key: sent[key] for key in ("text", "reply_markup") if sent.get(key)}
+        if topic := sent.get("message_thread_id"):
+            message |= {"message_thread_id": topic, "is_topic_message": True}
+        return message
 
     def press(self, user, message, label):
         buttons = itertools.chain(*message["reply_markup"]["inline_keyboard"])
         data = next(button["callback_data"] for button in buttons if label in button["text"])
-        pressed = self._message(message["chat_id"], message["message_id"])
-        pressed |= {"text": message["text"]}
-        query = {"id": "1", "from": _user(user), "chat_instance": "1", "message": pressed}
-        self._push(callback_query=query | {"data": data})
+        query = {"id": "1", "from": _user(user), "chat_instance": "1", "data": data}
+        self.push(callback_query=query | {"message": self.as_received(message)})
+
+    def press_stop(self, draft):
+        assert draft["can_stop"]
+        chat = {"id": draft["chat_id"], "type": "private"}
+        self.push(stopped_message_generation={"chat": chat, "draft_id": draft["draft_id"]})
+
+    def add_to_group(self, user, chat):
+        member = {"user": ME, "status": "member"}
+        change = {"old_chat_member": member | {"status": "left"}, "new_chat_member": member}
+        about = {"chat": self._message(chat)["chat"], "from": _user(user), "date": int(time.time())}
+        self.push(my_chat_member=about | change)
+        self.send(user, None, chat, new_chat_members=[ME])
+
+    def _reaches_the_bot(self, message):
+        chat, text = message["chat"]["id"], message.get("text") or message.get("caption") or ""
+        is_service = any(key.startswith(("migrate_", "new_chat_")) for key in message)
+        if chat > 0 or not self.privacy_mode or chat in self.admin_in or is_service:
+            return True
+        return text.startswith("/") or message.get("reply_to_message", {}).get("from") == ME
 
     async def ask(self, user, text, chat=None, **more):
         """Send a message, and give the text of the bot's next one."""
@@ -72,12 +114,16 @@ class FakeTelegram(LoopbackServer):
         return [message["text"] for message in self.chats[chat]]
 
     async def handle(self, request):
+        if request.path.startswith(f"/file/bot{TOKEN}/"):
+            data = self.files.get(request.path.rpartition("/")[2])
+            return web.Response(status=404) if data is None else web.Response(body=data)
         _, token, method = request.path.split("/")
         form = await request.post()
         fields = {key: json.loads(form[key]) if key in _JSON_FIELDS else form[key] for key in form}
-        fields |= {
-            key: form[key].file.read() for key in form if isinstance(form[key], web.FileField)
-        }
+        for key, upload in form.items():
+            if isinstance(upload, web.FileField):
+                fields[key] = fields["upload"] = upload.file.read()
+                fields["file_name"] = upload.filename
         self.calls.append(Call(method, fields, time.monotonic()))
         try:
             if token != f"bot{TOKEN}":
@@ -91,7 +137,12 @@ class FakeTelegram(LoopbackServer):
     async def _result(self, method, fields):
         match method:
             case "getMe":
-                return ME
+                return ME | {"can_read_all_group_messages": not self.privacy_mode}
+            case "getFile":
+                file_id = fields["file_id"]
+                if len(self.files.get(file_id) or b"") > _DOWNLOAD_BYTES:
+                    raise Refused(400, "Bad Request: file is too big")
+                return {"file_id": file_id, "file_unique_id": file_id, "file_path": file_id}
             case "getUpdates":
                 return await self._poll(fields)
             case "sendMessage":
@@ -105,7 +156,7 @@ class FakeTelegram(LoopbackServer):
                 if fields["chat_id"] < 0:
                     raise Refused(400, "Bad Request: TEXTDRAFT_PEER_INVALID")
                 _check_text(fields)
-            case "sendPhoto":
+            case "sendPhoto" | "sendDocument":
                 return self._message(fields["chat_id"])
             case "sendChatAction" | "setMyCommands" | "answerCallbackQuery":
                 pass
@@ -114,8 +165,11 @@ class FakeTelegram(LoopbackServer):
         return True
 
     async def _poll(self, fields):
+        wanted = {"update_id", *json.loads(fields["allowed_updates"])}
         self.updates = [
-            each for each in self.updates if each["update_id"] >= fields.get("offset", 0)
+            each
+            for each in self.updates
+            if each["update_id"] >= fields.get("offset", 0) and each.keys() <= wanted
         ]
         if not self.updates:
             self._arrived.clear()
@@ -142,13 +196,14 @@ class FakeTelegram(LoopbackServer):
             "chat": {"id": chat, "type": "private" if chat > 0 else "supergroup"},
         }
 
-    def _push(self, **update):
+    def push(self, **update):
         self.updates.append({"update_id": next(self._ids), **update})
         self._arrived.set()
 
 
 def _user(user_id, language="en"):
-    return {"id": user_id, "is_bot": False, "first_name": "User", "language_code": language}
+    name = f"User{user_id}"
+    return {"id": user_id, "is_bot": False, "first_name": name, "language_code": language}
 
 
 def _check_text(fields):

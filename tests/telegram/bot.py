@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 from bot.app import open_app
 from bot.telegram.outbox import Pace
@@ -11,14 +12,14 @@ from tests.doubles.server import until
 from tests.doubles.telegram import TOKEN
 
 OWNER_ID, ADMIN_ID, FRIEND_ID, STRANGER_ID, GROUP_ID = 1, 2, 3, 99, -100
-PACE = Pace(draft=0.02, private=0.05, group=0.08, status=0.05)
+PACE = Pace(draft=0.02, private=0.05, group=0.08, status=0.05, gather=0.05)
 
 
 @asynccontextmanager
-async def running_bot(telegram):
+async def running_bot(telegram, **pace):
     polls = len(telegram.called("getUpdates"))
     async with open_app(load_settings()) as app:
-        serving = asyncio.create_task(serve(app, TOKEN, PACE))
+        serving = asyncio.create_task(serve(app, TOKEN, replace(PACE, **pace)))
         try:
             await until(lambda: len(telegram.called("getUpdates")) > polls or serving.done())
             yield app

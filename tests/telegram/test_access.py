@@ -126,4 +126,4 @@ async def test_a_flood_is_refused_once_but_a_backlog_is_not(telegram, models, co
         await settled(app, telegram)
 
     assert len(telegram.texts(OWNER_ID)) == 5
-    assert sorted(text[:4] for text in telegram.texts(FRIEND_ID)) == ["New ", "New ", "That"]
+    assert sorted(text[:4] for text in telegram.texts(FRIEND_ID)) == ["I ta", "New ", "New "]

@@ -158,11 +158,6 @@ async def test_health_and_stats_are_for_admins(bot, telegram, models):
     assert "FAST (gemma3:4b) — turns: 1" in stats and f"user:{FRIEND_ID} — turns: 1" in stats
 
 
-async def test_what_is_not_text_gets_an_answer(bot, telegram):
-    dice = {"emoji": "🎲", "value": 3}
-    assert "only read text" in await telegram.ask(OWNER_ID, None, dice=dice)
-
-
 async def test_a_forwarded_command_is_not_obeyed(bot, telegram, models):
     models.script("Somebody sent that.")
     origin = {"type": "hidden_user", "date": 1, "sender_user_name": "X"}

@@ -220,9 +220,9 @@ def test_a_ragged_table_is_aligned_and_keeps_every_cell():
 
 
 def test_a_table_spells_out_links_and_strikethrough():
-    formatted = from_markdown(f"a | b\n-|-\n~~old~~ | [site]({URL})")
+    formatted = from_markdown(f"a | b\n-|-\n~~x~~ | [y]({URL})")
 
-    assert formatted.text.endswith(f"~~old~~ | site ({URL})")
+    assert formatted.text.endswith(f"~~x~~ | y ({URL})")
 
 
 @pytest.mark.parametrize("marker", ["> ", "- ", "1. ", "[", "*a ", "**a _b "])

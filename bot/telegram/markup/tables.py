@@ -6,11 +6,11 @@ from itertools import pairwise
 
 from markdown_it.rules_block import StateBlock
 
-from bot.telegram.markup.formatted import Formatted, styled
+from bot.telegram.markup.formatted import Formatted, concatenate, plain, styled
 from bot.telegram.markup.inline import CODE_SPAN, render_inline
 
-# A longer cell sticks out, rather than padding every other row to its width.
-MAX_COLUMN_WIDTH = 60
+# A phone wraps a longer line of a `pre`, which scrambles the columns.
+PHONE_WIDTH = 36
 
 _CELL_BORDER = re.compile(rf"{CODE_SPAN}|(?<!\\)(?P<pipe>\|)")
 _DELIMITER_CELL = re.compile(r":?-+:?")
@@ -48,7 +48,9 @@ def render_table(source: str) -> Formatted:
     widths: dict[int, int] = {}
     for row in rows:
         for column, cell in enumerate(row):
-            widths[column] = max(widths.get(column, 1), min(_width(cell), MAX_COLUMN_WIDTH))
+            widths[column] = max(widths.get(column, 1), _width(cell))
+    if sum(widths.values()) + 3 * (len(widths) - 1) > PHONE_WIDTH:
+        return _as_cards(header, body)
     alignments = dict(enumerate(delimiters))
     lines = [
         " | ".join(
@@ -59,6 +61,24 @@ def render_table(source: str) -> Formatted:
     ]
     lines.insert(1, "-+-".join("-" * width for width in widths.values()))
     return styled(Formatted("\n".join(lines).rstrip()), "pre")
+
+
+def _as_cards(header: list[str], body: list[list[str]]) -> Formatted:
+    """Each row is a paragraph: its first cell, then a line for each other cell with its column."""
+    # A heading is repeated for every row, so a very long one is written only once.
+    titles = [_spell_out(render_inline(cell)) for cell in header]
+    labels = [title if len(title) <= PHONE_WIDTH else f"{title[:PHONE_WIDTH]}…" for title in titles]
+    filled = {column for row in body for column, cell in enumerate(row) if cell}
+    is_repeated = labels == titles and filled >= set(range(len(titles)))
+    pieces = [] if is_repeated else [plain(" · ".join(filter(None, titles))), plain("\n\n")]
+    for row in body:
+        for column, cell in enumerate(row):
+            if cell:
+                label = labels[column] if column < len(labels) else ""
+                line = plain(f"{label}: " if label else "") + render_inline(cell)
+                pieces += [line if column else styled(line, "bold"), plain("\n")]
+        pieces[-1:] = [plain("\n\n")] * bool(pieces)
+    return concatenate(pieces[:-1])
 
 
 def _cells(row: str) -> list[str]:

@@ -27,13 +27,14 @@ UNREADABLE = "extraction:unreadable"
 class Extractor:
     store: Store
     curator: Curator
-    may_save: bool
+    default_mode: str
+    """Of automatic memory, for those who have not chosen their own."""
 
     async def read(
         self, message: ArchivedMessage, model: Background, behind: Sequence[ChatMessage] = ()
     ) -> list[NewFact] | None:
         """None if the model's reply does not parse. It changes nothing, so it may be cancelled."""
-        if not (stated := statements(message.text)):
+        if await self._mode(message) == "off" or not (stated := statements(message.text)):
             return []
         request = [*behind, *extraction_request(stated)]
         try:
@@ -53,5 +54,9 @@ class Extractor:
                 "A model's reply to a request for facts did not parse; /health counts these."
             )
             await self.store.state.increment(UNREADABLE)
-        outcomes = [await self.curator.consider(new, may_save=self.may_save) for new in facts or ()]
+        may_save = await self._mode(message) == "auto"
+        outcomes = [await self.curator.consider(new, may_save=may_save) for new in facts or ()]
         return [outcome for outcome in outcomes if outcome]
+
+    async def _mode(self, message: ArchivedMessage) -> str:
+        return (await self.store.preferences.of(message.scope)).auto_memory or self.default_mode

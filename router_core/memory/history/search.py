@@ -78,6 +78,10 @@ class History:
     async def warm(self, scopes: Sequence[Scope]) -> None:
         await self._index(tuple(scopes)).warm(self._embedder.dimensions)
 
+    def unload(self) -> None:
+        """After an erasure, so that no erased word stays in memory."""
+        self._index.cache_clear()
+
     async def embed_missing(self, batch: int = BATCH) -> int:
         """Give vectors to the next messages that have none from this embedder. Gives how many."""
         index, model = self._store.archive_index, self._embedder.model

@@ -42,9 +42,12 @@ class Material:
         parts = [
             part
             for each in block
-            for part in (ChatMessage("user", each.question), ChatMessage("assistant", each.answer))
+            for part in (
+                ChatMessage("user", _attributed(each.question, each)),
+                ChatMessage("assistant", each.answer),
+            )
         ]
-        said = (sentences(exchange.question) for exchange in block)
+        said = ([_attributed(text, each) for text in sentences(each.question)] for each in block)
         # Of a paste, the first lines and the last are the person's own.
         own = (line for lines in said for line in (lines[:8] + lines[8:][-2:]))
         return cls(language, parts, [f"{person}: {line}" for line in own])
@@ -129,3 +132,7 @@ def _language(texts: Sequence[str]) -> str:
         sum(map(has_cyrillic, found)) / len(found) for text in texts if (found := words(text[:300]))
     ]
     return "ru" if sum(shares) > 0.25 * len(shares) else "en"
+
+
+def _attributed(text: str, exchange: Exchange) -> str:
+    return f"{exchange.speaker}: {text}" if exchange.speaker else text

@@ -1,0 +1,35 @@
+"""The buttons under an answer."""
+
+from dataclasses import replace
+
+from bot.commands import conversation
+from bot.commands.call import Button, Call, Reply, number_in
+from bot.locales import Texts
+from router_core.memory.words import has_cyrillic
+from router_core.types import FAST, INFRA, SMART, Ask, Ending, Turn
+
+
+def answer_buttons(turn: Turn, call: Call) -> tuple[tuple[Button, ...], ...]:
+    trace, smart = turn.trace, call.app.fleet.roles[SMART]
+    actions = ["again"]
+    actions += ["smarter"] * (trace.role in (FAST, INFRA) and trace.model != smart.model)
+    actions += ["continue"] * (trace.ending not in (Ending.COMPLETE, Ending.CUT_SHORT))
+    others = (call.button(f"answer.{name}", f"/answer {turn.id} {name}") for name in actions)
+    return ((Button(trace.role, f"/answer {turn.id} why"), *others),)
+
+
+async def answer(call: Call) -> Reply | Ask:
+    """`/answer TURN why|again|smarter|continue`. No reply takes the answer's place."""
+    number, _, action = call.argument.partition(" ")
+    turn = await call.app.store.turns.last(call.place)
+    if not turn or turn.id != number_in(number):
+        return Reply(call.say("answer.stale"), manner="toast")
+    if action == "why":
+        return replace(await conversation.why(call), manner="apart")
+    if refusal := conversation.unless_the_asker(call, turn):
+        return refusal
+    if action == "continue":
+        request = Texts("ru" if has_cyrillic(turn.answer + turn.question) else "en")("answer.go_on")
+        return Ask(call.place, request, role=turn.trace.role, continues=True)
+    outcome = await conversation.again(call, SMART if action == "smarter" else None, turn.id)
+    return replace(outcome, manner="toast") if isinstance(outcome, Reply) else outcome

@@ -1,0 +1,54 @@
+"""`/sessions`: a chat's past conversations."""
+
+from collections.abc import Sequence
+
+from bot.commands.call import Button, Call, Reply, in_rows, number_in
+from bot.commands.outcomes import clipped
+from bot.commands.paging import Page
+from router_core.memory.words import terms
+from router_core.store.sessions import PastSession
+from router_core.types import ArchivedMessage, utc_now
+
+_PAGE = 8
+_TITLE_CHARS = 60
+_RECAP_MESSAGES, _RECAP_CHARS = 4, 220
+
+
+async def sessions(call: Call) -> Reply:
+    """`/sessions [PAGE]`, or `/sessions resume NUMBER`."""
+    past = await call.app.store.sessions.past(call.place)
+    action, _, number = call.argument.partition(" ")
+    if action == "resume":
+        chosen = next((each for each in past if each.id == number_in(number)), None)
+        return await _resume(call, chosen) if chosen else Reply(call.say("sessions.gone"))
+    if not past:
+        return Reply(call.say("sessions.none"))
+    page = Page.of(number_in(action), len(past), _PAGE)
+    lines, buttons = [call.say("sessions.title", count=len(past))], []
+    for at, each in list(enumerate(past, 1))[page.items]:
+        day = each.last_active_at.astimezone(call.zone).date()
+        key = "sessions.current" if each.is_open else "sessions.line"
+        lines.append(call.say(key, number=at, title=title(each.openings), day=day))
+        buttons += [Button(str(at), f"/sessions resume {each.id}")] * (not each.is_open)
+    return Reply("\n".join(lines), (*in_rows(buttons, 4), *page.buttons(call, "/sessions")))
+
+
+def title(openings: Sequence[str]) -> str:
+    """The first question that is more than a greeting, so a title costs no model call."""
+    telling = next((text for text in openings if len(terms(text)) > 2), max(openings, key=len))
+    own = [line for line in telling.split("\n") if line.strip() and not line.startswith(">")]
+    return clipped(" ".join(" ".join(own or [telling]).split()), _TITLE_CHARS)
+
+
+async def _resume(call: Call, session: PastSession) -> Reply:
+    store, place = call.app.store, call.place
+    last = await store.archive.conversation(session.id, scopes=[place.scope], last=_RECAP_MESSAGES)
+
+    def line(message: ArchivedMessage) -> str:
+        who = message.speaker or call.say(f"history.{message.author}")
+        return f"{who}: {clipped(' '.join(message.text.split()), _RECAP_CHARS)}"
+
+    lines = [line(each) for each in last if not (each.forgotten or each.outdated)]
+    await store.sessions.resume(place, session.id, utc_now(), "\n".join(lines))
+    resumed = call.say("sessions.resumed", title=title(session.openings))
+    return Reply("\n\n".join([resumed, *lines[-2:]]))

@@ -1,0 +1,130 @@
+"""Deals with whoever is not in yet: the owner's link, invitations, strangers and new groups."""
+
+import logging
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from aiogram import Bot
+from aiogram.exceptions import TelegramAPIError
+
+from bot.app import PAIRED_OWNER, App
+from bot.commands import Button, Reply, parse_command
+from bot.commands.users import request_for_access
+from bot.locales import Texts
+from bot.telegram.access import Access
+from bot.telegram.client import OUTAGES
+from bot.telegram.incoming import Incoming
+from bot.telegram.outbox import Outbox
+from bot.telegram.pairing import Claim, Pairing
+from bot.telegram.replies import send_letter, send_reply
+from router_core.store.members import Member, Standing
+from router_core.types import utc_now
+
+log = logging.getLogger(__name__)
+
+_ASK = "/ask_access"
+_MAX_ASKING = 50
+_SAME_JOINING_SECONDS = 60
+
+
+class Doorman:
+    def __init__(
+        self, app: App, bot: Bot, outbox: Outbox, access: Access, pairing: Pairing
+    ) -> None:
+        self._app = app
+        self._members = app.store.members
+        self._bot = bot
+        self._outbox = outbox
+        self._access = access
+        self._pairing = pairing
+        self._joined: tuple[int, float] = (0, 0)
+
+    async def admit(self, incoming: Incoming) -> Member | None:
+        """None if the message goes no further, in which case it has had its reply."""
+        code = _start_code(incoming)
+        if code and (claim := self._pairing.claim(code, utc_now())) is not Claim.WRONG:
+            await self._pair(incoming, claim)
+            return None
+        member = await self._members.get(incoming.chat.id)
+        if self._access.allows(member):
+            return await self._described(member, incoming)
+        if code and await self._members.redeem(code, incoming.chat.id, utc_now()):
+            log.info("User %d came in by an invitation.", incoming.chat.id)
+            await self._described(Member(incoming.chat.id), incoming)
+            await self._tell(incoming, "access.welcome")
+        elif incoming.text == _ASK and not incoming.is_edit:
+            await self._pass_on_request(member, incoming)
+        elif not incoming.is_edit:
+            await self._refuse(member, incoming, had_a_link=bool(code))
+        return None
+
+    async def greet_group(self, incoming: Incoming, *, as_admin: bool) -> None:
+        """Telegram tells of a joining twice."""
+        (last_id, last_at), now = self._joined, time.monotonic()
+        if last_id == incoming.chat.id and now - last_at < _SAME_JOINING_SECONDS:
+            return
+        self._joined = (incoming.chat.id, now)
+        member = await self._members.get(incoming.chat.id)
+        if self._access.allows(member):
+            await self._tell(incoming, "access.group_hello")
+        else:
+            await self._refuse(member, incoming)
+        # The one who can act on this is in the group only if the bot is, or may soon be, let in.
+        if self._access.allows(member) or incoming.user_id in self._access.admin_ids:
+            with suppress(TelegramAPIError, *OUTAGES):
+                me = await self._bot.get_me()  # the mode may have been changed since the start
+                if not (as_admin or me.can_read_all_group_messages):
+                    await self._tell(incoming, "access.privacy_mode", name=me.username)
+
+    async def _described(self, member: Member, incoming: Incoming) -> Member:
+        """A group's language is that of whoever spoke there first."""
+        name = incoming.chat_name or member.name
+        is_settled = member.name and not incoming.reply_address.is_private
+        language = member.language if is_settled else incoming.say.language
+        if (name, language) != (member.name, member.language):
+            await self._members.describe(member.chat_id, name, language)
+        return replace(member, name=name, language=language)
+
+    async def _pair(self, incoming: Incoming, claim: Claim) -> None:
+        if claim is Claim.EXPIRED:
+            await self._tell(incoming, "access.link_expired")
+            return
+        self._access.owner_id = incoming.chat.id
+        await self._app.store.state.put(PAIRED_OWNER, incoming.chat.id)
+        log.info("User %d is now the owner.", incoming.chat.id)
+        await self._tell(incoming, "access.paired")
+
+    async def _refuse(self, member: Member, incoming: Incoming, had_a_link: bool = False) -> None:
+        if not self._access.should_refuse_aloud(member.chat_id, utc_now()):
+            return
+        log.info("Refused chat %d. To let it in, send `/users allow ID`.", member.chat_id)
+        say = incoming.say
+        key = "access.stranger" if incoming.reply_address.is_private else "access.strange_group"
+        text = " ".join([*[say("access.bad_link")] * had_a_link, say(key, id=member.chat_id)])
+        may_ask = member.standing is None and bool(self._access.admin_ids)
+        buttons = ((Button(say("access.ask"), _ASK),),) * may_ask
+        await send_reply(self._outbox, incoming.reply_address, Reply(text, buttons))
+
+    async def _pass_on_request(self, member: Member, incoming: Incoming) -> None:
+        asking = sum(each.standing == Standing.ASKED for each in await self._members.all())
+        if member.standing or asking >= _MAX_ASKING or not self._access.admin_ids:
+            if incoming.press:
+                key = "access.asked_before" if member.standing else "access.cannot_ask"
+                await incoming.press.toast(incoming.say(key))
+            return
+        await self._members.set_standing(member.chat_id, Standing.ASKED)
+        member = await self._described(member, incoming)
+        for admin in self._access.admin_ids:
+            say = Texts((await self._members.get(admin)).language)
+            await send_letter(self._outbox, admin, request_for_access(member, say))
+        reply = Reply(incoming.say("access.asked", id=member.chat_id))
+        await send_reply(self._outbox, incoming.reply_address, reply, incoming.press)
+
+    async def _tell(self, incoming: Incoming, key: str, **values: object) -> None:
+        await send_reply(self._outbox, incoming.reply_address, Reply(incoming.say(key, **values)))
+
+
+def _start_code(incoming: Incoming) -> str:
+    command = parse_command(incoming.text) if incoming.reply_address.is_private else None
+    return command.argument if command and command.name == "start" else ""

@@ -1,0 +1,59 @@
+"""Writes to a chat unasked: a reminder, or a word about an extracted fact."""
+
+import logging
+from dataclasses import dataclass
+
+from aiogram.exceptions import TelegramAPIError, TelegramBadRequest, TelegramForbiddenError
+
+from bot.app import App
+from bot.commands import Reply, open_call
+from bot.commands.outcomes import notice
+from bot.locales import Texts
+from bot.reminders import Undeliverable
+from bot.telegram.access import Access
+from bot.telegram.client import OUTAGES
+from bot.telegram.outbox import Address, Outbox
+from bot.telegram.replies import send_reply
+from router_core.memory.curator import Outcome
+from router_core.store.members import Member
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Notices:
+    app: App
+    outbox: Outbox
+    access: Access
+
+    async def of_a_fact(self, session_key: str, outcome: Outcome) -> None:
+        if not session_key.startswith("telegram:"):
+            return
+        member, to = await self._addressee(session_key)
+        place = self.access.place(member, to.topic, to.chat_id)
+        # The chat may have lost its access, or the bot changed its owner, since the message.
+        if self.access.allows(member) and outcome.scope in place.readable:
+            call = await open_call(self.app, place, Texts(), is_admin=False)
+            try:
+                await send_reply(self.outbox, to, await notice(outcome, call))
+            except (TelegramAPIError, *OUTAGES) as error:
+                log.info("Chat %d was not told of a fact; /memory shows it. %s", to.chat_id, error)
+
+    async def remind(self, session_key: str, reminder: Reply) -> None:
+        member, to = await self._addressee(session_key)
+        if not self.access.allows(member):
+            raise Undeliverable
+        try:
+            await send_reply(self.outbox, to, reminder)
+        except TelegramForbiddenError:
+            raise Undeliverable from None
+        except TelegramBadRequest:
+            if not to.topic:
+                raise Undeliverable from None
+            # Its topic has been deleted or closed.
+            await self.remind(f"telegram:{to.chat_id}", reminder)
+
+    async def _addressee(self, session_key: str) -> tuple[Member, Address]:
+        chat_id, *topic = map(int, session_key.split(":")[1:])
+        member = await self.app.store.members.get(chat_id)
+        return member, Address(member.chat_id, *topic)

@@ -1,0 +1,30 @@
+"""Brings a picture to a size and a format that every vision model takes."""
+
+import io
+import warnings
+
+MAX_IMAGES = 5
+LONGEST_SIDE = 1280
+_MAX_PIXELS = 50_000_000
+
+
+def as_jpeg(data: bytes) -> bytes | None:
+    """None if it is no picture that can be read."""
+    from PIL import Image, ImageOps  # most runs never need an image library
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "WEBP", "GIF", "BMP"))
+        if image.width * image.height > _MAX_PIXELS:
+            return None
+        is_upright = image.getexif().get(0x0112, 1) == 1
+        if image.format == "JPEG" and max(image.size) <= LONGEST_SIDE and is_upright:
+            return data
+        image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        turned = ImageOps.exif_transpose(image).convert("RGBA")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return None
+    flat, saved = Image.new("RGB", turned.size, "white"), io.BytesIO()
+    flat.paste(turned, mask=turned)
+    flat.save(saved, "JPEG", quality=90)
+    return saved.getvalue()

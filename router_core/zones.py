@@ -1,0 +1,52 @@
+"""Finds a time zone by what a person would type: its name, a city, or an offset."""
+
+import re
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from router_core.memory.words import normalise
+
+_CITIES = {
+    "Europe/Kaliningrad": "калининград",
+    "Europe/Moscow": "москва мск msk питер петербург санкт-петербург спб казань краснодар сочи",
+    "Europe/Samara": "самара ижевск",
+    "Asia/Yekaterinburg": "екатеринбург пермь уфа челябинск тюмень",
+    "Asia/Omsk": "омск",
+    "Asia/Novosibirsk": "новосибирск",
+    "Asia/Krasnoyarsk": "красноярск",
+    "Asia/Irkutsk": "иркутск",
+    "Asia/Yakutsk": "якутск",
+    "Asia/Vladivostok": "владивосток хабаровск",
+    "Asia/Magadan": "магадан",
+    "Asia/Kamchatka": "камчатка",
+    "Europe/Minsk": "минск",
+    "Europe/Kyiv": "киев",
+    "Asia/Almaty": "алматы астана",
+    "Asia/Tashkent": "ташкент",
+    "Asia/Bishkek": "бишкек",
+    "Asia/Tbilisi": "тбилиси",
+    "Asia/Yerevan": "ереван",
+    "Europe/Belgrade": "белград",
+    "Europe/Berlin": "берлин",
+    "Europe/London": "лондон",
+}
+_OFFSET = re.compile(r"(?:utc|gmt)? ?([+−-]) ?(\d\d?)(?::00)?")
+
+
+def find_zone(text: str) -> ZoneInfo | None:
+    name = normalise(text).strip(" .")
+    if offset := _OFFSET.fullmatch(name):
+        # The database's fixed zones have the opposite sign.
+        name = f"etc/gmt{'-' if offset[1] == '+' else '+'}{int(offset[2])}"
+    found = _names().get(name.replace(" ", "_"))
+    return ZoneInfo(found) if found else None
+
+
+@cache
+def _names() -> dict[str, str]:
+    zones = available_timezones()
+    names = {zone.rpartition("/")[2].lower(): zone for zone in sorted(zones, reverse=True)}
+    names |= {city: zone for zone, cities in _CITIES.items() for city in cities.split()}
+    return {name: zone for name, zone in names.items() if zone in zones} | {
+        zone.lower(): zone for zone in zones
+    }

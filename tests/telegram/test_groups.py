@@ -1,0 +1,88 @@
+import pytest
+
+from tests.doubles.server import until
+from tests.doubles.telegram import ME
+from tests.helpers import DEPO_FACT
+from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, STRANGER_ID, running_bot, settled
+
+BOT, SUPERGROUP_ID = f"@{ME['username']}", -1001
+
+
+async def test_a_group_knows_who_said_what_and_nothing_private(bot, telegram, models):
+    models.otherwise = lambda _: "Хорошо."
+    await telegram.ask(OWNER_ID, f"/remember {DEPO_FACT}")
+    await telegram.ask(OWNER_ID, "/settings instructions Call me Captain")
+    chatter = telegram.send(STRANGER_ID, "Приду в семь", GROUP_ID)
+    await telegram.ask(FRIEND_ID, f"{BOT} когда он придёт?", GROUP_ID, reply_to_message=chatter)
+    await telegram.ask(OWNER_ID, f"{BOT} какая видеокарта в depo?", GROUP_ID)
+
+    first, _, second = (message["content"] for message in models.requests[-1]["messages"][1:])
+    assert "пишет User3" in first and "User99\n> Приду в семь" in first and "пишет User1" in second
+    assert len(models.requests) == 2
+    assert "GTX" not in models.prompt() and "Captain" not in models.prompt()
+
+
+@pytest.mark.parametrize("privacy_mode", [True, False])
+async def test_privacy_mode_is_explained_on_joining(bot, telegram, models, privacy_mode):
+    models.otherwise, telegram.privacy_mode = lambda _: "Hi.", privacy_mode
+    telegram.add_to_group(OWNER_ID, GROUP_ID)
+    await settled(bot, telegram)
+    hello, *advice = telegram.texts(GROUP_ID)
+    assert (
+        "mention" in hello and ["/setprivacy" in each for each in advice] == [True] * privacy_mode
+    )
+
+    telegram.send(FRIEND_ID, f"{BOT} hello", GROUP_ID)
+    await settled(bot, telegram)
+    assert len(models.requests) == (not privacy_mode)
+    greeting = telegram.as_received(telegram.chats[GROUP_ID][0])
+    telegram.send(FRIEND_ID, "hello", GROUP_ID, reply_to_message=greeting)
+    await settled(bot, telegram)
+    assert len(models.requests) == 1 + (not privacy_mode)
+
+
+@pytest.mark.parametrize("chat", [GROUP_ID, OWNER_ID])
+async def test_each_topic_is_a_session(bot, telegram, models, chat):
+    models.otherwise = lambda _: "Noted."
+    for topic, text in ((7, "apples"), (8, "pears"), (7, "plums")):
+        where = {"message_thread_id": topic, "is_topic_message": True}
+        await telegram.ask(OWNER_ID, f"{BOT} {text}", chat, **where)
+        await settled(bot, telegram)
+        assert telegram.chats[chat][-1]["message_thread_id"] == topic
+    assert "apples" in models.prompt() and "pears" not in models.prompt()
+
+
+async def test_a_supergroup_keeps_its_groups_access_and_memory(telegram, models):
+    models.otherwise = lambda _: "Noted."
+    async with running_bot(telegram) as bot:
+        await telegram.ask(FRIEND_ID, "/remember The grill is in the shed", GROUP_ID)
+        await telegram.ask(FRIEND_ID, f"{BOT} We meet on Sunday", GROUP_ID)
+        telegram.send(FRIEND_ID, None, GROUP_ID, migrate_to_chat_id=SUPERGROUP_ID)
+        telegram.send(FRIEND_ID, None, SUPERGROUP_ID, migrate_from_chat_id=GROUP_ID)
+        await settled(bot, telegram)
+    async with running_bot(telegram) as bot:
+        await telegram.ask(FRIEND_ID, f"{BOT} Where is the grill?", SUPERGROUP_ID)
+        listing = await telegram.ask(OWNER_ID, "/users")
+    assert "in the shed" in models.prompt() and "We meet on Sunday" in models.prompt()
+    assert listing.count("group") == 1 and str(SUPERGROUP_ID) in listing
+
+
+async def test_an_anonymous_admin_has_no_personal_rights(bot, telegram):
+    as_group = {"sender_chat": {"id": GROUP_ID, "type": "supergroup", "title": "Home"}}
+    refusal = await telegram.ask(OWNER_ID, "/settings length short", GROUP_ID, **as_group)
+    assert "admins" in refusal
+    assert "Saved" in await telegram.ask(OWNER_ID, "/settings length short", GROUP_ID)
+
+
+async def test_only_the_asker_or_an_admin_can_have_an_answer_redone(bot, telegram, models):
+    models.script("One.", "Two.")
+    await telegram.ask(FRIEND_ID, f"{BOT} hello", GROUP_ID)
+    await settled(bot, telegram)
+    [answer] = telegram.chats[GROUP_ID]
+    telegram.press(STRANGER_ID, answer, "Again")
+    [toast] = await until(lambda: telegram.called("answerCallbackQuery"))
+    assert "who asked" in toast.fields["text"]
+    assert "who asked" in await telegram.ask(STRANGER_ID, "/retry", GROUP_ID)
+    telegram.press(FRIEND_ID, answer, "Again")
+    await settled(bot, telegram)
+    assert telegram.texts(GROUP_ID)[::2] == ["One.", "Two."]
