@@ -13,7 +13,7 @@ _READ_RUSSIAN = ("ru", "be", "kk", "ky")
 
 @cache
 def catalogue(language: str) -> dict[str, str]:
-    texts = {}
+    texts: dict[str, str] = {}
     for file in Path(__file__).with_name(language).glob("*.toml"):
         for name, section in tomllib.loads(file.read_text(encoding="utf-8")).items():
             texts |= {f"{name}.{key}": text for key, text in section.items()}
