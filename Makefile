@@ -5,10 +5,14 @@ BIN := .venv/bin
 # Builds write to standard error and read nothing, so `echo question | make run` is a clean pipe.
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check </dev/null >&2
 
-.PHONY: run test lint format model recall-model bench
+.PHONY: run voice test lint format model recall-model bench
 
 run: .venv/.runtime
 	@$(BIN)/strelka
+
+voice: .venv/.runtime
+	@$(INSTALL) --editable '.[voice]'
+	@echo "Installed. The next \`make run\` gets the Whisper model." >&2
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -45,5 +49,5 @@ $(BIN)/pip:
 
 .venv/.development: pyproject.toml | $(BIN)/pip
 	@echo "Installing Strelka and its development tools into .venv" >&2
-	@$(INSTALL) --editable '.[dev]'
+	@$(INSTALL) --editable '.[dev,voice]'
 	@touch $@ .venv/.runtime

@@ -1,11 +1,10 @@
 """A tiny model from Hugging Face, for where Ollama's library cannot be reached."""
 
-import os
 import tempfile
 from pathlib import Path
 
 from bot.setup.console import Console
-from bot.setup.download import download
+from bot.setup.download import download, hub_url
 from router_core.errors import LibraryUnreachable, SetupError
 from router_core.inference.library import ModelLibrary
 
@@ -24,13 +23,12 @@ _PARAMETERS = {"stop": [_END_OF_TURN], "temperature": 0.1}
 
 async def import_demo(library: ModelLibrary, data_dir: Path, console: Console) -> None:
     console.say(f"Importing {_REPOSITORY} from Hugging Face (270 MB).")
-    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=data_dir) as scratch:
         files = [Path(scratch, name) for name in _FILES]
         try:
             for file in files:
-                await download(f"{hub}/{_REPOSITORY}/resolve/main/{file.name}", file, console)
+                await download(hub_url(_REPOSITORY, file.name), file, console)
         except LibraryUnreachable as error:
             raise SetupError(
                 f"No model can be downloaded: {error} Connect this machine to the internet, "

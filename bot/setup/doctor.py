@@ -1,4 +1,4 @@
-"""Checks the database, Ollama, the models and the token."""
+"""Checks the database, Ollama, the models, speech and the token."""
 
 from collections.abc import AsyncIterator
 
@@ -8,12 +8,14 @@ from bot.locales import Texts
 from bot.setup.ollama import existing_ollama
 from router_core.errors import StrelkaError
 from router_core.settings import Settings
+from router_core.speech.model import whisper_files
+from router_core.speech.transcriber import has_extra
 
 _say = Texts()
 
 
 async def examine(settings: Settings) -> AsyncIterator[Finding]:
-    for check in (_database, _ollama, _telegram):
+    for check in (_database, _ollama, _voice, _telegram):
         try:
             for finding in await check(settings):
                 yield finding
@@ -35,6 +37,16 @@ async def _database(settings: Settings) -> list[Finding]:
 async def _ollama(settings: Settings) -> list[Finding]:
     async with existing_ollama(settings) as pointed, open_app(pointed) as app:
         return await check_models(pointed, app.fleet, _say)
+
+
+async def _voice(settings: Settings) -> list[Finding]:
+    files, model = whisper_files(settings), settings.whisper_model
+    if not has_extra():
+        return [Finding(Level.GOOD, _say("health.voice_off"))]
+    if files.are_present:
+        return [Finding(Level.GOOD, _say("health.voice", model=model))]
+    key = "health.voice_missing" if files.repository else "health.voice_unknown"
+    return [Finding(Level.WARNING, _say(key, model=model))]
 
 
 async def _telegram(settings: Settings) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Downloads one file, with a progress bar."""
 
 import hashlib
+import os
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,6 +11,15 @@ from bot.setup.console import Console
 from router_core.errors import LibraryUnreachable
 
 _WORTH_A_BAR = 5 * 2**20
+
+
+class NotFound(LibraryUnreachable):
+    """The site answers, and has no such file."""
+
+
+def hub_url(repository: str, file: str) -> str:
+    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+    return f"{hub}/{repository}/resolve/main/{file}"
 
 
 async def download(url: str, target: Path, console: Console) -> str:
@@ -30,7 +40,8 @@ async def download(url: str, target: Path, console: Console) -> str:
                     if advance:
                         advance(response.num_bytes_downloaded, size)
     except httpx.HTTPStatusError as error:
-        raise LibraryUnreachable(f"{url} answered {error.response.status_code}.") from error
+        failure = NotFound if error.response.status_code == 404 else LibraryUnreachable
+        raise failure(f"{url} answered {error.response.status_code}.") from error
     except httpx.HTTPError as error:
         raise LibraryUnreachable(f"{httpx.URL(url).host} cannot be reached.") from error
     return digest.hexdigest()

@@ -14,6 +14,7 @@ from bot.setup.ollama import provided_ollama
 from bot.setup.plan import missing
 from bot.setup.process import is_up, pointing_at
 from bot.setup.token import ask_for_token
+from bot.setup.voice import set_up_voice
 from router_core.errors import ModelError, ServerUnreachable, SetupError
 from router_core.inference.server import ModelServer
 from router_core.settings import Settings, load_settings, save_setup
@@ -27,7 +28,7 @@ class Depth(Enum):
     CHAT = auto()
     """Only what a first answer needs."""
     BOT = auto()
-    """Also the token, and any model that has gone missing."""
+    """Also the token, Whisper, and any model that has gone missing."""
     AGAIN = auto()
     """Every choice afresh."""
 
@@ -51,6 +52,9 @@ async def set_up(depth: Depth, console: Console) -> AsyncIterator[Settings]:
             console.say(str(ServerUnreachable(detail=server.url)))
         if console.interactive and _needs_token(settings, depth, console):
             await ask_for_token(settings, console)
+        # Only Telegram brings speech.
+        if depth is Depth.AGAIN or (depth is Depth.BOT and load_settings().telegram_bot_token):
+            await set_up_voice(settings, console)
         yield pointing_at(load_settings(), server.url)
 
 

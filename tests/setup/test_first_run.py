@@ -1,6 +1,6 @@
 import pytest
 
-from bot.setup import machine
+from bot.setup import machine, voice
 from bot.setup.demo import DEMO_MODEL
 from bot.setup.first_run import Depth, set_up
 from bot.setup.plan import SMALL_MODEL, pulled_lineup
@@ -18,6 +18,7 @@ def bare_machine(models, program, monkeypatch):
     models.models = {}
     models.library = DEFAULTS | {SMALL_MODEL: 1.4 * GB, "embeddinggemma": 0.6 * GB}
     monkeypatch.delenv("STRELKA_MODEL_EMBED")
+    monkeypatch.setattr(voice, "has_extra", lambda: False)
     for probe, nothing in (("_amd", []), ("_apple", []), ("_nvidia_without_driver", None)):
         monkeypatch.setattr(machine, probe, lambda nothing=nothing: nothing)
 
