@@ -28,14 +28,21 @@ def read_text(path: Path) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB. Split it.")
     try:
-        text = data.decode(_encoding(data))
+        text = tidy(decode(data))
     except UnicodeDecodeError:
         text = None
     if text is None or "\0" in text:
         raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8 text.")
+    return fenced[1] if (fenced := _WHOLLY_FENCED.fullmatch(text)) else text
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    return data.decode(_encoding(data), errors)
+
+
+def tidy(text: str) -> str:
+    """With `\\n` line ends, plain spaces, composed letters and no colour codes."""
     text = re.sub(r"\r\n?", "\n", _COLOUR_CODE.sub("", text)).replace("\N{NO-BREAK SPACE}", " ")
-    if fenced := _WHOLLY_FENCED.fullmatch(text):
-        text = fenced[1]
     return unicodedata.normalize("NFC", text)
 
 

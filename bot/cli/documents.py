@@ -1,0 +1,118 @@
+"""`strelka docs`: the owner's knowledge base. It needs no token, and works without Ollama."""
+
+import asyncio
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from bot.app import App, open_app
+from bot.commands.documents import described, explained, ranges, size_of
+from bot.locales import Texts
+from bot.setup.ollama import existing_ollama
+from router_core.documents.folders import read_file
+from router_core.documents.reading import plain_name
+from router_core.documents.values import Refusal, Refused
+from router_core.errors import InputError
+from router_core.memory.words import storable
+from router_core.settings import load_settings
+from router_core.store.documents import Document, Folder
+from router_core.types import OWNER, utc_now
+
+_PROGRESS_SECONDS = 10
+_BATCH = 8  # passages are long, and a slow CPU must finish a batch within its time limit
+_NAMES_SHOWN = 10
+_SAY = Texts()
+
+
+async def add(path: Path) -> int:
+    path = path.expanduser()
+    try:
+        if is_folder := path.resolve(strict=True).is_dir():
+            next(path.iterdir(), None)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    async with existing_ollama(load_settings()) as settings, open_app(settings) as app:
+        await (_add_folder(app, path.resolve()) if is_folder else _add_file(app, path))
+        await _embed(app)
+    return 0
+
+
+async def show() -> int:
+    async with open_app(load_settings()) as app:
+        items = await _items(app)
+    for item in items:
+        print(f"{_name(item)}\t{described(item, _SAY)}")
+    if not items:
+        print("No documents yet. Add a file or a folder: strelka docs add PATH", file=sys.stderr)
+    return 0
+
+
+async def remove(name: str) -> int:
+    path = Path(name).expanduser().resolve()
+    async with open_app(load_settings()) as app:
+        items = await _items(app)
+        found = [each for each in items if _name(each) in (plain_name(name), str(path))]
+        found = found or [each for each in items if Path(_name(each)).name == name.rstrip("/")]
+        if not found:
+            raise InputError(
+                f"No document or folder is called {name}; `strelka docs list` shows them. A file "
+                "in a watched folder goes when it is deleted or moved out of there."
+            )
+        if len(names := sorted({_name(each) for each in found})) > 1:
+            raise InputError(f"{name} may be {' or '.join(names)}. Give the full path.")
+        scopes = (await app.terminal_place()).readable
+        for item in found:
+            is_scrubbed = await app.store.documents.remove(item, scopes=scopes)
+    print(_SAY("docs.removed" if is_scrubbed else "docs.removed_but_busy", name=names[0]))
+    return 0
+
+
+async def _add_file(app: App, path: Path) -> None:
+    try:
+        reading = await asyncio.to_thread(read_file, path, plain_name(path.name))
+    except Refused as refusal:
+        raise InputError(f"Cannot add {path}. {explained(refusal.reason, _SAY)}") from None
+    document, replaced = await app.store.documents.add(
+        reading, OWNER, utc_now(), session_id=None, keep=True
+    )
+    print(f"{'Replaced' if replaced else 'Added'} {document.name}: {size_of(document, _SAY)}.")
+    if reading.blank_pages:
+        print(_SAY("docs.blank_pages", pages=ranges(reading.blank_pages)))
+
+
+async def _add_folder(app: App, path: Path) -> None:
+    if storable(str(path)) != str(path):
+        raise InputError(f"The path {storable(str(path))} is not valid UTF-8. Rename the folder.")
+    report = await app.library.watcher.sync(await app.store.documents.watch(str(path), OWNER))
+    print(
+        f"Watching {path}. Files added: {len(report.added)}. Updated: {len(report.updated)}. "
+        f"Removed: {len(report.removed)}. Unchanged: {report.unchanged}. "
+        f"Skipped: {len(report.skipped)}."
+    )
+    if report.is_away:
+        print("It shows no files now. If it is on a disk that is not mounted, mount that.")
+    by_reason = defaultdict[Refusal, list[str]](list)
+    for name, reason in sorted(report.skipped.items()):
+        by_reason[reason].append(name)
+    for reason, names in by_reason.items():
+        more = [f"and {len(names) - _NAMES_SHOWN} more"] * (len(names) > _NAMES_SHOWN)
+        print(f"Skipped. {explained(reason, _SAY)}", *names[:_NAMES_SHOWN], *more, sep="\n  ")
+
+
+async def _embed(app: App) -> None:
+    done, reported = 0, time.monotonic()
+    while count := await app.library.embed_missing(_BATCH):
+        done += count
+        if time.monotonic() - reported > _PROGRESS_SECONDS:
+            print(f"Embedded {done} passages. If you stop, the bot does the rest.", file=sys.stderr)
+            reported = time.monotonic()
+
+
+async def _items(app: App) -> list[Folder | Document]:
+    store, scopes = app.store.documents, (await app.terminal_place()).readable
+    return [*await store.folders(scopes=scopes), *await store.loose(scopes=scopes)]
+
+
+def _name(item: Folder | Document) -> str:
+    return item.path if isinstance(item, Folder) else item.name

@@ -1,0 +1,116 @@
+"""Takes in a file that was sent to a chat, and lists, keeps and removes documents."""
+
+import asyncio
+from collections.abc import Sequence
+from itertools import groupby
+
+from bot.commands.call import Button, Call, Reply, in_rows, number_in
+from bot.commands.outcomes import clipped
+from bot.commands.paging import Page
+from bot.locales import Texts
+from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name, read
+from router_core.documents.values import Refusal, Refused
+from router_core.store.documents import Document, Folder
+from router_core.types import utc_now
+
+_PAGE = 8
+_NAME_CHARS = 120
+_MAX_RANGES = 15
+
+
+async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, bool]:
+    """A receipt and True, or a refusal and False."""
+    name, store = plain_name(name), call.app.store
+    try:
+        reading = await asyncio.to_thread(read, name, data)
+    except Refused as refusal:
+        return refuse(call, name, refusal.reason), False
+    session = await store.sessions.open(call.place, utc_now())
+    document, replaced = await store.documents.add(
+        reading, call.place.scope, utc_now(), session_id=session.id, keep=call.argument == "keep"
+    )
+    key = "docs.received_and_kept" if document.kept else "docs.received"
+    lines = [call.say(key, name=_name(document), size=size_of(document, call.say))]
+    if replaced:
+        lines.append(call.say("docs.replaced"))
+    if reading.blank_pages:
+        lines.append(call.say("docs.blank_pages", pages=ranges(reading.blank_pages)))
+    keep = call.button("docs.keep", f"/docs keep {_handle(document)}")
+    return Reply("\n".join(lines), () if document.kept else ((keep,),)), True
+
+
+def refuse(call: Call, name: str, reason: Refusal) -> Reply:
+    name = clipped(plain_name(name), _NAME_CHARS)
+    return Reply(call.say("docs.refused", name=name, why=explained(reason, call.say)))
+
+
+async def docs(call: Call) -> Reply:
+    """`/docs [PAGE]`, `/docs keep HANDLE` or `/docs remove HANDLE [yes]`."""
+    store, scopes = call.app.store.documents, call.writable
+    items: list[Folder | Document] = [
+        *await store.folders(scopes=scopes),
+        *await store.loose(scopes=scopes),
+    ]
+    action, handle, answer, *_ = *call.argument.split(), "", "", ""
+    if action not in ("keep", "remove") or not handle:
+        return _listing(call, items, number_in(action))
+    if not (item := next((each for each in items if _handle(each) == handle), None)):
+        return Reply(call.say("docs.gone"))
+    page = items.index(item) // _PAGE + 1
+    to_list = ((call.button("docs.list", f"/docs {page}"),),)
+    if action == "keep":
+        if isinstance(item, Document):
+            await store.keep(item, scopes=scopes)
+        return Reply(call.say("docs.kept", name=_name(item)), to_list)
+    if answer != "yes":
+        key = "docs.confirm_folder" if isinstance(item, Folder) else "docs.confirm"
+        yes = call.button("docs.yes", f"/docs remove {handle} yes")
+        no = call.button("docs.no", f"/docs {page}")
+        return Reply(call.say(key, name=_name(item)), ((yes, no),))
+    key = "docs.removed" if await store.remove(item, scopes=scopes) else "docs.removed_but_busy"
+    return Reply(call.say(key, name=_name(item)), to_list)
+
+
+def described(item: Folder | Document, say: Texts) -> str:
+    if isinstance(item, Folder):
+        return say("docs.folder", count=item.files)
+    return size_of(item, say) if item.kept else say("docs.attachment", size=size_of(item, say))
+
+
+def size_of(document: Document, say: Texts) -> str:
+    if document.pages:
+        return say("docs.pages", count=document.pages)
+    return say("docs.lines", count=document.lines)
+
+
+def explained(reason: Refusal, say: Texts) -> str:
+    return say(f"unreadable.{reason}", limit=MAX_DOCUMENT_BYTES >> 20)
+
+
+def ranges(numbers: Sequence[int]) -> str:
+    """As "2, 5–7"."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    shown = [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_MAX_RANGES]]
+    return ", ".join(shown + ["…"] * (len(runs) > _MAX_RANGES))
+
+
+def _listing(call: Call, items: Sequence[Folder | Document], wanted: int | None) -> Reply:
+    if not items:
+        return Reply(call.say("docs.none"))
+    page, buttons = Page.of(wanted, len(items), _PAGE), list[Button]()
+    lines = [call.say("docs.page", page=page.number, pages=page.count), ""]
+    for number, item in list(enumerate(items, 1))[page.items]:
+        lines.append(f"{number}. {_name(item)} · {described(item, call.say)}")
+        handle = _handle(item)
+        if isinstance(item, Document) and not item.kept:
+            buttons.append(call.button("docs.keep_nth", f"/docs keep {handle}", number=number))
+        buttons.append(call.button("docs.remove_nth", f"/docs remove {handle}", number=number))
+    return Reply("\n".join(lines), (*in_rows(buttons), *page.buttons(call, "/docs")))
+
+
+def _handle(item: Folder | Document) -> str:
+    return f"{'f' if isinstance(item, Folder) else 'd'}{item.id}"
+
+
+def _name(item: Folder | Document) -> str:
+    return clipped(item.path if isinstance(item, Folder) else item.name, _NAME_CHARS)

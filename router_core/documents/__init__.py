@@ -1,0 +1,1 @@
+"""Files that a person can ask about: reading them, keeping them, and quoting from them."""

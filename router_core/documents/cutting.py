@@ -1,0 +1,93 @@
+"""Cuts lines into passages that each have one place to cite. Pure."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from router_core.documents.values import Line, Piece
+
+PASSAGE_CHARS = 700
+_HEADING_CHARS = 80
+_MAX_ALARMS = 200
+_MOMENT = re.compile(r".{0,50}?\d\d:\d\d:\d\d|\[ *\d+\.\d+\]")
+_LOG_NAME = re.compile(r"(?i)(?:\.log|\b(?:syslog|dmesg))(?:[.-]\d+|\.txt)?$")
+# Both are for text in lower case, which is several times faster than ignoring case.
+_GRAVE = re.compile(r"\b(?:fatal|panic|crit(?:ical)?|emerg|segfault|oom|out of memory|критическ)")
+_ERROR = re.compile(
+    r"error|exception|traceback|fail|denied|refused|timed out|cannot|unable to|no space|\berr\b"
+    r"|killed|corrupt|degraded|\" 5\d\d |ошибк|сбой|не удалось|отказано"
+)
+_ALL_WELL = re.compile(r"\b(?:0|no) (?:error|fail)|(?:errors?|failed|failures)[=:] ?0\b")
+_VARYING = re.compile(r"[\da-f]*\d[\da-f]*")
+
+
+def is_log(name: str, rows: Sequence[str]) -> bool:
+    sample = [row for row in rows[:200] if row.strip()]
+    stamped = sum(bool(_MOMENT.match(row)) for row in sample)
+    is_table = name.lower().endswith((".csv", ".tsv", ".srt", ".vtt"))
+    return bool(_LOG_NAME.search(name)) or (not is_table and stamped > max(4, len(sample) / 2))
+
+
+def by_headings(lines: Sequence[Line]) -> Iterator[Piece]:
+    above, start, has_body = dict[int, str](), 0, False
+    for at, line in enumerate([*lines, Line("", 1)]):
+        if not line.level:
+            has_body = has_body or bool(line.text.strip())
+            continue
+        if has_body or at == len(lines):  # a heading with nothing under it joins the next
+            heading = " › ".join(list(above.values())[-2:])
+            rows = (each.text for each in lines[start:at])
+            yield from (replace(piece, heading=heading) for piece in by_size(rows, start + 1))
+            start, has_body = at, False
+        above = {level: text for level, text in above.items() if level < line.level}
+        above[line.level] = " ".join(line.text.strip("#* \t").split())[:_HEADING_CHARS]
+
+
+def by_errors(rows: Sequence[str]) -> Iterator[Piece]:
+    """The first of each kind of error stands alone, so that many of them fit in a prompt."""
+    seen, start = set[str](), 0
+    for at, row in enumerate(rows):
+        row = row[:500].lower()
+        alarm = 2 if _GRAVE.search(row) else bool(_ERROR.search(_ALL_WELL.sub("", row)))
+        if not alarm or at < start or len(seen) >= alarm * _MAX_ALARMS:
+            continue
+        if (kind := " ".join(_VARYING.sub("", row).split())[:100]) in seen:
+            continue
+        seen.add(kind)
+        end = at + 1
+        while end < len(rows) and rows[end][:1].isspace():  # its stack trace
+            end += 1
+        yield from by_size(rows[start:at], start + 1)
+        first, *rest = by_size(rows[at:end], at + 1)
+        yield from (replace(first, alarm=int(alarm)), *rest)
+        start = end
+    yield from by_size(rows[start:], start + 1)
+
+
+def by_size(rows: Iterable[str], first_line: int = 1) -> Iterator[Piece]:
+    held, size, start = list[str](), 0, first_line
+    for number, row in enumerate(rows, first_line):
+        for part in _parts(row.rstrip()):
+            ends_paragraph = not part and size > 0.6 * PASSAGE_CHARS
+            # A heading or a short lead-in stays with the long line that follows it.
+            if ends_paragraph or (size + len(part) > PASSAGE_CHARS and size > _HEADING_CHARS):
+                yield Piece("\n".join(held).rstrip(), line=start)
+                held, size = [], 0
+            if held or part:
+                start = start if held else number
+                held.append(part)
+                size += len(part) + 1
+    if held:
+        yield Piece("\n".join(held).rstrip(), line=start)
+
+
+def _parts(row: str) -> Iterator[str]:
+    """A long line, cut after a sentence if it can be, or else after a word."""
+    start = 0
+    while len(row) - start > PASSAGE_CHARS:
+        end = start + PASSAGE_CHARS
+        gaps = (row.rfind(gap, end - PASSAGE_CHARS // 2, end) for gap in (". ", " ", ","))
+        end = next((at + 1 for at in gaps if at > 0), end)
+        yield row[start:end].strip()
+        start = end
+    yield row[start:].strip() if start else row

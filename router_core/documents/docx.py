@@ -1,0 +1,118 @@
+"""The paragraphs, headings, table rows and footnotes of a Word file."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from xml.parsers import expat
+
+from router_core.documents.values import Line, Refusal, Refused
+
+_MAX_PART_BYTES = 64 * 2**20
+_MAX_DEPTH = 200
+_SIGNS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# A second copy of a text box, text that was moved away, former styles, and tab stops.
+_IGNORED = frozenset(("Fallback", "moveFrom", "pPrChange", "tabs"))
+
+_Event = tuple[str, dict[str, str] | str | None]
+"""A tag with its attributes as it opens, with text that is in it, or with None as it closes."""
+
+
+def docx_lines(data: bytes) -> list[Line]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            names = archive.namelist()
+            body = [name for name in names if re.fullmatch(r"word/document\d*\.xml", name)]
+            if not body:
+                raise Refused(Refusal.UNKNOWN_TYPE)
+            levels = _heading_levels(_events(archive, "word/styles.xml"))
+            parts = (body[0], "word/footnotes.xml", "word/endnotes.xml")
+            return [line for part in parts for line in _lines(_events(archive, part), levels)]
+    except (zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, OSError, ValueError):
+        raise Refused(Refusal.DAMAGED) from None
+    except (RuntimeError, LookupError):  # a password, or a compression or encoding nobody uses
+        raise Refused(Refusal.UNKNOWN_TYPE) from None
+
+
+def _events(archive: zipfile.ZipFile, part: str) -> Iterator[_Event]:
+    if part not in archive.namelist():
+        return
+    if archive.getinfo(part).file_size > _MAX_PART_BYTES:  # zipfile unpacks no more than this
+        raise Refused(Refusal.TOO_LONG)
+    events, path = list[_Event](), list[str]()
+
+    def emit(content: dict[str, str] | str | None) -> None:
+        if _IGNORED.isdisjoint(path):
+            events.append((path[-1], content))
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        path.append(tag.rpartition(":")[2])
+        if len(path) > _MAX_DEPTH:
+            refuse()
+        emit({name.rpartition(":")[2]: value for name, value in attributes.items()})
+
+    def end(_: str) -> None:
+        emit(None)
+        path.pop()
+
+    def refuse(*_: object) -> None:
+        raise Refused(Refusal.DAMAGED)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = emit
+    parser.StartDoctypeDeclHandler = refuse  # Word writes none, and entities can only be in one
+    with archive.open(part) as file:
+        while chunk := file.read(2**20):
+            parser.Parse(chunk)
+            yield from events
+            events.clear()
+    parser.Parse(b"", True)
+
+
+def _heading_levels(events: Iterator[_Event]) -> dict[str, int]:
+    """By style id, which Word translates: "Heading1" is "1" in a Russian one."""
+    levels, style = {f"Heading{level}": level for level in range(1, 10)}, ""
+    for event in events:
+        match event:
+            case "style", {"styleId": str(style)}:
+                pass
+            case "name", {"val": str(name)} if re.fullmatch(r"(?i)heading [1-9]", name):
+                levels[style] = int(name[-1])
+            case "outlineLvl", {"val": str(outline)}:
+                levels[style] = _level(outline)
+    return levels
+
+
+def _level(outline: str) -> int:
+    return (int(outline) + 1) % 10  # 9 is ordinary text
+
+
+def _lines(events: Iterator[_Event], levels: dict[str, int]) -> Iterator[Line]:
+    parts, level, rows_open = list[str](), 0, 0
+    for event in events:
+        match event:
+            case "t", str(text):
+                parts.append(text)
+            case tag, dict() if tag in _SIGNS:
+                parts.append(" " if rows_open else _SIGNS[tag])
+            case "pStyle", {"val": str(style)}:
+                level = levels.get(style, 0)
+            case "outlineLvl", {"val": str(outline)}:
+                level = _level(outline)
+            case "tr", dict():
+                rows_open += 1
+            case "tc", dict():
+                parts.append("| ")
+            case "p", None if rows_open:
+                parts.append(" ")
+            case "tr", None if rows_open > 1:
+                rows_open -= 1
+            case "tr", None:
+                yield Line("".join(parts) + "|")
+                parts, level, rows_open = [], 0, 0
+            case "p", None:
+                if text := "".join(parts).strip():
+                    yield Line(text, level)
+                parts, level = [], 0

@@ -1,0 +1,117 @@
+"""Keeps the documents of a watched folder in step with the disk."""
+
+import asyncio
+import os
+import stat
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name, read
+from router_core.documents.values import Reading, Refusal, Refused
+from router_core.store.documents import DocumentStore, Folder
+from router_core.types import utc_now
+
+_GENERATED = ("node_modules", "__pycache__", "@eaDir", "lost+found")
+_BATCH_SECONDS = 0.3
+
+
+@dataclass
+class Report:
+    added: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    skipped: dict[str, Refusal] = field(default_factory=dict)
+    is_away: bool = False
+    """It shows no files, as when its disk is not mounted, so nothing was removed."""
+
+
+@dataclass(frozen=True)
+class _File:
+    name: str
+    path: Path
+    signature: str
+
+
+def read_file(path: Path, name: str) -> Reading:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):  # reading a pipe would never end
+            raise Refused(Refusal.UNKNOWN_TYPE)
+        check(name, status.st_size)
+        with path.open("rb") as file:
+            return read(name, file.read(MAX_DOCUMENT_BYTES + 1))
+    except OSError:
+        raise Refused(Refusal.NO_ACCESS) from None
+
+
+class Watcher:
+    def __init__(self, store: DocumentStore) -> None:
+        self._store = store
+        self._refused: dict[Path, tuple[str, Refusal]] = {}
+        """So that a scanned book is not read again every time."""
+
+    async def sync(self, folder: Folder) -> Report:
+        report, known = Report(), await self._store.signatures(folder)
+        files = await asyncio.to_thread(_listing, Path(folder.path), report.skipped)
+        changed = [file for file in files if known.get(file.name) != file.signature]
+        report.unchanged, report.is_away = len(files) - len(changed), not files
+        waiting = iter(changed)
+        while batch := await asyncio.to_thread(self._read_some, waiting, report.skipped):
+            await self._store.put_files(folder, batch, utc_now())
+            for reading, _ in batch:
+                (report.updated if reading.name in known else report.added).append(reading.name)
+        present = {file.name for file in files} - report.skipped.keys()
+        shut = tuple(f"{name}/" for name, why in report.skipped.items() if why is Refusal.NO_ACCESS)
+        gone = [name for name in known if name not in present and not f"{name}/".startswith(shut)]
+        if gone and not report.is_away:
+            await self._store.drop_files(folder, gone)
+            report.removed = gone
+        return report
+
+    def _read_some(
+        self, files: Iterator[_File], skipped: dict[str, Refusal]
+    ) -> list[tuple[Reading, str]]:
+        """Enough to be worth a transaction, and so few that a turn never waits long for it."""
+        batch, deadline = [], time.monotonic() + _BATCH_SECONDS
+        for file in files:
+            if (earlier := self._refused.get(file.path)) and earlier[0] == file.signature:
+                skipped[file.name] = earlier[1]
+                continue
+            try:
+                batch.append((read_file(file.path, file.name), file.signature))
+            except Refused as refusal:
+                skipped[file.name] = refusal.reason
+                if refusal.reason is not Refusal.NO_ACCESS:
+                    self._refused[file.path] = (file.signature, refusal.reason)
+            if batch and (len(batch) == 100 or time.monotonic() > deadline):
+                break
+        return batch
+
+
+def _listing(root: Path, skipped: dict[str, Refusal]) -> list[_File]:
+    def name_of(path: Path) -> str:
+        return plain_name(path.relative_to(root.parent).as_posix())
+
+    files, waiting = {}, [root]
+    while waiting:
+        path = waiting.pop()
+        try:
+            status = path.stat() if path == root else path.lstat()
+            if stat.S_ISDIR(status.st_mode):
+                waiting += sorted(each for each in path.iterdir() if not _is_hidden(each.name))
+            elif not stat.S_ISLNK(status.st_mode):
+                name = name_of(path)
+                files[name] = _File(name, path, f"{status.st_mtime_ns}:{status.st_size}")
+            # What a link inside the folder points to is read under its own name.
+            elif not Path(os.path.realpath(path)).is_relative_to(root):
+                skipped[name_of(path)] = Refusal.OUTSIDE
+        except OSError:
+            skipped[name_of(path)] = Refusal.NO_ACCESS
+    return list(files.values())
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.endswith("~") or name in _GENERATED

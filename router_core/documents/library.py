@@ -1,0 +1,135 @@
+"""The documents that a turn may consult, and their upkeep."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from router_core.documents import mentions
+from router_core.documents.folders import Watcher
+from router_core.documents.quoting import Quota, spread
+from router_core.documents.search import Search, matching, on_the_subject
+from router_core.inference.embedder import BATCH, Embedder, Vectors
+from router_core.memory.closeness import Calibration
+from router_core.memory.history.sketches import packed
+from router_core.memory.words import words
+from router_core.store import Store
+from router_core.store.documents import Document, View
+from router_core.types import DocumentPassage, Scope
+
+log = logging.getLogger(__name__)
+
+_UNASKED_PASSAGES = 4
+_UNASKED_TOKENS = 1000
+_MAX_IN_FOCUS = 10
+_MAX_CHARS_PER_TOKEN = 8
+_QUESTION_CHARS = 1000
+
+
+class Library:
+    def __init__(self, store: Store, embedder: Embedder, calibration: Calibration) -> None:
+        self._store, self._index = store.documents, store.documents.index
+        self._embedder = embedder
+        self._search = Search(self._index, embedder.model, calibration)
+        self._away: set[int] = set()
+        self.watcher = Watcher(self._store)
+
+    async def consult(
+        self,
+        question: str,
+        vector: Vectors | None,
+        *,
+        scopes: Sequence[Scope],
+        session_id: int,
+        attached_since: datetime | None,
+        in_use: Sequence[int],
+        earlier_question: str,
+        tokens: int,
+    ) -> tuple[DocumentPassage, ...]:
+        """Best first. Unless a document is in focus, only what is clearly on the subject."""
+        view = View(scopes, session_id)
+        if not (size := await self._index.size(view)):
+            return ()
+        question = _without_paste(question)
+        named = mentions.named(question, await self._store.titled_in(words(question), view))
+        fresh = await self._store.attachments(view, attached_since)
+        used = await self._store.by_id(in_use, view) if in_use else []
+        focus = list(dict.fromkeys([*named, *fresh, *used]))[:_MAX_IN_FOCUS]
+        if not focus and mentions.points_at_a_file(question):
+            focus = named = (await self._store.attachments(view))[:1]
+
+        quota = Quota(tokens if focus else min(tokens, _UNASKED_TOKENS))
+        elsewhere: list[DocumentPassage] = []
+        if not named:  # the talk may have moved on from what is in focus
+            hits = await self._search.hits(question, vector, view, size)
+            ids = {each.id for each in focus}
+            clear = on_the_subject(question, hits)
+            elsewhere = [each for each in clear if each.citation.document_id not in ids]
+        # What was asked for by name is never crowded out by the rest.
+        for group in (named, [each for each in focus if each not in named]):
+            long = [each for each in group if not await self._take_whole(each, quota, view)]
+            for done, document in enumerate(long):
+                part = Quota(quota.left // (len(long) - done) * (3 if elsewhere else 4) // 4)
+                earlier = _without_paste(earlier_question) if document in used else ""
+                await self._take_parts(document, question, earlier, vector, part, view)
+                quota.take_all(part.taken)
+        quota.take(elsewhere, _UNASKED_TOKENS, _UNASKED_PASSAGES)
+        return tuple(quota.taken)
+
+    async def embed_missing(self, batch: int = BATCH) -> int:
+        """Give vectors to the next passages that have none from this embedder. Gives how many."""
+        model = self._embedder.model
+        texts = await self._index.without_vector(model, batch) if model else {}
+        if not texts or (vectors := await self._embedder.documents(list(texts.values()))) is None:
+            return 0
+        await self._index.put_vectors(model, dict(zip(texts, map(packed, vectors), strict=True)))
+        return len(texts)
+
+    async def sync_folders(self) -> None:
+        for folder in await self._store.folders(scopes=await self._store.folder_scopes()):
+            if not (await self.watcher.sync(folder)).is_away:
+                self._away.discard(folder.id)
+            elif folder.files and folder.id not in self._away:
+                self._away.add(folder.id)
+                log.warning(
+                    "%s is empty or cannot be read, so its documents stay as they were. "
+                    "Mount it, or run `strelka docs remove` on it.",
+                    folder.path,
+                )
+
+    async def _take_whole(self, document: Document, quota: Quota, view: View) -> bool:
+        return document.chars <= _MAX_CHARS_PER_TOKEN * quota.left and quota.take_all(
+            await self._index.at(document, range(document.passage_count), view)
+        )
+
+    async def _take_parts(
+        self,
+        document: Document,
+        question: str,
+        earlier: str,
+        vector: Vectors | None,
+        quota: Quota,
+        view: View,
+    ) -> None:
+        view, count = replace(view, only=document.id), document.passage_count
+        matches = matching(await self._search.hits(question, vector, view, count))
+        if earlier:  # "and when?" means little by itself
+            both = await self._search.hits(f"{earlier}\n{question}", None, view, count)
+            matches = [*matches[:1], *matching(both)[:2], *matches[1:]]
+        if document.is_log:
+            ends = await self._index.at(document, [0, *range(count - 1, count - 5, -1)], view)
+            quota.take_from_log(matches, await self._index.alarms(document, view), ends)
+        elif mentions.wants_overview(question) or not matches:
+            quota.take(matches, quota.left / 4)
+            quota.take(await self._index.at(document, spread(count, 64), view))
+        else:
+            # An answer may run over the cut, and the start says what the document is.
+            best = matches[0].position
+            around = await self._index.at(document, [best + 1, best - 1, 0], view)
+            quota.take([*matches[:3], *around, *matches[3:8]])
+
+
+def _without_paste(question: str) -> str:
+    """The question stands before a paste or after it."""
+    half = _QUESTION_CHARS // 2
+    return question if len(question) <= 2 * half else f"{question[:half]}\n{question[-half:]}"

@@ -1,0 +1,55 @@
+"""What a question says about documents themselves. Pure."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from router_core.documents.values import title_of
+from router_core.memory.words import normalise
+from router_core.store.documents import Document
+
+_MAX_NAMED = 3
+_KIND = (
+    r"(?:file|document|doc|pdf|log|config|attachment|note|пдф\w*|вложени\w+|заметк\w+"
+    r"|(?:файл|документ|лог|конфиг)(?:а|е|у|ом|и|ы|ах|ов|ам)?)"
+)
+_POINTS = re.compile(
+    rf"\b(?:th(?:is|at|e)|my|attached|в|во|из|по|про|эт\w+|то(?:т|м|го)|мо(?:й|ем|его)|перескажи"
+    rf"|(?:присланн|приложенн|последн)\w+)(?: same| last| же)? {_KIND}\b"
+    rf"|\b{_KIND},? (?:i (?:just )?sent|котор\w+ я)|\bо чем {_KIND}\b"
+)
+_OVERVIEW = re.compile(
+    r"\b(?:summar|overview|outline|gist|tl;?dr|(?:key|main) (?:point|idea|takeaway)"
+    r"|what(?:'s| is) (?:it|this|that|the \w+)(?: \w+)? about|перескаж|пересказ|резюмир|конспект"
+    r"|саммари|выжимк|вкратце|кратк\w+ (?:содерж|излож)|о чем|суть\b|главное|основные (?:мысл|тез))"
+)
+
+
+def points_at_a_file(question: str) -> bool:
+    return _POINTS.search(normalise(question)) is not None
+
+
+def wants_overview(question: str) -> bool:
+    return _OVERVIEW.search(normalise(question)) is not None
+
+
+def named(question: str, candidates: Sequence[Document]) -> list[Document]:
+    """Of those whose title is among the question's words. The fullest name wins."""
+    text = normalise(question)
+    scored = [(_precision(text, normalise(each.name)), each) for each in candidates]
+    best = {each.title: 1 for _, each in scored}
+    for precision, each in scored:
+        best[each.title] = max(best[each.title], precision)
+    return [each for precision, each in scored if precision == best[each.title]][:_MAX_NAMED]
+
+
+def _precision(text: str, name: str) -> int:
+    parts = PurePosixPath(name).parts
+    for start in range(len(parts)):
+        path = "/".join(parts[start:])
+        if re.search(r"[./]", path) and re.search(rf"(?<![\w.-]){re.escape(path)}(?!\w)", text):
+            return 2 + len(parts) - start
+    # Without its extension a name is an ordinary word, unless it is quoted or called a file.
+    title = r"[\W_]*".join(map(re.escape, title_of(name).split()))
+    called = rf"\b{_KIND} {title}\b|\b{title} (?:note|document|pdf)\b|[«\"“\[]{title}[»\"”\]]"
+    return int(re.search(called, text) is not None)

@@ -1,0 +1,114 @@
+"""Turns a file's bytes into passages. It is slow, so call it off the event loop."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+from pathlib import PurePosixPath
+
+from router_core.documents import cutting
+from router_core.documents.docx import docx_lines
+from router_core.documents.markdown import markdown_lines, other_names
+from router_core.documents.pdf import pdf_pages
+from router_core.documents.terms import indexed
+from router_core.documents.values import MAX_CHARS, Line, Piece, Reading, Refusal, Refused, title_of
+from router_core.memory.words import storable
+from router_core.textfiles import decode, tidy
+
+MAX_DOCUMENT_BYTES = 20 * 2**20
+_MAX_PASSAGES = 50_000
+_MAX_LINES = 1_000_000
+_OTHER_TYPE = re.compile(
+    r"(?i)\.(?:doc|rtf|xls[xm]?|pptx?|od[tsp]|epub|djvu|zip|rar|7z|t?gz|xz|zst|tar|iso|exe|apk"
+    r"|jpe?g|png|gif|webp|heic|svg|tiff?|mp[34]|m4a|ogg|wav|flac|mov|mkv|avi|webm)$"
+)
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xad\ufeff]")
+_HYPHENATED = re.compile(r"(?<=[^\W\d])-\n(?=[^\W\d])")
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+
+
+def check(name: str, size: int) -> None:
+    """Refuses what need not even be opened."""
+    if _OTHER_TYPE.search(name):
+        raise Refused(Refusal.UNKNOWN_TYPE)
+    if size > MAX_DOCUMENT_BYTES:
+        raise Refused(Refusal.TOO_LARGE)
+    if not size:
+        raise Refused(Refusal.EMPTY)
+
+
+def read(name: str, data: bytes) -> Reading:
+    check(name, len(data))
+    suffix = PurePosixPath(name).suffix.lower()
+    if data.startswith(b"%PDF-") or suffix == ".pdf":
+        return _read_pdf(name, data)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):  # old Office files, and new ones with a password
+        is_locked = "EncryptedPackage".encode("utf-16-le") in data
+        raise Refused(Refusal.ENCRYPTED if is_locked else Refusal.UNKNOWN_TYPE)
+    if data.startswith(b"PK\x03\x04") or suffix == ".docx":
+        lines = [Line(_clean(line.text), line.level) for line in docx_lines(data)]
+        return _reading(name, cutting.by_headings(lines), len(lines))
+    text = _text(data)
+    rows = text.split("\n")
+    if suffix in (".md", ".markdown", ".mdx"):
+        pieces = cutting.by_headings(markdown_lines(text))
+        return _reading(name, pieces, len(rows), other_names(text))
+    if cutting.is_log(name, rows):
+        return replace(_reading(name, cutting.by_errors(rows), len(rows)), is_log=True)
+    return _reading(name, cutting.by_size(rows), len(rows))
+
+
+def plain_name(name: str) -> str:
+    """On one line, and the same whichever system spelled it."""
+    return " ".join(_clean(name).split()) or "file"
+
+
+def _clean(text: str) -> str:
+    return _CONTROLS.sub("", tidy(storable(text)))
+
+
+def _text(data: bytes) -> str:
+    # A log that was cut mid-letter, or padded with zeros by a crash, is still worth reading.
+    decoded = tidy(decode(data, errors="replace"))
+    text = _CONTROLS.sub("", decoded)
+    noise = len(decoded) - len(text) - decoded.count("\0") + text.count("\ufffd")
+    if noise > 1 + len(text) / 30 or decoded.count("\0") > len(text) / 2 or "\0" in decoded[:16]:
+        raise Refused(Refusal.UNKNOWN_TYPE)
+    if text.count("\n") > _MAX_LINES:
+        raise Refused(Refusal.TOO_LONG)
+    return text.rstrip()
+
+
+def _read_pdf(name: str, data: bytes) -> Reading:
+    pages = [_clean(page).translate(_LIGATURES) for page in pdf_pages(data)]
+    # A scanner may stamp a page's number as text.
+    blank = {at for at, page in enumerate(pages, 1) if not re.search(r"[^\W\d]|\d\D+\d", page)}
+    if pages and len(blank) == len(pages):
+        raise Refused(Refusal.SCANNED)
+    pieces = (
+        Piece(piece.text, page=number)
+        for number, page in enumerate(pages, 1)
+        if number not in blank
+        for piece in cutting.by_size(page.split("\n"))
+    )
+    return replace(_reading(name, pieces, 0), pages=len(pages), blank_pages=tuple(sorted(blank)))
+
+
+def _reading(name: str, found: Iterable[Piece], lines: int, aliases: str = "") -> Reading:
+    pieces = list(islice(found, _MAX_PASSAGES + 1))
+    if not pieces:
+        raise Refused(Refusal.EMPTY)
+    if len(pieces) > _MAX_PASSAGES or sum(len(piece.text) for piece in pieces) > MAX_CHARS:
+        raise Refused(Refusal.TOO_LONG)
+    subject = f"{title_of(name)} {aliases}"
+    index = [
+        (indexed(_searchable(piece.text)), indexed(f"{subject} {piece.heading}"))
+        for piece in pieces
+    ]
+    return Reading(name, pieces, index, lines)
+
+
+def _searchable(text: str) -> str:
+    """A hyphen at the end of a line may or may not belong to the word, so it is read both ways."""
+    return text + " " + _HYPHENATED.sub("", text) if "-\n" in text else text

@@ -1,0 +1,62 @@
+"""What a file becomes when it is read, and why it may not be."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import PurePosixPath
+
+from router_core.memory.words import words
+
+MAX_CHARS = 20 * 2**20
+
+
+class Refusal(StrEnum):
+    SCANNED = "scanned"
+    ENCRYPTED = "encrypted"
+    DAMAGED = "damaged"
+    TOO_LARGE = "too_large"
+    TOO_LONG = "too_long"
+    """The file is small enough, but not what it unpacks to, or the time that takes."""
+    EMPTY = "empty"
+    UNKNOWN_TYPE = "unknown_type"
+    NO_ACCESS = "no_access"
+    OUTSIDE = "outside"
+
+
+class Refused(Exception):
+    def __init__(self, reason: Refusal) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    level: int = 0
+    """Of a heading, from 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A passage before it is stored."""
+
+    text: str
+    page: int | None = None
+    heading: str = ""
+    line: int | None = None
+    alarm: int = 0
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    pieces: list[Piece]
+    index: list[tuple[str, str]]
+    """For each piece, the searchable terms of its text and of its subject."""
+    lines: int
+    pages: int | None = None
+    blank_pages: tuple[int, ...] = ()
+    is_log: bool = False
+
+
+def title_of(name: str) -> str:
+    return " ".join(words(PurePosixPath(name).stem))

@@ -1,0 +1,266 @@
+import shutil
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from bot.app import open_app
+from bot.commands.call import Call
+from bot.commands.documents import docs, receive
+from bot.locales import Texts
+from router_core.documents import folders
+from router_core.documents.values import Refusal
+from router_core.memory import closeness
+from router_core.prompt.tokens import TokenScale
+from router_core.settings import load_settings
+from router_core.types import GLOBAL, OWNER, utc_now
+from tests.doubles.files import pdf, scanned_pdf
+from tests.helpers import GUEST, HOME, stored_bytes
+
+LEASE = pdf("Договор аренды квартиры.", "Депозит составляет 45000 рублей.", "Замок менять нельзя.")
+SERVER = "# Proxmox\nProxmox listens on port 8006.\n# Backups\nRestic copies the photos at 02:40."
+ELSEWHERE = replace(HOME, session_id="another")
+
+
+def call(app, argument="", place=HOME, language="en"):
+    return Call(app, place, Texts(language), is_admin=place is not GUEST, argument=argument)
+
+
+async def send(app, name, content, argument="", place=HOME):
+    data = content if isinstance(content, bytes) else content.encode()
+    reply, is_read = await receive(call(app, argument, place), name, data)
+    assert is_read, reply.text
+    return reply
+
+
+async def press(app, reply, label, place=HOME):
+    [command] = [each.command for row in reply.buttons for each in row if each.label == label]
+    return await docs(call(app, command.removeprefix("/docs "), place))
+
+
+async def consult(app, question, place=HOME, **more):
+    """By default, long after anything was attached."""
+    session = await app.store.sessions.open(place, utc_now())
+    usual = {"attached_since": utc_now(), "in_use": (), "earlier_question": "", "tokens": 1500}
+    vector = await app.embedder.query(question)
+    return await app.library.consult(
+        question, vector, scopes=place.readable, session_id=session.id, **usual | more
+    )
+
+
+async def quoted(app, question, place=HOME, **more):
+    return "\n".join(passage.text for passage in await consult(app, question, place, **more))
+
+
+def manual(**special):
+    filler = "Keep the unit dry and level, and wipe it with a soft cloth. " * 9
+    return pdf(*(special.get(f"p{page}", f"Part {page}. {filler}") for page in range(1, 41)))
+
+
+async def test_a_fresh_attachment_comes_whole_whatever_is_asked(app):
+    reply = await send(app, "lease.pdf", LEASE)
+    assert reply.text == "I have read lease.pdf: 3 pages. Ask me about it."
+
+    found = await consult(app, "Is this fair?", attached_since=None)
+
+    assert [(p.citation.page, p.position, p.out_of) for p in found] == [
+        (page, page - 1, 3) for page in (1, 2, 3)
+    ]
+    assert await consult(app, "Is this fair?") == ()
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [
+        ("What is wrong in Lease.PDF?", "lease.pdf"),
+        ("Что важного в файле lease?", "lease.pdf"),
+        ("Anything odd in that file?", "server.md"),
+        ("Что ещё есть в документе?", "server.md"),
+        ("Should I lease a car?", None),
+        ("Что написано в документации Python?", None),
+    ],
+)
+async def test_a_question_may_name_a_document_or_point_at_the_latest(app, question, name):
+    await send(app, "lease.pdf", LEASE)
+    await send(app, "server.md", SERVER)
+    assert {p.citation.name for p in await consult(app, question)} == {name} - {None}
+
+
+async def test_a_long_document_gives_its_best_passages_or_an_even_spread(app):
+    await send(app, "manual.pdf", manual(p27="Descale the boiler monthly with citric acid."))
+
+    found = await consult(app, "How do I descale it?", attached_since=None, tokens=600)
+    assert found[0].citation.page == 27
+    assert sum(TokenScale().count(passage.text) for passage in found) <= 600
+
+    follow_up = {"in_use": [found[0].citation.document_id], "earlier_question": "How to descale?"}
+    assert (await consult(app, "And why?", **follow_up))[0].citation.page == 27
+
+    pages = sorted(p.citation.page for p in await consult(app, "Summarise the document"))
+    assert (pages[0], pages[-1]) == (1, 40)
+    assert {(page - 1) // 10 for page in pages} == {0, 1, 2, 3}
+
+
+async def test_a_long_log_keeps_each_kind_of_error_its_start_and_its_end(app):
+    rows = [f"12:00:{n % 60:02} INFO request {n} served, 0 errors" for n in range(3000)]
+    rows[500:1500] = (f"12:01:00 ERROR upstream 10.0.0.{n} timed out" for n in range(1000))
+    rows[2000:2002] = "12:02:00 FATAL pool tank is suspended", "    at zfs.c:12"
+    await send(app, "out.txt", "\n".join(rows))
+
+    found = await consult(app, "Что тут не так?", attached_since=None, tokens=1000)
+
+    assert [(p.citation.line, p.text) for p in found[:2]] == [
+        (2001, f"{rows[2000]}\n{rows[2001]}"),
+        (501, rows[500]),
+    ]
+    assert found[2].text.startswith(rows[0]) and found[3].text.endswith(rows[-1])
+
+
+async def test_the_knowledge_base_speaks_only_on_its_subjects(app):
+    await send(app, "аренда.pdf", LEASE, "keep")
+    await send(app, "server.md", SERVER, "keep")
+    await send(app, "diary.txt", "Good morning! Thanks to Anna for the cheese from France.", "keep")
+
+    for question, place in {
+        "Какой размер депозита за аренду?": 2,
+        "Можно ли нам менять замки?": 3,
+        "На каком порту у меня проксмокс?": "Proxmox",
+        "When are my photos backed up by restic?": "Backups",
+    }.items():
+        citation = (await consult(app, question, ELSEWHERE))[0].citation
+        assert (citation.page or citation.heading) == place
+    for question in ("Good morning!", "thanks", "What is the capital of France?", 'a" OR *', ""):
+        assert await consult(app, question, ELSEWHERE) == ()
+
+
+async def test_another_note_is_found_when_the_talk_moves_on(app):
+    await send(app, "server.md", SERVER, "keep", ELSEWHERE)
+    await send(app, "manual.pdf", manual())
+    assert "8006" in await quoted(app, "Which port is my Proxmox on?", attached_since=None)
+
+
+async def test_an_attachment_stays_in_its_session_until_kept_and_always_in_its_scope(app):
+    receipt, question = await send(app, "server.md", SERVER), "Which port is Proxmox on?"
+    [passage] = await consult(app, question)
+    assert await consult(app, question, ELSEWHERE) == ()
+    assert "no longer here" in (await press(app, receipt, "Keep in the knowledge base", GUEST)).text
+
+    await press(app, receipt, "Keep in the knowledge base")
+
+    assert await consult(app, question, ELSEWHERE) == (passage,)
+    await send(app, "own.txt", "Something else", place=GUEST)
+    in_use = [passage.citation.document_id]
+    assert await consult(app, f"{question} See server.md", GUEST, in_use=in_use) == ()
+
+
+async def test_the_same_name_replaces_and_stays_kept(app):
+    await send(app, "server.md", SERVER, "keep", ELSEWHERE)
+    reply = await send(app, "server.md", SERVER.replace("8006", "8443"))
+    assert "replaces" in reply.text and not reply.buttons
+    text = await quoted(app, "Which port is Proxmox on?", ELSEWHERE)
+    assert "8443" in text and "8006" not in text
+
+
+async def test_scans_are_explained(app):
+    reply, is_read = await receive(call(app, language="ru"), "скан.pdf", scanned_pdf())
+    assert not is_read and "OCR" in reply.text
+    assert (await send(app, "a.pdf", pdf("", "Text", "", "", ""))).text.endswith(": 1, 3–5.")
+
+
+@pytest.mark.parametrize("language", ["en", "ru"])
+def test_every_refusal_has_a_text(language):
+    assert all(Texts(language)(f"unreadable.{reason}", limit=20) for reason in Refusal)
+
+
+async def test_the_list_has_pages_and_removal_asks_first_and_leaves_no_bytes(app):
+    await send(app, "secret.txt", "The safe opens with quokka")
+    for number in range(8):
+        await send(app, f"{number}.txt", "Filler", "keep")
+    page = await press(app, await docs(call(app)), "Next ›")
+    assert "9. secret.txt · 1 line, only in" in page.text
+
+    question = await press(app, page, "Remove 9")
+    assert b"quokka" in stored_bytes(app)
+    await press(app, question, "Remove")
+
+    assert b"quokka" not in stored_bytes(app)
+    assert "no longer here" in (await press(app, question, "Remove")).text
+
+
+async def test_only_an_admin_removes_what_is_shared(app):
+    await send(app, "rules.txt", "No shoes", "keep", replace(HOME, scope=GLOBAL))
+    await docs(call(app, "remove d1 yes", GUEST))
+    assert await quoted(app, "What is in rules.txt?", GUEST) == "No shoes"
+
+
+async def test_attachments_go_with_their_session_unless_kept(app):
+    await send(app, "kept.txt", "Stays", "keep")
+    await send(app, "sent.txt", "quokka")
+    for days, names in ((-1, ["sent.txt", "kept.txt"]), (1, ["kept.txt"])):
+        await app.store.documents.drop_attachments(utc_now() + timedelta(days))
+        assert [each.name for each in await app.store.documents.loose(scopes=[OWNER])] == names
+    assert b"quokka" not in stored_bytes(app)
+
+
+async def test_meaning_follows_edits_another_process_and_a_new_model(models, configure):
+    question, answer = "Who is my sink guy?", "Our plumber is Igor."
+    meanings = [*closeness._PROBES, (question, answer)]
+    models.models |= {"embed": 1, "embed2": 1}
+    models.embed = lambda text: [0.3, *(float(text.split("\n")[-1] in each) for each in meanings)]
+    for model in ("embed", "embed2"):
+        configure(model_embed=model)
+        async with open_app(load_settings()) as app, open_app(load_settings()) as other:
+            await send(app, "server.md", SERVER, "keep")
+            assert [await app.library.embed_missing() for _ in range(2)] == [2, 0]
+            await send(app, "server.md", f"{SERVER}\n# Power\nA UPS.", "keep")
+            assert await app.library.embed_missing() == 1
+            assert await consult(app, question) == ()
+
+            await send(other, "people.txt", answer, "keep")
+            await other.library.embed_missing()
+            assert await quoted(app, question) == answer
+            await press(other, await press(other, await docs(call(other)), "Remove 1"), "Remove")
+            assert await consult(app, question) == ()
+
+
+@pytest.fixture
+async def vault(app, tmp_path):
+    root = tmp_path / "vault"
+    (root / "lab").mkdir(parents=True)
+    (root / "lab/server.md").write_text(SERVER)
+    (root / "lease.pdf").write_bytes(LEASE)
+    await app.store.documents.watch(str(root), OWNER)
+    await app.library.sync_folders()
+    return root
+
+
+async def test_a_watched_folder_follows_the_disk_and_is_one_entry(app, vault):
+    (vault / "lab/server.md").write_text("Proxmox listens on port 8443.")
+    (vault / "lease.pdf").unlink()
+    (vault / "new.txt").write_text("Fresh")
+
+    await app.library.sync_folders()
+
+    assert await quoted(app, "Show lab/server.md") == "Proxmox listens on port 8443."
+    assert await quoted(app, "Compare lease.pdf with new.txt") == "Fresh"
+    listing = await docs(call(app))
+    assert listing.text.endswith("watched folder, 2 files")
+    await press(app, await press(app, listing, "Remove 1"), "Remove")
+    await app.library.sync_folders()
+    assert b"Fresh" not in stored_bytes(app) and (vault / "new.txt").exists()
+
+
+async def test_an_unmounted_disk_wipes_nothing_and_is_reported_once(app, vault, caplog):
+    shutil.rmtree(vault)
+    await app.library.sync_folders()
+    vault.mkdir()
+    await app.library.sync_folders()
+    assert "8006" in await quoted(app, "Which port is Proxmox on?")
+    assert caplog.text.count("Mount it") == 1
+
+
+async def test_neither_an_unchanged_file_nor_a_refused_one_is_read_again(app, vault, monkeypatch):
+    (vault / "scan.pdf").write_bytes(scanned_pdf())
+    await app.library.sync_folders()
+    monkeypatch.setattr(folders, "read", lambda name, _: pytest.fail(name))
+    await app.library.sync_folders()

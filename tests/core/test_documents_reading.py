@@ -1,0 +1,124 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from router_core.documents import docx as docx_module
+from router_core.documents import pdf as pdf_module
+from router_core.documents.cutting import PASSAGE_CHARS, by_size
+from router_core.documents.reading import MAX_DOCUMENT_BYTES, read
+from router_core.documents.values import Refusal, Refused
+from tests.doubles.files import docx, pdf, scanned_pdf, zipped
+
+RUSSIAN = "Договор аренды\nЗалог — 45 000 рублей, её вернут."
+NOTE = """---
+title: Home server
+aliases: [depo]
+# not a heading
+---
+# Storage
+## Backups
+Restic runs at 02:40.
+```sh
+# nor is this
+```
+Power
+=====
+The UPS lasts 22 minutes.
+"""
+
+
+def refusal(name, data):
+    with pytest.raises(Refused) as caught:
+        read(name, data)
+    return caught.value.reason
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1251"])
+def test_text_is_the_same_in_every_encoding(encoding):
+    reading = read("a.txt", f"{RUSSIAN}\n".replace("\n", "\r\n").encode(encoding))
+    assert ([piece.text for piece in reading.pieces], reading.lines) == ([RUSSIAN], 2)
+
+
+def test_a_log_survives_colours_zeros_and_a_cut_letter():
+    data = f"\x1b[31m{RUSSIAN}\x1b[0m\n\0\0\0\0конец".encode()[:-1]
+    assert read("app.log", data).pieces[0].text == f"{RUSSIAN}\nконе\ufffd"
+
+
+def test_markdown_is_cut_at_its_real_headings():
+    reading = read("server.md", NOTE.encode())
+    assert [piece.heading for piece in reading.pieces] == ["", "Storage › Backups", "Power"]
+    assert reading.pieces[1].text.endswith("# nor is this\n```")
+    assert {"depo", "backup", "server"} <= set(reading.index[1][1].split())
+
+
+def test_docx_keeps_headings_and_table_rows():
+    table = [["Услуга", "Цена"], ["Вода & газ", "700"]]
+    reading = read("a.docx", docx("Вступление", "# Оплата", "## Счета", table, "# Срок", "Год"))
+    assert [(piece.heading, piece.text) for piece in reading.pieces] == [
+        ("", "Вступление"),
+        ("Оплата › Счета", "Оплата\nСчета\n| Услуга | Цена |\n| Вода & газ | 700 |"),
+        ("Срок", "Срок\nГод"),
+    ]
+
+
+def test_pdf_keeps_pages_and_notes_those_without_text():
+    reading = read("download", pdf(RUSSIAN, "", "3", "The war-\nranty is void."))
+    assert [(piece.page, piece.line) for piece in reading.pieces] == [(1, None), (4, None)]
+    assert reading.pieces[0].text == RUSSIAN
+    assert (reading.pages, reading.blank_pages) == (4, (2, 3))
+    assert "warranti" in reading.index[1][0].split()
+
+
+def test_a_pdf_that_only_forbids_editing_is_read():
+    assert read("a.pdf", pdf("Open to all", password="")).pieces[0].text == "Open to all"
+
+
+ENTITIES = '<!DOCTYPE d [<!ENTITY a "aaaa">]><document><p><t>&a;</t></p></document>'
+UNREADABLE = {
+    "scan.pdf": (scanned_pdf(), Refusal.SCANNED),
+    "locked.pdf": (pdf("Secret", password="x"), Refusal.ENCRYPTED),
+    "locked.docx": (
+        b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"),
+        Refusal.ENCRYPTED,
+    ),
+    "cut.pdf": (pdf("Text")[:200], Refusal.DAMAGED),
+    "cut.docx": (docx("Text")[:200], Refusal.DAMAGED),
+    "entities.docx": (zipped({"word/document.xml": ENTITIES}), Refusal.DAMAGED),
+    "big.log": (b"a" * (MAX_DOCUMENT_BYTES + 1), Refusal.TOO_LARGE),
+    "nothing.pdf": (b"", Refusal.EMPTY),
+    "blank.md": (b" \n\n", Refusal.EMPTY),
+    "blank.docx": (docx(""), Refusal.EMPTY),
+    "old.doc": (b"{\\rtf1 text}", Refusal.UNKNOWN_TYPE),
+    "sheet": (zipped({"xl/workbook.xml": "<a/>"}), Refusal.UNKNOWN_TYPE),
+    "firmware.bin": (random.Random(1).randbytes(2000), Refusal.UNKNOWN_TYPE),
+}
+
+
+@pytest.mark.parametrize("name", UNREADABLE)
+def test_what_cannot_be_read_has_its_reason(name, caplog):
+    data, reason = UNREADABLE[name]
+    assert refusal(name, data) is reason
+    assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"),
+    [(pdf_module, "MAX_PAGES"), (pdf_module, "_SECONDS"), (docx_module, "_MAX_PART_BYTES")],
+)
+def test_pages_time_and_unpacked_size_are_bounded(module, limit, monkeypatch):
+    monkeypatch.setattr(module, limit, 0)
+    assert refusal("a", pdf("Text") if module is pdf_module else docx("Text")) is Refusal.TOO_LONG
+
+
+@given(st.lists(st.tuples(st.text("ab. ", max_size=8), st.integers(0, 300)), max_size=12))
+def test_cutting_loses_nothing_and_cites_the_right_line(parts):
+    rows = [text * times for text, times in parts]
+    pieces = list(by_size(rows))
+    assert "".join("".join(piece.text for piece in pieces).split()) == "".join(rows).replace(
+        " ", ""
+    )
+    for piece in pieces:
+        assert 0 < len(piece.text) < 1.2 * PASSAGE_CHARS
+        assert piece.text.split("\n")[0] in rows[piece.line - 1]
