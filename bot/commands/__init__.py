@@ -45,6 +45,7 @@ __all__ = [
 ]
 
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+(.*))?", re.DOTALL | re.ASCII)
+_ROOT_FOLDERS = ("usr", "etc", "var", "home", "root", "run", "mnt", "media", "data", "sys", "srv")
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,8 @@ def parse_command(text: str) -> Parsed | None:
         return None
     parsed = Parsed(match[1].lower(), match[2], match[3] or "")
     # "/var is full" is a question; "/remeber this" is a slip that must not reach a model.
-    is_question = parsed.argument and not parsed.addressee and not _closest(parsed.name)
+    is_path = parsed.name in _ROOT_FOLDERS or not _closest(parsed.name)
+    is_question = parsed.argument and not parsed.addressee and is_path
     return None if is_question else parsed
 
 
@@ -142,7 +144,7 @@ async def respond(text: str, call: Call) -> Reply | Ask | None:
 
 
 def asked_by(call: Call, ask: Ask) -> Ask:
-    return replace(ask, preferences=call.preferences, speaker=call.speaker)
+    return replace(ask, preferences=call.preferences, speaker=ask.speaker or call.speaker)
 
 
 def _in_words(text: str) -> Parsed | None:
@@ -155,7 +157,7 @@ def _in_words(text: str) -> Parsed | None:
 async def _outcome(text: str, call: Call) -> Reply | Ask | None:
     parsed, awaited = parse_command(text), await take_awaited(call)
     if parsed is None:
-        if awaited:
+        if awaited and not text.rstrip().endswith("?"):  # a question means that they moved on
             parsed = Parsed(awaited[0], None, f"{awaited[1]} {text}")
         elif parsed := _in_words(text):
             # The reply is in the language that was spoken, as an answer would be.

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from bot.commands.call import Call, File, Reply, number_in
 from router_core import __version__
@@ -21,8 +22,13 @@ async def export(call: Call) -> Reply:
         files.append(File(f"conversation-{day}.md", _as_markdown(messages, call).encode()))
     if place.is_group:
         return Reply(call.say("export.group" if files else "sessions.none"), files=tuple(files))
-    about = {"strelka": __version__, "exported_at": utc_now().isoformat(timespec="seconds")}
+    about: dict[str, object] = {
+        "strelka": __version__,
+        "exported_at": utc_now().isoformat(timespec="seconds"),
+    }
     data = about | await store.belongings.export(scopes=_own_scopes(call))
+    if place.front_end == "telegram":
+        data["member"] = asdict(await store.members.get(int(place.session_id.partition(":")[0])))
     text = await asyncio.to_thread(json.dumps, data, ensure_ascii=False, indent=1)
     files.append(File(f"strelka-{day}.json", text.encode()))
     return Reply(call.say("export.both" if len(files) > 1 else "export.data"), files=tuple(files))

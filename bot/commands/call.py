@@ -31,6 +31,8 @@ class Call:
     """That of the person's Telegram or terminal, which a preference overrides."""
     quoted: str = ""
     """The text that the message replies to."""
+    source: str | None = None
+    """What the front end calls the message. An edit of it has the same."""
 
     @property
     def zone(self) -> ZoneInfo:

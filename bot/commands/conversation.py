@@ -1,5 +1,7 @@
 """Commands that steer the conversation."""
 
+from dataclasses import replace
+
 from bot.commands.call import Button, Call, Reply, in_rows, number_in
 from bot.report import explain
 from router_core.types import Ask, Role, Turn, utc_now
@@ -31,10 +33,14 @@ async def again(call: Call, role: Role | None, turn_id: int | None) -> Reply | A
         last = None
     if turn_id and (not last or last.id != turn_id):
         return Reply(call.say("chat.stale_button"))
-    if not question:
+    if not (session and question):
         return Reply(call.say("chat.nothing_to_retry"))
-    refusal = last and unless_the_asker(call, last)
-    return refusal or Ask(call.place, question, role=role, again=True)
+    if last and (refusal := unless_the_asker(call, last)):
+        return refusal
+    # When an admin has it answered again, it is still the asker's question.
+    place = replace(call.place, person=last.person) if last else call.place
+    speaker = await store.archive.last_speaker(session)
+    return Ask(place, question, role=role, again=True, speaker=speaker)
 
 
 def unless_the_asker(call: Call, turn: Turn) -> Reply | None:
@@ -48,7 +54,7 @@ async def model(call: Call) -> Reply:
     sessions, choice = store.sessions, Role(call.argument.upper())
     if choice == "RESET":
         return Reply(
-            call.say("model.reset", count=await store.corrections.clear(call.place.person))
+            call.say("model.reset", count=await store.corrections.clear(call.place.teacher))
         )
     if choice:
         if choice != "AUTO" and choice not in roles:
@@ -68,7 +74,7 @@ async def model(call: Call) -> Reply:
     pins = [Button(_ticked(role, role == pinned), f"/model {role}") for role in roles]
     auto = Button(_ticked(call.say("model.auto_button"), not pinned), "/model auto")
     rows = (*in_rows(pins), (auto,))
-    if taught := await store.corrections.of(call.place.person, call.app.embedder.model):
+    if taught := await store.corrections.of(call.place.teacher, call.app.embedder.model):
         rows += ((Button(call.say("model.reset_button", count=len(taught)), "/model reset"),),)
     return Reply(f"{text}\n\n{listing}", rows)
 

@@ -88,7 +88,8 @@ async def _ask(call: Call, name: str) -> Reply:
         await await_argument(call, "settings", name)
         choices = [call.button("settings.reset", f"/settings {name} {_DEFAULT}")]
     back = (call.button("page.back", "/settings"),)
-    return Reply(call.say(f"settings.ask_{name}"), (*in_rows(choices, 1), back))
+    hint = [call.say("settings.as_a_reply")] * (call.place.is_group and not CHOICES[name])
+    return Reply(" ".join([call.say(f"settings.ask_{name}"), *hint]), (*in_rows(choices, 1), back))
 
 
 def _back(call: Call, name: str) -> tuple[Button, ...]:

@@ -20,7 +20,7 @@ async def users(call: Call) -> Reply:
     if action == "invite":
         return await _invite(call)
     admins = admin_ids(call.app.settings, await call.app.owner_id())
-    if action not in ("allow", "remove"):
+    if action not in ("allow", "remove", "decline"):
         return await _listing(call, admins, _integer(action))
     if not (chat_id := _integer(rest)):
         return Reply(call.say("users.usage"))
@@ -29,6 +29,8 @@ async def users(call: Call) -> Reply:
     members = call.app.store.members
     member = await members.get(chat_id)
     was_in, allows = is_let_in(member, call.app.settings, admins), action == "allow"
+    if action == "decline" and was_in:  # another admin was quicker
+        return Reply(call.say("users.allowed", name=named(member)))
     await members.set_standing(member.chat_id, Standing.ALLOWED if allows else Standing.REFUSED)
     back = call.button("users.list", "/users")
     if not allows:
@@ -45,7 +47,7 @@ def request_for_access(member: Member, say: Texts) -> Reply:
     key = "users.person_asks" if member.chat_id > 0 else "users.group_asks"
     choices = (
         Button(say("users.approve"), f"/users allow {member.chat_id}"),
-        Button(say("users.decline"), f"/users remove {member.chat_id}"),
+        Button(say("users.decline"), f"/users decline {member.chat_id}"),
     )
     return Reply(say(key, name=named(member)), (choices,))
 

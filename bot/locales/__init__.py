@@ -8,7 +8,7 @@ from string import Formatter
 from typing import Any
 
 LANGUAGES = ("en", "ru")
-_READ_RUSSIAN = ("ru", "be", "kk", "ky")
+READ_RUSSIAN = ("ru", "be", "kk", "ky")
 
 
 @cache
@@ -39,7 +39,7 @@ class Texts:
     @classmethod
     def for_code(cls, code: str | None) -> "Texts":
         """By a Telegram language code, or a locale's name."""
-        return cls("ru" if (code or "").lower().startswith(_READ_RUSSIAN) else "en")
+        return cls("ru" if (code or "").lower().startswith(READ_RUSSIAN) else "en")
 
     def __call__(self, key: str, /, **values: object) -> str:
         return _Plurals().vformat(catalogue(self.language)[key], (), values)

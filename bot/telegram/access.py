@@ -1,6 +1,7 @@
 """Who may use the bot, and whose memory each chat sees."""
 
 from collections import OrderedDict, defaultdict, deque
+from collections.abc import Hashable
 from datetime import datetime, timedelta
 
 from bot.app import owner_place
@@ -19,7 +20,7 @@ class Access:
     def __init__(self, settings: Settings, owner_id: int | None) -> None:
         self._settings = settings
         self.owner_id = owner_id
-        self._refused: OrderedDict[int, datetime] = OrderedDict()
+        self._refused: OrderedDict[Hashable, datetime] = OrderedDict()
 
     @property
     def admin_ids(self) -> set[int]:
@@ -28,11 +29,11 @@ class Access:
     def allows(self, member: Member) -> bool:
         return is_let_in(member, self._settings, self.admin_ids)
 
-    def should_refuse_aloud(self, chat_id: int, now: datetime) -> bool:
+    def should_refuse_aloud(self, occasion: Hashable, now: datetime) -> bool:
         """Once a day, so that a stranger cannot make the bot talk."""
-        if chat_id in self._refused and now - self._refused[chat_id] < timedelta(days=1):
+        if occasion in self._refused and now - self._refused[occasion] < timedelta(days=1):
             return False
-        self._refused[chat_id] = now
+        self._refused[occasion] = now
         if len(self._refused) > _REFUSALS_KEPT:
             self._refused.popitem(last=False)
         return True

@@ -3,6 +3,7 @@
 Other people's words are written as a quotation, which is never a command and never a fact.
 """
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
@@ -12,12 +13,19 @@ from aiogram.types import Message
 from bot.commands import Call, Reply, asked_by, parse_command, respond
 from bot.commands.awaiting import take_awaited
 from bot.locales import Texts
-from bot.telegram.incoming import Incoming, author_of, name_of, replied_to
+from bot.telegram.incoming import Incoming, author_of, name_of, replied_to, text_of
 from bot.telegram.media import Media, has_media
 from router_core.memory.words import has_cyrillic
+from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.types import Ask
 
 _FULL_MESSAGE = 4096
+_KEEP_IT = re.compile(
+    r"(?:(?:keep|save|add|store|remember)(?: (?:it|this|that|the|file|document))*"
+    r"(?: (?:in|to) (?:\w+ )?knowledge base)?"
+    r"|(?:сохрани|добавь|запомни)(?:те)?(?: (?:это|этот|его|файл|документ))*(?: в базу(?: знаний)?)?)\W*",
+    re.IGNORECASE,
+)
 
 
 async def compose(
@@ -30,13 +38,17 @@ async def compose(
         replied_to(first),
     )
     author, quoted = _replied_text(first)
-    call = replace(call, quoted=quoted)
+    call = replace(call, quoted=quoted, source=str(first.message_id))
     messages = [part.message for part in parts if part.message]
     command = parse_command(typed)
-    keeps = bool(command and command.name == "docs") and any(
+    keeps = bool(command.name == "docs" if command else _KEEP_IT.fullmatch(typed)) and any(
         each and each.document for each in (*messages, replied)
     )
-    if command and not keeps:
+    if not keeps and (command or asks_for_a_reminder(typed)):
+        if not quoted:  # "remind me of this" may come with a forward or a file
+            about = (part.text for part in parts if part.is_forwarded)
+            names = (each.document.file_name or "" for each in messages if each.document)
+            call = call if command else replace(call, quoted="\n".join([*about, *names]))
         return await respond(typed, call)
 
     # What we add must not draw the answer into another language than the person's.
@@ -46,6 +58,7 @@ async def compose(
         quoted = f"{quoted}\n{await media.take(replied)}".strip()
     if quoted and not await _is_the_last_answer(first, call):
         borrowed.append(_quotation(say("sent.reply", name=author), quoted))
+    quotes = len(borrowed)
     for part, message in zip(parts, messages, strict=True):
         spoken = await media.take(message) if has_media(message) else ""
         if part.is_forwarded or message.audio:  # a recording may be anybody's
@@ -56,8 +69,9 @@ async def compose(
             own.append(spoken)
 
     said, is_passed_on = "\n".join(filter(None, own)), any(part.is_forwarded for part in parts)
-    is_all_refused = media.refusals and not (media.images or media.documents or said != typed)
-    if keeps or is_all_refused or (media.documents and not (said or media.images)):
+    has_material = media.images or said != typed or len(borrowed) > quotes
+    # A question about a file that could not be read, or a file with no question yet.
+    if keeps or (not has_material and (not said if media.documents else media.refusals)):
         return None
     if not (said or borrowed or media.images):
         return Reply(call.say("media.sticker" if first.sticker else "media.unsupported"))
@@ -75,7 +89,7 @@ async def compose(
         call.place,
         "\n\n".join([*borrowed, "\n".join([*attached, request])]).strip(),
         forwarded=is_passed_on,
-        source=str(first.message_id) if len(parts) == 1 else None,
+        source=call.source if len(parts) == 1 else None,
         images=tuple(media.images),
     )
     return asked_by(call, ask)
@@ -90,7 +104,7 @@ def _replied_text(message: Message) -> tuple[str, str]:
     """Its author and its text, or only the part that the person marked."""
     marked = message.quote.text if message.quote else ""
     if replied := replied_to(message):
-        return author_of(replied), marked or replied.text or replied.caption or ""
+        return author_of(replied), marked or text_of(replied)
     return name_of(message.external_reply.origin) if message.external_reply else "", marked
 
 

@@ -1,5 +1,6 @@
 """Deals with whoever is not in yet: the owner's link, invitations, strangers and new groups."""
 
+import asyncio
 import logging
 import time
 from contextlib import suppress
@@ -66,6 +67,10 @@ class Doorman:
             return
         self._joined = (incoming.chat.id, now)
         member = await self._members.get(incoming.chat.id)
+        if not self._access.allows(member):
+            await asyncio.sleep(self._outbox.pace.gather)  # it may be a group's new supergroup
+            if (member := await self._members.get(incoming.chat.id)).former_id:
+                return
         if self._access.allows(member):
             await self._tell(incoming, "access.group_hello")
         else:
@@ -96,7 +101,10 @@ class Doorman:
         await self._tell(incoming, "access.paired")
 
     async def _refuse(self, member: Member, incoming: Incoming, had_a_link: bool = False) -> None:
-        if not self._access.should_refuse_aloud(member.chat_id, utc_now()):
+        is_first = self._access.should_refuse_aloud(member.chat_id, now := utc_now())
+        if had_a_link:
+            is_first |= self._access.should_refuse_aloud((member.chat_id, "link"), now)
+        if not is_first:
             return
         log.info("Refused chat %d. To let it in, send `/users allow ID`.", member.chat_id)
         say = incoming.say

@@ -1,9 +1,8 @@
-"""Takes each kind of update, keeps each chat in order, and renders the outcome."""
+"""Takes each kind of update, lets in who is allowed, and keeps each chat in order."""
 
 import asyncio
 import logging
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 
 from aiogram import Bot, Dispatcher
@@ -18,23 +17,22 @@ from aiogram.types import (
 )
 
 from bot.app import App
-from bot.commands import Call, Reply, open_call, waits_its_turn
+from bot.commands import Reply, open_call, waits_its_turn
 from bot.telegram.access import Access, RateLimit
-from bot.telegram.composing import compose
 from bot.telegram.doorman import Doorman
+from bot.telegram.edits import Edit, LatestMessages
 from bot.telegram.gathering import Bundle, Gatherer
 from bot.telegram.incoming import Incoming, from_button, from_joining, from_message
-from bot.telegram.live import LiveAnswer
-from bot.telegram.media import has_media
 from bot.telegram.menus import Menus
 from bot.telegram.outbox import Outbox
 from bot.telegram.press import Press
 from bot.telegram.replies import send_reply
+from bot.telegram.responder import Responder
 from router_core.errors import StoreError
 from router_core.locks import KeyedLocks
 from router_core.store.inbox import Pending
 from router_core.store.members import Member
-from router_core.types import Ask, Place
+from router_core.types import Place
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +52,6 @@ class Handlers:
         menus: Menus,
     ) -> None:
         self._app = app
-        self._bot = bot
         self._me = me
         self._outbox = outbox
         self._access = access
@@ -63,7 +60,7 @@ class Handlers:
         self._gatherer = Gatherer(outbox.pace.gather)
         self._rate = RateLimit(app.settings.rate_limit)
         self._door, self._order = KeyedLocks(), KeyedLocks()
-        self._answering: dict[str, Incoming] = {}
+        self._latest, self._responder = LatestMessages(), Responder(app, bot, outbox, access)
 
     def dispatcher(self) -> Dispatcher:
         # Nothing may suspend an update before it queues for its chat, or two could change places.
@@ -84,15 +81,21 @@ class Handlers:
         elif message.from_user and (message.group_chat_created or self._me.id in joined):
             await self._doorman.greet_group(from_joining(chat, message.from_user), as_admin=False)
         elif incoming := from_message(message, self._me):
-            if bundle := self._gatherer.join(incoming, pending):
+            bundle = self._gatherer.join(incoming, pending)
+            self._latest.note(incoming, is_a_part=bundle is not None)
+            if bundle:
                 await bundle.handled.wait()  # it stays stored for as long as the first part does
             elif incoming.is_addressed:
                 await self._handle(incoming, pending)
+            else:
+                self._gatherer.hold(incoming)
 
     async def _on_edit(self, message: Message, pending: Pending) -> None:
         incoming = from_message(message, self._me, is_edit=True)
-        if incoming and incoming.is_addressed and incoming.text:
-            await self._handle(incoming, pending)
+        if not (incoming and incoming.is_addressed and incoming.text):
+            return
+        if (edit := self._latest.edited(incoming)) is not Edit.UNCHANGED:
+            await self._handle(incoming, pending, edit)
 
     async def _on_button(self, query: CallbackQuery, pending: Pending) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -115,10 +118,10 @@ class Handlers:
                 as_admin=now == ChatMemberStatus.ADMINISTRATOR,
             )
 
-    async def _handle(self, incoming: Incoming, pending: Pending) -> None:
+    async def _handle(self, incoming: Incoming, pending: Pending, edit: Edit | None = None) -> None:
         with self._gatherer.opened(incoming, pending) as bundle:
             try:
-                await self._admit(incoming, bundle)
+                await self._admit(incoming, bundle, edit)
                 if incoming.reply_address.is_private and incoming.is_command:
                     await self._menus.refresh(incoming.chat.id)
                 # Before the first part, or a crash just now would have them answered without it.
@@ -133,69 +136,30 @@ class Handlers:
                 log.exception("A message in chat %d was not answered.", incoming.chat.id)
                 await self._tell(incoming, "chat.crashed")
 
-    async def _admit(self, incoming: Incoming, bundle: Bundle) -> None:
+    async def _admit(self, incoming: Incoming, bundle: Bundle, edit: Edit | None) -> None:
         async with self._door[str(incoming.chat.id)]:
             if not (member := await self._doorman.admit(incoming)):
                 return
         place = self._access.place(member, incoming.reply_address.topic, incoming.user_id)
         queues = incoming.is_forwarded or waits_its_turn(incoming.text)
         if bundle.pendings[0].attempts > _MAX_ATTEMPTS:
-            await self._tell(incoming, "chat.given_up")
+            await self._tell(incoming, "chat.given_up", place)
         elif queues and not self._rate.admits(place.person, incoming.sent_at):
             if self._rate.should_warn(place.person):
-                await self._tell(incoming, "chat.too_fast", limit=self._app.settings.rate_limit)
+                limit = self._app.settings.rate_limit
+                await self._tell(incoming, "chat.too_fast", place, limit=limit)
         else:
-            if _rewords(incoming, self._answering.get(place.session_key)):
-                self._app.engine.stop(place)
+            if edit is Edit.LATEST:
+                self._responder.stop_answering(incoming, place)
             # Wider than the engine's lock: it also covers commands and the delivery of the answer.
             async with self._order[place.session_key] if queues else nullcontext():
-                await bundle.complete()
-                await self._answer(incoming, bundle, place)
+                await bundle.answer(partial(self._responder.respond, incoming, bundle, place, edit))
 
-    async def _answer(self, incoming: Incoming, bundle: Bundle, place: Place) -> None:
-        to, pending, message = incoming.reply_address, bundle.pendings[0], incoming.message
-        call = await open_call(
-            *(self._app, place, incoming.say),
-            is_admin=incoming.user_id in self._access.admin_ids,
-            speaker=incoming.name * place.is_group,
-        )
-        live = LiveAnswer(self._outbox, to, call, pending)
-        stored = await self._app.store.turns.last(place) if pending.turn_id else None
-        if stored and stored.id == pending.turn_id:
-            await live.deliver(stored)
-            return
-        before = await _edited_question(call, message) if message and incoming.is_edit else None
-        if incoming.is_edit and before is None:
-            return
-        async with live.progress(typing=bool(message and has_media(message))) as show:
-            tell = partial(send_reply, self._outbox, to)
-            outcome = await compose(
-                bundle.parts, replace(call, show_progress=show), self._bot, tell
-            )
-        if isinstance(outcome, Reply):
-            await send_reply(self._outbox, to, outcome, incoming.press, pending.preview_id)
-        elif isinstance(outcome, Ask) and outcome.text != before:
-            self._answering[place.session_key] = incoming
-            try:
-                ask = replace(outcome, again=True) if incoming.is_edit else outcome
-                await live.show(self._app.engine.run_turn(ask))
-            finally:
-                del self._answering[place.session_key]
-
-    async def _tell(self, incoming: Incoming, key: str, **values: object) -> None:
-        await send_reply(self._outbox, incoming.reply_address, Reply(incoming.say(key, **values)))
-
-
-def _rewords(edit: Incoming, original: Incoming | None) -> bool:
-    if not (edit.is_edit and edit.message and original and original.message):
-        return False
-    return edit.message.message_id == original.message.message_id and edit.text != original.text
-
-
-async def _edited_question(call: Call, message: Message) -> str | None:
-    """Its text before the edit. None unless it is the conversation's last question."""
-    store = call.app.store
-    session = await store.sessions.find(call.place)
-    if session and await store.archive.last_source(session) == str(message.message_id):
-        return await store.archive.last_question(session) or ""
-    return None
+    async def _tell(
+        self, incoming: Incoming, key: str, place: Place | None = None, **values: object
+    ) -> None:
+        """With no place, in the language of the person's app: the database may be what failed."""
+        say = incoming.say
+        if place:
+            say = (await open_call(self._app, place, say, is_admin=False)).say
+        await send_reply(self._outbox, incoming.reply_address, Reply(say(key, **values)))

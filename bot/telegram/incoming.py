@@ -22,6 +22,8 @@ from bot.telegram.press import Press
 from router_core.memory.words import has_cyrillic
 from router_core.types import utc_now
 
+Sender = tuple[int, int | None, int | None]
+
 _NAME_CHARS = 60
 _SENT_BY_PEOPLE = {
     *("text", "photo", "live_photo", "document", "sticker", "voice", "audio", "video"),
@@ -47,6 +49,10 @@ class Incoming:
     press: Press | None = None
 
     @property
+    def sender(self) -> Sender:
+        return self.chat.id, self.reply_address.topic, self.user_id
+
+    @property
     def is_forwarded(self) -> bool:
         return bool(self.message and self.message.forward_origin)
 
@@ -63,7 +69,7 @@ class Incoming:
 
 
 def from_message(message: Message, me: User, *, is_edit: bool = False) -> Incoming | None:
-    user, text = message.from_user, message.text or message.caption or ""
+    user, text = message.from_user, text_of(message)
     if user is None or message.content_type not in _SENT_BY_PEOPLE:
         return None
     in_group = message.chat.type != ChatType.PRIVATE
@@ -104,6 +110,16 @@ def from_button(press: Press) -> Incoming | None:
 def from_joining(chat: Chat, adder: User) -> Incoming:
     say = Texts.for_code(adder.language_code)
     return Incoming(chat, Address(chat.id), adder.id, _tidy(adder.full_name), say, "", utc_now())
+
+
+def text_of(message: Message) -> str:
+    """Or its caption, with the address of each link that is hidden behind words."""
+    units = (message.text or message.caption or "").encode("utf-16-le", "surrogatepass")
+    links = [each for each in message.entities or message.caption_entities or () if each.url]
+    for link in sorted(links, key=lambda each: -each.offset):
+        end = 2 * (link.offset + link.length)
+        units = units[:end] + f" ({link.url})".encode("utf-16-le") + units[end:]
+    return units.decode("utf-16-le", "replace")
 
 
 def replied_to(message: Message) -> Message | None:

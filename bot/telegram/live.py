@@ -1,7 +1,7 @@
 """Telegram's rendering of a turn. Its progress is recorded, so that a restart carries it on."""
 
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import assert_never
@@ -40,6 +40,7 @@ class LiveAnswer:
     to: Address
     call: Call
     pending: Pending
+    later_parts: Sequence[Pending]
 
     async def show(self, events: AsyncGenerator[TurnEvent]) -> None:
         final: Turn | str = ""
@@ -112,4 +113,5 @@ class LiveAnswer:
             await self._save_progress()
 
     async def _save_progress(self) -> None:
-        await self.call.app.store.inbox.save_progress(self.pending)
+        answered = self.later_parts if self.pending.turn_id else ()
+        await self.call.app.store.inbox.save_progress(self.pending, answered)

@@ -90,6 +90,8 @@ class Media:
 
     async def _read(self, document: Document) -> None:
         name = document.file_name or "file"
+        if name in self.documents:  # "compare these two", and both are called config.yaml
+            name = f"{len(self.documents) + 1}-{name}"
         call = replace(self.call, argument="keep" * self.keeps_documents)
         receipt, is_read = await receive(call, name, await self._fetch(document))
         if is_read:

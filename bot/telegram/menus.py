@@ -14,7 +14,7 @@ from aiogram.types import (
 
 from bot.app import App
 from bot.commands import offered_commands
-from bot.locales import LANGUAGES, Texts
+from bot.locales import READ_RUSSIAN, Texts
 from bot.telegram.access import Access
 from bot.telegram.client import OUTAGES
 from router_core.store.members import Member
@@ -63,8 +63,8 @@ class Menus:
     ) -> bool:
         names = offered_commands(to_admin=to_admin, in_group=in_group)
         try:
-            for language in LANGUAGES:
-                say, code = Texts(chosen or language), None if language == "en" else language
+            for code in (None, *READ_RUSSIAN):
+                say = Texts.for_code(chosen or code)
                 menu = [BotCommand(command=name, description=say(f"menu.{name}")) for name in names]
                 await self._bot.set_my_commands(menu, scope, code, request_timeout=10)
         except (TelegramAPIError, *OUTAGES) as error:

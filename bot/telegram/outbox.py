@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from aiogram import Bot
-from aiogram.exceptions import TelegramBadRequest, TelegramRetryAfter
+from aiogram.exceptions import TelegramBadRequest, TelegramMigrateToChat, TelegramRetryAfter
 from aiogram.methods import EditMessageText, SendMessage, TelegramMethod
 from aiogram.types import InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
 
@@ -121,6 +121,8 @@ class Outbox:
             try:
                 await self._bot(method, request_timeout=seconds)
                 return
+            except TelegramMigrateToChat as error:
+                method = method.model_copy(update={"chat_id": error.migrate_to_chat_id})
             except TelegramRetryAfter as error:
                 log.info("Telegram asks for a pause of %d s.", error.retry_after)
                 self._keep_quiet(to, error.retry_after)

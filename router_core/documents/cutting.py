@@ -5,20 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from router_core.documents.values import Line, Piece
+from router_core.prompt.logs import kind_of, trouble_in
 
 PASSAGE_CHARS = 700
 _HEADING_CHARS = 80
 _MAX_ALARMS = 200
 _MOMENT = re.compile(r".{0,50}?\d\d:\d\d:\d\d|\[ *\d+\.\d+\]")
 _LOG_NAME = re.compile(r"(?i)(?:\.log|\b(?:syslog|dmesg))(?:[.-]\d+|\.txt)?$")
-# Both are for text in lower case, which is several times faster than ignoring case.
+# For text in lower case, which is several times faster than ignoring case.
 _GRAVE = re.compile(r"\b(?:fatal|panic|crit(?:ical)?|emerg|segfault|oom|out of memory|критическ)")
-_ERROR = re.compile(
-    r"error|exception|traceback|fail|denied|refused|timed out|cannot|unable to|no space|\berr\b"
-    r"|killed|corrupt|degraded|\" 5\d\d |ошибк|сбой|не удалось|отказано"
-)
-_ALL_WELL = re.compile(r"\b(?:0|no) (?:error|fail)|(?:errors?|failed|failures)[=:] ?0\b")
-_VARYING = re.compile(r"[\da-f]*\d[\da-f]*")
 
 
 def is_log(name: str, rows: Sequence[str]) -> bool:
@@ -48,10 +43,10 @@ def by_errors(rows: Sequence[str]) -> Iterator[Piece]:
     seen, start = set[str](), 0
     for at, row in enumerate(rows):
         row = row[:500].lower()
-        alarm = 2 if _GRAVE.search(row) else bool(_ERROR.search(_ALL_WELL.sub("", row)))
+        alarm = 2 if _GRAVE.search(row) else trouble_in(row) is not None
         if not alarm or at < start or len(seen) >= alarm * _MAX_ALARMS:
             continue
-        if (kind := " ".join(_VARYING.sub("", row).split())[:100]) in seen:
+        if (kind := kind_of(row)[:100]) in seen:
             continue
         seen.add(kind)
         end = at + 1

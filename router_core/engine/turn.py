@@ -131,7 +131,7 @@ class Engine:
     async def _route(
         self, ask: Ask, session: Session, window: Sequence[Exchange], vector: Vectors | None
     ) -> Route:
-        corrections, person = self._store.corrections, ask.place.person
+        corrections, person = self._store.corrections, ask.place.teacher
         past = [Said(exchange.question, exchange.role) for exchange in window]
         silence = ask.at - window[-1].at if window else timedelta(0)
         taught = await corrections.of(person, self._embedder.model)

@@ -9,13 +9,29 @@ from router_core.types import Omission
 _FEWEST_LINES = 12
 _LONGEST_LINE = 400
 _GAP_TOKENS = 10
-_TROUBLE = re.compile(
-    r"error|\berr\b|fail|fatal|panic|\bcrit|emerg|exception|traceback|denied|refused|segfault"
-    r"|timed? ?out|out of memory|\boom\b|killed|corrupt|degraded|cannot|unable to"
-    r"|ошибк|сбой|отказ|не удал",
-    re.IGNORECASE,
+_ERROR = re.compile(
+    r"error|\berr\b|fail|fatal|panic|\bcrit(?:ical)?\b|\bemerg\b|exception|traceback|denied|refused"
+    r"|segfault|timed out|out of memory|no space|\boom\b|killed|corrupt|degraded|cannot|unable to"
+    r'|" 5\d\d |ошибк|сбой|отказано|не удалось'
 )
-_VARYING = re.compile(r"[\da-f]*\d[\da-f]*")
+_ALL_WELL = re.compile(
+    r"""\b(?:0|no) (?:error|fail)|(?:errors?|failed|failures)"?[=:] ?(?:0|null|"")"""
+)
+_VARYING = re.compile(r"[a-f]{0,8}\d[\da-f]*")
+
+
+def trouble_in(line: str) -> int | None:
+    """Where a line of a log tells of an error, if it does."""
+    # Lowering the case is several times quicker than ignoring it.
+    if not _ERROR.search(line := line.lower()):
+        return None
+    found = _ERROR.search(_ALL_WELL.sub(lambda fine: " " * len(fine[0]), line))
+    return found.start() if found else None
+
+
+def kind_of(line: str) -> str:
+    """The same for lines that differ only in their times, counters and addresses."""
+    return " ".join(_VARYING.sub("", line[:1000]).split())
 
 
 def condense(text: str, tokens: int, scale: TokenScale) -> tuple[str, Omission | None]:
@@ -23,10 +39,12 @@ def condense(text: str, tokens: int, scale: TokenScale) -> tuple[str, Omission |
     if scale.count(text) <= tokens:
         return text, None
     whole = text.split("\n")
-    if len(whole) < _FEWEST_LINES or len(text) > _LONGEST_LINE * len(whole):
+    if len(whole) < _FEWEST_LINES:
         return shorten(text, tokens, scale), None
-    errors = [at for at, line in enumerate(whole) if _TROUBLE.search(line)]
-    lines = [line[:_LONGEST_LINE] + "…" * (len(line) > _LONGEST_LINE) for line in whole]
+    troubles = [trouble_in(line) for line in whole]
+    errors = [at for at, where in enumerate(troubles) if where is not None]
+    longest = max(_LONGEST_LINE, tokens // 12)
+    lines = [_clipped(*pair, longest) for pair in zip(whole, troubles, strict=True)]
     kept: set[int] = set()
     spent = 2 * _GAP_TOKENS
 
@@ -40,7 +58,7 @@ def condense(text: str, tokens: int, scale: TokenScale) -> tuple[str, Omission |
             spent += cost
 
     # One error repeated a thousand times must not crowd out the one that differs.
-    firsts = {_VARYING.sub("", lines[at]): at for at in reversed(errors)}
+    firsts = {kind_of(lines[at]): at for at in reversed(errors)}
     ends = range(len(lines))
     keep(ends, 0.15)
     keep(reversed(ends), 0.35)
@@ -57,6 +75,15 @@ def condense(text: str, tokens: int, scale: TokenScale) -> tuple[str, Omission |
         before = at
     left_out = Omission(len(lines) - len(kept), len(lines), len(set(errors) - kept), len(errors))
     return shorten("\n".join(shown), tokens, scale), left_out
+
+
+def _clipped(line: str, trouble: int | None, chars: int) -> str:
+    if len(line) <= chars:
+        return line
+    if trouble is None or trouble < chars // 2:
+        return f"{line[:chars]}…"
+    start = trouble - chars // 8
+    return f"{line[: chars // 4]}…{line[start : start + chars * 3 // 4]}…"
 
 
 def _from_both_ends(numbers: list[int]) -> Iterable[int]:

@@ -13,7 +13,7 @@ from router_core.store.images import replace_images
 from router_core.types import ArchivedMessage, Ask, Author, ImportedMessage, Scope, Session
 
 _LAST_QUESTION = (
-    "SELECT id, text, source FROM messages WHERE session_id = ? AND author = 'person'"
+    "SELECT id, text, source, speaker FROM messages WHERE session_id = ? AND author = 'person'"
     " ORDER BY id DESC LIMIT 1"
 )
 _IMPORT_BATCH = 2000  # short transactions, so that a running bot can write in between
@@ -40,6 +40,10 @@ class Archive:
         """What the front end calls the last question."""
         rows = await self._db.rows(_LAST_QUESTION, (session.id,))
         return rows[0]["source"] if rows else None
+
+    async def last_speaker(self, session: Session) -> str:
+        rows = await self._db.rows(_LAST_QUESTION, (session.id,))
+        return rows[0]["speaker"] if rows else ""
 
     async def since_last_question(self, session: Session) -> list[int]:
         rows = await self._db.rows(
@@ -162,8 +166,11 @@ async def _reword(tx: Transaction, message_id: int, text: str, examine: bool) ->
         (text, examine, message_id),
     )
     await tx.execute("DELETE FROM message_vectors WHERE message_id = ?", (message_id,))
-    # Its old answer must not stand under the new words, even if they get none of their own.
-    await tx.execute("UPDATE turns SET in_window = 0 WHERE question_id = ?", (message_id,))
+    # Under the new words, an old answer would be false history.
+    await tx.execute(
+        "DELETE FROM messages WHERE id IN (SELECT answer_id FROM turns WHERE question_id = ?)",
+        (message_id,),
+    )
     await index_messages(tx, [(message_id, text)])
 
 

@@ -22,7 +22,7 @@ _TABLES = {
     "reminders": f"{_BY_SCOPE} OR {_BY_PERSON}",
     "preferences": _BY_SCOPE,
     "searches": _BY_SCOPE,
-    "corrections": _BY_PERSON,
+    "corrections": f"substr(person, 1, instr(person || '@', '@') - 1) IN {_OWN}",
     "usage": _BY_PERSON,
 }
 _JSON_COLUMNS = ("tags", "was", "new", "chosen")

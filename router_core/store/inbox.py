@@ -32,11 +32,15 @@ class Inbox:
         rows = await self._db.write("UPDATE inbox SET attempts = attempts + 1 RETURNING *")
         return sorted((Pending(**row) for row in rows), key=lambda pending: pending.id)
 
-    async def save_progress(self, pending: Pending) -> None:
-        await self._db.write(
-            "UPDATE inbox SET preview_id = ?, turn_id = ?, parts_sent = ? WHERE id = ?",
-            (pending.preview_id, pending.turn_id, pending.parts_sent, pending.id),
-        )
+    async def save_progress(self, pending: Pending, answered: Sequence[Pending] = ()) -> None:
+        """`answered` are the other updates that its stored turn covers."""
+        async with self._db.transaction() as tx:
+            await tx.execute(
+                "UPDATE inbox SET preview_id = ?, turn_id = ?, parts_sent = ? WHERE id = ?",
+                (pending.preview_id, pending.turn_id, pending.parts_sent, pending.id),
+            )
+            for each in answered:
+                await tx.execute("DELETE FROM inbox WHERE id = ?", (each.id,))
 
     async def done(self, pending: Pending) -> None:
         await self._db.write("DELETE FROM inbox WHERE id = ?", (pending.id,))

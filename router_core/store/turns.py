@@ -65,6 +65,11 @@ class TurnStore:
                     "UPDATE turns SET in_window = 0, to_summarise = 0 WHERE question_id = ?",
                     (question_id,),
                 )
+                await tx.execute(
+                    "UPDATE messages SET outdated = 1"
+                    " WHERE id IN (SELECT answer_id FROM turns WHERE question_id = ?)",
+                    (question_id,),
+                )
             who = (session.id, question_id, answer_id, ask.place.person)
             turn_id = await insert(
                 tx,

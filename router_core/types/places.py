@@ -44,6 +44,11 @@ class Place:
         return self.scope.startswith("chat:")
 
     @property
+    def teacher(self) -> str:
+        """Whose corrections steer routing here. Private ones would show in a group's `/why`."""
+        return f"{self.person}@{self.scope}" if self.is_group else self.person
+
+    @property
     def session_key(self) -> str:
         return f"{self.front_end}:{self.session_id}"
 

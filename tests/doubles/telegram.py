@@ -56,7 +56,8 @@ class FakeTelegram(LoopbackServer):
         return message
 
     def edit(self, message, text):
-        self.push(edited_message=message | {"text": text, "edit_date": int(time.time())})
+        if self._reaches_the_bot(edited := message | {"text": text}):
+            self.push(edited_message=edited | {"edit_date": int(time.time())})
 
     def file(self, data, **more):
         """What a message's `document`, `voice` or photo size holds."""

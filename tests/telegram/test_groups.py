@@ -86,3 +86,35 @@ async def test_only_the_asker_or_an_admin_can_have_an_answer_redone(bot, telegra
     telegram.press(FRIEND_ID, answer, "Again")
     await settled(bot, telegram)
     assert telegram.texts(GROUP_ID)[::2] == ["One.", "Two."]
+
+
+async def test_an_admins_retry_leaves_the_question_its_askers(bot, telegram, models):
+    models.otherwise = lambda _: "Noted."
+    await telegram.ask(FRIEND_ID, f"{BOT} I am allergic to nuts", GROUP_ID)
+    await telegram.ask(OWNER_ID, "/retry", GROUP_ID)
+    assert "by User3" in models.prompt() and "User1" not in models.prompt()
+    assert await telegram.ask(FRIEND_ID, "/retry", GROUP_ID) == "Noted."
+
+
+async def test_a_private_correction_does_not_steer_a_group(bot, telegram, models):
+    models.otherwise = lambda _: "Noted."
+    for text in ("What helps with a rash?", "/retry SMART"):
+        await telegram.ask(FRIEND_ID, text)
+    await telegram.ask(FRIEND_ID, f"{BOT} What helps with a rash?", GROUP_ID)
+    assert "similar message" not in await telegram.ask(OWNER_ID, "/why", GROUP_ID)
+
+
+async def test_a_mention_counts_at_the_end_of_a_paste_or_added_by_an_edit(bot, telegram, models):
+    models.script("A list.", "Hi.")
+    telegram.send(FRIEND_ID, "first " + "item " * 700, GROUP_ID)
+    await telegram.ask(FRIEND_ID, f"last. {BOT} what is this?", GROUP_ID)
+    assert "first item" in models.prompt()
+    telegram.edit(telegram.send(FRIEND_ID, "hello", GROUP_ID), f"{BOT} hello")
+    await settled(bot, telegram)
+    assert telegram.texts(GROUP_ID) == ["A list.", "Hi."]
+
+
+async def test_a_reply_follows_a_group_that_has_just_migrated(bot, telegram):
+    telegram.fail("sendMessage", 400, "Bad Request: upgraded", migrate_to_chat_id=SUPERGROUP_ID)
+    telegram.send(FRIEND_ID, "/new", GROUP_ID)
+    await until(lambda: telegram.chats[SUPERGROUP_ID])

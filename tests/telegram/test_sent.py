@@ -8,6 +8,8 @@ import time
 import pytest
 from PIL import Image
 
+from router_core.prompt.logs import condense
+from router_core.prompt.tokens import TokenScale
 from tests.doubles.files import pdf, scanned_pdf
 from tests.doubles.ollama import Answer
 from tests.doubles.proxy import Proxy
@@ -124,6 +126,63 @@ async def test_only_an_edit_of_the_last_message_is_answered_again(bot, telegram,
     assert telegram.texts(OWNER_ID) == ["Hi.", "Paris.", "Madrid.", "Yes."]
     assert "Spain" in models.prompt()
     assert "France" not in models.prompt() and "Paris" not in models.prompt()
+
+
+async def test_an_edit_leaves_no_false_history_and_an_edited_command_runs(bot, telegram, models):
+    models.script("Paris.", "Madrid.")
+    question = telegram.send(OWNER_ID, EVERYDAY)
+    await settled(bot, telegram)
+    telegram.edit(question, "What is the capital of Spain?")
+    telegram.edit(telegram.send(OWNER_ID, "/remeber I keep bees"), "/remember I keep bees")
+    await settled(bot, telegram)
+    assert "Saved as #1" in telegram.texts(OWNER_ID)[-1]
+    assert "Nothing" in await telegram.ask(OWNER_ID, "/search_history Paris")
+
+
+async def test_a_forward_joins_a_comment_that_is_already_being_answered(telegram, models):
+    models.script(Answer("About", end="hang"), "A download.")
+    link = {"type": "text_link", "offset": 3, "length": 4, "url": "https://example.com/f"}
+    async with running_bot(telegram, gather=600) as bot:
+        telegram.send(OWNER_ID, "What is this about?", date=1)
+        await until(lambda: models.requests)
+        telegram.send(OWNER_ID, "🙂 Here!", forward_origin=FORWARD, date=1, entities=[link])
+        telegram.send(OWNER_ID, log(0, 100), forward_origin=FORWARD, date=1)
+        telegram.send(OWNER_ID, "Be brief.", date=1)
+        await settled(bot, telegram)
+    assert telegram.texts(OWNER_ID) == ["A download."] and len(models.requests[-1]["messages"]) == 2
+    assert "> 🙂 Here (https://example.com/f)!" in asked(models) and "this about" in asked(models)
+
+
+async def test_one_unusable_forward_does_not_lose_the_others(bot, telegram, models):
+    models.script("Lunch.")
+    telegram.send(OWNER_ID, "Lunch at two?", forward_origin=FORWARD)
+    broken = telegram.file(b"", mime_type="image/png")
+    telegram.send(OWNER_ID, None, forward_origin=FORWARD, document=broken)
+    await settled(bot, telegram)
+    assert "damaged" in telegram.texts(OWNER_ID)[0] and "Lunch at two?" in asked(models)
+
+
+async def test_a_restart_during_delivery_swallows_no_later_question(telegram, models, monkeypatch):
+    monkeypatch.setattr("bot.telegram.polling._DRAIN_SECONDS", 0.01)
+    models.script("A clean log.", "Paris.")
+    telegram.fail("sendMessage", 429, "Too Many Requests", retry_after=600)
+    async with running_bot(telegram):
+        for first in (0, 100):
+            telegram.send(OWNER_ID, log(first, 100), date=1)
+        await until(lambda: telegram.called("sendMessage"))
+        telegram.send(OWNER_ID, EVERYDAY, date=1)
+        await until(lambda: not telegram.updates)
+    async with running_bot(telegram) as bot:
+        await settled(bot, telegram)
+    assert telegram.texts(OWNER_ID) == ["A clean log.", "Paris."]
+
+
+def test_an_error_far_into_a_long_line_is_kept():
+    lines = [f'{{"n": {n}, "pad": "{"x " * 400}", "error": null}}' for n in range(300)]
+    lines[150] = lines[150].replace("null", '"disk on fire"')
+    text, omission = condense("\n".join(lines), 4000, TokenScale())
+    assert "disk on fire" in text and (omission.errors, omission.of_errors) == (0, 1)
+    assert TokenScale().count(text) <= 4000
 
 
 async def test_an_edit_stops_the_answer_to_the_old_words(bot, telegram, models):

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from aiogram.types import MessageEntity
+if TYPE_CHECKING:
+    from aiogram.types import MessageEntity
 
 Style = Literal["bold", "italic", "strikethrough", "code", "pre", "text_link", "blockquote"]
 
@@ -34,7 +35,9 @@ class Formatted:
     def __bool__(self) -> bool:
         return bool(self.text.strip())
 
-    def entities(self) -> list[MessageEntity]:
+    def entities(self) -> "list[MessageEntity]":
+        from aiogram.types import MessageEntity  # slow to import, and the terminal never needs it
+
         offsets = utf16_offsets(self.text)
         return [
             MessageEntity(
