@@ -135,7 +135,7 @@ def on_the_subject(question: str, hits: Sequence[Hit]) -> list[DocumentPassage]:
         return []
     # A question about one's own things needs less evidence than a general one.
     personal = float(np.clip(shipped_judge().personal(question), -4, 4))
-    likely = (hit for hit in hits if hit.coverage >= 0.45 or hit.closeness >= 0.8)
+    likely = (hit for hit in hits if hit.coverage >= 0.3 or hit.closeness >= 0.6)
     clear = [hit for hit in likely if _confidence(hit, personal) > 0]
     return [hit.passage for hit in clear if hit.score >= hits[0].score - _BEHIND_THE_BEST]
 
@@ -144,5 +144,5 @@ def _confidence(hit: Hit, personal: float) -> float:
     """Weights chosen on the recall corpus, with its facts as notes. Meaning alone may be enough."""
     by_words = 3 * hit.coverage + 1.5 * hit.subject + 0.45 * min(hit.surprise, 5)
     if math.isnan(hit.closeness):
-        return by_words + 0.8 * personal - 3
-    return max(by_words + 2 * hit.closeness - 3.9, 3 * hit.closeness - 4.4) + 0.8 * personal
+        return by_words + 0.8 * personal - 2.3
+    return max(by_words + 2 * hit.closeness - 3.2, 3 * hit.closeness - 3.7) + 0.8 * personal
