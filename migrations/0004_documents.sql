@@ -13,19 +13,27 @@ CREATE TABLE documents (
     name TEXT NOT NULL,
     -- The normalised words of the file's name, by which a question may call it.
     title TEXT NOT NULL,
-    kept INTEGER NOT NULL,
+    -- A long one takes many transactions to write or to delete. Unless it is ready, it is not kept
+    -- and has no session or folder, so nothing finds it.
+    state TEXT NOT NULL DEFAULT 'writing' CHECK (state IN ('writing', 'ready', 'dropped')),
+    kept INTEGER NOT NULL DEFAULT 0,
     session_id INTEGER REFERENCES sessions ON DELETE SET NULL,
     folder_id INTEGER REFERENCES folders ON DELETE CASCADE,
     -- Of a folder's file: its time and size when it was read.
-    signature TEXT NOT NULL,
+    signature TEXT NOT NULL DEFAULT '',
+    -- Of a file that was added from the command line.
+    path TEXT NOT NULL DEFAULT '',
+    digest TEXT NOT NULL,
     is_log INTEGER NOT NULL,
     pages INTEGER,
     lines INTEGER NOT NULL,
     chars INTEGER NOT NULL,
     passage_count INTEGER NOT NULL,
+    -- While it is being written, the time of the last write.
     added_at TEXT NOT NULL
 );
 CREATE INDEX documents_name ON documents (scope, name);
+CREATE INDEX documents_unready ON documents (state) WHERE state != 'ready';
 CREATE INDEX documents_session ON documents (session_id);
 CREATE INDEX documents_folder ON documents (folder_id);
 

@@ -1,8 +1,10 @@
 """Reads a text file in whichever encoding an editor or a spreadsheet saved it."""
 
 import codecs
+import math
 import re
 import unicodedata
+from collections import Counter
 from pathlib import Path
 
 from router_core.errors import InputError
@@ -16,6 +18,17 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+# Per thousand letters of Russian. Ukrainian and Belarusian letters and signs get a share too.
+_FREQUENCIES = {
+    **dict(zip("оеаинтсрвлк", (110, 85, 80, 74, 67, 63, 55, 47, 45, 44, 35), strict=True)),
+    **dict(zip("мдпуяыьгзбч", (32, 30, 28, 26, 20, 19, 17, 17, 16, 16, 14), strict=True)),
+    **dict(zip("йхжшюцщэфъё", (12, 10, 9, 7, 6, 5, 4, 3, 3, 0.4, 2), strict=True)),
+    **dict.fromkeys("іїєґў«»—–…№“”„’•°\N{NO-BREAK SPACE}─│═║", 5),
+}
+_UNLIKELY = 0.05
+_CLEARLY = 4
+"""The lead in log-likelihood that beats Windows-1251, which a word or two leaves in doubt."""
+_SAMPLE_BYTES = 2**15
 
 
 def read_text(path: Path) -> str:
@@ -60,4 +73,29 @@ def _encoding(data: bytes) -> str:
     if len(lenient.encode()) == len(data) or re.search("[а-я]{2}", lenient):
         return "utf-8-sig"
     # Russian has whole words of high bytes; Western languages have lone accented letters.
+    high = re.search(rb"[\x80-\xff]", data)
+    start = max(0, high.start() - 1) if high else 0
+    sample = re.sub(rb"(?<=[\0-\x7f])[\0-\x7f]+(?=[\0-\x7f])", b" ", data[start:][: 2**21])
+    sample = sample[:_SAMPLE_BYTES]
+    if not re.search(rb"[\xc0-\xff]{3}", data) and not _has_dos_words(sample):
+        return "cp1252"
+    scores = {each: _likelihood(sample.decode(each, "replace")) for each in ("koi8-r", "cp866")}
+    best = max(scores, key=scores.__getitem__)
+    is_clear = scores[best] > _likelihood(sample.decode("cp1251", "replace")) + _CLEARLY
+    if is_clear:
+        return best
     return "cp1251" if re.search(rb"[\xc0-\xff]{3}", data) else "cp1252"
+
+
+def _has_dos_words(sample: bytes) -> bool:
+    """Most CP866 letters are Western punctuation, which never makes up varied words."""
+    letter = rb"[\x80-\xaf\xe0-\xf1]"
+    words = b"".join(re.findall(rb"(?<![A-Za-z])%b{3,}(?![A-Za-z])" % letter, sample))
+    return len(set(words)) > 4 and 2 * len(words) > len(re.findall(letter, sample))
+
+
+def _likelihood(text: str) -> float:
+    """Its logarithm, for Russian. The wrong one of KOI8-R and Windows-1251 also swaps the case."""
+    counts = Counter(sign for sign in text.lower() if not sign.isascii())
+    letters = sum(n * math.log(_FREQUENCIES.get(sign, _UNLIKELY)) for sign, n in counts.items())
+    return letters - _CLEARLY * len(re.findall(r"\b[а-я][А-Я]{2}", text))

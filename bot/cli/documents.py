@@ -17,7 +17,7 @@ from router_core.errors import InputError
 from router_core.memory.words import storable
 from router_core.settings import load_settings
 from router_core.store.documents import Document, Folder
-from router_core.types import OWNER, utc_now
+from router_core.types import OWNER
 
 _PROGRESS_SECONDS = 10
 _BATCH = 8  # passages are long, and a slow CPU must finish a batch within its time limit
@@ -33,7 +33,13 @@ async def add(path: Path) -> int:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     async with existing_ollama(load_settings()) as settings, open_app(settings) as app:
-        await (_add_folder(app, path.resolve()) if is_folder else _add_file(app, path))
+        path = path.resolve() if is_folder else _place_of(path)
+        if outer := await app.library.watcher.covering(str(path), OWNER):
+            raise InputError(
+                f"{path} is in {outer.path}, which is watched already. To have only this part, "
+                "take that folder out first with `strelka docs remove`."
+            )
+        await (_add_folder if is_folder else _add_file)(app, path)
         await _embed(app)
     return 0
 
@@ -49,11 +55,12 @@ async def show() -> int:
 
 
 async def remove(name: str) -> int:
-    path = Path(name).expanduser().resolve()
+    path = Path(name).expanduser()
+    exact = (plain_name(name), *(storable(str(each)) for each in (path.resolve(), _place_of(path))))
     async with open_app(load_settings()) as app:
         items = await _items(app)
-        found = [each for each in items if _name(each) in (plain_name(name), str(path))]
-        found = found or [each for each in items if Path(_name(each)).name == name.rstrip("/")]
+        found = [each for each in items if _name(each) in exact]
+        found = found or [each for each in items if _name(each).endswith(f"/{name.rstrip('/')}")]
         if not found:
             raise InputError(
                 f"No document or folder is called {name}; `strelka docs list` shows them. A file "
@@ -71,11 +78,9 @@ async def remove(name: str) -> int:
 async def _add_file(app: App, path: Path) -> None:
     try:
         reading = await asyncio.to_thread(read_file, path, plain_name(path.name))
+        document, replaced = await app.store.documents.add_file(reading, storable(str(path)), OWNER)
     except Refused as refusal:
         raise InputError(f"Cannot add {path}. {explained(refusal.reason, _SAY)}") from None
-    document, replaced = await app.store.documents.add(
-        reading, OWNER, utc_now(), session_id=None, keep=True
-    )
     print(f"{'Replaced' if replaced else 'Added'} {document.name}: {size_of(document, _SAY)}.")
     if reading.blank_pages:
         print(_SAY("docs.blank_pages", pages=ranges(reading.blank_pages)))
@@ -84,12 +89,15 @@ async def _add_file(app: App, path: Path) -> None:
 async def _add_folder(app: App, path: Path) -> None:
     if storable(str(path)) != str(path):
         raise InputError(f"The path {storable(str(path))} is not valid UTF-8. Rename the folder.")
-    report = await app.library.watcher.sync(await app.store.documents.watch(str(path), OWNER))
+    folder, absorbed = await app.library.watcher.watch(str(path), OWNER)
+    report = await app.library.watcher.sync(folder)
     print(
         f"Watching {path}. Files added: {len(report.added)}. Updated: {len(report.updated)}. "
         f"Removed: {len(report.removed)}. Unchanged: {report.unchanged}. "
         f"Skipped: {len(report.skipped)}."
     )
+    if absorbed:
+        print("It now includes what was added separately:", *absorbed, sep="\n  ")
     if report.is_away:
         print("It shows no files now. If it is on a disk that is not mounted, mount that.")
     by_reason = defaultdict[Refusal, list[str]](list)
@@ -115,4 +123,9 @@ async def _items(app: App) -> list[Folder | Document]:
 
 
 def _name(item: Folder | Document) -> str:
-    return item.path if isinstance(item, Folder) else item.name
+    return item.path if isinstance(item, Folder) else item.path or item.name
+
+
+def _place_of(file: Path) -> Path:
+    """The same from any working directory. A link to a file keeps its own name."""
+    return file.parent.resolve() / file.name

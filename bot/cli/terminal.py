@@ -31,6 +31,7 @@ from router_core.memory.curator import Outcome
 from router_core.types import Ask, Ending, Place, Turn
 
 _PIPE_GRACE_SECONDS = 0.5
+_LEAVING = ("/quit", "/exit", "quit", "exit")
 
 
 class Terminal:
@@ -58,6 +59,8 @@ class Terminal:
         reminders = asyncio.create_task(deliver_reminders(self._app, "terminal", self._remind))
         try:
             async for line in self._screen.messages():
+                if line.lower() in _LEAVING:
+                    break
                 await self._handle_until_interrupted(line)
         finally:
             reminders.cancel()

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Literal
 
 from bot.commands.call import Button, Call, Reply, in_rows, number_in
 from bot.commands.outcomes import clipped
@@ -16,6 +17,7 @@ from router_core.types import utc_now
 _PAGE = 8
 _NAME_CHARS = 120
 _MAX_RANGES = 15
+_CHOICES: dict[str, Literal["replace", "both"]] = {"replace": "replace", "both": "both"}
 
 
 async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, bool]:
@@ -23,35 +25,38 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, bool]:
     name, store = plain_name(name), call.app.store
     try:
         reading = await asyncio.to_thread(read, name, data)
+        session = await store.sessions.open(call.place, utc_now())
+        document, replaced = await store.documents.attach(
+            reading, call.place.scope, utc_now(), session_id=session.id
+        )
     except Refused as refusal:
-        return refuse(call, name, refusal.reason), False
-    session = await store.sessions.open(call.place, utc_now())
-    document, replaced = await store.documents.add(
-        reading, call.place.scope, utc_now(), session_id=session.id, keep=call.argument == "keep"
-    )
+        why = explained(refusal.reason, call.say)
+        return Reply(call.say("docs.refused", name=clipped(name, _NAME_CHARS), why=why)), False
+    if keeps := call.argument == "keep":
+        document = await store.documents.keep(document, scopes=[call.place.scope]) or document
     key = "docs.received_and_kept" if document.kept else "docs.received"
     lines = [call.say(key, name=_name(document), size=size_of(document, call.say))]
     if replaced:
         lines.append(call.say("docs.replaced"))
     if reading.blank_pages:
         lines.append(call.say("docs.blank_pages", pages=ranges(reading.blank_pages)))
+    if keeps and not document.kept:
+        question = _name_is_taken(call, document)
+        return Reply("\n".join([*lines, question.text]), question.buttons), True
     keep = call.button("docs.keep", f"/docs keep {_handle(document)}")
     return Reply("\n".join(lines), () if document.kept else ((keep,),)), True
 
 
-def refuse(call: Call, name: str, reason: Refusal) -> Reply:
-    name = clipped(plain_name(name), _NAME_CHARS)
-    return Reply(call.say("docs.refused", name=name, why=explained(reason, call.say)))
-
-
 async def docs(call: Call) -> Reply:
-    """`/docs [PAGE]`, `/docs keep HANDLE` or `/docs remove HANDLE [yes]`."""
+    """`/docs [PAGE]`, `/docs keep HANDLE [replace|both]` or `/docs remove HANDLE [yes]`."""
     store, scopes = call.app.store.documents, call.writable
     items: list[Folder | Document] = [
         *await store.folders(scopes=scopes),
         *await store.loose(scopes=scopes),
     ]
     action, handle, answer, *_ = *call.argument.split(), "", "", ""
+    if action.lower() == "add":
+        return Reply(call.say("docs.how_to_add"))
     if action not in ("keep", "remove") or not handle:
         return _listing(call, items, number_in(action))
     if not (item := next((each for each in items if _handle(each) == handle), None)):
@@ -60,7 +65,10 @@ async def docs(call: Call) -> Reply:
     to_list = ((call.button("docs.list", f"/docs {page}"),),)
     if action == "keep":
         if isinstance(item, Document):
-            await store.keep(item, scopes=scopes)
+            if not (item := await store.keep(item, scopes=scopes, if_taken=_CHOICES.get(answer))):
+                return Reply(call.say("docs.gone"))
+            if not item.kept:
+                return _name_is_taken(call, item)
         return Reply(call.say("docs.kept", name=_name(item)), to_list)
     if answer != "yes":
         key = "docs.confirm_folder" if isinstance(item, Folder) else "docs.confirm"
@@ -92,6 +100,12 @@ def ranges(numbers: Sequence[int]) -> str:
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
     shown = [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_MAX_RANGES]]
     return ", ".join(shown + ["…"] * (len(runs) > _MAX_RANGES))
+
+
+def _name_is_taken(call: Call, document: Document) -> Reply:
+    command = f"/docs keep {_handle(document)}"
+    buttons = tuple(call.button(f"docs.keep_{each}", f"{command} {each}") for each in _CHOICES)
+    return Reply(call.say("docs.name_taken", name=_name(document)), (buttons,))
 
 
 def _listing(call: Call, items: Sequence[Folder | Document], wanted: int | None) -> Reply:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator
@@ -10,11 +11,22 @@ from pathlib import Path
 
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name, read
 from router_core.documents.values import Reading, Refusal, Refused
-from router_core.store.documents import DocumentStore, Folder
-from router_core.types import utc_now
+from router_core.store.documents import Document, DocumentStore, Folder
+from router_core.types import Scope
 
 _GENERATED = ("node_modules", "__pycache__", "@eaDir", "lost+found")
 _BATCH_SECONDS = 0.3
+# Each with the key's own characters, so that a note on how keys look is still read.
+_PRIVATE_KEYS = [
+    re.compile(pattern)
+    for pattern in (
+        r"BEGIN (?:[A-Z0-9 ]{0,30}PRIVATE KEY|OpenVPN Static key)(?s:.{0,300}?)[A-Za-z0-9+/]{32}",
+        r"Private-Lines: \d+\s+[A-Za-z0-9+/]{32}",  # PuTTY
+        r"PrivateKey *= *[A-Za-z0-9+/]{43}=",  # WireGuard
+        r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
+        r"client-key-data: *[A-Za-z0-9+/]{32}",  # Kubernetes
+    )
+]
 
 
 @dataclass
@@ -42,9 +54,19 @@ def read_file(path: Path, name: str) -> Reading:
             raise Refused(Refusal.UNKNOWN_TYPE)
         check(name, status.st_size)
         with path.open("rb") as file:
-            return read(name, file.read(MAX_DOCUMENT_BYTES + 1))
+            reading = read(name, file.read(MAX_DOCUMENT_BYTES + 1))
     except OSError:
         raise Refused(Refusal.NO_ACCESS) from None
+    text = "\n".join(piece.text for piece in reading.pieces)
+    if any(key.search(text) for key in _PRIVATE_KEYS):
+        raise Refused(Refusal.PRIVATE_KEY)
+    return reading
+
+
+def _covers(folder: str, path: str) -> bool:
+    """Whether watching the folder reads that file or inner folder too."""
+    is_inside = Path(folder) in Path(path).parents
+    return is_inside and not any(map(_is_hidden, Path(path).relative_to(folder).parts))
 
 
 class Watcher:
@@ -53,6 +75,24 @@ class Watcher:
         self._refused: dict[Path, tuple[str, Refusal]] = {}
         """So that a scanned book is not read again every time."""
 
+    async def watch(self, path: str, scope: Scope) -> tuple[Folder, list[str]]:
+        """With the paths of the folders and files that it takes over, lest they be quoted twice."""
+        store, scopes = self._store, [scope]
+        items: list[Folder | Document] = [
+            *await store.folders(scopes=scopes),
+            *await store.loose(scopes=scopes),
+        ]
+        # A link is not followed inside a folder, so one that was added by itself stays.
+        inner = [each for each in items if _covers(path, each.path) and not _is_link(each.path)]
+        for item in inner:
+            await store.remove(item, scopes=scopes)
+        return await store.watch(path, scope), [each.path for each in inner]
+
+    async def covering(self, path: str, scope: Scope) -> Folder | None:
+        """The watched folder that reads this path already."""
+        folders = [] if _is_link(path) else await self._store.folders(scopes=[scope])
+        return next((each for each in folders if _covers(each.path, path)), None)
+
     async def sync(self, folder: Folder) -> Report:
         report, known = Report(), await self._store.signatures(folder)
         files = await asyncio.to_thread(_listing, Path(folder.path), report.skipped)
@@ -60,7 +100,7 @@ class Watcher:
         report.unchanged, report.is_away = len(files) - len(changed), not files
         waiting = iter(changed)
         while batch := await asyncio.to_thread(self._read_some, waiting, report.skipped):
-            await self._store.put_files(folder, batch, utc_now())
+            await self._store.put_files(folder, batch)
             for reading, _ in batch:
                 (report.updated if reading.name in known else report.added).append(reading.name)
         present = {file.name for file in files} - report.skipped.keys()
@@ -115,3 +155,7 @@ def _listing(root: Path, skipped: dict[str, Refusal]) -> list[_File]:
 
 def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name.endswith("~") or name in _GENERATED
+
+
+def _is_link(path: str) -> bool:
+    return os.path.islink(path)  # noqa: PTH114 (pathlib's raises where there is no access)

@@ -9,13 +9,14 @@ from router_core.documents import mentions
 from router_core.documents.folders import Watcher
 from router_core.documents.quoting import Quota, spread
 from router_core.documents.search import Search, matching, on_the_subject
+from router_core.documents.values import Refusal
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.memory.closeness import Calibration
 from router_core.memory.history.sketches import packed
 from router_core.memory.words import words
 from router_core.store import Store
 from router_core.store.documents import Document, View
-from router_core.types import DocumentPassage, Scope
+from router_core.types import DocumentPassage, Scope, utc_now
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ class Library:
         self._embedder = embedder
         self._search = Search(self._index, embedder.model, calibration)
         self._away: set[int] = set()
+        self._keys: set[str] = set()
         self.watcher = Watcher(self._store)
 
     async def consult(
@@ -54,6 +56,7 @@ class Library:
         named = mentions.named(question, await self._store.titled_in(words(question), view))
         fresh = await self._store.attachments(view, attached_since)
         used = await self._store.by_id(in_use, view) if in_use else []
+        used = [each for each in used if not mentions.is_hidden(each, [*named, *fresh])]
         focus = list(dict.fromkeys([*named, *fresh, *used]))[:_MAX_IN_FOCUS]
         if not focus and mentions.points_at_a_file(question):
             focus = named = (await self._store.attachments(view))[:1]
@@ -86,8 +89,14 @@ class Library:
         return len(texts)
 
     async def sync_folders(self) -> None:
+        await self._store.sweep(utc_now())
         for folder in await self._store.folders(scopes=await self._store.folder_scopes()):
-            if not (await self.watcher.sync(folder)).is_away:
+            report = await self.watcher.sync(folder)
+            for name, reason in report.skipped.items():
+                if reason is Refusal.PRIVATE_KEY and name not in self._keys:
+                    self._keys.add(name)
+                    log.warning("%s holds a private key, so it is not read.", name)
+            if not report.is_away:
                 self._away.discard(folder.id)
             elif folder.files and folder.id not in self._away:
                 self._away.add(folder.id)

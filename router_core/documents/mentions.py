@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from router_core.documents.reading import plain_name
 from router_core.documents.values import title_of
 from router_core.memory.words import normalise
 from router_core.store.documents import Document
@@ -36,11 +37,25 @@ def wants_overview(question: str) -> bool:
 def named(question: str, candidates: Sequence[Document]) -> list[Document]:
     """Of those whose title is among the question's words. The fullest name wins."""
     text = normalise(question)
-    scored = [(_precision(text, normalise(each.name)), each) for each in candidates]
+    scored = [
+        (_precision(text, normalise(plain_name(each.path or each.name))), each)
+        for each in candidates
+    ]
     best = {each.title: 1 for _, each in scored}
     for precision, each in scored:
         best[each.title] = max(best[each.title], precision)
-    return [each for precision, each in scored if precision == best[each.title]][:_MAX_NAMED]
+    found = [each for precision, each in scored if precision == best[each.title]]
+    return [each for each in found if not is_hidden(each, found)][:_MAX_NAMED]
+
+
+def is_hidden(document: Document, others: Sequence[Document]) -> bool:
+    """Whether it is kept, and one of the others is an attachment with its file name."""
+    attached = {_file_name(each) for each in others if not each.kept}
+    return document.kept and _file_name(document) in attached
+
+
+def _file_name(document: Document) -> str:
+    return normalise(PurePosixPath(document.name).name)
 
 
 def _precision(text: str, name: str) -> int:

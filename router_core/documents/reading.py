@@ -1,5 +1,6 @@
 """Turns a file's bytes into passages. It is slow, so call it off the event loop."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -40,6 +41,10 @@ def check(name: str, size: int) -> None:
 
 def read(name: str, data: bytes) -> Reading:
     check(name, len(data))
+    return replace(_read(name, data), digest=hashlib.sha256(data).hexdigest())
+
+
+def _read(name: str, data: bytes) -> Reading:
     suffix = PurePosixPath(name).suffix.lower()
     if data.startswith(b"%PDF-") or suffix == ".pdf":
         return _read_pdf(name, data)

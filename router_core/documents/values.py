@@ -20,6 +20,9 @@ class Refusal(StrEnum):
     UNKNOWN_TYPE = "unknown_type"
     NO_ACCESS = "no_access"
     OUTSIDE = "outside"
+    PRIVATE_KEY = "private_key"
+    INTERRUPTED = "interrupted"
+    """It was erased while it was being stored."""
 
 
 class Refused(Exception):
@@ -56,6 +59,8 @@ class Reading:
     pages: int | None = None
     blank_pages: tuple[int, ...] = ()
     is_log: bool = False
+    digest: str = ""
+    """Of the file's bytes."""
 
 
 def title_of(name: str) -> str:

@@ -2,19 +2,30 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
-from datetime import datetime
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, fields, replace
+from datetime import datetime, timedelta
+from typing import Literal
 
-from router_core.documents.values import Reading, title_of
+from router_core.documents import naming
+from router_core.documents.values import Reading, Refusal, Refused, title_of
+from router_core.errors import StoreError
 from router_core.store.database import Database, Transaction, insert, marks, match_any, stamp
-from router_core.types import Citation, DocumentPassage, Scope
+from router_core.types import Citation, DocumentPassage, Scope, utc_now
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _OWNED = "CROSS JOIN documents ON documents.id = document_id"
 _VECTORS = f"passage_vectors CROSS JOIN passages ON passages.id = passage_id {_OWNED}"
 _MAX_EMBEDDED = 5000
 """Passages of one document. A longer one, like a log, would hold the CPU for little gain."""
+_BATCH = 300
+"""Passages in one transaction, for which every chat waits."""
+_MERGE_PAGES = 200
+_ABANDONED = timedelta(minutes=2)
+"""Since the last write. Sooner, another process may still be at it."""
+_DROP = "UPDATE documents SET state = 'dropped', kept = 0, session_id = NULL, folder_id = NULL"
+_KEPT = "scope = ? AND kept AND folder_id IS NULL"
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,9 @@ class Document:
     lines: int
     chars: int
     passage_count: int
+    digest: str
+    path: str
+    """Empty unless it was added from the command line."""
 
 
 @dataclass(frozen=True)
@@ -63,32 +77,85 @@ class DocumentStore:
         self._db = db
         self.index = PassageIndex(db)
 
-    async def add(
-        self, reading: Reading, scope: Scope, now: datetime, *, session_id: int | None, keep: bool
+    async def attach(
+        self, reading: Reading, scope: Scope, now: datetime, *, session_id: int
     ) -> tuple[Document, bool]:
-        """As stored, and whether it replaced one of that name. If that was kept, so is this."""
+        """As stored, and whether it replaced an attachment. A kept document is never replaced."""
+        same_name = "scope = ? AND name = ? AND NOT kept AND session_id = ?"
+        key = (scope, reading.name, session_id)
+        attach = "UPDATE documents SET state = 'ready', session_id = ?, added_at = ? WHERE id = ?"
         async with self._db.transaction() as tx:
-            earlier = await tx.execute_fetchall(
-                "SELECT id, kept FROM documents WHERE scope = ? AND name = ?"
-                " AND folder_id IS NULL AND (kept OR session_id = ?)",
-                (scope, reading.name, session_id),
-            )
-            keep = keep or any(row["kept"] for row in earlier)
-            origin = (scope, keep, session_id, None, "", stamp(now))
-            return await _put(tx, reading, origin, [row["id"] for row in earlier]), bool(earlier)
+            if twin := await _twin(tx, scope, reading.name, reading.digest):
+                await tx.execute(f"{_DROP} WHERE {same_name}", key)
+                await tx.execute(attach, (session_id, stamp(now), twin.id))
+        if twin:
+            await self._purge()
+            return twin, False
+        earlier = await self._select("scope = ? AND name = ? AND folder_id IS NULL", key[:2])
+        async with self._storing([reading], scope, earlier) as (tx, [number]):
+            dropped = await tx.execute_fetchall(f"{_DROP} WHERE {same_name} RETURNING digest", key)
+            await tx.execute(attach, (session_id, stamp(now), number))
+            [document] = await _select(tx, "id = ?", [number])
+        return document, any(row[0] != reading.digest for row in dropped)
 
-    async def keep(self, document: Document, *, scopes: Sequence[Scope]) -> None:
+    async def add_file(self, reading: Reading, path: str, scope: Scope) -> tuple[Document, bool]:
+        """As kept, and whether it replaced what was read from that path before."""
+        same_path, key = f"{_KEPT} AND path = ?", (scope, path)
+        earlier = await self._select(same_path, key)
+        async with self._storing([reading], scope, earlier) as (tx, [number]):
+            dropped = list(
+                await tx.execute_fetchall(f"{_DROP} WHERE {same_path} RETURNING name", key)
+            )
+            taken = {each.name for each in await _select(tx, _KEPT, [scope])}
+            name = dropped[0][0] if dropped else naming.with_folders(reading.name, path, taken)
+            await tx.execute(
+                "UPDATE documents SET state = 'ready', kept = 1, name = ?, path = ? WHERE id = ?",
+                (name, path, number),
+            )
+            [document] = await _select(tx, "id = ?", [number])
+        return document, bool(dropped)
+
+    async def keep(
+        self,
+        document: Document,
+        *,
+        scopes: Sequence[Scope],
+        if_taken: Literal["replace", "both"] | None = None,
+    ) -> Document | None:
+        """As it is now: not kept if its name is taken and nothing was chosen; None if gone."""
         async with self._db.transaction() as tx:
-            for (scope,) in await tx.execute_fetchall(
-                f"UPDATE documents SET kept = 1 WHERE id = ? AND scope IN ({marks(scopes)})"
-                " RETURNING scope",
+            rows = await tx.execute_fetchall(
+                "SELECT scope, kept, name FROM documents"
+                f" WHERE id = ? AND state = 'ready' AND scope IN ({marks(scopes)})",
                 (document.id, *scopes),
-            ):
+            )
+            if not rows:
+                return None
+            [(scope, is_kept, name)] = rows
+            if is_kept:
+                return replace(document, kept=True, name=name)
+            if kept := await _twin(tx, scope, name, document.digest):
                 await tx.execute(
-                    "DELETE FROM documents WHERE scope = ? AND name = ? AND id != ?"
-                    " AND kept AND folder_id IS NULL",
-                    (scope, document.name, document.id),
+                    "UPDATE documents SET (session_id, added_at) ="
+                    " (SELECT session_id, added_at FROM documents WHERE id = ?) WHERE id = ?",
+                    (document.id, kept.id),
                 )
+                await tx.execute(f"{_DROP} WHERE id = ?", (document.id,))
+            else:
+                if name in (taken := {each.name for each in await _select(tx, _KEPT, [scope])}):
+                    if if_taken is None:
+                        return document
+                    if if_taken == "both":
+                        name = naming.numbered(name, taken)
+                    else:
+                        await tx.execute(f"{_DROP} WHERE {_KEPT} AND name = ?", (scope, name))
+                await tx.execute(
+                    "UPDATE documents SET kept = 1, name = ?, title = ? WHERE id = ?",
+                    (name, title_of(name), document.id),
+                )
+                [kept] = await _select(tx, "id = ?", [document.id])
+        await self._purge()
+        return kept
 
     async def loose(self, *, scopes: Sequence[Scope]) -> list[Document]:
         """Those that came from no watched folder, newest first."""
@@ -111,22 +178,43 @@ class DocumentStore:
 
     async def remove(self, item: Document | Folder, *, scopes: Sequence[Scope]) -> bool:
         """Whether its bytes are gone yet from the database's files."""
-        table = "folders" if isinstance(item, Folder) else "documents"
-        await self._db.write(
-            f"DELETE FROM {table} WHERE id = ? AND scope IN ({marks(scopes)})", (item.id, *scopes)
-        )
-        return await self.scrub()
+        own, values = f"= ? AND scope IN ({marks(scopes)})", (item.id, *scopes)
+        async with self._db.transaction() as tx:
+            if isinstance(item, Folder):
+                await tx.execute(f"{_DROP} WHERE folder_id {own}", values)
+                await tx.execute(f"DELETE FROM folders WHERE id {own}", values)
+            else:
+                await tx.execute(f"{_DROP} WHERE id {own}", values)
+        await self._purge()
+        return await self._scrub()
 
     async def drop_attachments(self, idle_since: datetime) -> None:
-        if await self._db.write(
-            "DELETE FROM documents WHERE NOT kept AND NOT EXISTS (SELECT 1 FROM sessions"
-            " WHERE sessions.id = session_id AND last_active_at >= ?) RETURNING id",
+        await self._db.write(
+            f"{_DROP} WHERE state = 'ready' AND NOT kept AND NOT EXISTS (SELECT 1 FROM sessions"
+            " WHERE sessions.id = session_id AND last_active_at >= ?)",
             (stamp(idle_since),),
-        ):
-            await self.scrub()
+        )
+        await self.sweep(utc_now())
 
-    async def scrub(self) -> bool:
+    async def sweep(self, now: datetime) -> None:
+        """Deletes what is dropped, and what a crash left half written."""
+        await self._db.write(
+            f"{_DROP} WHERE state != 'ready' AND added_at < ?", (stamp(now - _ABANDONED),)
+        )
+        if await self._purge():
+            await self._scrub()
+
+    async def _scrub(self) -> bool:
         """Deleted words otherwise stay readable in the index, and in the write-ahead log."""
+        # The work of 'optimize' in steps: a negative size starts it, and no changes mean the end.
+        pages, is_merging = -_MERGE_PAGES, True
+        while is_merging:
+            async with self._db.transaction() as tx:
+                before = tx.total_changes
+                await tx.execute(
+                    "INSERT INTO passage_words (passage_words, rank) VALUES ('merge', ?)", (pages,)
+                )
+                pages, is_merging = _MERGE_PAGES, tx.total_changes - before > 1
         await self._db.write("INSERT INTO passage_words (passage_words) VALUES ('optimize')")
         [(blocked, _, _)] = await self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
         return not blocked
@@ -156,79 +244,148 @@ class DocumentStore:
         )
         return {row[0]: row[1] for row in rows}
 
-    async def put_files(
-        self, folder: Folder, files: Sequence[tuple[Reading, str]], now: datetime
-    ) -> None:
+    async def put_files(self, folder: Folder, files: Sequence[tuple[Reading, str]]) -> None:
         """Each with its signature. Nothing is stored if the folder was removed meanwhile."""
-        async with self._db.transaction() as tx:
-            if not await tx.execute_fetchall("SELECT 1 FROM folders WHERE id = ?", (folder.id,)):
-                return
-            for reading, signature in files:
-                earlier = await tx.execute_fetchall(
-                    "SELECT id FROM documents WHERE scope = ? AND name = ? AND +folder_id = ?",
-                    (folder.scope, reading.name, folder.id),
+        readings = [reading for reading, _ in files]
+        same_names = f"scope = ? AND name {_AMONG} AND +folder_id = ?"
+        key = (folder.scope, _json([each.name for each in readings]), folder.id)
+        earlier = await self._select(same_names, key)
+        with suppress(Refused):
+            async with self._storing(readings, folder.scope, earlier) as (tx, ids):
+                if not await tx.execute_fetchall("SELECT 1 FROM folders WHERE id = ?", [folder.id]):
+                    raise Refused(Refusal.INTERRUPTED)
+                await tx.execute(f"{_DROP} WHERE {same_names}", key)
+                await tx.executemany(
+                    "UPDATE documents SET state = 'ready', kept = 1, folder_id = ?, signature = ?"
+                    " WHERE id = ?",
+                    [(folder.id, file[1], number) for file, number in zip(files, ids, strict=True)],
                 )
-                origin = (folder.scope, True, None, folder.id, signature, stamp(now))
-                await _put(tx, reading, origin, [row[0] for row in earlier])
 
     async def drop_files(self, folder: Folder, names: Collection[str]) -> None:
         await self._db.write(
-            f"DELETE FROM documents WHERE folder_id = ? AND name {_AMONG}",
-            (folder.id, _json(names)),
+            f"{_DROP} WHERE folder_id = ? AND name {_AMONG}", (folder.id, _json(names))
         )
-        await self.scrub()
+        await self._purge()
+        await self._scrub()
 
     async def _select(self, condition: str, values: Sequence[object]) -> list[Document]:
+        return [Document(*row) for row in await self._db.rows(_selection(condition), values)]
+
+    @asynccontextmanager
+    async def _storing(
+        self, readings: Sequence[Reading], scope: Scope, earlier: Sequence[Document]
+    ) -> AsyncIterator[tuple[Transaction, list[int]]]:
+        """Writes them out of sight. Gives their ids, and the transaction that makes them ready."""
+        # What an edit left as it was need not be embedded again.
         rows = await self._db.rows(
-            f"SELECT {_COLUMNS} FROM documents WHERE {condition} ORDER BY id DESC", values
+            "SELECT heading, text, model, vector FROM passages"
+            f" JOIN passage_vectors ON passage_id = passages.id WHERE document_id {_AMONG}",
+            [_json([each.id for each in earlier])],
         )
-        return [Document(*row) for row in rows]
+        vectors = {row[:2]: row[2:] for row in rows}
+        async with self._db.transaction() as tx:
+            ids = [await _begin(tx, reading, scope) for reading in readings]
+        try:
+            places = [
+                (number, reading, at)
+                for number, reading in zip(ids, readings, strict=True)
+                for at in range(len(reading.pieces))
+            ]
+            for start in range(0, len(places), _BATCH):
+                async with self._db.transaction() as tx:
+                    await _hold(tx, ids)
+                    await _put(tx, places[start : start + _BATCH], vectors)
+            async with self._db.transaction() as tx:
+                await _hold(tx, ids)
+                yield tx, ids
+        except BaseException:
+            with suppress(StoreError):  # then a later sweep does it
+                await self._db.write(
+                    f"{_DROP} WHERE state = 'writing' AND id {_AMONG}", [_json(ids)]
+                )
+                await self.sweep(utc_now())
+            raise
+        await self._purge()
+
+    async def _purge(self) -> bool:
+        """Deletes the dropped documents. Gives whether there were any."""
+        dropped = "SELECT id FROM documents WHERE state != 'ready' AND state = 'dropped'"
+        if not (ids := [row[0] for row in await self._db.rows(dropped)]):
+            return False
+        while await self._db.write(
+            "DELETE FROM passages WHERE id IN"
+            f" (SELECT id FROM passages WHERE document_id {_AMONG} LIMIT ?) RETURNING id",
+            (_json(ids), _BATCH),
+        ):
+            pass
+        await self._db.write(f"DELETE FROM documents WHERE id {_AMONG}", [_json(ids)])
+        return True
+
+
+def _selection(condition: str) -> str:
+    return (
+        f"SELECT {_COLUMNS} FROM documents WHERE state = 'ready' AND {condition} ORDER BY id DESC"
+    )
+
+
+async def _select(tx: Transaction, condition: str, values: Sequence[object]) -> list[Document]:
+    return [Document(*row) for row in await tx.execute_fetchall(_selection(condition), values)]
+
+
+async def _twin(tx: Transaction, scope: Scope, name: str, digest: str) -> Document | None:
+    """The same file in the knowledge base, where it may have been given a number."""
+    alike = await _select(tx, f"{_KEPT} AND digest = ?", (scope, digest))
+    return next((d for d in alike if d.name == name or naming.is_numbered(d.name, name)), None)
+
+
+async def _begin(tx: Transaction, reading: Reading, scope: Scope) -> int:
+    return await insert(
+        tx,
+        "INSERT INTO documents (scope, added_at, name, title, digest, is_log, pages, lines, chars,"
+        " passage_count) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(scope, stamp(utc_now()), reading.name, title_of(reading.name), reading.digest),
+            *(reading.is_log, reading.pages, reading.lines),
+            *(sum(len(piece.text) for piece in reading.pieces), len(reading.pieces)),
+        ),
+    )
+
+
+async def _hold(tx: Transaction, ids: Sequence[int]) -> None:
+    """Tells a sweep that they are still being written, and stops if they have been erased."""
+    held = await tx.execute_fetchall(
+        f"UPDATE documents SET added_at = ? WHERE state = 'writing' AND id {_AMONG} RETURNING id",
+        (stamp(utc_now()), _json(ids)),
+    )
+    if len(list(held)) < len(ids):
+        raise Refused(Refusal.INTERRUPTED)
 
 
 async def _put(
-    tx: Transaction, reading: Reading, origin: Sequence[object], replaced: Sequence[int]
-) -> Document:
-    pieces = reading.pieces
-    number = await insert(
-        tx,
-        "INSERT INTO documents (scope, kept, session_id, folder_id, signature, added_at, name,"
-        " title, is_log, pages, lines, chars, passage_count)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(*origin, reading.name, title_of(reading.name), reading.is_log, reading.pages),
-            *(reading.lines, sum(len(piece.text) for piece in pieces), len(pieces)),
-        ),
-    )
+    tx: Transaction,
+    places: Sequence[tuple[int, Reading, int]],
+    vectors: dict[tuple[str, str], tuple[str, bytes]],
+) -> None:
+    """A place is a document's id, its reading and a position in that."""
+    pieces = [(number, at, reading.pieces[at]) for number, reading, at in places]
     await tx.executemany(
         "INSERT INTO passages (document_id, position, page, heading, line, alarm, text)"
         " VALUES (?, ?, ?, ?, ?, ?, ?)",
-        ((number, at, p.page, p.heading, p.line, p.alarm, p.text) for at, p in enumerate(pieces)),
+        [(number, at, p.page, p.heading, p.line, p.alarm, p.text) for number, at, p in pieces],
+    )
+    its_id = "SELECT id, ?, ? FROM passages WHERE document_id = ? AND position = ?"
+    await tx.executemany(
+        f"INSERT INTO passage_words (rowid, words, subject) {its_id}",
+        [(*reading.index[at], number, at) for number, reading, at in places],
     )
     await tx.executemany(
-        "INSERT INTO passage_words (rowid, words, subject)"
-        " SELECT id, ?, ? FROM passages WHERE document_id = ? AND position = ?",
-        ((*terms, number, at) for at, terms in enumerate(reading.index)),
+        f"INSERT INTO passage_vectors (passage_id, model, vector) {its_id}",
+        [
+            (*vector, number, at)
+            for number, at, piece in pieces
+            if (vector := vectors.get((piece.heading, piece.text)))
+        ],
     )
-    for old in replaced:
-        # What an edit left as it was need not be embedded again.
-        rows = await tx.execute_fetchall(
-            "SELECT heading, text, model, vector FROM passages"
-            " JOIN passage_vectors ON passage_id = passages.id WHERE document_id = ?",
-            (old,),
-        )
-        known = {row[:2]: row[2:] for row in rows}
-        await tx.executemany(
-            "REPLACE INTO passage_vectors (passage_id, model, vector)"
-            " SELECT id, ?, ? FROM passages WHERE document_id = ? AND position = ?",
-            [
-                (*vector, number, at)
-                for at, piece in enumerate(pieces)
-                if (vector := known.get((piece.heading, piece.text)))
-            ],
-        )
-        await tx.execute("DELETE FROM documents WHERE id = ?", (old,))
-    [row] = await tx.execute_fetchall(f"SELECT {_COLUMNS} FROM documents WHERE id = ?", (number,))
-    return Document(*row)
 
 
 class PassageIndex:
@@ -329,7 +486,7 @@ class PassageIndex:
         rows = await self._db.rows(
             "SELECT passages.id, title || char(10) || heading || char(10) || text"
             " FROM documents CROSS JOIN passages ON document_id = documents.id"
-            " WHERE NOT is_log AND passage_count <= ? AND NOT EXISTS"
+            " WHERE state = 'ready' AND NOT is_log AND passage_count <= ? AND NOT EXISTS"
             " (SELECT 1 FROM passage_vectors WHERE passage_id = passages.id AND model = ?)"
             " ORDER BY documents.id DESC LIMIT ?",
             (_MAX_EMBEDDED, model, limit),

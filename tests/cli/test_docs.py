@@ -47,6 +47,57 @@ async def test_a_file_is_embedded_before_the_command_ends(models, configure, cap
     assert verbs == ["Added", "Replaced", "Removed"]
 
 
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+
+async def listed(capsys):
+    capsys.readouterr()
+    await documents.show()
+    lines = capsys.readouterr().out.splitlines()
+    return sorted(os.path.relpath(line.split("\t")[0]) for line in lines)
+
+
+async def test_files_are_known_by_their_paths(models, capsys):
+    write({"a/README.md": "One", "b/README.md": "Two"})
+    for name in ("a/README.md", "b/README.md", "a/../b/README.md"):
+        await documents.add(Path(name))
+    assert capsys.readouterr().out.splitlines() == [
+        f"{start}README.md: 1 line." for start in ("Added ", "Added b/", "Replaced b/")
+    ]
+    with pytest.raises(InputError, match="full path"):
+        await documents.remove("README.md")
+    await documents.remove("a/README.md")
+    assert await listed(capsys) == ["b/README.md"]
+
+
+async def test_nothing_is_read_twice_through_nested_paths(models, capsys):
+    write(dict.fromkeys(("V/lab/a.md", "V/b.md", "V/.hidden/c.md", "V2/d.md"), "Text"))
+    for name in ("V/lab", "V/b.md", "V2", "V", "V/.hidden", "V"):
+        await documents.add(Path(name))
+    assert capsys.readouterr().out.count("added separately") == 1
+    for name in ("V/lab", "V/b.md"):
+        with pytest.raises(InputError, match="watched already"):
+            await documents.add(Path(name))
+    assert await listed(capsys) == ["V", "V/.hidden", "V2"]
+
+
+async def test_private_keys_are_skipped_by_content(models, capsys):
+    start, body = "-----BEGIN {}PRIVATE KEY-----".format, "b3Bl" * 16
+    keys = {
+        "V/id_ed25519": f"{start('OPENSSH ')}\n{body}",
+        "V/old.txt": f"{start('RSA ')}\nProc-Type: 4,ENCRYPTED\n\n{body}",
+        "V/service.json": f'{{"private_key": "{start("")}\\n{body}"}}',
+        "V/x.ppk": f"Private-Lines: 1\n{body}",
+    }
+    write(keys | {"V/howto.md": f"A key starts with {start('')}.", "V/id.pub": f"ssh-rsa {body}"})
+    await documents.add(Path("V"))
+    out = capsys.readouterr().out
+    assert "Files added: 2." in out and "private key" in out and out.split()[-4:] == list(keys)
+
+
 async def test_mistakes_name_their_cause(models):
     Path("scan.pdf").write_bytes(scanned_pdf())
     with pytest.raises(InputError, match="OCR"):

@@ -54,7 +54,7 @@ class Window:
 
 
 @asynccontextmanager
-async def chat():
+async def chat(leave=CTRL_D):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
     modes, window, loop = termios.tcgetattr(theirs), Window(ours), asyncio.get_running_loop()
@@ -65,7 +65,7 @@ async def chat():
         async with strelka_process("chat", env=env, **streams) as process:
             await window.shows("Ctrl-D", ">")
             yield window
-            window.type(CTRL_C + CTRL_D)
+            window.type(CTRL_C + leave)
             assert await asyncio.wait_for(process.wait(), 30) == 0
         assert termios.tcgetattr(theirs) == modes and not window.screen.cursor.hidden
         assert b"Traceback" not in window.raw
@@ -143,9 +143,15 @@ async def test_editing_pasting_commands_and_a_reminder(models):
         await until(lambda: window.lines[-2:] == ["> /models pull slow", ">"])
 
 
+@pytest.mark.parametrize("word", ["/quit", "Exit"])
+async def test_a_word_leaves(models, word):
+    async with chat(leave=f"{word}\r"):
+        pass
+
+
 async def test_a_commands_file_is_saved_here(models):
     models.script("Paris.")
-    done = await strelka("chat", stdin=f"{EVERYDAY}\n/export\n")
+    done = await strelka("chat", stdin=f"/quit\n{EVERYDAY}\n/export\n")
     [saved] = Path.cwd().glob("*.md")
     assert f"Saved to {saved}" in done.out and "Paris." in saved.read_text()
 

@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 from dataclasses import replace
 from datetime import timedelta
@@ -13,6 +14,7 @@ from router_core.documents.values import Refusal
 from router_core.memory import closeness
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import load_settings
+from router_core.store import documents as stored
 from router_core.types import GLOBAL, OWNER, utc_now
 from tests.doubles.files import pdf, scanned_pdf
 from tests.helpers import GUEST, HOME, stored_bytes
@@ -153,12 +155,81 @@ async def test_an_attachment_stays_in_its_session_until_kept_and_always_in_its_s
     assert await consult(app, f"{question} See server.md", GUEST, in_use=in_use) == ()
 
 
-async def test_the_same_name_replaces_and_stays_kept(app):
-    await send(app, "server.md", SERVER, "keep", ELSEWHERE)
-    reply = await send(app, "server.md", SERVER.replace("8006", "8443"))
-    assert "replaces" in reply.text and not reply.buttons
-    text = await quoted(app, "Which port is Proxmox on?", ELSEWHERE)
-    assert "8443" in text and "8006" not in text
+async def names(app):
+    return [each.name for each in await app.store.documents.loose(scopes=[OWNER])]
+
+
+async def test_an_attachment_hides_a_kept_file_only_in_its_conversation(app):
+    await send(app, "a.yml", "Old", "keep", ELSEWHERE)
+    [old] = await consult(app, "Show a.yml")
+    await send(app, "a.yml", "Draft")
+    assert "replaces" in (await send(app, "a.yml", "New")).text
+    assert await quoted(app, "Show a.yml", in_use=[old.citation.document_id]) == "New"
+    assert await quoted(app, "Show a.yml", ELSEWHERE) == "Old"
+
+
+@pytest.mark.parametrize("argument", ["", "keep"])
+@pytest.mark.parametrize(
+    ("choice", "kept"),
+    [("Replace", {"a.yml": "New"}), ("Keep both", {"a-2.yml": "New", "a.yml": "Old"})],
+)
+async def test_keeping_under_a_taken_name_asks(app, argument, choice, kept):
+    await send(app, "a.yml", "Old", "keep")
+    reply = await send(app, "a.yml", "New", argument)
+    question = reply if argument else await press(app, reply, "Keep in the knowledge base")
+    for _ in range(2):
+        await press(app, question, choice)
+    assert not (await send(app, "a.yml", "New", argument)).buttons
+    assert await quoted(app, "And this?", attached_since=None) in ("New", "New\nOld")
+
+    await send(app, "a.yml", "Old")  # as a reply to the first file's message does
+
+    await app.store.documents.drop_attachments(utc_now() + timedelta(1))
+    assert {n: await quoted(app, f"Show {n}", ELSEWHERE) for n in await names(app)} == kept
+
+
+async def test_the_same_file_kept_from_two_conversations_is_kept_once(app):
+    receipt = await send(app, "a.yml", "Same")
+    await send(app, "a.yml", "Same", "keep", ELSEWHERE)
+    assert "is in the knowledge" in (await press(app, receipt, "Keep in the knowledge base")).text
+    assert await names(app) == ["a.yml"]
+
+
+async def test_add_says_how(app):
+    assert "strelka docs add PATH" in (await docs(call(app, "add ~/Notes"))).text
+
+
+@pytest.mark.parametrize("end", ["finished", "cancelled", "erased", "crashed"])
+async def test_a_long_document_lets_others_in_and_is_whole_or_absent(app, monkeypatch, end):
+    monkeypatch.setattr(stored, "_BATCH", 2)
+    store, data = app.store.documents, b"quokka " * 4000
+
+    async def passages():
+        return (await store._db.rows("SELECT count(*) FROM passages"))[0][0]
+
+    sending = asyncio.create_task(receive(call(app), "long.txt", data))
+    while not await passages():
+        pass
+    await store.drop_attachments(utc_now())
+    assert await names(app) == [] and await consult(app, "Show long.txt") == ()
+    assert 0 < await passages() < 40
+
+    if end == "finished":
+        assert (await sending)[1] and await passages() == 40 and await names(app) == ["long.txt"]
+        return
+    if end == "erased":
+        await app.store.belongings.erase(scopes=[OWNER])
+        assert not (await sending)[1]
+    else:
+        with monkeypatch.context() as dying:
+            if end == "crashed":
+                dying.setattr(stored, "_DROP", "SELECT 1 FROM documents")
+            sending.cancel()
+            await asyncio.wait([sending])
+        if end == "crashed":
+            assert await passages()
+            await store.sweep(utc_now() + timedelta(minutes=3))
+    assert not await passages() and b"quokka" not in stored_bytes(app)
 
 
 async def test_scans_are_explained(app):
@@ -210,9 +281,13 @@ async def test_meaning_follows_edits_another_process_and_a_new_model(models, con
     for model in ("embed", "embed2"):
         configure(model_embed=model)
         async with open_app(load_settings()) as app, open_app(load_settings()) as other:
-            await send(app, "server.md", SERVER, "keep")
+            if model == "embed2":
+                await press(app, await send(app, "server.md", SERVER, "keep"), "Replace")
+            else:
+                await send(app, "server.md", SERVER, "keep")
             assert [await app.library.embed_missing() for _ in range(2)] == [2, 0]
-            await send(app, "server.md", f"{SERVER}\n# Power\nA UPS.", "keep")
+            question_about_name = await send(app, "server.md", f"{SERVER}\n# Power\nA UPS.", "keep")
+            await press(app, question_about_name, "Replace")
             assert await app.library.embed_missing() == 1
             assert await consult(app, question) == ()
 
@@ -248,6 +323,14 @@ async def test_a_watched_folder_follows_the_disk_and_is_one_entry(app, vault):
     await press(app, await press(app, listing, "Remove 1"), "Remove")
     await app.library.sync_folders()
     assert b"Fresh" not in stored_bytes(app) and (vault / "new.txt").exists()
+
+
+async def test_a_key_that_appears_in_a_folder_is_reported_once(app, vault, caplog):
+    (vault / "lab/server.md").write_text(f"{SERVER}\nPrivateKey = {'k' * 43}=")
+    for _ in range(2):
+        await app.library.sync_folders()
+    assert caplog.text.count("server.md holds a private key") == 1
+    assert b"k" * 43 not in stored_bytes(app)
 
 
 async def test_an_unmounted_disk_wipes_nothing_and_is_reported_once(app, vault, caplog):

@@ -41,6 +41,31 @@ def test_text_is_the_same_in_every_encoding(encoding):
     assert ([piece.text for piece in reading.pieces], reading.lines) == ([RUSSIAN], 2)
 
 
+@pytest.mark.parametrize("encoding", ["cp1251", "koi8-r", "cp866"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Договор аренды. Залог 45 000 рублей, её вернут.",
+        "ОШИБКА: ДИСК ПЕРЕПОЛНЕН, ЗАПИСЬ ОСТАНОВЛЕНА",
+        "port = 22 # пароль лежит в сейфе на даче",
+        "Ваша мама дома",
+    ],
+)
+def test_russian_code_pages_are_told_apart(text, encoding):
+    assert read("a.txt", text.encode(encoding)).pieces[0].text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "cp1251") for text in ("Щука", "ФИО", "ЖКХ", "шеф", "Їжак п’є «чай» — №1")),
+        *((text, "cp1252") for text in ("«\xa0à\xa0» l’été… “déjà” •••", "Größe – 5 €")),
+    ],
+)
+def test_short_and_foreign_texts_keep_their_windows_encoding(text, encoding):
+    assert read("a.txt", text.encode(encoding)).pieces[0].text == text.replace("\xa0", " ")
+
+
 def test_a_log_survives_colours_zeros_and_a_cut_letter():
     data = f"\x1b[31m{RUSSIAN}\x1b[0m\n\0\0\0\0конец".encode()[:-1]
     assert read("app.log", data).pieces[0].text == f"{RUSSIAN}\nконе\ufffd"
