@@ -10,6 +10,8 @@ CREATE TABLE reminders (
     text TEXT NOT NULL,
     due TEXT NOT NULL,
     repeat TEXT,
+    -- The message that asked for it, so that an edit replaces it.
+    source TEXT,
     -- When to send it. NULL once it has arrived: it then stays a while, to be snoozed.
     send_at TEXT,
     failures INTEGER NOT NULL DEFAULT 0,

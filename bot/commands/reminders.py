@@ -10,41 +10,61 @@ from bot.commands.call import Button, Call, Reply, in_rows, number_in
 from bot.commands.paging import Page
 from bot.locales import Texts
 from router_core.memory.words import has_cyrillic, storable
+from router_core.reminders.managing import wish_after_the_command
 from router_core.reminders.phrases import (
     MAX_CHARS,
     Request,
     asks_for_a_reminder,
+    looks_like_a_time,
     read_answer,
     read_request,
 )
 from router_core.reminders.recurrence import Repeat
 from router_core.reminders.timing import MAX_YEARS, MIN_PERIOD_MINUTES, Problem, timing_of
 from router_core.store.reminders import MAX_PER_PERSON, Reminder
-from router_core.types import utc_now
+from router_core.types import Ask, utc_now
 
 _MAX_SUBJECT = 1000
 _PAGE = 8
 _LISTED_CHARS = 200
+_QUOTED_CHARS = 300
+_SOON = timedelta(minutes=2)
 _LATE = timedelta(minutes=2)
 _SNOOZES = {"10m": timedelta(minutes=10), "1h": timedelta(hours=1), "1d": timedelta(days=1)}
-_ANSWER = "␞"  # Stands between a request and the answer to "when?".
+_APART = "␞"  # While "when?" waits, it parts the request, its source, its quote and the answer.
 
 
-async def remind(call: Call) -> Reply:
-    if not call.argument.strip():
-        return await _list(call, 1)
-    text, was_asked, answer = storable(call.argument).partition(_ANSWER)
-    if max(len(text), len(answer)) > MAX_CHARS:
+async def remind(call: Call) -> Reply | Ask | None:
+    text, *awaited = (part.strip() for part in storable(call.argument).split(_APART, 3))
+    if len(awaited) == 3 and len(text) <= MAX_CHARS:
+        source, quoted, answer = awaited
+        asking = replace(call, source=source or None, quoted=quoted)
+        return await _answered(call, asking, text, answer.replace(_APART, " "))
+    text = " ".join((text, *awaited))
+    if len(text) > MAX_CHARS:
         return Reply(call.say("remind.too_long", limit=_MAX_SUBJECT))
-    if not was_asked:
-        return await _set(call, text, read_request(text))
+    if not text or (wish := wish_after_the_command(text)) == "list":
+        return await _list(call, 1)
+    if wish:
+        listed = await _list(call, 1)
+        note = call.say("remind.use_buttons" if listed.buttons else "remind.nothing_to_change")
+        return replace(listed, text=f"{note}\n\n{listed.text}")
+    return await _set(call, text, read_request(text))
+
+
+async def _answered(call: Call, asking: Call, text: str, answer: str) -> Reply | Ask | None:
+    """`asking` is the call as it was for the request, and `call` that of the next message."""
+    from bot.commands import respond  # It imports this module.
+
     if asks_for_a_reminder(text):  # It began in plain words, and goes on in their language.
-        call = replace(call, say=Texts("ru" if has_cyrillic(text) else "en"))
-    if request := read_answer(text, answer):
-        return await _set(call, text, request)
-    if asks_for_a_reminder(answer):
-        return await _set(call, answer, read_request(answer))
-    return Reply(call.say("remind.not_a_time"))
+        asking = replace(asking, say=Texts("ru" if has_cyrillic(text) else "en"))
+    if len(answer) <= MAX_CHARS and (request := read_answer(text, answer)):
+        return await _set(asking, text, request, keeps_waiting=True)
+    if looks_like_a_time(answer):
+        await _await_time(asking, text)
+        return Reply(asking.say("remind.not_a_time"))
+    # They moved on: to the model, or to another order, such as "remember…".
+    return await respond(answer, call)
 
 
 async def reminder(call: Call) -> Reply:
@@ -63,7 +83,9 @@ async def reminder(call: Call) -> Reply:
         local = utc_now().replace(second=0, microsecond=0)
         if extra == "1d":
             local = local.astimezone(found.zone)
-        reply = await _add(call, replace(found, due=local + _SNOOZES[extra], repeat=None))
+        reply = await _add(
+            call, replace(found, due=local + _SNOOZES[extra], repeat=None, source=None)
+        )
         return reply if reply.buttons else replace(reply, manner="toast")
     await store.remove(found)
     cancelled = call.say("remind.cancelled", text=_subject(found, call.say, _LISTED_CHARS))
@@ -86,31 +108,71 @@ def arrival(due: Reminder, now: datetime) -> Reply:
     return Reply(text, in_rows(buttons))
 
 
-async def _set(call: Call, text: str, request: Request) -> Reply:
-    if len(request.subject) > _MAX_SUBJECT:
-        return Reply(call.say("remind.too_long", limit=_MAX_SUBJECT))
+async def _set(call: Call, text: str, request: Request, *, keeps_waiting: bool = False) -> Reply:
     now, place = utc_now(), call.place
+    earlier = await call.app.store.reminders.asked_in(place, call.source)
+    if len(request.subject) > _MAX_SUBJECT:
+        return _refusal(call, call.say("remind.too_long", limit=_MAX_SUBJECT), earlier)
     timing = await asyncio.to_thread(timing_of, request.when, now, call.zone)
     if isinstance(timing, Problem):
-        if timing is Problem.NO_TIME:
-            await await_argument(call, "remind", f"{text} {_ANSWER}")
         limits = {"minutes": MIN_PERIOD_MINUTES, "years": MAX_YEARS}
-        return Reply(call.say(f"remind.{timing}", now=_moment(now, call.zone, call.say), **limits))
+        reason = call.say(f"remind.{timing}", now=_moment(now, call.zone, call.say), **limits)
+        if keeps_waiting or timing is Problem.NO_TIME:
+            await _await_time(call, text)
+        if keeps_waiting and timing is not Problem.NO_TIME:
+            reason += "\n\n" + call.say("remind.no_time")
+        return _refusal(call, reason, earlier)
     speaker = call.speaker[:40] if place.is_group else ""
     new = Reminder(
         *(place.scope, place.person, place.session_key, speaker, call.say.language, call.zone),
-        *(request.subject, timing.due, timing.repeat),
+        *(_text_of(request, call), timing.due, timing.repeat, call.source),
     )
-    return await _add(call, new, is_assumed=timing.is_assumed)
+    return await _add(call, new, is_assumed=timing.is_assumed, earlier=earlier)
 
 
-async def _add(call: Call, new: Reminder, *, is_assumed: bool = False) -> Reply:
+async def _await_time(call: Call, text: str) -> None:
+    parts = (text, call.source or "", _quote(call))
+    await await_argument(call, "remind", "".join(p.replace(_APART, " ") + _APART for p in parts))
+
+
+def _text_of(request: Request, call: Call) -> str:
+    if not request.has_no_subject:
+        return request.subject
+    if request.kind != "reminder":
+        return call.say(f"remind.{request.kind}")
+    return _quote(call) or request.subject
+
+
+def _quote(call: Call) -> str:
+    return _clipped(storable(call.quoted).removeprefix("⏰").strip(), _QUOTED_CHARS)
+
+
+def _refusal(call: Call, reason: str, earlier: Reminder | None) -> Reply:
+    """A slip in an edit does not cost the reminder that the message had set."""
+    if not earlier:
+        return Reply(reason)
+    return Reply(f"{reason}\n\n{_about(earlier, 'remind.kept', call.say)}", _cancel(call, earlier))
+
+
+async def _add(
+    call: Call, new: Reminder, *, is_assumed: bool = False, earlier: Reminder | None = None
+) -> Reply:
     if not (added := await call.app.store.reminders.add(new)):
         return Reply(call.say("remind.too_many", limit=MAX_PER_PERSON))
     text = call.say("remind.set", text=_subject(added, call.say), when=_when(added, call.say))
     if is_assumed:
         text += "\n\n" + call.say("remind.assumed")
-    return Reply(text, ((call.button("remind.cancel", f"/reminder cancel {added.id}"),),))
+    if earlier and earlier.id != added.id:
+        text += "\n\n" + _about(earlier, "remind.replaced", call.say)
+    return Reply(text, _cancel(call, added))
+
+
+def _cancel(call: Call, of: Reminder) -> tuple[tuple[Button, ...], ...]:
+    return ((call.button("remind.cancel", f"/reminder cancel {of.id}"),),)
+
+
+def _about(of: Reminder, key: str, say: Texts) -> str:
+    return say(key, text=_subject(of, say, _LISTED_CHARS), when=_when(of, say))
 
 
 async def _list(call: Call, number: int | None) -> Reply:
@@ -129,20 +191,25 @@ async def _list(call: Call, number: int | None) -> Reply:
 
 
 def _subject(of: Reminder, say: Texts, limit: int = _MAX_SUBJECT) -> str:
-    text = of.text if len(of.text) <= limit else f"{of.text[:limit]}…"
+    text = _clipped(of.text, limit)
     return (f"{of.speaker}: " if of.speaker else "") + (text or say("remind.no_text"))
 
 
+def _clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
 def _when(of: Reminder, say: Texts) -> str:
-    moment = _moment(of.due, of.zone, say)
+    moment = _moment(of.due, of.zone, say, to_the_second=abs(of.due - utc_now()) < _SOON)
     return say("remind.repeats", moment=moment, rule=_rule(of.repeat, say)) if of.repeat else moment
 
 
-def _moment(moment: datetime, zone: ZoneInfo, say: Texts) -> str:
+def _moment(moment: datetime, zone: ZoneInfo, say: Texts, *, to_the_second: bool = False) -> str:
     local = moment.astimezone(zone)
     weekday = say("remind.weekdays").split()[local.weekday()]
     month = say("remind.months").split()[local.month - 1]
-    return say("remind.moment", weekday=weekday, month=month, at=local, zone=zone.key)
+    time = f"{local:%H:%M:%S}" if to_the_second else f"{local:%H:%M}"
+    return say("remind.moment", weekday=weekday, month=month, at=local, time=time, zone=zone.key)
 
 
 def _rule(repeat: Repeat, say: Texts) -> str:

@@ -1,25 +1,35 @@
 """Recognises "напомни…" and "remind me…", and parts the time from the subject."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
+from router_core.reminders.managing import wish_in
 from router_core.reminders.spelling import simplified
-from router_core.reminders.vocabulary import RULES, TIME_OF_DAY, When
+from router_core.reminders.vocabulary import HEDGE, POLITE, RULES, THEN_THE_TASK, TIME_OF_DAY, When
 
 MAX_CHARS = 1500
 
-_POLITE = (
-    r"(?:(?:please|pls|and|also|ok|okay|hey|hi|btw|strelka|пожалуйста|плиз|и|а|ещ[её]|кстати"
-    r"|слушай|привет|стрелка)\b[,!\s]{0,4}){0,4}"
-)
 _ORDER = (
-    rf"(?i)\b{_POLITE}(?P<asks>(?:can|could|will|would) you (?:please )?"
+    rf"(?i)\b{POLITE}(?P<asks>(?:can|could|will|would) you (?:please )?"
     r"|(?:ты )?(?:не )?(?:с?може(?:шь|те)|могла? бы(?: ты)?) (?:мне )?)?"
     r"(?:remind (?:me|us)|(?:мне )?(?:напомни(?:те|-ка|шь)?|напоминай(?:те)?)"
     r"|(?:не забудь |(?(asks)|(?!)))(?:напомнить|напоминать)"
     r"|(?P<noun>(?:set|set up|create|add|make) (?:me )?(?:an? )?reminder"
     r"|(?:постав|созда|сдела|добав|установ)\w{1,3} (?:мне )?напомина(?:ние|лку)))\b"
-    r"(?:[,\s]{1,4}(?:мне|нам|please|пожалуйста|плиз)\b){0,3}"
+    r"(?:[,\s]{1,4}(?:мне|нам|please|пожалуйста|плиз|пж|плз)\b){0,3}"
+)
+_SET = (
+    r"(?:(?:set|start) (?:me )?(?:an? |the |my )?"
+    r"|(?:поставь?|завед[иь]|завести|включи|запусти|установи)(?:те|ть|ить)? (?:мне )?)?"
+)
+_TIMER_OR_ALARM = (
+    rf"(?i)(?:^|(?<=\s)){POLITE}(?:(?:can|could|will|would) you (?:please )?|можешь )?"
+    rf"(?:(?P<timer>{_SET}(?:(?P<length>\w{{1,9}}[- ](?:second|minute|min|hour)) )?"
+    rf"(?:timer|таймер)|засеки(?:те)?)|{_SET}(?:alarm|будильник)"
+    r"|(?P<wake>wake (?:me|us)(?: up)?|(?:раз)?буди(?:те|шь|ть)? (?:меня|нас)"
+    r"|разбуди(?= (?:в|через|завтра) )))\b"
+    r"(?:[,\s]{1,4}(?:мне|please|пожалуйста)\b){0,2}"
 )
 _EDGES = " \n\t,:;—–"
 _LEAD_IN = r"(?i)^(?:to|that|(?:о том,? )?что(?:бы)?)\s+"
@@ -30,6 +40,32 @@ _REPORTED = r"\b(?:that|about|что|про|об?)\b"
 # These may be a version or a count.
 _NUMBER = r"\d+[./]\d+"
 _BARE_HOUR = r"\w+ \d\d?"
+_UNREAD_TIME = (
+    r"(?i)(?:(?:in|at|around|через|в|к|около) \d\S{0,9}|later(?: on)?|soon|in a (?:bit|while)"
+    rf"|(?:по|чуть )?позже|потом),? (?={THEN_THE_TASK})"
+)
+_VAGUE_TIME = (
+    r"(?:(?:in|at|on|в|к)(?= (?:\S+ )?(?:\d|half|few|some|lunch|dinner|bed|start|начал|середин))"
+    r"|by|after|before|around|every|next|this|later|через|после|перед|около|кажд\w+|на днях)"
+    r"(?: \S+){0,3}? (?=to \w|\w+(?:[аеиоуыя]ть|ться|[йзс]ти)\b)"
+)
+_THIS = (
+    r"(?i)(?:(?:about|of|про|об?|насч[её]т) )?(?:this|that|it|эт(?:о|ом|от|ого|у|ой)|н[её]м|него)"
+    r"(?: (?:one|message|post|file|link|сообщени\w|пост\w?|файл\w?|ссылк\w))?"
+    r"(?: again| ещ[её] раз| снова)?\W*"
+)
+_TOPIC = r"\W*(?:about|of|that|про|обо?|насч[её]т|что|чтобы?|надо|нужно)\b"
+_LOOKED_UP = r"\b(?:syntax|синтаксис|(?:opening|working) hours|часы работы|режим работы)"
+_OFTEN_LOOKED_UP = r"\b(?:cron|command|schedule|weather|команд|расписани|график|погод)"
+_TIME_WORD = (
+    r"[\d:.,-]+(?:th|[a-zа-я]{1,2})?|in|at|on|by|a|an|the|of|or|next|this|after|before|around|about"
+    r"|half|past|few|bit|while|later|soon|lunch|dinner|breakfast|work|(?:min|hour|day|week|month)\w*"
+    r"|january|february|march|april|may|june|july|august|september|october|november|december"
+    r"|в|к|на|или|около|через|после|перед|до|несколько|чуть|чуть-чуть|(?:по)?позже|потом|скоро|днях"
+    r"|(?:мин|час|недел|месяц|обед|ужин|завтрак|работ|январ|феврал|март|апрел|ию[нл]|август)\w{0,3}"
+    rf"|мае|(?:сент|окт|но)ябре|декабре|\w+-нибудь|{HEDGE}"
+)
+_AGREEING = r"(?i)^(?:(?:ну|да|давай(?:те)?|лучше|тогда|пусть|let's say|say|maybe|make it),? ){0,3}"
 
 _QUESTION = (
     r"\b(?:what|what's|how|which|why|where|when|who|whom|whether|как|как(?:ой|ая|ое|ие|ую|ом|ого)"
@@ -60,18 +96,28 @@ class Request:
     when: When
     subject: str
     opens_with_time: bool = False
+    kind: Literal["reminder", "timer", "alarm"] = "reminder"
+
+    @property
+    def has_no_subject(self) -> bool:
+        """Or only one like "about this", which is somewhere else."""
+        return not re.search(r"\w", self.subject) or bool(re.fullmatch(_THIS, self.subject))
 
 
 def asks_for_a_reminder(text: str) -> bool:
-    """As opposed to "remind me what the address is", which asks for an answer."""
-    if len(text) > MAX_CHARS or not re.search(r"(?i)remind|напом[ин]", text):
+    """To set, list or change one; "remind me what the address is" asks for an answer."""
+    if len(text) > MAX_CHARS or not re.search(
+        r"(?i)remind|напом[ин]|timer|alarm|wake|таймер|буди|засеки", text
+    ):
         return False
+    if wish_in(text) or _timer_or_alarm(text):
+        return True
     if not (order := re.search(_ORDER, text)):
         return False
     before, after = text[: order.start()].strip(), text[order.end() :].strip().lower()
     request = read_request(text)
     when, subject = request.when, request.subject.lower()
-    if re.search(r"\w", re.sub(f"(?i)^{_POLITE}", "", _split(before).subject)):
+    if re.search(r"\w", re.sub(f"(?i)^{POLITE}", "", _split(before).subject)):
         # "Завтра к врачу, напомни в 8", but not "translate: remind me at 8".
         ends_a_clause = before[-1] in ",.!" or order[0].lower().startswith(("and ", "и "))
         return ends_a_clause and _split(after).opens_with_time and not re.search(_QUESTION, after)
@@ -82,23 +128,82 @@ def asks_for_a_reminder(text: str) -> bool:
     is_a_task = follows_time or re.match(_TASK, after.lstrip(_EDGES))
     if is_a_task and not re.match(_QUESTION, subject):
         return True
+    vague = re.match(_VAGUE_TIME, after.lstrip(_EDGES))
+    if vague and not (is_question or re.search(_QUESTION, vague[0])):
+        return True
+    if when.unread or (re.match(_TOPIC, subject) and request.has_no_subject and not is_question):
+        return True
     if (when.days_ahead or 0) < 0:
         return False
     if request.opens_with_time and (when.clock or not after.startswith(",")):
         return not (is_question and re.search(rf"{_QUESTION}|\bчто\b|{_PAST}", subject))
     if not when.said or is_question:
         return False
-    if re.search(f"{_QUESTION}|{_PAST}", subject):
+    if re.search(f"{_QUESTION}|{_PAST}|{_LOOKED_UP}", subject):
         return False
+    if not (re.match(_TOPIC, after) or re.match(_TASK, subject) or request.has_no_subject):
+        # A bare noun is mostly a thing to recall, and the time is its own: "праздник 8 марта".
+        is_brief = len(subject.split()) <= 3 and not re.search(_OFTEN_LOOKED_UP, subject)
+        is_ahead = when.said & {"days_ahead", "weekdays"} and not re.match("the |my |мо", subject)
+        is_timed = bool(when.clock or when.delay or is_ahead)
+        return "напоминай" in order[0].lower() or (is_brief and is_timed)
     # "Напомни, что у меня завтра" is a question, and "напомни, что в 9 врач" is not.
     return bool(when.clock or when.delay) or not re.match(r"\W*что (?!надо|нужно)", after)
 
 
 def read_request(text: str) -> Request:
+    request = _timer_or_alarm(text) or _reminder(text)
+    if not (request.when.clock or request.when.delay) and (
+        unread := re.match(_UNREAD_TIME, request.subject)
+    ):
+        subject = re.sub(_LEAD_IN, "", request.subject[unread.end() :])
+        return replace(request, when=replace(request.when, unread=True), subject=subject)
+    return request
+
+
+def _timer_or_alarm(text: str) -> Request | None:
+    if not (order := re.search(_TIMER_OR_ALARM, text)):
+        return None
+    before, after = text[: order.start()], text[order.end() :].strip(_EDGES)
+    opening = _split(before)
+    # In `/remind at 22 set an alarm`, setting it is the person's own task.
+    is_a_task = (opening.when.clock or opening.when.delay) and not order["wake"]
+    if is_a_task or re.search(r"\w", opening.subject):
+        return None
+    is_bare = re.fullmatch(rf"(?i){POLITE}(?:timer|alarm|таймер|будильник)", order[0])
+    request = _split(f"{before} {after}")
+    if order["timer"]:
+        # Here "на 2 часа" is a length of time, and "for 10" is no hour.
+        length = (order["length"] or "").replace("-", " ")
+        rest = after if length else re.sub(r"(?i)^(?:for|на) ", "", after)
+        counted = _split(f"in {length} {rest}")
+        if counted.when.delay:
+            request = counted
+        elif re.fullmatch(r"(?i)(?:for|на) \d+\W*", after):
+            request = Request(When(), "")
+    subject = request.subject.lower()
+    if is_bare and (subject or not request.when.said):  # "Будильник в 7 не сработал"
+        return None
+    if re.search(r"\w", subject) and not request.opens_with_time:
+        return None
+    if re.match(rf"(?:in|using|with|в|на) [a-z]|{_QUESTION}", subject):  # "…in JavaScript"
+        return None
+    return _as_kind(replace(request, kind="timer" if order["timer"] else "alarm"))
+
+
+def _as_kind(request: Request) -> Request:
+    """People are woken in the morning."""
+    when = request.when
+    if request.kind == "alarm" and when.clock and when.clock[0] > 3 and not when.part:
+        return replace(request, when=replace(when, half=when.half or "exact"))
+    return request
+
+
+def _reminder(text: str) -> Request:
     if order := re.search(_ORDER, text):
         before, after = text[: order.start()], text[order.end() :]
         opening = _split(before)
-        if not re.search(r"\w", re.sub(f"(?i)^{_POLITE}", "", opening.subject)):
+        if not re.search(r"\w", re.sub(f"(?i)^{POLITE}", "", opening.subject)):
             return _split(f"{before if opening.when.said else ''} {after}")
         if (asked := _split(after)).when.said:
             # "Завтра к врачу, напомни в 8": the day may stand in the first half.
@@ -112,15 +217,27 @@ def read_request(text: str) -> Request:
 
 def read_answer(text: str, answer: str) -> Request | None:
     """The request, with the answer to "when?"; None if that is no time. A bare "9" will do."""
-    request = read_request(text)
-    for opening in ("", "at ", "in "):
+    request, answer = read_request(text), re.sub(_AGREEING, "", answer.strip())
+    for opening in ("in ",) * (request.kind == "timer") + ("", "at ", "in "):
         given = read_request(opening + answer)
         if given.when.said and not re.search(r"\w", given.subject):
             when = given.when
             if when.said <= TIME_OF_DAY:
-                when = When(**vars(request.when) | {name: vars(when)[name] for name in when.said})
-            return Request(when, request.subject)
+                named = {name: vars(when)[name] for name in when.said}
+                when = replace(request.when, unread=None, **named)
+            return _as_kind(replace(request, when=when))
     return None
+
+
+def looks_like_a_time(answer: str) -> bool:
+    """As "after lunch" does, though it cannot be read, and "the weather tomorrow" does not."""
+    if len(answer) > 60:
+        return False
+    given = _split(re.sub(_AGREEING, "", answer.strip()))
+    words = simplified(given.subject)[0].rstrip(".!").split()
+    if len(words) <= 3 and words[:1] in (["after"], ["before"], ["через"], ["после"], ["перед"]):
+        return True
+    return bool(words or given.when.said) and all(re.fullmatch(_TIME_WORD, each) for each in words)
 
 
 def _split(text: str) -> Request:
@@ -174,8 +291,9 @@ def _phrases(text: str) -> list[_Phrase]:
     for pattern, read in RULES.items():
         for found in re.finditer(rf"(?<![\w:./-])(?:{pattern})(?![\w'/%-]|[:.]\w)", rest):
             if when := read(found):
-                pieces.append(_Phrase(*found.span(), when))
-                rest = rest[: found.start()] + "\0" * len(found[0]) + rest[found.end() :]
+                start, end = _with_hedges(rest, *found.span())
+                pieces.append(_Phrase(start, end, when))
+                rest = rest[:start] + "\0" * (end - start) + rest[end:]
     phrases = list[_Phrase]()
     for piece in sorted(pieces, key=lambda each: each.start):
         if phrases and re.fullmatch(r",? ?(?:and |и |of )?", text[phrases[-1].end : piece.start]):
@@ -183,3 +301,10 @@ def _phrases(text: str) -> list[_Phrase]:
             piece = _Phrase(last.start, piece.end, last.when | piece.when)
         phrases.append(piece)
     return phrases
+
+
+def _with_hedges(text: str, start: int, end: int) -> tuple[int, int]:
+    """Of "где-то в 10" and "in an hour or so", which are no part of the subject."""
+    before = re.search(rf"\b{HEDGE} $", text[max(0, start - 20) : start])
+    after = re.match(rf" (?:or so\b|{HEDGE}(?=$|,| {THEN_THE_TASK}))", text[end : end + 40])
+    return start - len(before[0] if before else ""), end + len(after[0] if after else "")

@@ -42,7 +42,7 @@ def timing_of(when: When, now: datetime, zone: ZoneInfo) -> Timing | Problem:
     """`now` is in UTC. This may import dateparser, so call it from a thread."""
     if when.unclear:
         return Problem.UNCLEAR
-    if not when.said:
+    if when.unread or not when.said:
         return Problem.NO_TIME
     try:
         timing = (_repeating if when.period or when.recurs else _once)(when, now, zone)

@@ -31,6 +31,8 @@ class When:
     recurs: bool | None = None
     """As "every Monday" or "every morning" do, which name no period."""
     unclear: bool | None = None
+    unread: bool | None = None
+    """A time was named in a way that no rule reads, as in "tomorrow at 9:3"."""
 
     @property
     def said(self) -> set[str]:
@@ -44,11 +46,21 @@ class When:
 
 
 TIME_OF_DAY = {"clock", "half", "part"}
+POLITE = (
+    r"(?:(?:please|pls|and|also|ok|okay|hey|hi|btw|strelka|пожалуйста|плиз|и|а|ещ[её]|кстати"
+    r"|слушай|привет|стрелка)\b[,!\s]{0,4}){0,4}"
+)
+HEDGE = (
+    "(?:где[- ]то|примерно|приблизительно|ориентировочно|ровно|approximately|roughly|sometime"
+    "|exactly)"
+)
+# What may follow a number that is a time, and seldom follows one that counts something.
+THEN_THE_TASK = r"(?:to|that|about|про|об?|что|чтобы|\w+(?:ть|ться|[йзс]ти|чь))\b"
 
 _UNITS: dict[Unit | Literal["second"], str] = {
-    "second": "sec(?:ond)?s?|сек(?:унд[уы]?)?",
+    "second": "sec(?:ond)?s?|сек(?:унд[уы]?)?|(?<=\\d)[sс]",
     "minute": r"min(?:ute)?s?|мин(?:ут(?:[уы]|к[уи]|ок)?)?|(?<=\d)[mм]",
-    "hour": r"h(?:ou)?rs?|час(?:а|ов|ик)?|ч|(?<=\d)h",
+    "hour": r"h(?:ou)?rs?|час(?:ик)?(?:а|ов)?|ч|(?<=\d)h",
     "day": r"days?|день|дн(?:я|ей)|сут(?:ки|ок)|(?<=\d)d",
     "week": "weeks?|недел(?:[юиь]|ьку)",
     "month": "months?|месяц(?:а|ев)?",
@@ -63,7 +75,8 @@ _ADVERBS: dict[Unit, str] = {
 }
 _WEEKDAYS = {
     (0, 1, 2, 3, 4): "mon(?:day)?(?: to | through |-)fri(?:day)?|с понедельника по пятницу"
-    "|(?:week|work|working )days?|будням|будни|(?:будн|рабоч)и[йем] (?:день|дни|дням)",
+    "|(?:week|work|working )days?|week ?nights?|будням|будни"
+    "|(?:будн|рабоч)и[йем] (?:день|дни|дням)",
     (5, 6): "weekends?|выходны[емхй](?: дням)?",
     (0,): "mon(?:days?)?|понедельник(?:ам)?|пн",
     (1,): "tue(?:s|sdays?)?|вторник(?:ам)?|вт",
@@ -96,10 +109,25 @@ _YEAR = r"(?:,? (?P<year>20\d\d)(?: года?| г\.?)?)?"
 _EACH = "(?:every|each|кажд(?:ый|ую|ое|ые|ого))"
 _ON = "(?:(?:on|for|во?|на) )?"
 _ON_OR_EACH = f"(?:(?P<each>{_EACH}) |{_ON})"
-_AT = "(?:(?:at|at about|around|for|во?|к|на|около|примерно в|ровно в) )"
-_AMOUNT = rf"(?:(\d{{1,4}}(?:[.,]\d)?|an?)( and a half| с половиной)? ?)?({_UNIT})\b"
+_ABOUT = f"(?:(?:about|around|like|около|{HEDGE}) |~)"
+_AT = (
+    "(?:(?:at|for|во?|к|на|around(?: about)?|около|в районе"
+    rf"|(?<!\d )час(?:ик)?(?:ов|а|ам) (?:так )?[вк]) {_ABOUT}?"
+    r"|about (?=\d[\d:.]{0,4}(?: ?[ap]m| o'?clock)?(?:$| to | that | \0)))"
+)
+_AMOUNT = rf"(?:(\d{{1,4}}(?:[.,]\d)?|an?)( and a half| с половиной)? ?)?({_UNIT})(?![^\W\d])"
+_IN = f"(?:in|after|через|спустя) {_ABOUT}?"
+# These need a number. In Russian it may follow them, to say "about": "через минут 20".
+_SEVERAL = (
+    "(?:секунды?|минут(?:ы|ки|ок)?|мин|час(?:ик)?(?:а|ов)|дн(?:я|ей)|суток|недел[иь]|месяц(?:а|ев)"
+    "|года|лет)"
+)
+_SO_MANY = r"(?:так )?(?P<count>\d{1,3}(?:\.5)?)(?:-\d\d?)?"
+_ALONE = rf"(?=[,.!?]|$| \0| {THEN_THE_TASK})"
 _HALF = r"(?: ?(?P<half>[ap])\.?m\b\.?| (?P<part>утра|дня|вечера|ночи))?"
-_COUNTED = rf"(?! (?:{_UNIT}|%|раза?|шт|(?:магазин|кабинет|класс|мест|подъезд|этаж|человек)\w*)\b)"
+_COUNTED = (
+    rf"(?! (?:{_UNIT}|%|раза?|шт|словах|(?:магазин|кабинет|класс|мест|подъезд|этаж|человек)\w*)\b)"
+)
 _PART = "(?:morning|afternoon|evening|night)"
 
 
@@ -128,11 +156,15 @@ def _delay(text: str) -> When:
     return When(delay=(int(months), int(days), round(seconds + days % 1 * SECONDS["day"])))
 
 
-def _period(found: _Found) -> When:
-    count, unit = next(_amounts(found["amount"]))
+def _rough_delay(found: _Found) -> When:
+    return _delay(f"{found['count']} {found['unit']}")
+
+
+def _period(amount: str, *, is_every_other: bool = False) -> When:
+    count, unit = next(_amounts(amount))
     if count % 1:
         count, unit = count * SECONDS[unit] / 60, "minute"
-    return When(period=(unit, int(count) * (2 if found["other"] else 1)))
+    return When(period=(unit, int(count) * (2 if is_every_other else 1)))
 
 
 def _date(found: _Found) -> When:
@@ -156,12 +188,13 @@ def _weekdays(found: _Found) -> When:
     names = re.findall(rf"\b{_WEEKDAY}\b", found["days"])
     days = tuple(sorted({day for name in names for day in _which(_WEEKDAYS, name)}))
     is_plural = len(days) > 4 or names[0].endswith(("days", "ends"))
+    part = "night" if "night" in found["days"] else found["part"]
     return When(
         weekdays=days,
         recurs=bool(found["each"]) or is_plural or None,
         period=("week", 2) if found["other"] else None,
         next="week" if found["next"] else None,
-        part=_which(_PARTS, found["part"]) if found["part"] else None,
+        part=_which(_PARTS, part) if part else None,
     )
 
 
@@ -175,7 +208,7 @@ def _time(found: _Found, hour: int, minute: int, *, is_exact: bool = False) -> W
 def _clock(found: _Found) -> When | None:
     hour, is_marked = int(found["hour"]), found["half"] or found["part"] not in (None, "дня")
     if not (is_marked or found["mark"] == ":"):
-        has_a_sign = found["at"] or found["mark"] == "." or "clock" in found[0]
+        has_a_sign = found["at"] or found["mark"] == "." or found[0].endswith(("clock", "ish"))
         if hour > 24 or not has_a_sign:
             return None
     return _time(found, hour, int(found["minute"] or 0), is_exact=found["hour"][0] == "0")
@@ -208,11 +241,21 @@ RULES: dict[str, Callable[[_Found], When | None]] = {
     r"|(?:this coming|this|the|эт\w\w?|ближайш\w+) )?)"
     rf"(?P<days>{_WEEKDAY}(?:(?:,|,? and| и| &) (?:(?:on|во?|по|{_EACH}) )?{_WEEKDAY}){{0,6}})"
     rf"(?: (?P<part>{_PART})s?)?": _weekdays,
-    rf"(?:(?:of )?{_EACH}|once|раз в) (?P<other>other )?(?P<amount>{_AMOUNT})": _period,
+    rf"(?:{_EACH}|раз в) (?P<unit>{_SEVERAL}) {_SO_MANY}": lambda found: _period(
+        f"{found['count']} {found['unit']}"
+    ),
+    rf"(?:(?:of )?{_EACH}|once|раз в) (?P<other>other )?(?P<amount>{_AMOUNT})": lambda found: (
+        _period(found["amount"], is_every_other=bool(found["other"]))
+    ),
     "|".join(_ADVERBS.values()): lambda found: When(period=(_which(_ADVERBS, found[0]), 1)),
-    rf"(?:in|after|через|спустя) (?:about |примерно )?(?P<all>{_AMOUNT}"
+    rf"{_IN}(?P<unit>{_SEVERAL}) (?:на )?{_SO_MANY}": _rough_delay,
+    rf"(?<!\d )(?P<unit>{_SEVERAL}) (?:так )?через {_SO_MANY}": _rough_delay,
+    rf"{_IN}(?P<count>\d\d?)(?:-| or | to )\d\d? (?P<unit>{_UNIT})": _rough_delay,
+    # "Через час двадцать", "in 1h30".
+    rf"{_IN}(?P<hours>(?:\d\d? ?|an )?(?:{_UNITS['hour']}))(?: (?=\d\d{_ALONE}))?"
+    r"(?P<minutes>[0-5]\d)": lambda found: _delay(f"{found['hours']} {found['minutes']} min"),
+    rf"{_IN}(?!{_SEVERAL}\b|(?:second|minute|hour|day|week|month|year)s)(?P<all>{_AMOUNT}"
     rf"(?:,? ?(?:and |и )?(?=\d){_AMOUNT}){{0,2}})": lambda found: _delay(found["all"]),
-    rf"({_UNIT}) через (\d\d?)": lambda found: _delay(f"{found[2]} {found[1]}"),
     rf"(?:for|на) (\d+ (?:{_UNITS['minute']}))": lambda found: _delay(found[1]),
     rf"{_AT}?(?:a )?(?P<by>half|quarter|[1-5]?[05](?= past)) (?:past|to) (?P<hour>\d\d?)"
     rf"{_HALF}": _near_the_hour,
@@ -232,11 +275,21 @@ RULES: dict[str, Callable[[_Found], When | None]] = {
         days_ahead=_which(_DAYS_AHEAD, found[1]),
         part=_which(_PARTS, found[2]) if found[2] else None,
     ),
-    rf"{_AT}?(?:12 )?(?:noon|midday|полдень)": lambda _: When((12, 0), "exact"),
-    rf"{_AT}?(?:12 )?(?:midnight|полночь)": lambda _: When((24, 0), "exact"),
-    rf"[вк] часу?{_HALF}": lambda found: _time(found, 1, 0),
+    rf"{_AT}?(?:12 )?(?:noon|midday|полдень|(?<=около )полудня|(?<=к )полудню)": lambda _: When(
+        (12, 0), "exact"
+    ),
+    rf"{_AT}?(?:12 )?(?:midnight|полночь|(?<=около )полуночи|(?<=к )полуночи)": lambda _: When(
+        (24, 0), "exact"
+    ),
+    rf"(?:[вк] часу?|около часа){_HALF}": lambda found: _time(found, 1, 0),
+    # "At 1730", but neither the year in "в 2030" nor the room in "в 305".
+    r"(?:(?:at|around) (?=\d{4}|\d{3}(?: to | ?[ap]m))|[вк] (?!20[2-9])(?=\d{4}))"
+    rf"(?P<hour>[01]?\d|2[0-3])(?P<minute>[0-5]\d){_HALF}{_ALONE}": lambda found: _time(
+        found, int(found["hour"]), int(found["minute"]), is_exact=found["hour"][0] == "0"
+    ),
     rf"(?P<at>{_AT})?(?P<hour>\d\d?)(?:(?P<mark>[:.]|(?:-| )(?=[0-5][05])| час\w* )"
-    rf"(?P<minute>\d\d)(?: минут\w?)?)?(?: o'?clock| час(?:а|ов|ам)?| ч)?{_HALF}{_COUNTED}": _clock,
+    rf"(?P<minute>\d\d)(?: минут\w?)?)?(?: o'?clock|[- ]?ish| час(?:а|ов|ам)?| ч)?"
+    rf"{_HALF}{_COUNTED}": _clock,
     rf"(?:{_EACH}|по) ({_PART}|утро|вечер|ночь|(?:утр|вечер|ноч)ам)": lambda found: When(
         part=_which(_PARTS, found[1]), recurs=True
     ),

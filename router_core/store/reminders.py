@@ -11,11 +11,12 @@ from pydantic import TypeAdapter
 
 from router_core.reminders.recurrence import Repeat
 from router_core.store.database import Database, insert, marks, stamp
-from router_core.types import Scope
+from router_core.types import Place, Scope
 
 MAX_PER_PERSON = 100
 _KEPT_TO_SNOOZE = timedelta(days=7)
 _REPEAT_JSON = TypeAdapter(Repeat)
+_FROM_MESSAGE = "person = ? AND session_key = ? AND source = ? AND send_at NOT NULL"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Reminder:
     text: str
     due: datetime
     repeat: Repeat | None = None
+    source: str | None = None
+    """The message that asked for it."""
     id: int = 0
     is_done: bool = False
     failures: int = 0
@@ -42,10 +45,18 @@ class ReminderStore:
         """Each is set when a reminder is added."""
 
     async def add(self, new: Reminder) -> Reminder | None:
-        """None when the person has too many. One that is there already is not added again."""
+        """None when the person has too many. One that is there already is not added again.
+
+        It replaces one from the same message.
+        """
         repeat = _REPEAT_JSON.dump_json(new.repeat).decode() if new.repeat else None
         same = (new.person, new.session_key, new.text, stamp(new.due), repeat)
         async with self._db.transaction() as tx:
+            await tx.execute(
+                f"DELETE FROM reminders WHERE {_FROM_MESSAGE}"
+                " AND (text, due, repeat) IS NOT (?, ?, ?)",
+                (new.person, new.session_key, new.source, *same[2:]),
+            )
             [(count, number)] = await tx.execute_fetchall(
                 "SELECT count(*), max(id) FILTER (WHERE (session_key, text, due, repeat)"
                 " IS (?, ?, ?, ?)) FROM reminders WHERE person = ? AND send_at NOT NULL",
@@ -58,6 +69,10 @@ class ReminderStore:
                     " language, zone, send_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     (*same, new.scope, new.speaker, new.language, new.zone.key, stamp(new.due)),
                 )
+            if new.source:  # Also for one that was there: the newest message is the one to edit.
+                await tx.execute(
+                    "UPDATE reminders SET source = ? WHERE id = ?", (new.source, number)
+                )
         for watcher in self.watchers:
             watcher.set()
         return None if number is None else replace(new, id=number, is_done=False)
@@ -69,6 +84,11 @@ class ReminderStore:
 
     async def get(self, number: int, *, scopes: Sequence[Scope]) -> Reminder | None:
         found = await self._select(f"id = ? AND scope IN ({marks(scopes)})", (number, *scopes))
+        return next(iter(found), None)
+
+    async def asked_in(self, place: Place, source: str | None) -> Reminder | None:
+        """The waiting one that this message set."""
+        found = await self._select(_FROM_MESSAGE, (place.person, place.session_key, source))
         return next(iter(found), None)
 
     async def remove(self, reminder: Reminder) -> None:
@@ -124,6 +144,7 @@ def _reminder(row: sqlite3.Row) -> Reminder:
         text=row["text"],
         due=datetime.fromisoformat(row["due"]),
         repeat=row["repeat"] and _REPEAT_JSON.validate_json(row["repeat"]),
+        source=row["source"],
         id=row["id"],
         is_done=row["send_at"] is None,
         failures=row["failures"],

@@ -5,7 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router_core.reminders.phrases import asks_for_a_reminder, read_answer, read_request
+from router_core.reminders.managing import wish_after_the_command, wish_in
+from router_core.reminders.phrases import (
+    asks_for_a_reminder,
+    looks_like_a_time,
+    read_answer,
+    read_request,
+)
 from router_core.reminders.timing import Problem, timing_of
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -27,6 +33,17 @@ def table(text):
 
 TIMES = """
 01-13 15:20 | через двадцать минут | минут через 20 | in 20 minutes | in 20m | на 20 минут
+01-13 15:20 | через минут 20 | через минут двадцать | где-то через 20 минут | через минут 20-30
+01-13 15:20 | через 20-30 минут | in around 20 minutes | in 20 minutes or so | минут так через 20
+01-13 16:30 | in 1h30m | in 1h30 | через 1ч30м | через 1ч 30мин | через час тридцать
+01-13 16:30 | через часа полтора | часа через полтора
+01-13 17:00 | через часа 2 | через часика два | часам к пяти | около пяти | at 5ish
+01-13 17:30 | в 1730 | в районе 17:30
+01-14 10:00 | завтра часов в 10 | завтра где-то в 10 | завтра около 10 | завтра примерно в 10
+01-14 10:00 | завтра, где-то часов в десять | завтра в 10 примерно | где-то завтра около десяти
+01-14 10:00 | tomorrow around 10 | tomorrow at around 10 | tomorrow at about 10
+01-16 15:00 | через дня три | дня через три
+01-27 15:00 | через недели две
 01-13 15:30 | через полчаса | in half an hour | в половине четвёртого | at half past three
 01-13 16:00 | через час | in an hour | в 4 | в 4 часа дня | at four o'clock
 01-13 16:00 | в шестнадцать ноль ноль
@@ -88,6 +105,26 @@ every Monday at 10 remind me to water the plants | 01-18 10:00 | water the plant
 remind me to sit in the sun tomorrow at 10 | 01-14 10:00 | sit in the sun
 напомни завтра в 9 с 3 ключами прийти | 01-14 09:00 | с 3 ключами прийти
 Set a reminder for tomorrow at 7 to run | 01-14 07:00 | run
+remind me tomorrow about 10 to call | 01-14 10:00 | call
+remind me tomorrow about 10 invoices | 01-14 09:00 | about 10 invoices
+remind me at 1730 to leave | 01-13 17:30 | leave
+remind me tomorrow at 0530 to leave | 01-14 05:30 | leave
+remind me in 1h30m to flip it | 01-13 16:30 | flip it
+напомни часов в 10 позвонить | 01-13 22:00 | позвонить
+напомни через час 20 отжиманий | 01-13 16:00 | 20 отжиманий
+напомни через день 2 таблетки выпить | 01-14 15:00 | 2 таблетки выпить
+напомни завтра зайти в 305 | 01-14 09:00 | зайти в 305
+напомни таблетки в 9 | 01-13 21:00 | таблетки
+поставь таймер на 10 минут | 01-13 15:10 |
+поставь таймер на 2 часа | 01-13 17:00 |
+засеки полчаса | 01-13 15:30 |
+set a timer for 10 minutes | 01-13 15:10 |
+Set a 10-minute timer for the pasta | 01-13 15:10 | for the pasta
+разбуди меня завтра в 7 | 01-14 07:00 |
+завтра в 5 разбуди меня | 01-14 05:00 |
+поставь будильник на 6:30 | 01-14 06:30 |
+can you wake me up at 7? | 01-14 07:00 |
+wake me in 20 minutes | 01-13 15:20 |
 """
 
 
@@ -102,11 +139,12 @@ REPEATS = """
 01-14 08:00, 01-15 08:00, 01-16 08:00 | every day at 8 | каждый день в 8 | каждое утро в 8
 01-14 07:30, 01-15 07:30, 01-18 07:30 | по будням в 7:30 | every weekday at 7:30
 01-14 07:30, 01-15 07:30, 01-18 07:30 | с понедельника по пятницу в 7:30 | on weekdays at 7:30
+01-13 21:00, 01-14 21:00, 01-15 21:00 | every weeknight at 9 | on weeknights
 01-16 11:00, 01-17 11:00, 01-23 11:00 | every weekend at 11 | по выходным в 11 | on weekends at 11
 01-14 10:00, 01-18 10:00, 01-21 10:00 | every Monday and Thursday at 10 | по пн и чт в 10
 01-18 09:00, 01-25 09:00, 02-01 09:00 | по понедельникам | каждый понедельник | on Mondays
 01-18 09:00, 02-01 09:00, 02-15 09:00 | every other Monday | раз в две недели в понедельник
-01-13 18:00, 01-13 21:00, 01-14 00:00 | every 3 hours | каждые три часа
+01-13 18:00, 01-13 21:00, 01-14 00:00 | every 3 hours | каждые три часа | каждые часа три
 01-13 15:30, 01-13 16:00, 01-13 16:30 | каждые полчаса | every 30 minutes
 01-13 19:00, 01-15 19:00, 01-17 19:00 | every other day at 7pm | раз в 2 дня вечером
 01-31 09:00, 02-28 09:00, 03-31 09:00 | every month on the 31st | 31 числа каждого месяца
@@ -152,6 +190,7 @@ def test_a_bare_hour_is_the_next_that_a_person_would_mean(now, text, due):
 
 PROBLEMS = """
 no_time | call mum | сегодня купить 2 литра молока | upgrade to python 3.12 | book it for Friday
+no_time | через минут | завтра в 10:3 позвонить | в 2030 продлить паспорт
 past | сегодня в 9 утра | вчера в 10 | 13 января в 10:00 утра | 01.01.2020 | in 0 minutes
 impossible | 31 февраля | 30.02 в 10 | February 29, 2027 | завтра в 25:00 | в 9:75 | 32 числа
 unclear | в 9 и в 21 | в пятницу 25 января | on 3/4 | every first Monday | завтра в 9 по Москве
@@ -179,7 +218,63 @@ def test_an_answer_completes_the_request():
     assert read_answer("call mum", "what is the weather tomorrow") is None
 
 
+@pytest.mark.parametrize(
+    ("text", "answer", "due", "subject"),
+    [
+        ("remind me in 10 to stir", "10 minutes", "01-13 15:10", "stir"),
+        ("напомни завтра в 10:3 позвонить", "давай в 10:30", "01-14 10:30", "позвонить"),
+        ("поставь таймер", "2 часа", "01-13 17:00", ""),
+        ("разбуди меня", "в 6", "01-14 06:00", ""),
+    ],
+)
+def test_a_time_that_cannot_be_read_is_asked_for(text, answer, due, subject):
+    assert asks_for_a_reminder(text) and timing(read_request(text)) is Problem.NO_TIME
+    request = read_answer(text, answer)
+    assert (shown(timing(request).due), request.subject) == (due, subject)
+
+
+def test_a_bad_time_is_told_from_another_subject():
+    times = "after lunch | завтра после работы | 25 | half six | попозже | в марте | in a bit"
+    others = "never mind | I bought 3 disks | погода на завтра | завтра еду в Москву | 2+2 | 👍"
+    assert [text for text in table(times)[0] if not looks_like_a_time(text)] == []
+    assert [text for text in table(others)[0] if looks_like_a_time(text)] == []
+
+
+def test_waking_somebody_else_or_setting_an_alarm_is_a_task():
+    for task in ("разбудить детей", "поставить будильник", "set a timer"):
+        assert read_request(f"в 22 {task}").subject == task
+
+
+def test_this_is_no_subject():
+    for text in ("напомни об этом завтра в 9", "remind me about this", "напомни завтра про это"):
+        assert asks_for_a_reminder(text) and read_request(text).has_no_subject, text
+    assert not read_request("remind me about this bug at 9").has_no_subject
+
+
+WISHES = """
+change | отмени напоминание про таблетки | больше не напоминай про таблетки | удали все напоминания
+change | перенеси напоминание на 10 | напоминание про врача отмени | хватит мне напоминать
+change | cancel my reminder | Can you move my 9am reminder to 10? | stop reminding me about pills
+change | don't remind me tomorrow at 9 | отмени таймер | как отменить напоминание?
+list | what reminders do I have? | какие у меня напоминания | покажи мои напоминания | my reminders
+list | do I have any reminders for today? | список напоминаний | напомни мои напоминания
+"""
+
+
+@pytest.mark.parametrize("row", table(WISHES), ids=lambda row: row[1])
+def test_managing_in_words_is_kept_from_the_model(row):
+    for text in row[1:]:
+        assert asks_for_a_reminder(text) and wish_in(text) == row[0], text
+
+
+def test_a_word_after_the_command_manages_and_a_task_does_not():
+    arguments = ("list", "Отмена", "cancel 2", "cancel the subscription", "отменить подписку")
+    assert [*map(wish_after_the_command, arguments)] == ["list", "change", "change", None, None]
+
+
 ORDERS = """
+напомни мне созвон завтра | remind me in a few minutes to stir
+remind me after lunch to call Bob | remind me at half six to go | напомни попозже про чай
 remind me to call mum | напомни купить хлеб | поставь напоминание | напомни маме позвонить
 Стрелка, можешь напомнить завтра про врача? | напоминай по будням пить воду | напомни через час
 remind me to ask what he said | remind me tomorrow how the pie turned out | напомни, что в 9 врач
@@ -187,6 +282,13 @@ remind me to ask what he said | remind me tomorrow how the pie turned out | на
 напомни про врача завтра в 9 | please remind me about the dentist on Friday | напомни мне, в 9 врач
 """
 QUESTIONS = """
+напомни в двух словах суть теоремы | remind me in python the way to sort a list
+напомни синтаксис cron для запуска каждые 5 минут | remind me the opening hours on Sunday
+напомни команду чтобы запускать скрипт каждый день в 3 ночи | напомни праздник 8 марта
+remind me of the opening hours on Sunday | напомни через какой порт подключаться
+set a timer for 10 minutes in JavaScript | поставь таймер systemd на каждые 5 минут | timer
+будильник в 7 не сработал | wake me up when September ends | stop the systemd timer
+delete the reminders table | удали напоминания на айфоне | change my code for reminders
 напомни, как мы чинили zfs в марте | remind me what the NAS address is | напомни пароль от роутера
 how do I run a cron job every Monday at 10 | напомни, что мы решили в пятницу | remind me
 напомни, что у меня завтра | напомни, завтра какая погода | напомни команду удалить контейнер

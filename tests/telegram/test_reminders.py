@@ -54,18 +54,49 @@ async def test_the_list_has_pages_and_is_private(bot, telegram, clock):
     assert listing["text"].startswith("Cancelled: task 9\n\n8 reminders:")
 
 
-async def test_a_missing_time_is_asked_for_and_a_bad_one_sets_nothing(bot, telegram, clock):
+async def test_a_missing_time_is_asked_for_and_a_bad_one_sets_nothing(bot, telegram, models, clock):
     assert "has passed" in await telegram.ask(OWNER_ID, "/remind today at 8am run")
     assert "no such date" in await telegram.ask(OWNER_ID, "/remind 31 June run")
     assert "1000 characters" in await telegram.ask(OWNER_ID, "/remind at 9 " + "run " * 300)
     assert "When should I" in await telegram.ask(OWNER_ID, "/remind run")
-    assert "expecting a time" in await telegram.ask(OWNER_ID, "never mind")
+    assert "cannot read that" in await telegram.ask(OWNER_ID, "after lunch")
+    assert "has passed" in await telegram.ask(OWNER_ID, "yesterday")
+    models.otherwise = lambda _: "Paris."
+    assert await telegram.ask(OWNER_ID, "name the capital of France") == "Paris."
+    assert "␞" not in models.prompt()
     assert await bot.store.reminders.waiting(scopes=[OWNER]) == []
 
     assert "When should I" in await telegram.ask(OWNER_ID, "remind me to call mum")
     assert await telegram.ask(OWNER_ID, "7") == (
         "I will remind you: call mum\nWednesday, 13 January 2100, 19:00 (UTC)"
     )
+
+
+async def test_an_edit_replaces_it_and_words_alone_cancel_nothing(bot, telegram, clock):
+    message = telegram.send(OWNER_ID, "remind me in 90 seconds to call")
+    await settled(bot, telegram)
+    assert "12:01:30 (UTC)" in telegram.texts(OWNER_ID)[-1]
+    for text, said in (("in 3 hours", "replaces the earlier"), ("later", "is still set")):
+        telegram.edit(message, f"remind me {text} to call")
+        await settled(bot, telegram)
+        assert said in telegram.texts(OWNER_ID)[-1]
+    assert "replaces the earlier" in await telegram.ask(OWNER_ID, "at 16")
+
+    answer = await telegram.ask(OWNER_ID, "cancel my reminder")
+    assert answer.startswith("Nothing is cancelled") and "1 reminder:" in answer
+    [stored] = await bot.store.reminders.waiting(scopes=[OWNER])
+    assert stored.due.hour == 16
+
+
+async def test_this_is_the_message_replied_to_even_after_asking_when(bot, telegram, clock):
+    await telegram.ask(OWNER_ID, "/help")
+    replied = telegram.as_received(telegram.chats[OWNER_ID][-1]) | {"text": "Врач " * 100}
+    await telegram.ask(OWNER_ID, "/remind завтра в 10", reply_to_message=replied)
+    await telegram.ask(OWNER_ID, "напомни об этом", reply_to_message=replied)
+    await telegram.ask(OWNER_ID, "завтра в 11")
+    await telegram.ask(OWNER_ID, "разбуди меня послезавтра в 7", reply_to_message=replied)
+    texts = [each.text for each in await bot.store.reminders.waiting(scopes=[OWNER])]
+    assert texts == ["Врач " * 60 + "…"] * 2 + ["Пора вставать"]
 
 
 async def test_in_a_group_only_the_author_or_an_admin_cancels(bot, telegram, clock):
