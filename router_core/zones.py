@@ -4,8 +4,6 @@ import re
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from router_core.memory.words import normalise
-
 _CITIES = {
     "Europe/Kaliningrad": "калининград",
     "Europe/Moscow": "москва мск msk питер петербург санкт-петербург спб казань краснодар сочи",
@@ -34,7 +32,7 @@ _OFFSET = re.compile(r"(?:utc|gmt)? ?([+−-]) ?(\d\d?)(?::00)?")
 
 
 def find_zone(text: str) -> ZoneInfo | None:
-    name = normalise(text).strip(" .")
+    name = text.lower().strip(" .")
     if offset := _OFFSET.fullmatch(name):
         # The database's fixed zones have the opposite sign.
         name = f"etc/gmt{'-' if offset[1] == '+' else '+'}{int(offset[2])}"
@@ -43,10 +41,14 @@ def find_zone(text: str) -> ZoneInfo | None:
 
 
 @cache
+def iana_names() -> dict[str, str]:
+    """By their lower case."""
+    return {zone.lower(): zone for zone in available_timezones()}
+
+
+@cache
 def _names() -> dict[str, str]:
-    zones = available_timezones()
-    names = {zone.rpartition("/")[2].lower(): zone for zone in sorted(zones, reverse=True)}
-    names |= {city: zone for zone, cities in _CITIES.items() for city in cities.split()}
-    return {name: zone for name, zone in names.items() if zone in zones} | {
-        zone.lower(): zone for zone in zones
-    }
+    zones = iana_names()
+    names = {name.rpartition("/")[2]: zones[name] for name in sorted(zones, reverse=True)}
+    known = (zone for zone in _CITIES if zone.lower() in zones)
+    return names | {city: zone for zone in known for city in _CITIES[zone].split()} | zones

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 import platformdirs
 import tzlocal
@@ -21,6 +21,7 @@ from router_core.settings.host import ollama_url
 from router_core.settings.roles import RoleConfig, RoleTable, check_roles
 from router_core.settings.servers import MAIN_SERVER, ServerConfig
 from router_core.types import FAST, INFRA, SMART, Role
+from router_core.zones import iana_names
 
 DEFAULT_MODELS = {FAST: "gemma3:4b", INFRA: "qwen3:8b", SMART: "qwen3.5:9b"}
 DEFAULT_EMBEDDER = "embeddinggemma"
@@ -183,10 +184,9 @@ class Settings(BaseSettings):
     def _find_zone(cls, value: object) -> object:
         if not isinstance(value, str):
             return value
-        zones = {name.lower(): name for name in available_timezones()}
-        if value.strip().lower() not in zones:
+        if not (zone := iana_names().get(value.strip().lower())):
             raise ValueError("expected an IANA time zone, such as Europe/Moscow")
-        return zones[value.strip().lower()]
+        return zone
 
     @field_validator("roles")
     @classmethod

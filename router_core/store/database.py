@@ -1,9 +1,9 @@
-"""One SQLite connection, shared safely between coroutines."""
+"""One SQLite connection, shared safely between coroutines, and a second for tiny reads."""
 
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -32,8 +32,11 @@ _CHECK_FOLDER = "Check STRELKA_DATA_DIR and its permissions."
 
 
 class Database:
-    def __init__(self, connection: aiosqlite.Connection, path: Path) -> None:
+    def __init__(
+        self, connection: aiosqlite.Connection, reader: sqlite3.Connection, path: Path
+    ) -> None:
         self.path = path
+        self._reader = reader
         self._connection = connection
         # A connection has one transaction, so nobody may read or commit inside another's.
         self._lock = asyncio.Lock()
@@ -54,6 +57,13 @@ class Database:
         async with self._lock:
             with _explained(self.path):
                 return list(await self._connection.execute_fetchall(sql, values))
+
+    async def look_up(self, sql: str, values: Sequence[object]) -> list[sqlite3.Row]:
+        """For a few rows by their key, which take less time to read than a thread takes to wake."""
+        try:
+            return self._reader.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError:  # it never waits for a lock, and explains nothing
+            return await self.rows(sql, values)
 
     async def rows_of_each(self, *queries: Query) -> list[list[sqlite3.Row]]:
         """As of one moment, and with one wait for the database's thread instead of several."""
@@ -82,7 +92,10 @@ async def connect(path: Path) -> AsyncIterator[Database]:
         with _explained(path):
             for pragma in _PRAGMAS:
                 await connection.execute_fetchall(f"PRAGMA {pragma}")
-        yield Database(connection, path)
+            reader = sqlite3.connect(path, timeout=0, isolation_level=None)
+        with closing(reader):
+            reader.row_factory = sqlite3.Row
+            yield Database(connection, reader, path)
     finally:
         await connection.close()
 

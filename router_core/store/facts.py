@@ -45,7 +45,7 @@ class FactStore:
 
     async def revision(self, *, scopes: Sequence[Scope]) -> int:
         """It grows whenever a text, a tag or a vector in these scopes changes."""
-        rows = await self._db.rows(
+        rows = await self._db.look_up(
             f"SELECT total(revision) FROM fact_revisions WHERE scope IN ({marks(scopes)})", scopes
         )
         return int(rows[0][0])

@@ -1,5 +1,6 @@
 """Incoming updates, kept from before they are acknowledged until they are handled."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,10 +23,13 @@ class Inbox:
 
     async def add(self, payloads: Sequence[str]) -> list[Pending | None]:
         """None for an update that is already waiting."""
-        insert = "INSERT OR IGNORE INTO inbox (payload) VALUES (?) RETURNING *"
-        async with self._db.transaction() as tx:
-            added = [list(await tx.execute_fetchall(insert, (payload,))) for payload in payloads]
-        return [Pending(**rows[0]) if rows else None for rows in added]
+        # One statement is its own transaction, and visits the database's thread only once.
+        rows = await self._db.rows(
+            "INSERT OR IGNORE INTO inbox (payload) SELECT value FROM json_each(?) RETURNING *",
+            (json.dumps(list(payloads)),),
+        )
+        added = {row["payload"]: Pending(**row) for row in rows}
+        return [added.pop(payload, None) for payload in payloads]
 
     async def reopen(self) -> list[Pending]:
         """What the last run left unfinished, oldest first, each with one more attempt counted."""

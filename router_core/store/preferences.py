@@ -13,7 +13,7 @@ class PreferenceStore:
         self._db = db
 
     async def of(self, scope: Scope) -> Preferences:
-        rows = await self._db.rows("SELECT chosen FROM preferences WHERE scope = ?", (scope,))
+        rows = await self._db.look_up("SELECT chosen FROM preferences WHERE scope = ?", (scope,))
         return _JSON.validate_json(rows[0][0]) if rows else Preferences()
 
     async def put(self, scope: Scope, preferences: Preferences) -> None:

@@ -23,7 +23,7 @@ class SessionStore:
         self._db = db
 
     async def find(self, place: Place) -> Session | None:
-        rows = await self._db.rows(
+        rows = await self._db.look_up(
             "SELECT id, pinned_role FROM sessions"
             " WHERE key = ? AND scope = ? AND closed_at IS NULL",
             (place.session_key, place.scope),

@@ -11,7 +11,7 @@ class StateStore:
         self._db = db
 
     async def get(self, key: str) -> Any:
-        rows = await self._db.rows("SELECT value FROM state WHERE key = ?", (key,))
+        rows = await self._db.look_up("SELECT value FROM state WHERE key = ?", (key,))
         return json.loads(rows[0]["value"]) if rows else None
 
     async def put(self, key: str, value: object) -> None:

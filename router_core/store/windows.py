@@ -58,7 +58,7 @@ class WindowStore:
 
     async def summaries(self, session: Session) -> list[Summary]:
         """The meta-coordinate first, then the coordinates from the oldest."""
-        rows = await self._db.rows(
+        rows = await self._db.look_up(
             "SELECT id, text, is_meta, is_folded FROM summaries JOIN messages ON id = message_id"
             " WHERE summaries.session_id = ? ORDER BY is_meta DESC, id",
             (session.id,),
