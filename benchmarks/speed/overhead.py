@@ -13,6 +13,7 @@ from typing import Any
 from benchmarks.common import scratch_app
 from benchmarks.speed.chat import script
 from router_core.memory.recall.corpus import load_households
+from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.types import OWNER, NewFact, utc_now
 from tests.doubles.ollama import Answer, FakeOllama
 from tests.doubles.telegram import TOKEN, FakeTelegram
@@ -21,6 +22,13 @@ STRELKA = (sys.executable, "-m", "bot", "run")
 USUAL = (sys.executable, "-m", "benchmarks.speed.usual")
 _ANSWER = "Это ответ, и он не очень длинный, но вполне законченный."
 _CHATS = 1000
+
+
+def _questions(count: int) -> list[str]:
+    """A reminder reaches no model."""
+    return [text for text in script(2 * count, russian=True) if not asks_for_a_reminder(text)][
+        :count
+    ]
 
 
 async def _until(condition: Callable[[], object], seconds: float = 60, step: float = 0.05) -> float:
@@ -64,7 +72,7 @@ async def latencies(command: tuple[str, ...]) -> tuple[float, float]:
     """Medians, in seconds: update to model request, and first token to first visible text."""
     own, visible = [], []
     async with _running(command) as (models, telegram, _):
-        for text in script(80, russian=True):
+        for text in _questions(80):
             await asyncio.sleep(0.25)
             models.script(Answer(_ANSWER, delay=0.01))
             models.requests.clear()
@@ -83,7 +91,7 @@ async def latencies(command: tuple[str, ...]) -> tuple[float, float]:
 async def many_chats(command: tuple[str, ...]) -> str:
     async with _running(command) as (_, telegram, pid):
         chats, started = range(2, _CHATS + 2), time.monotonic()
-        for chat, text in zip(chats, script(_CHATS, russian=True), strict=True):
+        for chat, text in zip(chats, _questions(_CHATS), strict=True):
             telegram.send(chat, text)
         ended = await _until(lambda: all(telegram.chats[chat] for chat in chats), 600, 0.2)
         await asyncio.sleep(2)
