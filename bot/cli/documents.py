@@ -12,11 +12,10 @@ from bot.locales import Texts
 from bot.setup.ollama import existing_ollama
 from router_core.documents.folders import read_file
 from router_core.documents.reading import plain_name
-from router_core.documents.values import Refusal, Refused
+from router_core.documents.values import Document, Folder, Refusal, Refused
 from router_core.errors import InputError
 from router_core.memory.words import storable
 from router_core.settings import load_settings
-from router_core.store.documents import Document, Folder
 from router_core.types import OWNER
 
 _PROGRESS_SECONDS = 10

@@ -10,8 +10,7 @@ from bot.commands.outcomes import clipped
 from bot.commands.paging import Page
 from bot.locales import Texts
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name, read
-from router_core.documents.values import Refusal, Refused
-from router_core.store.documents import Document, Folder
+from router_core.documents.values import Document, Folder, Refusal, Refused
 from router_core.types import utc_now
 
 _PAGE = 8

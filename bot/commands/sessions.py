@@ -30,6 +30,7 @@ async def sessions(call: Call) -> Reply:
         key = "sessions.current" if each.is_open else "sessions.line"
         lines.append(call.say(key, number=at, title=title(each.openings), day=day))
         buttons += [Button(str(at), f"/sessions resume {each.id}")] * (not each.is_open)
+    lines += ["", call.say("sessions.hint")] * bool(buttons)
     return Reply("\n".join(lines), (*in_rows(buttons, 4), *page.buttons(call, "/sessions")))
 
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name, read
-from router_core.documents.values import Reading, Refusal, Refused
-from router_core.store.documents import Document, DocumentStore, Folder
+from router_core.documents.values import Document, Folder, Reading, Refusal, Refused
+from router_core.store.documents import DocumentStore
 from router_core.types import Scope
 
 _GENERATED = ("node_modules", "__pycache__", "@eaDir", "lost+found")

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from router_core.documents.reading import plain_name
-from router_core.documents.values import title_of
+from router_core.documents.values import Document, title_of
 from router_core.memory.words import normalise
-from router_core.store.documents import Document
 
 _MAX_NAMED = 3
 _KIND = (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from router_core.inference.embedder import Vectors
 from router_core.memory.history.sketches import Sketches
-from router_core.store.documents import PassageIndex
+from router_core.store.passages import PassageIndex
 from router_core.types import Scope
 
 _PAGE = 2000

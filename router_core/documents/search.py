@@ -14,7 +14,7 @@ from router_core.inference.embedder import Vectors
 from router_core.memory.closeness import Calibration, Scale
 from router_core.memory.history.sketches import unpacked
 from router_core.memory.recall.judge import shipped_judge
-from router_core.store.documents import PassageIndex, View
+from router_core.store.passages import PassageIndex, View
 from router_core.types import DocumentPassage
 
 _PLACES_HELD = 32

@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import PurePosixPath
 
 from router_core.memory.words import words
+from router_core.types import Scope
 
 MAX_CHARS = 20 * 2**20
 
@@ -65,3 +66,27 @@ class Reading:
 
 def title_of(name: str) -> str:
     return " ".join(words(PurePosixPath(name).stem))
+
+
+@dataclass(frozen=True)
+class Document:
+    id: int
+    name: str
+    title: str
+    kept: bool
+    is_log: bool
+    pages: int | None
+    lines: int
+    chars: int
+    passage_count: int
+    digest: str
+    path: str
+    """Empty unless it was added from the command line."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    id: int
+    scope: Scope
+    path: str
+    files: int

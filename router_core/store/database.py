@@ -1,6 +1,7 @@
 """One SQLite connection, shared safely between coroutines, and a second for tiny reads."""
 
 import asyncio
+import json
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager
@@ -14,6 +15,7 @@ from router_core.errors import StoreError
 Transaction = aiosqlite.Connection
 Query = tuple[str, Sequence[object]]
 
+AMONG = "IN (SELECT value FROM json_each(?))"
 _PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
@@ -112,6 +114,11 @@ def stamp(moment: datetime) -> str:
 
 def marks(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))
+
+
+def json_list(values: Iterable[object]) -> str:
+    """The one value that `AMONG` takes, however many there are."""
+    return json.dumps(list(values))
 
 
 def match_any(terms: Iterable[str]) -> str:

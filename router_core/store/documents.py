@@ -1,24 +1,18 @@
-"""Documents, their passages, and the folders that they come from."""
+"""Writes documents, and the folders that they come from."""
 
-import json
-import sqlite3
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
 from router_core.documents import naming
-from router_core.documents.values import Reading, Refusal, Refused, title_of
+from router_core.documents.values import Document, Folder, Reading, Refusal, Refused, title_of
 from router_core.errors import StoreError
-from router_core.store.database import Database, Transaction, insert, marks, match_any, stamp
-from router_core.types import Citation, DocumentPassage, Scope, utc_now
+from router_core.store.database import AMONG, Database, Transaction, insert, json_list, marks, stamp
+from router_core.store.passages import PassageIndex, View
+from router_core.types import Scope, utc_now
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
-_OWNED = "CROSS JOIN documents ON documents.id = document_id"
-_VECTORS = f"passage_vectors CROSS JOIN passages ON passages.id = passage_id {_OWNED}"
-_MAX_EMBEDDED = 5000
-"""Passages of one document. A longer one, like a log, would hold the CPU for little gain."""
 _BATCH = 300
 """Passages in one transaction, for which every chat waits."""
 _MERGE_PAGES = 200
@@ -26,47 +20,6 @@ _ABANDONED = timedelta(minutes=2)
 """Since the last write. Sooner, another process may still be at it."""
 _DROP = "UPDATE documents SET state = 'dropped', kept = 0, session_id = NULL, folder_id = NULL"
 _KEPT = "scope = ? AND kept AND folder_id IS NULL"
-
-
-@dataclass(frozen=True)
-class Document:
-    id: int
-    name: str
-    title: str
-    kept: bool
-    is_log: bool
-    pages: int | None
-    lines: int
-    chars: int
-    passage_count: int
-    digest: str
-    path: str
-    """Empty unless it was added from the command line."""
-
-
-@dataclass(frozen=True)
-class Folder:
-    id: int
-    scope: Scope
-    path: str
-    files: int
-
-
-@dataclass(frozen=True)
-class View:
-    """What a session may read: its scopes' knowledge base, and its own attachments."""
-
-    scopes: Sequence[Scope]
-    session_id: int
-    only: int | None = None
-    """One document's id."""
-
-    @property
-    def sql(self) -> str:
-        one = "" if self.only is None else f" AND documents.id = {self.only:d}"
-        return (
-            f"scope IN ({marks(self.scopes)}) AND (kept OR session_id = {self.session_id:d}){one}"
-        )
 
 
 _COLUMNS = ", ".join(field.name for field in fields(Document))
@@ -162,7 +115,7 @@ class DocumentStore:
         return await self._select(f"scope IN ({marks(scopes)}) AND folder_id IS NULL", scopes)
 
     async def by_id(self, ids: Collection[int], view: View) -> list[Document]:
-        return await self._select(f"{view.sql} AND id {_AMONG}", (*view.scopes, _json(ids)))
+        return await self._select(f"{view.sql} AND id {AMONG}", (*view.scopes, json_list(ids)))
 
     async def attachments(self, view: View, since: datetime | None = None) -> list[Document]:
         return await self._select(
@@ -247,8 +200,8 @@ class DocumentStore:
     async def put_files(self, folder: Folder, files: Sequence[tuple[Reading, str]]) -> None:
         """Each with its signature. Nothing is stored if the folder was removed meanwhile."""
         readings = [reading for reading, _ in files]
-        same_names = f"scope = ? AND name {_AMONG} AND +folder_id = ?"
-        key = (folder.scope, _json([each.name for each in readings]), folder.id)
+        same_names = f"scope = ? AND name {AMONG} AND +folder_id = ?"
+        key = (folder.scope, json_list([each.name for each in readings]), folder.id)
         earlier = await self._select(same_names, key)
         with suppress(Refused):
             async with self._storing(readings, folder.scope, earlier) as (tx, ids):
@@ -263,7 +216,7 @@ class DocumentStore:
 
     async def drop_files(self, folder: Folder, names: Collection[str]) -> None:
         await self._db.write(
-            f"{_DROP} WHERE folder_id = ? AND name {_AMONG}", (folder.id, _json(names))
+            f"{_DROP} WHERE folder_id = ? AND name {AMONG}", (folder.id, json_list(names))
         )
         await self._purge()
         await self._scrub()
@@ -279,8 +232,8 @@ class DocumentStore:
         # What an edit left as it was need not be embedded again.
         rows = await self._db.rows(
             "SELECT heading, text, model, vector FROM passages"
-            f" JOIN passage_vectors ON passage_id = passages.id WHERE document_id {_AMONG}",
-            [_json([each.id for each in earlier])],
+            f" JOIN passage_vectors ON passage_id = passages.id WHERE document_id {AMONG}",
+            [json_list([each.id for each in earlier])],
         )
         vectors = {row[:2]: row[2:] for row in rows}
         async with self._db.transaction() as tx:
@@ -301,7 +254,7 @@ class DocumentStore:
         except BaseException:
             with suppress(StoreError):  # then a later sweep does it
                 await self._db.write(
-                    f"{_DROP} WHERE state = 'writing' AND id {_AMONG}", [_json(ids)]
+                    f"{_DROP} WHERE state = 'writing' AND id {AMONG}", [json_list(ids)]
                 )
                 await self.sweep(utc_now())
             raise
@@ -314,11 +267,11 @@ class DocumentStore:
             return False
         while await self._db.write(
             "DELETE FROM passages WHERE id IN"
-            f" (SELECT id FROM passages WHERE document_id {_AMONG} LIMIT ?) RETURNING id",
-            (_json(ids), _BATCH),
+            f" (SELECT id FROM passages WHERE document_id {AMONG} LIMIT ?) RETURNING id",
+            (json_list(ids), _BATCH),
         ):
             pass
-        await self._db.write(f"DELETE FROM documents WHERE id {_AMONG}", [_json(ids)])
+        await self._db.write(f"DELETE FROM documents WHERE id {AMONG}", [json_list(ids)])
         return True
 
 
@@ -354,8 +307,8 @@ async def _begin(tx: Transaction, reading: Reading, scope: Scope) -> int:
 async def _hold(tx: Transaction, ids: Sequence[int]) -> None:
     """Tells a sweep that they are still being written, and stops if they have been erased."""
     held = await tx.execute_fetchall(
-        f"UPDATE documents SET added_at = ? WHERE state = 'writing' AND id {_AMONG} RETURNING id",
-        (stamp(utc_now()), _json(ids)),
+        f"UPDATE documents SET added_at = ? WHERE state = 'writing' AND id {AMONG} RETURNING id",
+        (stamp(utc_now()), json_list(ids)),
     )
     if len(list(held)) < len(ids):
         raise Refused(Refusal.INTERRUPTED)
@@ -386,134 +339,3 @@ async def _put(
             if (vector := vectors.get((piece.heading, piece.text)))
         ],
     )
-
-
-class PassageIndex:
-    """What a search reads: passages, their words and their vectors."""
-
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    async def size(self, view: View) -> int:
-        [(count,)] = await self._db.rows(
-            f"SELECT total(passage_count) FROM documents WHERE {view.sql}", view.scopes
-        )
-        return int(count)
-
-    async def postings(
-        self, groups: Sequence[tuple[Collection[str], bool]], view: View
-    ) -> list[str]:
-        """For each group of terms, the ids of the passages that have one, with spaces between.
-
-        With its flag set, only their subjects count. A term that ends in * is a prefix.
-        """
-        queries = [
-            f"{'subject: ' * in_subject}({match_any(terms) or match_any([''])})".replace('*"', '"*')
-            for terms, in_subject in groups
-        ]
-        rows = await self._db.rows(
-            "SELECT (SELECT group_concat(passages.id, ' ') FROM passage_words"
-            f" CROSS JOIN passages ON passages.id = passage_words.rowid {_OWNED}"
-            f" WHERE passage_words MATCH wanted.value AND {view.sql})"
-            " FROM json_each(?) wanted ORDER BY key",
-            (*view.scopes, _json(queries)),
-        )
-        return [row[0] or "" for row in rows]
-
-    async def by_id(self, ids: Collection[int], view: View) -> dict[int, DocumentPassage]:
-        rows = await self._passages(f"passages.id {_AMONG}", [_json(ids)], view)
-        return {row["id"]: _passage(row) for row in rows}
-
-    async def at(
-        self, document: Document, positions: Sequence[int], view: View
-    ) -> list[DocumentPassage]:
-        """In the order of `positions`."""
-        rows = await self._passages(
-            f"document_id = ? AND position {_AMONG}", [document.id, _json(positions)], view
-        )
-        found = {row["position"]: _passage(row) for row in rows}
-        return [found[position] for position in positions if position in found]
-
-    async def alarms(self, document: Document, view: View) -> list[DocumentPassage]:
-        """The gravest first."""
-        rows = await self._passages("document_id = ? AND alarm", [document.id], view)
-        return [_passage(row) for row in sorted(rows, key=lambda r: (-r["alarm"], r["position"]))]
-
-    async def vectors(
-        self, model: str, ids: Collection[int] | None, view: View
-    ) -> dict[int, bytes]:
-        """Of those passages, or with None, of the view's one document."""
-        which = f"document_id = {view.only}" if ids is None else f"passages.id {_AMONG}"
-        rows = await self._db.rows(
-            f"SELECT passages.id, vector FROM passages {_OWNED}"
-            " CROSS JOIN passage_vectors ON passage_id = passages.id"
-            f" WHERE model = ? AND {view.sql} AND {which}",
-            (model, *view.scopes, *([] if ids is None else [_json(ids)])),
-        )
-        return {row[0]: row[1] for row in rows}
-
-    async def new_vectors(
-        self, model: str, after: int, *, scopes: Sequence[Scope], limit: int
-    ) -> list[tuple[int, int, bytes]]:
-        """The vector's id, its passage's id and the vector."""
-        rows = await self._db.rows(
-            f"SELECT passage_vectors.id, passage_id, vector FROM {_VECTORS}"
-            f" WHERE passage_vectors.id > ? AND model = ? AND scope IN ({marks(scopes)})"
-            " ORDER BY passage_vectors.id LIMIT ?",
-            (after, model, *scopes, limit),
-        )
-        return [(row[0], row[1], row[2]) for row in rows]
-
-    async def vector_state(self, *, scopes: Sequence[Scope]) -> tuple[int, int]:
-        """The last vector's id in any scope, and how many passages these scopes have."""
-        [(last, passages)] = await self._db.rows(
-            "SELECT (SELECT max(id) FROM passage_vectors), total(passage_count) FROM documents"
-            f" WHERE scope IN ({marks(scopes)})",
-            scopes,
-        )
-        return last or 0, int(passages)
-
-    async def count_vectors(self, model: str, up_to: int, *, scopes: Sequence[Scope]) -> int:
-        rows = await self._db.rows(
-            f"SELECT count(*) FROM {_VECTORS}"
-            f" WHERE +passage_vectors.id <= ? AND model = ? AND scope IN ({marks(scopes)})",
-            (up_to, model, *scopes),
-        )
-        return int(rows[0][0])
-
-    async def without_vector(self, model: str, limit: int) -> dict[int, str]:
-        """The texts to embed. The newest document is first: somebody may be about to ask."""
-        rows = await self._db.rows(
-            "SELECT passages.id, title || char(10) || heading || char(10) || text"
-            " FROM documents CROSS JOIN passages ON document_id = documents.id"
-            " WHERE state = 'ready' AND NOT is_log AND passage_count <= ? AND NOT EXISTS"
-            " (SELECT 1 FROM passage_vectors WHERE passage_id = passages.id AND model = ?)"
-            " ORDER BY documents.id DESC LIMIT ?",
-            (_MAX_EMBEDDED, model, limit),
-        )
-        return {row[0]: row[1] for row in rows}
-
-    async def put_vectors(self, model: str, vectors: dict[int, bytes]) -> None:
-        async with self._db.transaction() as tx:
-            await tx.executemany(
-                "REPLACE INTO passage_vectors (passage_id, model, vector)"
-                " SELECT id, ?, ? FROM passages WHERE id = ?",
-                [(model, vector, number) for number, vector in vectors.items()],
-            )
-
-    async def _passages(self, which: str, values: list[object], view: View) -> list[sqlite3.Row]:
-        return await self._db.rows(
-            f"SELECT passages.*, name, passage_count FROM passages {_OWNED}"
-            f" WHERE {which} AND {view.sql}",
-            (*values, *view.scopes),
-        )
-
-
-def _passage(row: sqlite3.Row) -> DocumentPassage:
-    line = None if row["heading"] else row["line"]
-    citation = Citation(row["document_id"], row["name"], row["page"], row["heading"], line)
-    return DocumentPassage(citation, row["text"], row["position"], row["passage_count"])
-
-
-def _json(values: Collection[object]) -> str:
-    return json.dumps(list(values))

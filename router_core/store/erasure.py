@@ -5,10 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from router_core.store.archive import index_messages, message_from
-from router_core.store.database import Database, Transaction, marks
+from router_core.store.database import AMONG, Database, Transaction, marks
 from router_core.types import ArchivedMessage, Fact, Scope
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Erasure:
         async with self._db.transaction() as tx:
             await _leave_windows(tx, echoes)
             ids = json.dumps(list(echoes.message_ids))
-            await tx.execute(f"UPDATE messages SET outdated = 1 WHERE id {_AMONG}", (ids,))
+            await tx.execute(f"UPDATE messages SET outdated = 1 WHERE id {AMONG}", (ids,))
 
     async def hide(self, fact: Fact, echoes: Echoes) -> None:
         """The messages that hold it are kept from every model."""
@@ -54,14 +52,14 @@ class Erasure:
             await tx.execute(
                 "UPDATE turns SET trace = json_set(trace, '$.route.evidence', json('[]'),"
                 " '$.faults', json((SELECT json_group_array(json_set(value, '$.detail', '…'))"
-                f" FROM json_each(trace, '$.faults')))) WHERE question_id {_AMONG}"
-                f" OR answer_id {_AMONG}",
+                f" FROM json_each(trace, '$.faults')))) WHERE question_id {AMONG}"
+                f" OR answer_id {AMONG}",
                 (ids, ids),
             )
             await tx.execute(f"DELETE FROM searches WHERE scope IN ({marks(scopes)})", scopes)
             await tx.execute(
                 "DELETE FROM corrections WHERE text IN"
-                f" (SELECT substr(text, 1, 1000) FROM messages WHERE id {_AMONG})",
+                f" (SELECT substr(text, 1, 1000) FROM messages WHERE id {AMONG})",
                 (ids,),
             )
             proposals = await tx.execute_fetchall(
@@ -114,17 +112,17 @@ async def _hide(tx: Transaction, fact: Fact, echoes: Echoes) -> None:
     ids = json.dumps(list(echoes.message_ids))
     await _leave_windows(tx, echoes)
     await tx.execute(
-        f"UPDATE messages SET forgotten_fact = ?, to_examine = 0 WHERE id {_AMONG}", (fact.id, ids)
+        f"UPDATE messages SET forgotten_fact = ?, to_examine = 0 WHERE id {AMONG}", (fact.id, ids)
     )
-    await tx.execute(f"DELETE FROM message_vectors WHERE message_id {_AMONG}", (ids,))
+    await tx.execute(f"DELETE FROM message_vectors WHERE message_id {AMONG}", (ids,))
 
 
 async def _leave_windows(tx: Transaction, echoes: Echoes) -> None:
     ids = json.dumps([*echoes.message_ids, *echoes.summaries])
     await tx.execute(
         "UPDATE turns SET in_window = 0, to_summarise = 0 WHERE (in_window OR to_summarise) AND"
-        f" (question_id {_AMONG} OR answer_id {_AMONG}"
-        f" OR id IN (SELECT turn_id FROM turn_passages WHERE message_id {_AMONG}))",
+        f" (question_id {AMONG} OR answer_id {AMONG}"
+        f" OR id IN (SELECT turn_id FROM turn_passages WHERE message_id {AMONG}))",
         (ids, ids, ids),
     )
     for message_id, text in echoes.summaries.items():

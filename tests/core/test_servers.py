@@ -76,3 +76,13 @@ async def test_each_server_has_its_own_queue(models):
             assert (await turn_of(app, EVERYDAY, GUEST)).answer == "Paris."
             held.release.set()
             assert (await slow).trace.detour is None
+
+
+async def test_images_go_to_an_engine_that_is_declared_to_see(engine):
+    with Path("strelka.toml").open("a") as file:
+        file.write("vision = true\n")
+    async with open_app(load_settings()) as app:
+        turn = await turn_of(app, EVERYDAY, images=(b"jpeg",))
+    image, text = engine.requests[0]["messages"][-1]["content"]
+    assert image["image_url"]["url"] == "data:image/jpeg;base64,anBlZw=="
+    assert text["text"].endswith(EVERYDAY) and turn.trace.role == SMART

@@ -153,6 +153,14 @@ async def test_a_forward_joins_a_comment_that_is_already_being_answered(telegram
     assert "> 🙂 Here (https://example.com/f)!" in asked(models) and "this about" in asked(models)
 
 
+async def test_a_reminder_takes_its_subject_from_the_forward_that_came_with_it(bot, telegram):
+    telegram.send(OWNER_ID, "remind me about this tomorrow at 9")
+    telegram.send(OWNER_ID, "The meter reading is due", forward_origin=FORWARD)
+    await settled(bot, telegram)
+    [confirmation] = telegram.texts(OWNER_ID)
+    assert "The meter reading is due" in confirmation and "09:00" in confirmation
+
+
 async def test_one_unusable_forward_does_not_lose_the_others(bot, telegram, models):
     models.script("Lunch.")
     telegram.send(OWNER_ID, "Lunch at two?", forward_origin=FORWARD)
