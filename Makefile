@@ -15,7 +15,7 @@ voice: .venv/.runtime
 	@echo "Installed. The next \`make run\` gets the Whisper model." >&2
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/.development
 	$(BIN)/ruff check .

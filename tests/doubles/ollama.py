@@ -116,10 +116,13 @@ class FakeOllama(LoopbackServer):
         self.asked_at = time.monotonic()
         if body["model"] in self.too_large:
             return web.json_response({"error": "cudaMalloc failed: out of memory"}, status=500)
-        if not (self._script or self.otherwise):
+        if body["options"].get("num_predict") == 1:  # reading ahead, which may come at any time
+            answer = Answer("…")
+        elif self._script or self.otherwise:
+            answer = self._script.popleft() if self._script else Answer(self.otherwise(body))
+        else:
             self.unscripted.append(body)
             return web.json_response({"error": "unscripted request"}, status=500)
-        answer = self._script.popleft() if self._script else Answer(self.otherwise(body))
         response = web.StreamResponse()
         await response.prepare(request)
         try:
