@@ -15,7 +15,8 @@ voice: .venv/.runtime
 	@echo "Installed. The next \`make run\` gets the Whisper model." >&2
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m "not real"
+	$(BIN)/pytest -m real
 
 lint: .venv/.development
 	$(BIN)/ruff check .

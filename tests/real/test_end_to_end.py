@@ -15,7 +15,7 @@ from router_core.types import FAST, Ask, Exchange, Recalled, Window, utc_now
 from tests.doubles.telegram import TOKEN
 from tests.helpers import EVERYDAY, HOME, PROXMOX, events_of, strelka_process
 
-pytestmark = [pytest.mark.real, pytest.mark.xdist_group("ollama")]
+pytestmark = pytest.mark.real
 
 
 async def test_the_process_pairs_and_answers_through_telegram(real_ollama, telegram, monkeypatch):

@@ -20,7 +20,7 @@ from router_core.types import FAST, ChatMessage
 from tests.helpers import EVERYDAY, events_of, turn_of
 from tests.real.conftest import CACHE
 
-pytestmark = [pytest.mark.real, pytest.mark.xdist_group("ollama")]
+pytestmark = pytest.mark.real
 
 
 def llama_server():

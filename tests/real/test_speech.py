@@ -18,7 +18,7 @@ if not os.environ.get("CI"):
 from tests.real.recordings import video_note, voice_message
 from tests.real.whisper import CACHE, recording, tiny_model
 
-pytestmark = [pytest.mark.real, pytest.mark.xdist_group("whisper")]
+pytestmark = pytest.mark.real
 
 
 @pytest.fixture
