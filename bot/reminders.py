@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -13,6 +13,7 @@ from bot.commands.reminders import arrival
 from router_core.errors import StoreError
 from router_core.store.reminders import Reminder, ReminderStore
 from router_core.types import utc_now
+from router_core.waiting import until_set
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,16 @@ _PRUNE_EVERY = timedelta(hours=1)
 
 class Undeliverable(Exception):
     """The chat has blocked the bot or lost its access, so trying again soon is no use."""
+
+
+@asynccontextmanager
+async def reminding(app: App, front_end: str, send: Send) -> AsyncIterator[None]:
+    delivering = asyncio.create_task(deliver_reminders(app, front_end, send))
+    try:
+        yield
+    finally:
+        delivering.cancel()
+        await asyncio.wait([delivering])
 
 
 async def deliver_reminders(app: App, front_end: str, send: Send) -> None:
@@ -65,9 +76,7 @@ async def deliver_reminders(app: App, front_end: str, send: Send) -> None:
                 except StoreError as error:
                     log.warning("Reminders are waiting for the database. %s", error)
                     pause = min(pause, _RETRY_SECONDS)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(pause):
-                        await wake.wait()
+                await until_set(wake, pause)
     finally:
         store.watchers.discard(wake)
 

@@ -7,8 +7,7 @@ from typing import assert_never
 
 from bot.locales import Texts
 from router_core.events import Correcting, Escalated, Failed, Waiting
-from router_core.memory.words import has_cyrillic
-from router_core.types import Ending, Fault, FaultKind, Route, Trace, Turn, Verdict
+from router_core.types import Ending, Fault, FaultKind, Omission, Route, Trace, Turn, Verdict
 
 _PLACES_CITED = 4
 
@@ -32,17 +31,8 @@ def announce(event: Waiting | Escalated | Correcting | Failed, say: Texts) -> st
 def notes(trace: Trace, say: Texts) -> list[str]:
     """What a person must know before they rely on the answer."""
     found = []
-    if omitted := trace.omission:
-        errors = "all" if omitted.of_errors and not omitted.errors else "some"
-        lines = [say("note.lines_left_out", lines=omitted.lines, total=omitted.of_lines)]
-        lines += [
-            say(
-                f"note.{errors}_errors",
-                kept=omitted.of_errors - omitted.errors,
-                total=omitted.of_errors,
-            )
-        ] * bool(omitted.of_errors)
-        found.append(" ".join(lines))
+    if trace.omission:
+        found.append(_left_out(trace.omission, say))
     elif trace.question_shortened:
         found.append(say("note.shortened"))
     if (detour := trace.detour) and detour.failure:
@@ -75,13 +65,21 @@ def notes(trace: Trace, say: Texts) -> list[str]:
     return found + _sources(trace, say) + _warning(trace, say)
 
 
+def _left_out(omitted: Omission, say: Texts) -> str:
+    note = say("note.lines_left_out", lines=omitted.lines, total=omitted.of_lines)
+    if not omitted.of_errors:
+        return note
+    key = "note.some_errors" if omitted.errors else "note.all_errors"
+    return f"{note} {say(key, kept=omitted.of_errors - omitted.errors, total=omitted.of_errors)}"
+
+
 def _sources(trace: Trace, say: Texts) -> list[str]:
     """Written by us, since a small model may cite nothing, or wrongly."""
     found = []
     for name, group in groupby(trace.citations, lambda cited: cited.name):
         cited = list(group)
         if pages := sorted({each.page for each in cited if each.page}):
-            where = say("note.pages", pages=_ranges(pages))
+            where = say("note.pages", pages=ranges(pages))
         elif headings := list(dict.fromkeys(each.heading for each in cited if each.heading)):
             more = ["…"] * (len(headings) > _PLACES_CITED)
             where = ", ".join([*(f"«{each}»" for each in headings[:_PLACES_CITED]), *more])
@@ -93,9 +91,11 @@ def _sources(trace: Trace, say: Texts) -> list[str]:
     return found
 
 
-def _ranges(numbers: Sequence[int]) -> str:
-    runs = (list(run) for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
-    return ", ".join(f"{run[0][1]}–{run[-1][1]}" if run[1:] else str(run[0][1]) for run in runs)
+def ranges(numbers: Sequence[int], most: int | None = None) -> str:
+    """As "2, 5–7", with an ellipsis after the `most`."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    shown = [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs[:most]]
+    return ", ".join(shown + ["…"] * (len(shown) < len(runs)))
 
 
 def _warning(trace: Trace, say: Texts) -> list[str]:
@@ -139,7 +139,7 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
     """A script may show only `answer`, so the warnings that must not be missed are in it."""
     trace, english = turn.trace, Texts()
     route = english("why.route", role=trace.route.role, reason=_reason(trace.route, english))
-    in_its_language = Texts("ru" if has_cyrillic(turn.answer) else "en")
+    in_its_language = Texts.for_text(turn.answer)
     return {
         "session_id": session_id,
         "answer": "\n\n".join([turn.answer, *_warning(trace, in_its_language)]),

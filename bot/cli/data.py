@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -67,7 +67,7 @@ async def import_history(file: Path) -> int:
     messages = read_history(file)
     async with _app_with_embedder() as app:
         added = await app.store.archive.add_imported(messages, OWNER, utc_now())
-        await _embed_history(app)
+        await embed_all(app.history.embed_missing, "messages")
     print(f"Messages added: {added}. Already known: {len(messages) - added}.")
     return 0
 
@@ -77,7 +77,7 @@ async def search_history(file: Path, limit: int) -> int:
         raise InputError("--limit must be 1 or more.")
     requests = _queries(file)
     async with _app_with_embedder() as app:
-        await _embed_history(app)
+        await embed_all(app.history.embed_missing, "messages")
         scopes = (await app.terminal_place()).readable
         vectors = await app.embedder.many_queries(query for _, query in requests)
         for item_id, query in requests:
@@ -86,12 +86,12 @@ async def search_history(file: Path, limit: int) -> int:
     return 0
 
 
-async def _embed_history(app: App) -> None:
+async def embed_all(embed_batch: Callable[[], Awaitable[int]], what: str) -> None:
     done, reported = 0, time.monotonic()
-    while count := await app.history.embed_missing():
+    while count := await embed_batch():
         done += count
         if time.monotonic() - reported > _PROGRESS_SECONDS:
-            print(f"Embedded {done} messages. If you stop, the bot does the rest.", file=sys.stderr)
+            print(f"Embedded {done} {what}. If you stop, the bot does the rest.", file=sys.stderr)
             reported = time.monotonic()
 
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import sys
-import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 from bot.app import App, open_app
-from bot.commands.documents import described, explained, ranges, size_of
+from bot.cli.data import embed_all
+from bot.commands.documents import described, explained, size_of, unread_pages
 from bot.locales import Texts
 from bot.setup.ollama import existing_ollama
 from router_core.documents.folders import read_file
@@ -18,7 +19,6 @@ from router_core.memory.words import storable
 from router_core.settings import load_settings
 from router_core.types import OWNER
 
-_PROGRESS_SECONDS = 10
 _BATCH = 8  # passages are long, and a slow CPU must finish a batch within its time limit
 _NAMES_SHOWN = 10
 _SAY = Texts()
@@ -39,7 +39,7 @@ async def add(path: Path) -> int:
                 "take that folder out first with `strelka docs remove`."
             )
         await (_add_folder if is_folder else _add_file)(app, path)
-        await _embed(app)
+        await embed_all(partial(app.library.embed_missing, _BATCH), "passages")
     return 0
 
 
@@ -82,7 +82,7 @@ async def _add_file(app: App, path: Path) -> None:
         raise InputError(f"Cannot add {path}. {explained(refusal.reason, _SAY)}") from None
     print(f"{'Replaced' if replaced else 'Added'} {document.name}: {size_of(document, _SAY)}.")
     if reading.blank_pages:
-        print(_SAY("docs.blank_pages", pages=ranges(reading.blank_pages)))
+        print(unread_pages(reading, _SAY))
 
 
 async def _add_folder(app: App, path: Path) -> None:
@@ -107,18 +107,8 @@ async def _add_folder(app: App, path: Path) -> None:
         print(f"Skipped. {explained(reason, _SAY)}", *names[:_NAMES_SHOWN], *more, sep="\n  ")
 
 
-async def _embed(app: App) -> None:
-    done, reported = 0, time.monotonic()
-    while count := await app.library.embed_missing(_BATCH):
-        done += count
-        if time.monotonic() - reported > _PROGRESS_SECONDS:
-            print(f"Embedded {done} passages. If you stop, the bot does the rest.", file=sys.stderr)
-            reported = time.monotonic()
-
-
 async def _items(app: App) -> list[Folder | Document]:
-    store, scopes = app.store.documents, (await app.terminal_place()).readable
-    return [*await store.folders(scopes=scopes), *await store.loose(scopes=scopes)]
+    return await app.store.documents.listed(scopes=(await app.terminal_place()).readable)
 
 
 def _name(item: Folder | Document) -> str:

@@ -14,7 +14,7 @@ from bot.cli.screen import Screen, harmless
 from bot.commands import Call, Reply, open_call, parse_command, respond
 from bot.commands.outcomes import notice
 from bot.locales import Texts
-from bot.reminders import deliver_reminders
+from bot.reminders import reminding
 from bot.report import announce, notes, reply_object, turn_object
 from router_core.events import (
     Correcting,
@@ -56,15 +56,11 @@ class Terminal:
 
     async def _converse(self) -> None:
         self._screen.welcome((await self._call()).say)
-        reminders = asyncio.create_task(deliver_reminders(self._app, "terminal", self._remind))
-        try:
+        async with reminding(self._app, "terminal", self._remind):
             async for line in self._screen.messages():
                 if line.lower() in _LEAVING:
                     break
                 await self._handle_until_interrupted(line)
-        finally:
-            reminders.cancel()
-            await asyncio.wait([reminders])
 
     async def _handle_until_interrupted(self, line: str) -> None:
         def interrupt() -> None:

@@ -27,7 +27,6 @@ from bot.commands.awaiting import take_awaited
 from bot.commands.call import Button, Call, Reply, open_call
 from bot.locales import Texts
 from router_core.memory.phrases import spoken_command
-from router_core.memory.words import has_cyrillic
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.types import Ask
 
@@ -161,7 +160,7 @@ async def _outcome(text: str, call: Call) -> Reply | Ask | None:
             parsed = Parsed(awaited[0], None, f"{awaited[1]} {text}")
         elif parsed := _in_words(text):
             # The reply is in the language that was spoken, as an answer would be.
-            call = replace(call, say=Texts("ru" if has_cyrillic(text) else "en"), is_spoken=True)
+            call = replace(call, say=Texts.for_text(text), is_spoken=True)
         else:
             return Ask(call.place, text)
     if parsed.name not in COMMANDS:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from bot.commands import conversation
 from bot.commands.call import Button, Call, Reply, number_in
 from bot.locales import Texts
-from router_core.memory.words import has_cyrillic
 from router_core.types import FAST, INFRA, SMART, Ask, Ending, Turn
 
 
@@ -29,7 +28,7 @@ async def answer(call: Call) -> Reply | Ask:
     if refusal := conversation.unless_the_asker(call, turn):
         return refusal
     if action == "continue":
-        request = Texts("ru" if has_cyrillic(turn.answer + turn.question) else "en")("answer.go_on")
+        request = Texts.for_text(turn.answer + turn.question)("answer.go_on")
         return Ask(call.place, request, role=turn.trace.role, continues=True)
     outcome = await conversation.again(call, SMART if action == "smarter" else None, turn.id)
     return replace(outcome, manner="toast") if isinstance(outcome, Reply) else outcome

@@ -2,15 +2,15 @@
 
 import asyncio
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Literal
 
 from bot.commands.call import Button, Call, Reply, in_rows, number_in
 from bot.commands.outcomes import clipped
 from bot.commands.paging import Page
 from bot.locales import Texts
+from bot.report import ranges
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name, read
-from router_core.documents.values import Document, Folder, Refusal, Refused
+from router_core.documents.values import Document, Folder, Reading, Refusal, Refused
 from router_core.types import utc_now
 
 _PAGE = 8
@@ -38,7 +38,7 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, bool]:
     if replaced:
         lines.append(call.say("docs.replaced"))
     if reading.blank_pages:
-        lines.append(call.say("docs.blank_pages", pages=ranges(reading.blank_pages)))
+        lines.append(unread_pages(reading, call.say))
     if keeps and not document.kept:
         question = _name_is_taken(call, document)
         return Reply("\n".join([*lines, question.text]), question.buttons), True
@@ -49,10 +49,7 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, bool]:
 async def docs(call: Call) -> Reply:
     """`/docs [PAGE]`, `/docs keep HANDLE [replace|both]` or `/docs remove HANDLE [yes]`."""
     store, scopes = call.app.store.documents, call.writable
-    items: list[Folder | Document] = [
-        *await store.folders(scopes=scopes),
-        *await store.loose(scopes=scopes),
-    ]
+    items = await store.listed(scopes=scopes)
     action, handle, answer, *_ = *call.argument.split(), "", "", ""
     if action.lower() == "add":
         return Reply(call.say("docs.how_to_add"))
@@ -94,11 +91,8 @@ def explained(reason: Refusal, say: Texts) -> str:
     return say(f"unreadable.{reason}", limit=MAX_DOCUMENT_BYTES >> 20)
 
 
-def ranges(numbers: Sequence[int]) -> str:
-    """As "2, 5–7"."""
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
-    shown = [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_MAX_RANGES]]
-    return ", ".join(shown + ["…"] * (len(runs) > _MAX_RANGES))
+def unread_pages(reading: Reading, say: Texts) -> str:
+    return say("docs.blank_pages", pages=ranges(reading.blank_pages, _MAX_RANGES))
 
 
 def _name_is_taken(call: Call, document: Document) -> Reply:

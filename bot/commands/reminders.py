@@ -7,9 +7,10 @@ from zoneinfo import ZoneInfo
 
 from bot.commands.awaiting import await_argument
 from bot.commands.call import Button, Call, Reply, in_rows, number_in
+from bot.commands.outcomes import clipped
 from bot.commands.paging import Page
 from bot.locales import Texts
-from router_core.memory.words import has_cyrillic, storable
+from router_core.memory.words import storable
 from router_core.reminders.managing import wish_after_the_command
 from router_core.reminders.phrases import (
     MAX_CHARS,
@@ -57,7 +58,7 @@ async def _answered(call: Call, asking: Call, text: str, answer: str) -> Reply |
     from bot.commands import respond  # It imports this module.
 
     if asks_for_a_reminder(text):  # It began in plain words, and goes on in their language.
-        asking = replace(asking, say=Texts("ru" if has_cyrillic(text) else "en"))
+        asking = replace(asking, say=Texts.for_text(text))
     if len(answer) <= MAX_CHARS and (request := read_answer(text, answer)):
         return await _set(asking, text, request, keeps_waiting=True)
     if looks_like_a_time(answer):
@@ -144,7 +145,7 @@ def _text_of(request: Request, call: Call) -> str:
 
 
 def _quote(call: Call) -> str:
-    return _clipped(storable(call.quoted).removeprefix("⏰").strip(), _QUOTED_CHARS)
+    return clipped(storable(call.quoted).removeprefix("⏰").strip(), _QUOTED_CHARS)
 
 
 def _refusal(call: Call, reason: str, earlier: Reminder | None) -> Reply:
@@ -191,12 +192,8 @@ async def _list(call: Call, number: int | None) -> Reply:
 
 
 def _subject(of: Reminder, say: Texts, limit: int = _MAX_SUBJECT) -> str:
-    text = _clipped(of.text, limit)
+    text = clipped(of.text, limit)
     return (f"{of.speaker}: " if of.speaker else "") + (text or say("remind.no_text"))
-
-
-def _clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}…"
 
 
 def _when(of: Reminder, say: Texts) -> str:

@@ -7,6 +7,8 @@ from pathlib import Path
 from string import Formatter
 from typing import Any
 
+from router_core.memory.words import has_cyrillic
+
 LANGUAGES = ("en", "ru")
 READ_RUSSIAN = ("ru", "be", "kk", "ky")
 
@@ -40,6 +42,11 @@ class Texts:
     def for_code(cls, code: str | None) -> "Texts":
         """By a Telegram language code, or a locale's name."""
         return cls("ru" if (code or "").lower().startswith(READ_RUSSIAN) else "en")
+
+    @classmethod
+    def for_text(cls, text: str) -> "Texts":
+        """In the language that the text is written in."""
+        return cls("ru" if has_cyrillic(text) else "en")
 
     def __call__(self, key: str, /, **values: object) -> str:
         return _Plurals().vformat(catalogue(self.language)[key], (), values)

@@ -15,7 +15,6 @@ from bot.commands.awaiting import take_awaited
 from bot.locales import Texts
 from bot.telegram.incoming import Incoming, author_of, name_of, replied_to, text_of
 from bot.telegram.media import Media, has_media
-from router_core.memory.words import has_cyrillic
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.types import Ask
 
@@ -53,7 +52,7 @@ async def compose(
         return await respond(typed, call)
 
     # What we add must not draw the answer into another language than the person's.
-    say = Texts("ru" if has_cyrillic(typed) else "en") if any(map(str.isalpha, typed)) else call.say
+    say = Texts.for_text(typed) if any(map(str.isalpha, typed)) else call.say
     media, own, borrowed = Media(bot, call, tell, keeps), [typed], []
     if replied and has_media(replied) and not first.quote:
         quoted = f"{quoted}\n{await media.take(replied)}".strip()

@@ -6,7 +6,7 @@ Telegram marks only albums. So a message waits for more only if it is of a kind 
 import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from bot.commands import COMMANDS, parse_command
 from bot.telegram.incoming import Incoming, Sender
 from router_core.store.inbox import Pending
+from router_core.waiting import until_set
 
 _CUT_CHARS = 2000  # an app cuts at a line break in the second half of 4,096
 _MAX_PARTS = 100
@@ -75,8 +76,7 @@ class Bundle:
         await asyncio.sleep(0)  # the rest of this poll's updates
         self.grew.clear()
         while (left := self.grew_at + self._wait - time.monotonic()) > 0:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.grew.wait(), left)
+            await until_set(self.grew, left)
             self.grew.clear()
         self.is_closed = True
 

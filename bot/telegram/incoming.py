@@ -19,7 +19,6 @@ from bot.commands import COMMANDS, parse_command
 from bot.locales import Texts
 from bot.telegram.outbox import Address
 from bot.telegram.press import Press
-from router_core.memory.words import has_cyrillic
 from router_core.types import utc_now
 
 Sender = tuple[int, int | None, int | None]
@@ -82,7 +81,7 @@ def from_message(message: Message, me: User, *, is_edit: bool = False) -> Incomi
         # With a `sender_chat`, `from_user` is one fake account that everybody shares.
         None if message.sender_chat else user.id,
         _sender_of(message),
-        Texts.for_code(user.language_code or ("ru" if has_cyrillic(text) else "en")),
+        Texts.for_code(user.language_code) if user.language_code else Texts.for_text(text),
         text,
         utc_now() if is_edit else message.date,
         message,

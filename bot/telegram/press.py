@@ -1,12 +1,12 @@
 """A press of a button, whose spinner turns until it is answered, once."""
 
 import asyncio
-from contextlib import suppress
 
 from aiogram.exceptions import TelegramAPIError
 from aiogram.types import CallbackQuery
 
 from bot.telegram.client import OUTAGES
+from router_core.waiting import until_set
 
 _PATIENCE_SECONDS = 0.5
 _TOAST_CHARS = 200
@@ -24,8 +24,7 @@ class Press:
 
     async def stop_spinner(self) -> None:
         """A moment late, in case there is a toast to show."""
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.handled.wait(), _PATIENCE_SECONDS)
+        await until_set(self.handled, _PATIENCE_SECONDS)
         await self.toast("")
 
     async def toast(self, text: str) -> bool:

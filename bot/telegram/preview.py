@@ -15,6 +15,7 @@ from aiogram.types import Message
 from bot.telegram.client import GIVE_WAY_SECONDS
 from bot.telegram.markup import Formatted, from_markdown, italic, plain, split
 from bot.telegram.outbox import Address, Outbox, write
+from router_core.waiting import until_set
 
 log = logging.getLogger(__name__)
 
@@ -104,9 +105,9 @@ class Preview:
 
     async def _keep_showing(self) -> None:
         while True:
-            await _until(self._changed, _DRAFT_REFRESH_SECONDS)
+            await until_set(self._changed, _DRAFT_REFRESH_SECONDS)
             if self._status and not self._heading:
-                await _until(self._has_text, self._status_due - time.monotonic())
+                await until_set(self._has_text, self._status_due - time.monotonic())
             if self._closed.is_set():
                 return
             self._changed.clear()
@@ -119,7 +120,7 @@ class Preview:
                 if not self._as_draft:
                     await self._show_message(parts[0])
                 gap = self._outbox.message_gap(self._to)
-                await _until(pause_ends, self._outbox.pace.draft if self._as_draft else gap)
+                await until_set(pause_ends, self._outbox.pace.draft if self._as_draft else gap)
 
     async def _show_draft(self, part: Formatted) -> None:
         draft = SendMessageDraft(
@@ -158,9 +159,3 @@ class Preview:
             self._changed.set()
         else:
             self._shown = part
-
-
-async def _until(event: asyncio.Event, seconds: float) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()

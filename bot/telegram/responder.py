@@ -56,10 +56,7 @@ class Responder:
         if edit is Edit.OF_A_PART:
             await tell(Reply(call.say("chat.edit_of_a_part")))
             return
-        replaces_a_reminder = asks_for_a_reminder(incoming.text) or incoming.text.startswith(
-            "/remind"
-        )
-        if before is None and edit is Edit.LATEST and not replaces_a_reminder:
+        if before is None and edit is Edit.LATEST and not _sets_a_reminder(incoming.text):
             await tell(Reply(call.say("chat.edit_as_new")))
         async with live.progress(typing=bool(message and has_media(message))) as show:
             outcome = await compose(bundle.parts, replace(call, show_progress=show), self.bot, tell)
@@ -74,6 +71,11 @@ class Responder:
             finally:
                 bundle.is_being_answered = False
                 del self._answering[place.session_key]
+
+
+def _sets_a_reminder(text: str) -> bool:
+    """An edit of such a message replaces its reminder, and the reply says so."""
+    return text.startswith("/remind") or asks_for_a_reminder(text)
 
 
 async def _edited_question(call: Call, message: Message) -> str | None:

@@ -8,7 +8,7 @@ from aiogram.types import User
 
 from bot.app import App
 from bot.people import BOT_NAME
-from bot.reminders import deliver_reminders
+from bot.reminders import reminding
 from bot.telegram.access import Access
 from bot.telegram.client import TelegramUnreachable, identify, make_bot
 from bot.telegram.doorman import Doorman
@@ -38,12 +38,8 @@ async def serve(app: App, token: str, pace: Pace | None = None) -> None:
         if access.owner_id is None:
             pairing.offer(utc_now())
         await menus.register()
-        reminding = asyncio.create_task(deliver_reminders(app, "telegram", notices.remind))
-        try:
+        async with reminding(app, "telegram", notices.remind):
             await Poller(bot, handlers.dispatcher(), app.store.inbox).run()
-        finally:
-            reminding.cancel()
-            await asyncio.wait([reminding])
 
 
 async def _wait_for_telegram(bot: Bot) -> User:

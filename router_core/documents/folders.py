@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name, read
-from router_core.documents.values import Document, Folder, Reading, Refusal, Refused
+from router_core.documents.values import Folder, Reading, Refusal, Refused
 from router_core.store.documents import DocumentStore
 from router_core.types import Scope
 
@@ -78,10 +78,7 @@ class Watcher:
     async def watch(self, path: str, scope: Scope) -> tuple[Folder, list[str]]:
         """With the paths of the folders and files that it takes over, lest they be quoted twice."""
         store, scopes = self._store, [scope]
-        items: list[Folder | Document] = [
-            *await store.folders(scopes=scopes),
-            *await store.loose(scopes=scopes),
-        ]
+        items = await store.listed(scopes=scopes)
         # A link is not followed inside a folder, so one that was added by itself stays.
         inner = [each for each in items if _covers(path, each.path) and not _is_link(each.path)]
         for item in inner:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -18,6 +17,7 @@ from router_core.memory.summaries.summariser import Summariser
 from router_core.prompt.layout import due_to_fold, fit_prompt
 from router_core.settings import RoleConfig
 from router_core.types import FAST, ArchivedMessage, Ask, ChatMessage, NewFact, Recalled
+from router_core.waiting import until_set
 
 log = logging.getLogger(__name__)
 
@@ -68,8 +68,7 @@ class Upkeep:
 
     async def settle(self, seconds: float) -> None:
         """Give a fold that is due this long to finish."""
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._folded.wait(), seconds)
+        await until_set(self._folded, seconds)
 
     async def _repeat(self, step: Callable[[], Awaitable[None]], due: asyncio.Event) -> None:
         while await due.wait():

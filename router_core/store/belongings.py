@@ -73,5 +73,4 @@ class Belongings:
             )
             for index in ("message_words", "passage_words"):
                 await tx.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
-        [(blocked, _, _)] = await self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not blocked
+        return await self._db.empty_log()

@@ -79,6 +79,11 @@ class Database:
         async with self.transaction() as tx:
             return list(await tx.execute_fetchall(sql, values))
 
+    async def empty_log(self) -> bool:
+        """Deleted bytes stay in the write-ahead log until this. False if a reader prevents it."""
+        [(blocked, _, _)] = await self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not blocked
+
     async def damage(self) -> str | None:
         verdict: str = (await self.rows("PRAGMA quick_check(1)"))[0][0]
         return None if verdict == "ok" else verdict

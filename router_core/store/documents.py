@@ -110,6 +110,10 @@ class DocumentStore:
         await self._purge()
         return kept
 
+    async def listed(self, *, scopes: Sequence[Scope]) -> list[Folder | Document]:
+        """A watched folder stands for all its files."""
+        return [*await self.folders(scopes=scopes), *await self.loose(scopes=scopes)]
+
     async def loose(self, *, scopes: Sequence[Scope]) -> list[Document]:
         """Those that came from no watched folder, newest first."""
         return await self._select(f"scope IN ({marks(scopes)}) AND folder_id IS NULL", scopes)
@@ -169,8 +173,7 @@ class DocumentStore:
                 )
                 pages, is_merging = _MERGE_PAGES, tx.total_changes - before > 1
         await self._db.write("INSERT INTO passage_words (passage_words) VALUES ('optimize')")
-        [(blocked, _, _)] = await self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not blocked
+        return await self._db.empty_log()
 
     async def watch(self, path: str, scope: Scope) -> Folder:
         await self._db.write(

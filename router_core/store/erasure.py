@@ -1,11 +1,10 @@
 """Takes a fact out of everything that repeats it."""
 
-import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from router_core.store.archive import index_messages, message_from
-from router_core.store.database import AMONG, Database, Transaction, marks
+from router_core.store.database import AMONG, Database, Transaction, json_list, marks
 from router_core.types import ArchivedMessage, Fact, Scope
 
 
@@ -36,7 +35,7 @@ class Erasure:
         """What a fact no longer says leaves the windows, and is quoted only on request."""
         async with self._db.transaction() as tx:
             await _leave_windows(tx, echoes)
-            ids = json.dumps(list(echoes.message_ids))
+            ids = json_list(echoes.message_ids)
             await tx.execute(f"UPDATE messages SET outdated = 1 WHERE id {AMONG}", (ids,))
 
     async def hide(self, fact: Fact, echoes: Echoes) -> None:
@@ -46,7 +45,7 @@ class Erasure:
 
     async def forget(self, fact: Fact, echoes: Echoes) -> None:
         """The fact goes, with all that was derived from it, and its messages are hidden."""
-        ids, scopes = json.dumps(list(echoes.message_ids)), echoes.scopes
+        ids, scopes = json_list(echoes.message_ids), echoes.scopes
         async with self._db.transaction() as tx:
             await _hide(tx, fact, echoes)
             await tx.execute(
@@ -104,12 +103,11 @@ class Erasure:
         """Deleted words otherwise stay readable in the index, and in the write-ahead log."""
         if word_index:
             await self._db.write("INSERT INTO message_words (message_words) VALUES ('optimize')")
-        [(blocked, _, _)] = await self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not blocked
+        return await self._db.empty_log()
 
 
 async def _hide(tx: Transaction, fact: Fact, echoes: Echoes) -> None:
-    ids = json.dumps(list(echoes.message_ids))
+    ids = json_list(echoes.message_ids)
     await _leave_windows(tx, echoes)
     await tx.execute(
         f"UPDATE messages SET forgotten_fact = ?, to_examine = 0 WHERE id {AMONG}", (fact.id, ids)
@@ -118,7 +116,7 @@ async def _hide(tx: Transaction, fact: Fact, echoes: Echoes) -> None:
 
 
 async def _leave_windows(tx: Transaction, echoes: Echoes) -> None:
-    ids = json.dumps([*echoes.message_ids, *echoes.summaries])
+    ids = json_list([*echoes.message_ids, *echoes.summaries])
     await tx.execute(
         "UPDATE turns SET in_window = 0, to_summarise = 0 WHERE (in_window OR to_summarise) AND"
         f" (question_id {AMONG} OR answer_id {AMONG}"

@@ -1,10 +1,9 @@
 """Incoming updates, kept from before they are acknowledged until they are handled."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from router_core.store.database import Database
+from router_core.store.database import Database, json_list
 
 
 @dataclass
@@ -26,7 +25,7 @@ class Inbox:
         # One statement is its own transaction, and visits the database's thread only once.
         rows = await self._db.rows(
             "INSERT OR IGNORE INTO inbox (payload) SELECT value FROM json_each(?) RETURNING *",
-            (json.dumps(list(payloads)),),
+            (json_list(payloads),),
         )
         added = {row["payload"]: Pending(**row) for row in rows}
         return [added.pop(payload, None) for payload in payloads]
