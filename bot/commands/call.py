@@ -46,6 +46,13 @@ class Call:
         """Only an admin changes what is shared with everybody."""
         return [scope for scope in self.place.readable if self.is_admin or scope != GLOBAL]
 
+    def may_change(self, author: str | None) -> bool:
+        """In a group, a thing is its author's to change or delete, or an admin's."""
+        if self.is_admin or not self.place.is_group:
+            return True
+        # All who write as the group or as a channel have the group's name, so it proves nothing.
+        return author == self.place.person != self.place.scope
+
     def button(self, key: str, command: str, **values: object) -> "Button":
         return Button(self.say(key, **values), command)
 

@@ -1,6 +1,7 @@
 """Commands that save, list and search facts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.commands import editing
 from bot.commands.call import Button, Call, Reply, in_rows, number_in
@@ -18,6 +19,7 @@ async def remember(call: Call) -> Reply:
         return Reply(call.say("memory.remember_usage"))
     if len(new.text) > MAX_FACT_CHARS:
         return Reply(call.say("memory.too_long", limit=MAX_FACT_CHARS))
+    new = replace(new, author=call.place.person)
     return await describe(await call.app.curator.remember(new), call)
 
 

@@ -73,6 +73,9 @@ class FactStore:
     async def get(self, fact_id: int, *, scopes: Sequence[Scope]) -> Fact | None:
         return next(iter(await self.by_id([fact_id], scopes=scopes)), None)
 
+    async def saved_by(self, message: str, *, scopes: Sequence[Scope]) -> Fact | None:
+        return next(iter(await self._select(scopes, "AND message = ?", (message,))), None)
+
     async def pinned(self, *, scopes: Sequence[Scope]) -> list[Fact]:
         return await self._select(scopes, "AND pinned ORDER BY id", ())
 
@@ -135,6 +138,8 @@ def fact_from(row: sqlite3.Row) -> Fact:
         use_count=row["use_count"],
         origin=Origin(Source(row["source"]), row["confidence"], row["quote"]),
         pinned=bool(row["pinned"]),
+        author=row["author"],
+        message=row["message"],
     )
 
 
@@ -156,8 +161,8 @@ async def add_fact(tx: Transaction, new: NewFact, now: datetime) -> tuple[Fact, 
         return fact_from(row), False
     [row] = await tx.execute_fetchall(
         "INSERT INTO facts (scope, fingerprint, fact, tags, importance, created_at, updated_at,"
-        " last_used_at, use_count, source, confidence, quote, pinned)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+        " last_used_at, use_count, source, confidence, quote, pinned, author, message)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
         (
             *key,
             new.text,
@@ -171,6 +176,8 @@ async def add_fact(tx: Transaction, new: NewFact, now: datetime) -> tuple[Fact, 
             new.origin.confidence,
             new.origin.quote,
             new.pinned,
+            new.author,
+            new.message,
         ),
     )
     return fact_from(row), True

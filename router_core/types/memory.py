@@ -35,6 +35,10 @@ class NewFact:
     use_count: int = 0
     origin: Origin = Origin()
     pinned: bool = False
+    author: str | None = None
+    """The person who added it, where that is known."""
+    message: str | None = None
+    """The chat message that saved it. An edit of that message replaces it."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Fact:
     use_count: int
     origin: Origin = Origin()
     pinned: bool = False
+    author: str | None = None
+    message: str | None = None
 
     @property
     def with_tags(self) -> str:
