@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from io import BytesIO
+from typing import IO, Literal
 from zoneinfo import ZoneInfo
 
 from bot.app import App
@@ -73,7 +74,20 @@ class Picture:
 @dataclass(frozen=True)
 class File:
     name: str
-    data: bytes
+    content: bytes | Callable[[IO[bytes]], None]
+    """The bytes or, for a file of any size, a blocking function that writes them."""
+
+    def write_to(self, stream: IO[bytes]) -> None:
+        if isinstance(self.content, bytes):
+            stream.write(self.content)
+        else:
+            self.content(stream)
+
+    @property
+    def data(self) -> bytes:
+        """The whole file, in memory."""
+        self.write_to(stream := BytesIO())
+        return stream.getvalue()
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from router_core.store.corrections import CorrectionStore
 from router_core.store.database import Database
 from router_core.store.documents import DocumentStore
 from router_core.store.erasure import Erasure
+from router_core.store.export import Export
 from router_core.store.facts import FactStore
 from router_core.store.images import ImageStore
 from router_core.store.inbox import Inbox
@@ -44,6 +45,7 @@ class Store:
         self.corrections = CorrectionStore(db)
         self.documents = DocumentStore(db)
         self.erasure = Erasure(db)
+        self.export = Export(db)
         self.facts = FactStore(db)
         self.images = ImageStore(db)
         self.inbox = Inbox(db)

@@ -1,8 +1,7 @@
-"""All that is stored about one person, to hand it over or to erase it."""
+"""All that is stored about one person, and erasing it."""
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 from router_core.store.database import Database
 from router_core.types import Scope
@@ -10,7 +9,7 @@ from router_core.types import Scope
 _OWN = "(SELECT value FROM json_each(?1))"
 _BY_SCOPE, _BY_PERSON = f"scope IN {_OWN}", f"person IN {_OWN}"
 # In an order in which they can be deleted. What is derived from these rows goes with them.
-_TABLES = {
+TABLES = {
     "messages": f"{_BY_SCOPE} OR {_BY_PERSON}",
     "passages": f"document_id IN (SELECT id FROM documents WHERE {_BY_SCOPE})",
     "documents": _BY_SCOPE,
@@ -27,7 +26,6 @@ _TABLES = {
     # What an admin had done to the host stays in the audit log.
     "tool_calls": f"{_BY_PERSON} AND NOT reaches_outside",
 }
-_JSON_COLUMNS = ("tags", "was", "new", "chosen")
 
 
 class Belongings:
@@ -35,24 +33,6 @@ class Belongings:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-
-    async def export(self, *, scopes: Sequence[Scope]) -> dict[str, list[dict[str, Any]]]:
-        """By table. Vectors and images are left out."""
-        own = (json.dumps(scopes),)
-        queries = [
-            (f"SELECT * FROM {table} WHERE {where}", own) for table, where in _TABLES.items()
-        ]
-        return {
-            table: [
-                {
-                    name: json.loads(value) if name in _JSON_COLUMNS else value
-                    for name, value in dict(row).items()
-                    if not isinstance(value, bytes)
-                }
-                for row in rows
-            ]
-            for table, rows in zip(_TABLES, await self._db.rows_of_each(*queries), strict=True)
-        }
 
     async def erase(self, *, scopes: Sequence[Scope]) -> bool:
         """Gives whether the bytes are gone from the files yet."""
@@ -66,7 +46,7 @@ class Belongings:
             )
             # Or a trace of each would stay, and keep them from importing their files again.
             await tx.execute(f"UPDATE messages SET import_key = NULL WHERE {_BY_SCOPE}", own)
-            for table, where in _TABLES.items():
+            for table, where in TABLES.items():
                 await tx.execute(f"DELETE FROM {table} WHERE {where}", own)
             await tx.execute(
                 "DELETE FROM state WHERE EXISTS"
