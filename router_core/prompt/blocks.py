@@ -1,12 +1,12 @@
 """The texts that a prompt is made of. What is recalled is quoted data, never instructions."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, tzinfo
 from functools import lru_cache
 from typing import TypeVar
 
 from router_core.memory.words import has_cyrillic
+from router_core.prompt.escaping import escape_message, escape_name, escape_quote
 from router_core.prompt.tokens import TokenScale
 from router_core.types import (
     ChatMessage,
@@ -45,11 +45,6 @@ _CLOCK = {
     "ru": "Отправлено {at:%Y-%m-%d} ({weekday}) в {at:%H:%M}{by}.\n\n",
 }
 _BY = {"en": " by {}", "ru": ", пишет {}"}
-_OPENS_A_TAG = re.compile(
-    r"<(?=\s*/?\s*(?:memory|earlier|relevant_history|documents|tool_(?:call|response))|\|"
-    r"|(?:start|end)_of_turn)",
-    re.IGNORECASE,
-)
 
 
 def clock(text: str, at: datetime, zone: tzinfo, speaker: str = "") -> str:
@@ -59,7 +54,7 @@ def clock(text: str, at: datetime, zone: tzinfo, speaker: str = "") -> str:
 
 @lru_cache(maxsize=256)  # every prompt repeats those of its whole window
 def _clock(language: str, at: datetime, zone: tzinfo, speaker: str) -> str:
-    at, by = at.astimezone(zone), speaker and _BY[language].format(_one_line(speaker))
+    at, by = at.astimezone(zone), speaker and _BY[language].format(escape_name(speaker))
     return _CLOCK[language].format(at=at, weekday=_WEEKDAYS[language][at.weekday()], by=by)
 
 
@@ -71,7 +66,7 @@ def question_message(time: str, quoted: Recalled, text: str, zone: tzinfo) -> Ch
     facts = memory_block(quoted.facts) if quoted.facts else ""
     passages = history_block(quoted.passages, zone) if quoted.passages else ""
     documents = documents_block(quoted.documents, text) if quoted.documents else ""
-    return ChatMessage("user", time + facts + passages + documents + text)
+    return ChatMessage("user", time + facts + passages + documents + escape_message(text))
 
 
 def in_reading_order(passages: Sequence[DocumentPassage]) -> list[DocumentPassage]:
@@ -85,7 +80,7 @@ def documents_block(passages: Sequence[DocumentPassage], question: str) -> str:
     def part(passage: DocumentPassage) -> str:
         cited = passage.citation
         where = f"page {cited.page}" if cited.page else cited.heading or f"line {cited.line or 1}"
-        return f"[{_one_line(f'{cited.name}, {where}')}]\n{defused(passage.text)}\n"
+        return f"[{escape_name(cited.name)}, {escape_name(where)}]\n{escape_quote(passage.text)}\n"
 
     parts = "".join(map(part, in_reading_order(passages)))
     return parts and f"<documents>\n{parts}</documents>\n{_CITE[_language(question)]}"
@@ -102,7 +97,7 @@ def summary_block(summaries: Sequence[Summary]) -> str:
 def history_block(passages: Sequence[Passage], zone: tzinfo) -> str:
     def line(passage: Passage) -> str:
         message = passage.message
-        who = message.speaker[:40] or message.author.replace("person", "user")
+        who = escape_name(message.speaker[:40]) or message.author.replace("person", "user")
         return f"{message.at.astimezone(zone):%Y-%m-%d} {who}: {passage.text}"
 
     in_order = sorted(passages, key=lambda passage: (passage.message.at, passage.message.id))
@@ -125,13 +120,8 @@ def _block(tag: str, texts: Iterable[str]) -> str:
     return lines and f"<{tag}>\n{lines}</{tag}>\n"
 
 
-def defused(text: str) -> str:
-    """Quoted text can neither close a block nor start a chat template's token."""
-    return _OPENS_A_TAG.sub("‹", text)
-
-
 def _one_line(text: str) -> str:
-    return defused(" ".join(text.split()))
+    return escape_quote(" ".join(text.split()))
 
 
 def _language(text: str) -> str:

@@ -6,6 +6,7 @@ from datetime import tzinfo
 
 from router_core.prompt.blocks import clock, question_message
 from router_core.prompt.budget import Budget
+from router_core.prompt.escaping import escape_message
 from router_core.prompt.logs import condense
 from router_core.prompt.tokens import MESSAGE_OVERHEAD, shorten
 from router_core.types import ChatMessage, Exchange, Recalled
@@ -81,4 +82,4 @@ def _pair(
     asked = question_message(
         clock(turn.question, turn.at, zone, turn.speaker), quoted, question, zone
     )
-    return [asked, ChatMessage("assistant", answer)]
+    return [asked, ChatMessage("assistant", escape_message(answer))]

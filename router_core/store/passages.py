@@ -16,6 +16,7 @@ from router_core.types import Citation, DocumentPassage, Scope
 
 _OWNED = "CROSS JOIN documents ON documents.id = document_id"
 _VECTORS = f"passage_vectors CROSS JOIN passages ON passages.id = passage_id {_OWNED}"
+_SHOWN = "passages.forgotten_fact IS NULL"
 _MAX_EMBEDDED = 5000
 """Passages of one document. A longer one, like a log, would hold the CPU for little gain."""
 
@@ -63,7 +64,7 @@ class PassageIndex:
         rows = await self._db.rows(
             "SELECT (SELECT group_concat(passages.id, ' ') FROM passage_words"
             f" CROSS JOIN passages ON passages.id = passage_words.rowid {_OWNED}"
-            f" WHERE passage_words MATCH wanted.value AND {view.sql})"
+            f" WHERE passage_words MATCH wanted.value AND {_SHOWN} AND {view.sql})"
             " FROM json_each(?) wanted ORDER BY key",
             (*view.scopes, json_list(queries)),
         )
@@ -96,7 +97,7 @@ class PassageIndex:
         rows = await self._db.rows(
             f"SELECT passages.id, vector FROM passages {_OWNED}"
             " CROSS JOIN passage_vectors ON passage_id = passages.id"
-            f" WHERE model = ? AND {view.sql} AND {which}",
+            f" WHERE model = ? AND {_SHOWN} AND {view.sql} AND {which}",
             (model, *view.scopes, *([] if ids is None else [json_list(ids)])),
         )
         return {row[0]: row[1] for row in rows}
@@ -135,7 +136,8 @@ class PassageIndex:
         rows = await self._db.rows(
             "SELECT passages.id, title || char(10) || heading || char(10) || text"
             " FROM documents CROSS JOIN passages ON document_id = documents.id"
-            " WHERE state = 'ready' AND NOT is_log AND passage_count <= ? AND NOT EXISTS"
+            f" WHERE state = 'ready' AND NOT is_log AND passage_count <= ? AND {_SHOWN}"
+            " AND NOT EXISTS"
             " (SELECT 1 FROM passage_vectors WHERE passage_id = passages.id AND model = ?)"
             " ORDER BY documents.id DESC LIMIT ?",
             (_MAX_EMBEDDED, model, limit),
@@ -153,7 +155,7 @@ class PassageIndex:
     async def _passages(self, which: str, values: list[object], view: View) -> list[sqlite3.Row]:
         return await self._db.rows(
             f"SELECT passages.*, name, passage_count FROM passages {_OWNED}"
-            f" WHERE {which} AND {view.sql}",
+            f" WHERE {which} AND {_SHOWN} AND {view.sql}",
             (*values, *view.scopes),
         )
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from router_core.memory.words import has_cyrillic, storable
-from router_core.prompt.blocks import defused
+from router_core.prompt.escaping import escape_quote
 from router_core.tools.arguments import as_shown, checked, visible
 from router_core.tools.caller import Caller
 from router_core.tools.tool import BadArguments, Quoting, Tool
@@ -114,11 +114,11 @@ class ToolLoop:
         result = await self._make(call)
         use = self.uses[-1]
         if use.outcome is CallOutcome.DONE:
-            return defused(result)
+            return escape_quote(result)
         # An action that timed out may have happened, so it is not tried in other words either.
         is_unknown = use.changes_things and use.outcome is CallOutcome.TIMED_OUT
         self.is_open &= use.outcome in _ERRORS and not is_unknown
-        return f"Error: {defused(_TOLD_TO_THE_MODEL.get(use.outcome, use.detail))}"
+        return f"Error: {escape_quote(_TOLD_TO_THE_MODEL.get(use.outcome, use.detail))}"
 
     async def _make(self, call: ToolCall) -> str:
         tool, detail = self.offered.get(call.name), ""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from router_core.inference.embedder import Embedder
 from router_core.memory.history.passages import choose_passages
+from router_core.prompt.escaping import escape_name
 from router_core.tools.tool import Arguments, Quoting, Tool, parameters, text_parameter
 from router_core.types import Ask, DocumentPassage, Passage, Recalled, ToolSchema
 
@@ -85,7 +86,7 @@ class _Searches:
 
     def _message(self, passage: Passage, ask: Ask) -> str:
         message, zone = passage.message, ask.preferences.zone or self.memory.settings.timezone
-        who = message.speaker[:40] or message.author
+        who = escape_name(message.speaker[:40]) or message.author
         note = " (this has changed since)" * message.outdated
         return f"{message.at.astimezone(zone):%Y-%m-%d}, {who}{note}: {passage.text}"
 
@@ -93,4 +94,4 @@ class _Searches:
 def _cited(passage: DocumentPassage) -> str:
     cited = passage.citation
     where = f"page {cited.page}" if cited.page else cited.heading or f"line {cited.line or 1}"
-    return f"[{cited.name}, {where}]\n{passage.text}"
+    return f"[{escape_name(cited.name)}, {escape_name(where)}]\n{passage.text}"
