@@ -1,9 +1,9 @@
-"""The actions that copy the database and put a copy back. Neither migrates it."""
+"""The actions that copy the database, put a copy back, or replace a lost one."""
 
 from pathlib import Path
 
 from router_core.settings import load_settings
-from router_core.store import restoring
+from router_core.store import opening, restoring
 from router_core.store.backups import Backups
 from router_core.types import utc_now
 
@@ -30,6 +30,17 @@ async def restore(file: Path) -> int:
             f"Overdue reminders, each to be sent once at the next start: {done.overdue_reminders}."
         )
     print("Anything erased since the backup is back, as is anyone whose access was taken away.")
+    return 0
+
+
+async def start_afresh() -> int:
+    backups = _backups()
+    kept = await opening.start_afresh(backups.database)
+    print(f"Made an empty database at {backups.database}.")
+    if kept:
+        print(f"What was left of the former one is kept as {kept}, with its log.")
+    if backups.latest():
+        print(f"The earlier backups stay in {backups.folder} until you delete them.")
     return 0
 
 

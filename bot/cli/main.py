@@ -84,6 +84,12 @@ def _parser() -> argparse.ArgumentParser:
     backup.add_argument("file", type=Path, nargs="?", help="where; by default, in backups/")
     restore = add(commands, "restore", "backups:restore", "put a backup in the database's place")
     restore.add_argument("file", type=Path, help="a backup")
+    add(
+        commands,
+        "start-afresh",
+        "backups:start_afresh",
+        "make an empty database after a loss",
+    )
     ramba = add(
         commands, "import-ramba", "ramba:import_ramba", "bring over RAMBA's sessions and facts"
     )

@@ -2,17 +2,20 @@
 
 import shutil
 from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bot.app import open_app
 from bot.health import Finding, Level, check_models
 from bot.locales import Texts
 from bot.setup.ollama import existing_ollama
 from bot.tool_report import server_lines
-from router_core.errors import StrelkaError
+from router_core.errors import StoreError, StrelkaError
 from router_core.settings import Settings
 from router_core.speech.model import whisper_files
 from router_core.speech.transcriber import has_extra
+from router_core.store.opening import LostDatabase
 from router_core.tools.child import child_environment
 from router_core.tools.mcp import McpServers
 
@@ -21,7 +24,7 @@ _say = Texts()
 
 
 async def examine(settings: Settings) -> AsyncIterator[Finding]:
-    problems = set[str]()  # a bad database stops more than one check
+    problems = set[str]()  # a bad setting stops more than one check
     for check in (_database, _ollama, _tools, _voice, _telegram):
         try:
             for finding in await check(settings):
@@ -44,7 +47,12 @@ async def _database(settings: Settings) -> list[Finding]:
 
 
 async def _ollama(settings: Settings) -> list[Finding]:
-    async with existing_ollama(settings) as pointed, open_app(pointed) as app:
+    async with existing_ollama(settings) as pointed, AsyncExitStack() as stack:
+        try:
+            app = await stack.enter_async_context(open_app(pointed))
+        except (LostDatabase, StoreError):  # the first check has said so
+            scratch = {"data_dir": Path(stack.enter_context(TemporaryDirectory()))}
+            app = await stack.enter_async_context(open_app(pointed.model_copy(update=scratch)))
         return await check_models(pointed, app.fleet, _say)
 
 

@@ -1,5 +1,7 @@
 """The folder of backups. Their names are the only record of why and when each was made."""
 
+import asyncio
+import json
 import os
 import re
 from collections.abc import Collection
@@ -13,6 +15,7 @@ from threading import Event
 from router_core.errors import InputError
 from router_core.store import copying
 from router_core.store.failures import UnusableDatabase, explained
+from router_core.store.identity import could_precede, new_identity, share_a_record, stored_identity
 from router_core.store.inspection import beside
 from router_core.store.locks import using
 
@@ -32,6 +35,9 @@ class Kind(StrEnum):
     """What a restore replaced and could not read, byte for byte."""
 
 
+_RESTORABLE = set(Kind) - {Kind.UNUSABLE}
+
+
 def is_due(made: Collection[datetime], period: timedelta, now: datetime) -> bool:
     """One from the future was made under a wrong clock, and must not put off the next."""
     return not any(now - period < at <= now + _CLOCK_SLACK for at in made)
@@ -42,10 +48,17 @@ def surplus(made: dict[Path, datetime], kept: int, now: datetime) -> list[Path]:
     return sorted(made, key=lambda file: (made[file] <= now + _CLOCK_SLACK, made[file]))[:-kept]
 
 
+def _delete(files: set[Path]) -> None:
+    for each in files:
+        with explained(each):
+            each.unlink(missing_ok=True)
+
+
 class Backups:
     def __init__(self, database: Path, folder: Path | None = None) -> None:
         self.database = database
         self.folder = folder or database.with_name("backups")
+        self._adopted_file = database.with_name("adopted-backups.json")
         self._damage: UnusableDatabase | None = None
 
     def made(self, *kinds: Kind) -> dict[Path, datetime]:
@@ -57,8 +70,34 @@ class Backups:
         return found
 
     def latest(self) -> Path | None:
-        made = self.made(*set(Kind) - {Kind.UNUSABLE})
+        made = self.made(*_RESTORABLE)
         return max(made, key=made.__getitem__, default=None)
+
+    def identity_of(self, file: Path) -> str | None:
+        return stored_identity(file) or self._adopted().get(file.name)
+
+    def identify(self, file: Path) -> str:
+        """The identity that a database has, or is to be given.
+
+        One from before identities takes that of a backup of itself, or else a new one. Its
+        backups from that time are listed under the identity, and are not changed.
+        """
+        if identity := stored_identity(file):
+            return identity
+        known = {each: self.identity_of(each) for each in self.made(*_RESTORABLE)}
+        related = (name for each, name in known.items() if name and share_a_record(each, file))
+        identity = next(related, None) or new_identity()
+        own = {
+            each.name: identity
+            for each, name in known.items()
+            if not name and (share_a_record(each, file) or could_precede(each, file))
+        }
+        if own:
+            with explained(self._adopted_file), copying.draft_in(self.database.parent) as draft:
+                draft.write_text(json.dumps(self._adopted() | own, indent=1))
+                copying.make_durable(draft, self.database.parent)
+                draft.replace(self._adopted_file)
+        return identity
 
     async def manual(self, target: Path | None, now: datetime) -> Path:
         if not self.database.exists():
@@ -73,18 +112,21 @@ class Backups:
             return await copying.in_thread(partial(self.make, Kind.MANUAL, now, target=target))
 
     async def before_migration(self, now: datetime) -> Path:
-        return await copying.in_thread(
-            partial(self._make_in_turn, Kind.BEFORE_MIGRATION, _KEPT_BEFORE_MIGRATIONS, now)
-        )
+        return await copying.in_thread(partial(self.make, Kind.BEFORE_MIGRATION, now))
+
+    def thin_out_migrations(self, newest: Path, now: datetime) -> None:
+        own = self._made_of(newest, Kind.BEFORE_MIGRATION)
+        _delete(set(surplus(own, _KEPT_BEFORE_MIGRATIONS, now)) - {newest})
 
     async def scheduled(self, period: timedelta, kept: int, now: datetime) -> Path | None:
         """None if it is not due. Old backups go only once there is a good new one."""
-        if not is_due(self.made(Kind.SCHEDULED).values(), period, now):
+        own = await asyncio.to_thread(self._made_of, self.database, Kind.SCHEDULED)
+        if not is_due(own.values(), period, now):
             return None
         if self._damage:  # copying it again every few minutes would only wear the disk
             raise self._damage.with_traceback(None)
         try:
-            return await copying.in_thread(partial(self._make_in_turn, Kind.SCHEDULED, kept, now))
+            return await copying.in_thread(partial(self._make_in_turn, kept, now))
         except UnusableDatabase as error:
             self._damage = error
             raise
@@ -111,16 +153,27 @@ class Backups:
                         copying.publish(beside(draft, suffix), beside(target, suffix))
         return target
 
-    def _make_in_turn(self, kind: Kind, kept: int, now: datetime, stop: Event) -> Path:
-        file = self.make(kind, now, stop)
-        old = surplus(self.made(kind), kept, now)
-        if kind is Kind.SCHEDULED:
-            precautions = self.made(Kind.BEFORE_MIGRATION, Kind.BEFORE_RESTORE)
-            old += [each for each, at in precautions.items() if now - at > _PRECAUTIONS_LAST]
-        for each in set(old) - {file}:
-            with explained(each):
-                each.unlink(missing_ok=True)
+    def _make_in_turn(self, kept: int, now: datetime, stop: Event) -> Path:
+        file = self.make(Kind.SCHEDULED, now, stop)
+        old = surplus(self._made_of(file, Kind.SCHEDULED), kept, now)
+        precautions = self._made_of(file, Kind.BEFORE_MIGRATION, Kind.BEFORE_RESTORE)
+        old += [each for each, at in precautions.items() if now - at > _PRECAUTIONS_LAST]
+        _delete(set(old) - {file})
         return file
+
+    def _made_of(self, database: Path, *kinds: Kind) -> dict[Path, datetime]:
+        """The backups that are known to have this database's identity."""
+        if not (identity := self.identity_of(database)):
+            return {}
+        made = self.made(*kinds)
+        return {each: at for each, at in made.items() if self.identity_of(each) == identity}
+
+    def _adopted(self) -> dict[str, str]:
+        """The identity of each backup that holds none, by its name."""
+        try:
+            return dict(json.loads(self._adopted_file.read_bytes()))
+        except (FileNotFoundError, ValueError):  # then those backups are simply kept
+            return {}
 
     def _free_name(self, kind: Kind, now: datetime) -> Path:
         while (file := self.folder / f"{kind}-{now.astimezone(UTC):{_TIME}}.db").exists():

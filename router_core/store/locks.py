@@ -22,7 +22,8 @@ def using(database: Path) -> AbstractAsyncContextManager[None]:
 
 def preparing(database: Path) -> AbstractAsyncContextManager[None]:
     """For the one who creates or migrates it."""
-    return _waiting_for(database.with_suffix(".lock"), fcntl.LOCK_EX, database, os.O_CREAT)
+    lock = database.with_suffix(".preparing.lock")
+    return _waiting_for(lock, fcntl.LOCK_EX, database, os.O_CREAT)
 
 
 @contextmanager

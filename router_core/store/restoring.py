@@ -13,6 +13,7 @@ from router_core.store import copying
 from router_core.store.backups import Backups, Kind
 from router_core.store.database import stamp
 from router_core.store.failures import UnusableDatabase, explained
+from router_core.store.identity import identity_statement
 from router_core.store.inspection import (
     ForeignDatabase,
     NewerDatabase,
@@ -51,7 +52,9 @@ def _restore(file: Path, backups: Backups, now: datetime, stop: Event) -> Restor
             _check_content(draft, file, stop)
             with replacing(database):
                 replaced, problem = _keep_current(backups, now, stop)
-                overdue = _bring_up_to_date(draft, None if problem else replaced, now, stop)
+                identity = backups.identify(draft)
+                later = None if problem else replaced
+                overdue = _bring_up_to_date(draft, identity, later, now, stop)
                 copying.make_durable(draft, database.parent)
                 copying.halt_if(stop)
                 _swap(draft, database)
@@ -109,12 +112,15 @@ def _keep_current(backups: Backups, now: datetime, stop: Event) -> tuple[Path | 
     return backups.make(Kind.UNUSABLE, now, stop), problem
 
 
-def _bring_up_to_date(draft: Path, replaced: Path | None, now: datetime, stop: Event) -> int:
+def _bring_up_to_date(
+    draft: Path, identity: str, replaced: Path | None, now: datetime, stop: Event
+) -> int:
     """What was under way when the backup was made is long over. Gives the overdue reminders."""
     with closing(copying.editing(draft, stop)) as db:
         db.execute("PRAGMA secure_delete = ON")
         db.execute("BEGIN")
         tables, overdue = tables_of(db), 0
+        db.execute(*identity_statement(identity))
         db.execute("DELETE FROM inbox")
         db.execute("DELETE FROM state WHERE key GLOB 'awaiting:*'")
         if "invitations" in tables:  # a link that has been used since would work again

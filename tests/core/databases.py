@@ -8,6 +8,7 @@ from router_core.store import open_store
 from router_core.store.migrate import migration_files
 
 LATEST = len(migration_files())
+_WITHOUT_DATA = ("-shm", ".lock", ".created")
 
 
 def sql(path, statement, *values):
@@ -53,4 +54,4 @@ def damage(path, table="facts"):
 
 def contents(folder):
     files = (file for file in folder.rglob("*") if file.is_file())
-    return {f.name: f.read_bytes() for f in files if not f.name.endswith(("-shm", ".lock"))}
+    return {f.name: f.read_bytes() for f in files if not f.name.endswith(_WITHOUT_DATA)}

@@ -82,7 +82,7 @@ async def test_only_scheduled_backups_and_stale_precautions_are_rotated(backups)
     stay = ["before-restore-2026-02-20T000000Z.db", "manual-2020-01-01T000000Z.db", "mine.db"]
     go = ["before-migration-2026-01-01T000000Z.db", "scheduled-2099-01-01T000000Z.db"]
     for name in stay + go:
-        (backups.folder / name).touch()
+        shutil.copy(backups.database, backups.folder / name)
 
     # Each is a restart, which knows only the files.
     made = [await Backups(backups.database).scheduled(DAY, 2, NOW + n * DAY / 2) for n in range(5)]

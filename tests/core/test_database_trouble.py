@@ -5,8 +5,6 @@ import pytest
 
 from router_core.errors import StoreError
 from router_core.store import open_store
-from router_core.store.backups import Backups
-from router_core.types import utc_now
 from tests.core.databases import contents, crash_after, damage, of_format, sql, with_note
 
 
@@ -35,16 +33,6 @@ async def test_a_newer_database_and_its_log_are_not_touched(path):
     sql(of_format(path, 1), "PRAGMA journal_mode = WAL")
     crash_after(path, "PRAGMA user_version = 999")
     await assert_refused_untouched(path, "newer Strelka")
-
-
-async def test_an_emptied_database_is_not_started_afresh_but_a_deleted_one_is(path, caplog):
-    file = await Backups(of_format(path, 1)).manual(None, utc_now())
-    path.write_bytes(b"")
-    await assert_refused_untouched(path, "empty")
-
-    path.unlink()
-    await with_note(path, "new")
-    assert f"strelka restore {file}" in caplog.text
 
 
 async def test_a_full_disk_loses_nothing_and_needs_no_restart(path):
@@ -101,4 +89,4 @@ async def test_a_failed_rollback_hides_no_cause_and_commits_nothing(path):
                 raise ZeroDivisionError
         await tx.set_authorizer(None)
         await store.state.put("kept", 2)
-    assert sql(path, "SELECT key FROM state") == [("kept",)]
+    assert sql(path, "SELECT key FROM state WHERE key IN ('lost', 'kept')") == [("kept",)]
