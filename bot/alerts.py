@@ -7,11 +7,13 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from bot.app import App
 from bot.locales import Texts
 from bot.lookout import find_troubles, out_of_sight
 from bot.troubles import FailingModels, Trouble, Troubles
+from router_core.waiting import in_background
 
 log = logging.getLogger(__name__)
 
@@ -60,15 +62,26 @@ class Alerts:
             told = json.loads(file.read_text())
             ledger.told = {name: Trouble(*each) for name, each in told.items()}
         self._app.engine.observers.append(FailingModels(self._app.troubles).observe)
+        pause = min(max(ledger.after_seconds / 6, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+        async with in_background(self._keep_probing_embedder(pause)):
+            while True:
+                await asyncio.sleep(pause)
+                await self._look(file)
+
+    async def _keep_probing_embedder(self, pause: float) -> None:
+        """Apart from the other checks, which one that hangs would hold up."""
         while True:
-            await asyncio.sleep(min(max(ledger.after_seconds / 6, _SHORTEST_PAUSE), _LONGEST_PAUSE))
-            found = await find_troubles(self._app, _ASK_SECONDS)
-            broken, mended = ledger.news(out_of_sight(ledger.told, found) | found, time.monotonic())
-            if words := [t.as_broken for t in broken] + [t.as_mended for t in mended]:
-                await self._announce(words)
-                told = {name: (each.kind, each.subject) for name, each in ledger.told.items()}
-                with suppress(OSError):
-                    file.write_text(json.dumps(told))
+            await asyncio.sleep(pause)
+            await self._app.embedder.probe()
+
+    async def _look(self, file: Path) -> None:
+        ledger, found = self._ledger, await find_troubles(self._app, _ASK_SECONDS)
+        broken, mended = ledger.news(out_of_sight(ledger.told, found) | found, time.monotonic())
+        if words := [t.as_broken for t in broken] + [t.as_mended for t in mended]:
+            await self._announce(words)
+            told = {name: (each.kind, each.subject) for name, each in ledger.told.items()}
+            with suppress(OSError):
+                file.write_text(json.dumps(told))
 
     async def _announce(self, words: Sequence[Callable[[Texts], str]]) -> None:
         for word in words:

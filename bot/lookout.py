@@ -9,6 +9,7 @@ from bot.troubles import Trouble, Troubles
 from router_core.errors import ModelError, StoreError
 from router_core.inference.library import short_name
 from router_core.inference.server import ModelServer
+from router_core.settings.servers import MAIN_SERVER
 
 _LOW_DISK_BYTES = 200 * 2**20
 
@@ -33,7 +34,7 @@ async def find_troubles(app: App, patience_seconds: float) -> Troubles:
 
 
 def out_of_sight(known: Troubles, found: Troubles) -> Troubles:
-    """The missing models of servers that are down, of which nothing new is known."""
+    """The missing or failing models of servers that are down, of which nothing new is known."""
     down = (name.removeprefix("server:") for name in found if name.startswith("server:"))
     theirs = tuple(f"model:{server}:" for server in down)
     return {name: trouble for name, trouble in known.items() if name.startswith(theirs)}
@@ -41,7 +42,9 @@ def out_of_sight(known: Troubles, found: Troubles) -> Troubles:
 
 async def _look_at_server(app: App, name: str, seconds: float) -> Troubles:
     server = app.fleet.queues[name].station.backend
-    if not (models := {role.model for role in app.fleet.roles_on(name)}):
+    models = {role.model for role in app.fleet.roles_on(name)}
+    embedder = app.embedder.model if name == MAIN_SERVER else ""
+    if not (models or embedder):
         return {}
     try:
         offered = await asyncio.wait_for(server.offered(), seconds)
@@ -50,4 +53,9 @@ async def _look_at_server(app: App, name: str, seconds: float) -> Troubles:
     if not isinstance(server, ModelServer):  # llama.cpp answers to any name
         return {}
     missing = (model for model in models if short_name(model) not in offered)
-    return {f"model:{name}:{model}": Trouble("model", model) for model in missing}
+    troubles = [Trouble("model", model) for model in missing]
+    if embedder and short_name(embedder) not in offered:
+        troubles.append(Trouble("embedder", embedder))
+    elif embedder and app.embedder.keeps_failing:
+        troubles.append(Trouble("embedder_failing", embedder))
+    return {f"model:{name}:{trouble.subject}": trouble for trouble in troubles}

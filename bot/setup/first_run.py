@@ -97,9 +97,10 @@ async def _set_up_models(
     if depth is not Depth.CHAT:
         offer_embedder = choosing and console.interactive and DEMO_MODEL not in lineup.values()
         await _pull_the_rest(setup, offer_embedder)
-    # A default embedder that is not there is simply off, and needs no warning on every run.
+    # A default embedder that was never pulled is simply off. One that has gone raises an alert.
+    is_a_choice = first_time or depth is Depth.AGAIN
     absent = missing([DEFAULT_EMBEDDER], await server.library.installed())
-    if "model_embed" not in own.model_fields_set:
+    if "model_embed" not in own.model_fields_set and (is_a_choice or not absent):
         save_setup(own.data_dir, {"model_embed": "" if absent else None})
 
 

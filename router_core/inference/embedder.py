@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from router_core.errors import ModelError, ModelTimeout
+from router_core.errors import ModelError, ModelMissing, ModelTimeout, ServerUnreachable
 from router_core.inference.server import ModelServer
 from router_core.memory.words import storable
 
@@ -21,6 +21,7 @@ _MAX_CHARS = 1000
 _RETRY_SECONDS = 60
 _BATCH_SECONDS = 60
 _QUERY_SECONDS = 10
+_FAILURES_IN_A_ROW = 3
 # Ollama adds none of the prefixes that these models were trained with: (query, document).
 _PREFIXES = {
     "embeddinggemma": ("task: search result | query: ", "title: none | text: "),
@@ -40,6 +41,27 @@ class Embedder:
             (pair for family, pair in _PREFIXES.items() if family in model.lower()), ("", "")
         )
         self._failed_at: float | None = None
+        self._failures = 0
+        self._probe_error: ModelError | None = None
+
+    @property
+    def keeps_failing(self) -> bool:
+        """It is installed and within reach, yet fails the probe or several requests in a row."""
+        return _is_the_models_fault(self._probe_error) or self._failures >= _FAILURES_IN_A_ROW
+
+    async def probe(self) -> None:
+        """Tries a word, unless it is known to work, so that no message is needed to find out."""
+        if not self.model or (self.dimensions and self._failed_at is None):
+            return
+        try:
+            vectors = await self._request(["probe"], _BATCH_SECONDS)
+        except ModelError as error:
+            self._probe_error = error
+            self._rest(error)
+        else:
+            # One word proves nothing about an embedder that fails only on real texts.
+            if self._probe_error or self._failed_at is None:
+                self._note_success(vectors)
 
     async def query(self, text: str) -> Vectors | None:
         """One message's vector, with little patience: a person is waiting."""
@@ -69,12 +91,21 @@ class Embedder:
                 seconds,
             )
         except ModelError as error:
-            if self._failed_at is None:
-                log.warning("No embeddings, so working on words alone. %s", error)
-            self._failed_at = time.monotonic()
+            if _is_the_models_fault(error):
+                self._failures += 1
+            self._rest(error)
             return None
-        self._failed_at, self.dimensions = None, vectors.shape[1]
+        self._note_success(vectors)
         return vectors
+
+    def _rest(self, error: ModelError) -> None:
+        if self._failed_at is None:
+            log.warning("No embeddings, so working on words alone. %s", error)
+        self._failed_at = time.monotonic()
+
+    def _note_success(self, vectors: Vectors) -> None:
+        self._failed_at, self._failures, self._probe_error = None, 0, None
+        self.dimensions = vectors.shape[1]
 
     async def _request(self, texts: Sequence[str], seconds: float) -> Vectors:
         try:
@@ -87,6 +118,10 @@ class Embedder:
         vectors = np.nan_to_num(np.asarray(rows, dtype=np.float32))
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
         return vectors
+
+
+def _is_the_models_fault(error: ModelError | None) -> bool:
+    return error is not None and not isinstance(error, ModelMissing | ServerUnreachable)
 
 
 async def _in_batches(

@@ -44,6 +44,15 @@ async def test_an_8_gb_gpu_gets_the_three_defaults_after_asking(models, gpu, con
     assert await lineup(console(SKIP_TOKEN)) == list(DEFAULTS)
 
 
+async def test_an_embedder_that_has_gone_is_not_turned_off_in_silence(models, gpu, console):
+    models.models = DEFAULTS | {"embeddinggemma": GB}
+    await lineup(console())
+    del models.models["embeddinggemma"]
+
+    await lineup(console())
+    assert load_settings().model_embed == "embeddinggemma"
+
+
 async def test_with_no_terminal_it_takes_the_smallest_choice(models, gpu, console):
     assert await lineup(console()) == [SMALL_MODEL] * 3
     assert models.pulled == [SMALL_MODEL]
