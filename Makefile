@@ -2,10 +2,13 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$python && break; done)
 BIN := .venv/bin
+NEWEST_PYTHON := 3.14
+NEWEST := .cache/python-$(NEWEST_PYTHON)
+MAIN_SUITE := --numprocesses 3 --dist loadfile -m "not real"
 # Builds write to standard error and read nothing, so `echo question | make run` is a clean pipe.
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check </dev/null >&2
 
-.PHONY: run voice mcp test lint format docs model recall-model tool-model bench
+.PHONY: run voice mcp test test-newest lint format docs model recall-model tool-model bench
 
 run: .venv/.runtime
 	@$(BIN)/strelka
@@ -19,8 +22,12 @@ mcp: .venv/.runtime
 	@echo "Installed. Declare your servers in strelka.toml: see docs/tools.md." >&2
 
 test: lint
-	$(BIN)/pytest --numprocesses 3 --dist loadfile -m "not real"
+	$(BIN)/pytest $(MAIN_SUITE)
 	$(BIN)/pytest -m real
+
+# A newer Python also gets newer releases of some libraries.
+test-newest: $(NEWEST)/.development
+	$(NEWEST)/bin/python -m pytest $(MAIN_SUITE)
 
 lint: .venv/.development
 	$(BIN)/ruff check .
@@ -65,3 +72,12 @@ $(BIN)/pip:
 	@echo "Installing Strelka and its development tools into .venv" >&2
 	@$(INSTALL) --editable '.[dev,mcp,voice]'
 	@touch $@ .venv/.runtime
+
+$(NEWEST)/bin/python:
+	@command -v micromamba >/dev/null || { echo "This needs micromamba; \`make test\` does not." >&2; exit 1; }
+	@echo "Installing Python $(NEWEST_PYTHON) into $(NEWEST)" >&2
+	@micromamba create --yes --quiet --prefix "$(CURDIR)/$(NEWEST)" --channel conda-forge python=$(NEWEST_PYTHON) pip >&2
+
+$(NEWEST)/.development: pyproject.toml | $(NEWEST)/bin/python
+	@$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,mcp,voice]' </dev/null >&2
+	@touch $@

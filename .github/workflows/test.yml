@@ -38,3 +38,16 @@ jobs:
         env:
           # The tests on real models then fail where they would otherwise skip.
           CI: "true"
+
+  test-newest:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Install micromamba, with which make gets the newest Python
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: make test-newest

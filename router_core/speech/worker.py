@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from typing import Any
 
 import av
 import numpy as np
@@ -16,6 +17,10 @@ from router_core.speech.language import choose_language
 _RATE = 16_000
 # FFmpeg also reads playlists, which would have it open whatever file or address they name.
 _CONTAINERS = "ogg,mp4,mp3,wav,flac,aac,amr,matroska"
+_OPTIONS: dict[str, Any] = {"container_options": {"format_whitelist": _CONTAINERS}}
+# PyAV 19, which needs Python 3.12, reads tags that are not UTF-8 and has dropped this argument.
+if int(av.__version__.partition(".")[0]) < 19:
+    _OPTIONS["metadata_errors"] = "ignore"
 
 
 def decode(audio: bytes) -> NDArray[np.float32]:
@@ -23,12 +28,7 @@ def decode(audio: bytes) -> NDArray[np.float32]:
     resampler = av.AudioResampler("s16", "mono", _RATE)
     pieces, samples = [], 0
     try:
-        with av.open(
-            io.BytesIO(audio),
-            "r",
-            container_options={"format_whitelist": _CONTAINERS},
-            metadata_errors="ignore",
-        ) as container:
+        with av.open(io.BytesIO(audio), "r", **_OPTIONS) as container:
             if not container.streams.audio:
                 raise SpeechError("silent")
             for frame in container.decode(container.streams.audio[0]):

@@ -92,6 +92,14 @@ def test_silence_noise_and_bad_files_never_reach_the_model(worker, tmp_path):
         assert problem(worker.transcribe, audio, "absent", "") == kind
 
 
+def test_a_recording_is_decoded_though_its_tags_are_not_utf_8(worker):
+    from tests.real.recordings import RATE, encode
+
+    tagged = encode(np.ones(RATE, np.int16), "flac", "flac", title="TITLE")
+    audio = tagged.replace(b"TITLE", "Песня".encode("cp1251"))
+    assert audio != tagged and len(worker.decode(audio)) == RATE
+
+
 def test_the_length_is_bounded_by_what_is_decoded(worker):
     from tests.real.recordings import RATE, encode
 

@@ -16,8 +16,9 @@ def video_note(sound):
     return encode(sound, "mp4", "aac", with_picture=True)
 
 
-def encode(sound, container, codec, with_picture=False):
+def encode(sound, container, codec, with_picture=False, title=""):
     with av.open(file := io.BytesIO(), "w", format=container) as output:
+        output.metadata["title"] = title
         tracks = []
         if with_picture:
             video = output.add_stream("mpeg4", rate=1, width=64, height=64)
