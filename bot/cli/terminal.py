@@ -16,6 +16,7 @@ from bot.json_lines import json_line
 from bot.locales import Texts
 from bot.reminders import deliver_reminders
 from bot.report import announce, notes, reply_object, turn_object
+from router_core.errors import StoreError
 from router_core.events import (
     ApprovalNeeded,
     Calling,
@@ -104,19 +105,19 @@ class Terminal:
         elif outcome and self._as_json and not parse_command(line):
             print_json(reply_object(outcome.text, self._place.session_id))
         elif outcome:
-            _show_reply(outcome, call.say, sys.stderr if self._as_json else sys.stdout)
+            await _show_reply(outcome, call.say, sys.stderr if self._as_json else sys.stdout)
 
     async def _show_notice(self, session_key: str, outcome: Outcome) -> None:
         if session_key == self._place.session_key:
             call = await self._call()
             reply = await notice(outcome, call)
             # Last, because the prompt replaces `sys.stderr` while it is shown.
-            _show_reply(reply, call.say, sys.stderr)
+            await _show_reply(reply, call.say, sys.stderr)
 
     async def _remind(self, session_key: str, reply: Reply) -> None:
         """Whichever session set it, it is for the person at this terminal."""
         say = (await self._call()).say
-        _show_reply(reply, say, sys.stderr)
+        await _show_reply(reply, say, sys.stderr)
 
     async def _show_turn(self, ask: Ask, call: Call) -> None:
         screen, say = self._screen, call.say
@@ -146,7 +147,7 @@ class Terminal:
                     case Finished(turn):
                         self._finish(turn, say)
                         for offer in await update_offers(turn.trace, call):
-                            _show_reply(offer, say, sys.stderr)
+                            await _show_reply(offer, say, sys.stderr)
                     case _:
                         assert_never(event)
 
@@ -192,14 +193,16 @@ def _choose_screen(as_json: bool) -> Screen:
     return Screen(streams)
 
 
-def _show_reply(reply: Reply, say: Texts, stream: TextIO) -> None:
+async def _show_reply(reply: Reply, say: Texts, stream: TextIO) -> None:
     lines = [_marked(reply)]
     lines += (f"  {button.command} — {button.label}" for row in reply.buttons for button in row)
     for file in reply.files:
         try:
-            lines.append(say("terminal.saved", path=save(file)))
+            lines.append(say("terminal.saved", path=await save(file)))
         except OSError as error:
             lines.append(say("terminal.not_saved", name=file.name, detail=error.strerror))
+        except StoreError as error:
+            lines.append(say("terminal.not_saved", name=file.name, detail=error))
     print(harmless("\n".join(lines)), file=stream, flush=True)
 
 

@@ -1,48 +1,72 @@
-"""The command that hands a person their data."""
+"""The command that hands a person their data. Its files are written as they are sent."""
 
-import asyncio
-import json
-from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
+from typing import IO, Any
+
+from pydantic import TypeAdapter
 
 from bot.commands.belongings import own_scopes
 from bot.commands.call import Call, File, Reply
 from router_core import __version__
 from router_core.types import ArchivedMessage, Author, utc_now
 
+_JSON = TypeAdapter[Any](Any)  # `json` is several times slower once it has to indent
+
 
 async def export(call: Call) -> Reply:
     """In a group, the conversation only."""
     store, place, files = call.app.store, call.place, []
+    if place.is_group and not call.is_admin:
+        return Reply(call.say("export.admins_only"))
     day = utc_now().astimezone(call.zone).date()
     for session in (await store.sessions.past(place))[:1]:
-        messages = await store.archive.conversation(session.id, scopes=[place.scope])
-        files.append(File(f"conversation-{day}.md", _as_markdown(messages, call).encode()))
+        files.append(File(f"conversation-{day}.md", partial(_write_markdown, call, session.id)))
     if place.is_group:
         return Reply(call.say("export.group" if files else "sessions.none"), files=tuple(files))
-    about: dict[str, object] = {
-        "strelka": __version__,
-        "exported_at": utc_now().isoformat(timespec="seconds"),
-    }
-    data = about | await store.export.tables(scopes=own_scopes(call))
+    member = None
     if place.front_end == "telegram":
-        data["member"] = asdict(await store.members.get(int(place.session_id.partition(":")[0])))
-    text = await asyncio.to_thread(json.dumps, data, ensure_ascii=False, indent=1)
-    files.append(File(f"strelka-{day}.json", text.encode()))
+        member = asdict(await store.members.get(int(place.session_id.partition(":")[0])))
+    files.append(File(f"strelka-{day}.json", partial(_write_json, call, member)))
     return Reply(call.say("export.both" if len(files) > 1 else "export.data"), files=tuple(files))
 
 
-def _as_markdown(messages: Sequence[ArchivedMessage], call: Call) -> str:
-    parts = []
-    for message in messages:
-        who = message.speaker or call.say(f"history.{message.author}")
-        # An answer is Markdown already. What a person wrote is not, and must stay as it is.
-        text = message.text if message.author is Author.ASSISTANT else _fenced(message.text)
-        if text.count("\n```") % 2 != text.startswith("```") and message.author is Author.ASSISTANT:
-            text += "\n```"  # one that was cut off
-        name = "".join(char for char in who if char.isalnum() or char in " -.'")
-        parts.append(f"## {name} · {message.at.astimezone(call.zone):%Y-%m-%d %H:%M}\n\n{text}\n")
-    return "\n".join(parts)
+def _write_json(call: Call, member: dict[str, Any] | None, stream: IO[bytes]) -> None:
+    now = utc_now().isoformat(timespec="seconds")
+    stream.write(f'{{\n "strelka": "{__version__}",\n "exported_at": "{now}"'.encode())
+    with call.app.store.export.snapshot() as snapshot:
+        for table, rows in snapshot.tables(scopes=own_scopes(call)):
+            stream.write(f',\n "{table}": ['.encode())
+            comma = b""
+            for row in rows:
+                stream.write(comma + b"\n  " + _indented(row, b"  "))
+                comma = b","
+            stream.write(b"\n ]" if comma else b"]")
+    if member:
+        stream.write(b',\n "member": ' + _indented(member, b" "))
+    stream.write(b"\n}")
+
+
+def _indented(value: object, margin: bytes) -> bytes:
+    return _JSON.dump_json(value, indent=1).replace(b"\n", b"\n" + margin)
+
+
+def _write_markdown(call: Call, session_id: int, stream: IO[bytes]) -> None:
+    with call.app.store.export.snapshot() as snapshot:
+        gap = ""
+        for message in snapshot.conversation(session_id, scope=call.place.scope):
+            stream.write((gap + _as_markdown(message, call)).encode())
+            gap = "\n"
+
+
+def _as_markdown(message: ArchivedMessage, call: Call) -> str:
+    who = message.speaker or call.say(f"history.{message.author}")
+    # An answer is Markdown already. What a person wrote is not, and must stay as it is.
+    text = message.text if message.author is Author.ASSISTANT else _fenced(message.text)
+    if text.count("\n```") % 2 != text.startswith("```") and message.author is Author.ASSISTANT:
+        text += "\n```"  # one that was cut off
+    name = "".join(char for char in who if char.isalnum() or char in " -.'")
+    return f"## {name} · {message.at.astimezone(call.zone):%Y-%m-%d %H:%M}\n\n{text}\n"
 
 
 def _fenced(text: str) -> str:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from aiogram import Bot
@@ -55,9 +56,11 @@ class Address:
 
 
 class Outbox:
-    def __init__(self, bot: Bot, pace: Pace) -> None:
+    def __init__(self, bot: Bot, pace: Pace, spool_dir: Path) -> None:
         self._bot = bot
         self.pace = pace
+        self.spool_dir = spool_dir
+        """Where a file waits while it is uploaded."""
         self.without_drafts: set[int] = set()
         self.drafts: dict[tuple[int, int], Address] = {}
         """Those of the answers that are being written, by chat and draft id."""

@@ -1,19 +1,22 @@
 """Sends a command's reply, with its buttons and files."""
 
-import asyncio
-import io
 import logging
+import shutil
 import zipfile
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from functools import partial
+from typing import IO
 
+from aiogram import Bot
 from aiogram.exceptions import TelegramAPIError
 from aiogram.methods import SendDocument, SendPhoto
-from aiogram.types import BufferedInputFile, InlineKeyboardButton, InlineKeyboardMarkup
+from aiogram.types import BufferedInputFile, InlineKeyboardButton, InlineKeyboardMarkup, InputFile
 
 from bot.commands.call import Button, File, Picture, Reply
+from bot.locales import Texts
 from bot.markup import Formatted, plain
 from bot.markup.formatted import Span
+from bot.spooling import chunks_of, spooled
 from bot.telegram.client import OUTAGES
 from bot.telegram.outbox import Address, Outbox
 from bot.telegram.press import Press
@@ -71,7 +74,8 @@ async def send_text(
 
 def enclosures(outbox: Outbox, to: Address, reply: Reply) -> Iterator[Send]:
     """What follows its text."""
-    yield from (partial(send_file, outbox, to, file) for file in reply.files)
+    for file in reply.files:
+        yield partial(send_file, outbox, to, file, Texts.for_text(reply.text))
     yield from (partial(send_letter, outbox, *letter) for letter in reply.letters)
     if reply.picture:
         yield partial(_send_picture, outbox, to, reply.picture)
@@ -99,15 +103,56 @@ async def send_letter(outbox: Outbox, chat_id: int, letter: Reply) -> None:
         log.info("Cannot write to chat %d: %s", chat_id, error)
 
 
-async def send_file(outbox: Outbox, to: Address, file: File) -> None:
-    if len(file.data) > _MAX_UPLOAD_BYTES:
-        file = await asyncio.to_thread(_zipped, file)
-    document = BufferedInputFile(file.data, file.name)
-    method = SendDocument(chat_id=to.chat_id, message_thread_id=to.topic, document=document)
+async def send_file(outbox: Outbox, to: Address, file: File, say: Texts | None = None) -> None:
+    """One that Telegram would refuse is zipped and, if that is not enough, cut into parts."""
+    async with spooled(file.write_to, outbox.spool_dir) as whole:
+        if (size := whole.tell()) <= _MAX_UPLOAD_BYTES:
+            await _upload(outbox, to, _FilePart(file.name, whole, 0, size))
+            return
+        async with spooled(partial(_zip, file.name, whole), outbox.spool_dir) as zipped:
+            await _send_archive(outbox, to, f"{file.name}.zip", zipped, say or Texts("en"))
+
+
+def _zip(name: str, source: IO[bytes], target: IO[bytes]) -> None:
+    source.seek(0)
+    with (
+        zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive,
+        archive.open(name, "w", force_zip64=True) as entry,
+    ):
+        shutil.copyfileobj(source, entry)
+
+
+async def _send_archive(
+    outbox: Outbox, to: Address, name: str, archive: IO[bytes], say: Texts
+) -> None:
+    if (size := archive.tell()) <= _MAX_UPLOAD_BYTES:
+        await _upload(outbox, to, _FilePart(name, archive, 0, size))
+        return
+    starts = range(0, size, _MAX_UPLOAD_BYTES)
+    for number, start in enumerate(starts, 1):
+        end = min(size, start + _MAX_UPLOAD_BYTES)
+        caption = say("export.part", number=number, total=len(starts), name=name)
+        await _upload(outbox, to, _FilePart(f"{name}.{number:03}", archive, start, end), caption)
+
+
+class _FilePart(InputFile):
+    """Read afresh for each attempt to upload it."""
+
+    def __init__(self, name: str, file: IO[bytes], start: int, end: int) -> None:
+        super().__init__(name)
+        self._chunks = partial(chunks_of, file, start, end)
+
+    async def read(self, bot: Bot) -> AsyncGenerator[bytes, None]:
+        async for chunk in self._chunks():
+            yield chunk
+
+
+async def _upload(outbox: Outbox, to: Address, part: _FilePart, caption: str | None = None) -> None:
+    method = SendDocument(
+        chat_id=to.chat_id,
+        message_thread_id=to.topic,
+        document=part,
+        caption=caption,
+        parse_mode=None,
+    )
     await outbox.insist(to, method, _UPLOAD_SECONDS)
-
-
-def _zipped(file: File) -> File:
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(file.name, file.data)
-    return File(f"{file.name}.zip", packed.getvalue())

@@ -37,7 +37,7 @@ async def serve(app: App, token: str, pace: Pace | None = None) -> None:
         me = await _wait_for_telegram(bot)
         await app.store.state.put(BOT_NAME, me.username)
         access, pairing = Access(app.settings, await app.owner_id()), Pairing(me.username or "")
-        outbox, menus = Outbox(bot, pace or Pace()), Menus(app, bot, access)
+        outbox, menus = Outbox(bot, pace or Pace(), app.settings.data_dir), Menus(app, bot, access)
         doorman, notices = Doorman(app, bot, outbox, access, pairing), Notices(app, outbox, access)
         warm_up = WarmUp(app.fleet)
         desk = Desk(app, Responder(app, bot, outbox, access, warm_up), doorman, menus)

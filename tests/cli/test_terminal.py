@@ -157,14 +157,24 @@ async def test_a_commands_file_is_saved_here(models):
     assert f"Saved to {saved}" in done.out and "Paris." in saved.read_text()
 
 
-def test_a_file_is_private_stays_in_the_folder_and_replaces_nothing():
+async def test_a_file_is_private_stays_in_the_folder_and_replaces_nothing():
     Path("chat.md").write_text("mine")
     Path("chat-2.md").symlink_to("elsewhere")
 
-    saved = save(File("../chat.md", b"new"))
+    saved = await save(File("../chat.md", b"new"))
 
     assert (saved, saved.read_text()) == (Path.cwd() / "chat-3.md", "new")
     assert saved.stat().st_mode & 0o777 == 0o600 and Path("chat.md").read_text() == "mine"
+
+
+async def test_a_file_that_cannot_be_finished_is_removed():
+    def write(stream):
+        stream.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    with pytest.raises(OSError, match="No space"):
+        await save(File("chat.md", write))
+    assert not Path("chat.md").exists()
 
 
 def test_code_is_highlighted_and_never_rewrapped():

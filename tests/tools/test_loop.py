@@ -365,7 +365,8 @@ async def test_a_persons_calls_are_erased_with_them(lab, models):
     app = await lab()
     models.script(calling("calculate", expression="31337 * 2"), "It is 7006652.")
     await turn_of(app, SUM, GUEST)
-    assert len((await app.store.export.tables(scopes=[GUEST.scope]))["tool_calls"]) == 1
+    with app.store.export.snapshot() as snapshot:
+        assert len(list(dict(snapshot.tables(scopes=[GUEST.scope]))["tool_calls"])) == 1
     await app.store.belongings.erase(scopes=[GUEST.scope])
     assert b"31337" not in stored_bytes(app)
 
