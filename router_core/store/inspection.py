@@ -37,7 +37,8 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     # On closing, a writer would fold a log into the file, and a reader would leave a new log.
     mode = "ro" if beside(path, "-wal").exists() else "rw"
     address = f"{path.absolute().as_uri()}?mode={mode}"
-    with closing(sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, uri=True)) as db:
+    db = sqlite3.connect(address, timeout=BUSY_SECONDS, isolation_level=None, uri=True)
+    with closing(db):
         db.execute("BEGIN")
         yield db
 

@@ -116,7 +116,8 @@ def _between(start: Moment, end: Moment) -> str:
         text += f" That is {_counted(year=months // 12, month=months % 12, day=rest)}."
     if days >= 7:
         text += f" In weeks: {_counted(week=days // 7, day=days % 7)}."
-    working = np.busday_count(np.datetime64(first) + 1, np.datetime64(last) + 1)
+    day = np.timedelta64(1, "D")
+    working = np.busday_count(np.datetime64(first) + day, np.datetime64(last) + day)
     return f"{text} Working days after the first date: {working} ({_NO_HOLIDAYS})."
 
 
