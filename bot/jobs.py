@@ -30,7 +30,6 @@ async def prune_sessions(app: App) -> None:
     await refresh_usage(app)  # the statistics come from the traces that are about to go
     now = utc_now()
     idle_since = now - timedelta(days=app.settings.session_idle_days)
-    await app.store.documents.drop_attachments(idle_since)
     await app.store.reminders.prune(now)
     if pruned := await app.store.sessions.prune(idle_since, now):
         log.info("Closed %d idle sessions; their messages stay in the archive.", pruned)

@@ -8,9 +8,21 @@ from typing import assert_never
 from bot.locales import Texts
 from bot.tool_report import call_problems, call_text, calls_made, use_line, use_object
 from router_core.events import Calling, Correcting, Escalated, Failed, Waiting
-from router_core.types import Ending, Fault, FaultKind, Omission, Route, Trace, Turn, Verdict
+from router_core.types import (
+    Ending,
+    Excerpt,
+    Fault,
+    FaultKind,
+    Omission,
+    Route,
+    Trace,
+    Turn,
+    Verdict,
+)
 
 _PLACES_CITED = 4
+_RANGES_SHOWN = 6
+_NAMES_SHOWN = 5
 
 
 def announce(event: Waiting | Escalated | Correcting | Calling | Failed, say: Texts) -> str:
@@ -67,7 +79,7 @@ def _remarks(trace: Trace, say: Texts) -> list[str]:
     ):
         found.append(say(f"note.{trace.ending}"))
     found += [say("note.outdated", id=update.fact_id) for update in trace.updates]
-    return found + _sources(trace, say)
+    return found + _sources(trace, say) + _partly_seen(trace, say)
 
 
 def cautions(trace: Trace, say: Texts) -> list[str]:
@@ -75,7 +87,7 @@ def cautions(trace: Trace, say: Texts) -> list[str]:
     found = _unseen(trace, say)
     if trace.verdict is Verdict.FLAGGED:
         found.append(say("note.flagged", faults=_faults(trace.faults, say)))
-    return found + _warning(trace, say)
+    return found + _partly_seen(trace, say) + _warning(trace, say)
 
 
 def _unseen(trace: Trace, say: Texts) -> list[str]:
@@ -101,21 +113,49 @@ def _sources(trace: Trace, say: Texts) -> list[str]:
         if pages := sorted({each.page for each in cited if each.page}):
             where = say("note.pages", pages=ranges(pages))
         elif headings := list(dict.fromkeys(each.heading for each in cited if each.heading)):
-            more = ["…"] * (len(headings) > _PLACES_CITED)
-            where = ", ".join([*(f"«{each}»" for each in headings[:_PLACES_CITED]), *more])
+            where = _listed([f"«{each}»" for each in headings], _PLACES_CITED)
         else:
             where = say("note.from_line", line=cited[0].line or 1)
         found.append(say("note.source", name=name, where=where))
+    return found
+
+
+def _partly_seen(trace: Trace, say: Texts) -> list[str]:
+    found = [_excerpt(each, say) for each in trace.excerpts if each.ranges]
+    if unseen := [each.name for each in trace.excerpts if not each.ranges]:
+        found.append(say("note.nothing_seen", names=_listed(unseen, _NAMES_SHOWN)))
     if trace.parts_seen:
         found.append(say("note.parts_seen", seen=trace.parts_seen[0], total=trace.parts_seen[1]))
     return found
 
 
+def _excerpt(excerpt: Excerpt, say: Texts) -> str:
+    key = "note.parts_of_units"
+    if excerpt.whole:
+        key = "note.units_and_parts" if excerpt.partly else "note.units"
+    return say(
+        key,
+        name=excerpt.name,
+        whole=excerpt.whole,
+        partly=excerpt.partly,
+        total=say(f"out_of.{excerpt.unit}", count=excerpt.total),
+        ranges=_listed([_stretch(first, last) for first, last in excerpt.ranges], _RANGES_SHOWN),
+    )
+
+
 def ranges(numbers: Sequence[int], most: int | None = None) -> str:
     """As "2, 5–7", with an ellipsis after the `most`."""
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
-    shown = [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs[:most]]
-    return ", ".join(shown + ["…"] * (len(shown) < len(runs)))
+    return _listed([_stretch(run[0], run[-1]) for run in runs], most)
+
+
+def _stretch(first: int, last: int) -> str:
+    return f"{first}–{last}" if first < last else str(first)
+
+
+def _listed(items: Sequence[str], most: int | None) -> str:
+    shown = items[:most]
+    return ", ".join([*shown, "…"] if len(shown) < len(items) else shown)
 
 
 def _warning(trace: Trace, say: Texts) -> list[str]:
@@ -166,9 +206,10 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
     trace, english = turn.trace, Texts()
     route = english("why.route", role=trace.route.role, reason=_reason(trace.route, english))
     in_its_language = Texts.for_text(turn.answer)
+    warnings = _partly_seen(trace, in_its_language) + _warning(trace, in_its_language)
     return {
         "session_id": session_id,
-        "answer": "\n\n".join([turn.answer, *_warning(trace, in_its_language)]),
+        "answer": "\n\n".join([turn.answer, *warnings]),
         "role": trace.role,
         "model": trace.model,
         "scores": {role: round(score, 4) for role, score in trace.route.scores.items()},

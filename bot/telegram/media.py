@@ -17,6 +17,7 @@ from bot.commands.documents import receive
 from bot.telegram.client import OUTAGES
 from bot.telegram.outbox import outage_wait
 from router_core.images import LONGEST_SIDE, MAX_IMAGES, as_jpeg
+from router_core.prompt.escaping import escape_name
 from router_core.speech import MAX_SPEECH_SECONDS, SpeechError
 
 log = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ class Media:
     keeps_documents: bool = False
     images: list[bytes] = field(default_factory=list)
     documents: list[str] = field(default_factory=list)
+    """Their names, escaped for a message's text."""
     refusals: set[str] = field(default_factory=set)
 
     async def take(self, message: Message) -> str:
@@ -95,12 +97,14 @@ class Media:
 
     async def _read(self, document: Document) -> None:
         name = document.file_name or "file"
-        if name in self.documents:  # "compare these two", and both are called config.yaml
+        if (
+            escape_name(name) in self.documents
+        ):  # "compare these two", and both are called config.yaml
             name = f"{len(self.documents) + 1}-{name}"
         call = replace(self.call, argument="keep" * self.keeps_documents)
-        receipt, is_read = await receive(call, name, await self._fetch(document))
-        if is_read:
-            self.documents.append(name)
+        receipt, stored_as = await receive(call, name, await self._fetch(document))
+        if stored_as:
+            self.documents.append(escape_name(stored_as))
         else:
             self.refusals.add(receipt.text)
         await self.tell(receipt)

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
+from router_core.documents.tables import Table
 from router_core.documents.values import Line, Piece
 from router_core.prompt.logs import kind_of, trouble_in
 
 PASSAGE_CHARS = 700
+ROW_CHARS = 4 * PASSAGE_CHARS
+"""A longer row of a table is cut like any text."""
 _HEADING_CHARS = 80
 _MAX_ALARMS = 200
 _MOMENT = re.compile(r".{0,50}?\d\d:\d\d:\d\d|\[ *\d+\.\d+\]")
@@ -59,21 +63,40 @@ def by_errors(rows: Sequence[str]) -> Iterator[Piece]:
     yield from by_size(rows[start:], start + 1)
 
 
+def by_rows(lines: Sequence[str], table: Table) -> Iterator[Piece]:
+    """Between a table's rows, so that every value stays in its column."""
+    cuts, size = [0], 0
+    for row in table.rows:
+        chars = sum(len(lines[at]) + 1 for at in row)
+        if size and size + chars > PASSAGE_CHARS:
+            cuts.append(row.start)
+            size = 0
+        size += chars
+    for start, end in pairwise([*cuts, len(lines)]):
+        text = "\n".join(line.rstrip() for line in lines[start:end]).rstrip()
+        if not text or len(text) > ROW_CHARS:
+            yield from by_size(lines[start:end], start + 1)
+        else:
+            last, text = start + 1 + text.count("\n"), text.lstrip("\n")
+            yield Piece(text, line=last - text.count("\n"), last_line=last)
+
+
 def by_size(rows: Iterable[str], first_line: int = 1) -> Iterator[Piece]:
-    held, size, start = list[str](), 0, first_line
+    held, size, start, last = list[str](), 0, first_line, 0
     for number, row in enumerate(rows, first_line):
         for part in _parts(row.rstrip()):
             ends_paragraph = not part and size > 0.6 * PASSAGE_CHARS
             # A heading or a short lead-in stays with the long line that follows it.
-            if ends_paragraph or (size + len(part) > PASSAGE_CHARS and size > _HEADING_CHARS):
-                yield Piece("\n".join(held).rstrip(), line=start)
+            is_full = size + len(part) > PASSAGE_CHARS and size > _HEADING_CHARS
+            if held and (ends_paragraph or is_full or last == number):
+                yield Piece("\n".join(held).rstrip(), line=start, last_line=last)
                 held, size = [], 0
             if held or part:
-                start = start if held else number
+                start, last = start if held else number, number if part else last
                 held.append(part)
                 size += len(part) + 1
     if held:
-        yield Piece("\n".join(held).rstrip(), line=start)
+        yield Piece("\n".join(held).rstrip(), line=start, last_line=last)
 
 
 def _parts(row: str) -> Iterator[str]:
@@ -83,6 +106,7 @@ def _parts(row: str) -> Iterator[str]:
         end = start + PASSAGE_CHARS
         gaps = (row.rfind(gap, end - PASSAGE_CHARS // 2, end) for gap in (". ", " ", ","))
         end = next((at + 1 for at in gaps if at > 0), end)
-        yield row[start:end].strip()
+        if part := row[start:end].strip():
+            yield part
         start = end
     yield row[start:].strip() if start else row

@@ -119,7 +119,7 @@ def _level(outline: str) -> int:
 
 
 def _lines(events: Iterator[_Event], levels: dict[str, int]) -> Iterator[Line]:
-    parts, level, rows_open = list[str](), 0, 0
+    parts, level, rows_open, after_table = list[str](), 0, 0, False
     for event in events:
         match event:
             case "t", str(text):
@@ -130,6 +130,8 @@ def _lines(events: Iterator[_Event], levels: dict[str, int]) -> Iterator[Line]:
                 level = levels.get(style, 0)
             case "outlineLvl", {"val": str(outline)}:
                 level = _level(outline)
+            case "tbl", dict() if after_table and not rows_open:
+                yield Line("")  # or the two tables would read as one
             case "tr", dict():
                 rows_open += 1
             case "tc", dict():
@@ -140,8 +142,9 @@ def _lines(events: Iterator[_Event], levels: dict[str, int]) -> Iterator[Line]:
                 rows_open -= 1
             case "tr", None:
                 yield Line("".join(parts) + "|")
-                parts, level, rows_open = [], 0, 0
+                parts, level, rows_open, after_table = [], 0, 0, True
             case "p", None:
                 if text := "".join(parts).strip():
                     yield Line(text, level)
+                    after_table = False
                 parts, level = [], 0

@@ -1,5 +1,6 @@
 """The documents that a turn may consult, and their upkeep."""
 
+import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from datetime import datetime
 
 from router_core.documents import mentions
 from router_core.documents.folders import Watcher
+from router_core.documents.measuring import measure
 from router_core.documents.quoting import Quota, spread
 from router_core.documents.search import Search, matching, on_the_subject
 from router_core.documents.values import Document, Refusal
@@ -16,7 +18,7 @@ from router_core.memory.history.sketches import packed
 from router_core.memory.words import words
 from router_core.store import Store
 from router_core.store.passages import View
-from router_core.types import DocumentPassage, Scope, utc_now
+from router_core.types import DocumentPassage, Recalled, Scope, utc_now
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +35,8 @@ class Library:
         self._embedder = embedder
         self._search = Search(self._index, embedder.model, calibration)
         self._away: set[int] = set()
-        self._keys: set[str] = set()
+        self._skipped: set[tuple[str, Refusal]] = set()
+        self._measuring = asyncio.Lock()
         self.watcher = Watcher(self._store)
 
     async def consult(
@@ -47,17 +50,18 @@ class Library:
         in_use: Sequence[int],
         earlier_question: str,
         tokens: int,
-    ) -> tuple[DocumentPassage, ...]:
+    ) -> Recalled:
         """Best first. Unless a document is in focus, only what is clearly on the subject."""
         view = View(scopes, session_id)
         if not (size := await self._index.size(view)):
-            return ()
+            return Recalled()
+        await self._measure_missing()
         question = _without_paste(question)
         named = mentions.named(question, await self._store.titled_in(words(question), view))
         fresh = await self._store.attachments(view, attached_since)
         used = await self._store.by_id(in_use, view) if in_use else []
         used = [each for each in used if not mentions.is_hidden(each, [*named, *fresh])]
-        focus = list(dict.fromkeys([*named, *fresh, *used]))[:_MAX_IN_FOCUS]
+        focus = list(dict.fromkeys([*named, *fresh, *used]))
         if not focus and mentions.points_at_a_file(question):
             focus = named = (await self._store.attachments(view))[:1]
 
@@ -69,7 +73,8 @@ class Library:
             clear = on_the_subject(question, hits)
             elsewhere = [each for each in clear if each.citation.document_id not in ids]
         # What was asked for by name is never crowded out by the rest.
-        for group in (named, [each for each in focus if each not in named]):
+        quotable = focus[:_MAX_IN_FOCUS]
+        for group in (quotable[: len(named)], quotable[len(named) :]):
             long = [each for each in group if not await self._take_whole(each, quota, view)]
             for done, document in enumerate(long):
                 part = Quota(quota.left // (len(long) - done) * (3 if elsewhere else 4) // 4)
@@ -77,7 +82,7 @@ class Library:
                 await self._take_parts(document, question, earlier, vector, part, view)
                 quota.take_all(part.taken)
         quota.take(elsewhere, _UNASKED_TOKENS, _UNASKED_PASSAGES)
-        return tuple(quota.taken)
+        return Recalled(documents=(*quota.taken,), in_focus=tuple(each.extent for each in focus))
 
     async def search(
         self, query: str, vector: Vectors | None, *, scopes: Sequence[Scope], session_id: int
@@ -86,6 +91,7 @@ class Library:
         view = View(scopes, session_id)
         if not (size := await self._index.size(view)):
             return []
+        await self._measure_missing()
         hits = await self._search.hits(query, vector, view, size)
         return [hit.passage for hit in hits if hit.coverage >= 0.3 or hit.closeness >= 0.6]
 
@@ -100,12 +106,17 @@ class Library:
 
     async def sync_folders(self) -> None:
         await self._store.sweep(utc_now())
+        await self._measure_missing()
         for folder in await self._store.folders(scopes=await self._store.folder_scopes()):
             report = await self.watcher.sync(folder)
             for name, reason in report.skipped.items():
-                if reason is Refusal.PRIVATE_KEY and name not in self._keys:
-                    self._keys.add(name)
+                if (name, reason) in self._skipped:
+                    continue
+                self._skipped.add((name, reason))
+                if reason is Refusal.PRIVATE_KEY:
                     log.warning("%s holds a private key, so it is not read.", name)
+                elif name in report.removed or reason is not Refusal.UNKNOWN_TYPE:
+                    log.warning("%s is not read (%s). `strelka docs add` says why.", name, reason)
             if not report.is_away:
                 self._away.discard(folder.id)
             elif folder.files and folder.id not in self._away:
@@ -115,6 +126,18 @@ class Library:
                     "Mount it, or run `strelka docs remove` on it.",
                     folder.path,
                 )
+
+    async def _measure_missing(self) -> None:
+        """The documents that an earlier release stored."""
+        async with self._measuring:
+            while documents := await self._store.unmeasured():
+                measures = {}
+                for each in documents:
+                    pieces = await self._index.pieces(each)
+                    measures[each.id] = await asyncio.to_thread(
+                        measure, each.name, pieces, each.lines, each.pages
+                    )
+                await self._store.put_measures(measures)
 
     async def _take_whole(self, document: Document, quota: Quota, view: View) -> bool:
         return document.chars <= _MAX_CHARS_PER_TOKEN * quota.left and quota.take_all(

@@ -8,7 +8,6 @@ from router_core.documents.reading import plain_name
 from router_core.documents.values import Document, title_of
 from router_core.memory.words import normalise
 
-_MAX_NAMED = 3
 _KIND = (
     r"(?:file|document|doc|pdf|log|config|attachment|note|пдф\w*|вложени\w+|заметк\w+"
     r"|(?:файл|документ|лог|конфиг)(?:а|е|у|ом|и|ы|ах|ов|ам)?)"
@@ -44,7 +43,7 @@ def named(question: str, candidates: Sequence[Document]) -> list[Document]:
     for precision, each in scored:
         best[each.title] = max(best[each.title], precision)
     found = [each for precision, each in scored if precision == best[each.title]]
-    return [each for each in found if not is_hidden(each, found)][:_MAX_NAMED]
+    return [each for each in found if not is_hidden(each, found)]
 
 
 def is_hidden(document: Document, others: Sequence[Document]) -> bool:

@@ -15,7 +15,7 @@ class Quota:
 
     def take_all(self, passages: Sequence[DocumentPassage]) -> bool:
         """All of them, or none."""
-        if (cost := sum(map(_cost, passages))) > self.left:
+        if (cost := _cost(passages)) > self.left:
             return False
         self.left -= cost
         self.taken += passages
@@ -29,7 +29,7 @@ class Quota:
         texts = {each.text for each in self.taken}
         for passage in passages:
             count = len(self.taken) - before
-            fits = count < most and (not count or self.left - _cost(passage) >= floor)
+            fits = count < most and (not count or self.left - _cost([passage]) >= floor)
             if fits and passage.text not in texts and self.take_all([passage]):
                 texts.add(passage.text)
 
@@ -40,7 +40,7 @@ class Quota:
         ends: Sequence[DocumentPassage],
     ) -> None:
         """Each kind has its share, so that none crowds out the start and the end."""
-        reserved = min(sum(map(_cost, ends[:2])), self.left // 2)
+        reserved = min(_cost(ends[:2]), self.left // 2)
         self.left -= reserved
         self.take(matches, self.left * (0.4 if errors else 1))
         self.take(errors)
@@ -59,5 +59,9 @@ def _scattered(depth: int) -> list[int]:
     return sorted(range(1, 2**depth, 2), key=lambda odd: f"{odd:0{depth}b}"[::-1])
 
 
-def _cost(passage: DocumentPassage) -> int:
-    return TokenScale().count(passage.text) + _LABEL_TOKENS
+def _cost(passages: Sequence[DocumentPassage]) -> int:
+    """Rows that follow each other share one header."""
+    shown, count = {(each.extent, each.position) for each in passages}, TokenScale().count
+    starts = (each for each in passages if (each.extent, each.position - 1) not in shown)
+    headers = sum(count(each.header) for each in starts if each.header)
+    return headers + sum(count(each.text) + _LABEL_TOKENS for each in passages)

@@ -11,7 +11,9 @@ from pathlib import PurePosixPath
 from router_core.documents import cutting
 from router_core.documents.docx import docx_lines
 from router_core.documents.markdown import markdown_lines, other_names
+from router_core.documents.measuring import measure
 from router_core.documents.pdf import pdf_pages
+from router_core.documents.tables import find_table
 from router_core.documents.terms import indexed
 from router_core.documents.values import (
     MAX_CHARS,
@@ -67,6 +69,8 @@ def _read(name: str, data: bytes) -> Reading:
     if suffix in (".md", ".markdown", ".mdx"):
         pieces = cutting.by_headings(markdown_lines(text))
         return _reading(name, pieces, len(rows), other_names(text))
+    if table := find_table(name, rows):
+        return _reading(name, cutting.by_rows(rows, table), len(rows))
     if cutting.is_log(name, rows):
         return replace(_reading(name, cutting.by_errors(rows), len(rows)), is_log=True)
     return _reading(name, cutting.by_size(rows), len(rows))
@@ -105,10 +109,12 @@ def _read_pdf(name: str, data: bytes) -> Reading:
         if number not in blank
         for piece in cutting.by_size(page.split("\n"))
     )
-    return replace(_reading(name, pieces, 0), pages=len(pages), blank_pages=tuple(sorted(blank)))
+    return replace(_reading(name, pieces, 0, pages=len(pages)), blank_pages=tuple(sorted(blank)))
 
 
-def _reading(name: str, found: Iterable[Piece], lines: int, aliases: str = "") -> Reading:
+def _reading(
+    name: str, found: Iterable[Piece], lines: int, aliases: str = "", pages: int | None = None
+) -> Reading:
     pieces = list(islice(found, MAX_PASSAGES + 1))
     if not pieces:
         raise Refused(Refusal.EMPTY)
@@ -119,7 +125,7 @@ def _reading(name: str, found: Iterable[Piece], lines: int, aliases: str = "") -
         (indexed(_searchable(piece.text)), indexed(f"{subject} {piece.heading}"))
         for piece in pieces
     ]
-    return Reading(name, pieces, index, lines)
+    return Reading(name, pieces, index, measure(name, pieces, lines, pages), lines, pages)
 
 
 def _searchable(text: str) -> str:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import PurePosixPath
 
 from router_core.memory.words import words
-from router_core.types import Scope
+from router_core.types import Extent, Scope, Span, Unit
 
 MAX_CHARS = 20 * 2**20
 MAX_LINES = 1_000_000
@@ -50,6 +50,16 @@ class Piece:
     heading: str = ""
     line: int | None = None
     alarm: int = 0
+    last_line: int | None = None
+
+
+@dataclass(frozen=True)
+class Measures:
+    unit: Unit
+    total: int
+    spans: list[Span]
+    headers: list[str]
+    """Like `spans`, one for each piece."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +68,7 @@ class Reading:
     pieces: list[Piece]
     index: list[tuple[str, str]]
     """For each piece, the searchable terms of its text and of its subject."""
+    measures: Measures
     lines: int
     pages: int | None = None
     blank_pages: tuple[int, ...] = ()
@@ -84,6 +95,16 @@ class Document:
     digest: str
     path: str
     """Empty unless it was added from the command line."""
+    author: str | None
+    session_id: int | None
+    added_at: str
+    unit: Unit | None
+    """None, as is the count, until a document from an earlier release has been measured."""
+    unit_count: int | None
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(self.id, self.name, self.unit or "lines", self.unit_count or self.lines)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What memory puts into a prompt: the session's window, and what a message calls to mind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from router_core.documents.library import Library
 from router_core.inference.embedder import Vectors
@@ -13,7 +13,7 @@ from router_core.prompt.tokens import TokenScale
 from router_core.routing.pictures import still_about_pictures
 from router_core.settings import Settings
 from router_core.store import Store
-from router_core.types import Ask, DocumentPassage, Passage, Place, Recalled, Route, Session, Window
+from router_core.types import Ask, Passage, Place, Recalled, Route, Session, Window
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,9 @@ class Recollection:
         facts = await self.facts.recall(
             ask.text, vector, window.exchanges, scopes=ask.place.readable
         )
-        return Recalled(
-            tuple(facts),
-            await self._passages(ask, vector, window),
-            await self._documents(ask, vector, session, window, route),
-        )
+        passages = await self._passages(ask, vector, window)
+        documents = await self._documents(ask, vector, session, window, route)
+        return replace(documents, facts=tuple(facts), passages=passages)
 
     async def images(
         self, ask: Ask, session: Session, window: Window, route: Route
@@ -57,7 +55,7 @@ class Recollection:
 
     async def _documents(
         self, ask: Ask, vector: Vectors | None, session: Session, window: Window, route: Route
-    ) -> tuple[DocumentPassage, ...]:
+    ) -> Recalled:
         last, settings = next(reversed(window.exchanges), None), self.settings
         budget = Budget(settings.prompt_tokens, settings.context_tokens, TokenScale())
         return await self.library.consult(

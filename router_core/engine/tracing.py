@@ -1,18 +1,13 @@
 """Writes down how an answer came about. Pure."""
 
-from collections import Counter
-from collections.abc import Sequence
-
 from router_core.engine.answering import Answering
 from router_core.engine.drafting import Draft
 from router_core.memory.phrases import promises_memory
-from router_core.prompt.blocks import in_reading_order
+from router_core.prompt.documents import in_reading_order
 from router_core.tools.loop import ToolLoop
 from router_core.tools.tool import Tool
-from router_core.types import Ask, CallOutcome, DocumentPassage, Route, Trace
+from router_core.types import Ask, CallOutcome, Route, Trace
 from router_core.verify.risks import destructive_commands
-
-_A_FEW_PASSAGES = 4
 
 
 def trace_of(
@@ -52,7 +47,7 @@ def trace_of(
         omission=prompt.omission,
         images=len(ask.images),
         citations=tuple(passage.citation for passage in documents),
-        parts_seen=_parts_seen(documents),
+        excerpts=prompt.excerpts,
         tools_offered=() if tools.was_refused else tuple(tools.offered),
         tools=tuple(tools.uses),
         lacked_tools=tools.was_refused and any(map(_cannot_be_guessed, tools.offered.values())),
@@ -61,10 +56,3 @@ def trace_of(
 
 def _cannot_be_guessed(tool: Tool) -> bool:
     return tool.reaches_outside or not tool.read_only or tool.name == "list_reminders"
-
-
-def _parts_seen(passages: Sequence[DocumentPassage]) -> tuple[int, int] | None:
-    """A search quotes a few passages. More mean that the document itself was the subject."""
-    seen = Counter((passage.citation.document_id, passage.out_of) for passage in passages)
-    cut = ((count, total) for (_, total), count in seen.items() if _A_FEW_PASSAGES < count < total)
-    return next(cut, None)

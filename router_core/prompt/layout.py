@@ -11,7 +11,6 @@ from functools import partial
 
 from router_core.prompt.blocks import (
     clock,
-    documents_block,
     history_block,
     memory_block,
     own_instructions,
@@ -19,11 +18,22 @@ from router_core.prompt.blocks import (
     within,
 )
 from router_core.prompt.budget import Budget
+from router_core.prompt.documents import documents_block, excerpts
 from router_core.prompt.folding import Kept, fold
 from router_core.prompt.head import Head, fit_head
 from router_core.prompt.logs import condense
 from router_core.prompt.tokens import IMAGE_TOKENS, TokenScale, shorten
-from router_core.types import Ask, ChatMessage, Exchange, Omission, Recalled, Window, WindowChange
+from router_core.types import (
+    Ask,
+    ChatMessage,
+    DocumentPassage,
+    Excerpt,
+    Exchange,
+    Omission,
+    Recalled,
+    Window,
+    WindowChange,
+)
 
 _MAX_ANSWER_TOKENS = 4096
 _MIN_ANSWER_TOKENS = 512  # with images, whose tokens are only a guess
@@ -43,6 +53,7 @@ class Prompt:
     question_shortened: bool
     system_shortened: bool
     omission: Omission | None
+    excerpts: tuple[Excerpt, ...]
 
 
 def fit_prompt(
@@ -71,24 +82,33 @@ def fit_prompt(
     free = budget.context_tokens - budget.answer_reserve - fixed
     free -= min(IMAGE_TOKENS * len(ask.images), free * 9 // 10)
     free -= min(schema_tokens + budget.result_tokens, free * 3 // 4) if schema_tokens else 0
-    question, omission = condense(ask.text, free, scale)
+    # However long the question, there is room to say that its documents did not fit.
+    _, unseen = _fit_documents(Recalled(in_focus=recalled.in_focus), (), ask.text, 0, scale)
+    question, omission = condense(ask.text, free - (scale.count(unseen) if unseen else 0), scale)
     free -= scale.count(question)
-    cited = partial(documents_block, question=question)
-    if documents := within(recalled.documents, cited, free * 3 // 4, scale):
-        free -= scale.count(cited(documents))
+    documents, cited = _fit_documents(recalled, (), question, free * 3 // 4, scale)
+    free -= scale.count(cited) if cited else 0
     room = min(budget.ceiling - fixed, free)
     kept = fold(window.exchanges, room, free - room, budget, zone)
 
     # The hot set: what this conversation has recalled and still has in its window.
     hot = {fact.id for each in kept.exchanges for fact in each.quoted.facts if not kept.is_cut}
     warm = tuple(fact for fact in offered.facts if fact.id not in hot)
-    quoted = Recalled(warm, offered.passages, documents)
+    quoted = Recalled(warm, offered.passages, documents, recalled.in_focus)
     asked = replace(question_message(time, quoted, question, zone), images=ask.images)
     messages = (head.message, *kept.messages, asked)
+    in_focus = recalled.in_focus
     for message in then:
         share = (budget.context_tokens - schema_tokens - scale.count_messages(messages)) // 3
         share += share * (message.role == "tool")  # an answer about a result is short
-        messages += (replace(message, content=shorten(message.content, share, scale)),)
+        if message.documents:
+            its_own = tuple(dict.fromkeys(each.extent for each in message.documents))
+            found = Recalled(documents=message.documents, in_focus=its_own)
+            fitting, content = _fit_documents(found, documents, question, share, scale)
+            documents, in_focus = (*dict.fromkeys(documents + fitting),), in_focus + its_own
+        else:
+            content = shorten(message.content, share, scale)
+        messages += (replace(message, content=content),)
     tokens = scale.count_messages(messages) + schema_tokens
     shown = {fact.id for fact in (*offered.facts, *head.anchors)}
     return Prompt(
@@ -104,12 +124,13 @@ def fit_prompt(
         kept,
         WindowChange(
             facts=tuple(fact for fact in recalled.facts if fact.id in shown),
-            quoted=quoted,
+            quoted=replace(quoted, documents=documents),
             dropped=tuple(window.exchanges[: len(window.exchanges) - len(kept.exchanges)]),
         ),
         question_shortened=question != ask.text,
         system_shortened=system != ask.steering.system,
         omission=omission,
+        excerpts=tuple(excerpts(documents, in_focus)),
     )
 
 
@@ -122,6 +143,26 @@ def due_to_fold(
         replace(ask, text=""), window, Recalled(), budget, zone, instructions, reserve=reserve
     )
     return prompt.change.dropped
+
+
+def _fit_documents(
+    found: Recalled,
+    earlier: Sequence[DocumentPassage],
+    question: str,
+    tokens: int,
+    scale: TokenScale,
+) -> tuple[tuple[DocumentPassage, ...], str]:
+    """The passages that fit, and their block, whose counts include the `earlier` ones."""
+
+    def block(passages: Sequence[DocumentPassage]) -> str:
+        seen = [*(each for each in earlier if each.extent in found.in_focus), *passages]
+        return documents_block(passages, question, excerpts(seen, found.in_focus))
+
+    # A whole document needs no notice, so it may fit where all but its last passage would not.
+    if scale.count(whole := block(found.documents)) <= tokens:
+        return found.documents, whole
+    fitting = within(found.documents, block, tokens, scale)
+    return fitting, block(fitting)
 
 
 def _within_budget(

@@ -1,20 +1,44 @@
 """Writes documents, and the folders that they come from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Literal
 
 from router_core.documents import naming
-from router_core.documents.values import Document, Folder, Reading, Refusal, Refused, title_of
+from router_core.documents.values import (
+    Document,
+    Folder,
+    Measures,
+    Reading,
+    Refusal,
+    Refused,
+    title_of,
+)
 from router_core.store.database import AMONG, Database, Transaction, json_list, marks, stamp
 from router_core.store.passages import PassageIndex, View
 from router_core.store.staging import DROP, Staging
-from router_core.types import Scope, utc_now
+from router_core.types import Scope
 
 _KEPT = "scope = ? AND kept AND folder_id IS NULL"
 _COLUMNS = ", ".join(field.name for field in fields(Document))
+_VERSIONS_COMPARED = 3
+
+MayChange = Callable[[str | None], bool]
+"""Whether the person who acts may change a document of that author."""
+
+
+def _anybody(_: str | None) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class _Attaching:
+    scope: Scope
+    session_id: int
+    now: datetime
+    may_change: MayChange
 
 
 class DocumentStore:
@@ -24,25 +48,44 @@ class DocumentStore:
         self.index = PassageIndex(db)
 
     async def attach(
-        self, reading: Reading, scope: Scope, now: datetime, *, session_id: int
+        self,
+        reading: Reading,
+        scope: Scope,
+        now: datetime,
+        *,
+        session_id: int,
+        author: str | None = None,
+        may_change: MayChange = _anybody,
     ) -> tuple[Document, bool]:
-        """As stored, and whether it replaced an attachment. A kept document is never replaced."""
-        same_name = "scope = ? AND name = ? AND NOT kept AND session_id = ?"
-        key = (scope, reading.name, session_id)
-        attach = "UPDATE documents SET state = 'ready', session_id = ?, added_at = ? WHERE id = ?"
+        """As stored, and whether it took the place of an attachment, which stays stored."""
+        to = _Attaching(scope, session_id, now, may_change)
         async with self._db.transaction() as tx:
-            if twin := await _twin(tx, scope, reading.name, reading.digest):
-                await tx.execute(f"{DROP} WHERE {same_name}", key)
-                await tx.execute(attach, (session_id, stamp(now), twin.id))
-        if twin:
-            await self._staging.purge()
-            return twin, False
-        earlier = await self._select("scope = ? AND name = ? AND folder_id IS NULL", key[:2])
+            if twin := await _twin(tx, scope, reading) or await _attached_twin(tx, reading, to):
+                return await _attach(tx, twin, to, reading.name if twin.kept else twin.name)
+        same_name = "scope = ? AND name = ? AND folder_id IS NULL"
+        earlier = (await self._select(same_name, (scope, reading.name)))[:_VERSIONS_COMPARED]
         async with self._staging.storing([reading], scope, earlier) as (tx, [number]):
-            dropped = await tx.execute_fetchall(f"{DROP} WHERE {same_name} RETURNING digest", key)
-            await tx.execute(attach, (session_id, stamp(now), number))
+            await tx.execute(
+                "UPDATE documents SET state = 'ready', author = ? WHERE id = ?", (author, number)
+            )
             [document] = await _select(tx, "id = ?", [number])
-        return document, any(row[0] != reading.digest for row in dropped)
+            return await _attach(tx, document, to, document.name)
+
+    async def attach_again(
+        self,
+        document: Document,
+        scope: Scope,
+        now: datetime,
+        *,
+        session_id: int,
+        may_change: MayChange,
+    ) -> tuple[Document, bool] | None:
+        """Like `attach`, for one that is stored. None if it is gone."""
+        async with self._db.transaction() as tx:
+            for found in await _select(tx, "id = ? AND scope = ?", (document.id, scope)):
+                to = _Attaching(scope, session_id, now, may_change)
+                return await _attach(tx, found, to, found.name)
+        return None
 
     async def add_file(self, reading: Reading, path: str, scope: Scope) -> tuple[Document, bool]:
         """As kept, and whether it replaced what was read from that path before."""
@@ -66,6 +109,7 @@ class DocumentStore:
         document: Document,
         *,
         scopes: Sequence[Scope],
+        may_change: MayChange,
         if_taken: Literal["replace", "both"] | None = None,
     ) -> Document | None:
         """As it is now: not kept if its name is taken and nothing was chosen; None if gone."""
@@ -80,7 +124,7 @@ class DocumentStore:
             [(scope, is_kept, name)] = rows
             if is_kept:
                 return replace(document, kept=True, name=name)
-            if kept := await _twin(tx, scope, name, document.digest):
+            if kept := await _twin(tx, scope, replace(document, name=name)):
                 await tx.execute(
                     "UPDATE documents SET (session_id, added_at) ="
                     " (SELECT session_id, added_at FROM documents WHERE id = ?) WHERE id = ?",
@@ -88,17 +132,15 @@ class DocumentStore:
                 )
                 await tx.execute(f"{DROP} WHERE id = ?", (document.id,))
             else:
-                if name in (taken := {each.name for each in await _select(tx, _KEPT, [scope])}):
-                    if if_taken is None:
-                        return document
-                    if if_taken == "both":
-                        name = naming.numbered(name, taken)
-                    else:
+                authors = {each.name: each.author for each in await _select(tx, _KEPT, [scope])}
+                if name in authors:
+                    if if_taken == "both" or not may_change(authors[name]):
+                        await _rename(tx, document, naming.numbered(name, authors))
+                    elif if_taken == "replace":
                         await tx.execute(f"{DROP} WHERE {_KEPT} AND name = ?", (scope, name))
-                await tx.execute(
-                    "UPDATE documents SET kept = 1, name = ?, title = ? WHERE id = ?",
-                    (name, title_of(name), document.id),
-                )
+                    else:
+                        return document
+                await tx.execute("UPDATE documents SET kept = 1 WHERE id = ?", (document.id,))
                 [kept] = await _select(tx, "id = ?", [document.id])
         await self._staging.purge()
         return kept
@@ -128,23 +170,30 @@ class DocumentStore:
 
     async def remove(self, item: Document | Folder, *, scopes: Sequence[Scope]) -> bool:
         """Whether its bytes are gone yet from the database's files."""
+        if isinstance(item, Document):
+            return await self.remove_document(item.id, scopes=scopes)
         own, values = f"= ? AND scope IN ({marks(scopes)})", (item.id, *scopes)
         async with self._db.transaction() as tx:
-            if isinstance(item, Folder):
-                await tx.execute(f"{DROP} WHERE folder_id {own}", values)
-                await tx.execute(f"DELETE FROM folders WHERE id {own}", values)
-            else:
-                await tx.execute(f"{DROP} WHERE id {own}", values)
+            await tx.execute(f"{DROP} WHERE folder_id {own}", values)
+            await tx.execute(f"DELETE FROM folders WHERE id {own}", values)
         await self._staging.purge()
         return await self._staging.scrub()
 
-    async def drop_attachments(self, idle_since: datetime) -> None:
+    async def remove_document(self, document_id: int, *, scopes: Sequence[Scope]) -> bool:
+        """Whether its bytes are gone yet from the database's files."""
         await self._db.write(
-            f"{DROP} WHERE state = 'ready' AND NOT kept AND NOT EXISTS (SELECT 1 FROM sessions"
-            " WHERE sessions.id = session_id AND last_active_at >= ?)",
-            (stamp(idle_since),),
+            f"{DROP} WHERE id = ? AND scope IN ({marks(scopes)})", (document_id, *scopes)
         )
-        await self.sweep(utc_now())
+        await self._staging.purge()
+        return await self._staging.scrub()
+
+    async def unmeasured(self) -> list[Document]:
+        """The next few, of any scope."""
+        rows = await self._db.look_up(f"{_selection('unit IS NULL')} LIMIT 100")
+        return [Document(*row) for row in rows]
+
+    async def put_measures(self, measures: Mapping[int, Measures]) -> None:
+        await self._staging.put_measures(measures)
 
     async def sweep(self, now: datetime) -> None:
         await self._staging.sweep(now)
@@ -212,7 +261,54 @@ async def _select(tx: Transaction, condition: str, values: Sequence[object]) -> 
     return [Document(*row) for row in await tx.execute_fetchall(_selection(condition), values)]
 
 
-async def _twin(tx: Transaction, scope: Scope, name: str, digest: str) -> Document | None:
-    """The same file in the knowledge base, where it may have been given a number."""
-    alike = await _select(tx, f"{_KEPT} AND digest = ?", (scope, digest))
+async def _twin(tx: Transaction, scope: Scope, file: Reading | Document) -> Document | None:
+    """The same file in the knowledge base."""
+    return _named_like(file, await _select(tx, f"{_KEPT} AND digest = ?", (scope, file.digest)))
+
+
+async def _attached_twin(tx: Transaction, file: Reading, to: _Attaching) -> Document | None:
+    """The same file in this conversation, or in none."""
+    alike = await _select(
+        tx,
+        "scope = ?1 AND digest = ?2 AND NOT kept AND coalesce(session_id, ?3) = ?3",
+        (to.scope, file.digest, to.session_id),
+    )
+    return _named_like(file, [d for d in alike if d.session_id or to.may_change(d.author)])
+
+
+def _named_like(file: Reading | Document, alike: Sequence[Document]) -> Document | None:
+    """It may have been given a number."""
+    name = file.name
     return next((d for d in alike if d.name == name or naming.is_numbered(d.name, name)), None)
+
+
+async def _attach(
+    tx: Transaction, document: Document, to: _Attaching, name: str
+) -> tuple[Document, bool]:
+    """It takes the place of the attachment called `name`, or gets a number if it may not."""
+    others = await _select(
+        tx,
+        "scope = ? AND (kept OR session_id = ?) AND folder_id IS NULL AND id != ?",
+        (to.scope, to.session_id, document.id),
+    )
+    protected = {each.name for each in others if not to.may_change(each.author)}
+    if name in protected and not document.kept and document.session_id != to.session_id:
+        name = naming.numbered(name, protected)
+        await _rename(tx, document, name)
+    namesakes = (each for each in others if each.name == name and not each.kept)
+    replaced = [each.id for each in namesakes if to.may_change(each.author)]
+    await tx.execute(
+        f"UPDATE documents SET session_id = NULL WHERE id {AMONG}", [json_list(replaced)]
+    )
+    await tx.execute(
+        "UPDATE documents SET session_id = ?, added_at = ? WHERE id = ?",
+        (to.session_id, stamp(to.now), document.id),
+    )
+    [attached] = await _select(tx, "id = ?", [document.id])
+    return attached, bool(replaced)
+
+
+async def _rename(tx: Transaction, document: Document, name: str) -> None:
+    await tx.execute(
+        "UPDATE documents SET name = ?, title = ? WHERE id = ?", (name, title_of(name), document.id)
+    )

@@ -1,4 +1,4 @@
-"""The images of each session's latest question that had any."""
+"""The images that came with questions. They stay as long as their messages do."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,12 @@ class ImageStore:
 async def replace_images(
     tx: Transaction, session: Session, message_id: int, images: Sequence[bytes]
 ) -> None:
-    await tx.execute("DELETE FROM images WHERE session_id = ?", (session.id,))
+    """A picture that is asked about again moves to the new question, so it is stored once."""
+    await tx.execute("DELETE FROM images WHERE message_id = ?", (message_id,))
+    await tx.executemany(
+        "DELETE FROM images WHERE session_id = ? AND length(data) = ? AND data = ?",
+        [(session.id, len(image), image) for image in images],
+    )
     await tx.executemany(
         "INSERT INTO images (session_id, message_id, data) VALUES (?, ?, ?)",
         [(session.id, message_id, image) for image in images],

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from router_core.documents.values import Document
+from router_core.documents.values import Document, Piece
 from router_core.store.database import (
     AMONG,
     Database,
@@ -12,7 +12,7 @@ from router_core.store.database import (
     marks,
     match_any,
 )
-from router_core.types import Citation, DocumentPassage, Scope
+from router_core.types import Citation, DocumentPassage, Extent, Scope, Span
 
 _OWNED = "CROSS JOIN documents ON documents.id = document_id"
 _VECTORS = f"passage_vectors CROSS JOIN passages ON passages.id = passage_id {_OWNED}"
@@ -84,6 +84,15 @@ class PassageIndex:
         found = {row["position"]: _passage(row) for row in rows}
         return [found[position] for position in positions if position in found]
 
+    async def pieces(self, document: Document) -> list[Piece]:
+        """All of them, to be measured. Hidden ones count too."""
+        rows = await self._db.rows(
+            "SELECT text, page, heading, line FROM passages WHERE document_id = ?"
+            " ORDER BY position",
+            (document.id,),
+        )
+        return [Piece(*row) for row in rows]
+
     async def alarms(self, document: Document, view: View) -> list[DocumentPassage]:
         """The gravest first."""
         rows = await self._passages("document_id = ? AND alarm", [document.id], view)
@@ -154,7 +163,7 @@ class PassageIndex:
 
     async def _passages(self, which: str, values: list[object], view: View) -> list[sqlite3.Row]:
         return await self._db.rows(
-            f"SELECT passages.*, name, passage_count FROM passages {_OWNED}"
+            f"SELECT passages.*, name, unit, unit_count FROM passages {_OWNED}"
             f" WHERE {which} AND {_SHOWN} AND {view.sql}",
             (*values, *view.scopes),
         )
@@ -163,4 +172,8 @@ class PassageIndex:
 def _passage(row: sqlite3.Row) -> DocumentPassage:
     line = None if row["heading"] else row["line"]
     citation = Citation(row["document_id"], row["name"], row["page"], row["heading"], line)
-    return DocumentPassage(citation, row["text"], row["position"], row["passage_count"])
+    extent = Extent(row["document_id"], row["name"], row["unit"], row["unit_count"])
+    span = Span(
+        row["first_unit"], row["last_unit"], bool(row["starts_inside"]), bool(row["ends_inside"])
+    )
+    return DocumentPassage(citation, row["text"], row["position"], extent, span, row["header"])

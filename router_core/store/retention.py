@@ -1,4 +1,4 @@
-"""Deletes what was said before a given time, with all that was derived from it."""
+"""Deletes what was said or attached before a given time, with all that was derived from it."""
 
 import json
 from collections.abc import Sequence
@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from router_core.store.database import AMONG, Database, Transaction, json_list, stamp
+from router_core.store.staging import DROP, Staging
+from router_core.types import utc_now
 
 _BATCH = 200  # short transactions, so that turns go on in between
 _UNSCRUBBED = "retention_unscrubbed"
@@ -39,6 +41,7 @@ class Retention:
     async def delete_before(self, moment: datetime) -> int:
         """How many messages went. Their turns go with them, so usage must be counted first."""
         cutoff = stamp(moment)
+        await self._delete_attachments(cutoff)
         # Those that the last run emptied: an import may still be filling one that this run does.
         await self._delete_rows(
             "sessions",
@@ -64,6 +67,13 @@ class Retention:
             await self._db.write("INSERT INTO message_words (message_words) VALUES ('optimize')")
             if await self._db.empty_log():
                 await self._db.write("DELETE FROM state WHERE key = ?", (_UNSCRUBBED,))
+
+    async def _delete_attachments(self, cutoff: str) -> None:
+        """What was kept in the knowledge base stays, as facts do."""
+        await self._db.write(
+            f"{DROP} WHERE state = 'ready' AND NOT kept AND added_at < ?", [cutoff]
+        )
+        await Staging(self._db).sweep(utc_now())
 
     async def _delete_rows(self, table: str, where: str, cutoff: str) -> None:
         rows = await self._db.rows(f"SELECT id FROM {table} WHERE {where}", (cutoff,))

@@ -1,12 +1,13 @@
 """Writes and deletes a document in short transactions, while no reader can see it."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import astuple
 from datetime import datetime, timedelta
 
-from router_core.documents.values import Document, Reading, Refusal, Refused, title_of
+from router_core.documents.values import Document, Measures, Reading, Refusal, Refused, title_of
 from router_core.errors import StoreError
-from router_core.store.database import AMONG, Database, Transaction, insert, json_list, stamp
+from router_core.store.database import AMONG, Database, Transaction, insert, json_list, marks, stamp
 from router_core.types import Scope, utc_now
 
 _BATCH = 300
@@ -57,6 +58,18 @@ class Staging:
             raise
         await self.purge()
 
+    async def put_measures(self, measures: Mapping[int, Measures]) -> None:
+        """By document. One counts as measured only once all its passages are."""
+        places = [(n, each, at) for n, each in measures.items() for at in range(len(each.spans))]
+        for start in range(0, len(places), _BATCH):
+            async with self._db.transaction() as tx:
+                await _put_spans(tx, places[start : start + _BATCH])
+        async with self._db.transaction() as tx:
+            await tx.executemany(
+                "UPDATE documents SET unit = ?, unit_count = ? WHERE id = ?",
+                [(each.unit, each.total, number) for number, each in measures.items()],
+            )
+
     async def purge(self) -> bool:
         """Deletes the dropped documents. Gives whether there were any."""
         dropped = "SELECT id FROM documents WHERE state != 'ready' AND state = 'dropped'"
@@ -95,15 +108,31 @@ class Staging:
 
 
 async def _begin(tx: Transaction, reading: Reading, scope: Scope) -> int:
-    return await insert(
-        tx,
-        "INSERT INTO documents (scope, added_at, name, title, digest, is_log, pages, lines, chars,"
-        " passage_count) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(scope, stamp(utc_now()), reading.name, title_of(reading.name), reading.digest),
-            *(reading.is_log, reading.pages, reading.lines),
-            *(sum(len(piece.text) for piece in reading.pieces), len(reading.pieces)),
-        ),
+    columns = {
+        "scope": scope,
+        "added_at": stamp(utc_now()),
+        "name": reading.name,
+        "title": title_of(reading.name),
+        "digest": reading.digest,
+        "is_log": reading.is_log,
+        "pages": reading.pages,
+        "lines": reading.lines,
+        "chars": sum(len(piece.text) for piece in reading.pieces),
+        "passage_count": len(reading.pieces),
+        "unit": reading.measures.unit,
+        "unit_count": reading.measures.total,
+    }
+    values = list(columns.values())
+    sql = f"INSERT INTO documents ({', '.join(columns)}) VALUES ({marks(values)})"
+    return await insert(tx, sql, values)
+
+
+async def _put_spans(tx: Transaction, places: Sequence[tuple[int, Measures, int]]) -> None:
+    """A place is a document's id, its measures and a position in those."""
+    await tx.executemany(
+        "UPDATE passages SET first_unit = ?, last_unit = ?, starts_inside = ?, ends_inside = ?,"
+        " header = ? WHERE document_id = ? AND position = ?",
+        [(*astuple(each.spans[at]), each.headers[at], number, at) for number, each, at in places],
     )
 
 
@@ -129,6 +158,7 @@ async def _put(
         " VALUES (?, ?, ?, ?, ?, ?, ?)",
         [(number, at, p.page, p.heading, p.line, p.alarm, p.text) for number, at, p in pieces],
     )
+    await _put_spans(tx, [(number, reading.measures, at) for number, reading, at in places])
     its_id = "SELECT id, ?, ? FROM passages WHERE document_id = ? AND position = ?"
     await tx.executemany(
         f"INSERT INTO passage_words (rowid, words, subject) {its_id}",

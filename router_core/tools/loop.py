@@ -102,13 +102,19 @@ class ToolLoop:
             ToolCall(storable(call.name), storable(call.arguments), call.id or f"call{number:05}")
             for number, call in enumerate(calls[: self._limits.max_calls + 1], done_before)
         ]
-        results = [ChatMessage("tool", await self._reply_to(call), calls=(call,)) for call in calls]
+        results = [await self._result_of(call) for call in calls]
         self.steps += [ChatMessage("assistant", text, calls=tuple(calls)), *results]
         if any(use.outcome in _ERRORS for use in self.uses[done_before:]):
             self.is_open &= not self._had_an_error
             self._had_an_error = True
         if not self.is_open:
             self.steps.append(ChatMessage("user", _ANSWER_NOW))
+
+    async def _result_of(self, call: ToolCall) -> ChatMessage:
+        found_before = len(self.found)
+        text = await self._reply_to(call)
+        documents = tuple(each for found in self.found[found_before:] for each in found.documents)
+        return ChatMessage("tool", text, calls=(call,), documents=documents)
 
     async def _reply_to(self, call: ToolCall) -> str:
         result = await self._make(call)

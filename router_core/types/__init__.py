@@ -1,6 +1,6 @@
 """The values that pass between the core, the store and the front ends."""
 
-from router_core.types.documents import Citation, DocumentPassage
+from router_core.types.documents import Citation, DocumentPassage, Excerpt, Extent, Span, Unit
 from router_core.types.memory import (
     ArchivedMessage,
     Author,
@@ -76,7 +76,9 @@ __all__ = [
     "DocumentPassage",
     "Ending",
     "Escalation",
+    "Excerpt",
     "Exchange",
+    "Extent",
     "Fact",
     "FactUpdate",
     "Fault",
@@ -98,6 +100,7 @@ __all__ = [
     "Session",
     "Signal",
     "Source",
+    "Span",
     "Steering",
     "Summary",
     "TokenOdds",
@@ -106,6 +109,7 @@ __all__ = [
     "ToolUse",
     "Trace",
     "Turn",
+    "Unit",
     "Verdict",
     "Version",
     "Window",

@@ -1,6 +1,9 @@
 """What a prompt quotes from a document."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+Unit = Literal["rows", "pages", "lines"]
 
 
 @dataclass(frozen=True)
@@ -15,10 +18,47 @@ class Citation:
 
 
 @dataclass(frozen=True)
+class Extent:
+    """A document and its size."""
+
+    document_id: int
+    name: str
+    unit: Unit
+    total: int
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """The rows, pages or lines that a passage covers, from 1. With none, `last` is the lower."""
+
+    first: int
+    last: int
+    starts_inside: bool = False
+    """The start of the first is in the passage before."""
+    ends_inside: bool = False
+
+
+@dataclass(frozen=True)
 class DocumentPassage:
     citation: Citation
     text: str
     position: int
     """Its number in its document, from 0."""
-    out_of: int
-    """How many passages the document has."""
+    extent: Extent
+    span: Span
+    header: str = ""
+    """Of the table that it starts in, if that stands in an earlier passage."""
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """How much a model saw of a document that it did not see whole."""
+
+    name: str
+    unit: Unit
+    total: int
+    whole: int
+    partly: int
+    """How many more it saw a part of."""
+    ranges: tuple[tuple[int, int], ...]
+    """The first and the last of each stretch."""

@@ -1,11 +1,11 @@
 """What is remembered: facts, past messages, summaries and a conversation's window."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
-from router_core.types.documents import DocumentPassage
+from router_core.types.documents import DocumentPassage, Extent
 from router_core.types.places import Role, Scope
 
 
@@ -145,6 +145,8 @@ class Recalled:
     facts: tuple[Fact, ...] = ()
     passages: tuple[Passage, ...] = ()
     documents: tuple[DocumentPassage, ...] = ()
+    in_focus: tuple[Extent, ...] = ()
+    """The documents that the message is about, even if nothing of them is quoted."""
 
 
 @dataclass(frozen=True)
@@ -197,9 +199,8 @@ class WindowChange:
     dropped: tuple[Exchange, ...]
 
     def with_found(self, found: Recalled) -> "WindowChange":
-        """With what a tool has shown the model."""
+        """With the facts and the history that a tool has shown the model."""
         facts = {each.id: each for each in (*self.facts, *found.facts)}
         passages = {each.message.id: each for each in (*found.passages, *self.quoted.passages)}
-        documents = dict.fromkeys((*self.quoted.documents, *found.documents))
-        quoted = Recalled(self.quoted.facts, (*passages.values(),), (*documents,))
+        quoted = replace(self.quoted, passages=(*passages.values(),))
         return WindowChange((*facts.values(),), quoted, self.dropped)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
-from router_core.types.documents import Citation
+from router_core.types.documents import Citation, DocumentPassage, Excerpt
 from router_core.types.memory import Fact
 from router_core.types.places import Role
 from router_core.types.tools import FactUpdate, ToolCall, ToolUse
@@ -17,6 +17,8 @@ class ChatMessage:
     images: tuple[bytes, ...] = field(default=(), repr=False)
     calls: tuple[ToolCall, ...] = ()
     """Those that an assistant's message makes, or the one that a tool's message answers."""
+    documents: tuple[DocumentPassage, ...] = field(default=(), repr=False, compare=False)
+    """What a tool found. A prompt quotes as many of them as fit, in the place of `content`."""
 
 
 @dataclass(frozen=True)
@@ -167,8 +169,9 @@ class Trace:
     images: int = 0
     citations: tuple[Citation, ...] = ()
     """The passages of documents that came with the message, in their documents' order."""
+    excerpts: tuple[Excerpt, ...] = ()
     parts_seen: tuple[int, int] | None = None
-    """Of a document that was asked about and did not fit: how many passages, out of how many."""
+    """What older traces have for `excerpts`: how many passages, out of how many."""
     tools_offered: tuple[str, ...] = ()
     tools: tuple[ToolUse, ...] = ()
     lacked_tools: bool = False

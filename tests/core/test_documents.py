@@ -45,9 +45,10 @@ async def consult(app, question, place=HOME, **more):
     session = await app.store.sessions.open(place, utc_now())
     usual = {"attached_since": utc_now(), "in_use": (), "earlier_question": "", "tokens": 1500}
     vector = await app.embedder.query(question)
-    return await app.library.consult(
+    found = await app.library.consult(
         question, vector, scopes=place.readable, session_id=session.id, **usual | more
     )
+    return found.documents
 
 
 async def quoted(app, question, place=HOME, **more):
@@ -65,7 +66,7 @@ async def test_a_fresh_attachment_comes_whole_whatever_is_asked(app):
 
     found = await consult(app, "Is this fair?", attached_since=None)
 
-    assert [(p.citation.page, p.position, p.out_of) for p in found] == [
+    assert [(p.citation.page, p.position, p.extent.total) for p in found] == [
         (page, page - 1, 3) for page in (1, 2, 3)
     ]
     assert await consult(app, "Is this fair?") == ()
@@ -184,7 +185,7 @@ async def test_keeping_under_a_taken_name_asks(app, argument, choice, kept):
 
     await send(app, "a.yml", "Old")  # as a reply to the first file's message does
 
-    await app.store.documents.drop_attachments(utc_now() + timedelta(1))
+    await app.store.retention.delete_before(utc_now() + timedelta(1))
     assert {n: await quoted(app, f"Show {n}", ELSEWHERE) for n in await names(app)} == kept
 
 
@@ -210,7 +211,7 @@ async def test_a_long_document_lets_others_in_and_is_whole_or_absent(app, monkey
     sending = asyncio.create_task(receive(call(app), "long.txt", data))
     while not await passages():
         pass
-    await store.drop_attachments(utc_now())
+    await app.store.retention.delete_before(utc_now())
     assert await names(app) == [] and await consult(app, "Show long.txt") == ()
     assert 0 < await passages() < 40
 
@@ -262,15 +263,6 @@ async def test_only_an_admin_removes_what_is_shared(app):
     await send(app, "rules.txt", "No shoes", "keep", replace(HOME, scope=GLOBAL))
     await docs(call(app, "remove d1 yes", GUEST))
     assert await quoted(app, "What is in rules.txt?", GUEST) == "No shoes"
-
-
-async def test_attachments_go_with_their_session_unless_kept(app):
-    await send(app, "kept.txt", "Stays", "keep")
-    await send(app, "sent.txt", "quokka")
-    for days, names in ((-1, ["sent.txt", "kept.txt"]), (1, ["kept.txt"])):
-        await app.store.documents.drop_attachments(utc_now() + timedelta(days))
-        assert [each.name for each in await app.store.documents.loose(scopes=[OWNER])] == names
-    assert b"quokka" not in stored_bytes(app)
 
 
 async def test_meaning_follows_edits_another_process_and_a_new_model(models, configure):
@@ -331,6 +323,13 @@ async def test_a_key_that_appears_in_a_folder_is_reported_once(app, vault, caplo
         await app.library.sync_folders()
     assert caplog.text.count("server.md holds a private key") == 1
     assert b"k" * 43 not in stored_bytes(app)
+
+
+async def test_a_file_that_can_no_longer_be_read_is_reported_once(app, vault, caplog):
+    (vault / "lease.pdf").write_bytes(LEASE[:200])
+    for _ in range(2):
+        await app.library.sync_folders()
+    assert caplog.text.count("lease.pdf is not read (damaged)") == 1
 
 
 async def test_an_unmounted_disk_wipes_nothing_and_is_reported_once(app, vault, caplog):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from router_core.memory.words import has_cyrillic, normalise, sentences, words
+from router_core.prompt.escaping import escape_message, escape_name
 from router_core.prompt.tokens import MESSAGE_OVERHEAD, TokenScale, shorten
 from router_core.routing.giving_up import admits_a_limit
 from router_core.types import ChatMessage, Exchange, Summary
@@ -68,7 +69,10 @@ def summary_request(
         cap = cap * 9 // 10
     # A long question could not be read in steps, and a person would wait for all of it.
     caps = {"user": min(cap, _QUESTION_TOKENS), "assistant": cap}
-    parts = [replace(p, content=shorten(p.content, caps[p.role], scale)) for p in material.parts]
+    parts = [
+        replace(p, content=escape_message(shorten(p.content, caps[p.role], scale)))
+        for p in material.parts
+    ]
     limit = size // (3 if material.language == "ru" else 2)
     return [*parts, ChatMessage("user", _INSTRUCTION[material.language].format(words=limit))]
 
@@ -135,4 +139,4 @@ def _language(texts: Sequence[str]) -> str:
 
 
 def _attributed(text: str, exchange: Exchange) -> str:
-    return f"{exchange.speaker}: {text}" if exchange.speaker else text
+    return f"{escape_name(exchange.speaker)}: {text}" if exchange.speaker else text

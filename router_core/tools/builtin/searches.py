@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from router_core.inference.embedder import Embedder
 from router_core.memory.history.passages import choose_passages
+from router_core.prompt.documents import quoted
 from router_core.prompt.escaping import escape_name
 from router_core.tools.tool import Arguments, Quoting, Tool, parameters, text_parameter
-from router_core.types import Ask, DocumentPassage, Passage, Recalled, ToolSchema
+from router_core.types import Ask, Passage, Recalled, ToolSchema
 
 if TYPE_CHECKING:
     from router_core.engine.recollection import Recollection
@@ -81,17 +82,13 @@ class _Searches:
             session_id=session.id if session else 0,
         )
         best = tuple(found[:_PASSAGES])
-        text = "\n\n".join(map(_cited, best)) or "Nothing found in the documents."
-        return Quoting(text, Recalled(documents=best))
+        # A result is cut between passages, or the count of what was shown would be wrong.
+        while best[1:] and len(quoted(best)) > self.memory.settings.tools.result_chars:
+            best = best[:-1]
+        return Quoting(quoted(best) or "Nothing found in the documents.", Recalled(documents=best))
 
     def _message(self, passage: Passage, ask: Ask) -> str:
         message, zone = passage.message, ask.preferences.zone or self.memory.settings.timezone
         who = escape_name(message.speaker[:40]) or message.author
         note = " (this has changed since)" * message.outdated
         return f"{message.at.astimezone(zone):%Y-%m-%d}, {who}{note}: {passage.text}"
-
-
-def _cited(passage: DocumentPassage) -> str:
-    cited = passage.citation
-    where = f"page {cited.page}" if cited.page else cited.heading or f"line {cited.line or 1}"
-    return f"[{escape_name(cited.name)}, {escape_name(where)}]\n{passage.text}"

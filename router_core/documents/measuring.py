@@ -1,0 +1,92 @@
+"""Works out which rows, pages or lines each passage covers, and which header it needs. Pure.
+
+It goes by the passages alone, so it serves a document that is already stored as well.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+from router_core.documents.cutting import PASSAGE_CHARS, ROW_CHARS
+from router_core.documents.tables import Table, find_table, markdown_tables, word_tables
+from router_core.documents.values import Measures, Piece
+from router_core.types import Span
+
+
+@dataclass(frozen=True)
+class _Text:
+    lines: list[str]
+    places: list[range]
+    """For each passage, the indexes of its lines."""
+
+
+def measure(name: str, pieces: Sequence[Piece], lines: int, pages: int | None) -> Measures:
+    if pages:
+        numbers = [(piece.page or 1, piece.page or 1) for piece in pieces]
+        return Measures("pages", pages, _spans(numbers), [""] * len(pieces))
+    is_word = name.lower().endswith(".docx")
+    numbers = _line_numbers(pieces, is_word)
+    text = _rejoined(pieces, numbers)
+    if table := find_table(name, text.lines):
+        starts, ends = [row.start for row in table.rows], [row.stop for row in table.rows]
+        rows = [
+            (bisect_right(ends, place.start) + 1, bisect_right(starts, place[-1]))
+            for place in text.places
+        ]
+        return Measures("rows", len(table.rows), _spans(rows), _headers(text, [table]))
+    tables = list(word_tables(text.lines) if is_word else markdown_tables(text.lines))
+    # A blank line between two passages counts with the first of them.
+    following = [*(first for first, _ in numbers[1:]), lines + 1]
+    numbers = [
+        (first if at else 1, min(max(last, following[at] - 1), lines))
+        for at, (first, last) in enumerate(numbers)
+    ]
+    return Measures("lines", lines, _spans(numbers), _headers(text, tables))
+
+
+def _line_numbers(pieces: Sequence[Piece], is_word: bool) -> list[tuple[int, int]]:
+    """The first and the last of each passage. Only the first is stored."""
+    numbers = []
+    for piece, following in zip_longest(pieces, pieces[1:]):
+        first = piece.line or 1
+        last = piece.last_line or first + piece.text.count("\n")
+        if not piece.last_line and following and following.line and last >= following.line:
+            # A Word paragraph may have line breaks of its own, and only a long one was cut.
+            is_cut = not is_word or len(piece.text.rpartition("\n")[2]) >= PASSAGE_CHARS // 2
+            last = following.line if is_cut else max(first, following.line - 1)
+        numbers.append((first, last))
+    return numbers
+
+
+def _rejoined(pieces: Sequence[Piece], numbers: Sequence[tuple[int, int]]) -> _Text:
+    lines, places, before = list[list[str]](), list[range](), 0
+    for piece, (first, last) in zip(pieces, numbers, strict=True):
+        start, *rest = piece.text.split("\n")
+        lines += ([] for _ in range(before, first))
+        if first == before and (part := lines[-1][-1])[-1:] != "," and len(part) < PASSAGE_CHARS:
+            lines[-1].append(" ")  # it was cut after a word
+        lines[-1].append(start)
+        places.append(range(len(lines) - 1, len(lines) + len(rest)))
+        lines += ([line] for line in rest)
+        before = last
+    return _Text(["".join(parts) for parts in lines], places)
+
+
+def _spans(numbers: Sequence[tuple[int, int]]) -> list[Span]:
+    shared = [False, *(first <= last for (_, last), (first, _) in pairwise(numbers)), False]
+    return [
+        Span(first, last, shared[at], shared[at + 1]) for at, (first, last) in enumerate(numbers)
+    ]
+
+
+def _headers(text: _Text, tables: Sequence[Table]) -> list[str]:
+    tables = [table for table in tables if table.header and table.rows]
+    tops, headers = [table.header.start for table in tables], [""] * len(text.places)
+    texts = ["\n".join(text.lines[at] for at in table.header)[:ROW_CHARS] for table in tables]
+    for position, place in enumerate(text.places):
+        at = bisect_right(tops, place.start) - 1
+        is_inside = at >= 0 and place.start < tables[at].rows[-1].stop
+        if is_inside and position and text.places[position - 1][-1] >= tops[at]:
+            headers[position] = texts[at]
+    return headers
