@@ -1,4 +1,5 @@
-# Publishes the HTTP API on the host's loopback only. Set STRELKA_HTTP_TOKEN in ../.env.
+# Publishes the HTTP API on the host's loopback only. In ../.env, set STRELKA_GUEST_TOKEN for
+# Open WebUI, STRELKA_HTTP_TOKEN for your own scripts, or both.
 services:
   strelka:
     environment:

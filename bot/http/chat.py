@@ -1,5 +1,6 @@
 """`POST /chat`: one message, and the turn object."""
 
+import asyncio
 import base64
 import uuid
 
@@ -7,8 +8,8 @@ from aiohttp import web
 from pydantic import Field, field_validator
 
 from bot.commands import Reply
+from bot.http.asking import APP, answer, hear, http_place
 from bot.http.bodies import Body, Message, json_reply, read_body, trimmed
-from bot.http.owner import APP, answer, hear, http_place
 from bot.report import reply_object, turn_object
 
 
@@ -39,9 +40,10 @@ class ChatRequest(Body):
 async def chat(request: web.Request) -> web.Response:
     app, body = request.app[APP], await read_body(request, ChatRequest)
     session_id = body.session_id or uuid.uuid4().hex
-    outcome = await hear(app, await http_place(app, session_id), body.message)
+    outcome = await hear(app, await http_place(app, session_id), body.message, is_admin=True)
     if isinstance(outcome, Reply):
-        return json_reply(reply_object(outcome.text, session_id) | _extras(outcome))
+        extras = await asyncio.to_thread(_extras, outcome)  # a file is written as it is read
+        return json_reply(reply_object(outcome.text, session_id) | extras)
     return json_reply(turn_object(await answer(app, outcome), session_id))
 
 

@@ -5,8 +5,8 @@ import asyncio
 from aiohttp import web
 
 from bot.app import App
+from bot.http.asking import APP, http_place
 from bot.http.bodies import json_reply
-from bot.http.owner import APP, http_place
 from bot.locales import Texts
 from bot.logs import redact
 from bot.lookout import find_troubles

@@ -7,8 +7,8 @@ from aiohttp import web
 from pydantic import Field
 
 from bot.commands.call import number_in
+from bot.http.asking import APP, http_place
 from bot.http.bodies import Body, Text, json_reply, read_body
-from bot.http.owner import APP, http_place
 from bot.http.refusals import Refusal
 from router_core.importers.facts import fact_json, fact_of
 from router_core.importers.records import Record

@@ -1,7 +1,6 @@
 """Listens, checks the token, and gives every failure its JSON."""
 
 import asyncio
-import hmac
 import logging
 import os
 from collections.abc import AsyncIterator
@@ -12,13 +11,15 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from bot.app import App
+from bot.http.asking import APP
 from bot.http.bodies import MAX_BODY_BYTES, json_reply
+from bot.http.callers import GUEST_RATE, check_token
 from bot.http.description import describe
 from bot.http.metrics import METRICS, Metrics
 from bot.http.openai.conversations import CONVERSATIONS, Conversations
-from bot.http.owner import APP
-from bot.http.refusals import Refusal, refusal_for
+from bot.http.refusals import refusal_for
 from bot.http.routes import ROUTES
+from bot.rate_limit import RateLimit
 from bot.troubles import Trouble
 from router_core.errors import SetupError
 from router_core.settings.host import is_local
@@ -51,6 +52,8 @@ async def serving(app: App) -> AsyncIterator[None]:
     host, port, metrics = app.settings.http_host, app.settings.http_port, Metrics(app)
     site = web.Application(middlewares=[_guard], client_max_size=MAX_BODY_BYTES)
     site[APP], site[METRICS], site[CONVERSATIONS] = app, metrics, Conversations(app)
+    site[GUEST_RATE] = RateLimit(app.settings.rate_limit)
+    await site[CONVERSATIONS].note_stored()
     site.add_routes(web.route(route.method, route.path, route.handle) for route in ROUTES)
     site.router.add_get("/openapi.json", _description)
     log.addFilter(_without_the_request)
@@ -88,26 +91,11 @@ async def _listen(site: web.TCPSite, address: str) -> None:
 @web.middleware
 async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
-        _check_token(request)
+        check_token(request)
         return await handler(request)
     except Exception as error:
         refusal = refusal_for(error)
         return json_reply(refusal.body, refusal.status, refusal.headers)
-
-
-def _check_token(request: web.Request) -> None:
-    token = request.app[APP].settings.http_token
-    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    is_right = token and hmac.compare_digest(
-        given.strip().encode(errors="surrogateescape"), token.get_secret_value().encode()
-    )
-    if not (is_right and scheme.lower() == "bearer"):
-        raise Refusal(
-            401,
-            "invalid_api_key",
-            "Send the header `Authorization: Bearer TOKEN`, with STRELKA_HTTP_TOKEN's value.",
-            {"WWW-Authenticate": "Bearer"},
-        )
 
 
 async def _description(request: web.Request) -> web.Response:

@@ -34,5 +34,5 @@ def read_env(path: Path, text: str) -> Iterator[tuple[str, str, int]]:
         if is_ours and _SECOND_SETTING.search(binding.value):
             raise InputError(f"{path}, line {line}: put each setting on a line of its own.")
         # Only a token of the owner's own making can end in a semicolon.
-        may_end_so = binding.key.upper() == "STRELKA_HTTP_TOKEN"
+        may_end_so = binding.key.upper() in ("STRELKA_HTTP_TOKEN", "STRELKA_GUEST_TOKEN")
         yield binding.key, binding.value if may_end_so else binding.value.removesuffix(";"), line

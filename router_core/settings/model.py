@@ -148,7 +148,13 @@ class Settings(BaseSettings):
     http_host: str = "127.0.0.1"
     """The address to listen on. The API speaks plain HTTP, so put a TLS proxy before any other."""
     http_token: SecretStr | None = None
-    """The bearer token that every request needs. Whoever has it acts as the owner."""
+    """The bearer token for your own scripts. It opens every route, as the owner."""
+    guest_token: SecretStr | None = None
+    """The bearer token for a client that several people share, such as Open WebUI. It opens `/v1`,
+    with no admin's rights, and gives each user that the client names a memory of their own."""
+    guest_owner: str | None = Field(None, coerce_numbers_to_str=True)
+    """The id of that client's user who is the owner, and so has the owner's memory. Sending
+    `/start` there shows it."""
 
     timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
     """An IANA name, for example `Europe/Moscow`. By default the machine's."""
@@ -286,10 +292,20 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _check_http(self) -> Self:
-        if self.http_port and not (self.http_token and self.http_token.get_secret_value().strip()):
+        tokens = [
+            text
+            for token in (self.http_token, self.guest_token)
+            if token and (text := token.get_secret_value().strip())
+        ]
+        if self.http_port and not tokens:
             raise ValueError(
-                "STRELKA_HTTP_PORT needs STRELKA_HTTP_TOKEN: "
-                "set it to a long random text, such as `openssl rand -hex 24` prints"
+                "STRELKA_HTTP_PORT needs STRELKA_HTTP_TOKEN or STRELKA_GUEST_TOKEN: "
+                "set one to a long random text, such as `openssl rand -hex 24` prints"
+            )
+        if len(set(tokens)) < len(tokens):
+            raise ValueError(
+                "STRELKA_GUEST_TOKEN is the same as STRELKA_HTTP_TOKEN, so every guest would act "
+                "as the owner: make another with `openssl rand -hex 24`"
             )
         return self
 

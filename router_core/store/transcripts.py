@@ -1,7 +1,7 @@
 """Conversations that a client keeps itself, and sends whole with each message.
 
 A message is known by a digest of its conversation up to it, kept as its import key. So a branch
-shares its start with the original, and what was forgotten does not come back.
+shares its start with the original.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from router_core.store.archive import insert_imported
+from router_core.store.copies import Copy, CopyStore, is_copy_of_answer, note_copy, shapes_of
 from router_core.store.database import Database, stamp
+from router_core.store.images import replace_images
 from router_core.store.turns import add_archived_turns
 from router_core.types import Author, Place, Role, Scope, Session
 
@@ -26,11 +28,13 @@ _LAST_TURNS = (
 class Keyed:
     key: bytes
     text: str
+    image_urls: Sequence[str] = ()
 
 
 class TranscriptStore:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self.copies = CopyStore(db)
 
     async def session_ending_with(self, key: bytes, *, scope: Scope) -> str | None:
         """The key of an open session whose last turn has that answer, or that question."""
@@ -48,10 +52,10 @@ class TranscriptStore:
         )
         return rows[0][0] if rows else None
 
-    async def session_longer_than(
+    async def session_like(
         self, end: Sequence[tuple[Keyed, Keyed]], prefix: str, *, scope: Scope
     ) -> str | None:
-        """The key of a recent open session that ends with these exchanges, and began earlier."""
+        """The key of a recent open session that ends with these exchanges."""
         latest = await self._db.rows(
             "SELECT id, key FROM sessions WHERE key GLOB ? || '*' AND scope = ?"
             " AND closed_at IS NULL ORDER BY last_active_at DESC LIMIT ?",
@@ -59,8 +63,8 @@ class TranscriptStore:
         )
         for session_id, key in latest:
             for count in (1, len(end)):  # most differ in the last
-                stored = await self._db.rows(_LAST_TURNS, (session_id, count + 1))
-                if len(stored) <= count or not all(map(_is_copy, end[::-1], stored[:count])):
+                stored = await self._db.rows(_LAST_TURNS, (session_id, count))
+                if len(stored) < count or not all(map(_is_copy, end[::-1], stored)):
                     break
             else:
                 return str(key)
@@ -71,9 +75,10 @@ class TranscriptStore:
         session: Session,
         place: Place,
         exchanges: Sequence[tuple[Keyed, Keyed, Role]],
+        images: Sequence[bytes],
         now: datetime,
     ) -> None:
-        """Gives a new session a window of what was said before it."""
+        """Gives a new session a window of what was said before it. `images` are the last's."""
         rows = [
             (session.id, place.scope, stamp(now), author, "", said.text, None, said.key)
             for question, answer, _ in exchanges
@@ -81,25 +86,46 @@ class TranscriptStore:
         ]
         async with self._db.transaction() as tx:
             await insert_imported(tx, rows)
+            for question, answer, _ in exchanges:
+                shapes = shapes_of(Copy(question.text, answer.text), place.scope)
+                for (message_id,) in await tx.execute_fetchall(
+                    "SELECT id FROM messages WHERE import_key IN (?, ?)", (question.key, answer.key)
+                ):
+                    await note_copy(tx, message_id, shapes)
             turns = [(question.key, answer.key, role) for question, answer, role in exchanges]
             # The person may have gone back to an answer that a retry replaced.
             await add_archived_turns(tx, session.id, place.person, turns, even_outdated=True)
+            if images:
+                for (question_id,) in await tx.execute_fetchall(
+                    "UPDATE turns SET trace = json_set(trace, '$.images', ?) WHERE session_id = ?"
+                    " AND question_id = (SELECT id FROM messages WHERE import_key = ?)"
+                    " RETURNING question_id",
+                    (len(images), session.id, exchanges[-1][0].key),
+                ):
+                    await replace_images(tx, session, question_id, images)
 
-    async def name_turn(self, turn_id: int, question: bytes, answer: bytes) -> None:
+    async def name_turn(
+        self, turn_id: int, question: Keyed, answer: Keyed, *, scope: Scope
+    ) -> None:
         """Of conversations that are the same so far, the latest is the one to be continued."""
+        shapes = shapes_of(Copy(question.text, answer.text), scope)
         async with self._db.transaction() as tx:
-            for column, key in (("question_id", question), ("answer_id", answer)):
+            rows = await tx.execute_fetchall(
+                "SELECT question_id, answer_id FROM turns WHERE id = ?", (turn_id,)
+            )
+            ids = next(iter(rows), (None, None))  # it may have been erased already
+            for message_id, key in zip(ids, (question.key, answer.key), strict=True):
+                await note_copy(tx, message_id, shapes)
                 await tx.execute(
                     "UPDATE messages SET import_key = NULL WHERE import_key = ?", (key,)
                 )
                 await tx.execute(
-                    "UPDATE messages SET import_key = ?1 WHERE ?1 NOT IN erased_imports"
-                    f" AND id = (SELECT {column} FROM turns WHERE id = ?2)",
-                    (key, turn_id),
+                    "UPDATE messages SET import_key = ?1"
+                    " WHERE ?1 NOT IN erased_imports AND id = ?2",
+                    (key, message_id),
                 )
 
 
 def _is_copy(copy: tuple[Keyed, Keyed], stored: Sequence[str]) -> bool:
-    """A client's copy of an answer may have a withdrawn draft before it, and a warning after."""
     (question, answer), (asked, answered) = copy, stored
-    return question.text == asked and f"\n\n{answered.strip()}\n\n" in f"\n\n{answer.text}\n\n"
+    return question.text == asked and is_copy_of_answer(answer.text, answered)

@@ -1,9 +1,11 @@
 """Who is speaking, where, and what they ask."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, NewType
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 Role = NewType("Role", str)
@@ -12,11 +14,12 @@ INFRA = Role("INFRA")
 SMART = Role("SMART")
 BUILT_IN_ROLES = (FAST, INFRA, SMART)
 
-FrontEnd = Literal["telegram", "terminal", "http"]
+FrontEnd = Literal["telegram", "terminal", "http", "guest"]
 
 Scope = NewType("Scope", str)
 OWNER = Scope("owner")
 GLOBAL = Scope("global")
+_SCOPE = re.compile(r"owner|global|user:\d+|chat:-?\d+|guest:[\w.~%-]+", re.ASCII)
 
 
 def user_scope(user_id: int) -> Scope:
@@ -25,6 +28,15 @@ def user_scope(user_id: int) -> Scope:
 
 def chat_scope(chat_id: int) -> Scope:
     return Scope(f"chat:{chat_id}")
+
+
+def guest_scope(name: str) -> Scope:
+    """Percent-encoded, so that no name holds a separator of other keys, or a wildcard."""
+    return Scope(f"guest:{quote(name, safe='')}")
+
+
+def is_scope(name: str) -> bool:
+    return bool(_SCOPE.fullmatch(name))
 
 
 def utc_now() -> datetime:

@@ -1,5 +1,6 @@
 """The API on a free port, and a client that holds every reply to the OpenAPI description."""
 
+import copy
 import re
 from contextlib import asynccontextmanager
 from functools import cache
@@ -16,6 +17,7 @@ from bot.setup.process import free_url
 from router_core.settings import load_settings
 
 TOKEN = "a-long-secret-for-the-tests"
+GUEST_TOKEN = "another-long-secret-for-guests"
 description = cache(describe)
 
 
@@ -28,6 +30,12 @@ class Api:
             max_retries=0,
             http_client=openai.DefaultAsyncHttpxClient(trust_env=False, verify=False),
         )
+
+    def as_guest(self, name=None):
+        """Its `/v1` requests have the guests' token, and name the user as Open WebUI does."""
+        guest, headers = copy.copy(self), {"X-OpenWebUI-User-Id": name} if name else {}
+        guest.openai = self.openai.with_options(api_key=GUEST_TOKEN, default_headers=headers)
+        return guest
 
     async def send(self, method, path, body=None, status=200, **options):
         options.setdefault("headers", {"Authorization": f"Bearer {TOKEN}"})
@@ -62,6 +70,17 @@ class Api:
         chunks = [chunk async for chunk in await self.complete(*texts, **options)]
         return "".join(chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices)
 
+    async def talk(self, *questions, after=(), keeping=99):
+        """All that was said. Each request has the last `keeping` exchanges."""
+        said = list(after)
+        for question in questions:
+            said += [question, await self.said(*said[-2 * keeping :], question)]
+        return said
+
+    async def erase_me(self, *said):
+        said = await self.talk("/erase_me", after=said)
+        return await self.talk(re.search(r"/erase_me \d+", said[-1])[0], after=said)
+
 
 def _check_shape(method, path, status, value):
     components = description()["components"]
@@ -92,5 +111,6 @@ async def client_of(url, app=None):
 @asynccontextmanager
 async def running_api(configure):
     url = turn_on(configure)
+    configure(guest_token=GUEST_TOKEN)
     async with open_app(load_settings()) as app, serving(app), client_of(url, app) as api:
         yield api

@@ -204,21 +204,24 @@ async def test_commands_work_but_not_on_a_text_that_a_program_passes(api, models
     assert "#2" in await api.said("/remember The dog is Rex", system="Be brief.")
 
 
-async def talk(api, *questions, keeping=99):
-    said = []
-    for question in questions:
-        said += [question, await api.said(*said[-2 * keeping :], question)]
-    return said
-
-
 async def test_commands_stay_out_of_the_history_and_keep_their_effect(api, models):
     models.otherwise = lambda _: "Paris."
-    await talk(api, "Remember that my lock is 9034", "/memory", "/forget 1", EVERYDAY)
+    await api.talk("Remember that my lock is 9034", "/memory", "/forget 1", EVERYDAY)
     assert "9034" not in models.prompt()
-    await talk(api, "My word is banana", "/new", EVERYDAY)
+    await api.talk("My word is banana", "/new", EVERYDAY)
     assert "banana" not in models.prompt() and "/new" not in models.prompt()
-    await talk(api, "/model smart", EVERYDAY, "/model auto", "vfio-pci fails in Proxmox")
+    await api.talk("/model smart", EVERYDAY, "/model auto", "vfio-pci fails in Proxmox")
     assert models.models_asked[-2:] == ["qwen3.5:9b", "qwen3:8b"]
+
+
+async def test_a_pin_outlasts_the_message_that_set_it(api, models):
+    models.otherwise = lambda _: "I see."
+    said = await api.talk("/model smart", *(f"This is note {n}" for n in range(4)), keeping=2)
+    assert models.models_asked == ["qwen3.5:9b"] * 4
+
+    said += [ITALY, await api.said(*said[-4:], ITALY, model="fast")]
+    assert (await api.complete(*said[-4:], SPAIN)).strelka["role"] == "SMART"
+    assert models.models_asked[-2] == "gemma3:4b"
 
 
 async def test_a_command_after_a_question_that_failed_is_a_command(api, models):
@@ -232,7 +235,7 @@ async def test_a_command_after_a_question_that_failed_is_a_command(api, models):
 
 async def test_a_client_that_drops_its_oldest_messages_keeps_its_session(api, models):
     models.otherwise = lambda _: "I see."
-    await talk(api, *(f"This is note {n}" for n in range(6)), keeping=2)
+    await api.talk(*(f"This is note {n}" for n in range(6)), keeping=2)
     assert await sessions(api) == 1 and "note 0" in models.prompt()
 
     for other in (["Another chat", "I see."], ["This is note 4", "No. I see."], []):
@@ -261,9 +264,12 @@ async def test_pasted_code_keeps_its_indentation(api, models):
     assert code in models.prompt(0) and code in models.prompt(1)
 
 
-async def test_open_webuis_errands_are_answered_and_not_kept(api, models):
+@pytest.mark.parametrize(
+    "chat", [f"<chat_history>\n{EVERYDAY}\n</chat_history>", f"USER: {EVERYDAY}\nASSISTANT: Paris."]
+)
+async def test_open_webuis_errands_are_answered_and_not_kept(api, models, chat):
     models.script('{"title": "Capitals"}')
-    errand = f"### Task:\nGenerate a title.\n<chat_history>\nUSER: {EVERYDAY}\n</chat_history>"
+    errand = f"### Task:\nGenerate a title.\n{chat}"
     assert await api.said(errand) == '{"title": "Capitals"}'
     assert await sessions(api) == 0 and b"France" not in stored_bytes(api.app)
 
@@ -287,6 +293,17 @@ async def test_an_image_goes_to_a_model_that_sees_and_no_url_is_fetched(api, mod
     for bad, cause in [(f"{models.url}/a.png", "fetches no URL"), (url[:40], "cannot be read")]:
         with pytest.raises(openai.BadRequestError, match=cause):
             await api.said(with_image(bad))
+
+
+async def test_a_branch_still_sees_the_image_that_it_asks_about(api, models):
+    models.seers, models.otherwise = {"gemma3:4b"}, lambda _: "A square."
+    Image.new("RGB", (9, 9)).save(png := io.BytesIO(), "PNG")
+    url = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+    said = await api.talk(with_image(url), "How big is it?")
+
+    await api.said(*said[:2], "What colour is it?")
+
+    assert len(models.requests[-1]["messages"][-1]["images"]) == 1
 
 
 async def test_what_cannot_be_honoured_is_refused(api):

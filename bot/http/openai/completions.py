@@ -8,17 +8,18 @@ from aiohttp import web
 
 from bot.app import App
 from bot.commands import Reply
+from bot.http.asking import APP, answer, hear
 from bot.http.bodies import read_body
+from bot.http.callers import Caller, caller_of, check_rate
 from bot.http.openai.conversations import CONVERSATIONS, Conversations
 from bot.http.openai.models import AUTO, role_named
-from bot.http.openai.past import past_of
+from bot.http.openai.replies import refusal_of, reply_content
 from bot.http.openai.request import CompletionRequest
 from bot.http.openai.transcript import Transcript, read_images, read_transcript
 from bot.http.openai.writers import Ended, Streamed, Whole
-from bot.http.owner import APP, answer, hear
 from bot.http.refusals import Refusal, of_failure
 from bot.locales import Texts
-from bot.report import cautions, reply_object, turn_object
+from bot.report import cautions, notes, reply_object, turn_object
 from router_core.errors import StreamBroken
 from router_core.events import Failed
 from router_core.types import Ending, Role, Steering, Turn
@@ -26,8 +27,10 @@ from router_core.types import Ending, Role, Steering, Turn
 
 async def complete(request: web.Request) -> web.StreamResponse:
     app, body = request.app[APP], await read_body(request, CompletionRequest)
+    caller = await caller_of(request, body.user)
     role, steering = role_named(app, body.model), body.steering
     transcript = read_transcript(body.messages, with_commands=steering.schema is None)
+    check_rate(request, caller, is_an_errand=transcript.is_an_errand)
     writer = Whole(role or AUTO)
     if body.stream:
         writer = Streamed(
@@ -38,7 +41,7 @@ async def complete(request: web.Request) -> web.StreamResponse:
         )
     if transcript.is_an_errand:
         return await writer.send(request, _errand(app, transcript, writer))
-    work = _converse(app, request.app[CONVERSATIONS], transcript, role, steering, writer)
+    work = _converse(app, request.app[CONVERSATIONS], caller, transcript, role, steering, writer)
     return await writer.send(request, work)
 
 
@@ -49,33 +52,40 @@ async def _errand(app: App, transcript: Transcript, writer: Whole) -> Ended:
 async def _converse(
     app: App,
     conversations: Conversations,
+    caller: Caller,
     transcript: Transcript,
     role: Role | None,
     steering: Steering,
     writer: Whole,
 ) -> Ended:
-    urls, text = transcript.image_urls, transcript.question.text
+    past = await conversations.read(transcript, caller.home, with_words=_may_command("", steering))
+    urls, text = past.question.image_urls, past.question.text
     images = await asyncio.to_thread(read_images, urls) if urls else ()
-    past = past_of(transcript.earlier, app.fleet.roles, with_words=_may_command("", steering))
-    async with conversations.claim(transcript, past) as conversation:
-        name = conversation.place.session_id
+    async with conversations.claim(past, caller.home) as conversation:
+        place = conversation.place
         may_command = not images and _may_command(text, steering)
         text = text or Texts()("sent.what_is_it")
-        outcome = await hear(app, conversation.place, text, may_command=may_command)
+        refusal = refusal_of(text, caller) if may_command else None
+        outcome = refusal or await hear(
+            app, place, text, is_admin=caller.is_admin, may_command=may_command
+        )
         if isinstance(outcome, Reply):
-            content = writer.conclude(_as_text(outcome, Texts.for_text(outcome.text)))
-            conversations.note_reply(conversation, content)
-            return Ended(content, turn=reply_object(outcome.text, name))
-        await conversations.prepare(conversation, role)
+            content = writer.conclude(await reply_content(outcome, text, caller))
+            await conversations.note_reply(conversation, content)
+            return Ended(content, turn=reply_object(outcome.text, place.session_id))
         again = outcome.again or conversation.is_retry
         ask = replace(outcome, images=images, steering=steering, again=again)
-        turn = await answer(app, ask, writer.watch)
-        content = writer.conclude(_content(turn, steering))
-        await conversations.note_turn(conversation, turn.id, content)
-    trace = turn.trace
+        async with conversations.prepared(conversation, role):
+            turn = await answer(app, ask, writer.watch)
+            content = writer.conclude(_content(turn, steering))
+            await conversations.note_turn(conversation, turn.id, content)
+    trace, about = turn.trace, turn_object(turn, place.session_id)
+    if past.left_out:
+        note = f"Forgotten or erased exchanges left out of the history: {past.left_out}."
+        about["notes"] = [*notes(trace, Texts()), note]
     is_cut = trace.ending in (Ending.OUT_OF_TOKENS, Ending.CUT_SHORT, Ending.STOPPED)
-    tokens = (trace.prompt_tokens, trace.answer_tokens)
-    return Ended(content, "length" if is_cut else "stop", *tokens, turn_object(turn, name))
+    reason = "length" if is_cut else "stop"
+    return Ended(content, reason, trace.prompt_tokens, trace.answer_tokens, about)
 
 
 def _may_command(text: str, steering: Steering) -> bool:
@@ -97,9 +107,3 @@ def _content(turn: Turn, steering: Steering) -> str:
             problem = f"{trace.model} ignored response_format. Upgrade Ollama, or pin another role."
             raise Refusal(502, "not_json", problem) from None
     return turn.answer
-
-
-def _as_text(reply: Reply, say: Texts) -> str:
-    lines = [f"- `{button.command}` — {button.label}" for row in reply.buttons for button in row]
-    lines += [say("chat.file_not_sent", name=file.name) for file in reply.files]
-    return "\n\n".join(filter(None, [reply.text, "\n".join(lines)]))

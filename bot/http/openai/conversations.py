@@ -1,18 +1,25 @@
 """Finds the session that a client's messages continue, so that its summaries and cache serve."""
 
+import asyncio
+import logging
 import uuid
 from collections import OrderedDict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 
 from aiohttp import web
 
 from bot.app import App
-from bot.http.openai.past import Past
-from bot.http.openai.transcript import Transcript
-from bot.http.owner import http_place
-from router_core.types import OWNER, Place, Role, utc_now
+from bot.http.openai.past import Past, copies_in, past_of
+from bot.http.openai.transcript import Transcript, read_images
+from bot.http.refusals import Refusal
+from router_core.errors import StoreError
+from router_core.store.copies import Copy
+from router_core.store.transcripts import Keyed
+from router_core.types import Place, Role, Session, utc_now
+
+log = logging.getLogger(__name__)
 
 _OURS = "v1/"
 _REPLIES_HELD = 256
@@ -21,7 +28,6 @@ _REPLIES_HELD = 256
 @dataclass(frozen=True)
 class Conversation:
     place: Place
-    transcript: Transcript
     past: Past
     is_retry: bool = False
 
@@ -29,60 +35,111 @@ class Conversation:
 class Conversations:
     def __init__(self, app: App) -> None:
         self._app = app
+        self._store = app.store.transcripts
         self._in_use: set[str] = set()
         self._after_replies = OrderedDict[bytes, str]()
 
+    async def note_stored(self) -> None:
+        """At the start, for the conversations that an earlier release or a crash left unnoted."""
+        for front_end in ("http", "guest"):
+            await self._store.copies.note_stored(f"{front_end}:{_OURS}*")
+
+    async def read(self, transcript: Transcript, home: Place, *, with_words: bool) -> Past:
+        copies = copies_in(transcript)
+        fates = await self._store.copies.fates(copies, scope=home.scope)
+        return await asyncio.to_thread(
+            past_of,
+            transcript,
+            dict(zip(copies, fates, strict=True)),
+            home.scope,
+            self._app.fleet.roles,
+            with_words=with_words,
+        )
+
     @asynccontextmanager
-    async def claim(self, transcript: Transcript, past: Past) -> AsyncIterator[Conversation]:
+    async def claim(self, past: Past, home: Place) -> AsyncIterator[Conversation]:
         """Two requests with the same past are two branches, so only one gets its session."""
         retried = continued = None
-        if transcript.earlier:  # alone, the same question is a script's next run
-            last_answer = transcript.earlier[-1][1].key
-            continued = self._after_replies.pop(last_answer, None) or await self._find(last_answer)
-            retried = None if continued else await self._find(transcript.question.key)
-        known = continued or retried or await self._find_by_its_end(past)
+        if last := past.last_answer:  # alone, the same question is a script's next run
+            continued = self._after_replies.pop(last, None) or await self._find(last, home)
+            retried = None if continued else await self._find(past.question.key, home)
+        known = continued or retried or await self._find_by_its_end(past, home)
         name = known if known and known not in self._in_use else _OURS + uuid.uuid4().hex
         self._in_use.add(name)
         try:
-            place = await http_place(self._app, name)
-            yield Conversation(place, transcript, past, is_retry=name == retried)
+            yield Conversation(replace(home, session_id=name), past, is_retry=name == retried)
         finally:
             self._in_use.discard(name)
 
-    async def prepare(self, conversation: Conversation, role: Role | None) -> None:
-        """Before a turn. A session that has had none is given the client's history."""
+    @asynccontextmanager
+    async def prepared(self, conversation: Conversation, role: Role | None) -> AsyncIterator[None]:
+        """Around a turn. The request's `role` holds for that turn, and `/model`'s after it."""
+        sessions, session = self._app.store.sessions, await self._session_for(conversation)
+        # A client that drops its oldest messages drops its `/model` too.
+        standing = conversation.past.pinned or session.pinned_role
+        standing = None if standing == "AUTO" else standing
+        if (role or standing) != session.pinned_role:
+            await sessions.pin(session, role or standing)
+        try:
+            yield
+        except BaseException:
+            await asyncio.shield(self._note_failure(conversation))
+            raise
+        finally:
+            if role and role != standing:
+                await asyncio.shield(sessions.pin(session, standing))
+
+    async def note_turn(self, conversation: Conversation, turn_id: int, sent: str) -> None:
+        past, scope = conversation.past, conversation.place.scope
+        answer = Keyed(past.key_after(sent), sent)
+        await self._store.name_turn(turn_id, past.question, answer, scope=scope)
+
+    async def note_reply(self, conversation: Conversation, sent: str) -> None:
+        """A command stores no turn, and the next message may answer its question."""
+        past, place = conversation.past, conversation.place
+        self._after_replies[past.key_after(sent)] = place.session_id
+        if len(self._after_replies) > _REPLIES_HELD:
+            self._after_replies.popitem(last=False)
+        try:
+            await self._store.copies.keep_out(Copy(past.question.text, sent), scope=place.scope)
+        except StoreError as error:  # the command is done, and its reply may explain the trouble
+            log.warning("A command's reply was not noted. %s", error)
+
+    async def _session_for(self, conversation: Conversation) -> Session:
+        """One that has had no turn is given the client's history."""
         store, place, now = self._app.store, conversation.place, utc_now()
         session = await store.sessions.find(place) or await store.sessions.open(place, now)
         if (recent := conversation.past.exchanges) and not await store.turns.last(place):
             roles = self._app.router.route_dialogue([asked.text for asked, _ in recent], {})
             exchanges = [(*pair, its) for pair, its in zip(recent, roles, strict=True)]
-            await store.transcripts.begin_with(session, place, exchanges, now)
-        if (pinned := role or conversation.past.pinned) != session.pinned_role:
-            await store.sessions.pin(session, pinned)
+            images: tuple[bytes, ...] = ()
+            if urls := recent[-1][0].image_urls:
+                with suppress(Refusal):  # it was refused when it was sent, or sent elsewhere
+                    images = await asyncio.to_thread(read_images, urls)
+            await self._store.begin_with(session, place, exchanges, images, now)
+        return session
 
-    async def note_turn(self, conversation: Conversation, turn_id: int, sent: str) -> None:
-        transcript = conversation.transcript
-        keys = (transcript.question.key, transcript.key_after(sent))
-        await self._app.store.transcripts.name_turn(turn_id, *keys)
+    async def _note_failure(self, conversation: Conversation) -> None:
+        """The client keeps a question that got no answer, even if `/erase_me` ended its turn."""
+        place, copies = conversation.place, self._store.copies
+        if await self._app.store.sessions.find(place):
+            await copies.note_stored(place.session_key)
+        else:
+            await copies.keep_out(Copy(conversation.past.question.text, ""), scope=place.scope)
 
-    def note_reply(self, conversation: Conversation, sent: str) -> None:
-        """A command stores no turn, and the next message may answer its question."""
-        self._after_replies[conversation.transcript.key_after(sent)] = conversation.place.session_id
-        if len(self._after_replies) > _REPLIES_HELD:
-            self._after_replies.popitem(last=False)
+    async def _find(self, key: bytes, home: Place) -> str | None:
+        return _session_id(await self._store.session_ending_with(key, scope=home.scope))
 
-    async def _find(self, key: bytes) -> str | None:
-        found = await self._app.store.transcripts.session_ending_with(key, scope=OWNER)
-        return found and found.removeprefix("http:")
-
-    async def _find_by_its_end(self, past: Past) -> str | None:
-        """Many clients drop their oldest messages, which changes every key."""
-        if len(past.exchanges) < 2:  # one greeting is like another
+    async def _find_by_its_end(self, past: Past, home: Place) -> str | None:
+        """Many clients drop their oldest messages, which changes every key, as an erasure does."""
+        if len(past.archived) < 2:  # one greeting is like another
             return None
-        found = await self._app.store.transcripts.session_longer_than(
-            past.exchanges, f"http:{_OURS}", scope=OWNER
-        )
-        return found and found.removeprefix("http:")
+        prefix = f"{home.front_end}:{_OURS}"
+        return _session_id(await self._store.session_like(past.archived, prefix, scope=home.scope))
+
+
+def _session_id(key: str | None) -> str | None:
+    return key and key.partition(":")[2]
 
 
 CONVERSATIONS = web.AppKey("conversations", Conversations)

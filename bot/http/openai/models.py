@@ -3,8 +3,8 @@
 from aiohttp import web
 
 from bot.app import App
+from bot.http.asking import APP
 from bot.http.bodies import json_reply
-from bot.http.owner import APP
 from bot.http.refusals import Refusal
 from router_core.types import Role
 

@@ -1,50 +1,114 @@
-"""What a client's copy of a conversation comes to, once its commands are taken out. Pure."""
+"""What a client's copy of a conversation comes to, without its commands and erasures. Pure."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import hashlib
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from bot.commands import command_in_words, parse_command
+from bot.commands.call import number_in
+from bot.http.openai.transcript import Message, Transcript
+from router_core.store.copies import Copy, Fate, shapes_of
 from router_core.store.transcripts import Keyed
-from router_core.types import Role
+from router_core.types import OWNER, Role, Scope
 
 _EXCHANGES_TAKEN, _CHARS_TAKEN = 100, 200_000
 _AWAITING = (["text"], ["tags"])  # after `/fact 3 text`, the next message is the fact
 
+Exchange = tuple[Keyed, Keyed]
+
 
 @dataclass(frozen=True)
 class Past:
-    exchanges: Sequence[tuple[Keyed, Keyed]]
+    question: Keyed
+    """The new one."""
+    last_answer: bytes | None
+    """The key of the message before it."""
+    exchanges: Sequence[Exchange]
     """The latest, since `/new`. A command's is left out, since it may quote a forgotten fact."""
+    archived: Sequence[Exchange]
+    """The same, with those that are forgotten but not erased: a session still has their turns."""
+    left_out: int
+    """How many exchanges were forgotten or erased."""
     pinned: Role | None
-    """By `/model`."""
+    """By the last `/model` that the copy has, which may say AUTO."""
+
+    def key_after(self, answer: str) -> bytes:
+        return _key(self.question.key, [answer.strip()])
+
+
+def copies_in(transcript: Transcript) -> list[Copy]:
+    """All whose fate `past_of` needs: each exchange, and each question that got no answer."""
+    questions = [*(question for question, _ in transcript.earlier), transcript.question]
+    return [
+        *(Copy(question.text, answer.text) for question, answer in transcript.earlier),
+        *(Copy(question.parts[0].text, "") for question in questions if len(question.parts) > 1),
+    ]
 
 
 def past_of(
-    earlier: Sequence[tuple[Keyed, Keyed]], roles: Collection[Role], *, with_words: bool
+    transcript: Transcript,
+    fates: Mapping[Copy, Fate],
+    scope: Scope,
+    roles: Collection[Role],
+    *,
+    with_words: bool,
 ) -> Past:
     """`with_words` says whether "remember that…" was a command."""
-    talk: list[tuple[Keyed, Keyed]] = []
-    pinned, is_an_argument = None, False
-    for question, answer in earlier:
+    talk: list[tuple[Exchange, Fate]] = []
+    pinned, is_an_argument, last_answer = None, False, None
+    key = b"" if scope == OWNER else scope.encode()  # two people may say the very same
+    for asked, answered in transcript.earlier:
+        copy = Copy(asked.text, answered.text)
+        question = _keyed(key, _without_erased(asked, fates))
+        answer = _keyed(question.key, answered)
+        fate, last_answer = fates[copy], answer.key
+        # The keys that follow are stored, so the words of what is erased must not go into them.
+        key = _key(key, shapes_of(copy, scope)) if fate is Fate.ERASED else answer.key
         if command := parse_command(question.text):
             choice = Role(command.argument.upper())
-            if command.name == "new":
+            if command.name == "new" or (command.name == "erase_me" and number_in(choice)):
                 talk, pinned = [], None
-            elif command.name == "retry" and talk:
-                talk[-1] = (Keyed(question.key, talk[-1][0].text), answer)
+            elif command.name == "retry" and talk and fate is Fate.KEPT:
+                (first, _), its_fate = talk[-1]
+                talk[-1] = (replace(first, key=question.key), answer), its_fate
             elif command.name == "model" and (choice in roles or choice == "AUTO"):
-                pinned = choice if choice in roles else None
+                pinned = choice
         elif not (is_an_argument or (with_words and command_in_words(question.text))):
-            talk.append((question, answer))
+            talk.append(((question, answer), fate))
         is_an_argument = bool(
             command and command.name == "fact" and command.argument.split()[1:] in _AWAITING
         )
-    return Past(_latest(talk), pinned)
+    kept = [exchange for exchange, fate in talk if fate is Fate.KEPT]
+    return Past(
+        question=_keyed(key, _without_erased(transcript.question, fates)),
+        last_answer=last_answer,
+        exchanges=_latest(kept),
+        archived=_latest([exchange for exchange, fate in talk if fate is not Fate.ERASED]),
+        left_out=len(talk) - len(kept),
+        pinned=pinned,
+    )
 
 
-def _latest(talk: Sequence[tuple[Keyed, Keyed]]) -> Sequence[tuple[Keyed, Keyed]]:
+def _without_erased(question: Message, fates: Mapping[Copy, Fate]) -> Message:
+    """A question that got no answer is sent along with the next, unless it has been erased."""
+    if len(question.parts) > 1 and fates[Copy(question.parts[0].text, "")] is not Fate.KEPT:
+        return Message(question.parts[-1:])
+    return question
+
+
+def _latest(talk: Sequence[Exchange]) -> Sequence[Exchange]:
     start, chars = len(talk), 0
     while start > max(len(talk) - _EXCHANGES_TAKEN, 0) and chars < _CHARS_TAKEN:
         start -= 1
         chars += sum(len(said.text) for said in talk[start])
     return talk[start:]
+
+
+def _keyed(before: bytes, message: Message) -> Keyed:
+    text, urls = message.text, message.image_urls
+    return Keyed(_key(before, [text.strip(), *urls]), text, urls)
+
+
+def _key(before: bytes, said: Sequence[object]) -> bytes:
+    return b"chat" + hashlib.blake2b(before + json.dumps(said).encode(), digest_size=16).digest()

@@ -65,6 +65,9 @@ class CompletionRequest(Body):
     seed: int | None = Field(None, ge=-(2**63), lt=2**63)
     stop: Text | list[Text] | None = None
     response_format: ResponseFormat | None = None
+    user: Any = Field(
+        None, description="With the guest token: who is asking, unless X-OpenWebUI-User-Id says."
+    )
     n: int | None = Field(None, ge=1, le=1)
     tool_choice: str | dict[str, Any] | None = Field(
         None, description="`auto` or `none`: a client's own tools are never called."

@@ -1,10 +1,9 @@
-"""A client's messages as earlier exchanges and a new question, each with its key. Pure."""
+"""A client's messages as earlier exchanges and a new question. Pure."""
 
 import binascii
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 from bot.commands import COMMANDS, parse_command
@@ -12,23 +11,33 @@ from bot.http.bodies import within_limit
 from bot.http.openai.request import Said
 from bot.http.refusals import bad_request
 from router_core.images import MAX_IMAGES, as_jpeg
-from router_core.store.transcripts import Keyed
+
+
+@dataclass(frozen=True)
+class Message:
+    """What one side said with no reply in between."""
+
+    parts: Sequence[Said]
+
+    @cached_property
+    def text(self) -> str:
+        return "\n\n".join(said.text for said in self.parts if said.text)
+
+    @property
+    def image_urls(self) -> list[str]:
+        return [url for said in self.parts for url in said.image_urls]
 
 
 @dataclass(frozen=True)
 class Transcript:
-    earlier: Sequence[tuple[Keyed, Keyed]]
-    question: Keyed
-    image_urls: Sequence[str]
-
-    def key_after(self, answer: str) -> bytes:
-        return _key(self.question.key, answer, [])
+    earlier: Sequence[tuple[Message, Message]]
+    question: Message
 
     @property
     def is_an_errand(self) -> bool:
-        """Open WebUI's own request for a title, tags or suggestions, which no person has typed."""
+        """Open WebUI's own request for a title, tags or a summary, which no person has typed."""
         text = self.question.text
-        quotes_a_chat = "<chat_history>" in text or "<type>" in text
+        quotes_a_chat = "<chat_history>" in text or "<type>" in text or "\nASSISTANT: " in text
         return not self.earlier and text.startswith("### Task:") and quotes_a_chat
 
 
@@ -38,14 +47,12 @@ def read_transcript(messages: Sequence[Said], *, with_commands: bool) -> Transcr
     if not spoken or spoken[-1] is not last or last.role != "user":
         raise bad_request("messages must end with one from the user, which is not empty.")
     # An assistant that spoke first answered an empty question.
-    chain = [Keyed(_key(b"", "", []), "")] * (spoken[0].role == "assistant")
+    chain = [Message([])] if spoken[0].role == "assistant" else []
     for _, group in groupby(spoken, lambda said: said.role):
         run = list(group)
-        run = _as_meant(run) if with_commands else run
-        text = within_limit("\n\n".join(said.text for said in run if said.text))
-        urls = [url for said in run for url in said.image_urls]
-        chain.append(Keyed(_key(chain[-1].key if chain else b"", text, urls), text))
-    return Transcript(list(zip(chain[:-1:2], chain[1::2], strict=True)), chain[-1], urls)
+        chain.append(Message(_as_meant(run) if with_commands else run))
+        within_limit(chain[-1].text)
+    return Transcript(list(zip(chain[:-1:2], chain[1::2], strict=True)), chain[-1])
 
 
 def _as_meant(run: list[Said]) -> list[Said]:
@@ -77,8 +84,3 @@ def _image(url: str) -> bytes:
     if image is None:
         raise bad_request("An image cannot be read. Send a JPEG, PNG or WebP of a usual size.")
     return image
-
-
-def _key(before: bytes, text: str, image_urls: Sequence[str]) -> bytes:
-    said = json.dumps([text.strip(), *image_urls]).encode()
-    return b"chat" + hashlib.blake2b(before + said, digest_size=16).digest()

@@ -1,4 +1,4 @@
-"""Puts a message to the commands and the engine, as the owner."""
+"""Puts a message to the commands and the engine."""
 
 import asyncio
 from collections.abc import Callable
@@ -20,8 +20,10 @@ async def http_place(app: App, session_id: str = "") -> Place:
     return owner_place("http", session_id, await app.owner_id())
 
 
-async def hear(app: App, place: Place, text: str, *, may_command: bool = True) -> Reply | Ask:
-    call = await open_call(app, place, Texts.for_text(text), is_admin=True)
+async def hear(
+    app: App, place: Place, text: str, *, is_admin: bool, may_command: bool = True
+) -> Reply | Ask:
+    call = await open_call(app, place, Texts.for_text(text), is_admin=is_admin)
     if not may_command:
         return asked_by(call, Ask(place, text))
     # A client that hangs up must not leave a command half done.

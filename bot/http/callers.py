@@ -1,0 +1,92 @@
+"""Who a request speaks for: the owner, or a user of a client that several people share."""
+
+import hmac
+from dataclasses import dataclass, replace
+
+from aiohttp import web
+from pydantic import SecretStr
+
+from bot.app import App
+from bot.http.asking import APP, http_place
+from bot.http.refusals import Refusal, bad_request
+from bot.rate_limit import RateLimit
+from router_core.types import GLOBAL, Place, utc_now
+from router_core.types.places import guest_scope
+
+USER_HEADER = "X-OpenWebUI-User-Id"
+MAX_NAME_CHARS = 200
+GUEST_RATE = web.AppKey("guest_rate", RateLimit)
+
+
+@dataclass(frozen=True)
+class Caller:
+    home: Place
+    """Their place, with no session chosen."""
+    guest_name: str | None = None
+    """Set whenever the guest token was used, even by the owner."""
+
+    @property
+    def is_admin(self) -> bool:
+        return self.guest_name is None
+
+
+def check_token(request: web.Request) -> None:
+    settings = request.app[APP].settings
+    if _bears(request, settings.http_token):
+        return
+    if not _bears(request, settings.guest_token):
+        raise Refusal(
+            401,
+            "invalid_api_key",
+            "Send the header `Authorization: Bearer TOKEN`, with STRELKA_HTTP_TOKEN's value, "
+            "or on /v1 with STRELKA_GUEST_TOKEN's.",
+            {"WWW-Authenticate": "Bearer"},
+        )
+    if not request.path.startswith("/v1/"):
+        problem = "STRELKA_GUEST_TOKEN opens only /v1. This route needs STRELKA_HTTP_TOKEN."
+        raise Refusal(403, "forbidden", problem)
+
+
+async def caller_of(request: web.Request, user: object) -> Caller:
+    """`user` is the body's. The header outranks it, since a client's users can shape the body."""
+    app = request.app[APP]
+    if _bears(request, app.settings.http_token):
+        return Caller(await http_place(app))
+    name = request.headers.get(USER_HEADER) or user
+    if not (isinstance(name, str) and name.strip()):
+        raise Refusal(
+            400,
+            "user_required",
+            f"With STRELKA_GUEST_TOKEN, a request must name its user, in the header {USER_HEADER} "
+            "or the field `user`. Start Open WebUI with ENABLE_FORWARD_USER_INFO_HEADERS=true.",
+        )
+    if len(name) > MAX_NAME_CHARS or not name.isprintable():
+        raise bad_request(f"A user's id may have up to {MAX_NAME_CHARS} printable characters.")
+    return Caller(await _guest_place(app, name), name)
+
+
+def check_rate(request: web.Request, caller: Caller, *, is_an_errand: bool) -> None:
+    """A client's own requests, several to each message, are counted apart from the person's."""
+    counter = f"{caller.home.person} errands" if is_an_errand else caller.home.person
+    if not (caller.is_admin or request.app[GUEST_RATE].admits(counter, utc_now())):
+        limit = request.app[APP].settings.rate_limit
+        problem = f"Each user may send {limit} messages a minute. Wait, and send it again."
+        raise Refusal(429, "rate_limit_exceeded", problem)
+
+
+async def _guest_place(app: App, name: str) -> Place:
+    scope = guest_scope(name)
+    if name != app.settings.guest_owner:
+        return Place("guest", "", scope, scope, (scope, GLOBAL))
+    # The owner also keeps what they saved here before they said which user they are.
+    owner = await http_place(app)
+    return replace(owner, readable=(*owner.readable, scope))
+
+
+def _bears(request: web.Request, token: SecretStr | None) -> bool:
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    if not token or scheme.lower() != "bearer":
+        return False
+    return hmac.compare_digest(
+        given.strip().encode(errors="surrogateescape"), token.get_secret_value().encode()
+    )

@@ -1,0 +1,184 @@
+"""Recognises, in a client's copy of a conversation, the exchanges that were forgotten or erased.
+
+A short secret can be guessed from its digest. So a message is known by its shape: a digest of
+its scope and of the lengths of its words, into which no letter or digit goes.
+"""
+
+import asyncio
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from itertools import pairwise
+from typing import NamedTuple
+
+from router_core.store.database import Database, Transaction, json_list
+from router_core.types import Author, Scope
+
+_TELLING_WORDS = 6
+"""Shorter messages often share a shape, so one counts only along with the other of its exchange."""
+_EMPTY = 0
+
+_ERASED = (
+    "SELECT question, answer FROM copies INDEXED BY copies_question"
+    " WHERE question IN (SELECT value FROM json_each(?1)) AND message_id IS NULL"
+    " UNION SELECT question, answer FROM copies INDEXED BY copies_answer"
+    " WHERE answer IN (SELECT value FROM json_each(?2)) AND message_id IS NULL"
+)
+_FORGOTTEN = (
+    "SELECT question, answer FROM messages CROSS JOIN copies ON message_id = id"
+    " WHERE forgotten_fact NOT NULL AND scope = ?"
+)
+_KEPT = (
+    "SELECT DISTINCT question, answer, author, text FROM json_each(?) wanted CROSS JOIN copies"
+    " ON question = json_extract(value, '$[0]') AND answer = json_extract(value, '$[1]')"
+    " JOIN messages ON messages.id = message_id WHERE forgotten_fact IS NULL"
+)
+_UNNOTED = (
+    "FROM sessions JOIN messages ON session_id = sessions.id WHERE key GLOB ? AND author !="
+    " 'summary' AND NOT EXISTS (SELECT 1 FROM copies WHERE message_id = messages.id)"
+)
+
+
+class Copy(NamedTuple):
+    """An exchange as the client has it. Either side may be empty."""
+
+    question: str
+    answer: str
+
+
+class Fate(Enum):
+    KEPT = "kept"
+    """Or it was never seen."""
+    FORGOTTEN = "forgotten"
+    """It is still in the archive, hidden from every model."""
+    ERASED = "erased"
+    """Or it was a command, which is never archived."""
+
+
+Shapes = tuple[int, int]
+
+
+def shapes_of(exchange: Copy, scope: Scope) -> Shapes:
+    return _shape(exchange.question, scope), _shape(exchange.answer, scope)
+
+
+def is_copy_of_answer(copy: str, stored: str) -> bool:
+    """A client's copy of an answer may have a withdrawn draft before it, and a warning after."""
+    return f"\n\n{stored.strip()}\n\n" in f"\n\n{copy}\n\n"
+
+
+class CopyStore:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def fates(self, exchanges: Sequence[Copy], *, scope: Scope) -> list[Fate]:
+        if not exchanges:
+            return []
+        shapes = await asyncio.to_thread(lambda: [shapes_of(each, scope) for each in exchanges])
+        questions = json_list({question for question, _ in shapes} - {_EMPTY})
+        answers = json_list({answer for _, answer in shapes} - {_EMPTY})
+        rows = await self._db.rows_of_each((_ERASED, (questions, answers)), (_FORGOTTEN, (scope,)))
+        erased, forgotten = map(_ShapeSet, rows)
+        suspects: dict[int, Fate] = {}
+        for at, exchange in enumerate(exchanges):
+            if erased.holds(exchange, shapes[at]):
+                suspects[at] = Fate.ERASED
+            elif forgotten.holds(exchange, shapes[at]):
+                suspects[at] = Fate.FORGOTTEN
+        # What has only the same shape, or was said again since, is in the archive word for word.
+        kept = await self._kept({shapes[at] for at in suspects})
+        for at in list(suspects):
+            (question, answer), stored = exchanges[at], kept[shapes[at]]
+            has_answer = any(is_copy_of_answer(answer, each) for each in stored[Author.ASSISTANT])
+            if question in stored[Author.PERSON] and (has_answer or not answer):
+                del suspects[at]
+        return [suspects.get(at, Fate.KEPT) for at in range(len(exchanges))]
+
+    async def keep_out(self, exchange: Copy, *, scope: Scope) -> None:
+        """For an exchange that is not in the archive, and must not get there with a copy."""
+        await self._db.write(
+            "INSERT INTO copies SELECT NULL, ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM copies"
+            " INDEXED BY copies_answer WHERE question = ?1 AND answer = ?2 AND message_id IS NULL)",
+            shapes_of(exchange, scope),
+        )
+
+    async def note_stored(self, key_pattern: str) -> None:
+        """Notes, by their stored texts, the messages of these sessions that have no shape yet."""
+        sessions = await self._db.rows(f"SELECT DISTINCT key {_UNNOTED}", (key_pattern,))
+        for (key,) in sessions:
+            async with self._db.transaction() as tx:
+                rows = await tx.execute_fetchall(
+                    f"SELECT messages.id, messages.scope, author, text {_UNNOTED}"
+                    " ORDER BY messages.id",
+                    (key,),
+                )
+                copies = await asyncio.to_thread(_paired, list(map(_Stored._make, rows)))
+                await tx.executemany("INSERT INTO copies VALUES (?, ?, ?)", copies)
+
+    async def _kept(self, shapes: set[Shapes]) -> dict[Shapes, dict[str, set[str]]]:
+        """The texts that have these shapes and are not forgotten, by their authors."""
+        kept = defaultdict[Shapes, dict[str, set[str]]](lambda: defaultdict(set))
+        if shapes:
+            for question, answer, author, text in await self._db.rows(_KEPT, (json_list(shapes),)):
+                kept[question, answer][author].add(text)
+        return kept
+
+
+async def note_copy(tx: Transaction, message_id: int | None, shapes: Shapes) -> None:
+    """With no message, it has been erased already."""
+    await tx.execute(
+        "INSERT INTO copies SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM copies"
+        " WHERE message_id = ?1 AND question = ?2 AND answer = ?3)",
+        (message_id, *shapes),
+    )
+
+
+class _ShapeSet:
+    def __init__(self, rows: Iterable[Sequence[int]]) -> None:
+        self._pairs = {(question, answer) for question, answer in rows}
+        self._questions = {question for question, _ in self._pairs}
+        self._answers = {answer for _, answer in self._pairs}
+
+    def holds(self, exchange: Copy, shapes: Shapes) -> bool:
+        """A client may have edited or dropped one side of an exchange."""
+        question, answer = shapes
+        if shapes in self._pairs or (question, _EMPTY) in self._pairs:
+            return True
+        if question in self._questions and _is_telling(exchange.question):
+            return True
+        is_alone = question == _EMPTY
+        return answer in self._answers and (is_alone or _is_telling(exchange.answer))
+
+
+class _Stored(NamedTuple):
+    id: int
+    scope: Scope
+    author: str
+    text: str
+
+
+def _paired(messages: Sequence[_Stored]) -> list[tuple[int, int, int]]:
+    """The rows of `copies` for a conversation's messages."""
+    rows: list[tuple[int, int, int]] = []
+    question = None
+    for message, following in pairwise([*messages, None]):
+        assert message
+        if message.author == Author.PERSON:
+            question = message
+            if not following or following.author == Author.PERSON:
+                rows.append((message.id, *shapes_of(Copy(message.text, ""), message.scope)))
+        else:
+            shapes = shapes_of(Copy(question.text if question else "", message.text), message.scope)
+            rows += [(each.id, *shapes) for each in (question, message) if each]
+    return rows
+
+
+def _shape(text: str, scope: Scope) -> int:
+    if not (lengths := list(map(len, text.split()))):
+        return _EMPTY
+    return int.from_bytes(hashlib.blake2b(f"{scope} {lengths}".encode(), digest_size=7).digest())
+
+
+def _is_telling(text: str) -> bool:
+    return len(text.split(maxsplit=_TELLING_WORDS)) >= _TELLING_WORDS
