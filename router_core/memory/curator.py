@@ -5,9 +5,11 @@ from enum import StrEnum
 
 from router_core.memory.facts import FactMemory
 from router_core.memory.forgetting import Forgetting
-from router_core.memory.relations import Relation, announces_a_change, relation
-from router_core.memory.words import fingerprint
+from router_core.memory.notes import tags_in
+from router_core.memory.relations import Relation, announces_a_change
+from router_core.memory.sameness import compare
 from router_core.store import Store
+from router_core.store.facts import fact_key
 from router_core.store.versions import as_new
 from router_core.types import Change, Fact, NewFact, Proposal, Scope, Source, Version, utc_now
 
@@ -48,7 +50,7 @@ class Curator:
     async def remember(self, new: NewFact) -> Outcome:
         """What a person asks for is saved, unless it is there already."""
         stands, old = await self._nearest(new.text, new.scope)
-        if old and stands is Relation.SAME and fingerprint(old.text) != fingerprint(new.text):
+        if old and stands is Relation.SAME and fact_key(old.text) != fact_key(new.text):
             known, _ = await self._memory.remember(replace(new, text=old.text))
             return Outcome(Result.KNOWN, known, await self._store.proposals.add(new))
         fact, is_new = await self._memory.remember(new)
@@ -64,7 +66,7 @@ class Curator:
         stands, old = await self._nearest(new.text, new.scope)
         waiting = await self._store.proposals.waiting(scopes=[new.scope])
         if stands in _ADDS_NOTHING or any(
-            relation(new.text, each.new.text) in _ADDS_NOTHING for each in waiting
+            compare(new.text, each.new.text) in _ADDS_NOTHING for each in waiting
         ):
             return None
         change = {Relation.CONFLICT: Change.REPLACE, Relation.EXTENDS: Change.MERGE}.get(stands)
@@ -99,13 +101,17 @@ class Curator:
 
     async def rewrite(self, fact: Fact, new: NewFact, change: Change) -> Outcome:
         await self._forgetting.outdate(fact, new.text, change)
-        fact, version_id = await self._store.versions.rewrite(fact, new, change, utc_now())
+        old = _less_its_texts_tags(fact)
+        fact, version_id = await self._store.versions.rewrite(old, new, change, utc_now())
         await self._memory.embed([fact])
         return Outcome(Result.REWRITTEN, fact, version_id=version_id)
 
     async def restore(self, fact: Fact, version: Version) -> Fact:
         await self._forgetting.outdate(fact, version.was.text, version.change)
-        restored = await self._store.versions.restore(fact, version, utc_now())
+        was = replace(version.was, tags=version.was.tags + tags_in(version.was.text))
+        restored = await self._store.versions.restore(
+            _less_its_texts_tags(fact), replace(version, was=was), utc_now()
+        )
         await self._memory.embed([restored])
         return restored
 
@@ -117,7 +123,7 @@ class Curator:
             fact = await store.get(each.id, scopes=[each.scope])
             if fact and (pair := await self._twins(fact)):
                 kept, gone = pair
-                is_certain = relation(gone.text, kept.text) in _ADDS_NOTHING
+                is_certain = compare(gone.text, kept.text) in _ADDS_NOTHING
                 if is_certain and gone.origin.source is Source.EXTRACTED:
                     await self._absorb(kept, gone, Change.MERGE)
                 else:
@@ -126,14 +132,14 @@ class Curator:
         return bool(batch)
 
     async def _nearest(self, text: str, scope: Scope) -> tuple[Relation, Fact | None]:
-        found = [(relation(text, f.text), f) for f in await self._memory.neighbours(text, scope)]
+        found = [(compare(text, f.text), f) for f in await self._memory.neighbours(text, scope)]
         ranked = (pair for wanted in _BY_WEIGHT for pair in found if pair[0] is wanted)
         return next(ranked, (Relation.UNKNOWN, None))
 
     async def _twins(self, fact: Fact) -> tuple[Fact, Fact] | None:
         """A near-duplicate pair that has this fact: the one to keep, and the one that can go."""
         for other in await self._memory.neighbours(fact.text, fact.scope):
-            stands = Relation.DISTINCT if other.id == fact.id else relation(fact.text, other.text)
+            stands = Relation.DISTINCT if other.id == fact.id else compare(fact.text, other.text)
             if stands is Relation.UNKNOWN and await self._memory.mean_the_same(fact, other):
                 stands = Relation.SAME
             if stands is Relation.SAME:
@@ -151,10 +157,18 @@ class Curator:
 
     async def _absorb(self, kept: Fact, gone: Fact, change: Change) -> Outcome:
         await self._forgetting.outdate(gone, kept.text, change)
+        if change is not Change.MERGE:
+            gone = _less_its_texts_tags(gone)
         version_id = await self._store.versions.absorb(kept, gone, change, utc_now())
         result = Result.MERGED if change is Change.MERGE else Result.REWRITTEN
         fact = await self._store.facts.get(kept.id, scopes=[kept.scope])
         return Outcome(result, fact, version_id=version_id)
+
+
+def _less_its_texts_tags(fact: Fact) -> Fact:
+    """For a text that is being replaced: an old "#password" must not stay on as a tag."""
+    written = tags_in(fact.text)
+    return replace(fact, tags=tuple(tag for tag in fact.tags if tag not in written))
 
 
 def _is_extracted(fact: Fact) -> bool:

@@ -1,13 +1,16 @@
 """Saves facts, and finds them by words and by meaning."""
 
+import asyncio
 from collections import OrderedDict
 from collections.abc import Sequence
 
 import numpy as np
 
 from router_core.inference.embedder import BATCH, Embedder, Vectors
+from router_core.locks import KeyedLocks
 from router_core.memory.closeness import Calibration
 from router_core.memory.lexicon import query_terms
+from router_core.memory.notes import without_outer_tags
 from router_core.memory.recall.followups import with_subjects
 from router_core.memory.recall.judge import best_first, shipped_judge, worth_recalling
 from router_core.memory.recall.shelf import Shelf
@@ -15,7 +18,11 @@ from router_core.routing.linear import Floats
 from router_core.store.facts import FactStore
 from router_core.types import Exchange, Fact, NewFact, Scope, utc_now
 
+_Held = tuple[int, Shelf]
+"""A shelf, after the revision that it has reached."""
+
 _PLACES_HELD = 64
+_NEWEST = 64
 _NEIGHBOURS = 6
 _LISTED = 100
 
@@ -25,7 +32,8 @@ class FactMemory:
         self._store = store
         self._embedder = embedder
         self._calibration = calibration
-        self._shelves = OrderedDict[tuple[Scope, ...], tuple[int, Shelf]]()
+        self._shelves = OrderedDict[tuple[Scope, ...], _Held]()
+        self._locks = KeyedLocks()
 
     async def remember(self, new: NewFact) -> tuple[Fact, bool]:
         """The fact as stored, and whether it is new."""
@@ -74,10 +82,9 @@ class FactMemory:
     async def mean_the_same(self, first: Fact, second: Fact) -> bool:
         """By their vectors: much nearer than a question is to its answer."""
         shelf = await self.shelf([first.scope])
-        rows = [shelf.ids.index(fact.id) for fact in (first, second) if fact.id in shelf.ids]
-        if len(rows) < 2 or not shelf.has_vector[rows].all():
+        one, other = shelf.vector_of(first.id), shelf.vector_of(second.id)
+        if one is None or other is None:
             return False
-        one, other = shelf.vectors[rows]
         scale = await self._calibration.scale_for(first.text, one)
         return bool(scale and one @ other >= (1 + scale.related) / 2)
 
@@ -89,24 +96,36 @@ class FactMemory:
                 return
 
     async def embed(self, facts: Sequence[Fact]) -> bool:
-        vectors = await self._embedder.documents([fact.text for fact in facts])
+        texts = [without_outer_tags(fact.text) or fact.text for fact in facts]
+        vectors = await self._embedder.documents(texts)
         if vectors is not None:
             blobs = {fact: row.tobytes() for fact, row in zip(facts, vectors, strict=True)}
             await self._store.put_vectors(self._embedder.model, blobs)
         return vectors is not None
 
     async def shelf(self, scopes: Sequence[Scope]) -> Shelf:
-        key, revision = tuple(scopes), await self._store.revision(scopes=scopes)
-        held = self._shelves.pop(key, None)
-        if not held or held[0] != revision:
-            held = (
-                revision,
-                Shelf(await self._store.searchable(self._embedder.model, scopes=scopes)),
-            )
-        self._shelves[key] = held
+        """Up to date with the database, whichever process has changed it."""
+        key = tuple(scopes)
+        async with self._locks[" ".join(key)]:
+            held = self._shelves.pop(key, None)
+            if held and held[0] != await self._store.revision(scopes=scopes):
+                held = await self._extended(*held, scopes)
+            self._shelves[key] = held = held or await self._read(scopes)
         if len(self._shelves) > _PLACES_HELD:
             self._shelves.popitem(last=False)
         return held[1]
+
+    async def _extended(self, old: int, shelf: Shelf, scopes: Sequence[Scope]) -> _Held | None:
+        """None if there were changes other than a few new facts and their vectors."""
+        newest = await self._store.searchable(self._embedder.model, scopes=scopes, newest=_NEWEST)
+        revision = await self._store.revision(scopes=scopes)
+        # Every change counts in the revision, so a change that was not taken shows as a gap.
+        return (revision, shelf) if old + shelf.extend(*newest) == revision else None
+
+    async def _read(self, scopes: Sequence[Scope]) -> _Held:
+        revision = await self._store.revision(scopes=scopes)
+        facts, keys = await self._store.searchable(self._embedder.model, scopes=scopes)
+        return revision, await asyncio.to_thread(Shelf, facts, keys)
 
     async def _recall(
         self, message: str, vector: Vectors | None, shelf: Shelf, scopes: Sequence[Scope]
@@ -122,4 +141,5 @@ class FactMemory:
             return None
         if not (scale := await self._calibration.scale_for(message, vector)):
             return None
-        return np.where(shelf.has_vector, scale.closeness(vector, shelf.vectors), 0).astype(float)
+        closeness = scale.closeness(vector, shelf.vectors)[shelf.slots]
+        return np.where(shelf.has_vector, closeness, 0).astype(float)

@@ -1,13 +1,18 @@
 """Facts and their vectors."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from operator import itemgetter
 
-from router_core.memory.words import fingerprint
+from router_core.memory.notes import without_outer_tags
+from router_core.memory.words import STOP_WORDS, fingerprint, normalise
 from router_core.store.database import Database, Transaction, marks, stamp
 from router_core.types import Fact, NewFact, Origin, Scope, Source
+
+_END_OF_A_SENTENCE = re.compile(r"(?:[^\W\d_]++|\d++(?:[.:]\d++)*+)\.")
 
 
 class FactStore:
@@ -44,7 +49,7 @@ class FactStore:
         return [row[0] for row in await self._db.rows("SELECT DISTINCT scope FROM facts")]
 
     async def revision(self, *, scopes: Sequence[Scope]) -> int:
-        """It grows whenever a text, a tag or a vector in these scopes changes."""
+        """It grows by one for a new fact or vector, and by one or more for any other change."""
         rows = await self._db.look_up(
             f"SELECT total(revision) FROM fact_revisions WHERE scope IN ({marks(scopes)})", scopes
         )
@@ -105,16 +110,24 @@ class FactStore:
             )
 
     async def searchable(
-        self, model: str, *, scopes: Sequence[Scope]
-    ) -> list[tuple[int, str, bytes | None]]:
-        """Each fact's id, its text with its tags, and its vector from this model."""
+        self, model: str, *, scopes: Sequence[Scope], newest: int | None = None
+    ) -> tuple[list[tuple[int, str, bytes | None]], list[str]]:
+        """Each fact's id, its text with its tags, and its vector from this model; and their keys.
+
+        They are in the order of the keys. `newest` keeps to that many of the last ids given out.
+        """
+        among, values = "scope", list[object]([model, *scopes])
+        if newest is not None:  # "+" keeps SQLite from walking the scopes' index instead
+            among = "id > (SELECT max(id) FROM facts) - ? AND +scope"
+            values.insert(1, newest)
         rows = await self._db.rows(
-            "SELECT id, fact, tags, vector FROM facts"
+            "SELECT id, fact || ' ' || tags, vector, scope || ' ' || fingerprint FROM facts"
             " LEFT JOIN fact_vectors ON fact_id = id AND model = ?"
-            f" WHERE scope IN ({marks(scopes)})",
-            (model, *scopes),
+            f" WHERE {among} IN ({marks(scopes)})",
+            values,
         )
-        return [(number, f"{text} {tags}", vector) for number, text, tags, vector in rows]
+        rows.sort(key=itemgetter(3))
+        return [row[:3] for row in rows], [row[3] for row in rows]
 
     async def _select(
         self, scopes: Sequence[Scope], tail: str, values: Sequence[object]
@@ -147,11 +160,46 @@ def tags_json(tags: Sequence[str]) -> str:
     return json.dumps(list(dict.fromkeys(tags)), ensure_ascii=False)
 
 
-async def add_fact(tx: Transaction, new: NewFact, now: datetime) -> tuple[Fact, bool]:
-    key = (new.scope, fingerprint(new.text))
+def fact_key(text: str) -> str:
+    """Equal for two texts that are surely one fact. The column `fingerprint` holds it.
+
+    A first capital and a final full stop count where they may belong to a password or a path.
+    """
+    tokens = text.split() or [""]
+    first = "" if normalise(tokens[0]) in STOP_WORDS else tokens[0][:1]
+    capital = "^" if first != first.lower() else ""
+    last = tokens[-1]
+    stops = "" if _END_OF_A_SENTENCE.fullmatch(last) else last[len(last.rstrip(".")) :]
+    return f"{fingerprint(text)}\n{capital}{stops}" if capital or stops else fingerprint(text)
+
+
+async def same_fact(tx: Transaction, scope: Scope, text: str) -> sqlite3.Row | None:
+    """Older rows are under their bare fingerprint. One that is met here gets its own key."""
+    key, found = fact_key(text), None
     for row in await tx.execute_fetchall(
-        "SELECT * FROM facts WHERE scope = ? AND fingerprint = ?", key
+        "SELECT * FROM facts WHERE scope = ? AND fingerprint IN (?, ?)",
+        (scope, key, fingerprint(text)),
     ):
+        if (own := fact_key(row["fact"])) != row["fingerprint"]:
+            await tx.execute(
+                "UPDATE OR IGNORE facts SET fingerprint = ? WHERE id = ?", (own, row["id"])
+            )
+        if own == key:
+            found = row
+    return found
+
+
+async def _stored_apart_from_its_tags(tx: Transaction, new: NewFact) -> sqlite3.Row | None:
+    """The fact that is shown exactly as this one, as "text #tag", though its text has no tag."""
+    if new.tags and (untagged := without_outer_tags(new.text)) != new.text:
+        row = await same_fact(tx, new.scope, untagged)
+        return row if row and fact_from(row).with_tags == new.text else None
+    return None
+
+
+async def add_fact(tx: Transaction, new: NewFact, now: datetime) -> tuple[Fact, bool]:
+    row = await same_fact(tx, new.scope, new.text) or await _stored_apart_from_its_tags(tx, new)
+    if row:
         known = fact_from(row)
         if set(new.tags) - set(known.tags):
             [row] = await tx.execute_fetchall(
@@ -164,7 +212,8 @@ async def add_fact(tx: Transaction, new: NewFact, now: datetime) -> tuple[Fact, 
         " last_used_at, use_count, source, confidence, quote, pinned, author, message)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
         (
-            *key,
+            new.scope,
+            fact_key(new.text),
             new.text,
             tags_json(new.tags),
             new.importance,

@@ -9,10 +9,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from router_core.memory.words import fingerprint
 from router_core.store.archive import import_session, insert_imported
 from router_core.store.database import Database, Transaction, stamp
-from router_core.store.facts import add_fact
+from router_core.store.facts import add_fact, same_fact
 from router_core.store.turns import add_archived_turns
 from router_core.types import GLOBAL, OWNER, Author, ImportedMessage, NewFact, Role
 
@@ -92,20 +91,13 @@ class RambaStore:
 
 
 async def _add_fact(tx: Transaction, new: NewFact, now: datetime) -> str:
-    same = fingerprint(new.text)
-    if new.scope == GLOBAL and await tx.execute_fetchall(
-        "UPDATE OR IGNORE facts SET scope = ?, pinned = 0"
-        " WHERE scope = ? AND fingerprint = ? AND source = ? RETURNING id",
-        (GLOBAL, OWNER, same, new.origin.source),
-    ):
+    own = await same_fact(tx, OWNER, new.text)
+    if await same_fact(tx, GLOBAL, new.text):
+        if new.scope != GLOBAL:
+            return "known"
+    elif new.scope == GLOBAL and own and own["source"] == new.origin.source:
+        await tx.execute("UPDATE facts SET scope = ?, pinned = 0 WHERE id = ?", (GLOBAL, own["id"]))
         return "shared"
-    if (
-        await tx.execute_fetchall(
-            "SELECT 1 FROM facts WHERE scope = ? AND fingerprint = ?", (GLOBAL, same)
-        )
-        and new.scope != GLOBAL
-    ):
-        return "known"
     _, is_new = await add_fact(tx, new, now)
     return "added" if is_new else "known"
 

@@ -28,7 +28,7 @@ async def test_chat_prints_turn_objects_and_memory_outlives_the_process(models):
     done = await strelka("chat", "--session", "b", "--json", stdin="Что за GPU стоит на depo?")
 
     [turn] = done.objects
-    assert turn["memory_used"] == [{"id": 1, "fact": DEPO_FACT}]
+    assert turn["memory_used"] == [{"id": 1, "fact": f"{DEPO_FACT} #железо"}]
     expected = {"session_id": "b", "answer": "GTX 1080.", "role": "INFRA", "model": "qwen3:8b"}
     expected |= {"escalated": False, "verifier": "ok", "history_messages": 0}
     assert {key: turn[key] for key in expected} == expected

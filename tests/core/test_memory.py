@@ -23,8 +23,8 @@ async def recalled(app, message):
 @pytest.mark.parametrize(
     ("note", "text", "tags"),
     [
-        ("NAS в прихожей #Дом #nas", "NAS в прихожей", ("дом", "nas")),
-        ("#home, #net The #router is new", "The #router is new", ("home", "net", "router")),
+        ("NAS в прихожей #Дом #nas", "NAS в прихожей #Дом #nas", ("дом", "nas")),
+        ("#home, The #router is new", "#home, The #router is new", ("home", "router")),
         ("I write C# in room #12, painted #ff8800", "I write C# in room #12, painted #ff8800", ()),
         ("See example.com/#intro", "See example.com/#intro", ()),
         ("#only #tags", "", ("only", "tags")),
@@ -58,7 +58,7 @@ async def test_recall_finds_what_is_relevant_and_nothing_else(app, message, expe
 
 async def test_a_tag_finds_its_fact(app):
     await app.memory.remember(fact_from_note("Two spoons per cup #coffee", OWNER))
-    assert await recalled(app, "coffee?") == ["Two spoons per cup"]
+    assert await recalled(app, "coffee?") == ["Two spoons per cup #coffee"]
 
 
 async def test_at_most_five_are_used_and_the_important_come_first(app, models):

@@ -88,7 +88,7 @@ async def test_a_burst_is_handled_in_the_order_it_was_sent(bot, telegram, models
 
 async def test_a_fact_is_shown_as_text_never_as_markup(bot, telegram):
     reply = await telegram.ask(OWNER_ID, "/remember <b>**a_b**</b> {x} #Odd")
-    assert reply == "Saved as #1 <b>**a_b**</b> {x} #odd"
+    assert reply == "Saved as #1 <b>**a_b**</b> {x} #Odd"
     assert "entities" not in telegram.chats[OWNER_ID][0]
 
 
