@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from router_core.errors import InputError
 from router_core.importers.json_cursor import TITLE, JsonCursor
+from router_core.importers.outline import outline_records
 from router_core.importers.records import (
     TABLE_SUFFIXES,
     Record,
@@ -16,22 +18,21 @@ from router_core.importers.records import (
     read_time,
     shown,
     table_records,
+    too_long,
 )
 from router_core.memory.notes import MAX_FACT_CHARS, fact_from_note
 from router_core.memory.words import normalise, storable
-from router_core.textfiles import lines_of, read_text
+from router_core.textfiles import lines_of, read_text, tidy
 from router_core.types import OWNER, Fact, NewFact, Origin, Scope, Source
 
 MAX_FACTS = 1_000_000
-_LONGEST_NOTE = 2 * MAX_FACT_CHARS  # with its tags
 _TEXT_NAMES = ("fact", "facts", "text", "факт", "факты", "текст")
 _RUSSIAN_NAMES = {"теги": "tags", "метки": "tags", "важность": "importance"}
 _DETAIL_NAMES = (*_RUSSIAN_NAMES, *_RUSSIAN_NAMES.values())
 _OTHER_NAMES = (*_DETAIL_NAMES, "scope", "id")
-_SCOPE = re.compile(r"owner|global|user:\d+|chat:-?\d+")
+_SCOPE = re.compile(r"owner|global|user:\d+|chat:-?\d+|guest:.+")
 _JSON = re.compile(rf'\s*+(?:\{{\s*+"|\[\s*+[{{"])|{TITLE}\[?\s*+\{{\s*+"(?i:fact)s?"')
 _YES = ("true", "1", "yes", "да", "истина")
-_BULLET = re.compile(r"^\s*[-*•]\s+")
 
 
 def read_facts(path: Path) -> list[NewFact]:
@@ -39,8 +40,8 @@ def read_facts(path: Path) -> list[NewFact]:
     # Counting comes first, as it takes no memory; a file with few separators needs none.
     may_be_too_many = sum(map(text.count, '\n"{')) >= MAX_FACTS
     if may_be_too_many and next(islice(_records(path, text), MAX_FACTS, None), None):
-        raise InputError(f"{path} holds more than {MAX_FACTS:,} facts. Split it.")
-    facts = [fact_of(record) for record in _records(path, text)]
+        raise _too_many(path)
+    facts = [_tidied(record) for record in _records(path, text)]
     if not facts:
         raise InputError(f"{path} holds no facts. Put one on each line.")
     return facts
@@ -79,9 +80,14 @@ def _records(path: Path, text: str) -> Iterator[Record]:
         raise InputError(
             f"{path}, line 1: there is no column named fact. Add a header: fact,tags,importance"
         )
-    for number, line in enumerate(lines_of(text), 1):
-        if line.strip():
-            yield Record(f"{path}, line {number}", _BULLET.sub("", line))
+    lines = (line for line in lines_of(text) if not line.isspace())
+    if next(islice(lines, MAX_FACTS, None), None):
+        raise _too_many(path)
+    yield from outline_records(path, text)
+
+
+def _too_many(path: Path) -> InputError:
+    return InputError(f"{path} holds more than {MAX_FACTS:,} facts. Split it.")
 
 
 def _is_filled_in(row: Record) -> bool:
@@ -105,17 +111,23 @@ def _unwrapped(cursor: JsonCursor, where: str) -> Iterator[Record]:
         yield Record(where, fields)
 
 
+def _tidied(record: Record) -> NewFact:
+    """JSON's escapes hide from `read_text` what it would have tidied."""
+    fact = fact_of(record)
+    return replace(fact, text=_text(record, tidy(fact.text)))
+
+
 def fact_of(record: Record) -> NewFact:
     if isinstance(record.value, str):
-        if len(record.value.strip()) > _LONGEST_NOTE:
-            raise _too_long(record)
-        note = fact_from_note(clean(record.value), OWNER)
-        return NewFact(_text(record, note.text), OWNER, note.tags, origin=Origin(Source.IMPORTED))
+        note = fact_from_note(_text(record, record.value), OWNER)
+        if not note.text:
+            raise record.error('these are only tags; put them after a fact, or a space after "#"')
+        return replace(note, origin=Origin(Source.IMPORTED))
     fields = {_RUSSIAN_NAMES.get(name, name): value for name, value in record.fields().items()}
     given = {
         name: value for name, value in fields.items() if value is not None and str(value).strip()
     }
-    scope = normalise(str(given.get("scope", OWNER))).strip(" .")
+    scope = _scope_name(str(given.get("scope", OWNER)))
     known_scope = _SCOPE.fullmatch(scope)
     tags = [*_tags(record, given.get("tags", [])), *([] if known_scope else [scope])]
     return NewFact(
@@ -132,16 +144,20 @@ def fact_of(record: Record) -> NewFact:
     )
 
 
+def _scope_name(written: str) -> str:
+    """A guest's name is a client's own, in which every character counts."""
+    kind, colon, name = storable(written).strip().partition(":")
+    if colon and normalise(kind) == "guest":
+        return f"guest:{name}"
+    return normalise(written).strip(" .")
+
+
 def _text(record: Record, value: Any) -> str:
-    if not isinstance(value, str) or not (text := clean(value).strip()):
+    if not isinstance(value, str) or not (text := storable(value).replace("\0", "").strip()):
         raise record.error('expected the text of a fact, under the name "fact"')
     if len(text) > MAX_FACT_CHARS:
-        raise _too_long(record)
+        raise too_long(record.where)
     return text
-
-
-def _too_long(record: Record) -> InputError:
-    return record.error(f"a fact may have {MAX_FACT_CHARS} characters; split this one")
 
 
 def _tags(record: Record, value: Any) -> list[str]:

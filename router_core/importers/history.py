@@ -158,11 +158,18 @@ def _telegram_messages(chat: Record, messages: Iterable[Record]) -> Iterator[Imp
             f"telegram:{chat_id}",
             f"{chat_id}:{_id(message, fields.get('id'))}",
             Author.PERSON,
-            _text(message, fields.get("from") or fields.get("from_id")),
+            _telegram_speaker(message, fields),
             _text(message, text),
             # `date` is in the zone of whichever computer made the export.
             read_time(message, fields, "date_unixtime") or read_time(message, fields, "date"),
         )
+
+
+def _telegram_speaker(message: Record, fields: dict[str, Any]) -> str:
+    sender = _text(message, fields.get("from") or fields.get("from_id"))
+    if "forwarded_from" not in fields:
+        return sender
+    return f"{_text(message, fields['forwarded_from']) or 'Somebody'} (forwarded by {sender})"
 
 
 def _items(record: Record, value: Any, name: str) -> Iterator[Record]:

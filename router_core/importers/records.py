@@ -12,6 +12,7 @@ from typing import Any
 
 from router_core.errors import InputError
 from router_core.importers.json_cursor import JsonCursor
+from router_core.memory.notes import MAX_FACT_CHARS
 from router_core.memory.words import storable
 from router_core.textfiles import lines_of, tidy
 
@@ -39,6 +40,10 @@ class Record:
         if not isinstance(self.value, dict):
             raise self.error("expected an object in {braces}")
         return {field_name(name): value for name, value in self.value.items()}
+
+
+def too_long(where: str) -> InputError:
+    return InputError(f"{where}: a fact may have {MAX_FACT_CHARS} characters; split this one.")
 
 
 def field_name(heading: str) -> str:

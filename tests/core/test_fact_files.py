@@ -53,7 +53,7 @@ def test_plain_lines():
     assert read(
         "notes.txt", "- Milk, not cream #food\n\n[old] text\nfacts\nCall, text, or write"
     ) == [
-        imported("Milk, not cream", OWNER, ("food",)),
+        imported("Milk, not cream #food", OWNER, ("food",)),
         imported("[old] text", OWNER),
         imported("facts", OWNER),
         imported("Call, text, or write", OWNER),
@@ -85,6 +85,11 @@ def test_a_date_that_has_one_reading_is_taken(written):
 def test_an_unknown_scope_is_the_owners_with_a_tag():
     facts = read("a.jsonl", '{"fact": "a", "scope": "Infra"}\n{"fact": "b", "scope": "global"}')
     assert facts == [imported("a", OWNER, ("infra",)), imported("b", GLOBAL)]
+
+
+def test_a_guests_fact_stays_that_guests():
+    [fact] = read("a.jsonl", '{"fact": "a", "scope": "guest:Ann B."}')
+    assert fact == imported("a", "guest:Ann B.")
 
 
 @pytest.mark.parametrize(

@@ -202,6 +202,12 @@ def test_a_text_is_the_same_whether_or_not_json_escapes_it(tmp_path, escaped):
     assert [message.text for message in read_history(file)] == ["мой пул"]
 
 
+def test_a_forwarded_message_is_its_authors(tmp_path):
+    message = {"id": 1, "from": "Оля", "forwarded_from": "Пётр", "text": "Мой насос сломался"}
+    (file := tmp_path / "past.json").write_text(json.dumps({"id": 7, "messages": [message]}))
+    assert [each.speaker for each in read_history(file)] == ["Пётр (forwarded by Оля)"]
+
+
 async def test_episodes_are_imported_once_and_repeats_within_them_are_kept(app, tmp_path):
     turns = [{"user": "ok", "assistant": "Done"}, {"user": "ok", "assistant": ""}]
     (file := tmp_path / "episodes.jsonl").write_text(json.dumps({"session_id": 1, "turns": turns}))

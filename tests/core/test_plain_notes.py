@@ -1,0 +1,123 @@
+"""Files of facts in plain text and Markdown."""
+
+from pathlib import Path
+
+import pytest
+
+from router_core.errors import InputError
+from router_core.importers.facts import read_facts
+
+KEY, CAT = "The key is in the shed", "The cat is called Tom"
+LONG = "The heating engineer comes every autumn to look at the old boiler"
+RU = "Запасные ключи от гаража лежат у соседа в квартире на третьем этаже"
+
+
+def read(text):
+    Path("a.md").write_text(text)
+    return [fact.text for fact in read_facts(Path("a.md"))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Our house\n=========\n\n1. {KEY}\n- [ ] {CAT}\n---\n",
+        f"=========\nOur house\n=========\n{KEY}\n{CAT}",
+        f"# My notes\n* {KEY}\n* [x] {CAT}",
+        f"Мои заметки\n\n{KEY}\n\n* * *\n\n{CAT}",
+        f"---\ntags:\n  - home\n---\n1) {KEY}\n2) {CAT}\n-",
+        f"{KEY}\n---\n{CAT}\n---",
+        f"{KEY}\n{CAT}\n___",
+        f"> {KEY}\n>\n> {CAT}",
+        f"  а) {KEY}\n  б) {CAT}",
+        f"7. {KEY}\n8. ☐ {CAT}",
+    ],
+)
+def test_no_title_rule_or_marker_becomes_a_fact_or_stays_in_one(text):
+    assert read(text) == [KEY, CAT]
+
+
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        ("# Van (sold)\n- red\n\n# Car\n- blue", ["Van (sold): red", "Car: blue"]),
+        ("# Van\n- red", ["Van: red"]),
+        ("# Van (sold)\n## Tyres ##\n- 16 inch", ["Van (sold): Tyres: 16 inch"]),
+        ("# Home\n## Van\n### Tyres\nnew\n## Car\nblue", ["Van: Tyres: new", "Car: blue"]),
+        ("Дача\n----\nкод 12\n\nДом\n---\nкод 34", ["Дача: код 12", "Дом: код 34"]),
+        ("**Van**\nred\n\n=== Car ===\nblue", ["Van: red", "Car: blue"]),
+        ("- Van\n  - tyres\n\t- new\n  - red\n- Car", ["Van: tyres: new", "Van: red", "Car"]),
+        ("1. Van:\n   - red\n2. Car\n   blue", ["Van: red", "Car: blue"]),
+        (f"Van:\n\n- red\n\n- old\n\n{KEY}", ["Van: red", "Van: old", KEY]),
+        (f"Van (sold)\n- red\n{KEY}", ["Van (sold): red", KEY]),
+        (
+            f"Дача:\nкод 12\nсвет\nДом:\nкод 34\n\n{KEY}",
+            ["Дача: код 12", "Дача: свет", "Дом: код 34", KEY],
+        ),
+        (f"Van\n  red\n  old\n{KEY}", ["Van: red", "Van: old", KEY]),
+        ("| Name | Age |\n|--|--:|\n| Tom | 3 |\n| Rex | |", ["Name: Tom; Age: 3", "Name: Rex"]),
+        (
+            f"To start it:\n```sh\n# as root\nup -d\n```\n{KEY}",
+            ["To start it: # as root\nup -d", KEY],
+        ),
+    ],
+)
+def test_a_fact_keeps_what_it_stands_under(text, facts):
+    assert read(text) == facts
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The boiler is serviced every autumn and must never be\nswitched off by the red lever.",
+        f"{LONG}\nbut never in a leap year",
+        "In the summer my sister lives by the sea with Anna and\nBoris, who keep bees",
+        f"{LONG} in\n2025 and later.",
+        f"{LONG}\nVaillant, which stands in the cellar, and he must never be left\nalone there.",
+        "Котёл обслуживают каждую осень, и его ни в коем случае нельзя\nвыключать рычагом.",
+        "Запасные ключи от гаража лежат у соседа, который живёт на ул.\nЛенина, дом пять.",
+        f"{RU},\nесли он не уехал",
+    ],
+)
+@pytest.mark.parametrize(("marker", "indent"), [("", ""), ("- ", "  "), ("1. ", "")])
+def test_a_wrapped_sentence_is_one_fact(text, marker, indent):
+    written = marker + text.replace("\n", f"\n{indent}")
+    assert read(f"{written}\n\n{KEY}") == [text.replace("\n", " "), KEY]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [LONG, KEY, CAT],
+        [LONG, "Anna likes tea", "Boris keeps bees", "Rex is a dog."],
+        [LONG, "nginx runs on vega"],
+        [f"{LONG}.", "Anna likes tea."],
+        [RU, "Кота зовут Том", "У Ани аллергия на орехи"],
+        [RU.lower(), "кота зовут том", "в субботу бассейн"],
+        ["the alarm is on", "the key is in the shed"],
+        ["The office is in room #12", "The password is #Rainy7", "Join #garden on IRC"],
+        ["-5 is the freezer's setting", "+ 7 900 000 is the plumber", "12. Mai is her birthday"],
+        ["* * * * * is its schedule", ">= 5 is too many", "Use *stars* and a_b_c, or C# | F#"],
+    ],
+)
+def test_facts_one_on_a_line_stay_as_they_are(lines):
+    assert read("\n".join(lines)) == lines
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        (f"{LONG}\nBoris pays for it.", "line 2: this may go on from the line above"),
+        (f"{KEY}\n\n{RU}\nмашина стоит там же", "line 4: this may go on"),
+        (f"{KEY}\n---\n{CAT}", "line 1: this may be a heading or a fact"),
+        (f"{KEY}\n```\n{CAT}", "line 2: this ``` is never closed"),
+        (f"{KEY}\n#garden", "line 2: these are only tags"),
+    ],
+)
+def test_what_has_two_readings_names_its_line(text, problem):
+    with pytest.raises(InputError, match=problem):
+        read(text)
+
+
+def test_what_is_left_out_is_reported(caplog):
+    assert read(f"# Home\n## Van\n## Shed\n{KEY}") == [f"Shed: {KEY}"]
+    assert "line 1: the file's title" in caplog.text and "line 2: a heading with" in caplog.text
