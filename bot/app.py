@@ -28,8 +28,6 @@ from router_core.tools.builtin import built_in_tools
 from router_core.tools.toolbox import Toolbox
 from router_core.types import GLOBAL, OWNER, FrontEnd, Place, user_scope
 
-PAIRED_OWNER = "paired_owner"
-
 
 @dataclass(frozen=True)
 class App:
@@ -55,11 +53,14 @@ class App:
     """Those that only the part that met them knows of."""
 
     async def owner_id(self) -> int | None:
-        paired: int | None = await self.store.state.get(PAIRED_OWNER)
-        return paired or next(iter(self.settings.admin_ids), None)
+        return await self.store.ownership.owner_id(configured_owner(self.settings))
 
     async def terminal_place(self, session_id: str = "default") -> Place:
         return owner_place("terminal", session_id, await self.owner_id())
+
+
+def configured_owner(settings: Settings) -> int | None:
+    return next(iter(settings.admin_ids), None)
 
 
 def owner_place(front_end: FrontEnd, session_id: str, owner_id: int | None) -> Place:
@@ -75,13 +76,15 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         aclosing(ModelServer(settings)) as server,
         aclosing(Fleet(settings, store.state)) as fleet,
     ):
+        # Before anything is written as the owner's, in case the settings name a new one.
+        await store.ownership.owner_id(configured_owner(settings))
         await fleet.open()
         embedder = Embedder(server, settings.model_embed)
         router = Router(shipped_classifier(), settings.role_configs)
         calibration, idle = Calibration(embedder), Idle()
         memory = FactMemory(store.facts, embedder, calibration)
         history = History(store, embedder, calibration, settings.timezone)
-        forgetting = Forgetting(store, memory, history)
+        forgetting = Forgetting(store, memory, history, embedder)
         curator = Curator(store, memory, forgetting)
         library = Library(store, embedder, calibration)
         recollection = Recollection(settings, store, memory, history, library)

@@ -13,6 +13,10 @@ class StoreError(StrelkaError):
     """The database cannot be opened or written."""
 
 
+class SessionGone(StrelkaError):
+    """A turn's conversation was erased, or passed to another owner, before the turn was saved."""
+
+
 class SetupError(StrelkaError):
     """Ollama or a model could not be installed or started."""
 

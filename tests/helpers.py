@@ -37,6 +37,16 @@ def extraction_reply(fact, quote=None):
     return json.dumps({"facts": [found]})
 
 
+async def hidden_copies(app, fact, place=HOME):
+    return await app.forgetting.hidden(fact.id, place.readable, None, is_admin=False)
+
+
+async def erase_copies(app, fact, place=HOME):
+    """How many there were, and whether their bytes are gone."""
+    hidden = await hidden_copies(app, fact, place)
+    return len(hidden), await app.forgetting.erase(hidden)
+
+
 def stored_bytes(app):
     return b"".join(file.read_bytes() for file in app.settings.data_dir.glob("strelka.db*"))
 

@@ -13,12 +13,12 @@ async def backup(file: Path | None) -> int:
     return 0
 
 
-async def restore(file: Path) -> int:
+async def restore(file: Path, exact: bool = False) -> int:
     backups = _backups()
     if not file.exists():  # it may be named as in the backups' folder
         kept = (folder / file for folder in (backups.folder, backups.folder.parent))
         file = next((each for each in kept if each.exists()), file)
-    done = await restoring.restore(file, backups, utc_now())
+    done = await restoring.restore(file, backups, utc_now(), exact=exact)
     print(f"Restored {backups.database} from {file}.")
     if done.replaced_problem:
         print(f"The file that it replaced could not be used: {done.replaced_problem}.")
@@ -29,7 +29,15 @@ async def restore(file: Path) -> int:
         print(
             f"Overdue reminders, each to be sent once at the next start: {done.overdue_reminders}."
         )
-    print("Anything erased since the backup is back, as is anyone whose access was taken away.")
+    if done.replayed is None:
+        if not exact:
+            print(f"There is no ledger of this database in {backups.database.parent}.")
+        print("Anything erased since the backup is back, as is anyone whose access was taken away.")
+    elif done.replayed:
+        print(
+            f"Deletions and changes of access since the backup, made again: {done.replayed}. "
+            "`strelka restore --exact` leaves them out."
+        )
     return 0
 
 

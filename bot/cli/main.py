@@ -49,7 +49,13 @@ def _parser() -> argparse.ArgumentParser:
     route = add(commands, "route", "data:route", "show the role for each turn; generates nothing")
     _add_jsonl(route, '{"id", "turns": [texts]}')
     add(commands, "setup", "services:setup", "choose the Ollama, the models and the token again")
-    add(commands, "unpair", "services:unpair", "take the bot from whoever opened the link")
+    unpair = add(commands, "unpair", "services:unpair", "take the bot from whoever opened the link")
+    unpair.add_argument(
+        "--hand-over",
+        dest="hands_over",
+        action="store_true",
+        help="give the owner's memory to the next owner",
+    )
     add(commands, "doctor", "services:doctor", "check the set-up")
 
     add(commands, "alive", "alive:alive", "exit 0 if the bot is running, for a health check")
@@ -84,6 +90,11 @@ def _parser() -> argparse.ArgumentParser:
     backup.add_argument("file", type=Path, nargs="?", help="where; by default, in backups/")
     restore = add(commands, "restore", "backups:restore", "put a backup in the database's place")
     restore.add_argument("file", type=Path, help="a backup")
+    restore.add_argument(
+        "--exact",
+        action="store_true",
+        help="also bring back what was erased since, and whoever was removed",
+    )
     add(
         commands,
         "start-afresh",

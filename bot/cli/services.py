@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from bot.alerts import Alerts
-from bot.app import PAIRED_OWNER, App, open_app
+from bot.app import App, configured_owner, open_app
 from bot.cli.terminal import Terminal
 from bot.health import Level
 from bot.instance import sole_instance
@@ -57,11 +57,15 @@ async def setup() -> int:
     return 0
 
 
-async def unpair() -> int:
+async def unpair(hands_over: bool) -> int:
     async with open_app(load_settings()) as app:
-        paired = await app.store.state.get(PAIRED_OWNER)
-        await app.store.state.put(PAIRED_OWNER, None)
+        former, next_id = await app.owner_id(), configured_owner(app.settings)
+        paired = await app.store.ownership.unpair(next_id, hands_over=hands_over)
     print(f"User {paired} is unpaired." if paired else "Nobody was paired.")
+    if hands_over:
+        print("The owner's memory goes to whoever is the owner next.")
+    elif former != next_id:
+        print("Their memory stays theirs, and they have it again if they pair again.")
     return 0
 
 

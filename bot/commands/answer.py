@@ -27,7 +27,7 @@ async def answer(call: Call) -> Reply | Ask:
         return Reply(call.say("answer.stale"), manner="toast")
     if action == "why":
         return replace(await conversation.why(call), manner="apart")
-    if refusal := conversation.unless_the_asker(call, turn):
+    if refusal := conversation.unless_the_asker(call, turn.person):
         return refusal
     if action == "continue":
         request = Texts.for_text(turn.answer + turn.question)("answer.go_on")

@@ -16,8 +16,10 @@ async def erase_me(call: Call) -> Reply:
     if not 0 <= now - asked_at <= _CONFIRM_SECONDS:
         choices = (("export.erase_yes", f"/erase_me {now}"), ("fact.cancel", "/erase_me no"))
         return Reply(call.say("export.confirm"), (tuple(call.button(*each) for each in choices),))
+    call.app.engine.discard_turns(own_scopes(call))
     is_scrubbed = await call.app.store.belongings.erase(scopes=own_scopes(call))
     call.app.history.unload()
+    call.app.upkeep.wake()
     done = call.say("export.erased" if is_scrubbed else "export.erased_but_busy")
     return Reply(f"{done}\n\n{call.say('erase.copies')}")
 

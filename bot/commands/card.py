@@ -34,7 +34,7 @@ async def card(call: Call, fact: Fact) -> Reply:
         command = f"/fact {fact.id} restore {version.id}"
         restoring.append(call.button("fact.restore", command, number=number))
     back = (call.button("fact.list", "/memory"),)
-    if fact.scope not in call.writable:
+    if fact.scope not in call.writable or not call.may_change(fact.author):
         return Reply("\n".join(lines), (back,))
     return Reply("\n".join(lines), (*in_rows(_actions(call, fact)), *in_rows(restoring, 2), back))
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.commands.call import Button, Call, Reply, in_rows, number_in
 from bot.report import explain
-from router_core.types import Ask, Role, Turn, utc_now
+from router_core.types import Ask, Role, utc_now
 
 
 async def new(call: Call) -> Reply:
@@ -13,7 +13,11 @@ async def new(call: Call) -> Reply:
 
 
 async def stop(call: Call) -> Reply | None:
-    return None if call.app.engine.stop(call.place) else Reply(call.say("chat.nothing_to_stop"))
+    if (asker := call.app.engine.asker(call.place)) is None:
+        return Reply(call.say("chat.nothing_to_stop"))
+    if not (refusal := unless_the_asker(call, asker)):
+        call.app.engine.stop(call.place)
+    return refusal
 
 
 async def retry(call: Call) -> Reply | Ask:
@@ -35,19 +39,17 @@ async def again(call: Call, role: Role | None, turn_id: int | None) -> Reply | A
         return Reply(call.say("chat.stale_button"))
     if not (question and question.text):
         return Reply(call.say("chat.nothing_to_retry"))
-    if last and (refusal := unless_the_asker(call, last)):
+    asker = last.person if last else question.person or call.place.person
+    if last and (refusal := unless_the_asker(call, asker)):
         return refusal
     # When somebody else has it answered again, it is still the asker's question.
-    place = replace(
-        call.place, person=last.person if last else question.person or call.place.person
-    )
+    place = replace(call.place, person=asker)
     return Ask(place, question.text, role=role, again=True, speaker=question.speaker)
 
 
-def unless_the_asker(call: Call, turn: Turn) -> Reply | None:
-    """In a group, an answer is its asker's to replace, or an admin's."""
-    may = call.is_admin or not call.place.is_group or turn.person == call.place.person
-    return None if may else Reply(call.say("answer.not_yours"), manner="toast")
+def unless_the_asker(call: Call, asker: str) -> Reply | None:
+    """In a group, an answer is its asker's to stop or replace, or an admin's."""
+    return None if call.may_change(asker) else Reply(call.say("answer.not_yours"), manner="toast")
 
 
 async def model(call: Call) -> Reply:

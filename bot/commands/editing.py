@@ -8,7 +8,7 @@ from bot.commands.awaiting import Awaited, await_argument
 from bot.commands.call import Button, Call, Reply, number_in
 from bot.commands.card import card
 from bot.commands.forgetting import offer_to_forget
-from bot.commands.outcomes import fact_line
+from bot.commands.outcomes import fact_line, not_yours
 from router_core.engine.prompter import budget_for
 from router_core.memory.notes import MAX_FACT_CHARS, fact_from_note
 from router_core.prompt.blocks import memory_block
@@ -24,6 +24,8 @@ async def fact(call: Call) -> Reply:
         return Reply(call.say("fact.usage"))
     if not (found := await call.app.store.facts.get(fact_id, scopes=scopes)):
         return Reply(call.say("fact.missing", id=fact_id))
+    if action and not call.may_change(found.author):
+        return not_yours(call)
     if action and (reply := await _ACTIONS[action](replace(call, argument=value), found)):
         return reply
     return await card(call, await call.app.store.facts.get(fact_id, scopes=scopes) or found)
@@ -105,7 +107,7 @@ async def _unshare(call: Call, fact: Fact) -> Reply | None:
         return Reply(call.say("chat.private_only"))
     if not await call.app.store.facts.move(fact, call.place.scope, utc_now()):
         return Reply(call.say("fact.already_there"))
-    await call.app.forgetting.withdraw(fact, call.place.readable)
+    await call.app.forgetting.unshare(fact, call.place)
     return None
 
 
@@ -118,7 +120,7 @@ async def _undo(call: Call, fact: Fact) -> Reply:
     versions = await call.app.store.versions.of(fact.id, scopes=call.writable)
     if versions or fact.origin.source is not Source.EXTRACTED:
         return offer_to_forget(call, [fact])
-    await call.app.store.facts.delete(fact)
+    await call.app.forgetting.unsave(fact)
     return Reply(call.say("suggestion.declined"))
 
 

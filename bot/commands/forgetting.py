@@ -1,14 +1,20 @@
-"""Commands that forget a fact, and erase the messages that hold it."""
+"""Commands that forget a fact or something that was said, and erase its copies."""
 
 from collections.abc import Sequence
 
-from bot.commands.call import Call, Reply, number_in
+from bot.commands.call import Button, Call, Reply, number_in
 from bot.commands.history import heading
-from bot.commands.outcomes import clipped, fact_line
-from bot.commands.paging import Page, stored_search
-from router_core.types import GLOBAL, ArchivedMessage, Fact, NewFact, utc_now
+from bot.commands.outcomes import clipped, fact_line, not_yours
+from bot.commands.paging import Page
+from router_core.memory.forgetting import Found, Hidden, Receipt
+from router_core.memory.mentions import Statement
+from router_core.types import GLOBAL, Fact
 
 _PAGE = 8
+_STATEMENTS_LISTED = 5
+_SHOWN_CHARS = 200
+
+_Rows = list[tuple[Button, ...]]
 
 
 async def forget(call: Call) -> Reply:
@@ -18,65 +24,142 @@ async def forget(call: Call) -> Reply:
         return await _matches(call)
     if not (fact := await call.app.store.facts.get(number, scopes=call.writable)):
         return Reply(call.say("memory.no_such_fact", id=number))
-    # In words, "forget 2" may be about the second item of an answer.
-    return offer_to_forget(call, [fact]) if call.is_spoken else await _forget(call, fact)
+    if not call.may_change(fact.author):
+        return not_yours(call)
+    if call.is_spoken:  # "forget 2" may be about the second item of an answer
+        return offer_to_forget(call, [fact])
+    receipt = await call.app.forgetting.forget(fact, call.place.readable, _member(call))
+    lines = [call.say("memory.forgotten", id=fact.id)]
+    if fact.scope == GLOBAL:
+        lines.append(call.say("erase.was_shared"))
+    return await _offer_to_erase(call, receipt, lines)
 
 
 async def forget_said(call: Call) -> Reply:
-    """What was said and never saved is saved for a moment, and forgotten like any fact."""
-    if not (search := await stored_search(call)):
+    """`/forget_said SEARCH [MESSAGE|latest]`. With neither, all that the search listed."""
+    search, _, which = call.argument.partition(" ")
+    query = await call.app.store.searches.get(number_in(search) or 0, scopes=call.place.readable)
+    if query is None:
         return Reply(call.say("page.expired"))
-    [(fact, _)] = await call.app.store.facts.add([NewFact(search[1], call.place.scope)], utc_now())
-    return await _forget(call, fact, "memory.forgotten_said")
-
-
-async def _matches(call: Call) -> Reply:
-    if facts := await call.app.memory.search(call.argument, scopes=call.writable):
-        return offer_to_forget(call, facts[:_PAGE])
-    if not (said := await call.app.forgetting.saying(call.argument, call.place.scope)):
-        return Reply(call.say("memory.no_match"))
-    search = await call.app.store.searches.add(call.argument, call.place.scope)
-    lines = [call.say("memory.only_said", count=len(said)), *_shown(said[:_PAGE], call)]
-    return Reply(
-        "\n\n".join(lines), ((call.button("memory.forget_said", f"/forget_said {search}"),),)
-    )
-
-
-async def _forget(call: Call, fact: Fact, key: str = "memory.forgotten") -> Reply:
-    await call.app.forgetting.forget(fact, call.place.readable)
-    lines = [call.say(key, id=fact.id), *[call.say("erase.was_shared")] * (fact.scope == GLOBAL)]
-    if held := await call.app.store.erasure.holding(fact.id, scopes=call.writable):
-        button = call.button("erase.review", f"/erase {fact.id}")
-        return Reply("\n\n".join([*lines, call.say("erase.offer", count=len(held))]), ((button,),))
-    return Reply("\n\n".join([*lines, call.say("erase.copies")]))
-
-
-def _shown(messages: Sequence[ArchivedMessage], call: Call) -> list[str]:
-    return [f"{heading(each, call)}\n{clipped(each.text, 200)}" for each in messages]
-
-
-def offer_to_forget(call: Call, facts: Sequence[Fact]) -> Reply:
-    rows = tuple((call.button("memory.forget_button", f"/forget {f.id}", id=f.id),) for f in facts)
-    return Reply("\n\n".join([call.say("memory.matches"), *map(fact_line, facts)]), rows)
+    forgetting, member = call.app.forgetting, _member(call)
+    if which == "latest":
+        return await _latest(call, query, [])
+    if message_id := number_in(which):
+        one = await forgetting.statement(message_id, query, call.writable, member)
+        statements = [one] if one else []
+    else:
+        found = await forgetting.find(query, call.writable, member)
+        statements = found.statements[:_STATEMENTS_LISTED]
+    if not statements:
+        return not_yours(call) if member else Reply(call.say("page.expired"))
+    receipt = await forgetting.forget_statements(statements, call.place, member)
+    return await _offer_to_erase(call, receipt, [call.say("memory.forgotten_said")])
 
 
 async def erase(call: Call) -> Reply:
     """`/erase NUMBER [PAGE|yes|no]`, of a fact that was forgotten."""
     first, _, answer = call.argument.partition(" ")
-    number, erasure = number_in(first), call.app.store.erasure
-    held = [] if number is None else await erasure.holding(number, scopes=call.writable)
-    if number is None or not held:
-        return Reply(call.say("erase.nothing"))
+    if (number := number_in(first)) is None or not (hidden := await _hidden(call, number)):
+        return Reply(call.say("erase.nothing"), manner="toast")
     if answer == "no":
         return Reply(call.say("erase.kept", id=number))
     if answer == "yes":
-        count, is_scrubbed = await erasure.erase(number, scopes=call.writable)
-        done = call.say("erase.done" if is_scrubbed else "erase.done_but_busy", count=count)
+        is_scrubbed = await call.app.forgetting.erase(hidden)
+        done = call.say("erase.done" if is_scrubbed else "erase.done_but_busy", count=len(hidden))
         return Reply(f"{done}\n\n{call.say('erase.copies')}")
-    page = Page.of(number_in(answer), len(held), _PAGE)
-    title = call.say("erase.confirm", count=len(held), page=page.number, pages=page.count)
+    copies = [(heading(each, call), each.text) for each in hidden.messages]
+    copies += [(call.say("erase.passage", name=each.name), each.text) for each in hidden.passages]
+    page = Page.of(number_in(answer), len(copies), _PAGE)
+    lines = [call.say("erase.confirm", count=len(copies), page=page.number, pages=page.count)]
+    lines += [f"{title}\n{clipped(text, _SHOWN_CHARS)}" for title, text in copies[page.items]]
     choices = tuple(
         call.button(f"erase.{word}", f"/erase {number} {word}") for word in ("yes", "no")
     )
-    buttons = (*page.buttons(call, f"/erase {number}"), choices)
-    return Reply("\n\n".join([title, *_shown(held[page.items], call)]), buttons)
+    return Reply("\n\n".join(lines), (*page.buttons(call, f"/erase {number}"), choices))
+
+
+def offer_to_forget(call: Call, facts: Sequence[Fact]) -> Reply:
+    lines, rows = _listed_facts(call, Found(list(facts), [], []))
+    return Reply("\n\n".join(lines), tuple(rows))
+
+
+def _member(call: Call) -> str | None:
+    return call.place.person if call.place.is_group and not call.is_admin else None
+
+
+async def _hidden(call: Call, number: int) -> Hidden:
+    return await call.app.forgetting.hidden(
+        number, call.place.readable, _member(call), is_admin=call.is_admin
+    )
+
+
+async def _matches(call: Call) -> Reply:
+    query = call.argument
+    found = await call.app.forgetting.find(query, call.writable, _member(call))
+    lines, rows = _listed_facts(call, found)
+    if not (rows or found.statements):
+        if found.facts:
+            return not_yours(call)
+        return await _latest(call, query, [call.say("memory.no_match")])
+    search = await call.app.store.searches.add(query, call.place.scope)
+    if statements := found.statements[:_STATEMENTS_LISTED]:
+        key = "memory.also_said" if rows else "memory.only_said"
+        said, buttons = _listed_statements(call, statements, search)
+        lines += [call.say(key, count=len(found.statements)), *said]
+        if len(statements) > 1:
+            buttons.append((call.button("memory.forget_listed", f"/forget_said {search}"),))
+        elif not rows:
+            command = buttons[0][0].command
+            buttons = [(call.button("memory.forget_said", command),)]
+        rows += buttons
+    rows.append((call.button("memory.something_else", f"/forget_said {search} latest"),))
+    return Reply("\n\n".join(lines), tuple(rows))
+
+
+async def _latest(call: Call, query: str, lines: list[str]) -> Reply:
+    statements = await call.app.forgetting.latest_statements(
+        query, call.writable, _member(call), _STATEMENTS_LISTED
+    )
+    if not statements:
+        return Reply(call.say("memory.no_match"))
+    search = await call.app.store.searches.add(query, call.place.scope)
+    said, rows = _listed_statements(call, statements, search)
+    return Reply("\n\n".join([*lines, call.say("memory.latest"), *said]), tuple(rows))
+
+
+def _listed_facts(call: Call, found: Found) -> tuple[list[str], _Rows]:
+    lines, rows = [], _Rows()
+    for fact in [each for each in found.facts if call.may_change(each.author)][:_PAGE]:
+        earlier = [
+            call.say("memory.earlier", text=clipped(version.was.text, _SHOWN_CHARS))
+            for version in found.versions
+            if version.fact_id == fact.id
+        ]
+        lines.append("\n".join([fact_line(fact), *earlier[:2]]))
+        rows.append((call.button("memory.forget_button", f"/forget {fact.id}", id=fact.id),))
+    return [call.say("memory.matches"), *lines] if lines else [], rows
+
+
+def _listed_statements(
+    call: Call, statements: Sequence[Statement], search: int
+) -> tuple[list[str], _Rows]:
+    lines, rows = [], _Rows()
+    for number, each in enumerate(statements, 1):
+        lines.append(f"{number}. {heading(each.message, call)}\n{clipped(each.text, _SHOWN_CHARS)}")
+        command = f"/forget_said {search} {each.message.id}"
+        rows.append((call.button("memory.forget_message", command, number=number),))
+    return lines, rows
+
+
+async def _offer_to_erase(call: Call, receipt: Receipt, lines: list[str]) -> Reply:
+    call.app.upkeep.wake()  # summaries may be due again
+    if receipt.files_on_disk:
+        lines.append(call.say("erase.on_disk", names=clipped(", ".join(receipt.files_on_disk))))
+    if not (hidden := await _hidden(call, receipt.number)):
+        return Reply("\n\n".join([*lines, call.say("erase.copies")]))
+    if hidden.messages:
+        lines.append(call.say("erase.offer", count=len(hidden.messages)))
+    if names := sorted({each.name for each in hidden.passages}):
+        lines.append(call.say("erase.offer_files", names=clipped(", ".join(names))))
+    review = call.button("erase.review", f"/erase {receipt.number}")
+    return Reply("\n\n".join(lines), ((review,),))

@@ -19,6 +19,10 @@ def clipped(text: str, chars: int = _LISTED_CHARS) -> str:
     return text[:chars] + "…" * (len(text) > chars)
 
 
+def not_yours(call: Call) -> Reply:
+    return Reply(call.say("memory.not_yours"), manner="toast")
+
+
 async def describe(outcome: Outcome, call: Call) -> Reply:
     fact, lines, buttons = outcome.fact, [], list[Button]()
     if fact:
@@ -55,6 +59,8 @@ async def suggestion(call: Call) -> Reply:
     proposal = next((each for each in waiting if each.id == number_in(number)), None)
     if proposal is None:
         return Reply(call.say("suggestion.gone"))
+    if answer in ("yes", "no") and not await _may_settle(call, proposal, accepts=answer == "yes"):
+        return not_yours(call)
     if answer == "yes":
         reply = await describe(await call.app.curator.accept(proposal), call)
     elif answer == "no":
@@ -63,6 +69,15 @@ async def suggestion(call: Call) -> Reply:
     else:
         return await offer(proposal, call)
     return replace(reply, buttons=(*reply.buttons, *await waiting_button(call)))
+
+
+async def _may_settle(call: Call, proposal: Proposal, *, accepts: bool) -> bool:
+    """Accepting changes the older fact, so that is for its author. Either author may decline."""
+    target = await call.app.store.facts.get(proposal.target_id or 0, scopes=call.writable)
+    may_propose = call.may_change(proposal.new.author)
+    if target is None:
+        return may_propose
+    return call.may_change(target.author) or (may_propose and not accepts)
 
 
 async def waiting_button(call: Call) -> tuple[tuple[Button, ...], ...]:

@@ -31,7 +31,11 @@ async def users(call: Call) -> Reply:
     was_in, allows = is_let_in(member, call.app.settings, admins), action == "allow"
     if action == "decline" and was_in:  # another admin was quicker
         return Reply(call.say("users.allowed", name=named(member)))
-    await members.set_standing(member.chat_id, Standing.ALLOWED if allows else Standing.REFUSED)
+    await members.set_standing(
+        member.chat_id,
+        Standing.ALLOWED if allows else Standing.REFUSED,
+        declined=action == "decline" and not member.is_removed,
+    )
     back = call.button("users.list", "/users")
     if not allows:
         undo = call.button("users.allow", f"/users allow {member.chat_id}", name=_short(member))
@@ -83,12 +87,12 @@ async def _listing(call: Call, admins: set[int], number: int | None) -> Reply:
     lines, rows = [call.say("users.title")], []
     for member in listed[page.items]:
         lines.append(call.say(f"users.{kind(member)}", name=named(member)))
-        actions = {"admin": (), "asking": ("allow", "remove")}.get(kind(member), ("remove",))
-        row = (
-            call.button(f"users.{action}", f"/users {action} {member.chat_id}", name=_short(member))
-            for action in actions
-        )
-        rows += [tuple(row)] * bool(actions)
+        name, remove = _short(member), "decline" if kind(member) == "asking" else "remove"
+        row = [call.button("users.remove", f"/users {remove} {member.chat_id}", name=name)]
+        if kind(member) == "asking":
+            row.insert(0, call.button("users.allow", f"/users allow {member.chat_id}", name=name))
+        if kind(member) != "admin":
+            rows.append(tuple(row))
     invite = (call.button("users.invite", "/users invite"),)
     return Reply("\n".join(lines), (*rows, *page.buttons(call, "/users"), invite))
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from aiogram import Bot
 from aiogram.exceptions import TelegramAPIError
 
-from bot.app import PAIRED_OWNER, App
+from bot.app import App
 from bot.commands import Button, Reply, parse_command
 from bot.commands.users import request_for_access
 from bot.locales import Texts
@@ -20,11 +20,12 @@ from bot.telegram.outbox import Outbox
 from bot.telegram.pairing import Claim, Pairing
 from bot.telegram.replies import send_letter, send_reply
 from router_core.store.members import Member, Standing
-from router_core.types import utc_now
+from router_core.types import user_scope, utc_now
 
 log = logging.getLogger(__name__)
 
 _ASK = "/ask_access"
+_OWN_DATA_COMMANDS = ("export", "erase_me")
 _MAX_ASKING = 50
 _SAME_JOINING_SECONDS = 60
 
@@ -50,7 +51,11 @@ class Doorman:
             return None
         member = await self._members.get(incoming.chat.id)
         if self._access.allows(member):
+            if await self._turns_away_the_removed(incoming):
+                return None
             return await self._described(member, incoming)
+        if _is_about_own_data(incoming) and await self._has_data(member):
+            return member
         if code and await self._members.redeem(code, incoming.chat.id, utc_now()):
             log.info("User %d came in by an invitation.", incoming.chat.id)
             await self._described(Member(incoming.chat.id), incoming)
@@ -64,8 +69,10 @@ class Doorman:
     async def read_owner(self) -> None:
         """`strelka unpair` may have changed it."""
         before, self._access.owner_id = self._access.owner_id, await self._app.owner_id()
-        if before is not None and self._access.owner_id is None:
-            self._pairing.offer(utc_now())
+        if before != self._access.owner_id:
+            self._app.history.unload()  # messages have changed their scope
+            if self._access.owner_id is None:
+                self._pairing.offer(utc_now())
 
     async def greet_group(self, incoming: Incoming, *, as_admin: bool) -> None:
         """Telegram tells of a joining twice."""
@@ -89,6 +96,21 @@ class Doorman:
                 if not (as_admin or me.can_read_all_group_messages):
                     await self._tell(incoming, "access.privacy_mode", name=me.username)
 
+    async def _turns_away_the_removed(self, incoming: Incoming) -> bool:
+        """A group's access does not cover somebody whom an admin has removed."""
+        user_id = incoming.user_id
+        if incoming.reply_address.is_private or not user_id or user_id in self._access.admin_ids:
+            return False
+        if not (await self._members.get(user_id)).is_removed:
+            return False
+        if self._access.should_refuse_aloud((incoming.chat.id, user_id), utc_now()):
+            await self._tell(incoming, "removed.in_group")
+        return True
+
+    async def _has_data(self, member: Member) -> bool:
+        scopes = [user_scope(member.chat_id)]
+        return member.chat_id > 0 and await self._app.store.belongings.exist(scopes=scopes)
+
     async def _described(self, member: Member, incoming: Incoming) -> Member:
         """A group's language is that of whoever spoke there first."""
         name = incoming.chat_name or member.name
@@ -102,8 +124,8 @@ class Doorman:
         if claim is Claim.EXPIRED:
             await self._tell(incoming, "access.link_expired")
             return
-        await self._app.store.state.put(PAIRED_OWNER, incoming.chat.id)
-        self._access.owner_id = incoming.chat.id
+        await self._app.store.ownership.pair(incoming.chat.id)
+        await self.read_owner()
         log.info("User %d is now the owner.", incoming.chat.id)
         await self._tell(incoming, "access.paired")
 
@@ -116,10 +138,13 @@ class Doorman:
         log.info("Refused chat %d. To let it in, send `/users allow ID`.", member.chat_id)
         say = incoming.say
         key = "access.stranger" if incoming.reply_address.is_private else "access.strange_group"
-        text = " ".join([*[say("access.bad_link")] * had_a_link, say(key, id=member.chat_id)])
+        parts = [say("access.bad_link")] if had_a_link else []
+        parts.append(say(key, id=member.chat_id))
+        if await self._has_data(member):
+            parts.append(say("removed.own_data"))
         may_ask = member.standing is None and bool(self._access.admin_ids)
         buttons = ((Button(say("access.ask"), _ASK),),) * may_ask
-        await send_reply(self._outbox, incoming.reply_address, Reply(text, buttons))
+        await send_reply(self._outbox, incoming.reply_address, Reply(" ".join(parts), buttons))
 
     async def _pass_on_request(self, member: Member, incoming: Incoming) -> None:
         asking = sum(each.standing == Standing.ASKED for each in await self._members.all())
@@ -143,3 +168,10 @@ class Doorman:
 def _start_code(incoming: Incoming) -> str:
     command = parse_command(incoming.text) if incoming.reply_address.is_private else None
     return command.argument if command and command.name == "start" else ""
+
+
+def _is_about_own_data(incoming: Incoming) -> bool:
+    """A bare command or its button: whatever came with it could reach a model or the memory."""
+    command, message = parse_command(incoming.text), incoming.message
+    is_bare = not message or (message.text and not (message.reply_to_message or incoming.is_edit))
+    return bool(is_bare and incoming.is_command and command and command.name in _OWN_DATA_COMMANDS)

@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Collection, Sequence
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from router_core.engine.answering import Answering
@@ -15,7 +15,7 @@ from router_core.engine.recollection import Recollection
 from router_core.engine.seat import Seat
 from router_core.engine.tracing import trace_of
 from router_core.engine.upkeep import Upkeep
-from router_core.errors import ModelError
+from router_core.errors import ModelError, SessionGone
 from router_core.events import Delta, Failed, Finished, Routed, TurnEvent
 from router_core.inference.embedder import Embedder, Vectors
 from router_core.inference.fleet import Fleet
@@ -40,7 +40,15 @@ from router_core.types import (
     Reason,
     Route,
     Session,
+    Window,
 )
+
+
+@dataclass
+class _RunningTurn:
+    place: Place
+    stop: asyncio.Event = field(default_factory=asyncio.Event)
+    is_discarded: bool = False
 
 
 class Engine:
@@ -63,38 +71,52 @@ class Engine:
         self._idle = idle
         self._toolbox = toolbox
         self._locks = KeyedLocks()
-        self._stops: dict[str, asyncio.Event] = {}
+        self._running: dict[str, _RunningTurn] = {}
         self.observers: list[Callable[[Finished | Failed], None]] = []
 
     @property
     def busy_sessions(self) -> int:
         """Those with a turn running, which any turn that waits is behind."""
-        return len(self._stops)
+        return len(self._running)
 
     async def run_turn(self, ask: Ask) -> AsyncGenerator[TurnEvent]:
         """Turns of one session run in order. Consume this under `aclosing`, to free the next."""
         key = ask.place.session_key
         async with self._locks[key]:
-            stop = self._stops[key] = asyncio.Event()
+            running = self._running[key] = _RunningTurn(ask.place)
             events: asyncio.Queue[TurnEvent | None] = asyncio.Queue()
             seat = Seat(self._fleet, ask.place.person, events.put_nowait)
             try:
                 with self._idle.interrupted():
-                    async with aclosing(self._steps(ask, stop, seat, events)) as steps:
+                    async with aclosing(self._steps(ask, running.stop, seat, events)) as steps:
                         async for event in steps:
                             if isinstance(event, Finished | Failed):
                                 for observe in self.observers:
                                     observe(event)
                             yield event
+            except SessionGone:
+                yield Failed(None)
             finally:
                 seat.leave()
-                del self._stops[key]
+                del self._running[key]
 
     def stop(self, place: Place) -> bool:
         """End the session's running turn, keeping what it has written. False if there is none."""
-        if stop := self._stops.get(place.session_key):
-            stop.set()
-        return stop is not None
+        if running := self._running.get(place.session_key):
+            running.stop.set()
+        return running is not None
+
+    def asker(self, place: Place) -> str | None:
+        """Whose question the session is answering, if any."""
+        running = self._running.get(place.session_key)
+        return running.place.person if running else None
+
+    def discard_turns(self, names: Collection[str]) -> None:
+        """End the person's running turns in every chat, and store nothing of them."""
+        for running in self._running.values():
+            if running.place.person in names:
+                running.is_discarded = True
+                running.stop.set()
 
     async def _steps(
         self, ask: Ask, stop: asyncio.Event, seat: Seat, events: "asyncio.Queue[TurnEvent | None]"
@@ -156,7 +178,7 @@ class Engine:
         if not writing.cancelled():
             writing.result()
         seconds = (first_text, time.monotonic() - started)
-        yield await self._save(ask, session, route, answering, tools, seconds)
+        yield await self._save(ask, session, window, route, answering, tools, seconds)
 
     async def _route(
         self, ask: Ask, session: Session, window: Sequence[Exchange], vector: Vectors | None
@@ -180,19 +202,32 @@ class Engine:
         self,
         ask: Ask,
         session: Session,
+        window: Window,
         route: Route,
         answering: Answering,
         tools: ToolLoop,
         seconds: tuple[float | None, float],
     ) -> Finished | Failed:
+        if self._running[ask.place.session_key].is_discarded:
+            return Failed(None)
         draft = answering.best
         if draft is None:
             await self._store.archive.keep_question(session, ask)
             return Failed(answering.error, tuple(tools.uses))
-        updates = [await self._propose(each) for each in await answering.discrepancies(draft)]
+        updates = [
+            await self._propose(each)
+            for each in await answering.discrepancies(draft)
+            if await self._store.facts.get(each.fact.id, scopes=ask.place.readable)
+        ]
         trace = replace(trace_of(ask, route, draft, answering, tools, seconds), updates=(*updates,))
         turn = await self._store.turns.add(
-            session, ask, draft.text, trace, draft.prompt.change, examine=self._may_state_facts(ask)
+            session,
+            ask,
+            draft.text,
+            trace,
+            draft.prompt.change,
+            shown=window,
+            examine=self._may_state_facts(ask),
         )
         self._upkeep.note_turn(ask, draft.role)
         return Finished(turn)

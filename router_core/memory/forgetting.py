@@ -1,122 +1,268 @@
-"""Finds where a fact is repeated, so that it leaves the prompts once forgotten or changed."""
+"""Takes a forgotten or changed fact out of the prompts, and erases its copies."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+import asyncio
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
-from router_core.memory.echoes import Imprint, follow_up_answers, values_of, without
+from router_core.inference.embedder import Embedder
+from router_core.memory.extraction.statements import only_asks
 from router_core.memory.facts import FactMemory
 from router_core.memory.history.search import History
-from router_core.memory.thesaurus import synonyms
-from router_core.memory.words import stem, terms
+from router_core.memory.mention_search import MentionSearch
+from router_core.memory.mentions import (
+    Imprint,
+    Statement,
+    statement_in,
+    statements_about,
+)
+from router_core.memory.words import terms
 from router_core.store import Store
-from router_core.store.erasure import Echoes
-from router_core.types import GLOBAL, OWNER, ArchivedMessage, Author, Change, Fact, Scope
+from router_core.store.database import stamp
+from router_core.store.ledger import Copies, Forgotten, RowKey, Unshared
+from router_core.store.mentions import FilePassage, Reach
+from router_core.types import (
+    GLOBAL,
+    OWNER,
+    ArchivedMessage,
+    Author,
+    Change,
+    Fact,
+    Place,
+    Scope,
+    Version,
+    utc_now,
+)
 
-_RARE_IN_ARCHIVE = 12
-_FOLLOWING_MESSAGES = 7
+_LATEST_MESSAGES = 50
+_MESSAGES_SEARCHED = 300
+_CLOSE_IN_MEANING = 0.7
+
+
+@dataclass(frozen=True)
+class Found:
+    """What a request to forget may be about."""
+
+    facts: list[Fact]
+    versions: list[Version]
+    """The earlier texts by which some of the facts were found."""
+    statements: list[Statement]
+    """What was said, and is none of those facts."""
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """The copies of a forgotten fact that wait to be erased."""
+
+    messages: list[ArchivedMessage]
+    passages: list[FilePassage]
+
+    def __len__(self) -> int:
+        return len(self.messages) + len(self.passages)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    number: int
+    files_on_disk: list[str]
+    """Those of the knowledge base that say it too. They mirror the disk, and are left alone."""
 
 
 class Forgetting:
-    def __init__(self, store: Store, memory: FactMemory, history: History) -> None:
+    """`readable` are the scopes of the place that asks. `member` is the person who asks in a
+    group without being an admin: what others said there is not theirs to forget or erase.
+    """
+
+    def __init__(
+        self, store: Store, memory: FactMemory, history: History, embedder: Embedder
+    ) -> None:
         self._store = store
+        self._mentions = store.mentions
         self._memory = memory
         self._history = history
+        self._embedder = embedder
+        self._search = MentionSearch(store, memory, history)
 
-    async def forget(self, fact: Fact, readable: Sequence[Scope] = ()) -> None:
-        """With its earlier versions. The messages that hold it are marked, for `Erasure.erase`."""
-        scopes = await self._audience(fact, readable)
-        versions = await self._store.versions.of(fact.id, scopes=scopes)
+    async def find(self, query: str, readable: Sequence[Scope], member: str | None) -> Found:
+        sought, reach = Imprint.of(query), await self._reach(readable, member)
+        facts = await self._memory.search(query, scopes=readable)
+        versions = [
+            version
+            for version in await self._store.versions.all(scopes=readable)
+            if sought.is_sought_among(terms(version.was.text))
+        ]
+        older = await self._store.facts.by_id({each.fact_id for each in versions}, scopes=readable)
+        facts = list(dict.fromkeys([*facts, *older]))
+
+        ids = await self._search.rows_with("message_words", [sought], sought.is_sought_among)
+        messages = (await self._mentions.messages(ids, reach))[-_MESSAGES_SEARCHED:]
+        statements = await asyncio.to_thread(statements_about, query, messages)
+        statements = [each for each in statements if sought.is_sought_among(terms(each.text))]
+        if not statements:
+            statements = statements_about(query, await self._close_in_meaning(query, reach))
+        texts = [fact.text for fact in facts] + [version.was.text for version in versions]
+        saved = [Imprint.of(text) for text in texts]
+        unsaved = [each for each in statements if not any(one.is_in(each.text) for one in saved)]
+        return Found(facts, versions, unsaved)
+
+    async def latest_statements(
+        self, query: str, readable: Sequence[Scope], member: str | None, limit: int
+    ) -> list[Statement]:
+        """For the person to choose from, when their words for it are not those that they used."""
+        reach = await self._reach(readable, member)
+        messages = await self._mentions.latest_questions(reach, _LATEST_MESSAGES)
+        messages.sort(key=lambda each: only_asks(each.text))
+        return [statement_in(message, query) for message in messages[:limit]]
+
+    async def statement(
+        self, message_id: int, query: str, readable: Sequence[Scope], member: str | None
+    ) -> Statement | None:
+        found = await self._mentions.messages([message_id], await self._reach(readable, member))
+        return next((statement_in(message, query) for message in found), None)
+
+    async def forget(
+        self, fact: Fact, readable: Sequence[Scope] = (), member: str | None = None
+    ) -> Receipt:
+        """With its earlier versions. Its copies are hidden, and wait for `erase`."""
+        reach = await self._audience(fact.scope, readable, member)
+        versions = await self._store.versions.of(fact.id, scopes=[GLOBAL, *reach.scopes])
         texts = {fact.text, fact.origin.quote, *(version.was.text for version in versions)}
-        imprints = [await self._imprint(text, fact, scopes) for text in filter(None, texts)]
-        echoes = await self._echoes(fact, imprints, scopes)
-        await self._store.erasure.forget(fact, await self._with_follow_ups(echoes, fact))
+        keys = ((fact.id, stamp(fact.created_at)), *await self._store.versions.former_keys(fact))
+        used = await self._mentions.answers_using(fact, reach)
+        act = Forgotten(fact.id, fact.scope, keys)
+        return await self._forget(act, texts - {""}, fact.text, used, reach)
+
+    async def forget_statements(
+        self, statements: Sequence[Statement], place: Place, member: str | None
+    ) -> Receipt:
+        """What was said and never saved."""
+        reach = await self._audience(place.scope, place.readable, member)
+        act = Forgotten(await self._store.erasure.spare_number(), place.scope, ())
+        texts, said = {each.text for each in statements}, [each.message for each in statements]
+        return await self._forget(act, texts, "", said, reach)
+
+    async def unsave(self, fact: Fact) -> None:
+        """As if it had never been saved. The words that it came from stay."""
+        key = (fact.id, stamp(fact.created_at))
+        await self._store.erasure.forget(Forgotten(fact.id, fact.scope, (key,)))
 
     async def outdate(self, fact: Fact, new_text: str, change: Change) -> None:
         """Before a fact is given other words. What was said stays in the archive, with its date."""
         dropped = set(terms(fact.text)) - set(terms(new_text))
-        if dropped and change is not Change.MERGE:
-            new = Imprint.of(new_text, set(terms(new_text)) - set(terms(fact.text)))
+        if not dropped or change is Change.MERGE:
+            return
+        new = Imprint.of(new_text, set(terms(new_text)) - set(terms(fact.text)))
+        reach = replace(await self._audience(fact.scope), own=())
+        imprints = await self._search.imprints([fact.text], fact.text, fact.scope, reach)
+        messages = [
+            each
+            for each in await self._search.messages(imprints, reach)
+            if not dropped.isdisjoint(terms(each.text)) and not new.is_in(each.text)
+        ]
+        messages += await self._mentions.answers_using(fact, reach)
+        await self._store.erasure.outdate(_copies_of(messages))
 
-            def is_outdated(text: str) -> bool:
-                return not dropped.isdisjoint(terms(text)) and not new.is_in(text)
+    async def unshare(self, fact: Fact, place: Place) -> None:
+        """A shared fact that was made private is forgotten everywhere else."""
+        everywhere = await self._store.archive.scopes()
+        reach = Reach(answers=[scope for scope in everywhere if scope not in place.readable])
+        imprints = await self._search.imprints([fact.text], fact.text, GLOBAL, reach)
+        messages = await self._search.messages(imprints, reach)
+        messages += await self._mentions.answers_using(fact, reach)
+        copies = _copies_of(messages + await self._search.follow_ups(messages, fact.text))
+        act = Unshared(fact.id, stamp(fact.created_at), place.scope, copies)
+        await self._store.erasure.unshare(act)
 
-            scopes = await self._audience(fact)
-            imprints = [await self._imprint(fact.text, fact, scopes)]
-            await self._store.erasure.outdate(
-                await self._echoes(fact, imprints, scopes, is_outdated)
-            )
+    async def hidden(
+        self, number: int, readable: Sequence[Scope], member: str | None, *, is_admin: bool
+    ) -> Hidden:
+        """Those that the person may see and erase."""
+        reach = await self._reach(readable, member)
+        if is_admin and await self._mentions.was_shared(number):
+            reach = replace(reach, answers=reach.own)
+        return Hidden(
+            await self._mentions.hidden_messages(number, reach),
+            await self._mentions.hidden_passages(number, reach),
+        )
 
-    async def withdraw(self, fact: Fact, readable: Sequence[Scope]) -> None:
-        """When a shared fact is made private, it is forgotten everywhere else."""
-        others = [scope for scope in await self._store.archive.scopes() if scope not in readable]
-        echoes = await self._echoes(fact, [await self._imprint(fact.text, fact, others)], others)
-        await self._store.erasure.hide(fact, await self._with_follow_ups(echoes, fact))
+    async def erase(self, hidden: Hidden) -> bool:
+        """Returns whether their bytes are gone yet from the database's files."""
+        copies = Copies(_keys(hidden.messages), passages=_passage_keys(hidden.passages))
+        is_scrubbed = await self._store.erasure.erase(copies)
+        self._history.unload()
+        return is_scrubbed
 
-    async def saying(self, text: str, scope: Scope) -> list[ArchivedMessage]:
-        """The messages that hold something which was never saved as a fact."""
-        imprint = Imprint.of(text)
-        found = await self._likely([imprint], [scope])
-        return [each for each in found if imprint.is_in(each.text) and not each.forgotten]
+    async def _reach(self, readable: Sequence[Scope], member: str | None) -> Reach:
+        """What is the asker's. From a private chat, that includes what they said in groups."""
+        here = [scope for scope in readable if scope != GLOBAL]
+        if member:
+            # All who write as the group have its name, so nothing is theirs.
+            return Reach(own=here, names=[] if member in here else [member])
+        if any(map(_is_group, here)):
+            return Reach(whole=here)
+        groups = list(filter(_is_group, await self._store.archive.scopes()))
+        return Reach(whole=here, own=groups, names=here)
 
-    async def _audience(self, fact: Fact, readable: Sequence[Scope] = ()) -> list[Scope]:
-        if fact.scope == GLOBAL:
-            return [GLOBAL, OWNER, *await self._store.archive.scopes()]
-        return [fact.scope, *(scope for scope in readable if scope != GLOBAL)]
-
-    async def _imprint(self, text: str, fact: Fact, scopes: Sequence[Scope]) -> Imprint:
-        shelf, own = await self._memory.shelf([fact.scope]), terms(fact.text)
-        telltales: set[str] = set()
-        for word in values_of(text):
-            if shelf.holders(stem(word)) <= (stem(word) in own):
-                spellings = {stem(word), *await self._history.spellings(word, scopes=scopes)}
-                [ids] = await self._store.archive_index.postings([spellings])
-                held = await self._store.archive.by_id(list(map(int, ids.split())), scopes=scopes)
-                # A name that fills the archive is what the fact is about, and no secret of its own.
-                if len(held) <= _RARE_IN_ARCHIVE or (word[0].isdigit() and len(word) > 5):
-                    telltales |= spellings
-        return Imprint.of(text, telltales)
-
-    async def _echoes(
-        self,
-        fact: Fact,
-        imprints: Sequence[Imprint],
-        scopes: Sequence[Scope],
-        counts: Callable[[str], bool] = lambda _: True,
-    ) -> Echoes:
-        def is_echo(text: str) -> bool:
-            return any(imprint.is_in(text) for imprint in imprints) and counts(text)
-
-        said, summaries = set(await self._store.erasure.answers_using(fact, scopes=scopes)), {}
-        for message in await self._likely(imprints, scopes):
-            if message.author is Author.SUMMARY:
-                rest = without(message.text, imprints)
-                if counts(message.text) and rest.split() != message.text.split():
-                    summaries[message.id] = rest
+    async def _audience(
+        self, scope: Scope, readable: Sequence[Scope] = (), member: str | None = None
+    ) -> Reach:
+        """Where a fact is hidden: in what is the asker's, and in any answer that could know it."""
+        if scope == GLOBAL:
+            reach = await self._reach(readable or [OWNER], member)
             # What people said of themselves is theirs, even if a shared fact said the same.
-            elif (
-                fact.scope != GLOBAL or message.author is Author.ASSISTANT or message.scope == OWNER
-            ):
-                said.update([message.id] if is_echo(message.text) else ())
-        return Echoes(scopes, said, summaries, is_echo)
+            return replace(reach, answers=await self._store.archive.scopes())
+        reach = await self._reach([scope, *readable], member)
+        return replace(reach, answers=reach.own) if member else reach
 
-    async def _likely(
-        self, imprints: Sequence[Imprint], scopes: Sequence[Scope]
-    ) -> list[ArchivedMessage]:
-        wanted = list({term for each in imprints for term in (*each.weights, *each.telltales)})
-        postings = await self._store.archive_index.postings([synonyms(term) for term in wanted])
-        stems = defaultdict[int, set[str]](set)
-        for term, ids in zip(wanted, postings, strict=True):
-            for number in ids.split():
-                stems[int(number)].add(term)
-        likely = [n for n, held in stems.items() if any(each.is_among(held) for each in imprints)]
-        return list((await self._store.archive.by_id(likely, scopes=scopes)).values())
+    async def _forget(
+        self,
+        act: Forgotten,
+        texts: Collection[str],
+        fact_text: str,
+        known: list[ArchivedMessage],
+        reach: Reach,
+    ) -> Receipt:
+        imprints = await self._search.imprints(texts, fact_text, act.scope, reach)
+        messages = known + await self._search.messages(imprints, reach)
+        # In a group where the person said it, an answer to anybody may repeat it.
+        if groups := {each.scope for each in messages} - {*reach.whole, *reach.answers}:
+            messages += await self._search.messages(imprints, Reach(answers=[*groups]))
+        messages += await self._search.follow_ups(messages, fact_text or " ".join(texts))
+        passages = await self._search.passages(texts, fact_text, act.scope, reach)
 
-    async def _with_follow_ups(self, echoes: Echoes, fact: Fact) -> Echoes:
-        ids, about = set(echoes.message_ids), terms(fact.text)
-        for number in echoes.message_ids:
-            later = await self._store.archive.after(
-                number, _FOLLOWING_MESSAGES, scopes=echoes.scopes
-            )
-            ids.update(follow_up_answers(later, about))
-        return replace(echoes, message_ids=ids)
+        def repeating(by_id: dict[int, str]) -> tuple[int, ...]:
+            return tuple(n for n, text in by_id.items() if any(i.is_in(text) for i in imprints))
+
+        scopes = [act.scope, *reach.whole, *reach.answers]
+        copies = replace(
+            _copies_of(messages),
+            passages=_passage_keys(each for each in passages if not each.is_from_disk),
+            proposals=repeating(await self._mentions.proposals(scopes=scopes)),
+            quoting_facts=repeating(await self._mentions.quotes(scopes=scopes)),
+        )
+        searched_in = tuple({*scopes, *groups})
+        await self._store.erasure.forget(replace(act, copies=copies, searched_in=searched_in))
+        return Receipt(act.number, sorted({each.name for each in passages if each.is_from_disk}))
+
+    async def _close_in_meaning(self, query: str, reach: Reach) -> list[ArchivedMessage]:
+        if (vector := await self._embedder.query(query)) is None:
+            return []
+        hits = await self._history.search(query, vector, utc_now(), scopes=reach.whole or reach.own)
+        ids = [hit.message.id for hit in hits if hit.closeness >= _CLOSE_IN_MEANING]
+        return await self._mentions.messages(ids, reach)
+
+
+def _is_group(scope: Scope) -> bool:
+    return scope.startswith("chat:")
+
+
+def _copies_of(messages: Sequence[ArchivedMessage]) -> Copies:
+    summaries = {each for each in messages if each.author is Author.SUMMARY}
+    return Copies(_keys(set(messages) - summaries), _keys(summaries))
+
+
+def _keys(messages: Iterable[ArchivedMessage]) -> tuple[RowKey, ...]:
+    return tuple(sorted((each.id, stamp(each.at)) for each in messages))
+
+
+def _passage_keys(passages: Iterable[FilePassage]) -> tuple[RowKey, ...]:
+    return tuple((each.id, each.digest) for each in passages)

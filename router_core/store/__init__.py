@@ -17,8 +17,11 @@ from router_core.store.export import Export
 from router_core.store.facts import FactStore
 from router_core.store.images import ImageStore
 from router_core.store.inbox import Inbox
+from router_core.store.ledger import reconcile
 from router_core.store.members import MemberStore
+from router_core.store.mentions import MentionStore
 from router_core.store.opening import open_database
+from router_core.store.ownership import Ownership
 from router_core.store.preferences import PreferenceStore
 from router_core.store.proposals import ProposalStore
 from router_core.store.ramba import RambaStore
@@ -42,6 +45,7 @@ class Store:
         self.audit = Audit(db)
         self.backups = Backups(db.path)
         self.belongings = Belongings(db)
+        self.mentions = MentionStore(db)
         self.corrections = CorrectionStore(db)
         self.documents = DocumentStore(db)
         self.erasure = Erasure(db)
@@ -50,6 +54,7 @@ class Store:
         self.images = ImageStore(db)
         self.inbox = Inbox(db)
         self.members = MemberStore(db)
+        self.ownership = Ownership(db)
         self.preferences = PreferenceStore(db)
         self.proposals = ProposalStore(db)
         self.ramba = RambaStore(db)
@@ -68,4 +73,5 @@ class Store:
 @asynccontextmanager
 async def open_store(path: Path) -> AsyncIterator[Store]:
     async with open_database(path) as db:
+        await reconcile(db)
         yield Store(db)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from router_core.errors import SessionGone
 from router_core.memory.words import index_text
 from router_core.store.database import Database, Transaction, insert, marks, stamp
 from router_core.store.images import replace_images
@@ -140,9 +141,12 @@ def message_from(row: sqlite3.Row) -> ArchivedMessage:
 
 async def add_question(tx: Transaction, session: Session, ask: Ask, examine: bool = False) -> int:
     """The question's id. One that is put again is not archived twice, and an edit rewords it."""
-    await tx.execute(
-        "UPDATE sessions SET last_active_at = ? WHERE id = ?", (stamp(ask.at), session.id)
+    touched = await tx.execute(
+        "UPDATE sessions SET last_active_at = ? WHERE id = ? AND scope = ?",
+        (stamp(ask.at), session.id, ask.place.scope),
     )
+    if not touched.rowcount:
+        raise SessionGone
     last = list(await tx.execute_fetchall(_LAST_QUESTION, (session.id,))) if ask.again else []
     if not last:
         message_id = await add_message(tx, session.id, Author.PERSON, ask.text, ask.at, examine)

@@ -1,9 +1,11 @@
 """All that is stored about one person, and erasing it."""
 
-import json
 from collections.abc import Sequence
 
-from router_core.store.database import Database
+from router_core.store.database import Database, Transaction, json_list
+from router_core.store.erasure import scrub
+from router_core.store.ledger import PersonErased, recorded
+from router_core.store.windows import withdraw_summaries
 from router_core.types import Scope
 
 _OWN = "(SELECT value FROM json_each(?1))"
@@ -26,6 +28,7 @@ TABLES = {
     # What an admin had done to the host stays in the audit log.
     "tool_calls": f"{_BY_PERSON} AND NOT reaches_outside",
 }
+_AUTHORED = ("facts", "documents")
 
 
 class Belongings:
@@ -34,25 +37,31 @@ class Belongings:
     def __init__(self, db: Database) -> None:
         self._db = db
 
+    async def exist(self, *, scopes: Sequence[Scope]) -> bool:
+        held = (f"EXISTS (SELECT 1 FROM {table} WHERE {where})" for table, where in TABLES.items())
+        authored = (f"EXISTS (SELECT 1 FROM {table} WHERE author IN {_OWN})" for table in _AUTHORED)
+        found = " OR ".join([*held, *authored])
+        return bool(await self._db.rows(f"SELECT 1 WHERE {found}", (json_list(scopes),)))
+
     async def erase(self, *, scopes: Sequence[Scope]) -> bool:
-        """Gives whether the bytes are gone from the files yet."""
-        own = (json.dumps(scopes),)
-        async with self._db.transaction() as tx:
-            # A group's summaries may retell what the person said there.
-            await tx.execute(
-                "DELETE FROM messages WHERE author = 'summary'"
-                f" AND session_id IN (SELECT session_id FROM messages WHERE {_BY_PERSON})",
-                own,
-            )
-            # Or a trace of each would stay, and keep them from importing their files again.
-            await tx.execute(f"UPDATE messages SET import_key = NULL WHERE {_BY_SCOPE}", own)
-            for table, where in TABLES.items():
-                await tx.execute(f"DELETE FROM {table} WHERE {where}", own)
-            await tx.execute(
-                "DELETE FROM state WHERE EXISTS"
-                " (SELECT 1 FROM json_each(?1) WHERE state.key GLOB 'awaiting:*:' || atom)",
-                own,
-            )
-            for index in ("message_words", "passage_words"):
-                await tx.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
-        return await self._db.empty_log()
+        """Returns whether the bytes are gone from the files yet."""
+        async with recorded(self._db, act := PersonErased(tuple(scopes))) as tx:
+            await erase_person(tx, act)
+        return await scrub(self._db, "message_words", "passage_words")
+
+
+async def erase_person(tx: Transaction, act: PersonErased) -> None:
+    own = (json_list(act.scopes),)
+    [(in_groups,)] = await tx.execute_fetchall(
+        f"SELECT json_group_array(id) FROM messages WHERE {_BY_PERSON} AND NOT {_BY_SCOPE}", own
+    )
+    await withdraw_summaries(tx, in_groups)
+    # Or a trace of each would stay, and keep them from importing their files again.
+    await tx.execute(f"UPDATE messages SET import_key = NULL WHERE {_BY_SCOPE}", own)
+    for table, where in TABLES.items():
+        await tx.execute(f"DELETE FROM {table} WHERE {where}", own)
+    await tx.execute(
+        "DELETE FROM state WHERE EXISTS"
+        " (SELECT 1 FROM json_each(?1) WHERE state.key GLOB 'awaiting:*:' || atom)",
+        own,
+    )

@@ -162,9 +162,9 @@ async def connect(path: Path) -> AsyncIterator[Database]:
 
 
 async def insert(tx: Transaction, sql: str, values: Sequence[object]) -> int:
-    cursor = await tx.execute(sql, values)
-    assert cursor.lastrowid is not None
-    return cursor.lastrowid
+    """The new row's id. Not `lastrowid`, which is an earlier row's when nothing was inserted."""
+    [(row_id,)] = await tx.execute_fetchall(f"{sql} RETURNING id", values)
+    return int(row_id)
 
 
 def stamp(moment: datetime) -> str:

@@ -1,139 +1,175 @@
-"""Takes a fact out of everything that repeats it."""
+"""Hides and deletes the rows that repeat a fact."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from router_core.store.archive import index_messages, message_from
-from router_core.store.database import AMONG, Database, Transaction, json_list, marks
-from router_core.types import ArchivedMessage, Fact, Scope
+from router_core.store.database import AMONG, Database, Transaction, json_list
+from router_core.store.ledger import (
+    Copies,
+    CopiesErased,
+    DocumentsRemoved,
+    Forgotten,
+    RowKey,
+    Unshared,
+    recorded,
+)
+from router_core.store.windows import withdraw_summaries
+from router_core.types import GLOBAL
 
-
-@dataclass(frozen=True)
-class Echoes:
-    """Where a fact is repeated."""
-
-    scopes: Sequence[Scope]
-    message_ids: Collection[int]
-    summaries: dict[int, str]
-    """What is left of each summary that held it."""
-    is_echo: Callable[[str], bool]
+_FIRST, _SECOND = "json_extract(value, '$[0]')", "json_extract(value, '$[1]')"
 
 
 class Erasure:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def answers_using(self, fact: Fact, *, scopes: Sequence[Scope]) -> list[int]:
-        rows = await self._db.rows(
-            "SELECT id FROM answer_facts JOIN messages ON id = message_id"
-            f" WHERE fact_id = ? AND scope IN ({marks(scopes)})",
-            (fact.id, *scopes),
-        )
-        return [row[0] for row in rows]
+    async def spare_number(self) -> int:
+        """A number that no fact will get, for forgetting what was never saved as one."""
+        async with self._db.transaction() as tx:
+            [(last,)] = await tx.execute_fetchall(
+                "SELECT total(seq) FROM sqlite_sequence WHERE name = 'facts'"
+            )
+            await _reserve_number(tx, number := int(last) + 1)
+        return number
 
-    async def outdate(self, echoes: Echoes) -> None:
+    async def outdate(self, copies: Copies) -> None:
         """What a fact no longer says leaves the windows, and is quoted only on request."""
         async with self._db.transaction() as tx:
-            await _leave_windows(tx, echoes)
-            ids = json_list(echoes.message_ids)
+            ids = await _ids(tx, "messages", copies.messages)
             await tx.execute(f"UPDATE messages SET outdated = 1 WHERE id {AMONG}", (ids,))
+            await _leave_windows(tx, ids, copies.summaries)
 
-    async def hide(self, fact: Fact, echoes: Echoes) -> None:
-        """The messages that hold it are kept from every model."""
-        async with self._db.transaction() as tx:
-            await _hide(tx, fact, echoes)
+    async def unshare(self, act: Unshared) -> None:
+        async with recorded(self._db, act) as tx:
+            await unshare(tx, act)
 
-    async def forget(self, fact: Fact, echoes: Echoes) -> None:
-        """The fact goes, with all that was derived from it, and its messages are hidden."""
-        ids, scopes = json_list(echoes.message_ids), echoes.scopes
-        async with self._db.transaction() as tx:
-            await _hide(tx, fact, echoes)
-            await tx.execute(
-                "UPDATE turns SET trace = json_set(trace, '$.route.evidence', json('[]'),"
-                " '$.faults', json((SELECT json_group_array(json_set(value, '$.detail', '…'))"
-                f" FROM json_each(trace, '$.faults'))), '$.tools', json((SELECT json_group_array("
-                "json_set(value, '$.arguments', '…', '$.detail', ''))"
-                f" FROM json_each(trace, '$.tools')))) WHERE question_id {AMONG}"
-                f" OR answer_id {AMONG}",
-                (ids, ids),
-            )
-            await tx.execute(
-                "UPDATE tool_calls SET arguments = '…', detail = ''"
-                f" WHERE NOT reaches_outside AND scope IN ({marks(scopes)})",
-                scopes,
-            )
-            await tx.execute(f"DELETE FROM searches WHERE scope IN ({marks(scopes)})", scopes)
-            await tx.execute(
-                "DELETE FROM corrections WHERE text IN"
-                f" (SELECT substr(text, 1, 1000) FROM messages WHERE id {AMONG})",
-                (ids,),
-            )
-            proposals = await tx.execute_fetchall(
-                "SELECT id, json_extract(new, '$.text') || ' ' || json_extract(new,"
-                f" '$.origin.quote') FROM proposals WHERE scope IN ({marks(scopes)})",
-                scopes,
-            )
-            await tx.executemany(
-                "DELETE FROM proposals WHERE id = ?",
-                [(number,) for number, text in proposals if echoes.is_echo(text)],
-            )
-            await tx.execute("DELETE FROM facts WHERE id = ?", (fact.id,))
-            quotes = await tx.execute_fetchall(
-                f"SELECT id, quote FROM facts WHERE quote != '' AND scope IN ({marks(scopes)})",
-                scopes,
-            )
-            await tx.executemany(
-                "UPDATE facts SET quote = '' WHERE id = ?",
-                [(number,) for number, quote in quotes if echoes.is_echo(quote)],
-            )
-        await self._scrub(word_index=bool(echoes.summaries))
+    async def forget(self, act: Forgotten) -> None:
+        async with recorded(self._db, act) as tx:
+            had_summaries = await forget(tx, act)
+        await (scrub(self._db, "message_words") if had_summaries else scrub(self._db))
 
-    async def holding(self, fact_id: int, *, scopes: Sequence[Scope]) -> list[ArchivedMessage]:
-        """The messages that hold a forgotten fact."""
-        rows = await self._db.rows(
-            f"SELECT * FROM messages WHERE forgotten_fact = ? AND scope IN ({marks(scopes)})"
-            " ORDER BY id",
-            (fact_id, *scopes),
-        )
-        return [message_from(row) for row in rows]
-
-    async def erase(self, fact_id: int, *, scopes: Sequence[Scope]) -> tuple[int, bool]:
-        """How many of those messages were deleted, and whether their bytes are gone yet."""
-        erased = await self._db.write(
-            f"DELETE FROM messages WHERE forgotten_fact = ? AND scope IN ({marks(scopes)})"
-            " RETURNING id",
-            (fact_id, *scopes),
-        )
-        return len(erased), await self._scrub(word_index=True)
-
-    async def _scrub(self, *, word_index: bool) -> bool:
-        """Deleted words otherwise stay readable in the index, and in the write-ahead log."""
-        if word_index:
-            await self._db.write("INSERT INTO message_words (message_words) VALUES ('optimize')")
-        return await self._db.empty_log()
+    async def erase(self, copies: Copies) -> bool:
+        """Returns whether their bytes are gone yet from the database's files."""
+        async with recorded(self._db, act := CopiesErased(copies)) as tx:
+            await erase_copies(tx, act)
+        indexes = ["message_words", "passage_words"] if copies.passages else ["message_words"]
+        return await scrub(self._db, *indexes)
 
 
-async def _hide(tx: Transaction, fact: Fact, echoes: Echoes) -> None:
-    ids = json_list(echoes.message_ids)
-    await _leave_windows(tx, echoes)
+async def scrub(db: Database, *word_indexes: str) -> bool:
+    """Deleted words otherwise stay readable in an index, and in the write-ahead log."""
+    for index in word_indexes:
+        await db.write(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+    return await db.empty_log()
+
+
+async def forget(tx: Transaction, act: Forgotten) -> bool:
+    """The fact goes, with all that was derived from it. Returns whether any summary went."""
+    ids, scopes = await _ids(tx, "messages", act.copies.messages), json_list(act.searched_in)
+    had_summaries = await _hide(tx, act.number, act.copies)
     await tx.execute(
-        f"UPDATE messages SET forgotten_fact = ?, to_examine = 0 WHERE id {AMONG}", (fact.id, ids)
+        "UPDATE turns SET trace = json_set(trace, '$.route.evidence', json('[]'),"
+        " '$.faults', json((SELECT json_group_array(json_set(value, '$.detail', '…'))"
+        " FROM json_each(trace, '$.faults'))), '$.tools', json((SELECT json_group_array("
+        "json_set(value, '$.arguments', '…', '$.detail', ''))"
+        f" FROM json_each(trace, '$.tools')))) WHERE question_id {AMONG} OR answer_id {AMONG}",
+        (ids, ids),
+    )
+    await tx.execute(
+        "UPDATE tool_calls SET arguments = '…', detail = ''"
+        f" WHERE NOT reaches_outside AND scope {AMONG}",
+        (scopes,),
+    )
+    await tx.execute(f"DELETE FROM searches WHERE scope {AMONG}", (scopes,))
+    await delete_corrections(tx, ids)
+    await tx.execute(f"DELETE FROM proposals WHERE id {AMONG}", (json_list(act.copies.proposals),))
+    await tx.execute(f"DELETE FROM facts WHERE id {AMONG}", (await _ids(tx, "facts", act.facts),))
+    await tx.execute(
+        f"UPDATE facts SET quote = '' WHERE id {AMONG}", (json_list(act.copies.quoting_facts),)
+    )
+    await _reserve_number(tx, act.number)
+    return had_summaries
+
+
+async def unshare(tx: Transaction, act: Unshared) -> None:
+    await tx.execute(
+        "UPDATE OR REPLACE facts SET scope = ?, pinned = 0"
+        " WHERE id = ? AND created_at = ? AND scope = ?",
+        (act.scope, act.number, act.created_at, GLOBAL),
+    )
+    await _hide(tx, act.number, act.copies)
+
+
+async def erase_copies(tx: Transaction, act: CopiesErased) -> None:
+    ids, passages = await _ids(tx, "messages", act.copies.messages), await _passages(tx, act.copies)
+    await withdraw_summaries(tx, ids)
+    await tx.execute(f"DELETE FROM messages WHERE id {AMONG}", (ids,))
+    # The row stays, so that the rest of its file is known to be only a part.
+    await tx.execute(
+        f"UPDATE passages SET text = '', heading = '', header = '' WHERE id {AMONG}", (passages,)
+    )
+    await tx.execute(f"DELETE FROM passage_words WHERE rowid {AMONG}", (passages,))
+
+
+async def remove_documents(tx: Transaction, act: DocumentsRemoved) -> None:
+    ids = await _ids(tx, "documents", act.documents, check="digest")
+    await tx.execute(f"DELETE FROM documents WHERE id {AMONG}", (ids,))
+    await tx.execute("DELETE FROM folders WHERE id = ?", (act.folder_id,))
+
+
+async def delete_corrections(tx: Transaction, message_ids: str) -> None:
+    """Those that these messages' own writers taught with them. The ids are a JSON list."""
+    await tx.execute(
+        "DELETE FROM corrections WHERE (person, text) IN (SELECT iif(scope GLOB 'chat:*',"
+        f" person || '@' || scope, scope), substr(text, 1, 1000) FROM messages WHERE id {AMONG})",
+        (message_ids,),
+    )
+
+
+async def _hide(tx: Transaction, number: int, copies: Copies) -> bool:
+    ids, passages = await _ids(tx, "messages", copies.messages), await _passages(tx, copies)
+    await tx.execute(
+        f"UPDATE messages SET forgotten_fact = ?, to_examine = 0 WHERE id {AMONG}", (number, ids)
     )
     await tx.execute(f"DELETE FROM message_vectors WHERE message_id {AMONG}", (ids,))
+    await tx.execute(f"UPDATE passages SET forgotten_fact = ? WHERE id {AMONG}", (number, passages))
+    await tx.execute(f"DELETE FROM passage_vectors WHERE passage_id {AMONG}", (passages,))
+    return await _leave_windows(tx, ids, copies.summaries)
 
 
-async def _leave_windows(tx: Transaction, echoes: Echoes) -> None:
-    ids = json_list([*echoes.message_ids, *echoes.summaries])
+async def _leave_windows(tx: Transaction, ids: str, summaries: Sequence[RowKey]) -> bool:
     await tx.execute(
         "UPDATE turns SET in_window = 0, to_summarise = 0 WHERE (in_window OR to_summarise) AND"
         f" (question_id {AMONG} OR answer_id {AMONG}"
         f" OR id IN (SELECT turn_id FROM turn_passages WHERE message_id {AMONG}))",
         (ids, ids, ids),
     )
-    for message_id, text in echoes.summaries.items():
-        await tx.execute("DELETE FROM message_vectors WHERE message_id = ?", (message_id,))
-        if text:
-            await tx.execute("UPDATE messages SET text = ? WHERE id = ?", (text, message_id))
-            await index_messages(tx, [(message_id, text)])
-        else:
-            await tx.execute("DELETE FROM messages WHERE id = ?", (message_id,))
+    return await withdraw_summaries(tx, ids, await _ids(tx, "messages", summaries))
+
+
+async def _reserve_number(tx: Transaction, number: int) -> None:
+    raised = await tx.execute(
+        "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'facts'", (number,)
+    )
+    if not raised.rowcount:
+        await tx.execute("INSERT INTO sqlite_sequence VALUES ('facts', ?)", (number,))
+
+
+async def _ids(
+    tx: Transaction, table: str, keys: Sequence[RowKey], check: str = "created_at"
+) -> str:
+    """The ids of the rows that are still there, as a JSON list."""
+    rows = await tx.execute_fetchall(
+        f"SELECT {table}.id FROM json_each(?) CROSS JOIN {table}"
+        f" ON {table}.id = {_FIRST} AND {check} = {_SECOND}",
+        (json_list(keys),),
+    )
+    return json_list(number for (number,) in rows)
+
+
+async def _passages(tx: Transaction, copies: Copies) -> str:
+    rows = await tx.execute_fetchall(
+        f"SELECT passages.id FROM json_each(?) CROSS JOIN passages ON passages.id = {_FIRST}"
+        f" CROSS JOIN documents ON documents.id = document_id AND digest = {_SECOND}",
+        (json_list(copies.passages),),
+    )
+    return json_list(number for (number,) in rows)

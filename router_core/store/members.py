@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from router_core.store.database import Database, stamp
+from router_core.store.database import Database, Transaction, stamp
+from router_core.store.ledger import AccessChanged, recorded
 
 
 class Standing(StrEnum):
@@ -24,6 +25,12 @@ class Member:
     """With None, the settings decide."""
     former_id: int | None = None
     """Of a supergroup: the id that it had as a group."""
+    declined: bool = False
+    """Their request for access was refused, which is no removal."""
+
+    @property
+    def is_removed(self) -> bool:
+        return self.standing == Standing.REFUSED and not self.declined
 
 
 class MemberStore:
@@ -47,12 +54,11 @@ class MemberStore:
             (chat_id, name, language),
         )
 
-    async def set_standing(self, chat_id: int, standing: Standing) -> None:
-        await self._db.write(
-            "INSERT INTO members (chat_id, standing) VALUES (?1, ?2)"
-            " ON CONFLICT (chat_id) DO UPDATE SET standing = ?2",
-            (chat_id, standing),
-        )
+    async def set_standing(
+        self, chat_id: int, standing: Standing, *, declined: bool = False
+    ) -> None:
+        async with recorded(self._db, act := AccessChanged(chat_id, standing, declined)) as tx:
+            await change_access(tx, act)
 
     async def migrate(self, old_id: int, new_id: int) -> None:
         """Telegram tells of it twice, once in each chat."""
@@ -77,11 +83,17 @@ class MemberStore:
         async with self._db.transaction() as tx:
             await tx.execute("DELETE FROM invitations WHERE expires_at < ?", (stamp(now),))
             used = await tx.execute("DELETE FROM invitations WHERE code_hash = ?", (_hashed(code),))
-            if used.rowcount:
-                await tx.execute(
-                    "REPLACE INTO members (chat_id, standing) VALUES (?, 'allowed')", (chat_id,)
-                )
-            return bool(used.rowcount)
+        if used.rowcount:
+            await self.set_standing(chat_id, Standing.ALLOWED)
+        return bool(used.rowcount)
+
+
+async def change_access(tx: Transaction, act: AccessChanged) -> None:
+    await tx.execute(
+        "INSERT INTO members (chat_id, standing, declined) VALUES (?1, ?2, ?3)"
+        " ON CONFLICT (chat_id) DO UPDATE SET standing = ?2, declined = ?3",
+        (act.chat_id, act.standing, act.declined),
+    )
 
 
 def _hashed(code: str) -> bytes:

@@ -1,5 +1,6 @@
 """Puts a backup in the database's place. A kill at any point leaves the old one or the new."""
 
+import asyncio
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -24,7 +25,9 @@ from router_core.store.inspection import (
     reading,
     tables_of,
 )
+from router_core.store.ledger import ledger_file, read_entries
 from router_core.store.locks import replacing
+from router_core.store.replay import replay
 
 _HEADER = b"SQLite format 3\0"
 
@@ -36,13 +39,15 @@ class Restored:
     replaced_problem: str | None
     """Why that is a raw copy, and no backup."""
     overdue_reminders: int
+    replayed: int | None
+    """How many of the ledger's acts were carried out again. None if no ledger was read."""
 
 
-async def restore(file: Path, backups: Backups, now: datetime) -> Restored:
-    return await copying.in_thread(partial(_restore, file, backups, now))
+async def restore(file: Path, backups: Backups, now: datetime, *, exact: bool = False) -> Restored:
+    return await copying.in_thread(partial(_restore, file, backups, now, exact))
 
 
-def _restore(file: Path, backups: Backups, now: datetime, stop: Event) -> Restored:
+def _restore(file: Path, backups: Backups, now: datetime, exact: bool, stop: Event) -> Restored:
     database = backups.database.resolve()
     _check_name(file, database)
     with explained(file, writing_to=database.parent):
@@ -53,12 +58,15 @@ def _restore(file: Path, backups: Backups, now: datetime, stop: Event) -> Restor
             with replacing(database):
                 replaced, problem = _keep_current(backups, now, stop)
                 identity = backups.identify(draft)
+                ledger, replayed = ledger_file(backups.database, identity), None
+                if ledger.exists() and not exact:
+                    replayed = asyncio.run(replay(draft, read_entries(ledger)))
                 later = None if problem else replaced
                 overdue = _bring_up_to_date(draft, identity, later, now, stop)
                 copying.make_durable(draft, database.parent)
                 copying.halt_if(stop)
                 _swap(draft, database)
-    return Restored(replaced, problem, overdue)
+    return Restored(replaced, problem, overdue, replayed)
 
 
 def _refusal(file: Path, problem: str, remedy: str = "Choose another backup.") -> InputError:

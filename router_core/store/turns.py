@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 
 from router_core.store.archive import add_message, add_question
-from router_core.store.database import Database, Transaction, insert, stamp
+from router_core.store.database import AMONG, Database, Transaction, insert, json_list, stamp
 from router_core.store.facts import fact_from
 from router_core.store.inbox import note_turn
 from router_core.store.windows import WITH_MESSAGES, drop_exchanges
@@ -19,10 +19,12 @@ from router_core.types import (
     Session,
     Trace,
     Turn,
+    Window,
     WindowChange,
 )
 
 TRACE_JSON = TypeAdapter(Trace)
+_NO_WINDOW = Window()
 
 
 class TurnStore:
@@ -70,6 +72,7 @@ class TurnStore:
         trace: Trace,
         change: WindowChange,
         *,
+        shown: Window = _NO_WINDOW,
         examine: bool = False,
     ) -> Turn:
         """Store the messages, the trace, the use of facts and the window's change, all or none."""
@@ -81,6 +84,7 @@ class TurnStore:
                 " WHERE id = ?",
                 (question_id, answer_id),
             )
+            is_current = await _is_unchanged(tx, shown, change)
             await drop_exchanges(tx, change.dropped)
             if ask.again:
                 await tx.execute(
@@ -101,11 +105,8 @@ class TurnStore:
                 (*who, trace.role, TRACE_JSON.dump_json(trace).decode(), stamp(ask.at)),
             )
             await note_turn(tx, ask, turn_id)
-            if not await _link_recalled(tx, turn_id, ask, change):
-                await tx.execute("UPDATE turns SET in_window = 0 WHERE id = ?", (turn_id,))
-                await tx.execute(
-                    "UPDATE messages SET forgotten_fact = 0 WHERE id = ?", (answer_id,)
-                )
+            if not (await _link_recalled(tx, turn_id, ask, change) and is_current):
+                await _withhold(tx, turn_id, answer_id, ask)
         return Turn(turn_id, ask.text, answer, trace, change.facts, ask.place.person)
 
 
@@ -132,6 +133,38 @@ async def add_archived_turns(
             " AND (? OR NOT (question.outdated OR answer.outdated))",
             (session_id, person, role, traced, question, answer, even_outdated),
         )
+
+
+async def _is_unchanged(tx: Transaction, window: Window, change: WindowChange) -> bool:
+    """Whether a prompt built now could still hold all that the model was shown."""
+    documents = {(each.citation.document_id, each.position) for each in change.quoted.documents}
+    shown = (
+        [(fact.id, fact.text, fact.scope) for fact in window.anchors],
+        [exchange.turn_id for exchange in window.exchanges],
+        [summary.id for summary in window.summaries],
+        documents,
+    )
+    [(*counts, hidden_passages)] = await tx.execute_fetchall(
+        "SELECT (SELECT count(*) FROM json_each(?) JOIN facts ON (facts.id, fact, scope) ="
+        " (json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]'))),"
+        f" (SELECT count(*) FROM turns WHERE id {AMONG} AND (in_window OR to_summarise)),"
+        f" (SELECT count(*) FROM messages WHERE id {AMONG}),"
+        " (SELECT count(forgotten_fact) FROM json_each(?) JOIN passages ON (document_id, position)"
+        " = (json_extract(value, '$[0]'), json_extract(value, '$[1]')))",
+        [json_list(each) for each in shown],
+    )
+    return counts == [len(each) for each in shown[:3]] and not hidden_passages
+
+
+async def _withhold(tx: Transaction, turn_id: int, answer_id: int, ask: Ask) -> None:
+    """The answer may repeat what was changed or forgotten while it was being written."""
+    await tx.execute("UPDATE turns SET in_window = 0 WHERE id = ?", (turn_id,))
+    await tx.execute(
+        "UPDATE messages SET outdated = 1, forgotten_fact = (SELECT json_extract(act, '$.number')"
+        " AS number FROM ledger WHERE created_at >= ? AND number NOT NULL ORDER BY rowid DESC)"
+        " WHERE id = ?",
+        (stamp(ask.at), answer_id),
+    )
 
 
 async def _link_recalled(tx: Transaction, turn_id: int, ask: Ask, change: WindowChange) -> bool:

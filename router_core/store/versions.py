@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from router_core.memory.words import fingerprint
 from router_core.store.database import Database, Transaction, insert, marks, stamp
 from router_core.store.facts import add_fact, fact_from, tags_json
+from router_core.store.ledger import RowKey
 from router_core.types import Change, Fact, NewFact, Scope, Version
 
 NEW_FACT_JSON = TypeAdapter(NewFact)
@@ -34,6 +35,18 @@ class VersionStore:
     async def of(self, fact_id: int, *, scopes: Sequence[Scope]) -> list[Version]:
         """Newest first. Sharing a fact does not share what it once said."""
         return await self._select("fact_id", fact_id, scopes)
+
+    async def all(self, *, scopes: Sequence[Scope]) -> list[Version]:
+        return await self._select("1", 1, scopes)
+
+    async def former_keys(self, fact: Fact) -> list[RowKey]:
+        """Of the facts that were merged into it."""
+        rows = await self._db.rows(
+            "SELECT former_id, json_extract(was, '$.created_at') FROM fact_versions"
+            " WHERE fact_id = ?1 AND former_id != ?1",
+            (fact.id,),
+        )
+        return [(number, stamp(datetime.fromisoformat(at))) for number, at in rows]
 
     async def get(self, version_id: int, *, scopes: Sequence[Scope]) -> Version | None:
         return next(iter(await self._select("id", version_id, scopes)), None)
@@ -75,11 +88,12 @@ def as_new(fact: Fact) -> NewFact:
 
 
 async def _keep(tx: Transaction, under: Fact, old: Fact, change: Change, now: datetime) -> int:
+    was = NEW_FACT_JSON.dump_json(as_new(old)).decode()
     return await insert(
         tx,
-        "INSERT INTO fact_versions (fact_id, scope, change, created_at, was)"
-        " VALUES (?, ?, ?, ?, ?)",
-        (under.id, old.scope, change, stamp(now), NEW_FACT_JSON.dump_json(as_new(old)).decode()),
+        "INSERT INTO fact_versions (fact_id, scope, change, created_at, was, former_id)"
+        " VALUES (?, ?, ?, ?, ?, ?)",
+        (under.id, old.scope, change, stamp(now), was, old.id),
     )
 
 
@@ -110,6 +124,11 @@ async def _rewrite(tx: Transaction, fact: Fact, new: NewFact, now: datetime) -> 
     ):
         twin = fact_from(row)
         await _absorb(tx, fact, twin, Change.MERGE, now)
+        # Or anybody in a group could take over another's fact, and then forget it.
+        await tx.execute(
+            "UPDATE facts SET author = ?, message = ? WHERE id = ?",
+            (twin.author, twin.message, fact.id),
+        )
         fact = replace(fact, tags=fact.tags + twin.tags)
     [row] = await tx.execute_fetchall(
         "UPDATE facts SET fact = ?, fingerprint = ?, tags = ?, source = ?, confidence = ?,"

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from router_core.store.archive import add_message, message_from
-from router_core.store.database import Database, Transaction
+from router_core.store.database import AMONG, Database, Transaction, json_list
 from router_core.store.facts import fact_from
 from router_core.types import Author, Ending, Exchange, Fact, Passage, Recalled, Session, Summary
 
+COORDINATES_PER_FOLD = 4
+_COORDINATES_REFOLDED = 16
 WITH_MESSAGES = (
     "turns JOIN messages question ON question.id = question_id"
     " JOIN messages answer ON answer.id = answer_id"
@@ -58,10 +60,10 @@ class WindowStore:
         return [_exchange(row, Recalled((*facts[row[0]],), (*passages[row[0]],))) for row in rows]
 
     async def summaries(self, session: Session) -> list[Summary]:
-        """The meta-coordinate first, then the coordinates from the oldest."""
+        """The meta-coordinate first, then the coordinates in the order of their turns."""
         rows = await self._db.look_up(
             "SELECT id, text, is_meta, is_folded FROM summaries JOIN messages ON id = message_id"
-            " WHERE summaries.session_id = ? ORDER BY is_meta DESC, id",
+            " WHERE summaries.session_id = ? ORDER BY is_meta DESC, created_at, id",
             (session.id,),
         )
         return [Summary(number, text, bool(meta), bool(old)) for number, text, meta, old in rows]
@@ -73,7 +75,9 @@ class WindowStore:
     async def sessions_to_summarise(self) -> list[Session]:
         rows = await self._db.rows(
             "SELECT id, pinned_role FROM sessions WHERE closed_at IS NULL"
-            " AND id IN (SELECT session_id FROM turns WHERE to_summarise)"
+            " AND id IN (SELECT session_id FROM turns WHERE to_summarise UNION SELECT session_id"
+            " FROM summaries WHERE NOT (is_meta OR is_folded) GROUP BY 1 HAVING count(*) >= ?)",
+            (COORDINATES_PER_FOLD,),
         )
         return [Session(**row) for row in rows]
 
@@ -92,7 +96,11 @@ class WindowStore:
                 await tx.execute(
                     "DELETE FROM summaries WHERE session_id = ? AND is_folded", (session.id,)
                 )
-                await add_summary(tx, session, text, block[-1].at, is_meta=False)
+                summary_id = await add_summary(tx, session, text, block[-1].at, is_meta=False)
+                await tx.executemany(
+                    "REPLACE INTO summary_sources VALUES (?, ?)",
+                    [(number, summary_id) for each in block for number in each.message_ids],
+                )
 
     async def fold_summaries(
         self, session: Session, parts: Sequence[Summary], text: str, now: datetime
@@ -106,6 +114,9 @@ class WindowStore:
                     (part.id, part.text),
                 ):
                     return
+            await tx.execute(
+                "DELETE FROM summaries WHERE session_id = ? AND is_folded", (session.id,)
+            )
             for part in parts[:-1]:
                 # Coordinates stay in the archive, where an old meta-coordinate would repeat them.
                 table = "messages WHERE id" if part.is_meta else "summaries WHERE message_id"
@@ -144,9 +155,54 @@ async def drop_exchanges(tx: Transaction, exchanges: Sequence[Exchange]) -> None
 
 async def add_summary(
     tx: Transaction, session: Session, text: str, at: datetime, *, is_meta: bool
-) -> None:
+) -> int:
     message_id = await add_message(tx, session.id, Author.SUMMARY, text, at)
     await tx.execute(
         "INSERT INTO summaries (message_id, session_id, is_meta) VALUES (?, ?, ?)",
         (message_id, session.id, is_meta),
     )
+    return message_id
+
+
+async def withdraw_summaries(tx: Transaction, message_ids: str, summary_ids: str = "[]") -> bool:
+    """Deletes these summaries, and all that may retell these messages. The ids are JSON lists.
+
+    What else they covered becomes due for a summary again. Returns whether there were any.
+    """
+    rows = await tx.execute_fetchall(
+        # A meta-coordinate or a recap has no sources, and may retell anything before it.
+        f"SELECT summary_id FROM summary_sources WHERE message_id {AMONG}"
+        f" UNION SELECT id FROM messages WHERE id {AMONG}"
+        " UNION SELECT later.id FROM (SELECT session_id, min(id) AS first FROM messages"
+        f"  WHERE id {AMONG} OR id {AMONG} GROUP BY session_id)"
+        " CROSS JOIN messages later USING (session_id) WHERE author = 'summary' AND id > first"
+        " AND NOT EXISTS (SELECT 1 FROM summary_sources WHERE summary_id = later.id)",
+        (message_ids, summary_ids, message_ids, summary_ids),
+    )
+    if not rows:
+        return False
+    withdrawn = json_list(number for (number,) in rows)
+    await tx.execute(
+        "UPDATE turns SET in_window = 0, to_summarise = 1 WHERE in_window"
+        f" AND id IN (SELECT turn_id FROM turn_passages WHERE message_id {AMONG})",
+        (withdrawn,),
+    )
+    await tx.execute(
+        "UPDATE turns SET to_summarise = 1"
+        f" WHERE answer_id IN (SELECT message_id FROM summary_sources WHERE summary_id {AMONG})"
+        " AND NOT EXISTS (SELECT 1 FROM messages WHERE id IN (question_id, answer_id)"
+        " AND (outdated OR forgotten_fact NOT NULL))",
+        (withdrawn,),
+    )
+    unfolded = await tx.execute_fetchall(
+        f"SELECT session_id FROM summaries WHERE is_meta AND message_id {AMONG}", (withdrawn,)
+    )
+    await tx.execute(f"DELETE FROM messages WHERE id {AMONG}", (withdrawn,))
+    await tx.executemany(
+        "REPLACE INTO summaries (message_id, session_id, is_meta) SELECT id, session_id, 0"
+        " FROM messages WHERE session_id = ? AND author = 'summary'"
+        " AND EXISTS (SELECT 1 FROM summary_sources WHERE summary_id = id)"
+        " ORDER BY created_at DESC LIMIT ?",
+        [(session_id, _COORDINATES_REFOLDED) for (session_id,) in unfolded],
+    )
+    return True

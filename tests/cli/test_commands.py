@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from bot.app import PAIRED_OWNER
 from tests.doubles.ollama import Answer
 from tests.helpers import DEPO_FACT, EVERYDAY, PROXMOX, strelka
 
@@ -105,7 +104,7 @@ async def test_a_mistake_exits_2_with_a_message(models, arguments, message):
 
 
 async def test_unpair_takes_the_bot_back(app):
-    await app.store.state.put(PAIRED_OWNER, 77)
+    await app.store.ownership.pair(77)
     assert "77 is unpaired" in (await strelka("unpair")).out
     assert await app.owner_id() is None
 

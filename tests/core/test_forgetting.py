@@ -14,7 +14,15 @@ from router_core.types import (
     NewFact,
     utc_now,
 )
-from tests.helpers import GUEST, HOME, found_in_history, stored_bytes, turn_of
+from tests.helpers import (
+    GUEST,
+    HOME,
+    erase_copies,
+    found_in_history,
+    hidden_copies,
+    stored_bytes,
+    turn_of,
+)
 
 SECRET = "My locker is in Xyzzyq street"
 
@@ -36,10 +44,10 @@ async def test_it_comes_back_neither_from_history_nor_from_summaries_nor_by_extr
     models, configure
 ):
     configure(rag_mode="llm", auto_memory="auto")
-    models.script("Noted.", "Hi!", "You have not told me.")
+    models.script("Noted.", "Hi!", "They met.", "You have not told me.")
     async with open_app(load_settings()) as app:
         await turn_of(app, SECRET)
-        await turn_of(app, "Hello")
+        await turn_of(app, "Hello, good friend")
         session = await app.store.sessions.find(HOME)
         turns = await app.store.windows.exchanges(session)
         await app.store.windows.drop(turns)
@@ -48,6 +56,7 @@ async def test_it_comes_back_neither_from_history_nor_from_summaries_nor_by_extr
 
         await app.forgetting.forget(fact)
         await app.upkeep.finish()
+        assert "Xyzzyq" not in models.prompt() and "Hello" in models.prompt()
         await turn_of(app, "Where did I say that my locker is?")
 
         assert "Xyzzyq" not in models.prompt() and "They met." in models.prompt()
@@ -80,8 +89,8 @@ async def test_erasing_leaves_no_byte_of_it_and_keeps_the_rest(app, models):
 
     await app.forgetting.forget(fact)
     assert b"plughwa" not in stored_bytes(app).lower()
-    assert await app.store.erasure.erase(fact.id, scopes=GUEST.readable) == (0, True)
-    assert await app.store.erasure.erase(fact.id, scopes=HOME.readable) == (3, True)
+    assert await erase_copies(app, fact, GUEST) == (0, True)
+    assert await erase_copies(app, fact) == (3, True)
 
     assert b"yzzyq" not in stored_bytes(app) and b"capital of France" in stored_bytes(app)
     assert await found_in_history(app, "Xyzzyq") == []
@@ -97,7 +106,7 @@ async def test_a_shared_fact_leaves_everybodys_window(app, models):
     await turn_of(app, "Hello", GUEST)
 
     assert "10.0.0.7" not in models.prompt()
-    assert await app.store.erasure.holding(fact.id, scopes=HOME.readable) == []
+    assert (await hidden_copies(app, fact)).messages == []
 
 
 async def test_a_short_fact_takes_nothing_unrelated_with_it(app, models):
@@ -109,7 +118,7 @@ async def test_a_short_fact_takes_nothing_unrelated_with_it(app, models):
 
     await app.forgetting.forget(fact)
 
-    held = await app.store.erasure.holding(fact.id, scopes=[OWNER])
+    held = (await hidden_copies(app, fact)).messages
     assert [message.text for message in held] == ["I like tea.", "Fine."]
     assert len(await app.store.windows.exchanges(await app.store.sessions.find(HOME))) == 2
 
@@ -132,10 +141,10 @@ async def test_a_lone_value_gives_a_fact_away(app, models, text, answer):
     fact, _ = await app.memory.remember(NewFact(text, OWNER))
 
     await app.forgetting.forget(fact)
-    await app.store.erasure.erase(fact.id, scopes=[OWNER])
+    await erase_copies(app, fact)
 
     assert answer.encode() not in stored_bytes(app)
-    assert [each.text for each in await app.store.windows.summaries(session)] == ["They met."]
+    assert await app.store.windows.summaries(session) == []
 
 
 async def test_an_answer_that_used_it_is_found_after_its_session_is_pruned(app, models):
@@ -146,7 +155,7 @@ async def test_an_answer_that_used_it_is_found_after_its_session_is_pruned(app, 
 
     await app.forgetting.forget(fact)
 
-    [held] = await app.store.erasure.holding(fact.id, scopes=[OWNER])
+    [held] = (await hidden_copies(app, fact)).messages
     assert held.text == "By the front door."
 
 
@@ -157,7 +166,7 @@ async def test_importing_again_does_not_bring_back_what_was_erased(app):
     await app.store.archive.add_imported(messages, OWNER, utc_now())
     fact, _ = await app.memory.remember(NewFact(SECRET, OWNER))
     await app.forgetting.forget(fact)
-    await app.store.erasure.erase(fact.id, scopes=[OWNER])
+    await erase_copies(app, fact)
 
     assert await app.store.archive.add_imported(messages, OWNER, utc_now()) == 0
 
@@ -171,7 +180,7 @@ async def test_what_no_longer_holds_does_not_come_back_as_history(models, config
         await turn_of(app, "Where is the NAS?", GUEST)
         if change == "unshared":
             await app.store.facts.move(fact, OWNER, utc_now())
-            await app.forgetting.withdraw(fact, HOME.readable)
+            await app.forgetting.unshare(fact, HOME)
         else:
             await app.curator.rewrite(fact, NewFact("The NAS is at 10.0.0.8", GLOBAL), Change.EDIT)
         await turn_of(app, "What is the NAS at?", GUEST)

@@ -17,7 +17,7 @@ from router_core.importers.ramba import DamagedRow, read_conversation, read_fact
 from router_core.importers.ramba_values import Cells
 from router_core.store import ramba as ramba_store
 from router_core.types import GLOBAL, OWNER, NewFact, utc_now
-from tests.helpers import found_in_history, strelka, turn_of
+from tests.helpers import erase_copies, found_in_history, strelka, turn_of
 
 AT = datetime(2025, 2, 3, 4, 5, 6, tzinfo=UTC)
 MODELS = {"FAST": "small", "INFRA": "middle"}
@@ -132,7 +132,7 @@ async def test_what_was_forgotten_or_erased_does_not_return_to_a_prompt(app):
     for secret in secrets:
         fact, _ = await app.memory.remember(NewFact(secret, OWNER))
         await app.forgetting.forget(fact)
-    await app.store.erasure.erase(fact.id, scopes=[OWNER])
+    await erase_copies(app, fact)
     kept = await archived(app)
 
     await import_ramba(ramba(session(*said)), share=False)

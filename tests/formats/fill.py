@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
-from bot.app import PAIRED_OWNER, open_app, owner_place
+from bot.app import open_app, owner_place
 from router_core.documents.reading import read
 from router_core.reminders.recurrence import Repeat
 from router_core.settings import load_settings
@@ -49,7 +49,7 @@ from router_core.types import (
 )
 from tests.doubles.ollama import FakeOllama, calling
 from tests.formats.dump import dump
-from tests.helpers import EVERYDAY, GUEST, turn_of
+from tests.helpers import EVERYDAY, GUEST, erase_copies, turn_of
 
 AT = datetime(2026, 5, 4, 9, 30, tzinfo=UTC)
 ZONE = ZoneInfo("Asia/Yerevan")
@@ -158,7 +158,7 @@ async def _archive(app, _):
     for text in (HIDDEN, IMPORTED[1].text):
         fact, _ = await app.memory.remember(NewFact(text, OWNER))
         await app.forgetting.forget(fact)
-    await app.store.erasure.erase(fact.id, scopes=[OWNER])
+    await erase_copies(app, fact)
     await app.store.searches.add("kayak", OWNER)
 
 
@@ -207,7 +207,7 @@ async def _reminders(store):
 
 
 async def _people(store):
-    await store.state.put(PAIRED_OWNER, 1)
+    await store.ownership.pair(1)
     await store.preferences.put(GUEST.scope, PREFERENCES)
     await store.members.describe(7, "Oleg", "ru")
     for chat_id, standing in zip((7, 8, 9), Standing, strict=True):

@@ -10,6 +10,7 @@ import pytest
 from bot.app import open_app, owner_place
 from router_core.settings import load_settings
 from router_core.store.members import Member
+from router_core.store.mentions import Reach
 from router_core.store.migrate import migration_files
 from router_core.store.passages import View
 from router_core.store.versions import as_new
@@ -73,8 +74,8 @@ async def facts(app):
     assert (offer.new, change.change, change.target_id) == (fill.OFFERED, "replace", dentist.id)
     assert await store.facts.without_vector("embed", scopes=scopes, limit=1) == []
     assert await app.memory.recall("Где принтер?", None, **MINE) == [printer]
-    [answer] = await store.erasure.answers_using(printer, **MINE)
-    assert (await store.archive.by_id([answer], **MINE))[answer].text == fill.DESK_TURNS[0][1]
+    [answer] = await store.mentions.answers_using(printer, Reach([OWNER]))
+    assert answer.text == fill.DESK_TURNS[0][1]
 
 
 async def archive(app):

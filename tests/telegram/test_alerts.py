@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bot.alerts import Ledger
-from bot.app import PAIRED_OWNER, open_app
+from bot.app import open_app
 from bot.instance import is_alive, sole_instance
 from bot.locales import Texts, catalogue
 from bot.troubles import Trouble
@@ -54,10 +54,10 @@ async def test_a_second_instance_on_one_folder_is_refused(tmp_path):
 
 
 async def test_the_bot_sees_what_another_process_changes(bot, telegram, models):
-    await bot.store.state.put(PAIRED_OWNER, 77)
+    await bot.store.ownership.pair(77)
     assert "private" not in (await telegram.ask(77, "/memory"))
     async with open_app(load_settings()) as other:
-        await other.store.state.put(PAIRED_OWNER, None)
+        await other.store.ownership.unpair(OWNER_ID, hands_over=False)
         await other.memory.remember(NewFact("My cat is called Murka", OWNER))
         await other.fleet.assign(FAST, "qwen3:8b")
     models.script("Murka.")

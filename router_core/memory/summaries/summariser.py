@@ -7,11 +7,10 @@ from router_core.errors import ModelError
 from router_core.inference.fleet import Background
 from router_core.memory.summaries.text import Material, finished_summary, summary_request
 from router_core.prompt.budget import Budget
-from router_core.store.windows import WindowStore
-from router_core.types import Exchange, Session, utc_now
+from router_core.store.windows import COORDINATES_PER_FOLD, WindowStore
+from router_core.types import Exchange, Session, Summary, utc_now
 
 _BLOCK_TURNS = 8
-_COORDINATES_PER_FOLD = 4
 
 
 @dataclass(frozen=True)
@@ -23,18 +22,13 @@ class Summariser:
     """If the model fails on it again, the summary is made of the person's own sentences."""
 
     async def catch_up(self, session: Session) -> None:
-        while True:
-            summaries = [
-                each for each in await self.windows.summaries(session) if not each.is_folded
-            ]
-            if sum(not each.is_meta for each in summaries) >= _COORDINATES_PER_FOLD:
-                text = await self._write(Material.of_summaries(summaries))
-                await self.windows.fold_summaries(session, summaries, text, utc_now())
-            elif block := first_block(await self.windows.to_summarise(session), self.budget):
-                text = await self._write(Material.of_turns(block))
-                await self.windows.add_coordinate(session, block, text)
-            else:
-                return
+        # Blocks come first: one that is summarised again may be older than the coordinates.
+        while block := first_block(await self.windows.to_summarise(session), self.budget):
+            text = await self._write(Material.of_turns(block))
+            await self.windows.add_coordinate(session, block, text)
+        while parts := next_fold(await self.windows.summaries(session)):
+            text = await self._write(Material.of_summaries(parts))
+            await self.windows.fold_summaries(session, parts, text, utc_now())
 
     async def _write(self, material: Material) -> str:
         size, scale = self.budget.summary_tokens, self.budget.scale
@@ -46,6 +40,13 @@ class Summariser:
                 raise
             reply = ""
         return finished_summary(reply, material, size, scale)
+
+
+def next_fold(summaries: Sequence[Summary]) -> Sequence[Summary]:
+    """The meta-coordinate and the four oldest coordinates outside it, once there are four."""
+    meta = [each for each in summaries if each.is_meta]
+    waiting = [each for each in summaries if not (each.is_meta or each.is_folded)]
+    return meta + waiting[:COORDINATES_PER_FOLD] if waiting[COORDINATES_PER_FOLD - 1 :] else []
 
 
 def first_block(turns: Sequence[Exchange], budget: Budget) -> Sequence[Exchange]:

@@ -1,0 +1,119 @@
+"""Finds the messages and the passages of files that repeat a fact."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence, Sized
+
+from router_core.memory.facts import FactMemory
+from router_core.memory.history.search import History
+from router_core.memory.mentions import (
+    Imprint,
+    follow_up_answers,
+    values_of,
+)
+from router_core.memory.thesaurus import synonyms
+from router_core.memory.words import sentences, stem, terms
+from router_core.store import Store
+from router_core.store.mentions import FilePassage, Reach
+from router_core.types import (
+    ArchivedMessage,
+    Author,
+    Scope,
+)
+
+_RARE_IN_ARCHIVE = 12
+_FOLLOWING_MESSAGES = 7
+
+
+class MentionSearch:
+    def __init__(self, store: Store, memory: FactMemory, history: History) -> None:
+        self._store = store
+        self._mentions = store.mentions
+        self._memory = memory
+        self._history = history
+
+    async def imprints(
+        self, texts: Iterable[str], fact_text: str, scope: Scope, reach: Reach
+    ) -> list[Imprint]:
+        async def holding(stems: set[str]) -> Sized:
+            [ids] = await self._mentions.postings("message_words", [stems])
+            return await self._mentions.messages(ids, reach)
+
+        return [await self._imprint(text, fact_text, scope, reach, holding) for text in texts]
+
+    async def passages(
+        self, texts: Iterable[str], fact_text: str, scope: Scope, reach: Reach
+    ) -> list[FilePassage]:
+        async def holding(stems: set[str]) -> Sized:
+            [ids] = await self._mentions.postings("passage_words", [stems])
+            return await self._mentions.passages(ids, reach)
+
+        imprints = [await self._imprint(text, fact_text, scope, reach, holding) for text in texts]
+        ids = await self.rows_with("passage_words", imprints, _any_among(imprints))
+        passages = await self._mentions.passages(ids, reach)
+        return await asyncio.to_thread(
+            lambda: [each for each in passages if any(one.is_in(each.text) for one in imprints)]
+        )
+
+    async def _imprint(
+        self,
+        text: str,
+        fact_text: str,
+        scope: Scope,
+        reach: Reach,
+        holding: Callable[[set[str]], Awaitable[Sized]],
+    ) -> Imprint:
+        shelf, own = await self._memory.shelf([scope]), terms(fact_text)
+        telltales: set[str] = set()
+        for word in values_of(text):
+            if shelf.holders(stem(word)) <= (stem(word) in own):
+                scopes = [*reach.whole, *reach.answers]
+                spellings = {stem(word), *await self._history.spellings(word, scopes=scopes)}
+                is_a_code = word[0].isdigit() and len(word) > 5
+                # A name that fills the archive is what the fact is about, and no secret of its own.
+                if is_a_code or len(await holding(spellings)) <= _RARE_IN_ARCHIVE:
+                    telltales |= spellings
+        return Imprint.of(text, telltales)
+
+    async def messages(self, imprints: Sequence[Imprint], reach: Reach) -> list[ArchivedMessage]:
+        is_among = _any_among(imprints)
+
+        def repeats(message: ArchivedMessage) -> bool:
+            if message.author is Author.SUMMARY:  # it is written again, so any likeness is enough
+                return any(is_among(terms(part)) for part in sentences(message.text))
+            return any(imprint.is_in(message.text) for imprint in imprints)
+
+        ids = await self.rows_with("message_words", imprints, is_among)
+        messages = await self._mentions.messages(ids, reach)
+        return await asyncio.to_thread(lambda: list(filter(repeats, messages)))
+
+    async def rows_with(
+        self, index: str, imprints: Sequence[Imprint], is_enough: Callable[[set[str]], bool]
+    ) -> list[int]:
+        """The rows of a word index that have enough of the imprints' words."""
+        wanted = list({term for each in imprints for term in (*each.weights, *each.telltales)})
+        postings = await self._mentions.postings(index, [synonyms(term) for term in wanted])
+
+        def likely() -> list[int]:
+            stems = defaultdict[int, set[str]](set)
+            for term, ids in zip(wanted, postings, strict=True):
+                for number in ids:
+                    stems[number].add(term)
+            return [number for number, held in stems.items() if is_enough(held)]
+
+        return await asyncio.to_thread(likely)
+
+    async def follow_ups(
+        self, messages: Sequence[ArchivedMessage], text: str
+    ) -> list[ArchivedMessage]:
+        found: list[ArchivedMessage] = []
+        for message in {each for each in messages if each.author is not Author.SUMMARY}:
+            later = await self._store.archive.after(
+                message.id, _FOLLOWING_MESSAGES, scopes=[message.scope]
+            )
+            found += follow_up_answers(later, terms(text))
+        return found
+
+
+def _any_among(imprints: Sequence[Imprint]) -> Callable[[Collection[str]], bool]:
+    return lambda stems: any(imprint.is_among(stems) for imprint in imprints)

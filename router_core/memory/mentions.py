@@ -1,0 +1,117 @@
+"""Recognises a text that repeats a fact. Pure."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from router_core.memory.lexicon import is_ordinary, query_terms, rarity
+from router_core.memory.thesaurus import synonyms
+from router_core.memory.words import normalise, sentences, terms
+from router_core.types import ArchivedMessage, Author
+
+_ENOUGH = 0.7
+_ENOUGH_FOR_A_SEARCH = 0.55
+_STATEMENT_CHARS = 400
+_SHORT_FACT_TERMS = 2
+
+
+@dataclass(frozen=True)
+class Imprint:
+    weights: dict[str, float]
+    """The fact's terms."""
+    telltales: frozenset[str] = frozenset()
+    """Stems that give it away by themselves, such as an address that no other fact has."""
+
+    @classmethod
+    def of(cls, text: str, telltales: Collection[str] = ()) -> "Imprint":
+        return cls({term: rarity(term) ** 2 for term in terms(text)}, frozenset(telltales))
+
+    def share_among(self, stems: Collection[str]) -> float:
+        found = sum(w for term, w in self.weights.items() if not synonyms(term).isdisjoint(stems))
+        return found / sum(self.weights.values()) if found else 0
+
+    def is_among(self, stems: Collection[str]) -> bool:
+        return self.share_among(stems) >= _ENOUGH or not self.telltales.isdisjoint(stems)
+
+    def is_sought_among(self, stems: Collection[str]) -> bool:
+        """A person who asks for it sees the results first, so a looser likeness will do."""
+        return self.share_among(stems) >= _ENOUGH_FOR_A_SEARCH
+
+    def is_in(self, text: str) -> bool:
+        if not self.telltales.isdisjoint(terms(text)):
+            return True
+        if len(self.weights) <= _SHORT_FACT_TERMS:
+            # "I like tea" is not in every text that has both words: a clause must say just that.
+            said = (each for each in sentences(text) if not each.endswith("?"))
+            clauses = (terms(part) for each in said for part in re.split(r"[,;]| and | и ", each))
+            return any(
+                self.is_among(each) and len(each) <= len(self.weights) + 1 for each in clauses
+            )
+        # Within two sentences: a long text has any few words somewhere.
+        parts = [set(terms(sentence)) for sentence in sentences(text)]
+        return any(self.is_among(part | parts[max(at - 1, 0)]) for at, part in enumerate(parts))
+
+
+def values_of(text: str) -> list[str]:
+    """The words that could give a fact away: its names, and its numbers but for round ones."""
+    return [
+        term.word
+        for term in query_terms(text)
+        if len(term.word.rstrip("0")) >= 3
+        if term.word[0].isdigit() or term.word.title() in text[1:] or not is_ordinary(term.stem)
+    ]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """The part of a message that a request to forget is about."""
+
+    message: ArchivedMessage
+    text: str
+    fit: float
+
+
+def statement_in(message: ArchivedMessage, query: str) -> Statement:
+    """Its sentence with most of the query's words; with none of them, its start."""
+    sought, parts = Imprint.of(query), sentences(message.text) or [""]
+    fits = [
+        sought.share_among(terms(part)) + (normalise(query) in normalise(part)) for part in parts
+    ]
+    at = fits.index(max(fits))
+    # "Here is my passport number:" has its value in the next sentence.
+    has_a_value = _adds_a_value(parts[at], query)
+    following = [part for part in parts[at + 1 : at + 2] if not has_a_value and values_of(part)]
+    text = " ".join([parts[at], *following]) if fits[at] else " ".join(parts)
+    return Statement(message, text[:_STATEMENT_CHARS], fits[at])
+
+
+def statements_about(query: str, messages: Sequence[ArchivedMessage]) -> list[Statement]:
+    """Best first. Answers count only when the person said nothing of the kind themselves."""
+    found = [
+        statement
+        for message in messages
+        if not message.forgotten and message.author is not Author.SUMMARY
+        if _tells(statement := statement_in(message, query))
+    ]
+    found.sort(key=lambda each: (each.fit, each.message.id), reverse=True)
+    return [each for each in found if each.message.author is Author.PERSON] or found
+
+
+def _tells(statement: Statement) -> bool:
+    """A question such as "what is my passport number?" has nothing in it to forget."""
+    return not statement.text.endswith("?") or bool(values_of(statement.text))
+
+
+def _adds_a_value(text: str, query: str) -> bool:
+    return not set(values_of(text)) <= set(values_of(query))
+
+
+def follow_up_answers(
+    later: Sequence[ArchivedMessage], about: Collection[str]
+) -> Iterator[ArchivedMessage]:
+    """Until the subject changes, an answer may repeat the fact in words of its own."""
+    for message in later:
+        if message.author is Author.ASSISTANT:
+            yield message
+        elif len(asked := terms(message.text)) > 1 and set(asked).isdisjoint(about):
+            return

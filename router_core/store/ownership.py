@@ -1,0 +1,123 @@
+"""Who the owner is. When that changes, the scope `owner` is emptied into the former one's own."""
+
+import json
+from typing import Any
+
+from router_core.store.database import Database, Transaction
+from router_core.store.ledger import OwnerChanged, Unpaired, recorded
+from router_core.store.state import StateStore
+from router_core.types import OWNER, Scope, user_scope
+
+PAIRED_OWNER = "paired_owner"
+_HOLDER = "owner_scope_holder"
+_HANDS_OVER = "owner_hands_over"
+_COLUMNS = {
+    "scope": (
+        "sessions messages message_vectors facts fact_versions proposals searches folders"
+        " documents reminders preferences tool_calls"
+    ),
+    "person": "messages turns reminders tool_calls",
+    "author": "facts documents",
+}
+_USAGE_SUMS = ("turns", "prompt_tokens", "answer_tokens", "latency_ms", "escalations")
+
+
+class Ownership:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._state = StateStore(db)
+
+    async def owner_id(self, configured_id: int | None) -> int | None:
+        """Whoever paired, or else the configured one. A new one gets no earlier owner's data."""
+        owner_id: int | None = await self._state.get(PAIRED_OWNER) or configured_id
+        if owner_id and owner_id != await self._state.get(_HOLDER):
+            await self._change(OwnerChanged(owner_id, by_pairing=False))
+        return owner_id
+
+    async def pair(self, user_id: int) -> None:
+        await self._change(OwnerChanged(user_id, by_pairing=True))
+
+    async def unpair(self, configured_id: int | None, *, hands_over: bool) -> int | None:
+        """Returns who was paired."""
+        paired: int | None = await self._state.get(PAIRED_OWNER)
+        async with recorded(self._db, act := Unpaired(configured_id, hands_over)) as tx:
+            await unpair(tx, act)
+        return paired
+
+    async def _change(self, act: OwnerChanged) -> None:
+        async with recorded(self._db, act) as tx:
+            await change_owner(tx, act)
+
+
+async def change_owner(tx: Transaction, act: OwnerChanged) -> None:
+    if act.by_pairing:
+        await _put(tx, PAIRED_OWNER, act.owner_id)
+    await _pass_scope_to(tx, act.owner_id)
+    await _put(tx, _HANDS_OVER, False)
+
+
+async def unpair(tx: Transaction, act: Unpaired) -> None:
+    await _put(tx, PAIRED_OWNER, None)
+    await _put(tx, _HANDS_OVER, act.hands_over)
+    if not act.hands_over:
+        await _pass_scope_to(tx, act.owner_id)
+
+
+async def _pass_scope_to(tx: Transaction, new_id: int | None) -> None:
+    if (holder := await _get(tx, _HOLDER)) == new_id:
+        return
+    if holder and await _get(tx, _HANDS_OVER):
+        await tx.execute(
+            "UPDATE reminders SET session_key = ?"
+            " WHERE scope = ? AND session_key GLOB 'telegram:*'",
+            (f"telegram:{new_id}", OWNER),
+        )
+    elif holder:
+        # One that was set outside Telegram is delivered to whoever is the owner.
+        await tx.execute(
+            "UPDATE reminders SET session_key = ?"
+            " WHERE scope = ? AND session_key NOT GLOB 'telegram:*'",
+            (f"telegram:{holder}", OWNER),
+        )
+        await _move(tx, OWNER, user_scope(holder))
+    if new_id:
+        await _move(tx, user_scope(new_id), OWNER)
+    await _put(tx, _HOLDER, new_id)
+
+
+async def _move(tx: Transaction, old: Scope, new: Scope) -> None:
+    """Where both have the same fact, folder or preferences, the one that moves is kept."""
+    for column, tables in _COLUMNS.items():
+        for table in tables.split():
+            await tx.execute(
+                f"UPDATE OR REPLACE {table} SET {column} = ?2 WHERE {column} = ?1", (old, new)
+            )
+    for table, column in (("fact_versions", "was"), ("proposals", "new")):
+        for field in ("$.scope", "$.author"):
+            await tx.execute(
+                f"UPDATE {table} SET {column} = json_set({column}, ?3, ?2)"
+                f" WHERE json_extract({column}, ?3) = ?1",
+                (old, new, field),
+            )
+    await tx.execute(
+        "UPDATE OR REPLACE corrections SET person = ?2 || substr(person, length(?1) + 1)"
+        " WHERE person = ?1 OR person GLOB ?1 || '@*'",
+        (old, new),
+    )
+    sums = ", ".join(f"{name} = {name} + excluded.{name}" for name in _USAGE_SUMS)
+    await tx.execute(
+        f"INSERT INTO usage SELECT day, ?2, role, model, verdict, {', '.join(_USAGE_SUMS)}"
+        f" FROM usage WHERE person = ?1 ON CONFLICT DO UPDATE SET {sums}",
+        (old, new),
+    )
+    await tx.execute("DELETE FROM usage WHERE person = ?", (old,))
+    await tx.execute("DELETE FROM state WHERE key GLOB 'awaiting:*:' || ?", (old,))
+
+
+async def _get(tx: Transaction, key: str) -> Any:
+    rows = await tx.execute_fetchall("SELECT value FROM state WHERE key = ?", (key,))
+    return next((json.loads(value) for (value,) in rows), None)
+
+
+async def _put(tx: Transaction, key: str, value: object) -> None:
+    await tx.execute("REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))

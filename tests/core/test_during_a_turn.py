@@ -1,0 +1,102 @@
+"""What is erased or forgotten while an answer is being written stays so."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+import pytest
+
+from bot.commands import open_call, respond
+from bot.locales import Texts
+from router_core.events import Failed
+from router_core.types import GLOBAL, OWNER, Change, NewFact, Place, chat_scope, utc_now
+from tests.doubles.ollama import Answer
+from tests.doubles.server import until
+from tests.helpers import GUEST, HOME, events_of, stored_bytes, turn_of
+
+CODE = "The gate code is 48213"
+GROUP = Place("telegram", "-5", GUEST.person, chat_scope(-5), (chat_scope(-5), GLOBAL))
+
+
+@asynccontextmanager
+async def answering(app, models, question, answer, place=HOME):
+    """The answer ends when the block does."""
+    asked = len(models.requests)
+    models.script(hanging := Answer(answer, end="hang"))
+    turn = asyncio.create_task(events_of(app, question, place))
+    await until(lambda: len(models.requests) > asked)
+    yield turn
+    hanging.release.set()
+    await turn
+
+
+async def command(app, text, place=HOME):
+    return await respond(text, await open_call(app, place, Texts(), is_admin=False))
+
+
+async def rows(app, sql):
+    return [tuple(row) for row in await app.store.db.rows(sql)]
+
+
+async def test_a_turn_whose_session_was_erased_touches_nobodys_messages(app, models):
+    models.script("Hello.")
+    await turn_of(app, "The owner's secret")
+    async with answering(app, models, CODE, "Noted.", GUEST) as turn:
+        await app.store.belongings.erase(scopes=[GUEST.scope])  # as another process would
+        before = await rows(app, "SELECT * FROM messages")
+
+    assert await rows(app, "SELECT * FROM messages") == before
+    assert isinstance(turn.result()[-1], Failed)
+    assert b"48213" not in stored_bytes(app)
+
+
+@pytest.mark.parametrize("place", [replace(GUEST, session_id="7:2"), GROUP])
+async def test_erasing_ones_data_ends_ones_turns_everywhere(app, models, place):
+    async with answering(app, models, CODE, "It is 48213.", place) as turn:
+        await command(app, f"/erase_me {int(utc_now().timestamp())}", GUEST)
+        assert isinstance((await asyncio.wait_for(turn, 5))[-1], Failed)
+    assert b"48213" not in stored_bytes(app)
+
+
+async def test_a_pinned_fact_forgotten_meanwhile_does_not_return(app, models):
+    fact, _ = await app.memory.remember(NewFact(CODE, OWNER, pinned=True))
+    async with answering(app, models, "Write a note for the courier", "Dial 48213."):
+        await app.forgetting.forget(fact)
+
+    models.script("Hi.")
+    await turn_of(app, "Hello")
+    assert "48213" not in models.prompt()
+    await command(app, f"/erase {fact.id} yes")
+    assert b"48213" not in stored_bytes(app)
+
+
+async def test_a_pinned_fact_changed_meanwhile_does_not_return(app, models):
+    fact, _ = await app.memory.remember(NewFact(CODE, OWNER, pinned=True))
+    async with answering(app, models, "Write a note for the courier", "Dial 48213."):
+        await app.curator.rewrite(fact, NewFact("The gate code is 99120", OWNER), Change.EDIT)
+
+    models.script("Hi.")
+    await turn_of(app, "Hello")
+    assert "48213" not in models.prompt()
+
+
+async def test_a_message_of_the_window_forgotten_meanwhile_does_not_return(app, models):
+    models.script("Noted.")
+    await turn_of(app, CODE)
+    async with answering(app, models, "Write a note for the courier", "Dial 48213."):
+        await app.forgetting.forget((await app.memory.remember(NewFact(CODE, OWNER)))[0])
+
+    models.script("Hi.")
+    await turn_of(app, "Hello")
+    assert "48213" not in models.prompt()
+
+
+async def test_an_unrelated_change_meanwhile_leaves_the_turn_in_the_window(app, models):
+    await app.memory.remember(NewFact(CODE, OWNER, pinned=True))
+    other, _ = await app.memory.remember(NewFact("The cat is called Barsik", OWNER))
+    async with answering(app, models, "Write a note for the courier", "Dial 48213."):
+        await app.forgetting.forget(other)
+
+    models.script("Hi.")
+    await turn_of(app, "Hello")
+    assert "Dial 48213." in models.prompt()
