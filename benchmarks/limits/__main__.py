@@ -1,7 +1,8 @@
-"""python -m benchmarks.limits [growth] [refusals] [account]
+"""python -m benchmarks.limits [growth] [refusals] [flat] [account]
 
 Measures each input in a process of its own, with a scripted model and no embedder. By default it
-runs the first two parts; `account` imports a Telegram export of a million messages.
+runs the first three parts. `flat` fails if `/remember` or the memory of `/export` grows with what
+is stored; `account` imports a Telegram export of a million messages.
 """
 
 import asyncio
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.limits import inputs
+from benchmarks.limits.flat import flat
 from benchmarks.limits.inputs import MB, packed_pdf, prose, sentences, word_file
 from tests.doubles.files import docx, pdf
 from tests.doubles.ollama import FakeOllama
@@ -153,12 +155,13 @@ async def account(ollama: str) -> None:
 
 async def main(parts: list[str]) -> None:
     known = {"growth": growth, "refusals": refusals, "account": account}
-    if not known.keys() >= set(parts):
+    if not {*known, "flat"} >= set(parts):
         raise SystemExit(__doc__)
     async with FakeOllama() as ollama:
+        os.environ["OLLAMA_HOST"] = ollama.url
         ollama.otherwise = lambda *_: "That looks fine."
-        for part in parts or ("growth", "refusals"):
-            await known[part](ollama.url)
+        for part in parts or ("growth", "refusals", "flat"):
+            await (flat(ollama) if part == "flat" else known[part](ollama.url))
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ from router_core.importers.facts import read_facts
 from router_core.importers.history import read_history
 from router_core.settings import load_settings
 from router_core.types import OWNER, Ask, utc_now
+from router_core.waiting import in_background
 
 MEMORY_CAP = 4 * 2**30
 _REPEATS = 20
@@ -53,9 +54,10 @@ def _megabytes(name: str) -> float:
 
 
 async def work(kind: str, file: Path) -> None:
-    if kind in ("turn", "search", "document"):
+    in_an_app = {"turn": _turn, "search": _search, "document": _document, "serve": _serve}
+    if kind in in_an_app:
         async with open_app(load_settings()) as app:
-            await {"turn": _turn, "search": _search, "document": _document}[kind](app, file)
+            await in_an_app[kind](app, file)
         return
     Image.init()
     with measured():
@@ -108,6 +110,22 @@ async def _search(app: App, file: Path) -> None:
 async def _document(app: App, file: Path) -> None:
     with measured():
         await app.store.documents.add_file(read_file(file, file.name), str(file), OWNER)
+
+
+async def _serve(app: App, _: Path) -> None:
+    """Measures the bot from one line of its input to the next."""
+    from bot.telegram.service import serve  # aiogram would weigh on every other figure
+    from tests.doubles.telegram import TOKEN
+
+    async with in_background(serve(app, TOKEN)):
+        await asyncio.to_thread(input)
+        hold, stop = 0.0, asyncio.create_task(asyncio.to_thread(input))
+        with measured():
+            while not stop.done():
+                before = time.thread_time()
+                await asyncio.sleep(0.002)
+                hold = max(hold, time.thread_time() - before)
+        print(json.dumps({"hold": 1000 * hold}), flush=True)
 
 
 if __name__ == "__main__":
