@@ -49,7 +49,8 @@ def read_text(path: Path) -> str:
         raise _not_text(path, before.count("\n") + 1) from error
     if "\0" in text:
         raise _not_text(path, text.count("\n", 0, text.index("\0")) + 1)
-    return fenced[1] if (fenced := _WHOLLY_FENCED.fullmatch(text)) else text
+    fenced = _WHOLLY_FENCED.fullmatch(text)
+    return fenced[1] if fenced and "\n```" not in fenced[1] else text
 
 
 def read_chunks(path: Path) -> Iterator[str]:

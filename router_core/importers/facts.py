@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from router_core.errors import InputError
 from router_core.importers.json_cursor import TITLE, JsonCursor
@@ -24,13 +25,13 @@ from router_core.memory.notes import MAX_FACT_CHARS, fact_from_note
 from router_core.memory.words import normalise, storable
 from router_core.textfiles import lines_of, read_text, tidy
 from router_core.types import OWNER, Fact, NewFact, Origin, Scope, Source
+from router_core.types.places import guest_scope, is_scope
 
 MAX_FACTS = 1_000_000
 _TEXT_NAMES = ("fact", "facts", "text", "факт", "факты", "текст")
 _RUSSIAN_NAMES = {"теги": "tags", "метки": "tags", "важность": "importance"}
 _DETAIL_NAMES = (*_RUSSIAN_NAMES, *_RUSSIAN_NAMES.values())
 _OTHER_NAMES = (*_DETAIL_NAMES, "scope", "id")
-_SCOPE = re.compile(r"owner|global|user:\d+|chat:-?\d+|guest:.+")
 _JSON = re.compile(rf'\s*+(?:\{{\s*+"|\[\s*+[{{"])|{TITLE}\[?\s*+\{{\s*+"(?i:fact)s?"')
 _YES = ("true", "1", "yes", "да", "истина")
 
@@ -128,7 +129,7 @@ def fact_of(record: Record) -> NewFact:
         name: value for name, value in fields.items() if value is not None and str(value).strip()
     }
     scope = _scope_name(str(given.get("scope", OWNER)))
-    known_scope = _SCOPE.fullmatch(scope)
+    known_scope = is_scope(scope)
     tags = [*_tags(record, given.get("tags", [])), *([] if known_scope else [scope])]
     return NewFact(
         _text(record, next((given[name] for name in _TEXT_NAMES if name in given), "")),
@@ -145,10 +146,10 @@ def fact_of(record: Record) -> NewFact:
 
 
 def _scope_name(written: str) -> str:
-    """A guest's name is a client's own, in which every character counts."""
+    """A guest's name is a client's own, in which every character counts. An export encodes it."""
     kind, colon, name = storable(written).strip().partition(":")
     if colon and normalise(kind) == "guest":
-        return f"guest:{name}"
+        return guest_scope(unquote(name))
     return normalise(written).strip(" .")
 
 

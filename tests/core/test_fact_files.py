@@ -7,6 +7,7 @@ import pytest
 from router_core.errors import InputError
 from router_core.importers.facts import read_facts
 from router_core.types import GLOBAL, OWNER, NewFact, Origin, Source
+from router_core.types.places import guest_scope
 
 imported = partial(NewFact, origin=Origin(Source.IMPORTED))
 
@@ -87,9 +88,10 @@ def test_an_unknown_scope_is_the_owners_with_a_tag():
     assert facts == [imported("a", OWNER, ("infra",)), imported("b", GLOBAL)]
 
 
-def test_a_guests_fact_stays_that_guests():
-    [fact] = read("a.jsonl", '{"fact": "a", "scope": "guest:Ann B."}')
-    assert fact == imported("a", "guest:Ann B.")
+@pytest.mark.parametrize("name", ["Ann B.", "Ann%20B."])
+def test_a_guests_fact_stays_that_guests(name):
+    [fact] = read("a.jsonl", json.dumps({"fact": "a", "scope": f"guest:{name}"}))
+    assert fact == imported("a", guest_scope("Ann B."))
 
 
 @pytest.mark.parametrize(

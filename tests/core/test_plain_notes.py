@@ -53,6 +53,7 @@ def test_no_title_rule_or_marker_becomes_a_fact_or_stays_in_one(text):
             f"Дача:\nкод 12\nсвет\nДом:\nкод 34\n\n{KEY}",
             ["Дача: код 12", "Дача: свет", "Дом: код 34", KEY],
         ),
+        ("```\nup\n```\n- Van\n- Car\n```\ndown\n```", ["up", "Van", "Car", "down"]),
         (f"Van\n  red\n  old\n{KEY}", ["Van: red", "Van: old", KEY]),
         ("| Name | Age |\n|--|--:|\n| Tom | 3 |\n| Rex | |", ["Name: Tom; Age: 3", "Name: Rex"]),
         (
