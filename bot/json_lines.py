@@ -1,12 +1,14 @@
 """JSON on one line, for whatever reads it line by line."""
 
 import json
+import re
 
 from router_core.memory.words import storable
 
 # Valid inside a JSON string, these are line ends to many readers.
-_LINE_ENDS = {end: f"\\u{end:04x}" for end in (0x85, 0x2028, 0x2029)}
+_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
 
 
 def json_line(value: object) -> str:
-    return storable(json.dumps(value, ensure_ascii=False)).translate(_LINE_ENDS)
+    line = storable(json.dumps(value, ensure_ascii=False))
+    return _LINE_ENDS.sub(lambda end: f"\\u{ord(end[0]):04x}", line)

@@ -11,7 +11,8 @@ from bot.markup.formatted import Formatted, concatenate, styled
 
 MAX_URL_BYTES = 2048
 
-CODE_SPAN = r"(?<![`A-Za-z0-9])(?P<ticks>`++)(?P<code>(?s:.+?))(?<!`)(?P=ticks)(?!`)"
+# Each length of an opening run may be sought to the end of the text, so there are only a few.
+CODE_SPAN = r"(?<![`A-Za-z0-9])(?P<ticks>`{1,8}+)(?!`)(?P<code>(?s:.+?))(?<!`)(?P=ticks)(?!`)"
 _ADDRESS = r"(?i:https?://|mailto:)(?:[^\s()<>]|\([^\s()<>]*+\))++"
 _LINK = (
     r"(?P<image>(?<!\w)!)?\[(?P<label>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]"

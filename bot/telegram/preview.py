@@ -16,12 +16,25 @@ from bot.markup import Formatted, from_markdown, italic, plain, split
 from bot.telegram.client import GIVE_WAY_SECONDS
 from bot.telegram.entities import entities_of
 from bot.telegram.outbox import Address, Outbox, write
+from router_core.verify.blocks import split_answer
 from router_core.waiting import until_set
 
 log = logging.getLogger(__name__)
 
 _TYPING_SECONDS = 4.5
 _DRAFT_REFRESH_SECONDS = 20  # a draft disappears after 30
+_RENDERED_CHARS = 12_000  # a preview is one message, so a long answer is never rendered whole
+
+
+def latest_part(markdown: str) -> str:
+    """Drops the first half of a long text. A code block that is cut is opened again."""
+    if len(markdown) <= _RENDERED_CHARS:
+        return markdown
+    middle = len(markdown) - _RENDERED_CHARS // 2
+    cut = markdown.find("\n", middle, middle + 1000) + 1 or middle
+    block = split_answer(markdown[:cut]).open_block
+    opening = f"{block.fence[:20]}{block.language[:32]}\n" if block else ""
+    return opening + markdown[cut:]
 
 
 class Preview:
@@ -49,7 +62,8 @@ class Preview:
         self._on_sent = on_sent
         self._edited_at = 0.0
         self._heading = plain("")
-        self._text = ""
+        self._text = self._latest = ""
+        """The answer's start, which an edited message shows, and its end, which a draft shows."""
         self._status, self._status_due = "", 0.0
         self._has_text = asyncio.Event()
         self._shown: Formatted | None = None
@@ -76,7 +90,9 @@ class Preview:
                 await asyncio.sleep(self._edited_at + self._outbox.pace.private - time.monotonic())
 
     def append(self, text: str) -> None:
-        self._text += text
+        if len(self._text) < _RENDERED_CHARS:
+            self._text += text
+        self._latest = latest_part(self._latest + text)
         self._status = ""
         self._has_text.set()
         self._changed.set()
@@ -89,7 +105,7 @@ class Preview:
         self._changed.set()
 
     def restart(self, heading: str | None = None) -> None:
-        self._text = ""
+        self._text = self._latest = ""
         self._has_text.clear()
         if heading:
             self._heading = italic(heading) + plain("\n\n")
@@ -116,14 +132,20 @@ class Preview:
             self._changed.clear()
             # The first words never wait out the pause after a mere status.
             pause_ends = self._closed if self._text else self._has_text
-            body = from_markdown(self._text) if self._text else italic(self._status)
-            if parts := split(self._heading + body):
-                if self._as_draft:
-                    await self._show_draft(parts[-1])
-                if not self._as_draft:
-                    await self._show_message(parts[0])
+            parts: list[Formatted] = []
+            if self._as_draft and (parts := await self._rendered(self._latest)):
+                await self._show_draft(parts[-1])
+            if not self._as_draft and (parts := await self._rendered(self._text)):
+                await self._show_message(parts[0])
+            if parts:
                 gap = self._outbox.message_gap(self._to)
                 await until_set(pause_ends, self._outbox.pace.draft if self._as_draft else gap)
+
+    async def _rendered(self, text: str) -> list[Formatted]:
+        heading = self._heading
+        if not text:
+            return split(heading + italic(self._status))
+        return await asyncio.to_thread(lambda: split(heading + from_markdown(text)))
 
     async def _show_draft(self, part: Formatted) -> None:
         draft = SendMessageDraft(

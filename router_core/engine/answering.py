@@ -187,9 +187,10 @@ class Answering:
             out_of_tokens=draft.ending is Ending.OUT_OF_TOKENS,
         )
         for found in await self.discrepancies(draft):
-            if clings_to_memory(draft.text, found):
+            if await asyncio.to_thread(clings_to_memory, draft.text, found):
                 faults = (*(faults or ()), Fault(FaultKind.OUTDATED, f"#{found.fact.id}"))
-        if not faults and self._settings.verifier == "review" and is_risky(draft.text):
+        may_review = not faults and self._settings.verifier == "review"
+        if may_review and await asyncio.to_thread(is_risky, draft.text):
             faults = await self._drafter.review(draft)
         if faults:
             self.verdict, self.faults = Verdict.FLAGGED, faults

@@ -19,12 +19,13 @@ from router_core.routing.sampling import sampled_for
 from router_core.settings import RoleConfig
 from router_core.tools.arguments import UNREADABLE, calls_in_text
 from router_core.types import ChatMessage, Detour, Ending, Fault, Signal, TokenOdds, ToolCall
-from router_core.verify.loops import stuck_on
+from router_core.verify.loops import asks_to_repeat, stuck_on
 from router_core.verify.review import REVIEW_REQUEST, REVIEW_SCHEMA, REVIEW_TOKENS, read_review
 
 log = logging.getLogger(__name__)
 
 _REVIEW_SECONDS = 90
+_TAG_CHARS = 16
 _ANSWER_NOW = "Those were your notes. Now write the answer itself, in the language of my question."
 
 
@@ -149,6 +150,7 @@ class Drafter:
         # Half of the room is kept for the answer.
         budget = min(self.prompter.settings.thinking_tokens, prompt.answer_tokens // 2)
         odds = bool(watch and watch.wants_odds)
+        may_repeat = asks_to_repeat(self.prompter.ask.text)
         stream = station.chat(
             *(role, prompt.messages, prompt.answer_tokens),
             loads=loads,
@@ -172,7 +174,7 @@ class Drafter:
                 if watch and not self._is_calling(draft):
                     finished = draft.done is not None
                     draft.weakness = watch.weakness(draft.text, draft.odds, finished=finished)
-                if draft.weakness or stuck_on(draft.text, self.prompter.ask.text):
+                if draft.weakness or (not may_repeat and stuck_on(draft.text)):
                     break
         if draft.done is None:
             draft.ending = Ending.CUT_SHORT
@@ -186,7 +188,9 @@ class Drafter:
 
     def _append(self, draft: Draft, piece: Piece) -> None:
         text = piece.text
-        if (answer := after_unopened_thought(draft.text + text)) is not None:
+        # The whole answer is searched only when its end has the closing tag.
+        may_close = after_unopened_thought(draft.text[-_TAG_CHARS:] + text) is not None
+        if may_close and (answer := after_unopened_thought(draft.text + text)) is not None:
             draft.text, draft.odds, text = "", [], answer
             self.emit(Withdrawn())
         if text := text if draft.text else text.lstrip():

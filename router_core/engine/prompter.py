@@ -1,5 +1,6 @@
 """Builds a turn's prompt for a given model, and learns how that model counts tokens."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
@@ -34,8 +35,13 @@ class Prompter:
         if is_plain and key in self._plain:
             return self._plain[key]
         budget = await budget_for(role, self.settings, self.state)
-        prompt = fit_prompt(
-            *(self.ask, self.window, self.recalled, budget, self.settings.timezone),
+        prompt = await asyncio.to_thread(  # every line of a paste is searched for errors
+            fit_prompt,
+            self.ask,
+            self.window,
+            self.recalled,
+            budget,
+            self.settings.timezone,
             instructions=f"{self.tools.instructions}\n{role.prompt}".strip(),
             then=then,
             schema_tokens=budget.scale.count_schemas(self.tools.schemas),

@@ -22,7 +22,7 @@ _SAMPLING = (
     *("presence_penalty", "frequency_penalty"),
 )
 # vLLM needs --enable-auto-tool-choice, and llama.cpp needs --jinja.
-_NO_TOOLS = re.compile(r"tool.choice|tool.call.parser|jinja|support\w* tools", re.IGNORECASE)
+_NO_TOOLS = re.compile(r"tool.choice|tool.call.parser|jinja|support\w{0,9} tools", re.IGNORECASE)
 
 
 class _Function(BaseModel):

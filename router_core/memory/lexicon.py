@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 
 from router_core.memory.spelling import consonants, sound
 from router_core.memory.thesaurus import examples_of, kinds_of, synonyms
-from router_core.memory.words import STOP_WORDS, has_cyrillic, stem, words
+from router_core.memory.words import STOP_WORDS, ends, has_cyrillic, stem, words
 from router_core.routing.classifier import shipped_classifier
 
 _MAX_TERMS = 40
@@ -53,6 +53,7 @@ def is_ordinary(term: str) -> bool:
 
 
 def query_terms(message: str) -> list[Term]:
+    message = ends(message)
     names = _NAME.findall(message)
     if has_cyrillic(message):
         names += re.findall("[A-Za-z]{2,}", message)
@@ -93,7 +94,7 @@ class Lexicon:
         self.stems.add(term)
         if not word.isalpha():
             # An address is also known by its end, and an address with a port by either half.
-            for part in {*_halves(word), *re.findall(r"(?=\.(\d+\.[\d.]+))", word)}:
+            for part in {*_halves(word), *re.findall(r"(?=\.(\d+\.[\d.]{1,50}))", word[:100])}:
                 _append(self._by_part, part, term)
             return
         for key in {sound(word), sound(term)}:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from router_core.memory.words import normalise, sentences, terms
+from router_core.memory.words import ends, normalise, sentences, terms
 
 _MAX_CHARS = 5000
 
@@ -54,7 +54,7 @@ _TAG = _pattern(
     r"[,.] (?:ok(?:ay)?|alright|will you|please|got it|thanks|хорошо|ладно|ок(?:ей)?|пожалуйста"
     r"|договорились|поняла?|спасибо)[?!.]{0,3}\Z"
 )
-_URL = re.compile(r"(?:://|\w/)\S*\w")
+_URL = re.compile(r"(?:://|\w/)(?:[^\w\s]{0,20}+\w++)++")
 _TASK = (
     r"(?:write|list|tell|give|show|explain|suggest|recommend|help|find|make|draft|translate"
     r"|compare|answer|use|try|focus|start)"
@@ -182,8 +182,7 @@ def _reminisces(text: str, *, after_that: bool) -> bool:
 def promises_memory(answer: str, question: str) -> bool:
     """Whether a person may take the answer to have saved or forgotten something; none can."""
     # In a long message, its author speaks before the paste or after it.
-    asked = question if len(question) < 2000 else f"{question[:1000]}\n{question[-1000:]}"
-    asked = _QUOTED.sub("", asked).replace("’", "'").strip()
+    asked = _QUOTED.sub("", ends(question, 2000)).replace("’", "'").strip()
     for order in _ORDERS_TO_REMEMBER.finditer(asked):
         rest = asked[order.end() :].lstrip(", ")
         fact = rest.removeprefix("that ")
@@ -192,7 +191,7 @@ def promises_memory(answer: str, question: str) -> bool:
             return True
     if _ORDERS_A_TEXT.search(asked):
         return False
-    said = sentences(answer)
+    said = sentences(ends(answer))
     claims = (normalise(each[:1000]).replace("’", "'") for each in said[:2] + said[-1:])
     return any(
         _PROMISE.search(each) and "/remember" not in each and not _OF_FILES.search(each)

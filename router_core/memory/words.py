@@ -8,6 +8,8 @@ import Stemmer
 from router_core.unicode import composed
 
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:[.:]\d+)*")
+# One call of a pattern keeps the GIL, so a long text is read in pieces that end between words.
+_PIECE = re.compile(r".{1,10000}[\w.:\u0300-\u036f]{0,200}", re.DOTALL)
 _CYRILLIC = re.compile("[а-яёА-ЯЁ]")
 _LATIN_LETTERS = "a b v g d e zh z i i k l m n o p r s t u f h c ch sh sh ' y ' e yu ya"
 _TO_LATIN = str.maketrans(
@@ -59,7 +61,7 @@ _ABBREVIATION = re.compile(
     r"|млн|мин|шт|др|т(?:\.[дп])?))\.\Z"
 )
 _LETTERED = re.compile(
-    r"(?i:vitamin|type|plan|group|size|drive|витамин\w*|групп\w|план|диск\w?) \Z"
+    r"(?i:vitamin|type|plan|group|size|drive|витамин\w{0,3}|групп\w|план|диск\w?) \Z"
 )
 
 
@@ -87,8 +89,15 @@ def _goes_on(before: str, after: str) -> bool:
     return is_name and bool(short["leads"] or short["initials"])
 
 
+def ends(text: str, chars: int = 6000) -> str:
+    """The text, or the two ends of a longer one: a request stands before a paste or after it."""
+    return text if len(text) <= chars else f"{text[: chars // 2]}\n{text[-chars // 2 :]}"
+
+
 def normalise(text: str) -> str:
-    return composed(storable(text), "NFKC").casefold().replace("ё", "е")
+    # These two ligatures are whole phrases, and would make a text up to 18 times as long.
+    text = storable(text).replace("\ufdfa", " ").replace("\ufdfb", " ")
+    return composed(text, "NFKC").casefold().replace("ё", "е")
 
 
 def words(text: str) -> list[str]:
@@ -108,7 +117,8 @@ def _stem(word: str) -> str:
 
 def terms(text: str) -> list[str]:
     """The distinct stems that carry the text's meaning."""
-    return list(dict.fromkeys(stem(word) for word in words(text) if word not in STOP_WORDS))
+    found = (word for piece in _PIECE.findall(text) for word in words(piece))
+    return list(dict.fromkeys(stem(word) for word in found if word not in STOP_WORDS))
 
 
 def index_text(text: str) -> str:

@@ -8,6 +8,7 @@ from router_core.types import Omission
 
 _FEWEST_LINES = 12
 _LONGEST_LINE = 400
+_SEARCHED_CHARS = 100_000  # of one line: a search keeps the GIL, even in a thread
 _GAP_TOKENS = 10
 _ERROR = re.compile(
     r"error|\berr\b|fail|fatal|panic|\bcrit(?:ical)?\b|\bemerg\b|exception|traceback|denied|refused"
@@ -23,7 +24,7 @@ _VARYING = re.compile(r"[a-f]{0,8}\d[\da-f]*")
 def trouble_in(line: str) -> int | None:
     """Where a line of a log tells of an error, if it does."""
     # Lowering the case is several times quicker than ignoring it.
-    if not _ERROR.search(line := line.lower()):
+    if not _ERROR.search(line := line[:_SEARCHED_CHARS].lower()):
         return None
     found = _ERROR.search(_ALL_WELL.sub(lambda fine: " " * len(fine[0]), line))
     return found.start() if found else None

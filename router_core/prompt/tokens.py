@@ -15,6 +15,7 @@ IMAGE_TOKENS = 1000
 _TOOLS_PREAMBLE = 150  # what a template says about how to call them
 _GAP = "\n[…]\n"
 _MARGIN = 1.05
+_SAMPLES, _SAMPLE_CHARS = 200, 500  # a longer text is judged by evenly spread samples
 _LIMITS = (0.7, 4.0)
 _LATIN_PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[!-~]|\n|[ \t]{2,8}")
 _CYRILLIC = re.compile("[Ѐ-ӿ]")
@@ -73,6 +74,11 @@ def shorten(text: str, tokens: int, scale: TokenScale) -> str:
 
 @lru_cache(maxsize=256)
 def _first_guess(text: str) -> tuple[float, float]:
+    if len(text) > _SAMPLES * _SAMPLE_CHARS:
+        starts = (len(text) * number // _SAMPLES for number in range(_SAMPLES))
+        sample = "".join(text[start : start + _SAMPLE_CHARS] for start in starts)
+        in_ascii, in_other = _first_guess(sample)
+        return in_ascii * len(text) / len(sample), in_other * len(text) / len(sample)
     cyrillic = len(_CYRILLIC.findall(text))
     other_bytes = len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
     return len(_LATIN_PIECE.findall(text)), 0.4 * cyrillic + 0.6 * (other_bytes - 2 * cyrillic)

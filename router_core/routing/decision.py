@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import numpy as np
 
+from router_core.memory.words import ends
 from router_core.routing.classifier import Classifier
 from router_core.routing.context import (
     PAST_TURNS,
@@ -71,7 +72,7 @@ def choose_route(
 def _stands_alone(reading: Reading, role: Role) -> bool:
     """Where a new topic and a follow-up lead to one role, the context model need not part them."""
     sure = min(reading.scores[role], softmax(reading.move_logits)[Move.NEW]) >= _SURE_ALONE
-    return bool(sure) and not _POINTS_BACK.search(reading.text)
+    return bool(sure) and not _POINTS_BACK.search(ends(reading.text))
 
 
 def _best(scores: Mapping[Role, float]) -> Role:

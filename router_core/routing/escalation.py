@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from router_core.memory.words import ends
 from router_core.routing.confidence import confidence, is_unusually_low
 from router_core.routing.giving_up import OPENING_CHARS, admits_a_limit, giving_up
-from router_core.routing.language import asks_to_reword, is_wrong_language
+from router_core.routing.language import asks_to_reword, expected_language, is_wrong_language
 from router_core.routing.questions import seeks_a_fact
 from router_core.types import Signal, TokenOdds
-from router_core.verify.loops import stuck_on
+from router_core.verify.loops import asks_to_repeat, stuck_on
+
+_MESSAGE_CHARS = 20_000  # a client's system message may name a language anywhere
 
 
 @dataclass
@@ -20,6 +23,13 @@ class Watch:
     unsure_share: float
     confidence: float | None = field(default=None, init=False)
 
+    def __post_init__(self) -> None:
+        """The messages are read here, once, since `weakness` runs for every token."""
+        self.messages = [ends(message, _MESSAGE_CHARS) for message in self.messages]
+        self._language = expected_language(self.messages)
+        self._is_rewording = asks_to_reword(self.messages)
+        self._may_repeat = asks_to_repeat(self.messages[-1])
+
     @property
     def wants_odds(self) -> bool:
         return self.unsure_share > 0 and seeks_a_fact(self.messages[-1])
@@ -29,11 +39,11 @@ class Watch:
         if finished or len(text) < 2 * OPENING_CHARS:
             signal = giving_up(text, finished=finished, facts_recalled=self.facts_recalled)
             # In a translation or a rewrite, "I don't know" is the person's own text.
-            if signal is Signal.EMPTY or (signal and not asks_to_reword(self.messages)):
+            if signal is Signal.EMPTY or (signal and not self._is_rewording):
                 return signal
-            if is_wrong_language(text, self.messages, finished=finished):
+            if is_wrong_language(text, self._language, finished=finished):
                 return Signal.WRONG_LANGUAGE
-        if stuck_on(text, question):
+        if not self._may_repeat and stuck_on(text):
             return Signal.LOOP
         if self.confidence is None and not admits_a_limit(text):
             self.confidence = value = confidence(odds, question, finished=finished)

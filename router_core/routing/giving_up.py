@@ -9,9 +9,10 @@ OPENING_CHARS = 320
 """Only an answer's opening can give up; later, "I don't know" is a caveat or a quotation."""
 _LOOKAHEAD = 40
 
-_COURTESY = (
-    r"(?:(?:(?:i'm|i am) (?:\w+ )?(?:sorry|afraid)|sorry|i apologi[sz]e|(?:my )?apologies"
-    r"|unfortunately|honestly|to be honest|hm+|well|no|oh|but|as an? (?:ai|language)[\w -]{0,30}?"
+# Atomic: some phrases can be read in two ways, and a row of those in exponentially many.
+_POLITE_PHRASES = (
+    r"(?>(?:(?:i'm|i am) (?:\w+ )?(?:sorry|afraid)|sorry|i apologi[sz]e|(?:my )?apologies"
+    r"|unfortunately|honestly|to be honest|hm+|well|no|oh|but"
     r"|(?:(?:that's|that is|what) )?(?:an? )?(?:good|great|interesting|tough) question"
     r"|thank(?:s| you) for (?:asking|(?:the|your) question)|hi|hello"
     r"|(?:i'm|i am) (?:just |only )?an? (?:(?:ai )?language model|ai|assistant)(?: and| so)?"
@@ -20,6 +21,9 @@ _COURTESY = (
     r"|поэтому|извини(?:те)?|прости(?:те)?|прошу прощения|к сожалению|увы"
     r"|боюсь|(?:мне )?(?:очень )?жаль"
     r"|честно(?: говоря)?|если честно|хм+|нет|но|что|как (?:ии|языковая модель))\W+)*"
+)
+_COURTESY = (
+    rf"{_POLITE_PHRASES}(?:as an? (?:ai|language)[\w -]{{0,30}}?\W++{_POLITE_PHRASES}){{0,2}}"
 )
 _GIVING_UP = {
     Signal.DONT_KNOW: re.compile(
@@ -50,7 +54,8 @@ _GIVING_UP = {
     ),
 }
 _GOES_ON = re.compile(
-    r"\b(?:but|however|though|here's|here is|here are|но|однако|зато|вот)\b(?=([^.!?\n]*))|```"
+    r"\b(?:but|however|though|here's|here is|here are|но|однако|зато|вот)\b"
+    r"(?=([^.!?\n]{0,320}))|```"
 )
 # What follows the "but" only gives up again, or sends the person elsewhere.
 _NO_HELP = re.compile(
@@ -58,7 +63,8 @@ _NO_HELP = re.compile(
     r"|\b(?:an)?other (?:question|topic|thing)|\b(?:ask|consult|contact)(?:ing)?\b"
     r"|reach(?:ing)? out|\b(?:can|could|may) search|online"
     r"|\bобра[тщ]\w+(?: \w+){0,2} (?:к|в)\b|обращай|проконсульт"
-    r"|\bспроси|спрашивай|в интернете|друг\w+ (?:вопрос|тем)|ч\w+-(?:то|нибудь) (?:друг|еще)"
+    r"|\bспроси|спрашивай|в интернете|друг\w{1,9} (?:вопрос|тем)"
+    r"|ч\w{1,9}-(?:то|нибудь) (?:друг|еще)"
 )
 _NEVER_TOLD = re.compile(
     r"\byou(?: haven't| have not| didn't| did not|'ve not|'ve never| never| have never) (?:yet )?"
@@ -67,7 +73,7 @@ _NEVER_TOLD = re.compile(
 )
 _ABOUT_THE_PERSON = re.compile(
     r"\b(?:your|ваш\w*|тво[ийяею]\w*)\b(?! (?:question|request|вопрос|запрос))"
-    r"|\b(?:wh\w+|how|if|about)\b[^,]* you\b(?! (?:mean|(?:are |'re )?(?:ask|talk|refer)))"
+    r"|\b(?:wh\w+|how|if|about)\b[^,]{0,320} you\b(?! (?:mean|(?:are |'re )?(?:ask|talk|refer)))"
     r"|\b(?:у|о|про) (?:вас|теб[яе])\b|\b(?:вас|тебя) зовут\b|\bсколько (?:вам|тебе)\b"
     r"|\b(?:где|куда|откуда|когда|кто|кем|как\w*|что|сколько|ли) (?:\w+ )?(?:вы|ты)\b"
     r"(?! (?:име\w+ в виду|спрашива|можете|можешь))"

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from router_core.memory.words import STOP_WORDS, has_cyrillic, words
 
 _ENOUGH_WORDS = 20
 _MIN_WORDS = 4
-_NOT_PROSE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`?|\S*[/\\=_@]\S*", re.DOTALL)
+# Code, and a word with a sign of a path or a name in it. Such a word is tried only from its start.
+_NOT_PROSE = re.compile(
+    r"```.*?(?:```|$)|`[^`\n]*`?|(?<![^\s`])[^\s`/\\=_@]*+[/\\=_@]\S*", re.DOTALL
+)
 _ABOUT_LANGUAGE = re.compile(
     r"translat|english|russian|chinese|japanese|korean|ukrainian|greek|arabic|hebrew|grammar"
     r"|how (?:do \w+|to) say|перев[еоё]|англ|русск|китайск|японск|корейск|немецк|французск|испанск"
@@ -34,27 +38,47 @@ def asks_to_reword(messages: Sequence[str]) -> bool:
     return any(map(_REWORDING.search, requests))
 
 
-def is_wrong_language(answer: str, messages: Sequence[str], *, finished: bool) -> bool:
+@dataclass(frozen=True)
+class ExpectedLanguage:
+    """What a person's messages say about the language of the answer."""
+
+    is_any: bool = False
+    rules_out_english: bool = False
+    rules_out_russian: bool = False
+
+
+def expected_language(messages: Sequence[str]) -> ExpectedLanguage:
     """`messages` are the person's latest, with the one being answered last."""
     if any(map(_ABOUT_LANGUAGE.search, messages)):
-        return False
-    said, asked = words(_NOT_PROSE.sub(" ", answer)), words(_NOT_PROSE.sub(" ", messages[-1]))
-    said = [word for word in said if word.isalpha()]
-    letters, question = "".join(said), "".join(asked)
+        return ExpectedLanguage(is_any=True)
+    asked = words(_NOT_PROSE.sub(" ", messages[-1]))
+    question = "".join(asked)
     if _OTHER_SCRIPT.search(question) or not any(map(str.isalpha, question)):
+        return ExpectedLanguage(is_any=True)
+    if has_cyrillic(question):
+        # Asked to fix or shorten an English text, a model rightly answers in English.
+        return ExpectedLanguage(rules_out_english=_english_function_words(asked) < 3)
+    # An English log in a Russian conversation deserves a Russian answer.
+    writes_english = STOP_WORDS.intersection(asked) and not any(map(has_cyrillic, messages))
+    return ExpectedLanguage(rules_out_russian=bool(writes_english))
+
+
+def is_wrong_language(answer: str, expected: ExpectedLanguage, *, finished: bool) -> bool:
+    if expected.is_any:
         return False
+    said = [word for word in words(_NOT_PROSE.sub(" ", answer)) if word.isalpha()]
+    letters = "".join(said)
     # Chinese has no spaces, so it is counted in letters.
     if len(foreign := _OTHER_SCRIPT.findall(letters)) >= 6 and 2 * len(foreign) > len(letters):
         return True
     if len(said) < (_MIN_WORDS if finished else _ENOUGH_WORDS):
         return False
     russian = sum(map(has_cyrillic, said)) / len(said)
-    if has_cyrillic(question):
+    if expected.rules_out_english:
         # Names and commands are Latin in any language; only function words make it English.
-        is_english = sum(word in STOP_WORDS and word.isascii() for word in said) >= len(said) / 4
-        # Asked to fix or shorten an English text, a model rightly answers in English.
-        quotes_english = sum(word in STOP_WORDS and word.isascii() for word in asked) >= 3
-        return russian < 0.1 and is_english and not quotes_english
-    # An English log in a Russian conversation deserves a Russian answer.
-    writes_english = STOP_WORDS.intersection(asked) and not any(map(has_cyrillic, messages))
-    return bool(writes_english) and russian > 0.7
+        return russian < 0.1 and _english_function_words(said) >= len(said) / 4
+    return expected.rules_out_russian and russian > 0.7
+
+
+def _english_function_words(found: Sequence[str]) -> int:
+    return sum(word in STOP_WORDS and word.isascii() for word in found)

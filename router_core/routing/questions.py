@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from functools import lru_cache
 
-from router_core.memory.words import normalise, terms
+from router_core.memory.words import ends, normalise, terms
 from router_core.routing.classifier import shipped_classifier
 from router_core.routing.corpus import Move
 from router_core.routing.linear import softmax
@@ -15,7 +15,7 @@ _MAX_COMPLAINT_CHARS = 300
 _MAX_TERSE_WORDS = 7
 _END = r"(?=\s*(?:[.,!:;(—]|$))"
 _UTTERLY = (
-    r"(?:(?:же|ведь|все|совсем|совершенно|абсолютно|вообще|полностью|просто|точно|явно|тоже|опять"
+    r"(?:(?:же|ведь|все|совсем|совершенно|абсолютно|вообще|просто|точно|явно|тоже|опять"
     r"|снова|в корне|полн\w+|как\w+-то) )*"
 )
 _COMPLAINT = re.compile(
@@ -75,7 +75,7 @@ def dissatisfaction(ask: Ask, last: Exchange | None) -> Signal | None:
         return Signal.DISPUTED
     # After a broken answer, asking again is no complaint; and "one more joke" is no question.
     if last.is_whole and ask.at - last.at < _REPEAT_WITHIN and seeks_a_fact(ask.text):
-        now, before = _gist(text), _gist(last.question)
+        now, before = _gist(text), _gist(ends(last.question))
         if len(now) >= 2 and now == before:
             return Signal.REPEATED
     return None
@@ -83,7 +83,7 @@ def dissatisfaction(ask: Ask, last: Exchange | None) -> Signal | None:
 
 def seeks_a_fact(message: str) -> bool:
     """Small talk and writing have many good answers, so hesitation there means nothing."""
-    text = normalise(message).strip()
+    text = normalise(ends(message)).strip()
     text = _ANYONE.sub("", _LEAD_IN.sub("", text))
     if _CHATTER.search(text):
         return False

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from router_core.inference.embedder import Vectors
-from router_core.memory.words import STOP_WORDS, has_cyrillic, normalise, stem, terms
+from router_core.memory.words import STOP_WORDS, ends, has_cyrillic, normalise, stem, terms
 from router_core.routing.classifier import Classifier, Vocabulary
 from router_core.routing.features import token_features, tokens
 from router_core.routing.head import Head
@@ -41,7 +41,7 @@ class Pull:
 
 def word_pull(text: str, role: Role, phrases: Iterable[str]) -> Pull | None:
     """A word matches in any grammatical form."""
-    message = _stems(text)
+    message = _stems(ends(text))
     found = tuple(each for each in phrases if _stems(each).strip() and _stems(each) in message)
     return Pull(role, _WORD_PULL, Reason.OWNERS_WORD, found[:3]) if found else None
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-_BRACES = re.compile(rf"\{{\{{.*?\}}\}}|\\(?P<escaped>\{{{NAME}\}})|\{{(?P<name>{NAME})\}}")
+_GO_ACTION = r"\{\{(?:(?!\{\{).)*?\}\}"
+_BRACES = re.compile(rf"{_GO_ACTION}|\\(?P<escaped>\{{{NAME}\}})|\{{(?P<name>{NAME})\}}")
 
 
 def placeholders(argument: str) -> Iterator[tuple[str, str]]:

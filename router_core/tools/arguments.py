@@ -14,7 +14,7 @@ UNREADABLE = ToolCall("unreadable", "{}")
 # A small model may also open its reply with one of its template's other tags.
 _TAGGED = re.compile(r"(?:<tool_call>|^<tools?(?:_\w+)?>)(.*?)(?:</tools?(?:_\w+)?>|$)", re.DOTALL)
 _BARE = re.compile(
-    r'(?:```\w*)?\s*(\[?\s*\{\s*"name"\s*:.*"(?:arguments|parameters)".*?)(?:```)?', re.DOTALL
+    r'(?:```\w*)?\s*+(\[?\s*\{\s*"name"\s*:.*"(?:arguments|parameters)".*?)(?:```)?', re.DOTALL
 )
 _NAME = re.compile(r'"name"\s*:\s*"([^"]*)"')
 

@@ -47,6 +47,7 @@ def wrong_sum(text: str, question: str) -> str | None:
     """The first wrong calculation, with its right result."""
     if _OTHER_ARITHMETIC.search(f"{question}\n{text}"):
         return None
+    quoted = _digits(question)
     for line in re.split(r"\n|(?<=[.!?]) (?=[A-ZА-ЯЁ])", text):
         if len(line) > _MAX_LINE or not re.search(r"\d", line) or _DENIED.search(line):
             continue
@@ -54,7 +55,7 @@ def wrong_sum(text: str, question: str) -> str | None:
             exact = not _REMAINDER.search(line)
             if any(_holds(left, sign, right, decimal, exact) for decimal in ".,"):
                 continue
-            if _digits(f"{_written(left)} {_written(right)}") not in _digits(question):
+            if _digits(f"{_written(left)} {_written(right)}") not in quoted:
                 return _mistake(left, right, line)
     return _wrong_total(text) or _wrong_result(text, question)
 
@@ -86,8 +87,10 @@ def _wrong_total(text: str) -> str | None:
             amounts = None  # a second total includes or adjusts the first
         elif not item or _TABLE_RULE.fullmatch(line):
             amounts = []
-        elif amounts is not None:
-            amounts = [*amounts, amount] if amount and not _NO_ADDEND.search(line) else None
+        elif amounts is not None and amount and not _NO_ADDEND.search(line):
+            amounts.append(amount)
+        else:
+            amounts = None
     return None
 
 

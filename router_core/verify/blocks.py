@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from textwrap import dedent
 
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([^`\s]*)[^`]*")
+_FENCE = re.compile(r"\s*+(`{3,}+|~{3,}+)\s*+([^`\s]*+)[^`]*+")
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Block:
     lead_in: str
     """The line of prose before it."""
     closed: bool
+    fence: str = "```"
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,11 @@ class Parts:
 def split_answer(answer: str) -> Parts:
     prose: list[str] = []
     blocks: list[Block] = []
-    lines = iter(answer.split("\n"))
+    lines, lead_in = iter(answer.split("\n")), ""
     for line in lines:
         if not (fence := _FENCE.fullmatch(line)):
             prose.append(line)
+            lead_in = line if line.strip() else lead_in
             continue
         code, closed = [], False
         for inner in lines:
@@ -40,7 +42,7 @@ def split_answer(answer: str) -> Parts:
                 code.append(inner.rstrip().rstrip(fence[1][0]))
                 break
             code.append(inner)
-        lead_in = next((each for each in reversed(prose) if each.strip()), "")
-        blocks.append(Block(fence[2].lower(), dedent("\n".join(code)).strip("\n"), lead_in, closed))
+        text = dedent("\n".join(code)).strip("\n")
+        blocks.append(Block(fence[2].lower(), text, lead_in, closed, fence[1]))
         prose.append("")
     return Parts("\n".join(prose), tuple(blocks))

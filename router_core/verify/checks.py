@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from router_core.memory.words import ends
 from router_core.types import Fact, Fault, FaultKind
 from router_core.verify.arithmetic import wrong_sum
 from router_core.verify.blocks import Block, Parts, split_answer
@@ -25,6 +26,7 @@ _SHOWN_AS_WRONG = re.compile(
     r"(?: (?:version|code|example|вариант|код))?\W*$|❌|SyntaxError",
     re.IGNORECASE | re.MULTILINE,
 )
+_QUESTION_CHARS = 40_000  # more than a model sees of a paste, at the default context
 _PLAIN_LANGUAGES = ("", "text", "txt", "math", "latex")
 
 
@@ -50,8 +52,10 @@ def correction_request(faults: Sequence[Fault]) -> str:
 def _content_faults(
     answer: str, parts: Parts, question: str, facts: Sequence[Fact]
 ) -> Iterator[Fault]:
+    unspaced = "".join(question.split()) if parts.blocks else ""
+    question = ends(question, _QUESTION_CHARS)
     for block in parts.blocks:
-        if not _is_meant_to_be_wrong(block, question) and (error := syntax_error(block)):
+        if not _is_meant_to_be_wrong(block, unspaced) and (error := syntax_error(block)):
             yield Fault(FaultKind.SYNTAX, f"{block.language}, {error}")
             break
     workings = [block.code for block in parts.blocks if block.language in _PLAIN_LANGUAGES]
@@ -62,8 +66,8 @@ def _content_faults(
         yield Fault(FaultKind.CONTRADICTION, f"#{fact.id}")
 
 
-def _is_meant_to_be_wrong(block: Block, question: str) -> bool:
+def _is_meant_to_be_wrong(block: Block, unspaced_question: str) -> bool:
     """The person's own code quoted back, or an example of what not to write."""
-    quoted = "".join(block.code.split()) in "".join(question.split())
+    quoted = "".join(block.code.split()) in unspaced_question
     comments = re.findall(r"(?:#|//).*", block.code)
     return quoted or bool(_SHOWN_AS_WRONG.search("\n".join([block.lead_in, *comments])))

@@ -102,17 +102,17 @@ def _suspects(
     if is_bare and re.search(r"\d", question) and _HEDGE.search(question):
         return
     is_bare &= not (re.search(r"\d", question) or _HEDGE.search(question))
+    is_personal, topic = _THEIRS.search(answer) or _MINE.search(question), _topic(question)
     for fact in facts:
         stated = list(values(fact.text))
         for old in (value for value in stated if value.key not in mentioned):
             subject = meanings(fact.text) - meanings(old.text)
             # The question asks only what the fact says, and the fact has one value to give.
-            bare_reply = is_bare and bool(subject) and set() < _topic(question) <= _topic(fact.text)
+            bare_reply = is_bare and bool(subject) and set() < topic <= _topic(fact.text)
             bare_reply &= sum(value.kind == old.kind for value in stated) == 1
             for sentence, new in suspects if subject & answered or bare_reply else ():
                 # A unit and a label can be shared by chance; the question or a "your" ties it.
-                is_tied = subject & asked or _THEIRS.search(answer) or _MINE.search(question)
-                if is_tied and _comparable(new, old):
+                if (subject & asked or is_personal) and _comparable(new, old):
                     clues = _likeness(new, old) | _setting(new, sentence, subject, asked)
                     clues["bare_reply"] = bare_reply
                     yield fact, clues | {"asks_elsewhere": elsewhere, "asks_for_new": seeks_new}
@@ -125,7 +125,7 @@ def _topic(text: str) -> set[str]:
 
 
 def _sentences(answer: str, given: set[str]) -> Iterator[_Sentence]:
-    plain = re.sub(r"```\w*|[*`]|^\s*\d+[.)]\s", "", answer, flags=re.MULTILINE)
+    plain = re.sub(r"```\w*|[*`]|^[^\S\n]*\d+[.)]\s", "", answer, flags=re.MULTILINE)
     for number, text in enumerate(filter(str.strip, _SENTENCE_END.split(plain))):
         yield _Sentence(text, number, [value for value in values(text) if value.key not in given])
 

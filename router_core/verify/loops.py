@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from router_core.memory.words import ends
 from router_core.verify.blocks import split_answer
 
 _TAIL = 3000
@@ -13,34 +14,43 @@ _ASKED_TO_REPEAT = re.compile(
     re.IGNORECASE,
 )
 _ASKED_FOR_VERSE = re.compile(r"\b(song|poem|lyrics|chorus|песн|песен|стих|припев)", re.IGNORECASE)
-_LIST_MARK = re.compile(r"^\W*(?:(?:step|шаг) )?\d+[.):]", re.IGNORECASE | re.MULTILINE)
+_LIST_MARK = re.compile(r"^[^\w\n]*(?:(?:step|шаг) )?\d+[.):]", re.IGNORECASE | re.MULTILINE)
 _WORD_RUN = re.compile(
     r"\b([^\W\d_]{2,}[ ,]+)\1{7}|"
     r"\b((?:[^\W\d_]{2,}[ ,]+){2})\2{4}|\b((?:[^\W\d_]+[ ,]+){3,12}?)\3{3}"
 )
 
 
-def stuck_on(text: str, question: str) -> str | None:
+def asks_to_repeat(question: str) -> bool:
+    return _ASKED_TO_REPEAT.search(ends(question)) is not None
+
+
+def stuck_on(text: str) -> str | None:
     """What the end of a stream repeats, exactly and often enough to stop the model for it."""
-    tail = text.rstrip()[-_TAIL:][::-1]
+    tail = text[-2 * _TAIL :].rstrip()[-_TAIL:][::-1]
+
+    def repeats(period: int, chars: int) -> bool:
+        span = max(5 * period, chars)
+        return len(tail) >= span and tail[period:span] == tail[: span - period]
+
     period = 0
     while 0 < (period := tail.find(tail[:12], period + 1)) <= _MAX_PERIOD:
-        unit = tail[:period]
-        # Rules, rows of zeros and lines of code repeat on purpose, up to a point.
-        is_prose = re.search(r"[^\W\d_]{2}", unit) and text.count("```") % 2 == 0
-        span = max(5 * period, 150) if is_prose else max(5 * period, 1200)
-        if len(tail) >= span and tail[period:span] == tail[: span - period]:
-            return None if _ASKED_TO_REPEAT.search(question) else unit[::-1].strip()
+        if repeats(period, 150):
+            unit = tail[:period]
+            # Rules, rows of zeros and lines of code repeat on purpose, up to a point.
+            is_prose = re.search(r"[^\W\d_]{2}", unit) and text.count("```") % 2 == 0
+            if is_prose or repeats(period, 1200):
+                return unit[::-1].strip()
     return None
 
 
 def repetition(answer: str, question: str) -> str | None:
     """What a finished answer says over and over, anywhere in it and under any numbering."""
-    if _ASKED_TO_REPEAT.search(question):
+    if asks_to_repeat(question):
         return None
-    if unit := stuck_on(answer, question):
+    if unit := stuck_on(answer):
         return unit
-    if _ASKED_FOR_VERSE.search(question):
+    if _ASKED_FOR_VERSE.search(ends(question)):
         return None
     if unit := _cycle(re.findall(r"\w+", _LIST_MARK.sub("", answer[-_TAIL:]).lower())):
         # A grid of one value is ordinary code.

@@ -38,7 +38,7 @@ _HARMLESS = re.compile(r"\bgit rm\b")
 _LOCKS_OUT = re.compile(
     r"iptables (?:-F|-P \w+ DROP)|nft flush|ufw (?:enable|reset|default deny)|grub-install"
     r"|PasswordAuthentication no|(?:chmod|chown) -R \S+ /|zpool (?:create|add|replace|detach)"
-    r"|resize2fs|fsck\S* -y|(?:curl|wget)[^\n|]{0,200}\| *(?:sudo )?(?:ba)?sh\b"
+    r"|resize2fs|fsck\S{0,20} -y|(?:curl|wget)[^\n|]{0,200}\| *(?:sudo )?(?:ba)?sh\b"
 )
 _DOSE = re.compile(r"\d ?(?:mg|mcg|мг|мкг)\b", re.IGNORECASE)
 _MEDICINE = re.compile(r"\b(?:dos[ea]|tablet|pill|take|доз|таблет|принима|при[её]м)", re.IGNORECASE)

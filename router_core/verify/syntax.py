@@ -16,10 +16,17 @@ from router_core.verify.blocks import Block
 
 _PLACEHOLDER = re.compile(r"(?<![<\\])<[^\W\d][\w./:@|,'-]*(?: [\w./:@|,'-]+){0,6}>")
 _TEMPLATE_LINE = re.compile(r"^[ \t]*(?:\{\{.*\}\}|\{%.*%\})[ \t]*$", re.MULTILINE)
-_TEMPLATE = re.compile(r"\$?\{\{.*?\}\}|\$\{[\w:?-]+\}")
+_TEMPLATE = re.compile(r"\$?\{\{(?:(?!\{\{).)*?\}\}|\$\{[\w:?-]+\}")
 _ELLIPSIS_LINE = re.compile(r"^[ \t]*[(\[]?(?:\.\.\.|…)[^\n]*$", re.MULTILINE)
 _PROMPT = re.compile(r"(?:\[?[\w.-]+@[\w.-]+[^$#\n]{0,60}[$#]|\$|%) (.*)")
-_JSON_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_JSON_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_OUTPUT_OR_NEWER_PYTHON = re.compile(
+    r"^(?:Traceback \(|\w+Error: |type \w.* =|[^\S\n]*(?:def|class) \w+\[)", re.MULTILINE
+)
+_QUOTE_IN_BRACES = re.compile(r"""\{[^{}'"]*+['"].{0,200}\}""")
+_SHELL_COMPLAINT = re.compile(
+    r"^(?>.*?line (\d+): )(.*(?:syntax|unexpected|expected).*)", re.MULTILINE
+)
 
 
 def syntax_error(block: Block) -> str | None:
@@ -32,8 +39,8 @@ def syntax_error(block: Block) -> str | None:
 
 
 def _python(code: str) -> str | None:
-    if re.search(r"^(?:Traceback \(|\w+Error: )|^type \w+.* =|^\s*(?:def|class) \w+\[", code, re.M):
-        return None  # output, or syntax newer than this interpreter may be
+    if _OUTPUT_OR_NEWER_PYTHON.search(code):
+        return None
     if re.search("^>>>", code, re.MULTILINE):
         code = "\n".join(re.findall(r"^(?:>>>|\.\.\.) ?(.*)", code, re.MULTILINE))
     code = re.sub(r"^(?:[!%$]|pip3? install|python3? [\w-]).*", "", code, flags=re.MULTILINE)
@@ -54,7 +61,7 @@ def _python(code: str) -> str | None:
     try:
         _parse_python(code)
     except (SyntaxError, ValueError) as error:
-        newer_f_string = "f-string" in str(error) and re.search(r"""\{[^{}]*['"].*\}""", code)
+        newer_f_string = "f-string" in str(error) and _QUOTE_IN_BRACES.search(code)
         if not (newer_f_string or any(_parses(_parse_python, each) for each in readings)):
             return str(error).replace("<unknown>, ", "")
     return None
@@ -71,10 +78,12 @@ def _json(code: str) -> str | None:
         return either.sub(lambda match: match[1] or replacement, text)
 
     code = re.sub(r"\A(?:GET|PUT|POST|PATCH|DELETE|HTTP/)[^{\[]*", "", code)
-    code = outside_strings(r"//.*|#.*|/\*[\s\S]*?\*/", "", code)
+    code = outside_strings(r"//.*|#.*|/\*[\s\S]*?(?:\*/|\Z)", "", code)
     variables = rf"{_PLACEHOLDER.pattern}|{_TEMPLATE.pattern}|\$\w+|\b[A-Z]+(?:_[A-Z]+)+\b"
     code = outside_strings(rf"{variables}|(?<=:)\s*(?:\.\.\.|…)", "0", code)
-    code = outside_strings(r"(?:\.\.\.|…)\s*,|,?\s*(?:\.\.\.|…)(?=\s*(?:[}\]]|$))", "", code)
+    code = outside_strings(
+        r"(?:\.\.\.|…)\s*,|(?:,|(?<!\s))\s*+(?:\.\.\.|…)(?=\s*(?:[}\]]|$))", "", code
+    )
     code = outside_strings(r"\.\.\.|…", "", code).strip().removesuffix(",")
     several = re.sub(r"(?<=[}\]])\s*\n(?=[{\[])", ",", code)
     try:
@@ -134,9 +143,7 @@ def _shell(code: str) -> str | None:
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    complaint = re.search(
-        r"line (\d+): (.*(?:syntax|unexpected|expected).*)", parsed.stderr.decode(errors="replace")
-    )
+    complaint = _SHELL_COMPLAINT.search(parsed.stderr.decode(errors="replace"))
     if parsed.returncode == 0 or not complaint:
         return None
     line = "".join(code.split("\n")[int(complaint[1]) - 1 : int(complaint[1])])

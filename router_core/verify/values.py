@@ -31,7 +31,8 @@ _DATES = (
 )
 _VALUE = re.compile(
     r"(?P<address>\b\d{1,3}(?:\.\d{1,3}){3}\b)|(?P<time>\b\d{1,2}:\d\d\b)"
-    r"|(?P<host>\b[a-z][\w-]*(?:[.@][a-z][\w-]+)+\b|(?<![\w/])(?:/[\w.-]*\w){2,})"
+    r"|(?P<host>\b[a-z][\w-]{0,63}+(?:[.@][a-z][\w-]{1,63}){1,12}\b"
+    r"|(?<![\w/])(?:/[\w.-]*\w){2,})"
     r"|(?P<number>[1-9]\d{0,2}(?:[ ,]\d{3})+\b|\d+(?:[.,]\d+)*)|(?P<word>[^\W\d_]+)"
 )
 # Not the stemmer, which takes the end of a name such as "Муся" for a verb's.

@@ -100,9 +100,9 @@ async def test_an_index_knows_its_size_within_a_factor_of_two(app):
 
 
 @pytest.mark.parametrize("step", [2, 10**6])
-def test_a_catalogue_finds_its_messages_and_does_not_grow_with_other_peoples(step):
+async def test_a_catalogue_finds_its_messages_and_does_not_grow_with_other_peoples(step):
     catalogue = Catalogue()
-    catalogue.extend([Entry(n * step, 1, "person", "", 0, "disk") for n in (1, 2, 3)])
+    await catalogue.extend([Entry(n * step, 1, "person", "", 0, "disk") for n in (1, 2, 3)])
     asked = np.array([3 * step, 0, step + 1, step, 9 * step])
     assert catalogue.positions(asked).tolist() == [3, 1]
     assert catalogue.size < 2000

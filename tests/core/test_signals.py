@@ -5,7 +5,7 @@ import pytest
 from router_core.routing.confidence import confidence, is_unusually_low
 from router_core.routing.escalation import Watch
 from router_core.routing.giving_up import giving_up
-from router_core.routing.language import is_wrong_language
+from router_core.routing.language import expected_language, is_wrong_language
 from router_core.routing.questions import dissatisfaction, seeks_a_fact
 from router_core.types import FAST, Ask, Exchange, Signal, TokenOdds, utc_now
 from tests.helpers import EVERYDAY, HOME
@@ -142,7 +142,7 @@ def test_the_reverse_question_is_no_repeat():
     ],
 )
 def test_the_wrong_language(messages, answer, wrong):
-    assert is_wrong_language(answer, messages, finished=True) is wrong
+    assert is_wrong_language(answer, expected_language(messages), finished=True) is wrong
 
 
 @pytest.mark.parametrize(

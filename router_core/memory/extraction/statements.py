@@ -11,7 +11,7 @@ from router_core.memory.extraction.lasting import chance_of_lasting
 from router_core.memory.extraction.secrets import holds_a_secret
 from router_core.memory.lexicon import is_ordinary
 from router_core.memory.thesaurus import kinds_of
-from router_core.memory.words import normalise, sentences, terms
+from router_core.memory.words import ends, normalise, sentences, terms
 
 _MAX_CHARS = 1500
 _MAX_CLAUSE_CHARS = 300
@@ -35,7 +35,10 @@ _BORROWED = _words(
     r"|(?:in|for) (?:this|the|my|our) (?:game|story|novel|scene|campaign|dream)|character|в игре"
 )
 _QUOTATION = re.compile(
-    r"```.*?(?:```|\Z)|^>[^\n]*|[\"«“](?:[^\"»”\s]+\s+){3}[^\"»”]*[\"»”]", re.DOTALL | re.MULTILINE
+    r"```.*?(?:```|\Z)|^>[^\n]*"
+    # The look-ahead gives up after a few opening marks, so that each does not scan to the end.
+    r"|[\"«“](?=(?:[^\"«“»”]*+[«“]){0,3}+[^\"«“»”]*+[\"»”])(?:[^\"»”\s]++\s++){3}[^\"»”]*+[\"»”]",
+    re.DOTALL | re.MULTILINE,
 )
 _MACHINE_TEXT = re.compile(
     r"^\s*[$#]\s|\d\d:\d\d:\d\d|\w\[\d+\]|[{}]|\w\(|\s=\s|\w=\S|^\s{2,}\S|^\s*[\w.-]+:\s*\S*$"
@@ -120,11 +123,12 @@ _CLAUSE_END = re.compile(
 
 def statements(message: str) -> list[str]:
     """Each is a stretch of the message, exactly as it was written."""
-    if holds_a_secret(message):  # its name may be in one sentence and its value in the next
+    # A secret's name may be in one sentence and its value in the next.
+    if holds_a_secret(ends(message)):
         return []
     if len(message) > _MAX_CHARS:  # a paste: its author speaks before it or after it
-        lines = message.split("\n")
-        message = "\n".join(line for line in (lines[0], lines[-1]) if len(line) < _MAX_CHARS)
+        first, last = message.partition("\n")[0], message.rpartition("\n")[2]
+        message = "\n".join(line for line in (first, last) if len(line) < _MAX_CHARS)
     lines = _QUOTATION.sub("\n", message).split("\n")
     found: list[str] = []
     for sentence in sentences("\n".join(line for line in lines if not _is_machine_text(line))):

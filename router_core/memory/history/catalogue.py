@@ -1,6 +1,8 @@
 """The outline of one place's archive, held in arrays: a few dozen bytes for each message."""
 
+import asyncio
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,7 @@ from router_core.types import Author
 
 _SITTING_GAP_SECONDS = 3 * 3600
 _COLUMNS = 7
+_WORDS_AT_ONCE = 200  # one paste can bring 200,000 new words, which take seconds
 _BYTES_A_STEM = 600
 _MOST_IDS_A_MESSAGE = 8
 
@@ -38,10 +41,14 @@ class Catalogue:
         arrays = (self._table, self._position_of, self.brevity)
         return sum(each.nbytes for each in arrays) + _BYTES_A_STEM * len(self.lexicon.stems)
 
-    def extend(self, entries: Sequence[Entry]) -> None:
+    async def extend(self, entries: Sequence[Entry]) -> None:
+        """If it is cancelled, it can be called again with the same entries."""
+        words = (word for entry in entries for word in entry.words.split())
+        while batch := set(islice(words, _WORDS_AT_ONCE)):
+            for word in batch:
+                self.lexicon.add(word, word)
+            await asyncio.sleep(0)
         rows = [self._row(entry, at) for at, entry in enumerate(entries, len(self))]
-        for word in {word for entry in entries for word in entry.words.split()}:
-            self.lexicon.add(word, word)
         start = len(self)
         self._set(np.hstack([self._table, np.array(rows, np.int64).T]))
         self.following[self.previous[start:]] = np.arange(start, len(self))

@@ -143,7 +143,7 @@ class HistoryIndex:
         while self._last_message < last_message:
             entries = await index.entries(self._last_message, scopes=scopes, limit=_PAGE)
             if entries:
-                self._catalogue.extend(entries)
+                await self._catalogue.extend(entries)
             self._last_message = entries[-1].id if entries else last_message
         if dimensions is None:
             return

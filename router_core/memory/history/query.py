@@ -7,7 +7,7 @@ from datetime import UTC, datetime, time, timedelta
 from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.dates import named_time
 from router_core.memory.lexicon import Link, Term, query_terms
-from router_core.memory.words import has_cyrillic, normalise, stem, terms
+from router_core.memory.words import ends, has_cyrillic, normalise, stem, terms
 
 _MAX_TERMS = 12
 _TALK = frozenset(
@@ -75,7 +75,7 @@ class Query:
 
 
 def read_query(text: str, catalogue: Catalogue, now: datetime) -> Query:
-    days, rest = named_time(text, now.date())
+    days, rest = named_time(ends(text), now.date())
     periods = [
         (
             datetime.combine(first, time(), now.tzinfo).timestamp(),

@@ -9,7 +9,7 @@ import numpy as np
 
 from router_core.memory.lexicon import Link, Term, is_ordinary, rarity
 from router_core.memory.recall.shelf import Shelf
-from router_core.memory.words import STOP_WORDS, has_cyrillic, stem, words
+from router_core.memory.words import STOP_WORDS, ends, has_cyrillic, stem, words
 from router_core.routing.linear import Floats, Indices
 
 _SHORTLIST = 12
@@ -82,7 +82,7 @@ def gather(
         np.log1p((missing * ~unknown[:, None]).sum(axis=0)),
         shelf.is_russian[rows] == has_cyrillic(message),
         np.log(len(terms)),
-        bool(OWN.search(message)),
+        bool(OWN.search(ends(message))),
         personal / 3,
         np.log(len(message)),
     ]

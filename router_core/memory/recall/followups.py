@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from router_core.memory.lexicon import is_ordinary, query_terms
-from router_core.memory.words import normalise, words
+from router_core.memory.words import ends, normalise, words
 from router_core.routing.questions import seeks_a_fact
 from router_core.types import Exchange
 
@@ -26,7 +26,7 @@ def with_subjects(message: str, earlier: Sequence[Exchange]) -> list[str]:
 
 def _is_follow_up(message: str) -> bool:
     few = len(query_terms(message)) <= _MAX_TERMS
-    return few and bool(_POINTS_BACK.search(normalise(message))) and not _names(message)
+    return few and bool(_POINTS_BACK.search(normalise(ends(message)))) and not _names(message)
 
 
 def _subjects(earlier: Sequence[Exchange]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from router_core.memory.words import has_cyrillic, normalise, sentences, words
+from router_core.memory.words import ends, has_cyrillic, normalise, sentences, words
 from router_core.prompt.escaping import escape_message, escape_name
 from router_core.prompt.tokens import MESSAGE_OVERHEAD, TokenScale, shorten
 from router_core.routing.giving_up import admits_a_limit
@@ -24,6 +24,7 @@ _DECISION = re.compile(
     r"\b(?:decided?|let'?s|go with|chose|agreed|settled|реш(?:ил|ен)\w*|давай|выбра\w+|договорил\w+"
     r"|остановил\w+|берем)\b"
 )
+_MARKUP = re.compile(r"^[^\S\n]*(?:[-*•#]+|\d+[.)])\s+|\*\*", re.MULTILINE)
 _QUOTED_TOKENS = 50
 _QUESTION_TOKENS = 300
 _MODELS_SHARE = 0.7
@@ -48,7 +49,9 @@ class Material:
                 ChatMessage("assistant", each.answer),
             )
         ]
-        said = ([_attributed(text, each) for text in sentences(each.question)] for each in block)
+        said = (
+            [_attributed(text, each) for text in sentences(ends(each.question))] for each in block
+        )
         # Of a paste, the first lines and the last are the person's own.
         own = (line for lines in said for line in (lines[:8] + lines[8:][-2:]))
         return cls(language, parts, [f"{person}: {line}" for line in own])
@@ -106,7 +109,7 @@ def finished_summary(reply: str, material: Material, size: int, scale: TokenScal
 def _sound_sentences(reply: str, material: Material) -> list[str]:
     if admits_a_limit(reply) or repetition(reply, "") or _language([reply]) != material.language:
         return []
-    found = sentences(re.sub(r"^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*", "", reply, flags=re.MULTILINE))
+    found = sentences(_MARKUP.sub("", reply))
     if len(found) > 1 and found[-1][-1].isalnum() and found[-2][-1] == ".":
         found.pop()  # it ran out of tokens
     source = "\n".join(part.content for part in material.parts)

@@ -2,7 +2,7 @@
 
 import re
 
-from router_core.memory.words import normalise
+from router_core.memory.words import ends, normalise
 
 _MAX_CHARS = 400
 _QUOTED_LINE = re.compile(r"\n>(?: [^\n]*|(?=\n))")
@@ -14,7 +14,7 @@ _POLITE_OPENING = re.compile(
     r"|не подскажете|(?:хотелось бы|хочу|хотела? бы) (?:у?знать)"
     r"|(?:can|could|would|will) you(?: mind| be able to| please| kindly)*|не могли бы вы"
     r"|(?:tell(?:ing)? me|let me know|do you know|any idea|i(?:'d| would) like to know"
-    r"|i (?:need|want) to know|i wonder|i was wondering)(?= (?:wh|how|if)))[ ,!]+)+(?=\S+ \S)"
+    r"|i (?:need|want) to know|i wonder|i was wondering)(?= (?:wh|how|if)))[ ,!]{1,9})+(?=\S+ \S)"
 )
 _PASTE = re.compile(r"[\n\"«`]|: ")
 
@@ -22,9 +22,7 @@ _PASTE = re.compile(r"[\n\"«`]|: ")
 def own_words(text: str) -> str:
     """Normalised, without quoted lines and fenced code; of a paste, only its two ends."""
     text = _QUOTED_LINE.sub("", f"\n{text}")
-    text = "```".join(text.split("```")[::2]).strip()
-    if len(text) > _MAX_CHARS:
-        text = f"{text[: _MAX_CHARS // 2]}\n{text[-_MAX_CHARS // 2 :]}"
+    text = ends("```".join(text.split("```")[::2]).strip(), _MAX_CHARS)
     return normalise(text)[: 2 * _MAX_CHARS].replace("’", "'").replace("\0", " ")
 
 

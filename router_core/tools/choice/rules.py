@@ -30,7 +30,7 @@ _NEEDS = {
         r"|врем|час\b(?<!сейчас)|числ|дат|день|недел|месяц|год|поздно|рано|ноч|утр|полд|ско(?:ль)?к"
     ),
     "calculate": _NUMBER,
-    "subnet": re.compile(r"/ ?\d|\d\.\d+\.\d|\d+ (?:hosts|devices|хост|адрес|устройств|маск)"),
+    "subnet": re.compile(r"/ ?\d|\d\.\d+\.\d|\d (?:hosts|devices|хост|адрес|устройств|маск)"),
 }
 _NAME = re.compile(r"[a-z\d_-]+")
 _COMMON_VERB = re.compile("add|get|list|show|make|create|write|read|find|search|check|set|tell")

@@ -179,7 +179,8 @@ def _beside_size(text: str, size: Mention) -> str:
     if re.match(r" ?(?:of|из|/) ?$", after) and not share(keys(before)):
         return "free" if re.search("free|avail|свобод", text[size.end :][:25]) else "used"
     near = [before.split()[-1:], after.split()[:1], after.split()[:4], before.split()[-3:]]
-    if re.search(r"\d\S* ?\S* \w+ $", before) and not re.match(r"\W*[^\W\d]+ \d", text):
+    follows_a_size = re.search(r"\d\S{0,40}+(?: \S{0,40}+)? \w++ $", before)
+    if follows_a_size and not re.match(r"\W*[^\W\d]+ \d", text):
         near = near[1:3]  # the word before it closes the previous size
     for words in map(" ".join, near):
         if share(keys(words)) or keys(words) & TOTAL:

@@ -97,13 +97,13 @@ def _from_lines(lines: list[str]) -> Iterator[Record]:
             block, header = Record(), ""
         elif re.fullmatch(r"[-+=|: ]+", line):
             continue
-        elif gpu := re.search(r"%.*W *\| *(\d+MiB) / *(\d+MiB) *\|", line):
+        elif gpu := re.search(r"%.{0,80}W *\| *(\d+MiB) / *(\d+MiB) *\|", line):
             yield Record(["gpu"], [("memory used", gpu[1]), ("memory total", gpu[2])])
         elif "NVIDIA-SMI" in line:
             for name, version in re.findall(r"(Driver|CUDA) Version: (\S+)", line):
                 yield Record([name], [("nvidia gpu version", version)])
         elif _SOCKET_ROW.match(line):  # with its header or, after `ss -H`, without
-            local = re.search(r"\S*:\d+\b", line)
+            local = re.search(r"(?<!\S)\S*:\d+\b", line)
             yield Record(re.findall(r'\("([^"]+)"', line), [("ports", local[0])] if local else [])
         elif _is_header(line):
             header = line
