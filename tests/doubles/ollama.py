@@ -25,6 +25,8 @@ class Answer:
     calls: tuple = ()
     """Of tools, as (name, arguments)."""
     swallowed_tokens: int = 0
+    token: str = r"\s*(?:\w{1,8}|\S)|\s+"
+    """The pattern by which the text is cut into pieces."""
     delay: float = 0
     log_probability: float = -0.1
     release: asyncio.Event = field(default_factory=asyncio.Event)
@@ -151,7 +153,7 @@ class FakeOllama(LoopbackServer):
         self.loaded = {model: GB} if self.durations else self.loaded
         for thought in re.findall(r"\S+\s*", answer.thinking):
             await response.write(_chunk("", thinking=thought))
-        pieces = re.findall(r"\s*(?:\w{1,8}|\S)|\s+", answer.text)
+        pieces = re.findall(answer.token, answer.text)
         for piece in pieces:
             odds = [{"token": piece, "logprob": answer.log_probability}]
             await response.write(_chunk(piece, odds if body.get("logprobs") else None))
