@@ -47,6 +47,8 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, str | None
     lines = [call.say(key, name=_name(document), size=size_of(document, call.say))]
     if replaced:
         lines.append(call.say("docs.replaced"))
+    if reading.had_key:
+        lines.append(call.say("docs.key_left_out"))
     if reading.blank_pages:
         lines.append(unread_pages(reading, call.say))
     if keeps and not document.kept:

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import stat
 import time
 from collections.abc import Iterator
@@ -16,17 +15,6 @@ from router_core.types import Scope
 
 _GENERATED = ("node_modules", "__pycache__", "@eaDir", "lost+found")
 _BATCH_SECONDS = 0.3
-# Each with the key's own characters, so that a note on how keys look is still read.
-_PRIVATE_KEYS = [
-    re.compile(pattern)
-    for pattern in (
-        r"BEGIN (?:[A-Z0-9 ]{0,30}PRIVATE KEY|OpenVPN Static key)(?s:.{0,300}?)[A-Za-z0-9+/]{32}",
-        r"Private-Lines: \d+\s+[A-Za-z0-9+/]{32}",  # PuTTY
-        r"PrivateKey *= *[A-Za-z0-9+/]{43}=",  # WireGuard
-        r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
-        r"client-key-data: *[A-Za-z0-9+/]{32}",  # Kubernetes
-    )
-]
 
 
 @dataclass
@@ -57,8 +45,7 @@ def read_file(path: Path, name: str) -> Reading:
             reading = read(name, file.read(MAX_DOCUMENT_BYTES + 1))
     except OSError:
         raise Refused(Refusal.NO_ACCESS) from None
-    text = "\n".join(piece.text for piece in reading.pieces)
-    if any(key.search(text) for key in _PRIVATE_KEYS):
+    if reading.had_key:
         raise Refused(Refusal.PRIVATE_KEY)
     return reading
 

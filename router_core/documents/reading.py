@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 
 from router_core.documents import cutting
 from router_core.documents.docx import docx_lines
+from router_core.documents.keys import without_keys
 from router_core.documents.markdown import markdown_lines, other_names
 from router_core.documents.measuring import measure
 from router_core.documents.pdf import pdf_pages
@@ -62,11 +63,21 @@ def _read(name: str, data: bytes) -> Reading:
         is_locked = "EncryptedPackage".encode("utf-16-le") in data
         raise Refused(Refusal.ENCRYPTED if is_locked else Refusal.UNKNOWN_TYPE)
     if data.startswith(b"PK\x03\x04") or suffix == ".docx":
-        lines = [Line(_clean(line.text), line.level) for line in docx_lines(data)]
-        return _reading(name, cutting.by_headings(lines), len(lines))
-    text = _text(data)
+        return _read_word(name, data)
+    [text], had_key = without_keys([_text(data)])
+    return replace(_read_text(name, text), had_key=had_key)
+
+
+def _read_word(name: str, data: bytes) -> Reading:
+    found = docx_lines(data)
+    texts, had_key = without_keys([_clean(line.text) for line in found])
+    lines = [Line(text, line.level) for text, line in zip(texts, found, strict=True)]
+    return replace(_reading(name, cutting.by_headings(lines), len(lines)), had_key=had_key)
+
+
+def _read_text(name: str, text: str) -> Reading:
     rows = text.split("\n")
-    if suffix in (".md", ".markdown", ".mdx"):
+    if PurePosixPath(name).suffix.lower() in (".md", ".markdown", ".mdx"):
         pieces = cutting.by_headings(markdown_lines(text))
         return _reading(name, pieces, len(rows), other_names(text))
     if table := find_table(name, rows):
@@ -98,7 +109,7 @@ def _text(data: bytes) -> str:
 
 
 def _read_pdf(name: str, data: bytes) -> Reading:
-    pages = [_clean(page).translate(_LIGATURES) for page in pdf_pages(data)]
+    pages, had_key = without_keys([_clean(page).translate(_LIGATURES) for page in pdf_pages(data)])
     # A scanner may stamp a page's number as text.
     blank = {at for at, page in enumerate(pages, 1) if not re.search(r"[^\W\d]|\d\D+\d", page)}
     if pages and len(blank) == len(pages):
@@ -109,7 +120,11 @@ def _read_pdf(name: str, data: bytes) -> Reading:
         if number not in blank
         for piece in cutting.by_size(page.split("\n"))
     )
-    return replace(_reading(name, pieces, 0, pages=len(pages)), blank_pages=tuple(sorted(blank)))
+    return replace(
+        _reading(name, pieces, 0, pages=len(pages)),
+        blank_pages=tuple(sorted(blank)),
+        had_key=had_key,
+    )
 
 
 def _reading(

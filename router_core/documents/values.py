@@ -73,6 +73,8 @@ class Reading:
     pages: int | None = None
     blank_pages: tuple[int, ...] = ()
     is_log: bool = False
+    had_key: bool = False
+    """A private key was taken out of its text."""
     digest: str = ""
     """Of the file's bytes."""
 

@@ -13,6 +13,7 @@ from bot.storage_jobs import apply_retention
 from router_core.store.database import stamp
 from router_core.types import OWNER, Ask, Place, utc_now
 from tests.core.test_documents import call, names, press, quoted, send
+from tests.doubles.files import docx, pdf
 from tests.helpers import HOME, stored_bytes
 
 CHAT = "chat:-5"
@@ -133,3 +134,26 @@ async def test_keeping_replaces_no_other_members_file(app, group):
     await receive(replace(author, argument="keep"), "a.yml", b"Mine")
     await run(other, "keep d1 replace")
     assert await stored(app) == [("a-2.yml", "user:2", True), ("a.yml", "user:1", True)]
+
+
+KEY = "\n".join(["-----BEGIN OPENSSH PRIVATE KEY-----", *["quokka" * 11] * 30, "-----END KEY-----"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("wg0.conf", f"[Interface]\nPrivateKey = {'quokka' * 7}a=\nPort = 51820"),
+        ("key.txt", f"{KEY}\nPort = 51820"),
+        (
+            "key.asc",
+            KEY.replace("\n", f"\nComment: {'AB' * 20}\nComment: Ann\n", 1) + "\nPort = 51820",
+        ),
+        ("key.docx", docx(*KEY.splitlines(), "Port = 51820")),
+        ("key.pdf", pdf(f"{KEY}\nPort = 51820")),
+    ],
+    ids=["wireguard", "pem", "pgp", "word", "pdf"],
+)
+async def test_a_private_key_in_a_sent_file_is_not_stored(app, name, content):
+    assert "private key" in (await send(app, name, content)).text
+    assert "Port = 51820" in await quoted(app, f"Show {name}")
+    assert b"quokka" not in stored_bytes(app)
