@@ -10,7 +10,7 @@ from bot.app import App
 from bot.commands.call import Reply
 from bot.commands.reminders import arrival
 from router_core.errors import StoreError
-from router_core.store.reminders import Reminder, ReminderStore
+from router_core.store.reminders import Delivery, Reminder, ReminderStore
 from router_core.types import utc_now
 from router_core.waiting import until_set
 
@@ -23,7 +23,7 @@ _RECHECK_SECONDS = 30.0
 _RETRY_SECONDS = 5.0
 _MAX_RETRY_SECONDS = 900
 _REFUSED_RETRY = timedelta(hours=6)
-_REFUSED_LIMIT = timedelta(days=7)
+_CLOCK_SLACK = timedelta(minutes=2)
 
 
 class Undeliverable(Exception):
@@ -49,10 +49,11 @@ async def deliver_reminders(app: App, front_end: str, send: Send) -> None:
         async with asyncio.TaskGroup() as tasks:
             while True:
                 wake.clear()
-                pause = _RECHECK_SECONDS
+                pause, now = _RECHECK_SECONDS, utc_now()
                 try:
+                    await _correct_for_the_clock(store, front_end, now)
                     for session_key, moment in (await store.next_times(front_end)).items():
-                        if (seconds := (moment - utc_now()).total_seconds()) > 0:
+                        if (seconds := (moment - now).total_seconds()) > 0:
                             pause = min(pause, seconds)
                         elif session_key not in busy:
                             busy.add(session_key)
@@ -63,6 +64,32 @@ async def deliver_reminders(app: App, front_end: str, send: Send) -> None:
                 await until_set(wake, pause)
     finally:
         store.watchers.discard(wake)
+
+
+async def _correct_for_the_clock(store: ReminderStore, front_end: str, now: datetime) -> None:
+    for delivery in await store.in_doubt(front_end, now):
+        if (send_at := _corrected(delivery, now)) != delivery.send_at:
+            log.warning("The clock has jumped, so reminder %d is moved.", delivery.reminder.id)
+            await store.reschedule(delivery, send_at)
+
+
+def _corrected(delivery: Delivery, now: datetime) -> datetime | None:
+    """When to send it, given that the clock may have jumped. None if it has arrived."""
+    reminder, sent_at, send_at = delivery.reminder, delivery.sent_at, delivery.send_at
+    due, repeat = reminder.due, reminder.repeat
+    if sent_at and delivery.sent_due and sent_at > now + _CLOCK_SLACK:
+        # It was sent in what is now the future, so that delivery does not count.
+        due = min(due, delivery.sent_due, repeat.after(now, reminder.zone) if repeat else due)
+    elif sent_at and send_at and due <= sent_at <= now and now - due > _CLOCK_SLACK:
+        # The clock has jumped forward again, so it was right then, and that delivery counts.
+        return repeat.after(sent_at, reminder.zone) if repeat else None
+    elif repeat and not sent_at:
+        due = min(due, repeat.after(now + _CLOCK_SLACK, reminder.zone))
+    elif not send_at:
+        return None
+    pause = _REFUSED_RETRY if reminder.refused_since else timedelta(seconds=_MAX_RETRY_SECONDS)
+    is_retry = reminder.failures and send_at and send_at <= now + pause + _CLOCK_SLACK
+    return send_at if is_retry and due == reminder.due else due
 
 
 async def _deliver(store: ReminderStore, reminder: Reminder, send: Send) -> None:
@@ -85,11 +112,8 @@ async def _deliver(store: ReminderStore, reminder: Reminder, send: Send) -> None
 async def _failed(
     store: ReminderStore, reminder: Reminder, is_refused: bool, now: datetime
 ) -> None:
-    since = reminder.refused_since
     if not is_refused:
         seconds = min(_RETRY_SECONDS * 2 ** min(reminder.failures, 10), _MAX_RETRY_SECONDS)
-        await store.failed(reminder, now + timedelta(seconds=seconds), since)
-    elif since and now - since >= _REFUSED_LIMIT:
-        await store.remove(reminder)
+        await store.failed(reminder, now + timedelta(seconds=seconds), None)
     else:
-        await store.failed(reminder, now + _REFUSED_RETRY, since or now)
+        await store.failed(reminder, now + _REFUSED_RETRY, reminder.refused_since or now)

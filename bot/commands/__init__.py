@@ -146,7 +146,23 @@ def waits_its_turn(text: str) -> bool:
 async def respond(text: str, call: Call) -> Reply | Ask | None:
     """A command's reply, a question for the engine, or nothing when a running turn will speak."""
     outcome = await _outcome(text, call)
-    return asked_by(call, outcome) if isinstance(outcome, Ask) else outcome
+    if not isinstance(outcome, Ask):
+        return outcome
+    ask = asked_by(call, replace(outcome, at=call.at))
+    return await _as_first_asked(ask, call) if ask.again else ask
+
+
+async def _as_first_asked(ask: Ask, call: Call) -> Ask:
+    """A question that is put again keeps its date, from which its relative times count."""
+    store = call.app.store
+    if not (session := await store.sessions.find(ask.place)):
+        return ask
+    question = await store.archive.last_question(session)
+    ids = await store.archive.since_last_question(session)
+    messages = await store.archive.by_id(ids, scopes=ask.place.readable)
+    # An answer has the date of the question's latest edit.
+    at = max((each.at for each in messages.values()), default=ask.at)
+    return replace(ask, at=at, source=question.source if question else None)
 
 
 def asked_by(call: Call, ask: Ask) -> Ask:
@@ -181,7 +197,9 @@ async def _outcome(text: str, call: Call) -> Reply | Ask | None:
         if spoken := command_in_words(text):
             # The reply is in the language that was spoken, as an answer would be.
             return await _run(spoken, replace(call, say=Texts.for_text(text), is_spoken=True))
-    return Ask(call.place, text)
+        if call.is_edit and (reply := await reminders.change_time(call, text)):
+            return reply
+    return Ask(call.place, text, source=call.source)
 
 
 async def _run(parsed: Parsed, call: Call) -> Reply | Ask | None:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 from io import BytesIO
 from typing import IO, Literal
 from zoneinfo import ZoneInfo
 
 from bot.app import App
 from bot.locales import Texts
-from router_core.types import GLOBAL, Place, Preferences, Scope
+from router_core.types import GLOBAL, Place, Preferences, Scope, utc_now
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,17 @@ class Call:
     """The text that the message replies to."""
     source: str | None = None
     """What the front end calls the message. An edit of it has the same."""
+    at: datetime = field(default_factory=utc_now)
+    """When it was written, edited or pressed, which may be long before we read it."""
+    first_sent_at: datetime | None = None
+    """Set for an edit: when its message was written."""
     inbox_id: int | None = None
     was_begun: bool = False
     """Before a crash, this message's command had already changed something."""
+
+    @property
+    def is_edit(self) -> bool:
+        return self.first_sent_at is not None
 
     @property
     def zone(self) -> ZoneInfo:
@@ -118,7 +127,10 @@ async def open_call(
     if place.person != place.scope:
         own = await app.store.preferences.of(Scope(place.person))
     return Call(
-        *(app, place, Texts(own.language or here.language or say.language), is_admin),
+        app,
+        place,
+        Texts(own.language or here.language or say.language),
+        is_admin,
         show_progress=show_progress,
         preferences=here,
         own_zone=own.zone if place.is_group else None,

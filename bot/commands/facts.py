@@ -7,8 +7,11 @@ from bot.commands import editing
 from bot.commands.call import Button, Call, Reply, in_rows, number_in
 from bot.commands.outcomes import describe, fact_line, waiting_button
 from bot.commands.paging import Page, stored_search
+from bot.commands.pins import can_be_pinned
+from router_core.memory.curator import Outcome, Result
 from router_core.memory.notes import MAX_FACT_CHARS, fact_from_note
-from router_core.types import GLOBAL, Fact
+from router_core.store.facts import fact_key
+from router_core.types import GLOBAL, Change, Fact, NewFact
 
 _PAGE = 10
 
@@ -19,8 +22,42 @@ async def remember(call: Call) -> Reply:
         return Reply(call.say("memory.remember_usage"))
     if len(new.text) > MAX_FACT_CHARS:
         return Reply(call.say("memory.too_long", limit=MAX_FACT_CHARS))
-    new = replace(new, author=call.place.person)
-    return await describe(await call.app.curator.remember(new), call)
+    new, store = replace(new, author=call.place.person, message=call.source), call.app.store
+    if call.is_edit:
+        if saved := await saved_by_message(call):
+            return await _rewrite(call, saved, new)
+        earlier_id = await store.inbox.fact_of(call.source)
+        earlier = earlier_id and await store.facts.get(earlier_id, scopes=call.place.readable)
+        # Unless the message only repeated a fact that still stands, it has nothing left to change.
+        if earlier_id and (not earlier or earlier.message == call.source):
+            return Reply(call.say("chat.edit_of_a_lost_fact", id=earlier_id))
+    outcome = await call.app.curator.remember(new)
+    if outcome.fact:
+        await store.inbox.note_fact(call.source, call.place.person, outcome.fact.id)
+    return await describe(outcome, call)
+
+
+async def saved_by_message(call: Call) -> Fact | None:
+    """The fact that this message saved, if it is still the sender's to change."""
+    if not call.source:
+        return None
+    fact = await call.app.store.facts.saved_by(call.source, scopes=call.writable)
+    is_own = fact and (fact.author == call.place.person or call.may_change(fact.author))
+    return fact if is_own else None
+
+
+async def _rewrite(call: Call, fact: Fact, new: NewFact) -> Reply:
+    app = call.app
+    if new.text == fact.text:
+        return await describe(Outcome(Result.KNOWN, fact), call)
+    if fact.pinned and not await can_be_pinned(call, replace(fact, text=new.text)):
+        return Reply(call.say("fact.too_many_pins"))
+    # A fact with the same text would be merged into this one, and so change hands.
+    for other in await app.memory.neighbours(new.text, fact.scope):
+        is_twin = other.id != fact.id and fact_key(other.text) == fact_key(new.text)
+        if is_twin and not call.may_change(other.author):
+            return Reply(call.say("chat.edit_repeats_a_fact", fact=fact_line(other)))
+    return await describe(await app.curator.rewrite(fact, new, Change.EDIT), call)
 
 
 async def memory(call: Call) -> Reply:

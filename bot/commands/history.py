@@ -1,12 +1,16 @@
 """The command that searches the archive."""
 
-from bot.commands.call import Call, Reply
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from bot.commands.call import Call, Reply, number_in
 from bot.commands.paging import Page, stored_search
 from router_core.memory.history.excerpts import excerpt, matches
-from router_core.types import ArchivedMessage, utc_now
+from router_core.types import ArchivedMessage
 
 _PAGE = 5
 _MAX_RESULTS = 50
+_MAX_SECONDS = 2**35
 _EXCERPT_CHARS = 240
 _MARKS_PER_EXCERPT = 12  # Telegram drops a message's styles after about a hundred
 
@@ -19,6 +23,11 @@ async def search_history(call: Call) -> Reply:
 
 
 async def more_history(call: Call) -> Reply:
+    """`[at SECONDS] SEARCH PAGE`. On every page, "yesterday" counts from the search's own time."""
+    if call.argument.startswith("at "):
+        seconds, _, rest = call.argument.removeprefix("at ").partition(" ")
+        at = datetime.fromtimestamp(min(number_in(seconds) or 0, _MAX_SECONDS), UTC)
+        call = replace(call, argument=rest, at=at)
     search = await stored_search(call)
     return await _results(call, *search) if search else Reply(call.say("page.expired"))
 
@@ -33,7 +42,7 @@ async def _results(call: Call, search: int, query: str, number: int | None) -> R
     if (call.preferences.rag_mode or app.settings.rag_mode) == "off":
         return Reply(call.say("history.off"))
     vector = await app.embedder.query(query)
-    found = await app.history.search(query, vector, utc_now(), scopes=call.place.readable)
+    found = await app.history.search(query, vector, call.at, scopes=call.place.readable)
     if not (hits := [hit for hit in found if hit.is_match][:_MAX_RESULTS]):
         return Reply(call.say("history.nothing"))
     page, marks = Page.of(number, len(hits), _PAGE), list[tuple[int, int]]()
@@ -44,4 +53,5 @@ async def _results(call: Call, search: int, query: str, number: int | None) -> R
         spans = matches(part, hit.stems)[:_MARKS_PER_EXCERPT]
         marks += ((len(text) + start, len(text) + end) for start, end in spans)
         text += part
-    return Reply(text, page.buttons(call, f"/more_history {search}"), tuple(marks))
+    buttons = page.buttons(call, f"/more_history at {int(call.at.timestamp())} {search}")
+    return Reply(text, buttons, tuple(marks))

@@ -1,6 +1,7 @@
 """Sets, lists, cancels and snoozes reminders, and words the one that arrives."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -21,7 +22,8 @@ from router_core.reminders.phrases import (
     read_request,
 )
 from router_core.reminders.recurrence import Repeat
-from router_core.reminders.timing import MAX_YEARS, MIN_PERIOD_MINUTES, Problem, timing_of
+from router_core.reminders.timing import MAX_YEARS, MIN_PERIOD_MINUTES, Problem, Timing, timing_of
+from router_core.reminders.vocabulary import When
 from router_core.store.reminders import MAX_PER_PERSON, Reminder
 from router_core.types import utc_now
 
@@ -31,6 +33,7 @@ _LISTED_CHARS = 200
 _QUOTED_CHARS = 300
 _SOON = timedelta(minutes=2)
 _LATE = timedelta(minutes=2)
+_A_MOMENT = timedelta(seconds=5)
 _SNOOZES = {"10m": timedelta(minutes=10), "1h": timedelta(hours=1), "1d": timedelta(days=1)}
 
 
@@ -50,15 +53,26 @@ async def remind(call: Call) -> Reply:
 async def take_time(call: Call, awaited: Awaited, answer: str) -> Reply | None:
     """The message after "when?". None if the person has moved on."""
     text, answer = awaited.start, storable(answer).strip()
+    answer_source = call.source if call.source != awaited.source else None
     asking = replace(call, source=awaited.source, quoted=awaited.quoted)
     if asks_for_a_reminder(text):  # It began in plain words, and goes on in their language.
         asking = replace(asking, say=Texts.for_text(text))
     if len(answer) <= MAX_CHARS and (request := read_answer(text, answer)):
-        return await _set(asking, text, request, keeps_waiting=True)
+        return await _set(asking, text, request, answer_source, keeps_waiting=True)
     if looks_like_a_time(answer):
-        await _await_time(asking, text)
-        return Reply(asking.say("remind.not_a_time"))
+        await _await_time(asking, text, answer_source)
+        earlier = await call.app.store.reminders.asked_in(call.place, awaited.source)
+        return _refusal(asking, asking.say("remind.not_a_time"), earlier)
     return None
+
+
+async def change_time(call: Call, answer: str) -> Reply | None:
+    """After an edit of the answer to "when?". None if the edited message was no such answer."""
+    earlier = await call.app.store.reminders.asked_in(call.place, call.source)
+    if not (found := next((each for each in earlier if each.answer_source == call.source), None)):
+        return None
+    reply = await take_time(call, Awaited("remind", found.request, found.source), answer)
+    return reply or _refusal(call, call.say("remind.edit_is_no_time"), earlier)
 
 
 async def reminder(call: Call) -> Reply:
@@ -70,23 +84,26 @@ async def reminder(call: Call) -> Reply:
     found = await store.get(number_in(number) or 0, scopes=[call.place.scope])
     if not found or (found.is_done and action == "cancel"):
         return Reply(call.say("remind.gone"), manner="toast")
-    if call.place.is_group and found.person != call.place.person and not call.is_admin:
+    if not call.may_change(found.person):
         return Reply(call.say("remind.not_yours"), manner="toast")
     if action == "snooze":
         # To the minute, so that a double tap makes the same reminder, which is stored once.
-        local = utc_now().replace(second=0, microsecond=0)
+        local = call.at.replace(second=0, microsecond=0)
         if extra == "1d":
             local = local.astimezone(found.zone)
-        reply = await _add(
-            call, replace(found, due=local + _SNOOZES[extra], repeat=None, source=None)
-        )
+        due = local + _SNOOZES[extra]
+        reply = await _add(call, replace(found, due=due, repeat=None, source=None))
         return reply if reply.buttons else replace(reply, manner="toast")
     await store.remove(found)
-    cancelled = call.say("remind.cancelled", text=_subject(found, call.say, _LISTED_CHARS))
+    cancelled = cancellation(found, call.say)
     if not extra:
         return Reply(cancelled)
     rest = await _list(call, number_in(extra))
     return replace(rest, text=f"{cancelled}\n\n{rest.text}")
+
+
+def cancellation(of: Reminder, say: Texts) -> str:
+    return say("remind.cancelled", text=_subject(of, say, _LISTED_CHARS))
 
 
 def arrival(due: Reminder, now: datetime) -> Reply:
@@ -102,64 +119,105 @@ def arrival(due: Reminder, now: datetime) -> Reply:
     return Reply(text, in_rows(buttons))
 
 
-async def _set(call: Call, text: str, request: Request, *, keeps_waiting: bool = False) -> Reply:
-    now, place = utc_now(), call.place
+async def _set(
+    call: Call,
+    text: str,
+    request: Request,
+    answer_source: str | None = None,
+    *,
+    keeps_waiting: bool = False,
+) -> Reply:
+    place = call.place
     earlier = await call.app.store.reminders.asked_in(place, call.source)
+    last = earlier[-1] if earlier else None
     if len(request.subject) > _MAX_SUBJECT:
         return _refusal(call, call.say("remind.too_long", limit=_MAX_SUBJECT), earlier)
-    timing = await asyncio.to_thread(timing_of, request.when, now, call.zone)
+    timing: Timing | Problem
+    is_same_time = last and last.request and read_request(last.request).when == request.when
+    if last and is_same_time and not answer_source:
+        # Only the subject was edited, and the time that came in a second message stands.
+        timing, answer_source = Timing(last.due, last.repeat), last.answer_source
+    else:
+        timing = await asyncio.to_thread(_timing, request.when, call, last)
     if isinstance(timing, Problem):
         limits = {"minutes": MIN_PERIOD_MINUTES, "years": MAX_YEARS}
-        reason = call.say(f"remind.{timing}", now=_moment(now, call.zone, call.say), **limits)
+        now = _moment(utc_now(), call.zone, call.say)
+        reason = call.say(f"remind.{timing}", now=now, **limits)
         if keeps_waiting or timing is Problem.NO_TIME:
-            await _await_time(call, text)
+            await _await_time(call, text, answer_source)
         if keeps_waiting and timing is not Problem.NO_TIME:
             reason += "\n\n" + call.say("remind.no_time")
         return _refusal(call, reason, earlier)
-    speaker = call.speaker[:40] if place.is_group else ""
+    if last and last.is_done and timing.due == last.due <= call.at:
+        return Reply(call.say("remind.arrived"))
     new = Reminder(
-        *(place.scope, place.person, place.session_key, speaker, call.say.language, call.zone),
-        *(_text_of(request, call), timing.due, timing.repeat, call.source),
+        scope=place.scope,
+        person=place.person,
+        session_key=place.session_key,
+        speaker=call.speaker[:40] if place.is_group else "",
+        language=call.say.language,
+        zone=call.zone,
+        text=_text_of(request, call, last),
+        due=timing.due,
+        repeat=timing.repeat,
+        source=call.source,
+        answer_source=answer_source,
+        request=text if answer_source else "",
     )
     return await _add(call, new, is_assumed=timing.is_assumed, earlier=earlier)
 
 
-async def _await_time(call: Call, text: str) -> None:
-    await await_argument(call, Awaited("remind", text, call.source, _quote(call)))
+def _timing(when: When, call: Call, earlier: Reminder | None) -> Timing | Problem:
+    """From the message's date. An edit to a new time that is over by then counts from the edit."""
+    timing = timing_of(when, call.first_sent_at or call.at, call.zone)
+    if isinstance(timing, Problem) or timing.due > call.at:
+        return timing
+    if timing.repeat:
+        return replace(timing, due=timing.repeat.after(call.at, call.zone))
+    if earlier and abs(timing.due - earlier.due) < _A_MOMENT:
+        return replace(timing, due=earlier.due)
+    return timing_of(when, call.at, call.zone)
 
 
-def _text_of(request: Request, call: Call) -> str:
+async def _await_time(call: Call, text: str, answer_source: str | None) -> None:
+    await await_argument(call, Awaited("remind", text, call.source, _quote(call), answer_source))
+
+
+def _text_of(request: Request, call: Call, earlier: Reminder | None) -> str:
     if not request.has_no_subject:
         return request.subject
     if request.kind != "reminder":
         return call.say(f"remind.{request.kind}")
-    return _quote(call) or request.subject
+    # An edit comes without the forward that its message came with.
+    return _quote(call) or (earlier.text if earlier else request.subject)
 
 
 def _quote(call: Call) -> str:
     return clipped(storable(call.quoted).removeprefix("⏰").strip(), _QUOTED_CHARS)
 
 
-def _refusal(call: Call, reason: str, earlier: Reminder | None) -> Reply:
-    """A slip in an edit does not cost the reminder that the message had set."""
-    if not earlier:
-        return Reply(reason)
-    return Reply(f"{reason}\n\n{_about(earlier, 'remind.kept', call.say)}", _cancel(call, earlier))
+def _refusal(call: Call, reason: str, earlier: Sequence[Reminder]) -> Reply:
+    """A slip in an edit does not cost the reminders that the message had set."""
+    kept = [each for each in earlier if not each.is_done]
+    lines = [reason, *(_about(each, "remind.kept", call.say) for each in kept)]
+    return Reply("\n\n".join(lines), tuple(row for each in kept for row in _cancel(call, each)))
 
 
 async def _add(
-    call: Call, new: Reminder, *, is_assumed: bool = False, earlier: Reminder | None = None
+    call: Call, new: Reminder, *, is_assumed: bool = False, earlier: Sequence[Reminder] = ()
 ) -> Reply:
-    if not (added := await call.app.store.reminders.add(new)):
+    if not (added := await call.app.store.reminders.add(new, earlier)):
         return Reply(call.say("remind.too_many", limit=MAX_PER_PERSON))
-    text = call.say("remind.set", text=_subject(added, call.say), when=_when(added, call.say))
+    key = "remind.overdue" if utc_now() - added.due > _A_MOMENT else "remind.set"
+    text = call.say(key, text=_subject(added, call.say), when=_when(added, call.say))
     if is_assumed:
         text += "\n\n" + call.say("remind.assumed")
     if call.place.front_end == "http":
         has_bot = call.app.settings.telegram_bot_token
         text += "\n\n" + call.say("remind.in_telegram" if has_bot else "remind.no_telegram")
-    if earlier and earlier.id != added.id:
-        text += "\n\n" + _about(earlier, "remind.replaced", call.say)
+    for each in earlier:
+        if each.id != added.id and not each.is_done:
+            text += "\n\n" + _about(each, "remind.replaced", call.say)
     return Reply(text, _cancel(call, added))
 
 
@@ -205,7 +263,8 @@ def _moment(moment: datetime, zone: ZoneInfo, say: Texts, *, to_the_second: bool
 
 
 def _rule(repeat: Repeat, say: Texts) -> str:
-    period = say(f"remind.every_{repeat.unit}{'s' * (repeat.every > 1)}", count=repeat.every)
+    unit = f"{repeat.unit}s" if repeat.every > 1 else repeat.unit
+    period = say(f"remind.every_{unit}", count=repeat.every)
     if repeat.unit == "month":
         key = "remind.on_day" if repeat.day < 29 else "remind.on_late_day"
         return say(key, period=period, day=repeat.day)

@@ -6,6 +6,7 @@ Other people's words are written as a quotation, which is never a command and ne
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
 from aiogram import Bot
 from aiogram.types import Message
@@ -15,10 +16,12 @@ from bot.commands.awaiting import take_awaited
 from bot.locales import Texts
 from bot.telegram.incoming import Incoming, author_of, name_of, replied_to, text_of
 from bot.telegram.media import Media, has_media
+from router_core.prompt.escaping import escape_name
 from router_core.reminders.phrases import asks_for_a_reminder
-from router_core.types import Ask
+from router_core.types import Ask, utc_now
 
 _FULL_MESSAGE = 4096
+_JUST_NOW = timedelta(minutes=1)
 _KEEP_IT = re.compile(
     r"(?:(?:keep|save|add|store|remember)(?: (?:it|this|that|the|file|document))*"
     r"(?: (?:in|to) (?:\w+ )?knowledge base)?"
@@ -49,7 +52,7 @@ async def compose(
     if (first := parts[0].message) is None:
         return await respond(parts[0].text, call)
     typed = _joined([part.text for part in parts if not part.is_forwarded])
-    call = replace(call, quoted=_replied_text(first)[1], source=str(first.message_id))
+    call = replace(call, quoted=_replied_text(first)[1])
     messages = [part.message for part in parts if part.message]
     keeps = _asks_to_keep(typed, [*messages, replied_to(first)])
     if not keeps and parse_command(typed):
@@ -72,9 +75,12 @@ async def compose(
         await take_awaited(call)
     elif not isinstance(outcome := await respond(gathered.said, call), Ask):
         return outcome
+    # A file that is newer than the last turn would be taken for the next question's too.
+    is_just_attached = media.documents and utc_now() - call.at < _JUST_NOW
     ask = Ask(
         call.place,
         _question(gathered, media, say),
+        at=utc_now() if is_just_attached else call.at,
         forwarded=is_passed_on,
         source=call.source if len(parts) == 1 else None,
         images=tuple(media.images),
@@ -104,14 +110,15 @@ async def _gather(
     if (replied := replied_to(first)) and has_media(replied) and not first.quote:
         quoted = f"{quoted}\n{await media.take(replied)}".strip()
     if quoted and not await _is_the_last_answer(first, call):
-        gathered.quotation = _quotation(say("sent.reply", name=author), quoted)
+        gathered.quotation = _quotation(say("sent.reply", name=escape_name(author)), quoted)
     for part, message in zip(parts, messages, strict=True):
         spoken = await media.take(message) if has_media(message) else ""
         if not (part.is_forwarded or message.audio):  # a recording may be anybody's
             gathered.own.append(spoken)
-        elif words := f"{part.text * part.is_forwarded}\n{spoken}".strip():
+        elif words := f"{part.text if part.is_forwarded else ''}\n{spoken}".strip():
             key = "sent.forward" if part.is_forwarded else "sent.recording"
-            gathered.borrowed.append(_quotation(say(key, name=author_of(message)), words))
+            heading = say(key, name=escape_name(author_of(message)))
+            gathered.borrowed.append(_quotation(heading, words))
     return gathered
 
 
@@ -123,16 +130,20 @@ def _leaves_nothing_to_answer(gathered: _Gathered, media: Media) -> bool:
 
 
 def _question(gathered: _Gathered, media: Media, say: Texts) -> str:
-    attached = [say("sent.file", name=name) for name in media.documents]
-    attached += [say("sent.images", count=len(media.images))] * bool(media.images)
-    request = gathered.said or say("sent.what_is_it") * bool(media.images)
+    attached = [say("sent.file", name=escape_name(name)) for name in media.documents]
+    request = gathered.said
+    if media.images:
+        attached.append(say("sent.images", count=len(media.images)))
+        request = request or say("sent.what_is_it")
     parts = [gathered.quotation, *gathered.borrowed, "\n".join([*attached, request])]
     return "\n\n".join(parts).strip()
 
 
 def _joined(texts: Sequence[str]) -> str:
     """An app drops the line break at which it cuts, and cuts anywhere only if it finds none."""
-    return "".join(text + "\n" * (len(text) != _FULL_MESSAGE) for text in texts if text).strip()
+    return "".join(
+        text if len(text) == _FULL_MESSAGE else f"{text}\n" for text in texts if text
+    ).strip()
 
 
 def _replied_text(message: Message) -> tuple[str, str]:

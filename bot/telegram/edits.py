@@ -1,51 +1,67 @@
-"""What an edit means, which depends on what its message was and what became of it."""
+"""What an edit means, which depends on what its message was and what came after it."""
 
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import replace
 from enum import Enum, auto
+from typing import TypeVar
 
 from bot.telegram.incoming import Incoming, Sender
+from router_core.store.inbox import Inbox, Seen
 
-_SENDERS_KEPT = 5000
+K = TypeVar("K")
+V = TypeVar("V")
+
+_KEPT = 5000
 
 
 class Edit(Enum):
-    OLDER = auto()
-    """Or of a message from before a restart."""
-    UNCHANGED = auto()
+    IGNORED = auto()
+    """Nothing that we read has changed, or the message was never for the bot."""
+    UNKNOWN = auto()
+    """There is no record of the message."""
     OF_A_PART = auto()
     NOW_ADDRESSED = auto()
+    OLDER = auto()
+    """Or of a message from before a restart."""
     LATEST = auto()
 
 
-@dataclass(frozen=True)
-class _Sent:
-    hashes: dict[int, int]
-    """Of each part's text, by its id."""
-    is_addressed: bool
+class EditTracker:
+    """A message's record is stored once it is handled, so the recent ones are also kept here.
 
+    Nothing here suspends, which keeps the updates in order.
+    """
 
-class LatestMessages:
-    def __init__(self) -> None:
-        self._sent = OrderedDict[Sender, _Sent]()
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        self._recent = OrderedDict[str, Seen]()
+        self._latest = OrderedDict[Sender, str]()
 
-    def note(self, incoming: Incoming, *, is_a_part: bool = False) -> None:
-        assert incoming.message
-        before = self._sent.pop(incoming.sender, None)
-        hashes = {incoming.message.message_id: hash(incoming.text)}
-        hashes |= before.hashes if before and is_a_part else {}
-        self._sent[incoming.sender] = _Sent(hashes, incoming.is_addressed or is_a_part)
-        if len(self._sent) > _SENDERS_KEPT:
-            self._sent.popitem(last=False)
+    def note(self, incoming: Incoming, *, is_part: bool) -> None:
+        assert incoming.source
+        if is_part and (before := self._recent.get(self._latest.get(incoming.sender, ""))):
+            _put(self._recent, before.source, replace(before, is_part=True))
+        if is_part or incoming.is_addressed:
+            _put(self._recent, incoming.source, Seen(incoming.source, incoming.checksum, is_part))
+        _put(self._latest, incoming.sender, incoming.source)
 
-    def edited(self, edit: Incoming) -> Edit:
-        assert edit.message
-        sent = self._sent.get(edit.sender)
-        if not sent or edit.message.message_id not in sent.hashes:
-            return Edit.OLDER
-        if sent.is_addressed and sent.hashes[edit.message.message_id] == hash(edit.text):
-            return Edit.UNCHANGED
-        if len(sent.hashes) > 1:
+    async def classify(self, edit: Incoming) -> Edit:
+        assert edit.source
+        seen = self._recent.get(edit.source) or await self._inbox.seen(edit.source)
+        is_news = seen.checksum != edit.checksum if seen else edit.is_addressed and edit.text
+        if not is_news:
+            return Edit.IGNORED
+        is_part = seen is not None and seen.is_part
+        _put(self._recent, edit.source, Seen(edit.source, edit.checksum, is_part))
+        if is_part:
             return Edit.OF_A_PART
-        self.note(edit)
-        return Edit.LATEST if sent.is_addressed else Edit.NOW_ADDRESSED
+        if self._latest.get(edit.sender) == edit.source:
+            return Edit.LATEST if seen else Edit.NOW_ADDRESSED
+        return Edit.OLDER if seen else Edit.UNKNOWN
+
+
+def _put(recent: OrderedDict[K, V], key: K, value: V) -> None:
+    recent[key] = value
+    recent.move_to_end(key)
+    if len(recent) > _KEPT:
+        recent.popitem(last=False)

@@ -116,7 +116,8 @@ class Gatherer:
         if first.message is None or first.is_edit:
             bundle = Bundle([first], [pending], 0)
         else:
-            parts = [*self._take_held(first) * (not first.is_command), first]
+            held = self._take_held(first)
+            parts = [first] if first.is_command else [*held, first]
             bundle = self._latest[first.sender] = Bundle(parts, [pending], self._patience)
         try:
             yield bundle

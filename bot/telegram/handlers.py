@@ -16,7 +16,7 @@ from bot.app import App
 from bot.telegram.access import Access
 from bot.telegram.desk import Desk
 from bot.telegram.doorman import Doorman
-from bot.telegram.edits import Edit, LatestMessages
+from bot.telegram.edits import Edit, EditTracker
 from bot.telegram.incoming import from_button, from_joining, from_message
 from bot.telegram.outbox import Outbox
 from bot.telegram.press import Press
@@ -43,7 +43,7 @@ class Handlers:
         self._doorman = doorman
         self._desk = desk
         self._gatherer = desk.gatherer
-        self._latest = LatestMessages()
+        self._edits = EditTracker(app.store.inbox)
 
     def dispatcher(self) -> Dispatcher:
         # Nothing may suspend an update before it queues for its chat, or two could change places.
@@ -63,9 +63,9 @@ class Handlers:
             await self._app.store.members.migrate(*ids)
         elif message.from_user and (message.group_chat_created or self._me.id in joined):
             await self._doorman.greet_group(from_joining(chat, message.from_user), as_admin=False)
-        elif incoming := from_message(message, self._me):
+        elif incoming := from_message(message, self._me, pending.received_at):
             bundle = self._gatherer.join(incoming, pending)
-            self._latest.note(incoming, is_a_part=bundle is not None)
+            self._edits.note(incoming, is_part=bundle is not None)
             if bundle:
                 await bundle.handled.wait()  # it stays stored for as long as the first part does
             elif incoming.is_addressed:
@@ -74,16 +74,14 @@ class Handlers:
                 self._gatherer.hold(incoming)
 
     async def _on_edit(self, message: Message, pending: Pending) -> None:
-        incoming = from_message(message, self._me, is_edit=True)
-        if not (incoming and incoming.is_addressed and incoming.text):
-            return
-        if (edit := self._latest.edited(incoming)) is not Edit.UNCHANGED:
+        incoming = from_message(message, self._me, pending.received_at, is_edit=True)
+        if incoming and (edit := await self._edits.classify(incoming)) is not Edit.IGNORED:
             await self._desk.handle(incoming, pending, edit)
 
     async def _on_button(self, query: CallbackQuery, pending: Pending) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task((press := Press(query)).stop_spinner())
-            if incoming := from_button(press):
+            if incoming := from_button(press, pending.received_at):
                 await self._desk.handle(incoming, pending)
             press.handled.set()
 

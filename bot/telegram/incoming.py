@@ -1,8 +1,9 @@
 """Reads a message or a button press as one kind of thing."""
 
 import re
+from binascii import crc_hqx
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 from aiogram.enums import ChatType
 from aiogram.types import (
@@ -24,6 +25,7 @@ from router_core.types import utc_now
 Sender = tuple[int, int | None, int | None]
 
 _NAME_CHARS = 60
+_AT_ONCE = timedelta(seconds=2)
 _SENT_BY_PEOPLE = {
     *("text", "photo", "live_photo", "document", "sticker", "voice", "audio", "video"),
     *("video_note", "animation", "contact", "location", "venue", "poll", "dice", "story"),
@@ -41,11 +43,21 @@ class Incoming:
     text: str
     """Or the caption, less the bot's mention."""
     sent_at: datetime
+    """When it was written, edited or pressed."""
     message: Message | None = None
     """None for a press."""
     is_addressed: bool = True
     is_edit: bool = False
     press: Press | None = None
+    source: str | None = None
+    """Names the message among those of every bot and chat."""
+
+    @property
+    def checksum(self) -> int:
+        """Of its text and its file. It is too short to give the text back."""
+        files = [self.message.document, *(self.message.photo or ())] if self.message else []
+        content = [self.text, *(each.file_unique_id for each in files if each)]
+        return crc_hqx("\0".join(content).encode(), 0)
 
     @property
     def sender(self) -> Sender:
@@ -67,14 +79,20 @@ class Incoming:
         return _tidy(self.chat.title or "")
 
 
-def from_message(message: Message, me: User, *, is_edit: bool = False) -> Incoming | None:
+def from_message(
+    message: Message, me: User, received_at: datetime, *, is_edit: bool = False
+) -> Incoming | None:
     user, text = message.from_user, text_of(message)
     if user is None or message.content_type not in _SENT_BY_PEOPLE:
         return None
     in_group = message.chat.type != ChatType.PRIVATE
     if in_group and not parse_command(text) and _mention(me).search(text):
         text = _mention(me).sub("", text).strip(" ,:")
-        text = text or "/help" * bool(message.text and not replied_to(message))
+        if not text and message.text and not replied_to(message):
+            text = "/help"
+    date = message.date
+    if is_edit:
+        date = datetime.fromtimestamp(message.edit_date, UTC) if message.edit_date else received_at
     return Incoming(
         message.chat,
         Address(message.chat.id, _topic(message), message.message_id if in_group else None),
@@ -83,14 +101,16 @@ def from_message(message: Message, me: User, *, is_edit: bool = False) -> Incomi
         _sender_of(message),
         Texts.for_code(user.language_code) if user.language_code else Texts.for_text(text),
         text,
-        utc_now() if is_edit else message.date,
+        # Telegram's dates are whole seconds, so for a message that came at once ours is better.
+        received_at if date <= received_at < date + _AT_ONCE else date,
         message,
         is_addressed=not in_group or _is_addressed(message, me),
         is_edit=is_edit,
+        source=f"{me.id}:{message.chat.id}:{message.message_id}",
     )
 
 
-def from_button(press: Press) -> Incoming | None:
+def from_button(press: Press, received_at: datetime) -> Incoming | None:
     query, message = press.query, press.query.message
     if message is None or not query.data or not parse_command(query.data):
         return None
@@ -101,7 +121,7 @@ def from_button(press: Press) -> Incoming | None:
         _tidy(query.from_user.full_name),
         Texts.for_code(query.from_user.language_code),
         query.data,
-        utc_now(),
+        received_at,
         press=press,
     )
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 
 from aiogram import Bot
-from aiogram.types import Message
 
 from bot.app import App
 from bot.commands import Call, Reply, open_call
+from bot.commands.effects import Effects, command_name, effects_of, take_back
 from bot.telegram.access import Access
 from bot.telegram.composing import compose
 from bot.telegram.edits import Edit
@@ -19,8 +19,10 @@ from bot.telegram.replies import send_reply
 from bot.telegram.tries import uncharged
 from bot.telegram.warm_up import WarmUp
 from bot.tool_report import use_line
-from router_core.reminders.phrases import asks_for_a_reminder
+from router_core.store.inbox import Seen
 from router_core.types import Ask, Place
+
+_REPLACEABLE = ("remember", "remind")
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,27 @@ class Responder:
         self, incoming: Incoming, bundle: Bundle, place: Place, edit: Edit | None, streams: bool
     ) -> None:
         to, pending, message = incoming.reply_address, bundle.pendings[0], incoming.message
+        pending.person = place.person
+        pending.seen = [
+            Seen(part.source, part.checksum, is_part=len(bundle.parts) > 1)
+            for part in bundle.parts
+            if part.source
+        ]
         call = await open_call(
-            *(self.app, place, incoming.say),
+            self.app,
+            place,
+            incoming.say,
             is_admin=incoming.user_id in self.access.admin_ids,
-            speaker=incoming.name * place.is_group,
+            speaker=incoming.name if place.is_group else "",
         )
-        call = replace(call, inbox_id=pending.id, was_begun=pending.done_so_far == "changes")
+        call = replace(
+            call,
+            at=incoming.sent_at,
+            first_sent_at=message.date if message and edit else None,
+            source=bundle.parts[0].source,
+            inbox_id=pending.id,
+            was_begun=pending.done_so_far == "changes",
+        )
         live = LiveAnswer(self.outbox, to, call, pending, streams)
         if pending.turn_id:
             if stored := await self.app.store.turns.get(pending.turn_id, place):
@@ -55,28 +72,38 @@ class Responder:
             else:  # a month of downtime has pruned it
                 await send_reply(self.outbox, to, Reply(call.say("chat.given_up")))
             return
-        before = await _edited_question(call, message) if message and edit else None
-        if before is None and edit is Edit.OLDER:
+        before = await _edited_question(call) if edit else None
+        effects = await effects_of(call) if edit else Effects()
+        is_under_way = pending.parts_sent or pending.done_so_far
+        if edit and not is_under_way and (why := _obstacle(edit, incoming, before, effects)):
+            await send_reply(self.outbox, to, Reply(call.say(why)))
             return
-        if edit is Edit.OF_A_PART:
-            await live.tell(Reply(call.say("chat.edit_of_a_part")))
-            return
-        if before is None and edit is Edit.LATEST and not _sets_a_reminder(incoming.text):
-            await live.tell(Reply(call.say("chat.edit_as_new")))
         async with live.progress(typing=bool(message and has_media(message))) as show:
             working = replace(call, show_progress=show)
             outcome = await compose(bundle.parts, working, self.bot, live.tell)
-        was_kept = pending.done_so_far == "question"
-        if isinstance(outcome, Reply):
-            await live.reply(outcome, incoming.press)
-        elif isinstance(outcome, Ask) and (outcome.text != before or was_kept):
-            ask = replace(
+        if isinstance(outcome, Ask):
+            was_kept = pending.done_so_far == "question"
+            if edit is Edit.UNKNOWN and outcome.text == before and not was_kept:
+                return
+            outcome = replace(
                 outcome,
                 again=outcome.again or before is not None or was_kept,
                 inbox_ids=tuple(each.id for each in bundle.pendings),
             )
-            if not (pending.is_replay and await self._reports_calls(ask, live)):
-                await self._answer(ask, live, bundle)
+            if pending.is_replay and await self._reports_calls(outcome, live):
+                return
+        notes = await take_back(effects, incoming.text, call) if effects else []
+        is_new = edit is Edit.LATEST and before is None and not effects
+        if is_new and command_name(incoming.text) not in _REPLACEABLE:
+            notes.append(call.say("chat.edit_as_new"))
+        if isinstance(outcome, Reply):
+            text = "\n\n".join([outcome.text, *notes])
+            await live.reply(replace(outcome, text=text), incoming.press)
+            return
+        if notes:
+            await live.tell(Reply("\n\n".join(notes)))
+        if outcome:
+            await self._answer(outcome, live, bundle)
 
     async def _reports_calls(self, ask: Ask, live: LiveAnswer) -> bool:
         """A turn that had called tools before a crash would call them again."""
@@ -105,13 +132,24 @@ class Responder:
             del self._answering[key]
 
 
-def _sets_a_reminder(text: str) -> bool:
-    """An edit of such a message replaces its reminder, and the reply says so."""
-    return text.startswith("/remind") or asks_for_a_reminder(text)
+def _obstacle(edit: Edit, incoming: Incoming, before: str | None, effects: Effects) -> str | None:
+    """The key of the text that says why the edit cannot take effect, if it cannot."""
+    is_request = not incoming.is_forwarded and command_name(incoming.text) in _REPLACEABLE
+    if edit is Edit.OF_A_PART:
+        return None if effects and is_request else "chat.edit_of_a_part"
+    if effects:  # What was said in a recording is not changed by its caption.
+        is_spoken = incoming.message and incoming.message.voice
+        return "chat.edit_not_applied" if is_spoken else None
+    if before is not None or edit in (Edit.LATEST, Edit.NOW_ADDRESSED):
+        return None
+    # A message that we have no record of may have saved something, which would then be doubled.
+    return None if edit is Edit.OLDER and is_request else "chat.edit_not_applied"
 
 
-async def _edited_question(call: Call, message: Message) -> str | None:
+async def _edited_question(call: Call) -> str | None:
     """Its text before the edit. None unless it is the conversation's last question."""
     store = call.app.store
     question = await store.archive.last_question(await store.sessions.find(call.place))
-    return question.text if question and question.source == str(message.message_id) else None
+    # Earlier releases stored only the last part of a source, the message's number.
+    is_it = question and f":{call.source}".endswith(f":{question.source}")
+    return question.text if question and is_it else None

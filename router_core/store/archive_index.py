@@ -8,6 +8,11 @@ from router_core.store.archive import message_from
 from router_core.store.database import Database, marks, match_any
 from router_core.types import ArchivedMessage, Scope
 
+_ENTRIES = (
+    "SELECT id, session_id, author, speaker, CAST(strftime('%s', created_at) AS INTEGER), words"
+    " FROM messages CROSS JOIN message_words ON message_words.rowid = id"
+)
+
 
 class Entry(NamedTuple):
     id: int
@@ -24,19 +29,34 @@ class ArchiveIndex:
 
     async def entries(self, after: int, *, scopes: Sequence[Scope], limit: int) -> list[Entry]:
         rows = await self._db.rows(
-            "SELECT id, session_id, author, speaker, CAST(strftime('%s', created_at) AS INTEGER),"
-            " words FROM messages CROSS JOIN message_words ON message_words.rowid = id"
-            f" WHERE id > ? AND scope IN ({marks(scopes)}) ORDER BY id LIMIT ?",
+            f"{_ENTRIES} WHERE id > ? AND scope IN ({marks(scopes)}) ORDER BY id LIMIT ?",
             (after, *scopes, limit),
         )
         return [Entry(*row) for row in rows]
 
-    async def last_ids(self) -> tuple[int, int]:
-        """Of a message and of a vector, in any scope."""
-        [(message, vector)] = await self._db.rows(
-            "SELECT (SELECT max(id) FROM messages), (SELECT max(id) FROM message_vectors)"
+    async def reworded_entries(self, after: int, *, scopes: Sequence[Scope]) -> list[Entry]:
+        """Of the messages whose text has changed since the rewording with this id."""
+        rows = await self._db.rows(
+            f"{_ENTRIES} WHERE id IN (SELECT message_id FROM rewordings WHERE rewordings.id > ?)"
+            f" AND +scope IN ({marks(scopes)})",
+            (after, *scopes),
         )
-        return message or 0, vector or 0
+        return [Entry(*row) for row in rows]
+
+    async def rewordings(self, after: int) -> list[tuple[int, int]]:
+        """The id of each later rewording, with its message's, in any scope."""
+        rows = await self._db.look_up(
+            "SELECT id, message_id FROM rewordings WHERE id > ? ORDER BY id", (after,)
+        )
+        return [(row[0], row[1]) for row in rows]
+
+    async def last_ids(self) -> tuple[int, int, int]:
+        """Of a message, a vector and a rewording, in any scope."""
+        [(message, vector, rewording)] = await self._db.rows(
+            "SELECT (SELECT max(id) FROM messages), (SELECT max(id) FROM message_vectors),"
+            " (SELECT max(id) FROM rewordings)"
+        )
+        return message or 0, vector or 0, rewording or 0
 
     async def postings(self, groups: Sequence[Collection[str]]) -> list[str]:
         """For each group of stems, the ids of the messages that have one, with spaces between.

@@ -1,16 +1,34 @@
 """Incoming updates, kept from before they are acknowledged until they are handled."""
 
 import json
+import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
-from router_core.store.database import ALONG_WITH_WRITES, AMONG, Database, Transaction, json_list
-from router_core.types import Ask
+from router_core.store.database import (
+    ALONG_WITH_WRITES,
+    AMONG,
+    Database,
+    Transaction,
+    json_list,
+    stamp,
+)
+from router_core.types import Ask, utc_now
 
-_COLUMNS = "id, payload, attempts, preview_id, turn_id, parts_sent, done_so_far"
+_COLUMNS = "id, payload, attempts, preview_id, turn_id, parts_sent, done_so_far, received_at"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What is kept of a handled message, to understand its edits."""
+
+    source: str
+    checksum: int | None
+    is_part: bool
 
 
 @dataclass
@@ -28,6 +46,10 @@ class Pending:
     is_replay: bool = False
     is_late: bool = False
     """It may have waited for us, here or at Telegram."""
+    received_at: datetime = field(default_factory=utc_now, compare=False)
+    person: str = ""
+    seen: Sequence[Seen] = ()
+    """That person's messages, which are recorded when it is done. Until then a replay is news."""
 
 
 class Inbox:
@@ -42,20 +64,20 @@ class Inbox:
         ]
         # One statement is its own transaction, and visits the database's thread only once.
         rows = await self._db.rows(
-            "INSERT OR IGNORE INTO inbox (payload, mark)"
-            " SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') AS wanted"
+            "INSERT OR IGNORE INTO inbox (received_at, payload, mark)"
+            " SELECT ?, json_extract(value, '$[0]'), json_extract(value, '$[1]') AS wanted"
             " FROM json_each(?)"
             " WHERE NOT EXISTS (SELECT 1 FROM handled_updates WHERE mark = wanted)"
             f" RETURNING {_COLUMNS}",
-            (json.dumps(marked),),
+            (stamp(utc_now()), json.dumps(marked)),
         )
-        added = {row["payload"]: Pending(**row) for row in rows}
+        added = {row["payload"]: _pending(row) for row in rows}
         return [added.pop(text, None) for _, text in updates]
 
     async def reopen(self) -> list[Pending]:
         """What the last run left unfinished, oldest first."""
         rows = await self._db.rows(f"SELECT {_COLUMNS} FROM inbox ORDER BY id")
-        return [Pending(**row, is_replay=True, is_late=True) for row in rows]
+        return [_pending(row, is_replay=True) for row in rows]
 
     async def resume(self, pending: Pending) -> None:
         """Makes a replay of one whose handling has failed, with what that had committed."""
@@ -81,7 +103,46 @@ class Inbox:
 
     async def done(self, *handled: Pending) -> None:
         ids = json_list(pending.id for pending in handled)
-        await self._db.write(f"DELETE FROM inbox WHERE id {AMONG}", (ids,))
+        records = [
+            (seen.source, pending.person, seen.checksum, pending.id, seen.is_part)
+            for pending in handled
+            for seen in pending.seen
+        ]
+        async with self._db.transaction() as tx:
+            await tx.execute(f"DELETE FROM inbox WHERE id {AMONG}", (ids,))
+            await tx.executemany(
+                "INSERT INTO chat_messages (source, person, checksum, inbox_id, is_part)"
+                " VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE"
+                " SET checksum = ?3, inbox_id = ?4, is_part = is_part OR ?5 WHERE inbox_id < ?4",
+                records,
+            )
+
+    async def seen(self, source: str) -> Seen | None:
+        rows = await self._db.look_up(
+            "SELECT checksum, is_part FROM chat_messages WHERE source = ?", (source,)
+        )
+        return next((Seen(source, checksum, bool(is_part)) for checksum, is_part in rows), None)
+
+    async def note_fact(self, source: str | None, person: str, fact_id: int | None) -> None:
+        """Record which fact a message stands for, whether it saved or only repeated it."""
+        if source:
+            await self._db.write(
+                "INSERT INTO chat_messages (source, person, fact_id) VALUES (?1, ?2, ?3)"
+                " ON CONFLICT DO UPDATE SET fact_id = ?3",
+                (source, person, fact_id),
+            )
+
+    async def fact_of(self, source: str | None) -> int | None:
+        rows = await self._db.look_up(
+            "SELECT fact_id FROM chat_messages WHERE source = ?", (source,)
+        )
+        return rows[0][0] if rows else None
+
+
+def _pending(row: sqlite3.Row, *, is_replay: bool = False) -> Pending:
+    columns = dict(row)
+    columns["received_at"] = datetime.fromisoformat(row["received_at"] or stamp(utc_now()))
+    return Pending(**columns, is_replay=is_replay, is_late=is_replay)
 
 
 async def note_question(tx: Transaction, ask: Ask) -> None:

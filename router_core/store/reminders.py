@@ -10,13 +10,12 @@ from zoneinfo import ZoneInfo
 from pydantic import TypeAdapter
 
 from router_core.reminders.recurrence import Repeat
-from router_core.store.database import Database, insert, marks, stamp
+from router_core.store.database import AMONG, Database, insert, json_list, marks, stamp
 from router_core.types import Place, Scope
 
 MAX_PER_PERSON = 100
 _KEPT_TO_SNOOZE = timedelta(days=7)
 _REPEAT_JSON = TypeAdapter(Repeat)
-_FROM_MESSAGE = "person = ? AND session_key = ? AND source = ? AND send_at NOT NULL"
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,22 @@ class Reminder:
     is_done: bool = False
     failures: int = 0
     refused_since: datetime | None = None
+    answer_source: str | None = None
+    """The message that gave its time, if that was an answer to "when?"."""
+    request: str = ""
+    """The words that this answer completed."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """How the delivery of a reminder stands."""
+
+    reminder: Reminder
+    send_at: datetime | None
+    sent_at: datetime | None
+    """What the clock showed when it was last sent."""
+    sent_due: datetime | None
+    """For when it was due then."""
 
 
 class ReminderStore:
@@ -44,18 +59,14 @@ class ReminderStore:
         self.watchers: set[asyncio.Event] = set()
         """Each is set when a reminder is added."""
 
-    async def add(self, new: Reminder) -> Reminder | None:
-        """None when the person has too many. One that is there already is not added again.
-
-        It replaces one from the same message.
-        """
+    async def add(self, new: Reminder, replacing: Sequence[Reminder] = ()) -> Reminder | None:
+        """None when the person has too many. One that is there already is not added again."""
         repeat = _REPEAT_JSON.dump_json(new.repeat).decode() if new.repeat else None
         same = (new.person, new.session_key, new.text, stamp(new.due), repeat)
         async with self._db.transaction() as tx:
             await tx.execute(
-                f"DELETE FROM reminders WHERE {_FROM_MESSAGE}"
-                " AND (text, due, repeat) IS NOT (?, ?, ?)",
-                (new.person, new.session_key, new.source, *same[2:]),
+                f"DELETE FROM reminders WHERE id {AMONG} AND (text, due, repeat) IS NOT (?, ?, ?)",
+                (json_list(each.id for each in replacing), *same[2:]),
             )
             [(count, number)] = await tx.execute_fetchall(
                 "SELECT count(*), max(id) FILTER (WHERE (session_key, text, due, repeat)"
@@ -71,7 +82,8 @@ class ReminderStore:
                 )
             if new.source:  # Also for one that was there: the newest message is the one to edit.
                 await tx.execute(
-                    "UPDATE reminders SET source = ? WHERE id = ?", (new.source, number)
+                    "UPDATE reminders SET source = ?, answer_source = ?, request = ? WHERE id = ?",
+                    (new.source, new.answer_source, new.request, number),
                 )
         for watcher in self.watchers:
             watcher.set()
@@ -86,10 +98,15 @@ class ReminderStore:
         found = await self._select(f"id = ? AND scope IN ({marks(scopes)})", (number, *scopes))
         return next(iter(found), None)
 
-    async def asked_in(self, place: Place, source: str | None) -> Reminder | None:
-        """The waiting one that this message set."""
-        found = await self._select(_FROM_MESSAGE, (place.person, place.session_key, source))
-        return next(iter(found), None)
+    async def asked_in(self, place: Place, source: str | None) -> list[Reminder]:
+        """Those that this message set, or gave the time for, even if they have arrived."""
+        if not source:
+            return []
+        # Earlier releases stored only the last part of a source, the message's number.
+        where = "scope = ?1 AND person = ?2 AND session_key = ?3"
+        where += " AND (source IN (?4, ?5) OR answer_source = ?4) ORDER BY id"
+        values = (place.scope, place.person, place.session_key, source, source.rpartition(":")[2])
+        return await self._select(where, values)
 
     async def remove(self, reminder: Reminder) -> None:
         await self._db.write("DELETE FROM reminders WHERE id = ?", (reminder.id,))
@@ -109,12 +126,41 @@ class ReminderStore:
 
     async def delivered(self, reminder: Reminder, now: datetime) -> None:
         """A repeating one moves to its next time after `now`, however many it has missed."""
-        repeat, now = reminder.repeat, max(now, reminder.due)
-        following = stamp(repeat.after(now, reminder.zone)) if repeat else None
+        repeat, since = reminder.repeat, max(now, reminder.due)
+        following = stamp(repeat.after(since, reminder.zone)) if repeat else None
         await self._db.write(
-            "UPDATE reminders SET due = ?, send_at = ?, failures = 0, refused_since = NULL"
-            " WHERE id = ?",
-            (following or stamp(now), following, reminder.id),
+            "UPDATE reminders SET due = ?, send_at = ?, sent_at = ?, sent_due = ?, failures = 0,"
+            " refused_since = NULL WHERE id = ?",
+            (following or stamp(since), following, stamp(now), stamp(reminder.due), reminder.id),
+        )
+
+    async def in_doubt(self, front_end: str, now: datetime) -> list[Delivery]:
+        """Those whose times a jump of the clock may have spoilt."""
+        rows = await self._db.rows(
+            "SELECT * FROM reminders WHERE session_key GLOB ? AND (sent_at > ? OR failures"
+            " OR (send_at NOT NULL AND due <= sent_at) OR (repeat NOT NULL AND sent_at IS NULL))",
+            (f"{front_end}:*", stamp(now)),
+        )
+        return [
+            Delivery(
+                _reminder(row),
+                send_at=_moment(row["send_at"]),
+                sent_at=_moment(row["sent_at"]),
+                sent_due=_moment(row["sent_due"]),
+            )
+            for row in rows
+        ]
+
+    async def reschedule(self, delivery: Delivery, due: datetime | None) -> None:
+        """None marks it as arrived. Nothing changes if it has been sent since it was read."""
+        await self._db.write(
+            "UPDATE reminders SET due = ifnull(?1, due), send_at = ?1, failures = 0"
+            " WHERE id = ?2 AND sent_at IS ?3",
+            (
+                due and stamp(due),
+                delivery.reminder.id,
+                delivery.sent_at and stamp(delivery.sent_at),
+            ),
         )
 
     async def failed(
@@ -128,7 +174,7 @@ class ReminderStore:
 
     async def prune(self, now: datetime) -> None:
         await self._db.write(
-            "DELETE FROM reminders WHERE send_at IS NULL AND due < ?",
+            "DELETE FROM reminders WHERE send_at IS NULL AND ifnull(sent_at, due) < ?",
             (stamp(now - _KEPT_TO_SNOOZE),),
         )
 
@@ -138,15 +184,27 @@ class ReminderStore:
 
 
 def _reminder(row: sqlite3.Row) -> Reminder:
+    # Delivery moves `due` on even for a one-off, which is how a restore sees that it has arrived.
+    due = row["due"] if row["send_at"] else row["sent_due"] or row["due"]
     return Reminder(
-        *(row["scope"], row["person"], row["session_key"], row["speaker"], row["language"]),
+        scope=row["scope"],
+        person=row["person"],
+        session_key=row["session_key"],
+        speaker=row["speaker"],
+        language=row["language"],
         zone=ZoneInfo(row["zone"]),
         text=row["text"],
-        due=datetime.fromisoformat(row["due"]),
+        due=datetime.fromisoformat(due),
         repeat=row["repeat"] and _REPEAT_JSON.validate_json(row["repeat"]),
         source=row["source"],
         id=row["id"],
         is_done=row["send_at"] is None,
         failures=row["failures"],
-        refused_since=row["refused_since"] and datetime.fromisoformat(row["refused_since"]),
+        refused_since=_moment(row["refused_since"]),
+        answer_source=row["answer_source"],
+        request=row["request"],
     )
+
+
+def _moment(stamped: str | None) -> datetime | None:
+    return datetime.fromisoformat(stamped) if stamped else None

@@ -84,7 +84,7 @@ async def test_failures_of_the_chat_and_of_the_store_are_outlived(app, monkeypat
     assert sent == ["⏰ tea"]
 
 
-async def test_a_chat_that_refuses_is_tried_rarely_and_given_up_after_a_week(app):
+async def test_a_chat_that_refuses_is_tried_rarely_and_gets_it_once_it_lets_us_back(app):
     async def refuse(_):
         raise Undeliverable
 
@@ -96,7 +96,10 @@ async def test_a_chat_that_refuses_is_tried_rarely_and_given_up_after_a_week(app
 
     await store.failed(kept, utc_now(), utc_now() - timedelta(days=7))
     async with delivering(app, refuse):
-        await until_stored(app, lambda waiting: not waiting)
+        [kept] = await until_stored(app, lambda waiting: waiting[0].failures == 3)
+    await store.failed(kept, utc_now(), kept.refused_since)
+    async with delivering(app) as sent:
+        await until(lambda: sent)
 
 
 async def test_the_store_keeps_one_of_a_kind_within_a_limit_and_prunes_what_arrived(app):

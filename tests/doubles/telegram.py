@@ -59,7 +59,7 @@ class FakeTelegram(LoopbackServer):
 
     def edit(self, message, text):
         if self._reaches_the_bot(edited := message | {"text": text}):
-            self.push(edited_message=edited | {"edit_date": int(time.time())})
+            self.push(edited_message=edited | {"edit_date": self._message(1, 1)["date"]})
 
     def file(self, data, **more):
         """What a message's `document`, `voice` or photo size holds."""

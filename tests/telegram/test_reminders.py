@@ -8,10 +8,13 @@ from tests.telegram.bot import ADMIN_ID, FRIEND_ID, GROUP_ID, OWNER_ID, running_
 
 
 @pytest.fixture
-def clock(monkeypatch):
-    """Sets the time at which reminders are made. They are delivered by the real one."""
+def clock(telegram, monkeypatch):
+    """Sets the date of messages. Reminders are delivered by the real clock."""
+    message = telegram._message
 
     def set_to(moment):
+        date = {"date": int(moment.timestamp())}
+        monkeypatch.setattr(telegram, "_message", lambda *ids: message(*ids) | date)
         monkeypatch.setattr("bot.commands.reminders.utc_now", lambda: moment)
 
     set_to(datetime(2100, 1, 13, 12, tzinfo=UTC))
@@ -108,6 +111,14 @@ async def test_in_a_group_only_the_author_or_an_admin_cancels(bot, telegram, clo
 
     await press(bot, telegram, OWNER_ID, message, "Cancel")
     assert message["text"] == f"Cancelled: User{ADMIN_ID}: dinner"
+
+
+async def test_those_who_write_as_the_group_cannot_cancel_each_others(bot, telegram, clock):
+    anonymous = {"sender_chat": {"id": GROUP_ID, "type": "supergroup", "title": "Home"}}
+    await telegram.ask(FRIEND_ID, "/remind at 18 dinner", GROUP_ID, **anonymous)
+    assert "Only its author" in await telegram.ask(
+        FRIEND_ID, "/reminder cancel 1", GROUP_ID, **anonymous
+    )
 
 
 async def test_it_arrives_and_can_be_snoozed(bot, telegram):

@@ -205,7 +205,7 @@ async def test_messages_outlast_a_locked_database_in_order(telegram, models, mon
 
 
 async def test_an_awaited_argument_is_still_one_after_a_failed_write(bot, telegram):
-    async def fail_once(_):
+    async def fail_once(*_):
         del bot.store.reminders.add
         raise StoreError("The disk is full.")
 

@@ -190,3 +190,11 @@ async def test_in_a_group_only_its_author_or_an_admin_cancels(app, tools):
         assert (await cancel.describe(which, ask)).startswith("Cancel the reminder: “Olga: tea”")
         await cancel.run(which, ask)
         assert await app.store.reminders.waiting(scopes=[group]) == []
+
+
+async def test_those_who_write_as_the_group_cannot_cancel_each_others_by_tool(app, tools):
+    group = chat_scope(-5)
+    anonymous = replace(ASK, place=Place("telegram", "-5", group, group, (group,)), is_admin=False)
+    await tools["set_reminder"].run({"when": "tomorrow at 9", "text": "tea"}, anonymous)
+    with pytest.raises(BadArguments, match="Somebody else"):
+        await tools["cancel_reminder"].run({"id": 1}, anonymous)

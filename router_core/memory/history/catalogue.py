@@ -43,16 +43,19 @@ class Catalogue:
 
     async def extend(self, entries: Sequence[Entry]) -> None:
         """If it is cancelled, it can be called again with the same entries."""
-        words = (word for entry in entries for word in entry.words.split())
-        while batch := set(islice(words, _WORDS_AT_ONCE)):
-            for word in batch:
-                self.lexicon.add(word, word)
-            await asyncio.sleep(0)
+        await self._learn_words(entries)
         rows = [self._row(entry, at) for at, entry in enumerate(entries, len(self))]
         start = len(self)
         self._set(np.hstack([self._table, np.array(rows, np.int64).T]))
         self.following[self.previous[start:]] = np.arange(start, len(self))
         self.following[0] = 0
+
+    async def reword(self, entries: Sequence[Entry]) -> None:
+        """Take in the new words of messages that are here already."""
+        await self._learn_words(entries)
+        for entry in entries:
+            self.length[self.positions(np.array([entry.id]))] = entry.words.count(" ") + 1
+        self._set(self._table)
 
     def positions(self, ids: NDArray[np.int64]) -> Indices:
         """Of those that are here."""
@@ -62,6 +65,13 @@ class Catalogue:
             found = np.searchsorted(self.ids, ids).clip(max=len(self) - 1)
             found = found[self.ids[found] == ids]
         return found[found > 0].astype(np.intp)
+
+    async def _learn_words(self, entries: Sequence[Entry]) -> None:
+        words = (word for entry in entries for word in entry.words.split())
+        while batch := set(islice(words, _WORDS_AT_ONCE)):
+            for word in batch:
+                self.lexicon.add(word, word)
+            await asyncio.sleep(0)
 
     def _set(self, table: NDArray[np.int64]) -> None:
         self._table = np.ascontiguousarray(table)

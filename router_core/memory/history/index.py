@@ -51,7 +51,7 @@ class HistoryIndex:
         self._embedder, self._model = embedder, embedder.model
         self._catalogue = Catalogue()
         self._sketches: Sketches | None = None
-        self._last_message = self._last_vector = 0
+        self._last_message = self._last_vector = self._last_rewording = 0
         self._lock = asyncio.Lock()
 
     @property
@@ -139,7 +139,11 @@ class HistoryIndex:
 
     async def _catch_up(self, dimensions: int | None) -> None:
         index, scopes = self._store.archive_index, self._scopes
-        last_message, last_vector = await index.last_ids()
+        last_message, last_vector, last_rewording = await index.last_ids()
+        if self._last_message and self._last_rewording < last_rewording:
+            reworded = await index.reworded_entries(self._last_rewording, scopes=scopes)
+            await self._catalogue.reword(reworded)
+        self._last_rewording = last_rewording
         while self._last_message < last_message:
             entries = await index.entries(self._last_message, scopes=scopes, limit=_PAGE)
             if entries:

@@ -47,7 +47,7 @@ class History:
         self._embedder = embedder
         self._calibration = calibration
         self._zone = zone
-        self._embedded_up_to = 0
+        self._embedded_up_to = self._last_rewording = 0
         self._indexes = HeldIndexes(lambda scopes: HistoryIndex(store, scopes, embedder))
 
     async def search(
@@ -87,6 +87,9 @@ class History:
         index, model = self._store.archive_index, self._embedder.model
         if not model:
             return 0
+        for rewording, message_id in await index.rewordings(self._last_rewording):
+            self._embedded_up_to = min(self._embedded_up_to, message_id - 1)
+            self._last_rewording = rewording
         messages = await index.without_vector(model, self._embedded_up_to, batch)
         texts = [f"{each.speaker}: {each.text}".removeprefix(": ") for each in messages]
         if not messages or (vectors := await self._embedder.documents(texts)) is None:

@@ -20,7 +20,7 @@ from router_core.tools.tool import (
     parameters,
     text_parameter,
 )
-from router_core.types import Ask, ToolSchema
+from router_core.types import Ask, ToolSchema, utc_now
 
 _MAX_TEXT = 1000
 _LISTED = 20
@@ -80,7 +80,10 @@ class _Reminders:
     async def add(self, arguments: Arguments, ask: Ask) -> str:
         if not (added := await self.store.add(await self._new(arguments, ask))):
             raise ToolFailed(f"Nothing was set: the user has {MAX_PER_PERSON} reminders already.")
-        return f"The reminder is set (id {added.id}): {worded(added)}."
+        result = f"The reminder is set (id {added.id}): {worded(added)}."
+        if added.due < utc_now():
+            result += " That time has passed since the user wrote, so it is being sent at once."
+        return result
 
     async def describe_cancelling(self, arguments: Arguments, ask: Ask) -> str:
         return proposal("cancel", await self._cancellable(arguments, ask), _language(ask))
@@ -99,11 +102,17 @@ class _Reminders:
         if isinstance(timing, Problem):
             now = Moment(ask.at.astimezone(zone), has_time=True)
             raise BadArguments(f'"{when}" {_PROBLEMS[timing]} (it is now {now}).')
-        speaker = ask.speaker[:40] if place.is_group else ""
-        # It has no source, or a second reminder from this message would replace the first.
         return Reminder(
-            *(place.scope, place.person, place.session_key, speaker, _language(ask), zone),
-            *(text, timing.due, timing.repeat),
+            scope=place.scope,
+            person=place.person,
+            session_key=place.session_key,
+            speaker=ask.speaker[:40] if place.is_group else "",
+            language=_language(ask),
+            zone=zone,
+            text=text,
+            due=timing.due,
+            repeat=timing.repeat,
+            source=ask.source,
         )
 
     async def _cancellable(self, arguments: Arguments, ask: Ask) -> Reminder:
@@ -111,7 +120,9 @@ class _Reminders:
         found = await self.store.get(number if 0 < number < _MAX_ID else 0, scopes=[place.scope])
         if not found or found.is_done:
             raise BadArguments(f"No reminder has id {number}: take an id from list_reminders.")
-        if place.is_group and found.person != place.person and not ask.is_admin:
+        # All who write as the group or as a channel have the group's name, so it proves nothing.
+        is_own = found.person == place.person != place.scope
+        if place.is_group and not (is_own or ask.is_admin):
             raise BadArguments("Somebody else set that reminder: only they or an admin can cancel.")
         return found
 
@@ -131,7 +142,7 @@ def _timing(when: str, now: datetime, zone: ZoneInfo) -> Timing | Problem:
 
 def _shortened(reminder: Reminder) -> Reminder:
     text = " ".join(reminder.text.split())
-    return replace(reminder, text=text[:_LISTED_CHARS] + "…" * (len(text) > _LISTED_CHARS))
+    return replace(reminder, text=f"{text[:_LISTED_CHARS]}…" if len(text) > _LISTED_CHARS else text)
 
 
 def _language(ask: Ask) -> str:
