@@ -66,6 +66,8 @@ async def unpair(hands_over: bool) -> int:
         print("The owner's memory goes to whoever is the owner next.")
     elif former != next_id:
         print("Their memory stays theirs, and they have it again if they pair again.")
+    if app.settings.guest_owner:
+        print("STRELKA_GUEST_OWNER names a user who acts as the next owner too: check it.")
     return 0
 
 

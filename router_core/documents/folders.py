@@ -69,7 +69,7 @@ class Watcher:
         # A link is not followed inside a folder, so one that was added by itself stays.
         inner = [each for each in items if _covers(path, each.path) and not _is_link(each.path)]
         for item in inner:
-            await store.remove(item, scopes=scopes)
+            await store.remove(item, scopes=scopes, for_good=False)
         return await store.watch(path, scope), [each.path for each in inner]
 
     async def covering(self, path: str, scope: Scope) -> Folder | None:

@@ -18,7 +18,7 @@ from router_core.memory.history.sketches import packed
 from router_core.memory.words import words
 from router_core.store import Store
 from router_core.store.passages import View
-from router_core.types import DocumentPassage, Recalled, Scope, utc_now
+from router_core.types import OWNER, DocumentPassage, Recalled, Scope, utc_now
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +107,8 @@ class Library:
     async def sync_folders(self) -> None:
         await self._store.sweep(utc_now())
         await self._measure_missing()
-        for folder in await self._store.folders(scopes=await self._store.folder_scopes()):
+        # Not a former owner's: they keep what was read, and get no new files from this machine.
+        for folder in await self._store.folders(scopes=[OWNER]):
             report = await self.watcher.sync(folder)
             for name, reason in report.skipped.items():
                 if (name, reason) in self._skipped:

@@ -25,6 +25,6 @@ def fit_head(window: Window, instructions: str, budget: Budget) -> Head:
     persona = shorten(f"{PERSONA}\n\n{instructions}".strip(), budget.persona_tokens, scale)
     anchors = within(window.anchors, memory_block, budget.anchor_tokens, scale)
     # The meta-coordinate, then the coordinates from the latest back.
-    wanted = sorted(window.summaries, key=lambda each: (each.is_meta, each.id), reverse=True)
+    wanted = sorted(window.summaries, key=lambda each: each.is_meta)[::-1]
     shown = within(wanted, summary_block, budget.summaries_tokens, scale)
     return Head(persona, anchors, tuple(each for each in window.summaries if each in shown))

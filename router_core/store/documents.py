@@ -17,6 +17,7 @@ from router_core.documents.values import (
     title_of,
 )
 from router_core.store.database import AMONG, Database, Transaction, json_list, marks, stamp
+from router_core.store.ledger import DocumentsRemoved, recorded
 from router_core.store.passages import PassageIndex, View
 from router_core.store.staging import DROP, Staging
 from router_core.types import Scope
@@ -168,22 +169,22 @@ class DocumentStore:
             (*view.scopes, f" {' '.join(words)} "),
         )
 
-    async def remove(self, item: Document | Folder, *, scopes: Sequence[Scope]) -> bool:
-        """Whether its bytes are gone yet from the database's files."""
-        if isinstance(item, Document):
-            return await self.remove_document(item.id, scopes=scopes)
-        own, values = f"= ? AND scope IN ({marks(scopes)})", (item.id, *scopes)
-        async with self._db.transaction() as tx:
-            await tx.execute(f"{DROP} WHERE folder_id {own}", values)
-            await tx.execute(f"DELETE FROM folders WHERE id {own}", values)
-        await self._staging.purge()
-        return await self._staging.scrub()
+    async def remove(
+        self, item: Document | Folder, *, scopes: Sequence[Scope], for_good: bool = True
+    ) -> bool:
+        """Whether its bytes are gone yet from the database's files.
 
-    async def remove_document(self, document_id: int, *, scopes: Sequence[Scope]) -> bool:
-        """Whether its bytes are gone yet from the database's files."""
-        await self._db.write(
-            f"{DROP} WHERE id = ? AND scope IN ({marks(scopes)})", (document_id, *scopes)
-        )
+        Unless it is removed `for_good`, a restore brings it back.
+        """
+        is_folder = isinstance(item, Folder)
+        own = f"{'folder_id' if is_folder else 'id'} = ? AND scope IN ({marks(scopes)})"
+        values = (item.id, *scopes)
+        keys = tuple((each.id, each.digest) for each in await self._select(own, values))
+        is_own_folder = isinstance(item, Folder) and item.scope in scopes
+        act = DocumentsRemoved(keys, item.id if is_own_folder else None)
+        async with recorded(self._db, act) if for_good else self._db.transaction() as tx:
+            await tx.execute(f"{DROP} WHERE {own}", values)
+            await tx.execute("DELETE FROM folders WHERE id = ?", (act.folder_id,))
         await self._staging.purge()
         return await self._staging.scrub()
 
@@ -203,9 +204,6 @@ class DocumentStore:
             "INSERT OR IGNORE INTO folders (scope, path) VALUES (?, ?)", (scope, path)
         )
         return next(each for each in await self.folders(scopes=[scope]) if each.path == path)
-
-    async def folder_scopes(self) -> list[Scope]:
-        return [row[0] for row in await self._db.rows("SELECT DISTINCT scope FROM folders")]
 
     async def folders(self, *, scopes: Sequence[Scope]) -> list[Folder]:
         rows = await self._db.rows(

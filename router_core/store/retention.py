@@ -3,35 +3,15 @@
 import json
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from router_core.store.database import AMONG, Database, Transaction, json_list, stamp
+from router_core.store.erasure import delete_corrections
 from router_core.store.staging import DROP, Staging
+from router_core.store.windows import withdraw_summaries
 from router_core.types import utc_now
 
 _BATCH = 200  # short transactions, so that turns go on in between
 _UNSCRUBBED = "retention_unscrubbed"
-_RETOLD_UNTIL = "retention_retold_until"
-
-
-class Retelling(NamedTuple):
-    id: int
-    at: str
-    is_coordinate: bool
-    """It covers the turns since the coordinate before it, and has the time of the last of them."""
-
-
-def retelling_expired(
-    summaries: Sequence[Retelling], last_expired: str, retold_until: str
-) -> tuple[list[int], str]:
-    """Which of a session's summaries must go, and where the deleted coordinates end.
-
-    `retold_until` is that end from before: the rest of their turns is in no later coordinate.
-    """
-    if retold_until < last_expired:
-        ends = (each.at for each in summaries if each.is_coordinate and each.at >= last_expired)
-        retold_until = min(ends, default=last_expired)
-    return [s.id for s in summaries if not s.is_coordinate or s.at <= retold_until], retold_until
 
 
 class Retention:
@@ -51,7 +31,7 @@ class Retention:
             cutoff,
         )
         await self._delete_rows("tool_calls", "NOT reaches_outside AND created_at < ?", cutoff)
-        deleted, after = await self._delete_summaries(cutoff), 0
+        deleted = after = 0
         while rows := await self._db.rows(
             "SELECT id FROM messages WHERE id > ? AND created_at < ? ORDER BY id LIMIT ?",
             (after, cutoff, _BATCH),
@@ -83,45 +63,11 @@ class Retention:
                 await tx.execute(f"DELETE FROM {table} WHERE {where} AND id {AMONG}", (cutoff, ids))
                 await _put(tx, _UNSCRUBBED, True)
 
-    async def _delete_summaries(self, cutoff: str) -> int:
-        sessions = await self._db.rows(
-            "SELECT session_id, max(created_at) FROM messages WHERE author != 'summary'"
-            " AND created_at < ? GROUP BY session_id HAVING EXISTS (SELECT 1 FROM messages other"
-            " WHERE other.session_id = messages.session_id AND other.author = 'summary')",
-            (cutoff,),
-        )
-        stored = await self._db.rows("SELECT value FROM state WHERE key = ?", (_RETOLD_UNTIL,))
-        ends: dict[str, str] = json.loads(stored[0][0]) if stored else {}
-        deleted, waiting = 0, {str(session_id) for session_id, _ in sessions}
-        ends = {key: end for key, end in ends.items() if end >= cutoff or key in waiting}
-        for session_id, last_expired in sessions:
-            async with self._db.transaction() as tx:
-                ids, ends[str(session_id)] = retelling_expired(
-                    await _summaries_of(tx, session_id), last_expired, ends.get(str(session_id), "")
-                )
-                deleted += await _delete_messages(tx, ids)
-                await _put(tx, _RETOLD_UNTIL, ends)
-        return deleted
-
-
-async def _summaries_of(tx: Transaction, session_id: int) -> list[Retelling]:
-    rows = await tx.execute_fetchall(
-        "SELECT id, created_at, is_meta IS NOT 1 AND created_at IN"
-        " (SELECT created_at FROM messages WHERE session_id = ?1 AND author = 'assistant')"
-        " FROM messages LEFT JOIN summaries ON message_id = id"
-        " WHERE messages.session_id = ?1 AND author = 'summary'",
-        (session_id,),
-    )
-    return [Retelling(*row) for row in rows]
-
 
 async def _delete_messages(tx: Transaction, ids: Sequence[int]) -> int:
     among = (json_list(ids),)
-    await tx.execute(
-        "DELETE FROM corrections WHERE text IN"
-        f" (SELECT substr(text, 1, 1000) FROM messages WHERE id {AMONG})",
-        among,
-    )
+    await delete_corrections(tx, json_list(ids))
+    await withdraw_summaries(tx, json_list(ids))
     # With a longer period, their file can be imported again. What was forgotten stays out.
     await tx.execute(
         f"UPDATE messages SET import_key = NULL WHERE id {AMONG}"

@@ -91,9 +91,9 @@ class SessionStore:
         await self._db.write("UPDATE sessions SET pinned_role = ? WHERE id = ?", (role, session.id))
 
     async def prune(self, idle_since: datetime, now: datetime) -> int:
-        """Close idle sessions and delete their roles, windows and traces. Messages stay."""
+        """Close idle sessions and delete their roles, windows and traces. What was sent stays."""
         async with self._db.transaction() as tx:
-            for table in ("turns", "summaries", "images"):
+            for table in ("turns", "summaries"):
                 await tx.execute(
                     f"DELETE FROM {table}"
                     " WHERE session_id IN (SELECT id FROM sessions WHERE last_active_at < ?)",

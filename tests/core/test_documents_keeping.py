@@ -67,10 +67,11 @@ async def test_a_replaced_attachment_stays_and_the_same_file_is_stored_once(app)
     assert await quoted(app, "Show a.yml") == "New" and await names(app) == ["a.yml"] * 2
 
 
-async def test_a_document_is_removed_by_its_id_within_its_scopes(app):
+async def test_a_document_is_removed_only_within_its_scopes(app):
     await send(app, "a.yml", "Old")
+    [document] = await app.store.documents.loose(scopes=[OWNER])
     for scope, left in ((CHAT, ["a.yml"]), (OWNER, [])):
-        await app.store.documents.remove_document(1, scopes=[scope])
+        await app.store.documents.remove(document, scopes=[scope])
         assert await names(app) == left
 
 

@@ -176,3 +176,20 @@ async def test_it_applies_to_the_backup_from_before_an_upgrade():
 
     await restore(file)
     assert b"Gyumri" not in stored_bytes(app)
+
+
+async def test_a_removed_document_stays_removed(tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    (folder / "locker.txt").write_text(SECRET)
+    (loose := tmp_path / "wombats.txt").write_text("I keep wombats.")
+    for path in (folder, loose):
+        await strelka("docs", "add", path)
+    async with opened() as app:
+        file = await backup(app)
+    for name in (folder, loose.name):
+        assert (await strelka("docs", "remove", name)).status == 0
+
+    await restore(file)
+    assert b"yzzyq" not in stored_bytes(app) and b"keep wombats" not in stored_bytes(app)
+    async with opened() as app:
+        assert await app.store.documents.listed(scopes=[OWNER]) == []

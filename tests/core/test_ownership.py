@@ -105,3 +105,17 @@ async def test_the_first_owner_gets_what_the_terminal_stored_before(app, models)
     await app.memory.remember(NewFact(LOCKER, OWNER))
     await app.store.ownership.pair(NEXT)
     assert await app.store.facts.count(scopes=[OWNER]) == 1
+
+
+async def test_a_former_owner_gets_no_new_files_from_a_watched_folder(app, tmp_path):
+    await app.store.ownership.pair(FORMER)
+    (folder := tmp_path / "notes").mkdir()
+    (folder / "old.txt").write_text("The gate is green.")
+    await strelka("docs", "add", folder)
+    await strelka("unpair")
+
+    (folder / "new.txt").write_text(LOCKER)
+    await app.library.sync_folders()
+
+    [kept] = await app.store.documents.folders(scopes=[user_scope(FORMER)])
+    assert kept.files == 1

@@ -69,9 +69,12 @@ async def test_a_summary_goes_with_the_first_message_that_it_retells(app, models
         models.script("Paris.")
         await turn_of(app, EVERYDAY, at=moment)
     session = await app.store.sessions.find(HOME)
+    windows = app.store.windows
+    turns = await windows.exchanges(session)
+    await windows.drop(turns)
+    await windows.add_coordinate(session, turns[:3], "50 to 30")
+    await windows.add_coordinate(session, turns[3:], "20 to 10")
     async with app.store.db.transaction() as tx:
-        await add_summary(tx, session, "50 to 30", moments[2], is_meta=False)
-        await add_summary(tx, session, "20 to 10", moments[4], is_meta=False)
         await add_summary(tx, session, "everything", utc_now(), is_meta=True)
 
     left = []
@@ -79,6 +82,7 @@ async def test_a_summary_goes_with_the_first_message_that_it_retells(app, models
         await app.store.retention.delete_before(ago(days))
         left.append([each.text for each in await app.store.windows.summaries(session)])
     assert left == [["everything", "50 to 30", "20 to 10"], *[["20 to 10"]] * 3, []]
+    assert [each.turn_id for each in await windows.to_summarise(session)] == [turns[4].turn_id]
 
 
 async def test_only_the_calls_that_reached_outside_stay_in_the_audit_log(a_month, app):
