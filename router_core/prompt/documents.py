@@ -28,7 +28,8 @@ _ENGLISH = _Wording(
     only_parts="You see only parts of {partly} of {total} {units} of [{name}].",
     nothing="You see nothing of {names}.",
     admit="If the question is about the whole file (a total, a count, the largest, a summary), "
-    "begin by saying that you saw only a part, and give no figure for the whole.",
+    "or its answer is not here, begin by saying that you saw only a part, and give no figure "
+    "for the whole.",
     units={"rows": "rows", "pages": "pages", "lines": "lines"},
 )
 _RUSSIAN = _Wording(
@@ -36,8 +37,8 @@ _RUSSIAN = _Wording(
     some="Тебе видно только {whole} из {total} {units} файла [{name}].",
     only_parts="Тебе видны только отрывки {partly} из {total} {units} файла [{name}].",
     nothing="Тебе совсем не видно: {names}.",
-    admit="Если вопрос обо всём файле (сумма, количество, наибольшее, пересказ), сначала скажи, "
-    "что видна только часть, и не называй итог для всего файла.",
+    admit="Если вопрос обо всём файле (сумма, количество, наибольшее, пересказ) или ответа здесь "
+    "нет, сначала скажи, что видна только часть, и не называй итог для всего файла.",
     units={"rows": "строк", "pages": "страниц", "lines": "строк"},
 )
 

@@ -147,6 +147,15 @@ async def test_a_table_in_a_text_keeps_its_header(app, models, store_file, name,
     assert excerpt.total - excerpt.whole == 600 - len(rows_in(asked(models)))
 
 
+async def test_a_row_that_is_asked_for_comes_with_its_header(app, models, store_file):
+    await store_file(
+        "a.csv", saved([HEADER, *SALES[:400], ["r0x", "Rake", "1665.50"], *SALES[400:]])
+    )
+    await turn_of(app, "Which item has the amount 1665.50?")
+    [found] = [part for part in excerpts_with_rows(asked(models)) if "Rake" in part]
+    assert found.startswith("code,item,amount")
+
+
 async def test_word_tables_that_were_stored_as_one_are_told_apart(app, models):
     models.script("Some of it.")
     await send(app, "a.docx", docx([["x", "y"], ["1", "2"], ["3", "4"], HEADER, *SALES]))
