@@ -118,7 +118,8 @@ async def _export(ollama: str, facts: int, messages: int) -> dict[str, float]:
                     await asyncio.sleep(0.5)
             signals.write(b"stop\n")
             cost: dict[str, float] = json.loads(await results.readline())
-            return cost | json.loads(await results.readline()) | {"turn": 1000 * max(turns)}
+            cost |= json.loads(await results.readline())
+            return cost | {"turn": 1000 * max(turns)}
 
 
 async def _add_messages(app: App, count: int) -> None:
