@@ -8,6 +8,7 @@ from contextlib import nullcontext, suppress
 from datetime import timedelta
 from functools import partial
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from aiogram.exceptions import TelegramAPIError, TelegramUnauthorizedError
 
@@ -48,6 +49,7 @@ class Desk:
         self._menus = menus
         self._rate, self._tries = RateLimit(app.settings.rate_limit), Tries(app.store.inbox)
         self._door, self._order = KeyedLocks(), KeyedLocks()
+        self._last_question = WeakValueDictionary[tuple[str, str], Bundle]()
         self._asides: set[asyncio.Task[None]] = set()
 
     async def handle(self, incoming: Incoming, pending: Pending, edit: Edit | None = None) -> None:
@@ -85,6 +87,10 @@ class Desk:
             if self._rate.should_warn(place.person):
                 limit = self._app.settings.rate_limit
                 await self._tell(incoming, "chat.too_fast", place, limit=limit)
+            return
+        if queues and not incoming.is_command:
+            self._last_question[place.session_key, place.person] = bundle
+        elif is_late and _is_a_stop(incoming) and self._stop_waiting_question(place):
             return
         if edit is Edit.LATEST:
             self._responder.stop_answering(incoming, place)
@@ -130,6 +136,14 @@ class Desk:
             await store.db.until_writable(_PROBE_SECONDS)
             await store.inbox.resume(bundle.pendings[0])
         return await work()
+
+    def _stop_waiting_question(self, place: Place) -> bool:
+        """A late /stop means the sender's last question, and not the one being answered now."""
+        meant = self._last_question.get((place.session_key, place.person))
+        if meant is None or meant.is_being_answered or meant.handled.is_set():
+            return False
+        meant.is_stopped = True
+        return True
 
     def _attend_to_a_held_chat(self, incoming: Incoming, place: Place, queues: bool) -> None:
         """Its earlier message waits for a button or for Ollama, which may take minutes."""

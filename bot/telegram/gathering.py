@@ -33,6 +33,8 @@ class Bundle:
     grew: asyncio.Event = field(default_factory=asyncio.Event)
     is_closed: bool = False
     is_being_answered: bool = False
+    is_stopped: bool = False
+    """A /stop in the same backlog came before its answer began."""
     handled: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def answer(self, work: Work) -> None:

@@ -122,6 +122,11 @@ class Responder:
             async with uncharged(self.app.store.inbox, live.pending):
                 await self.warm_up.hold(ask.place)
             self.outbox.note_held(live.to)
+        if bundle.is_stopped:
+            store = self.app.store
+            await store.archive.keep_question(await store.sessions.open(ask.place, ask.at), ask)
+            await live.tell(Reply(live.call.say("chat.stopped")))
+            return
         key, message = ask.place.session_key, bundle.parts[-1].message
         self._answering[key] = message.message_id if message else None
         bundle.is_being_answered = True

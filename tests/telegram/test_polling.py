@@ -128,6 +128,18 @@ async def test_a_backlog_is_answered_in_order_and_at_a_pace(telegram, models):
     )
 
 
+async def test_a_stop_in_a_backlog_stops_the_question_before_it(telegram, models):
+    models.script("Paris.", "Oslo.")
+    hours_ago = int(time.time()) - 5 * 3600
+    for minute, text in enumerate([EVERYDAY, "And of Italy?", "/stop", "And of Norway?"]):
+        telegram.send(OWNER_ID, text, date=hours_ago + 60 * minute)
+
+    async with running_bot(telegram) as app:
+        await settled(app, telegram)
+
+    assert telegram.texts(OWNER_ID) == ["Paris.", "Stopped.", "Oslo."]
+
+
 async def test_the_bot_waits_for_telegram_and_for_ollama(telegram, models, monkeypatch):
     monkeypatch.setattr(service, "_RETRY_SECONDS", 0.01)
     monkeypatch.setattr(warm_up, "_RETRY_SECONDS", 0.01)
