@@ -111,10 +111,20 @@ class SessionStore:
             return closed.rowcount
 
     async def count_open(self) -> int:
-        rows = await self._db.look_up("SELECT count(*) FROM sessions WHERE closed_at IS NULL")
-        return int(rows[0][0])
+        return await self._count("closed_at IS NULL")
 
     async def count_stored(self) -> int:
         """Closed ones too. An import's, which only holds its messages, is no conversation."""
-        rows = await self._db.look_up("SELECT count(*) FROM sessions WHERE key NOT LIKE 'import:%'")
+        return await self._count("key NOT LIKE 'import:%'")
+
+    async def _count(self, condition: str) -> int:
+        """A RAMBA session is offered in two front ends, and is one until both have gone on."""
+        rows = await self._db.look_up(
+            f"SELECT count(*) FROM sessions s WHERE {condition} AND ("
+            " EXISTS (SELECT 1 FROM messages WHERE session_id = s.id) OR NOT EXISTS ("
+            f"  SELECT 1 FROM sessions WHERE {condition} AND id != s.id"
+            "  AND key IN ('http' || substr(s.key, instr(s.key, ':')),"
+            "   'terminal' || substr(s.key, instr(s.key, ':'))) AND created_at = s.created_at"
+            "  AND (id < s.id OR EXISTS (SELECT 1 FROM messages WHERE session_id = sessions.id))))"
+        )
         return int(rows[0][0])

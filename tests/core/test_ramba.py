@@ -67,6 +67,17 @@ def fact_of(**row):
     return read_fact(cells, OWNER), cells.mended
 
 
+async def test_a_session_counts_once_until_both_front_ends_continue_it(app, models):
+    await import_ramba(ramba(session(ASKED, ANSWERED)), share=False)
+    sessions = app.store.sessions
+    counts = [(await sessions.count_open(), await sessions.count_stored())]
+    for place in (TERMINAL, HTTP):
+        models.script("Replace the disk.")
+        await turn_of(app, "What next?", place)
+        counts.append((await sessions.count_open(), await sessions.count_stored()))
+    assert counts == [(1, 1), (1, 1), (2, 2)]
+
+
 async def test_a_database_arrives_without_ollama_and_its_damaged_rows_are_named(
     app, models, configure
 ):
