@@ -84,9 +84,9 @@ SCHEDULE: dict[Job, timedelta] = {
     warm_searches: timedelta(hours=1),
     consolidate_facts: timedelta(hours=6),
     adapt_router: timedelta(minutes=30),
+    back_up_if_due: timedelta(minutes=5),
 }
 UNATTENDED: dict[Job, timedelta] = {
-    back_up_if_due: timedelta(minutes=5),
     apply_retention: timedelta(hours=1),
     trim_heap: timedelta(minutes=1),
 }
@@ -113,7 +113,7 @@ async def running_jobs(
             if name not in app.troubles:
                 log.error("%s", error)
             # The alerts look at the database and the servers for themselves.
-            if job in UNATTENDED:
+            if job in UNATTENDED or job is back_up_if_due:
                 app.troubles[name] = Trouble(name, detail=str(error))
         except asyncio.CancelledError:
             pass  # shutting down, which APScheduler would log as a crash

@@ -70,8 +70,14 @@ async def test_jobs_keep_running_on_their_schedule(app, monkeypatch, caplog):
     assert await app.store.sessions.count_open() == 0
 
 
+async def test_a_terminal_chat_makes_backups_too(app):
+    await app.memory.remember(NewFact("The NAS is at 10.0.0.7", OWNER))
+    async with running_jobs(app):
+        assert await until(app.store.backups.latest)
+
+
 async def test_a_backup_that_fails_is_a_trouble_until_it_works(app, models, monkeypatch):
-    monkeypatch.setitem(jobs.UNATTENDED, jobs.back_up_if_due, timedelta(seconds=0.02))
+    monkeypatch.setitem(jobs.SCHEDULE, jobs.back_up_if_due, timedelta(seconds=0.02))
     await app.memory.remember(NewFact("The NAS is at 10.0.0.7", OWNER))
     app.settings.backups_dir.write_text("in the way")
     async with running_jobs(app, unattended=True):
