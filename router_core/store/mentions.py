@@ -46,6 +46,7 @@ class FilePassage:
     """The file's, as is `name`."""
     name: str
     text: str
+    """With the heading and the table's header that a prompt shows above it."""
     is_from_disk: bool
     """It mirrors a file on the server, and was not sent in a chat."""
 
@@ -78,8 +79,8 @@ class MentionStore:
     async def postings(self, index: str, groups: Sequence[Collection[str]]) -> list[list[int]]:
         """For each group of stems, the rows of a word index that have one. Of every scope."""
         rows = await self._db.rows(
-            f"SELECT (SELECT group_concat(rowid, ' ') FROM {index} WHERE words MATCH wanted.value)"
-            " FROM json_each(?) wanted ORDER BY key",
+            f"SELECT (SELECT group_concat(rowid, ' ') FROM {index}"
+            f" WHERE {index} MATCH wanted.value) FROM json_each(?) wanted ORDER BY key",
             (json_list(map(match_any, groups)),),
         )
         return [[*map(int, (ids or "").split())] for (ids,) in rows]
@@ -122,7 +123,9 @@ class MentionStore:
     async def _passages(self, where: str, values: list[object], reach: Reach) -> list[FilePassage]:
         within, scopes = reach.documents()
         rows = await self._db.rows(
-            "SELECT passages.id, digest, name, text, folder_id NOT NULL OR path != ''"
+            "SELECT passages.id, digest, name,"
+            " trim(heading || char(10) || header || char(10) || text, char(10)),"
+            " folder_id NOT NULL OR path != ''"
             f" FROM {_PASSAGES} WHERE {where} AND {within} ORDER BY passages.id",
             [*values, *scopes],
         )

@@ -136,6 +136,7 @@ def _bring_up_to_date(
         if replaced:
             with reading(replaced) as later:
                 _carry_numbers(later, db)
+                _carry_inbox(later, db)
                 if "reminders" in tables & tables_of(later):
                     _carry_deliveries(later, db)
         if "reminders" in tables:
@@ -153,6 +154,14 @@ def _carry_numbers(later: sqlite3.Connection, db: sqlite3.Connection) -> None:
         raise_it = "UPDATE sqlite_sequence SET seq = max(seq, ?2) WHERE name = ?1"
         if name in tables and not db.execute(raise_it, (name, last)).rowcount:
             db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, last))
+
+
+def _carry_inbox(later: sqlite3.Connection, db: sqlite3.Connection) -> None:
+    """Telegram will not send these messages again. One that has called a tool is not run twice."""
+    query = "SELECT payload FROM inbox"
+    if "handled_updates" in tables_of(later):  # older formats do not link calls to messages
+        query += " WHERE NOT EXISTS (SELECT 1 FROM tool_calls WHERE inbox_id = inbox.id)"
+    db.executemany("INSERT INTO inbox (payload) VALUES (?)", later.execute(f"{query} ORDER BY id"))
 
 
 def _carry_deliveries(later: sqlite3.Connection, db: sqlite3.Connection) -> None:

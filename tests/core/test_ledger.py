@@ -193,3 +193,14 @@ async def test_a_removed_document_stays_removed(tmp_path):
     assert b"yzzyq" not in stored_bytes(app) and b"keep wombats" not in stored_bytes(app)
     async with opened() as app:
         assert await app.store.documents.listed(scopes=[OWNER]) == []
+
+
+async def test_messages_that_still_wait_for_an_answer_are_carried_over():
+    async with opened() as app:
+        [answered] = await app.store.inbox.add([(1, '{"update_id": 1}')])
+        file = await backup(app)
+        await app.store.inbox.done(answered)
+        await app.store.inbox.add([(2, '{"update_id": 2}')])
+    await restore(file)
+    async with opened() as app:
+        assert await texts(app, "inbox", "payload") == ['{"update_id": 2}']

@@ -143,11 +143,12 @@ async def test_what_was_handled_since_the_backup_is_not_done_again(live):
     due = now - timedelta(hours=1)
     sent = Reminder(OWNER, OWNER, "telegram:1", "", "en", ZoneInfo("UTC"), "sent", due)
     async with open_store(live) as store:
-        await store.inbox.add([(1, '{"update_id": 1}')])
+        [handled] = await store.inbox.add([(1, '{"update_id": 1}')])
         sent = await store.reminders.add(sent)
         await store.reminders.add(replace(sent, text="missed"))
         file = await backups.manual(None, now)
         await store.reminders.delivered(sent, now)
+        await store.inbox.done(handled)
         lost = await store.reminders.add(replace(sent, text="lost"))
 
     assert (await restore(file, backups, now)).overdue_reminders == 1
