@@ -158,7 +158,7 @@ class _WithoutEscapes(ast.NodeTransformer):
         if ast.unparse(node.func) == "re.escape":
             return ast.Constant("name")
         if ast.unparse(node).startswith("map(re.escape,"):
-            return ast.Constant(("two", "names"))
+            return ast.Tuple([ast.Constant("two"), ast.Constant("names")], ast.Load())
         return self.generic_visit(node)
 
 

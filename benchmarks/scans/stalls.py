@@ -53,7 +53,8 @@ class World:
         is_busy = True
         while is_busy:
             await asyncio.sleep(0.02)
-            is_busy = self.telegram.updates or await self.app.store.db.rows("SELECT 1 FROM inbox")
+            updates = self.telegram.updates
+            is_busy = bool(updates or await self.app.store.db.rows("SELECT 1 FROM inbox"))
 
     async def by_http(self, text: str) -> None:
         await self._post("/chat", {"message": text, "session_id": "stalls"})
