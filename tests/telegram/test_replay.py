@@ -214,3 +214,19 @@ async def test_an_awaited_argument_is_still_one_after_a_failed_write(bot, telegr
     telegram.send(OWNER_ID, "tomorrow at 5pm")
     await settled(bot, telegram)
     assert telegram.texts(OWNER_ID)[-1].startswith("I will remind you")
+
+
+async def test_an_edit_that_a_crash_cut_short_is_applied_once_and_answered(telegram, models):
+    message = telegram.send(OWNER_ID, "/remember I keep bees")
+    await restart(telegram)
+    telegram.stalls["sendMessage"] = 1
+    async with crashing(telegram):
+        telegram.edit(message, "/remember I keep goats")
+        await until(lambda: not telegram.stalls["sendMessage"])
+    async with running_bot(telegram) as app:
+        await settled(app, telegram)
+        assert [row[0] for row in await app.store.db.rows("SELECT fact FROM facts")] == [
+            "I keep goats"
+        ]
+        assert len(await app.store.db.rows("SELECT 1 FROM fact_versions")) == 1
+    assert "#1 I keep goats" in telegram.texts(OWNER_ID)[-1]
