@@ -1,5 +1,6 @@
 """Reads and writes JSON bodies, within limits."""
 
+import asyncio
 import json
 from typing import Annotated, Any, TypeVar
 
@@ -16,6 +17,8 @@ MAX_MESSAGE_CHARS = 1_000_000
 MAX_VALUES = 200_000
 """A short value takes far more memory than its bytes."""
 
+_PARSED_ON_THE_LOOP = 2**14
+"""A longer body is read in a thread, so that it holds up nobody else."""
 _TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} deep. Flatten it."
 
 
@@ -59,7 +62,14 @@ def json_reply(
 
 async def read_body(request: web.Request, shape: type[B]) -> B:
     """Whatever its Content-Type says, since `curl -d` calls everything a form."""
-    value = _parsed(await _bytes(request))
+    data = await _bytes(request)
+    if len(data) > _PARSED_ON_THE_LOOP:
+        return await asyncio.to_thread(_validated, data, shape)
+    return _validated(data, shape)
+
+
+def _validated(data: bytes, shape: type[B]) -> B:
+    value = _parsed(data)
     if not isinstance(value, dict):
         raise bad_request("The body must be a JSON object, in {braces}.")
     try:

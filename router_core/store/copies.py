@@ -7,10 +7,10 @@ its scope and of the lengths of its words, into which no letter or digit goes.
 import asyncio
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from router_core.store.database import Database, Transaction, json_list
 from router_core.types import Author, Scope
@@ -48,8 +48,6 @@ class Copy(NamedTuple):
 
 
 class Fate(Enum):
-    KEPT = "kept"
-    """Or it was never seen."""
     FORGOTTEN = "forgotten"
     """It is still in the archive, hidden from every model."""
     ERASED = "erased"
@@ -72,28 +70,23 @@ class CopyStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def fates(self, exchanges: Sequence[Copy], *, scope: Scope) -> list[Fate]:
+    async def fates(self, exchanges: Sequence[Copy], *, scope: Scope) -> dict[Copy, Fate]:
+        """Of those that were forgotten or erased."""
         if not exchanges:
-            return []
-        shapes = await asyncio.to_thread(lambda: [shapes_of(each, scope) for each in exchanges])
-        questions = json_list({question for question, _ in shapes} - {_EMPTY})
-        answers = json_list({answer for _, answer in shapes} - {_EMPTY})
+            return {}
+        shapes = await asyncio.to_thread(
+            lambda: {each: shapes_of(each, scope) for each in exchanges}
+        )
+        questions = json_list({question for question, _ in shapes.values()} - {_EMPTY})
+        answers = json_list({answer for _, answer in shapes.values()} - {_EMPTY})
         rows = await self._db.rows_of_each((_ERASED, (questions, answers)), (_FORGOTTEN, (scope,)))
-        erased, forgotten = map(_ShapeSet, rows)
-        suspects: dict[int, Fate] = {}
-        for at, exchange in enumerate(exchanges):
-            if erased.holds(exchange, shapes[at]):
-                suspects[at] = Fate.ERASED
-            elif forgotten.holds(exchange, shapes[at]):
-                suspects[at] = Fate.FORGOTTEN
+        suspects = await asyncio.to_thread(_suspects, shapes, *rows) if any(rows) else {}
+        if not suspects:
+            return {}
         # What has only the same shape, or was said again since, is in the archive word for word.
-        kept = await self._kept({shapes[at] for at in suspects})
-        for at in list(suspects):
-            (question, answer), stored = exchanges[at], kept[shapes[at]]
-            has_answer = any(is_copy_of_answer(answer, each) for each in stored[Author.ASSISTANT])
-            if question in stored[Author.PERSON] and (has_answer or not answer):
-                del suspects[at]
-        return [suspects.get(at, Fate.KEPT) for at in range(len(exchanges))]
+        kept = await self._db.rows(_KEPT, (json_list({shapes[each] for each in suspects}),))
+        stored = await asyncio.to_thread(_stored_among, shapes, suspects, kept)
+        return {each: fate for each, fate in suspects.items() if each not in stored}
 
     async def keep_out(self, exchange: Copy, *, scope: Scope) -> None:
         """For an exchange that is not in the archive, and must not get there with a copy."""
@@ -116,14 +109,6 @@ class CopyStore:
                 copies = await asyncio.to_thread(_paired, list(map(_Stored._make, rows)))
                 await tx.executemany("INSERT INTO copies VALUES (?, ?, ?)", copies)
 
-    async def _kept(self, shapes: set[Shapes]) -> dict[Shapes, dict[str, set[str]]]:
-        """The texts that have these shapes and are not forgotten, by their authors."""
-        kept = defaultdict[Shapes, dict[str, set[str]]](lambda: defaultdict(set))
-        if shapes:
-            for question, answer, author, text in await self._db.rows(_KEPT, (json_list(shapes),)):
-                kept[question, answer][author].add(text)
-        return kept
-
 
 async def note_copy(tx: Transaction, message_id: int | None, shapes: Shapes) -> None:
     """With no message, it has been erased already."""
@@ -132,6 +117,33 @@ async def note_copy(tx: Transaction, message_id: int | None, shapes: Shapes) -> 
         " WHERE message_id = ?1 AND question = ?2 AND answer = ?3)",
         (message_id, *shapes),
     )
+
+
+def _suspects(
+    shapes: Mapping[Copy, Shapes],
+    erased: Iterable[Sequence[int]],
+    forgotten: Iterable[Sequence[int]],
+) -> dict[Copy, Fate]:
+    suspects: dict[Copy, Fate] = {}
+    for fate, known in (Fate.FORGOTTEN, _ShapeSet(forgotten)), (Fate.ERASED, _ShapeSet(erased)):
+        suspects |= {each: fate for each, its in shapes.items() if known.holds(each, its)}
+    return suspects
+
+
+def _stored_among(
+    shapes: Mapping[Copy, Shapes], suspects: Iterable[Copy], kept: Iterable[Sequence[Any]]
+) -> set[Copy]:
+    texts = defaultdict[tuple[Shapes, str], set[str]](set)
+    for question, answer, author, text in kept:
+        texts[(question, answer), author].add(text)
+
+    def is_stored(copy: Copy) -> bool:
+        if copy.question not in texts[shapes[copy], Author.PERSON]:
+            return False
+        answers = texts[shapes[copy], Author.ASSISTANT]
+        return not copy.answer or any(is_copy_of_answer(copy.answer, each) for each in answers)
+
+    return set(filter(is_stored, suspects))
 
 
 class _ShapeSet:

@@ -176,6 +176,19 @@ async def test_a_guest_erases_their_data_and_nobody_elses(api, models):
     assert await api.app.store.corrections.of(guest_scope("anna@x"), "")
 
 
+async def test_an_export_of_everybody_comes_back_to_the_same_guests(api, configure, tmp_path):
+    names = ("Anna.", "anna@home", "Борис")
+    for name in names:
+        await api.as_guest().said(f"/remember {LOCKER}", user=name)
+    (file := tmp_path / "all.jsonl").write_text((await strelka("memory", "export", "--all")).out)
+
+    configure(data_dir=tmp_path / "other")
+    await strelka("memory", "import", str(file))
+
+    lines = (await strelka("memory", "export", "--all")).out.splitlines()
+    assert {json.loads(line)["scope"] for line in lines} == set(map(guest_scope, names))
+
+
 @given(st.text(min_size=1), st.text(min_size=1))
 def test_any_name_gives_a_scope_of_its_own_with_no_separator_in_it(one, other):
     scope = guest_scope(one)

@@ -29,7 +29,9 @@ async def complete(request: web.Request) -> web.StreamResponse:
     app, body = request.app[APP], await read_body(request, CompletionRequest)
     caller = await caller_of(request, body.user)
     role, steering = role_named(app, body.model), body.steering
-    transcript = read_transcript(body.messages, with_commands=steering.schema is None)
+    transcript = await asyncio.to_thread(
+        read_transcript, body.messages, with_commands=steering.schema is None
+    )
     check_rate(request, caller, is_an_errand=transcript.is_an_errand)
     writer = Whole(role or AUTO)
     if body.stream:

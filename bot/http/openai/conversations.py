@@ -45,12 +45,12 @@ class Conversations:
             await self._store.copies.note_stored(f"{front_end}:{_OURS}*")
 
     async def read(self, transcript: Transcript, home: Place, *, with_words: bool) -> Past:
-        copies = copies_in(transcript)
+        copies = await asyncio.to_thread(copies_in, transcript)
         fates = await self._store.copies.fates(copies, scope=home.scope)
         return await asyncio.to_thread(
             past_of,
             transcript,
-            dict(zip(copies, fates, strict=True)),
+            fates,
             home.scope,
             self._app.fleet.roles,
             with_words=with_words,
@@ -82,8 +82,9 @@ class Conversations:
             await sessions.pin(session, role or standing)
         try:
             yield
-        except BaseException:
-            await asyncio.shield(self._note_failure(conversation))
+        except BaseException as error:
+            was_stopped = isinstance(error, Refusal) and error.code == "model_stopped"
+            await asyncio.shield(self._note_failure(conversation, was_stopped=was_stopped))
             raise
         finally:
             if role and role != standing:
@@ -119,13 +120,15 @@ class Conversations:
             await self._store.begin_with(session, place, exchanges, images, now)
         return session
 
-    async def _note_failure(self, conversation: Conversation) -> None:
-        """The client keeps a question that got no answer, even if `/erase_me` ended its turn."""
-        place, copies = conversation.place, self._store.copies
-        if await self._app.store.sessions.find(place):
-            await copies.note_stored(place.session_key)
-        else:
-            await copies.keep_out(Copy(conversation.past.question.text, ""), scope=place.scope)
+    async def _note_failure(self, conversation: Conversation, *, was_stopped: bool) -> None:
+        """The client keeps a question that got no answer."""
+        store, place, text = self._app.store, conversation.place, conversation.past.question.text
+        await self._store.copies.note_stored(place.session_key)
+        if was_stopped:
+            # `/stop` leaves the question in the archive, and `/erase_me` does not.
+            last = await store.archive.last_question(await store.sessions.find(place))
+            if not last or last.text != text:
+                await self._store.copies.keep_out(Copy(text, ""), scope=place.scope)
 
     async def _find(self, key: bytes, home: Place) -> str | None:
         return _session_id(await self._store.session_ending_with(key, scope=home.scope))

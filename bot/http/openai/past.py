@@ -55,21 +55,21 @@ def past_of(
     with_words: bool,
 ) -> Past:
     """`with_words` says whether "remember that…" was a command."""
-    talk: list[tuple[Exchange, Fate]] = []
+    talk: list[tuple[Exchange, Fate | None]] = []
     pinned, is_an_argument, last_answer = None, False, None
     key = b"" if scope == OWNER else scope.encode()  # two people may say the very same
     for asked, answered in transcript.earlier:
         copy = Copy(asked.text, answered.text)
         question = _keyed(key, _without_erased(asked, fates))
         answer = _keyed(question.key, answered)
-        fate, last_answer = fates[copy], answer.key
+        fate, last_answer = fates.get(copy), answer.key
         # The keys that follow are stored, so the words of what is erased must not go into them.
         key = _key(key, shapes_of(copy, scope)) if fate is Fate.ERASED else answer.key
         if command := parse_command(question.text):
             choice = Role(command.argument.upper())
             if command.name == "new" or (command.name == "erase_me" and number_in(choice)):
                 talk, pinned = [], None
-            elif command.name == "retry" and talk and fate is Fate.KEPT:
+            elif command.name == "retry" and talk and not fate:
                 (first, _), its_fate = talk[-1]
                 talk[-1] = (replace(first, key=question.key), answer), its_fate
             elif command.name == "model" and (choice in roles or choice == "AUTO"):
@@ -79,7 +79,7 @@ def past_of(
         is_an_argument = bool(
             command and command.name == "fact" and command.argument.split()[1:] in _AWAITING
         )
-    kept = [exchange for exchange, fate in talk if fate is Fate.KEPT]
+    kept = [exchange for exchange, fate in talk if not fate]
     return Past(
         question=_keyed(key, _without_erased(transcript.question, fates)),
         last_answer=last_answer,
@@ -92,7 +92,7 @@ def past_of(
 
 def _without_erased(question: Message, fates: Mapping[Copy, Fate]) -> Message:
     """A question that got no answer is sent along with the next, unless it has been erased."""
-    if len(question.parts) > 1 and fates[Copy(question.parts[0].text, "")] is not Fate.KEPT:
+    if len(question.parts) > 1 and Copy(question.parts[0].text, "") in fates:
         return Message(question.parts[-1:])
     return question
 
