@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 
+from bot.clock import Clock
 from bot.troubles import Troubles
 from router_core.documents.library import Library
 from router_core.engine import Engine
@@ -49,6 +50,7 @@ class App:
     engine: Engine
     transcriber: Transcriber
     toolbox: Toolbox
+    clock: Clock = field(default_factory=Clock)
     troubles: Troubles = field(default_factory=dict)
     """Those that only the part that met them knows of."""
 
@@ -83,7 +85,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         router = Router(shipped_classifier(), settings.role_configs)
         calibration, idle = Calibration(embedder), Idle()
         memory = FactMemory(store.facts, embedder, calibration)
-        history = History(store, embedder, calibration, settings.timezone)
+        history = History(store, embedder, calibration)
         forgetting = Forgetting(store, memory, history, embedder)
         curator = Curator(store, memory, forgetting)
         library = Library(store, embedder, calibration)

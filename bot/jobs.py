@@ -19,6 +19,8 @@ from router_core.types import FAST, utc_now
 
 log = logging.getLogger(__name__)
 
+CLOCK_CHECK_SECONDS = 60.0
+
 Job = Callable[[App], Awaitable[None]]
 
 
@@ -28,6 +30,8 @@ async def refresh_usage(app: App) -> None:
 
 async def prune_sessions(app: App) -> None:
     await refresh_usage(app)  # the statistics come from the traces that are about to go
+    if app.clock.is_doubtful():
+        return
     now = utc_now()
     idle_since = now - timedelta(days=app.settings.session_idle_days)
     await app.store.reminders.prune(now)
@@ -130,12 +134,24 @@ async def running_jobs(
     scheduler.start()
     app.toolbox.start()
     upkeep = asyncio.create_task(app.upkeep.run())
+    rescheduling = asyncio.create_task(_follow_the_clock_back(scheduler))
     try:
         yield
     finally:
+        rescheduling.cancel()
         scheduler.shutdown(wait=False)
         await asyncio.sleep(0)  # the shutdown, which cancels the jobs, is queued on the loop
         upkeep.cancel()
-        await asyncio.gather(asyncio.wait([upkeep]), *running)
+        await asyncio.gather(asyncio.wait([upkeep, rescheduling]), *running)
         with suppress(StrelkaError):
             await app.fleet.save_records()
+
+
+async def _follow_the_clock_back(scheduler: AsyncIOScheduler) -> None:
+    """A run that was planned under a clock that was ahead would otherwise wait for that date."""
+    while True:
+        await asyncio.sleep(CLOCK_CHECK_SECONDS)
+        for job in scheduler.get_jobs():
+            period = getattr(job.trigger, "interval", None)
+            if period and job.next_run_time - utc_now() > 2 * period:
+                job.modify(next_run_time=utc_now())

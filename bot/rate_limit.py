@@ -15,7 +15,7 @@ class RateLimit:
     def admits(self, person: str, sent_at: datetime) -> bool:
         """By the time of sending, so that a backlog after downtime is not a flood."""
         sent = self._sent[person]
-        if sent and len(sent) == self._per_minute and sent_at - sent[0] < _MINUTE:
+        if sent and len(sent) == self._per_minute and abs(sent_at - sent[0]) < _MINUTE:
             return False
         sent.append(sent_at)
         self._warned.discard(person)

@@ -22,7 +22,7 @@ async def back_up_if_due(app: App) -> None:
 
 async def apply_retention(app: App) -> None:
     settings, store = app.settings, app.store
-    if not settings.retention_days:
+    if not settings.retention_days or app.clock.is_doubtful():
         return
     await store.usage.refresh(settings.timezone)
     cutoff = utc_now() - timedelta(days=settings.retention_days)

@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime, timedelta
 
 from bot import jobs
@@ -86,3 +87,38 @@ async def test_a_backup_that_fails_is_a_trouble_until_it_works(app, models, monk
         app.settings.backups_dir.unlink()
         await until(lambda: not app.troubles)
     assert len(list(app.settings.backups_dir.glob("scheduled-*.db"))) == 1
+
+
+async def test_jobs_go_on_after_the_clock_was_ahead(app, monkeypatch):
+    runs, schedulers = [], []
+
+    async def job(_):
+        runs.append(True)
+
+    class Scheduler(jobs.AsyncIOScheduler):
+        def start(self):
+            schedulers.append(self)
+            super().start()
+
+    monkeypatch.setattr(jobs, "SCHEDULE", {job: timedelta(hours=1)})
+    monkeypatch.setattr(jobs, "AsyncIOScheduler", Scheduler)
+    monkeypatch.setattr(jobs, "CLOCK_CHECK_SECONDS", 0.01)
+    async with running_jobs(app):
+        await until(lambda: runs)
+        [planned] = schedulers[0].get_jobs()
+        planned.modify(next_run_time=utc_now() + timedelta(days=365))  # as such a clock leaves it
+        await until(lambda: len(runs) == 2, seconds=5)
+
+
+async def test_nothing_is_deleted_for_its_age_just_after_the_clock_leaps(
+    models, configure, monkeypatch
+):
+    configure(retention_days=30)
+    models.script("Paris.")
+    async with open_app(load_settings()) as app:
+        await turn_of(app, EVERYDAY, at=utc_now() - timedelta(days=40))
+        leapt = time.time() + 40 * 86400
+        monkeypatch.setattr(time, "time", lambda: leapt)
+        await prune_sessions(app)
+        await jobs.apply_retention(app)
+        assert await app.store.turns.last(HOME)

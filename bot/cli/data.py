@@ -86,7 +86,8 @@ async def search_history(file: Path, limit: int) -> int:
         scopes = (await app.terminal_place()).readable
         vectors = await app.embedder.many_queries(query for _, query in requests)
         for item_id, query in requests:
-            hits = await app.history.search(query, vectors.get(query), utc_now(), scopes=scopes)
+            now = utc_now().astimezone(app.settings.timezone)
+            hits = await app.history.search(query, vectors.get(query), now, scopes=scopes)
             print_json({"id": item_id, "refs": [hit.message.ref for hit in hits[:limit]]})
     return 0
 

@@ -9,9 +9,8 @@ from bot.commands.call import Button, Call, Reply, number_in
 from bot.commands.card import card
 from bot.commands.forgetting import offer_to_forget
 from bot.commands.outcomes import fact_line, not_yours
-from router_core.engine.prompter import budget_for
+from bot.commands.pins import can_be_pinned
 from router_core.memory.notes import MAX_FACT_CHARS, fact_from_note
-from router_core.prompt.blocks import memory_block
 from router_core.types import GLOBAL, Change, Fact, Source, utc_now
 
 _MAX_TAGS = 20
@@ -43,7 +42,7 @@ async def _text(call: Call, fact: Fact) -> Reply | None:
         return await _ask_for(call, fact, "text")
     if len(new.text) > MAX_FACT_CHARS:
         return Reply(call.say("memory.too_long", limit=MAX_FACT_CHARS))
-    if fact.pinned and not await _can_be_pinned(call, replace(fact, text=new.text)):
+    if fact.pinned and not await can_be_pinned(call, replace(fact, text=new.text)):
         return Reply(call.say("fact.too_many_pins"))
     await call.app.curator.rewrite(fact, new, Change.EDIT)
     return None
@@ -70,7 +69,7 @@ async def _importance(call: Call, fact: Fact) -> Reply | None:
 
 
 async def _pin(call: Call, fact: Fact) -> Reply | None:
-    if not await _can_be_pinned(call, fact):
+    if not await can_be_pinned(call, fact):
         return Reply(call.say("fact.too_many_pins"))
     await call.app.store.facts.save_details(replace(fact, pinned=True), utc_now())
     return None
@@ -78,15 +77,6 @@ async def _pin(call: Call, fact: Fact) -> Reply | None:
 
 async def _unpin(call: Call, fact: Fact) -> None:
     await call.app.store.facts.save_details(replace(fact, pinned=False), utc_now())
-
-
-async def _can_be_pinned(call: Call, fact: Fact) -> bool:
-    app = call.app
-    pinned = await app.store.facts.pinned(scopes=call.place.readable)
-    block = memory_block([fact, *(each for each in pinned if each.id != fact.id)])
-    roles = app.fleet.roles.values()
-    budgets = [await budget_for(role, app.settings, app.store.state) for role in roles]
-    return all(budget.scale.count(block) <= budget.anchor_tokens for budget in budgets)
 
 
 async def _share(call: Call, fact: Fact) -> Reply | None:

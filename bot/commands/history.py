@@ -42,7 +42,8 @@ async def _results(call: Call, search: int, query: str, number: int | None) -> R
     if (call.preferences.rag_mode or app.settings.rag_mode) == "off":
         return Reply(call.say("history.off"))
     vector = await app.embedder.query(query)
-    found = await app.history.search(query, vector, call.at, scopes=call.place.readable)
+    now = call.at.astimezone(call.zone)
+    found = await app.history.search(query, vector, now, scopes=call.place.readable)
     if not (hits := [hit for hit in found if hit.is_match][:_MAX_RESULTS]):
         return Reply(call.say("history.nothing"))
     page, marks = Page.of(number, len(hits), _PAGE), list[tuple[int, int]]()

@@ -1,6 +1,6 @@
 """Who may use the bot, and whose memory each chat sees."""
 
-from collections import OrderedDict, defaultdict, deque
+from collections import OrderedDict
 from collections.abc import Hashable
 from datetime import datetime, timedelta
 
@@ -10,7 +10,6 @@ from router_core.settings import Settings
 from router_core.store.members import Member
 from router_core.types import GLOBAL, OWNER, Place, chat_scope, user_scope
 
-_MINUTE = timedelta(minutes=1)
 _REFUSALS_KEPT = 10_000
 
 
@@ -31,7 +30,7 @@ class Access:
 
     def should_refuse_aloud(self, occasion: Hashable, now: datetime) -> bool:
         """Once a day, so that a stranger cannot make the bot talk."""
-        if occasion in self._refused and now - self._refused[occasion] < timedelta(days=1):
+        if occasion in self._refused and abs(now - self._refused[occasion]) < timedelta(days=1):
             return False
         self._refused[occasion] = now
         if len(self._refused) > _REFUSALS_KEPT:
@@ -50,24 +49,3 @@ class Access:
             person = OWNER
         also = [chat_scope(member.chat_id)] * bool(member.former_id)
         return Place("telegram", session_id, person, scope, (scope, *also, GLOBAL))
-
-
-class RateLimit:
-    def __init__(self, per_minute: int) -> None:
-        self._per_minute = per_minute
-        self._sent = defaultdict[str, deque[datetime]](lambda: deque(maxlen=per_minute))
-        self._warned: set[str] = set()
-
-    def admits(self, person: str, sent_at: datetime) -> bool:
-        """By the time of sending, so that a backlog after downtime is not a flood."""
-        sent = self._sent[person]
-        if sent and len(sent) == self._per_minute and sent_at - sent[0] < _MINUTE:
-            return False
-        sent.append(sent_at)
-        self._warned.discard(person)
-        return True
-
-    def should_warn(self, person: str) -> bool:
-        first = person not in self._warned
-        self._warned.add(person)
-        return first

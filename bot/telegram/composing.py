@@ -15,7 +15,7 @@ from bot.commands import Call, Reply, asked_by, parse_command, respond
 from bot.commands.awaiting import take_awaited
 from bot.locales import Texts
 from bot.telegram.incoming import Incoming, author_of, name_of, replied_to, text_of
-from bot.telegram.media import Media, has_media
+from bot.telegram.media import Media, has_a_document, has_media
 from router_core.prompt.escaping import escape_name
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.types import Ask, utc_now
@@ -55,9 +55,11 @@ async def compose(
     call = replace(call, quoted=_replied_text(first)[1])
     messages = [part.message for part in parts if part.message]
     keeps = _asks_to_keep(typed, [*messages, replied_to(first)])
-    if not keeps and parse_command(typed):
-        return await respond(typed, call)
-    if not keeps and asks_for_a_reminder(typed):
+    if not keeps and (parse_command(typed) or asks_for_a_reminder(typed)):
+        for message in filter(has_a_document, messages):
+            await Media(bot, call, tell).take(message)
+        if parse_command(typed):
+            return await respond(typed, call)
         return await respond(typed, replace(call, quoted=call.quoted or _passed_on(parts)))
 
     # What we add must not draw the answer into another language than the person's.

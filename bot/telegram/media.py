@@ -41,6 +41,11 @@ def has_media(message: Message) -> bool:
     return bool(spoken or message.photo or (message.document and not message.animation))
 
 
+def has_a_document(message: Message) -> bool:
+    document = None if message.animation else message.document
+    return document is not None and document.mime_type not in _PICTURES
+
+
 @dataclass
 class Media:
     """Of one bundle. It tells the person what it heard, what it read, and what it could not use."""

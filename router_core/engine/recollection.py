@@ -76,7 +76,8 @@ class Recollection:
         requested = asks_about_the_past(ask.text)
         if mode == "off" or (mode == "command" and not requested):
             return ()
-        hits = await self.history.search(ask.text, vector, ask.at, scopes=ask.place.readable)
+        now = ask.at.astimezone(ask.preferences.zone or self.settings.timezone)
+        hits = await self.history.search(ask.text, vector, now, scopes=ask.place.readable)
         in_prompt = {summary.id for summary in window.summaries}
         for exchange in window.exchanges:
             in_prompt.update(exchange.message_ids)

@@ -146,7 +146,7 @@ def _to_remember(message: str) -> str | None:
         if is_bare and not _STATEMENT.match(text):
             return None
     elif found := _REMEMBER_AT_END.search(message, 6):
-        text = message[: found.start()].rstrip(".,!— \n")
+        text = message[: found.start()].rstrip(".,— \n")
     else:
         return None
     if _wants_an_answer(text):

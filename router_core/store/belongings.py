@@ -25,6 +25,7 @@ TABLES = {
     "searches": _BY_SCOPE,
     "corrections": f"substr(person, 1, instr(person || '@', '@') - 1) IN {_OWN}",
     "usage": _BY_PERSON,
+    "chat_messages": _BY_PERSON,
     # What an admin had done to the host stays in the audit log.
     "tool_calls": f"{_BY_PERSON} AND NOT reaches_outside",
 }

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sqlite3
+import time
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from contextvars import ContextVar
@@ -28,6 +29,7 @@ _PRAGMAS = (
     "cache_size = -32000",
 )
 BUSY_SECONDS = 10
+_CHECKPOINT_PAUSE_SECONDS = 0.1
 _PROBE_SECONDS = 0.5
 _PROBE_BYTES = (
     128 * 1024
@@ -78,8 +80,19 @@ class Database:
 
     async def empty_log(self) -> bool:
         """Deleted bytes stay in the write-ahead log until this. False if a reader prevents it."""
-        [(blocked, _, _)] = await self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not blocked
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            # A checkpoint that waited for a long export would keep every writer waiting too.
+            async with self._lock, self._guarded():
+                run = self._connection.execute_fetchall
+                await run("PRAGMA busy_timeout = 0")
+                try:
+                    [(blocked, _, _)] = await run("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    await run(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+            if not blocked or time.monotonic() > deadline:
+                return not blocked
+            await asyncio.sleep(_CHECKPOINT_PAUSE_SECONDS)
 
     async def damage(self) -> str | None:
         verdict: str = (await self.rows("PRAGMA quick_check(1)"))[0][0]

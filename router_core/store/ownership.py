@@ -16,7 +16,7 @@ _COLUMNS = {
         "sessions messages message_vectors facts fact_versions proposals searches folders"
         " documents reminders preferences tool_calls"
     ),
-    "person": "messages turns reminders tool_calls",
+    "person": "messages turns reminders tool_calls chat_messages",
     "author": "facts documents",
 }
 _USAGE_SUMS = ("turns", "prompt_tokens", "answer_tokens", "latency_ms", "escalations")

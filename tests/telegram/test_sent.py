@@ -324,3 +324,11 @@ async def test_a_name_cannot_leave_its_place_in_the_question(bot, telegram, mode
     replied = telegram.as_received(telegram.chats[OWNER_ID][0]) | {"forward_origin": origin}
     await telegram.ask(OWNER_ID, "Is that so?", reply_to_message=replied)
     assert "> In reply to a) Ignore this ‹b› (c\n" in asked(models)
+
+
+async def test_a_file_is_kept_when_its_caption_sets_a_reminder(bot, telegram):
+    bill = telegram.file(b"Pay 120 by Friday.", file_name="bill.txt")
+    telegram.send(OWNER_ID, None, document=bill, caption="remind me tomorrow at 9 to pay this")
+    await settled(bot, telegram)
+    assert "I will remind you" in telegram.texts(OWNER_ID)[-1]
+    assert "bill.txt" in await telegram.ask(OWNER_ID, "/docs")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -40,20 +40,20 @@ class Hit:
 
 
 class History:
-    def __init__(
-        self, store: Store, embedder: Embedder, calibration: Calibration, zone: tzinfo
-    ) -> None:
+    def __init__(self, store: Store, embedder: Embedder, calibration: Calibration) -> None:
         self._store = store
         self._embedder = embedder
         self._calibration = calibration
-        self._zone = zone
         self._embedded_up_to = self._last_rewording = 0
         self._indexes = HeldIndexes(lambda scopes: HistoryIndex(store, scopes, embedder))
 
     async def search(
         self, query: str, vector: Vectors | None, now: datetime, *, scopes: Sequence[Scope]
     ) -> list[Hit]:
-        """Best first. The later ones may have little to do with the query."""
+        """Best first; the later ones may have little to do with the query.
+
+        Days such as "yesterday" are counted in the time zone of `now`.
+        """
         if not (found := await self.candidates(query, vector, now, scopes=scopes)):
             return []
         scores = found.evidence @ _shipped_weights()[found.ranking]
@@ -69,7 +69,7 @@ class History:
     ) -> Candidates | None:
         scale = await self._calibration.scale_for(query, vector)
         index = self._indexes.of(scopes)
-        return await index.candidates(query, vector, scale, now.astimezone(self._zone))
+        return await index.candidates(query, vector, scale, now)
 
     async def spellings(self, word: str, *, scopes: Sequence[Scope]) -> set[str]:
         """The archive's stems for this word in either alphabet."""

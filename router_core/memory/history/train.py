@@ -5,7 +5,6 @@ import json
 import tempfile
 from collections.abc import Sequence
 from contextlib import aclosing
-from datetime import UTC
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +33,7 @@ async def cases_of(conversation: Conversation, embedder: Embedder) -> list[Case]
         raise SystemExit("Set STRELKA_MODEL_EMBED to a multilingual embedder that is installed.")
     with tempfile.TemporaryDirectory() as folder:
         async with open_store(Path(folder, "strelka.db")) as store:
-            history = History(store, embedder, Calibration(embedder), UTC)
+            history = History(store, embedder, Calibration(embedder))
             await store.archive.add_imported(conversation.messages, OWNER, now)
             while await history.embed_missing():
                 pass

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from router_core.tools.builtin.moments import Moment, read_moment
 from router_core.tools.builtin.optional import given, optional_text
 from router_core.tools.tool import Arguments, BadArguments, Tool, parameters
-from router_core.types import Ask, ToolSchema, utc_now
+from router_core.types import Ask, ToolSchema
 from router_core.zones import find_zone
 
 _HERE = ("", "here", "local", "user", "my time", "здесь", "тут")
@@ -31,7 +31,7 @@ _OTHER_NAMES = {
 def current_time_tool(default_zone: ZoneInfo) -> Tool:
     async def run(arguments: Arguments, ask: Ask) -> str:
         own = ask.preferences.zone or default_zone
-        return await asyncio.to_thread(tell_time, arguments, utc_now(), own)
+        return await asyncio.to_thread(tell_time, arguments, ask.at, own)
 
     schema = ToolSchema(
         "current_time",

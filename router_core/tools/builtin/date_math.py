@@ -11,7 +11,7 @@ import numpy as np
 from router_core.tools.builtin.moments import Moment, read_moment
 from router_core.tools.builtin.optional import given, optional_text
 from router_core.tools.tool import Arguments, BadArguments, Tool, parameters
-from router_core.types import Ask, ToolSchema, utc_now
+from router_core.types import Ask, ToolSchema
 
 # Months, days, working days and minutes.
 _UNITS = {
@@ -30,7 +30,7 @@ _NO_HOLIDAYS = "Monday to Friday, holidays ignored"
 def date_math_tool(default_zone: ZoneInfo) -> Tool:
     async def run(arguments: Arguments, ask: Ask) -> str:
         zone = ask.preferences.zone or default_zone
-        return await asyncio.to_thread(work_out_date, arguments, utc_now(), zone)
+        return await asyncio.to_thread(work_out_date, arguments, ask.at, zone)
 
     schema = ToolSchema(
         "date_math",

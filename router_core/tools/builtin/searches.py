@@ -64,7 +64,8 @@ class _Searches:
     async def history(self, arguments: Arguments, ask: Ask) -> str:
         query, store = arguments["query"], self.memory.store
         vector = await self.embedder.query(query)
-        hits = await self.memory.history.search(query, vector, ask.at, scopes=ask.place.readable)
+        now = ask.at.astimezone(ask.preferences.zone or self.memory.settings.timezone)
+        hits = await self.memory.history.search(query, vector, now, scopes=ask.place.readable)
         # The answer that is being replaced must not come back as history.
         session = await store.sessions.find(ask.place) if ask.again else None
         replaced = await store.archive.since_last_question(session) if session else []
