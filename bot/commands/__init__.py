@@ -29,6 +29,7 @@ from bot.commands.awaiting import take_awaited
 from bot.commands.call import Button, Call, Reply, open_call
 from bot.locales import Texts
 from router_core.memory.phrases import spoken_command
+from router_core.memory.words import ends
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.types import Ask
 
@@ -46,6 +47,7 @@ __all__ = [
     "waits_its_turn",
 ]
 
+_ARGUMENT_CHARS = 5000  # more than any command takes; the rest would only cost time
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+(.*))?", re.DOTALL | re.ASCII)
 _ROOT_FOLDERS = ("usr", "etc", "var", "home", "root", "run", "mnt", "media", "data", "sys", "srv")
 
@@ -215,7 +217,7 @@ async def _run(parsed: Parsed, call: Call) -> Reply | Ask | None:
     argument = parsed.argument or (call.quoted if parsed.name == "remember" else "")
     if call.was_begun and not command.repeatable:
         return Reply(call.say("chat.not_run_again"))
-    return await command.run(replace(call, argument=argument))
+    return await command.run(replace(call, argument=ends(argument, _ARGUMENT_CHARS)))
 
 
 def _closest(name: str) -> str | None:

@@ -1,5 +1,6 @@
 """`/context`: what the model will see before the next message, part by part."""
 
+import asyncio
 from collections.abc import Iterator
 
 from bot.commands.call import Call, Reply
@@ -21,7 +22,8 @@ async def context(call: Call) -> Reply:
     role = next(roles[name] for name in names if name and name in roles)
     window = await app.recollection.window(place, session)
     budget = await budget_for(role, app.settings, app.store.state)
-    prompt = fit_prompt(
+    prompt = await asyncio.to_thread(
+        fit_prompt,
         Ask(place, "", preferences=call.preferences),
         window,
         Recalled(),

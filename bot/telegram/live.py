@@ -1,5 +1,6 @@
 """Telegram's rendering of a turn. Its progress is recorded, so that a restart carries it on."""
 
+import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
@@ -119,13 +120,13 @@ class LiveAnswer:
         """Send whatever of a stored answer has not been sent."""
         self._position = await self.outbox.deliver(
             self.to,
-            self._written_out(turn),
+            await asyncio.to_thread(self._written_out, turn),
             replacing=self.pending.preview_id,
             keyboard=keyboard(answer_buttons(turn, self.call)),
             skip=self.pending.parts_sent,
             on_part_sent=self._note_part,
         )
-        for file in code_files(turn.answer):
+        for file in await asyncio.to_thread(code_files, turn.answer):
             await self._once(partial(self._send_code, file))
         for offer in await update_offers(turn.trace, self.call):
             await self.tell(offer)

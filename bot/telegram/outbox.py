@@ -113,7 +113,7 @@ class Outbox:
         on_part_sent: Callable[[], Awaitable[None]] | None = None,
     ) -> int:
         """Gives how many parts it has. The first takes the place of message `replacing`."""
-        parts = split(text)
+        parts = await asyncio.to_thread(split, text)
         for number, part in enumerate(parts[skip:], skip):
             if number > skip:
                 await asyncio.sleep(self.message_gap(to))

@@ -126,7 +126,10 @@ class Upkeep:
         window = await self._recollection.window(ask.place, session)
         budget = await budget_for(role, settings, self._store.state)
         every_turn = (ask.preferences.rag_mode or settings.rag_mode) == "llm"
-        if due := due_to_fold(ask, window, budget, settings.timezone, role.prompt, every_turn):
+        due = await asyncio.to_thread(
+            due_to_fold, ask, window, budget, settings.timezone, role.prompt, every_turn
+        )
+        if due:
             await self._store.windows.drop(due)
 
     async def _pre_read(self) -> None:
@@ -148,7 +151,9 @@ class Upkeep:
             ask.place, await self._store.sessions.find(ask.place)
         )
         budget = await budget_for(role, settings, self._store.state)
-        prompt = fit_prompt(ask, window, Recalled(), budget, settings.timezone, role.prompt)
+        prompt = await asyncio.to_thread(
+            fit_prompt, ask, window, Recalled(), budget, settings.timezone, role.prompt
+        )
         is_worth_it = prompt.kept.messages and prompt.tokens >= _WORTH_CACHING_TOKENS
         return prompt.messages[:-1] if is_worth_it else ()
 

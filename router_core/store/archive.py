@@ -192,9 +192,10 @@ async def add_message(
 
 
 async def index_messages(tx: Transaction, texts: Sequence[tuple[int, str]]) -> None:
+    # The generator runs on the database's thread, so a long paste does not hold the event loop.
     await tx.executemany(
         "REPLACE INTO message_words (rowid, words) VALUES (?, ?)",
-        [(message_id, index_text(text)) for message_id, text in texts],
+        ((message_id, index_text(text)) for message_id, text in texts),
     )
 
 
