@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from io import BytesIO
 from typing import IO, Literal
 from zoneinfo import ZoneInfo
 
@@ -91,12 +90,6 @@ class File:
             stream.write(self.content)
         else:
             self.content(stream)
-
-    @property
-    def data(self) -> bytes:
-        """The whole file, in memory."""
-        self.write_to(stream := BytesIO())
-        return stream.getvalue()
 
 
 @dataclass(frozen=True)

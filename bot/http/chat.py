@@ -1,7 +1,5 @@
 """`POST /chat`: one message, and the turn object."""
 
-import asyncio
-import base64
 import uuid
 
 from aiohttp import web
@@ -10,6 +8,7 @@ from pydantic import Field, field_validator
 from bot.commands import Reply
 from bot.http.asking import APP, answer, hear, http_place
 from bot.http.bodies import Body, Message, json_reply, read_body, trimmed
+from bot.http.files import reply_with_files
 from bot.report import reply_object, turn_object
 
 
@@ -37,25 +36,17 @@ class ChatRequest(Body):
         return name
 
 
-async def chat(request: web.Request) -> web.Response:
+async def chat(request: web.Request) -> web.StreamResponse:
     app, body = request.app[APP], await read_body(request, ChatRequest)
     session_id = body.session_id or uuid.uuid4().hex
     outcome = await hear(app, await http_place(app, session_id), body.message, is_admin=True)
     if isinstance(outcome, Reply):
-        extras = await asyncio.to_thread(_extras, outcome)  # a file is written as it is read
-        return json_reply(reply_object(outcome.text, session_id) | extras)
+        fields = reply_object(outcome.text, session_id) | {"buttons": _buttons(outcome)}
+        if outcome.files:
+            return await reply_with_files(request, fields, outcome.files)
+        return json_reply(fields | {"files": []})
     return json_reply(turn_object(await answer(app, outcome), session_id))
 
 
-def _extras(reply: Reply) -> dict[str, object]:
-    return {
-        "buttons": [
-            {"label": button.label, "message": button.command}
-            for row in reply.buttons
-            for button in row
-        ],
-        "files": [
-            {"name": file.name, "base64": base64.b64encode(file.data).decode()}
-            for file in reply.files
-        ],
-    }
+def _buttons(reply: Reply) -> list[dict[str, str]]:
+    return [{"label": each.label, "message": each.command} for row in reply.buttons for each in row]

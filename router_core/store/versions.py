@@ -6,9 +6,8 @@ from datetime import datetime
 
 from pydantic import TypeAdapter
 
-from router_core.memory.words import fingerprint
 from router_core.store.database import Database, Transaction, insert, marks, stamp
-from router_core.store.facts import add_fact, fact_from, tags_json
+from router_core.store.facts import add_fact, fact_from, fact_key, same_fact, tags_json
 from router_core.store.ledger import RowKey
 from router_core.types import Change, Fact, NewFact, Scope, Version
 
@@ -117,11 +116,8 @@ async def _absorb(tx: Transaction, kept: Fact, gone: Fact, change: Change, now: 
 
 
 async def _rewrite(tx: Transaction, fact: Fact, new: NewFact, now: datetime) -> Fact:
-    key = fingerprint(new.text)
-    for row in await tx.execute_fetchall(
-        "SELECT * FROM facts WHERE scope = ? AND fingerprint = ? AND id != ?",
-        (fact.scope, key, fact.id),
-    ):
+    key = fact_key(new.text)
+    if (row := await same_fact(tx, fact.scope, new.text)) and row["id"] != fact.id:
         twin = fact_from(row)
         await _absorb(tx, fact, twin, Change.MERGE, now)
         # Or anybody in a group could take over another's fact, and then forget it.

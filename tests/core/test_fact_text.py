@@ -93,6 +93,13 @@ async def test_a_person_is_asked_and_can_keep_both(app, first, second):
     assert await texts(app) == [first, second]
 
 
+async def test_an_edit_swallows_no_fact_that_differs_in_a_capital(app):
+    capital, small = DIFFERENT[0]
+    await app.store.facts.add([NewFact(small, OWNER), NewFact("A draft", OWNER)], utc_now())
+    await say(app, f"/fact 2 text {capital}")
+    assert await texts(app) == [small, capital]
+
+
 async def test_an_extracted_fact_with_another_sign_is_offered(app):
     await app.curator.remember(NewFact("Backups are in /srv/my_data", OWNER))
     outcome = await app.curator.consider(NewFact("Backups are in /srv/my/data", OWNER), may_save=0)

@@ -16,7 +16,7 @@ from router_core.inference.embedder import Embedder, Vectors
 from router_core.inference.server import ModelServer
 from router_core.memory.closeness import Calibration, Scale
 from router_core.memory.lexicon import query_terms
-from router_core.memory.notes import fact_from_note
+from router_core.memory.notes import without_outer_tags
 from router_core.memory.recall.corpus import Household, Message, load_households
 from router_core.memory.recall.evidence import OWN, Evidence, gather, wording
 from router_core.memory.recall.judge import MODEL_FILE
@@ -25,7 +25,7 @@ from router_core.memory.recall.shelf import Shelf
 from router_core.routing.corpus import load_corpus
 from router_core.routing.linear import Floats, SparseMatrix, fit_linear
 from router_core.settings import load_settings
-from router_core.types import INFRA, OWNER
+from router_core.types import INFRA
 
 _FOLDS = 4
 _SMALL_STORE = 6
@@ -159,7 +159,7 @@ def _fit_and_shift(name: str, cases: Sequence[Case]) -> Network:
 
 
 def _text(note: str) -> str:
-    return fact_from_note(note, OWNER).text
+    return without_outer_tags(note)
 
 
 async def main() -> None:
