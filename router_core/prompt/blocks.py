@@ -99,7 +99,7 @@ def _block(tag: str, texts: Iterable[str]) -> str:
 
 
 def _one_line(text: str) -> str:
-    return escape_quote(" ".join(text.split()))
+    return escape_quote(" ".join(filter(None, text.strip().splitlines())))
 
 
 def _language(text: str) -> str:

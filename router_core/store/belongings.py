@@ -63,6 +63,7 @@ async def erase_person(tx: Transaction, act: PersonErased) -> None:
         await tx.execute(f"DELETE FROM {table} WHERE {where}", own)
     await tx.execute(
         "DELETE FROM state WHERE EXISTS"
-        " (SELECT 1 FROM json_each(?1) WHERE state.key GLOB 'awaiting:*:' || atom)",
+        " (SELECT 1 FROM json_each(?1) WHERE state.key GLOB 'awaiting:*:' || atom"
+        " AND state.key NOT GLOB '*:guest:' || atom)",
         own,
     )

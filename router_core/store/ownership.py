@@ -111,7 +111,10 @@ async def _move(tx: Transaction, old: Scope, new: Scope) -> None:
         (old, new),
     )
     await tx.execute("DELETE FROM usage WHERE person = ?", (old,))
-    await tx.execute("DELETE FROM state WHERE key GLOB 'awaiting:*:' || ?", (old,))
+    await tx.execute(
+        "DELETE FROM state WHERE key GLOB 'awaiting:*:' || ?1 AND key NOT GLOB '*:guest:' || ?1",
+        (old,),
+    )
 
 
 async def _get(tx: Transaction, key: str) -> Any:

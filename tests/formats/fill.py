@@ -24,6 +24,7 @@ from bot.app import open_app, owner_place
 from router_core.documents.reading import read
 from router_core.reminders.recurrence import Repeat
 from router_core.settings import load_settings
+from router_core.store.copies import Copy
 from router_core.store.inbox import note_turn
 from router_core.store.members import Standing
 from router_core.store.ramba import Conversation
@@ -97,6 +98,9 @@ ONCE = Reminder(OWNER, OWNER, "telegram:1", "Vera", "ru", ZONE, "полить ц
 WEEKLY = replace(ONCE, text="bins", source=None, repeat=Repeat("week", 2, AT, time(8), (0, 3)))
 PREFERENCES = Preferences("ru", ZONE, "Без смайликов", "short", "off", "llm")
 REBOOT = ToolUse("reboot", '{"host": "nas"}', CallOutcome.INTERRUPTED, "", 0, True)
+EDITED = owner_place("terminal", "edited", None)
+TYPO, MENDED = Ask(EDITED, "Wehre is Lima?", AT), "Where is Lima?"
+ERASED_COPY = Copy("What is my door code, the long one?", "It is 1234.")
 
 
 def update(number):
@@ -126,6 +130,7 @@ async def filled():
                         await step(app, models)
                     for step in (_reminders, _people, _updates):
                         await step(app.store)
+                    await _edits_and_copies(app)
                     await _upkeep(app)
                 assert not models.unscripted
                 return dump(app.settings.database_path)
@@ -230,6 +235,15 @@ async def _updates(store):
     await store.archive.keep_question(session, ask)
     with store.inbox.noting_changes(changed.id):
         await store.preferences.put(GUEST.scope, PREFERENCES)
+
+
+async def _edits_and_copies(app):
+    store = app.store
+    await store.archive.keep_question(session := await store.sessions.open(EDITED, AT), TYPO)
+    await store.archive.keep_question(session, replace(TYPO, text=MENDED, again=True))
+    await store.inbox.note_fact("telegram:7:41", GUEST.person, 1)
+    await store.transcripts.copies.keep_out(ERASED_COPY, scope=OWNER)
+    await store.members.set_standing(11, Standing.REFUSED, declined=True)
 
 
 async def _upkeep(app):

@@ -9,6 +9,8 @@ import pytest
 
 from bot.app import open_app, owner_place
 from router_core.settings import load_settings
+from router_core.store.copies import Fate
+from router_core.store.ledger import read_entries
 from router_core.store.members import Member
 from router_core.store.mentions import Reach
 from router_core.store.migrate import migration_files
@@ -198,8 +200,31 @@ async def ramba(app):
     assert (await app.store.ramba.add_conversation(fill.MOVED, AT)).added == 0
 
 
+async def links(app):
+    """Format 9 works these out for older data."""
+    store = app.store
+    retold = await store.db.rows(
+        "SELECT text FROM summary_sources JOIN messages ON id = message_id WHERE author = 'person'"
+    )
+    assert {f"What is {tree}?" for tree in fill.TREES[:2]} <= {text for (text,) in retold}
+    assert await store.state.get("owner_scope_holder") == 1
+
+
+async def edits_and_copies(app):
+    store = app.store
+    question = await store.archive.last_question(await store.sessions.find(fill.EDITED))
+    assert question.text == fill.MENDED
+    fates = await store.transcripts.copies.fates([fill.ERASED_COPY], scope=OWNER)
+    assert fates == {fill.ERASED_COPY: Fate.ERASED}
+    assert [(await store.members.get(each)).is_removed for each in (9, 11)] == [True, False]
+    [ledger] = app.settings.data_dir.glob("ledger-*")
+    assert {"forgotten", "copies_erased"} <= {entry.act.kind for entry in read_entries(ledger)}
+
+
 # Each with the first format whose dump has its records.
 CHECKS = [
     *((6, each) for each in (facts, archive, windows, traces, documents, reminders, people)),
     *((6, updates), (8, tools), (8, replays), (8, ramba)),
+    (6, links),
+    (9, edits_and_copies),
 ]
