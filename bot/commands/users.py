@@ -34,7 +34,8 @@ async def users(call: Call) -> Reply:
     await members.set_standing(
         member.chat_id,
         Standing.ALLOWED if allows else Standing.REFUSED,
-        declined=action == "decline" and not member.is_removed,
+        # An old Decline button must not undo a removal. Typing the command does.
+        declined=action == "decline" and (bool(call.source) or not member.is_removed),
     )
     back = call.button("users.list", "/users")
     if not allows:

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from router_core.errors import SetupError
 from router_core.inference.server import ModelServer
 from router_core.settings import Settings
+from router_core.settings.environment import without_settings
 
 log = logging.getLogger(__name__)
 
@@ -87,11 +88,7 @@ async def _is_listening(url: str) -> bool:
 async def _child(
     binary: Path, settings: Settings, variables: Mapping[str, str]
 ) -> AsyncIterator[None]:
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.upper().startswith(("STRELKA_", "TELEGRAM_"))
-    }
+    inherited = without_settings()
     own = {"OLLAMA_HOST": settings.ollama_host, "OLLAMA_NO_CLOUD": "1"}
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     log_path = settings.data_dir / "ollama.log"

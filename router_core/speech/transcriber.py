@@ -7,13 +7,13 @@ itself down if a decoder crashes on a bad file.
 import asyncio
 import json
 import logging
-import os
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
 from router_core.settings import Settings
+from router_core.settings.environment import without_settings
 from router_core.speech.errors import MAX_SPEECH_SECONDS, SpeechError
 from router_core.speech.model import whisper_files
 
@@ -61,7 +61,7 @@ class Transcriber:
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
-            env=os.environ | _OFFLINE,
+            env=without_settings() | _OFFLINE,
             start_new_session=True,  # Ctrl-C is for the bot, and is not the recording's failure
         )
         try:

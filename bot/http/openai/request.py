@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from bot.http.bodies import Body, Message, Text, trimmed
 from router_core.types import Steering
 
+MAX_MESSAGES = 10_000
 _SAME_NAMES = {"temperature", "top_p", "seed", "presence_penalty", "frequency_penalty"}
 
 
@@ -53,7 +54,7 @@ class StreamOptions(Body):
 
 class CompletionRequest(Body):
     model: Text = Field("auto", description="`auto` routes, and a role's name pins that role.")
-    messages: list[Said] = Field(min_length=1)
+    messages: list[Said] = Field(min_length=1, max_length=MAX_MESSAGES)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     max_tokens: int | None = Field(None, ge=1)
