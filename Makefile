@@ -45,15 +45,15 @@ docs: .venv/.runtime
 	$(BIN)/python -m scripts.references
 
 model: .venv/.runtime
-	OMP_NUM_THREADS=1 $(BIN)/python -m router_core.routing.train
+	OMP_NUM_THREADS=1 $(BIN)/python -m training.routing.train
 
 recall-model: .venv/.runtime
-	$(BIN)/python -m router_core.memory.recall.train
-	$(BIN)/python -m router_core.memory.history.train
-	$(BIN)/python -m router_core.memory.extraction.train
+	$(BIN)/python -m training.recall.train
+	$(BIN)/python -m training.history.train
+	$(BIN)/python -m training.extraction.train
 
 tool-model: .venv/.runtime
-	OMP_NUM_THREADS=1 $(BIN)/python -m router_core.tools.choice.train
+	OMP_NUM_THREADS=1 $(BIN)/python -m training.tools.train
 
 bench: .venv/.runtime
 	@$(INSTALL) --editable '.[bench]'

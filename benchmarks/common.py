@@ -9,7 +9,7 @@ from typing import Any
 from bot.app import App, open_app
 from router_core.importers.records import json_records
 from router_core.settings import load_settings
-from router_core.textfiles import read_text
+from router_core.text.decoding import read_text
 
 DATA = Path(__file__).with_name("data")
 

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import DATA, read_jsonl
-from bot.app import owner_place
+from bot.app import owner_chat
 from router_core.inference.backend import Piece
 from router_core.inference.server import ModelServer
 from router_core.prompt.budget import Budget
@@ -28,7 +28,7 @@ from router_core.routing.confidence import HISTORY
 from router_core.routing.escalation import Watch
 from router_core.routing.sampling import sampled_for
 from router_core.settings import RoleConfig, Settings, load_settings
-from router_core.types import FAST, Ask, Recalled, TokenOdds, Window
+from router_core.types import FAST, Recalled, TokenOdds, TurnRequest, Window
 
 _ANSWER_TOKENS = 48
 _RESAMPLES = 1000
@@ -46,7 +46,7 @@ async def attempts(settings: Settings, model: str, file: Path, odds: bool) -> li
     role, found = RoleConfig(FAST, model, options={"seed": 1}), []
     async with aclosing(ModelServer(settings)) as server:
         for item in read_jsonl(file):
-            ask = Ask(owner_place("terminal", "benchmark", None), item["question"])
+            ask = TurnRequest(owner_chat("terminal", "benchmark", None), item["question"])
             messages = fit_prompt(ask, Window(), Recalled(), budget, UTC).messages
             stream = server.chat(sampled_for(role, ask), messages, _ANSWER_TOKENS, odds=odds)
             pieces = [piece async for piece in stream if isinstance(piece, Piece)]

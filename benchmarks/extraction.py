@@ -9,8 +9,8 @@ import asyncio
 from pathlib import Path
 
 from benchmarks.common import DATA, read_jsonl, scratch_app, share
-from router_core.inference.fleet import Background
-from router_core.memory.curator import CONFIDENT
+from router_core.inference.pool import Background
+from router_core.memory.editor import CONFIDENT
 from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.extraction.statements import statements
 from router_core.settings import RoleConfig
@@ -26,8 +26,10 @@ async def main() -> None:
     options = parser.parse_args()
     right, confident, found, calls, unreadable = (list[bool]() for _ in range(5))
     async with scratch_app() as app:
-        extractor = Extractor(app.store, app.curator, "suggest")
-        model = Background(app.fleet.queues[MAIN_SERVER].station, RoleConfig(FAST, options.model))
+        extractor = Extractor(app.store, app.fact_editor, "suggest")
+        model = Background(
+            app.pool.queues[MAIN_SERVER].server_state, RoleConfig(FAST, options.model)
+        )
         for item in read_jsonl(options.file):
             message = ArchivedMessage(0, OWNER, "", Author.PERSON, "", item["message"], utc_now())
             facts = await extractor.read(message, model)

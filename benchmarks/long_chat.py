@@ -16,11 +16,11 @@ from typing import Any
 from benchmarks.common import DATA, read_jsonl, scratch_app, share
 from router_core.events import Finished
 from router_core.inference.backend import Done, Piece, Stream
-from router_core.routing.corpus import load_corpus
 from router_core.settings import RoleConfig
 from router_core.settings.roles import RoleTable
 from router_core.settings.servers import MAIN_SERVER
-from router_core.types import SMART, Ask, ChatMessage, utc_now
+from router_core.types import SMART, ChatMessage, TurnRequest, utc_now
+from training.routing.corpus import load_corpus
 
 _TURNS = 1000
 _ANSWER_TOKENS = 24
@@ -39,8 +39,8 @@ async def main() -> None:
     plain = {SMART: RoleTable(think=False)}
     async with scratch_app(rag_mode="llm", auto_memory="off", verifier="off", roles=plain) as app:
         prompts: list[Sequence[ChatMessage]] = []
-        backend = app.fleet.queues[MAIN_SERVER].station.backend
-        real_chat, place = backend.chat, await app.terminal_place()
+        backend = app.pool.queues[MAIN_SERVER].server_state.backend
+        real_chat, place = backend.chat, await app.terminal_chat()
 
         async def chat(
             role: RoleConfig, sent: Sequence[ChatMessage], tokens: int, **more: Any
@@ -59,14 +59,14 @@ async def main() -> None:
         sizes, present, quoting, start = [], [], [], utc_now() - timedelta(days=20)
         for number, text in enumerate([*messages, *(detail["asked"] for detail in details)]):
             prompts.clear()
-            ask = Ask(place, text, start + timedelta(minutes=20 * number))
+            ask = TurnRequest(place, text, start + timedelta(minutes=20 * number))
             async for event in app.engine.run_turn(ask):
                 sizes += [event.turn.trace.prompt_tokens] if isinstance(event, Finished) else []
             quoting.append("<relevant_history>" in prompts[0][-1].content)
             if number >= _TURNS:
                 key = details[number - _TURNS]["key"]
                 present.append(any(key in message.content for message in prompts[0]))
-            await app.upkeep.finish(pre_read=False)
+            await app.background_work.finish(pre_read=False)
             while number % 16 == 15 and await app.history.embed_missing():
                 pass
     print(f"details in the prompt {share(present)}")

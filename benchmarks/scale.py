@@ -20,11 +20,11 @@ import numpy as np
 from benchmarks.common import scratch_app
 from bot.app import App, open_app
 from router_core.inference.embedder import Vectors
-from router_core.memory.history.sketches import packed
-from router_core.memory.recall.corpus import load_households
-from router_core.routing.corpus import load_corpus
+from router_core.retrieval.sketches import packed
 from router_core.settings import load_settings
 from router_core.types import OWNER, Author, ImportedMessage, NewFact, utc_now
+from training.recall.corpus import load_households
+from training.routing.corpus import load_corpus
 
 _SIZES = ((1000, 20_000), (10_000, 200_000))
 _QUERIES = 300

@@ -8,18 +8,18 @@ from bot.clock import Clock
 from bot.troubles import Troubles
 from router_core.documents.library import Library
 from router_core.engine import Engine
+from router_core.engine.background import BackgroundWork
 from router_core.engine.idle import Idle
-from router_core.engine.recollection import Recollection
-from router_core.engine.upkeep import Upkeep
 from router_core.inference.embedder import Embedder
-from router_core.inference.fleet import Fleet
+from router_core.inference.pool import ServerPool
 from router_core.inference.server import ModelServer
-from router_core.memory.closeness import Calibration
-from router_core.memory.curator import Curator
+from router_core.memory.editor import FactEditor
 from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.facts import FactMemory
 from router_core.memory.forgetting import Forgetting
 from router_core.memory.history.search import History
+from router_core.retrieval.closeness import Calibration
+from router_core.retriever import Retriever
 from router_core.routing.classifier import shipped_classifier
 from router_core.routing.router import Router
 from router_core.settings import Settings
@@ -27,7 +27,7 @@ from router_core.speech import Transcriber
 from router_core.store import Store, open_store
 from router_core.tools.builtin import built_in_tools
 from router_core.tools.toolbox import Toolbox
-from router_core.types import GLOBAL, OWNER, FrontEnd, Place, user_scope
+from router_core.types import GLOBAL, OWNER, ChatContext, FrontEnd, user_scope
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,17 @@ class App:
     store: Store
     server: ModelServer
     """The Ollama at OLLAMA_HOST, for its library. Calls to chat models go through the fleet."""
-    fleet: Fleet
+    pool: ServerPool
     embedder: Embedder
     router: Router
     memory: FactMemory
     history: History
     library: Library
     forgetting: Forgetting
-    curator: Curator
-    recollection: Recollection
+    fact_editor: FactEditor
+    retriever: Retriever
     idle: Idle
-    upkeep: Upkeep
+    background_work: BackgroundWork
     engine: Engine
     transcriber: Transcriber
     toolbox: Toolbox
@@ -57,18 +57,18 @@ class App:
     async def owner_id(self) -> int | None:
         return await self.store.ownership.owner_id(configured_owner(self.settings))
 
-    async def terminal_place(self, session_id: str = "default") -> Place:
-        return owner_place("terminal", session_id, await self.owner_id())
+    async def terminal_chat(self, session_id: str = "default") -> ChatContext:
+        return owner_chat("terminal", session_id, await self.owner_id())
 
 
 def configured_owner(settings: Settings) -> int | None:
     return next(iter(settings.admin_ids), None)
 
 
-def owner_place(front_end: FrontEnd, session_id: str, owner_id: int | None) -> Place:
+def owner_chat(front_end: FrontEnd, session_id: str, owner_id: int | None) -> ChatContext:
     # The owner also keeps what they saved under their own id before they became the owner.
     own = (OWNER, user_scope(owner_id)) if owner_id else (OWNER,)
-    return Place(front_end, session_id, OWNER, OWNER, (*own, GLOBAL))
+    return ChatContext(front_end, session_id, OWNER, OWNER, (*own, GLOBAL))
 
 
 @asynccontextmanager
@@ -76,26 +76,26 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
     async with (
         open_store(settings.database_path) as store,
         aclosing(ModelServer(settings)) as server,
-        aclosing(Fleet(settings, store.state)) as fleet,
+        aclosing(ServerPool(settings, store.state)) as pool,
     ):
         # Before anything is written as the owner's, in case the settings name a new one.
         await store.ownership.owner_id(configured_owner(settings))
-        await fleet.open()
+        await pool.open()
         embedder = Embedder(server, settings.model_embed)
         router = Router(shipped_classifier(), settings.role_configs)
         calibration, idle = Calibration(embedder), Idle()
         memory = FactMemory(store.facts, embedder, calibration)
         history = History(store, embedder, calibration)
         forgetting = Forgetting(store, memory, history, embedder)
-        curator = Curator(store, memory, forgetting)
+        fact_editor = FactEditor(store, memory, forgetting)
         library = Library(store, embedder, calibration)
-        recollection = Recollection(settings, store, memory, history, library)
-        extractor = Extractor(store, curator, settings.auto_memory)
-        upkeep = Upkeep(recollection, fleet, extractor, idle)
-        async with aclosing(Toolbox(settings, built_in_tools(recollection, embedder))) as toolbox:
-            engine = Engine(recollection, fleet, embedder, router, upkeep, idle, toolbox)
+        retriever = Retriever(settings, store, memory, history, library)
+        extractor = Extractor(store, fact_editor, settings.auto_memory)
+        background_work = BackgroundWork(retriever, pool, extractor, idle)
+        async with aclosing(Toolbox(settings, built_in_tools(retriever, embedder))) as toolbox:
+            engine = Engine(retriever, pool, embedder, router, background_work, idle, toolbox)
             yield App(
-                *(settings, store, server, fleet, embedder, router),
-                *(memory, history, library, forgetting, curator, recollection),
-                *(idle, upkeep, engine, Transcriber(settings), toolbox),
+                *(settings, store, server, pool, embedder, router),
+                *(memory, history, library, forgetting, fact_editor, retriever),
+                *(idle, background_work, engine, Transcriber(settings), toolbox),
             )

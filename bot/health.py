@@ -8,11 +8,11 @@ from bot.locales import Texts
 from bot.setup.demo import DEMO_MODEL
 from bot.setup.machine import find_gpu
 from router_core.errors import ModelError
-from router_core.inference.fleet import Fleet
 from router_core.inference.library import LoadedModel, short_name
+from router_core.inference.pool import ServerPool
 from router_core.inference.server import ModelServer
+from router_core.inference.server_state import ServerState
 from router_core.inference.speeds import Record
-from router_core.inference.station import Station
 from router_core.settings import RoleConfig, Settings
 from router_core.settings.host import is_local
 from router_core.settings.servers import MAIN_SERVER
@@ -36,25 +36,25 @@ class Finding:
         return f"{self.level} {self.text}"
 
 
-async def check_models(settings: Settings, fleet: Fleet, say: Texts) -> list[Finding]:
+async def check_models(settings: Settings, pool: ServerPool, say: Texts) -> list[Finding]:
     findings = []
-    for name, queue in fleet.queues.items():
-        roles = fleet.roles_on(name)
+    for name, queue in pool.queues.items():
+        roles = pool.roles_on(name)
         embedder = settings.model_embed if name == MAIN_SERVER else None
         if roles or embedder:
-            findings += await _check_server(queue.station, roles, embedder, fleet.roles, say)
-            findings += _use(queue.station.record, settings.substitute, say)
+            findings += await _check_server(queue.server_state, roles, embedder, pool.roles, say)
+            findings += _use(queue.server_state.record, settings.substitute, say)
     return findings
 
 
 async def _check_server(
-    station: Station,
+    server_state: ServerState,
     roles: list[RoleConfig],
     embedder: str | None,
     primary: Mapping[Role, RoleConfig],
     say: Texts,
 ) -> list[Finding]:
-    server = station.backend
+    server = server_state.backend
     is_ollama = isinstance(server, ModelServer)
     try:
         offered = await server.offered()
@@ -79,7 +79,7 @@ async def _check_server(
             key = "health.model_loaded"
         title = role.name if role == primary[role.name] else say("health.fallback", role=role.name)
         line = say(key, role=title, model=role.model)
-        findings.append(Finding(level, " ".join([line, *_timings(station.record, name, say)])))
+        findings.append(Finding(level, " ".join([line, *_timings(server_state.record, name, say)])))
     if embedder is not None:
         findings.append(_embedder(embedder, offered, say))
     models = {role.model for role in roles}

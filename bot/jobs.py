@@ -41,27 +41,27 @@ async def prune_sessions(app: App) -> None:
 
 async def catch_up(app: App) -> None:
     """With what the command line has imported, and what failed while Ollama was away."""
-    app.upkeep.wake()
+    app.background_work.wake()
     await app.idle.run(app.memory.embed_missing)
 
 
 async def sync_documents(app: App) -> None:
     await app.library.sync_folders()
-    app.upkeep.wake()
+    app.background_work.wake()
 
 
 async def consolidate_facts(app: App) -> None:
     while True:
         await app.idle.wait(app.settings.pause_seconds)
-        if not await app.curator.consolidate():
+        if not await app.fact_editor.consolidate():
             return
 
 
 async def warm_searches(app: App) -> None:
     """So that the owner's first message does not wait for years of history to be read."""
-    scopes = (await app.terminal_place()).readable
+    scopes = (await app.terminal_chat()).readable
     await app.idle.wait()
-    if (await app.memory.shelf(scopes)).ids or app.settings.rag_mode == "llm":
+    if (await app.memory.fact_index(scopes)).ids or app.settings.rag_mode == "llm":
         for greeting in ("Hello", "Привет"):
             await app.memory.recall(greeting, await app.embedder.query(greeting), scopes=scopes)
     if app.settings.rag_mode != "off":
@@ -70,10 +70,10 @@ async def warm_searches(app: App) -> None:
 
 async def preload(app: App) -> None:
     """The model of the role that has answered most of late."""
-    roles = app.fleet.roles
+    roles = app.pool.roles
     recent = Counter(role for role in await app.store.turns.recent_roles() if role in roles)
     with suppress(ModelError):  # the first message will say what is wrong
-        await app.fleet.preload(roles[max(recent, key=recent.__getitem__, default=FAST)])
+        await app.pool.preload(roles[max(recent, key=recent.__getitem__, default=FAST)])
 
 
 async def adapt_router(app: App) -> None:
@@ -133,7 +133,7 @@ async def running_jobs(
         scheduler.add_job(run, args=[preload])
     scheduler.start()
     app.toolbox.start()
-    upkeep = asyncio.create_task(app.upkeep.run())
+    background_work = asyncio.create_task(app.background_work.run())
     rescheduling = asyncio.create_task(_follow_the_clock_back(scheduler))
     try:
         yield
@@ -141,10 +141,10 @@ async def running_jobs(
         rescheduling.cancel()
         scheduler.shutdown(wait=False)
         await asyncio.sleep(0)  # the shutdown, which cancels the jobs, is queued on the loop
-        upkeep.cancel()
-        await asyncio.gather(asyncio.wait([upkeep, rescheduling]), *running)
+        background_work.cancel()
+        await asyncio.gather(asyncio.wait([background_work, rescheduling]), *running)
         with suppress(StrelkaError):
-            await app.fleet.save_records()
+            await app.pool.save_records()
 
 
 async def _follow_the_clock_back(scheduler: AsyncIOScheduler) -> None:

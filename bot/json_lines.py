@@ -3,7 +3,7 @@
 import json
 import re
 
-from router_core.memory.words import storable
+from router_core.text.words import storable
 
 # Valid inside a JSON string, these are line ends to many readers.
 _LINE_ENDS = re.compile("[\x85\u2028\u2029]")

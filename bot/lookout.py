@@ -15,9 +15,9 @@ _LOW_DISK_BYTES = 200 * 2**20
 
 
 async def find_troubles(app: App, patience_seconds: float) -> Troubles:
-    in_use = {role.model for role in app.fleet.roles.values()}
+    in_use = {role.model for role in app.pool.roles.values()}
     found = {n: t for n, t in app.troubles.items() if t.kind != "failing" or t.subject in in_use}
-    looks = (_look_at_server(app, name, patience_seconds) for name in app.fleet.queues)
+    looks = (_look_at_server(app, name, patience_seconds) for name in app.pool.queues)
     for troubles in await asyncio.gather(*looks):
         found |= troubles
     for server in app.toolbox.servers.states() if app.settings.tools.enable else ():
@@ -41,8 +41,8 @@ def out_of_sight(known: Troubles, found: Troubles) -> Troubles:
 
 
 async def _look_at_server(app: App, name: str, seconds: float) -> Troubles:
-    server = app.fleet.queues[name].station.backend
-    models = {role.model for role in app.fleet.roles_on(name)}
+    server = app.pool.queues[name].server_state.backend
+    models = {role.model for role in app.pool.roles_on(name)}
     embedder = app.embedder.model if name == MAIN_SERVER else ""
     if not (models or embedder):
         return {}

@@ -27,8 +27,8 @@ _NAMES_SHOWN = 5
 
 def announce(event: Waiting | Escalated | Correcting | Calling | Failed, say: Texts) -> str:
     match event:
-        case Waiting(reason, model, place):
-            return say(f"wait.{reason}", model=model, place=place)
+        case Waiting(reason, model, position):
+            return say(f"wait.{reason}", model=model, place=position)
         case Escalated(role, signal):
             return say("note.escalating", role=role, signal=say(f"signal.{signal}"))
         case Correcting(faults):

@@ -31,4 +31,4 @@ async def apply_retention(app: App) -> None:
         log.info("Deleted %d messages older than %g days.", deleted, settings.retention_days)
     await store.retention.scrub()
     if deleted and settings.rag_mode != "off":
-        await app.history.warm((await app.terminal_place()).readable)
+        await app.history.warm((await app.terminal_chat()).readable)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from bot.locales import Texts
-from router_core.tools.mcp import ServerState
+from router_core.tools.mcp import McpServerState
 from router_core.types import CallOutcome, ToolCall, ToolUse
 
 _ARGUMENT_CHARS = 200
@@ -48,7 +48,7 @@ def use_object(use: ToolUse) -> dict[str, object]:
     }
 
 
-def server_lines(states: Iterable[ServerState], say: Texts) -> list[tuple[bool, str]]:
+def server_lines(states: Iterable[McpServerState], say: Texts) -> list[tuple[bool, str]]:
     """Each with whether all is well."""
     lines = []
     for state in states:

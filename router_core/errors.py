@@ -84,3 +84,11 @@ class ToolsRefused(ModelError):
 class NoVision(ModelError):
     kind = "blind"
     template = "None of the roles' models can see images. Give a role one that can, as gemma3 does."
+
+
+class ToolFailed(Exception):
+    """Its text is one English sentence, for the model and perhaps for the person."""
+
+
+class BadArguments(ToolFailed):
+    """Nothing was done. The text says what would be right."""

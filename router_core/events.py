@@ -25,7 +25,7 @@ class Waiting:
 
     reason: Wait
     model: str
-    place: int = 0
+    position: int = 0
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import argparse
 from collections.abc import Iterator
 
-from bot.cli.main import _parser
 from bot.commands import COMMANDS
 from bot.locales import Texts
+from bot.main import _parser
 from scripts.markdown import table
 
 

@@ -16,7 +16,7 @@ import socket
 import sys
 from contextlib import suppress
 
-_COMMON = ("bot.cli.runner", "bot.cli.services", "bot.cli.data", "bot.cli.documents")
+_COMMON = ("bot.main.runner", "bot.main.services", "bot.cli.data", "bot.cli.documents")
 
 
 def serve():

@@ -4,12 +4,12 @@ import sys
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 
-from bot.app import owner_place
-from router_core.types import GLOBAL, Ask, Place, user_scope, utc_now
+from bot.app import owner_chat
+from router_core.types import GLOBAL, ChatContext, TurnRequest, user_scope, utc_now
 from tests.forking import Fork, can_fork
 
-HOME = owner_place("terminal", "s1", None)
-GUEST = Place("telegram", "7", user_scope(7), user_scope(7), (user_scope(7), GLOBAL))
+HOME = owner_chat("terminal", "s1", None)
+GUEST = ChatContext("telegram", "7", user_scope(7), user_scope(7), (user_scope(7), GLOBAL))
 
 EVERYDAY = "What is the capital of France?"
 PROXMOX = "В Proxmox vfio-pci не захватывает GTX 1080."
@@ -18,7 +18,7 @@ DEPO_FACT = "На сервере depo установлена видеокарт�
 
 
 async def events_of(app, text, place=HOME, **more):
-    async with aclosing(app.engine.run_turn(Ask(place, text, **more))) as events:
+    async with aclosing(app.engine.run_turn(TurnRequest(place, text, **more))) as events:
         return [event async for event in events]
 
 

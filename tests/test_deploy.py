@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.cli.main import _parser
+from bot.main import _parser
 from bot.setup.install import VERSION
 from router_core.settings import load_settings
 
@@ -60,7 +60,7 @@ def test_the_image_is_not_root_and_checks_its_health_with_a_real_command():
     last_stage = (DEPLOY / "Dockerfile").read_text().rpartition("\nFROM ")[2]
     assert re.findall(r"^USER (.*)", last_stage, re.MULTILINE) == ["10001:10001"]
     [command] = re.findall(r'^HEALTHCHECK .* CMD \["strelka", "(\w+)"\]', last_stage, re.MULTILINE)
-    assert _parser().parse_args([command]).action == "alive:alive"
+    assert _parser().parse_args([command]).action == "cli.alive:alive"
 
 
 def test_the_build_context_holds_what_the_wheel_needs_and_no_more():

@@ -9,7 +9,7 @@ from bot.logs import redact
 from router_core.errors import ModelError
 from router_core.events import Wait
 from router_core.inference.speeds import Speed
-from router_core.memory.curator import Result
+from router_core.memory.editor import Result
 from router_core.types import (
     Author,
     CallOutcome,

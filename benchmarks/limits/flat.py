@@ -16,12 +16,12 @@ import numpy as np
 
 from benchmarks.common import scratch_app
 from benchmarks.limits.inputs import sentences
-from bot.app import App, owner_place
+from bot.app import App, owner_chat
 from bot.commands import open_call, respond
 from bot.locales import Texts
 from router_core.events import Finished
-from router_core.memory.closeness import _PROBES
-from router_core.types import OWNER, Ask, NewFact, utc_now
+from router_core.retrieval.closeness import _PROBES
+from router_core.types import OWNER, NewFact, TurnRequest, utc_now
 from tests.doubles.ollama import FakeOllama
 from tests.doubles.server import until
 from tests.doubles.telegram import FakeTelegram
@@ -82,12 +82,14 @@ async def _remember(embedder: str, facts: int) -> tuple[float, float]:
     async with scratch_app(model_embed=embedder) as app:
         await _add_facts(app, texts, facts)
         for number, note in enumerate(notes):
-            place = owner_place("terminal", str(number), None)
+            place = owner_chat("terminal", str(number), None)
             started = time.process_time()
             call = await open_call(app, place, Texts("en"), is_admin=True)
             await respond(f"/remember {note}", call)
             saved = time.process_time()
-            async with aclosing(app.engine.run_turn(Ask(place, f"Where is my {note}?"))) as events:
+            async with aclosing(
+                app.engine.run_turn(TurnRequest(place, f"Where is my {note}?"))
+            ) as events:
                 last = [event async for event in events][-1]
             saving.append(saved - started)
             asking.append(time.process_time() - saved)

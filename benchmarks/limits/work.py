@@ -14,20 +14,20 @@ from pathlib import Path
 import pypdf  # noqa: F401  (imported ahead, so that it is not counted as work)
 from PIL import Image
 
-from bot.app import App, open_app, owner_place
+from bot.app import App, open_app, owner_chat
 from bot.cli import data
 from bot.cli.ramba import import_ramba
 from bot.cli.screen import Screen
 from bot.markup import from_markdown, split
 from router_core.documents.folders import read_file
-from router_core.documents.values import Refused
 from router_core.errors import InputError
 from router_core.events import Finished
 from router_core.images import as_jpeg
 from router_core.importers.facts import read_facts
 from router_core.importers.history import read_history
 from router_core.settings import load_settings
-from router_core.types import OWNER, Ask, utc_now
+from router_core.types import OWNER, TurnRequest, utc_now
+from router_core.types.files import Refused
 from router_core.waiting import in_background
 
 MEMORY_CAP = 4 * 2**30
@@ -82,7 +82,7 @@ async def work(kind: str, file: Path) -> None:
 
 async def _turn(app: App, file: Path) -> None:
     async def answer(session: str, text: str) -> None:
-        ask = Ask(owner_place("terminal", session, None), text)
+        ask = TurnRequest(owner_chat("terminal", session, None), text)
         async with aclosing(app.engine.run_turn(ask)) as events:
             assert isinstance([event async for event in events][-1], Finished)
 

@@ -5,25 +5,25 @@ from contextlib import suppress
 from benchmarks.scans.growth import Scan
 from bot.commands import command_in_words, parse_command
 from bot.markup import from_markdown, split
+from router_core.calculator import calculate
+from router_core.errors import ToolFailed
 from router_core.memory.extraction.statements import only_asks, statements
 from router_core.memory.history.dates import named_time
 from router_core.memory.history.excerpts import matches
 from router_core.memory.history.query import asks_about_the_past
-from router_core.memory.lexicon import query_terms
 from router_core.memory.phrases import promises_memory
-from router_core.memory.relations import relation
-from router_core.memory.words import index_text, sentences
 from router_core.prompt.logs import condense
 from router_core.prompt.tokens import TokenScale
+from router_core.retrieval.lexicon import query_terms
 from router_core.routing.effort import is_hard
 from router_core.routing.escalation import Watch
-from router_core.routing.features import features
 from router_core.routing.questions import seeks_a_fact
+from router_core.text.features import features
+from router_core.text.relations import relation
+from router_core.text.words import index_text, sentences
 from router_core.tools.arguments import calls_in_text
-from router_core.tools.builtin.arithmetic import calculate
 from router_core.tools.choice.reading import bare_request, own_words
 from router_core.tools.discrepancies import discrepancies
-from router_core.tools.tool import ToolFailed
 from router_core.types import OWNER, Fact, utc_now
 from router_core.verify.checks import find_faults
 from router_core.verify.loops import repetition

@@ -65,7 +65,7 @@ class World:
 
     async def by_terminal(self, text: str) -> None:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            await Terminal(self.app, await self.app.terminal_place(), as_json=False)._handle(text)
+            await Terminal(self.app, await self.app.terminal_chat(), as_json=False)._handle(text)
 
     async def _post(self, path: str, body: object) -> None:
         data = io.BytesIO(json.dumps(body, ensure_ascii=False).encode())
@@ -100,7 +100,7 @@ async def _message(send: Send, text: Text, length: int, world: World) -> float:
     async def converse() -> None:
         for each in (message, *_FOLLOW_UPS):
             await send(world, each)
-        await world.app.upkeep.finish()
+        await world.app.background_work.finish()
 
     return await longest_stall(converse())
 
@@ -118,7 +118,7 @@ async def _answer(text: Text, world: World) -> float:
         for question in ("What is the address of my NAS?", "Repeat the address of my NAS."):
             world.models.script(Answer(answer, token=f"(?s).{{1,{_TOKEN_CHARS}}}"))
             await world.by_telegram(question)
-        await world.app.upkeep.finish()
+        await world.app.background_work.finish()
 
     return await longest_stall(converse())
 

@@ -7,11 +7,11 @@ import os
 import signal
 import sys
 
-from bot.cli.main import main
+from bot.main import main
 from bot.telegram.outbox import Pace
 from router_core.memory.history import held
 from router_core.memory.history.catalogue import Catalogue
-from router_core.memory.history.sketches import Sketches
+from router_core.retrieval.sketches import Sketches
 from tests.faults.hurry import shorten_waits
 
 

@@ -11,11 +11,11 @@ from typing import Any
 
 from aiohttp import web
 
-from router_core.memory.recall.corpus import load_households
-from router_core.memory.words import has_cyrillic
-from router_core.routing.corpus import load_corpus
+from router_core.text.words import has_cyrillic
 from tests.doubles.ollama import GB, FakeOllama
 from tests.doubles.telegram import ME, FakeTelegram
+from training.recall.corpus import load_households
+from training.routing.corpus import load_corpus
 
 EMBEDDER = "embed"
 PEOPLE, GROUPS = range(1, 37), range(-104, -100)

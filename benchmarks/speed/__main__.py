@@ -69,7 +69,7 @@ async def simulated(_: Path | None) -> None:
         async with metered(0) as meter:
             ours, turns = await converse(meter, texts, role)
             usual = await replay(meter, turns, [*_EARLY, *_MIDDLE, *_LATE])
-            model = meter.app.fleet.roles[role].model if role else "routed freely"
+            model = meter.app.pool.roles[role].model if role else "routed freely"
         chat_rows(f"simulated, {model}", ours, usual)
         if role == FAST:
             growth = (

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from benchmarks.speed.meter import Call, Meter
 from benchmarks.speed.usual import usual_prompt
 from router_core.engine.prompter import budget_for
-from router_core.memory.notes import fact_from_note
-from router_core.memory.recall.corpus import load_households
-from router_core.memory.words import has_cyrillic
 from router_core.prompt.tokens import TokenScale
-from router_core.routing.corpus import load_corpus
-from router_core.types import OWNER, Ask, ChatMessage, Role, Turn, utc_now
+from router_core.text.tags import fact_from_note
+from router_core.text.words import has_cyrillic
+from router_core.types import OWNER, ChatMessage, Role, Turn, TurnRequest, utc_now
+from training.recall.corpus import load_households
+from training.routing.corpus import load_corpus
 
 
 @dataclass
@@ -39,16 +39,16 @@ def script(turns: int, russian: bool) -> list[str]:
 
 async def converse(meter: Meter, texts: list[str], pinned: Role | None) -> tuple[Run, list[Turn]]:
     app, run, turns = meter.app, Run(), []
-    place, notes = await app.terminal_place(), load_households()[0].facts.values()
+    place, notes = await app.terminal_chat(), load_households()[0].facts.values()
     await app.store.facts.add([fact_from_note(note, OWNER) for note in notes], utc_now())
     await app.memory.embed_missing()
     await app.store.sessions.pin(await app.store.sessions.open(place, utc_now()), pinned)
     for number, text in enumerate(texts, 1):
         meter.calls.clear()
-        run.waits[number], turn = await meter.turn(Ask(place, text))
+        run.waits[number], turn = await meter.turn(TurnRequest(place, text))
         run.calls[number] = next((call for call in meter.calls if call.done), meter.calls[0])
         turns.append(turn)
-        await app.upkeep.finish()
+        await app.background_work.finish()
     return run, turns
 
 
@@ -57,7 +57,7 @@ async def replay(meter: Meter, turns: list[Turn], wanted: list[int]) -> Run:
     app, run, history = meter.app, Run(), list[ChatMessage]()
     for number, turn in enumerate(turns, 1):
         if number in wanted or number + 1 in wanted:
-            role = app.fleet.roles[turn.trace.route.role]
+            role = app.pool.roles[turn.trace.route.role]
             budget = await budget_for(role, app.settings, app.store.state)
             facts = [fact.text for fact in turn.memory_used]
             prompt = usual_prompt(history, facts, turn.question, budget.ceiling, budget.scale)

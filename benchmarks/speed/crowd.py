@@ -8,7 +8,7 @@ from itertools import groupby
 
 from benchmarks.speed.meter import Meter
 from router_core.prompt.blocks import PERSONA
-from router_core.types import FAST, Ask, ChatMessage, Place, Turn, user_scope
+from router_core.types import FAST, ChatContext, ChatMessage, Turn, TurnRequest, user_scope
 
 _QUESTIONS = (
     *(
@@ -27,22 +27,22 @@ _QUESTIONS = (
 _TRIALS = 7
 
 
-def _place(number: int) -> Place:
-    return Place("telegram", str(number), user_scope(number), user_scope(number), ())
+def _place(number: int) -> ChatContext:
+    return ChatContext("telegram", str(number), user_scope(number), user_scope(number), ())
 
 
 async def crowd(meter: Meter, seed: int, *, usual: bool) -> tuple[int, float, float]:
     """Swaps, and the mean and worst wait. Each model has answered once, so it has been timed."""
     app = meter.app
-    for number, role in enumerate(app.fleet.roles, 100):
-        await meter.turn(Ask(_place(number), "Name a fruit and describe it.", role=role))
+    for number, role in enumerate(app.pool.roles, 100):
+        await meter.turn(TurnRequest(_place(number), "Name a fruit and describe it.", role=role))
     del meter.calls[:-1]
     order = random.Random(seed).sample(_QUESTIONS, len(_QUESTIONS))
     if usual:
         in_order, started = asyncio.Lock(), time.perf_counter()
 
         async def wait(number: int, text: str) -> float:
-            role = app.fleet.roles[app.router.route(text).role]
+            role = app.pool.roles[app.router.route(text).role]
             async with in_order:
                 queued = (time.perf_counter() - started) / (
                     meter.gpu.time_scale if meter.gpu else 1
@@ -52,7 +52,7 @@ async def crowd(meter: Meter, seed: int, *, usual: bool) -> tuple[int, float, fl
     else:
 
         async def wait(number: int, text: str) -> float:
-            return (await meter.turn(Ask(_place(number), text)))[0]
+            return (await meter.turn(TurnRequest(_place(number), text)))[0]
 
     waits = await asyncio.gather(*(wait(*each) for each in enumerate(order)))
     swaps = len(list(groupby(call.model for call in meter.calls))) - 1
@@ -61,10 +61,10 @@ async def crowd(meter: Meter, seed: int, *, usual: bool) -> tuple[int, float, fl
 
 async def interruption(meter: Meter, turns: list[Turn]) -> tuple[list[float], list[float]]:
     """The delay that a summary in progress adds: for Strelka, and for a bot that lets it finish."""
-    app, role, numbers = meter.app, meter.app.fleet.roles[FAST], iter(range(200, 300))
+    app, role, numbers = meter.app, meter.app.pool.roles[FAST], iter(range(200, 300))
 
     async def newcomer() -> float:
-        return (await meter.turn(Ask(_place(next(numbers)), "Name a fruit.", role=FAST)))[0]
+        return (await meter.turn(TurnRequest(_place(next(numbers)), "Name a fruit.", role=FAST)))[0]
 
     def transcript(trial: int) -> list[ChatMessage]:
         block = turns[trial * 8 :][:8]
@@ -76,7 +76,7 @@ async def interruption(meter: Meter, turns: list[Turn]) -> tuple[list[float], li
         return [*said, ChatMessage("user", "Summarise everything above.")]
 
     async def summarise(trial: int) -> None:
-        async with app.fleet.background(role) as model:
+        async with app.pool.background(role) as model:
             assert model is not None
             await model.reply(transcript(trial), 200)
 

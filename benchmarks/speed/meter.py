@@ -13,7 +13,7 @@ from router_core.events import Delta, Escalated, Failed, Finished
 from router_core.inference.backend import Done, Piece, Stream
 from router_core.settings import RoleConfig
 from router_core.settings.servers import MAIN_SERVER
-from router_core.types import Ask, ChatMessage, Turn
+from router_core.types import ChatMessage, Turn, TurnRequest
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Meter:
     calls: list[Call] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.backend = self.app.fleet.queues[MAIN_SERVER].station.backend
+        self.backend = self.app.pool.queues[MAIN_SERVER].server_state.backend
         chat = self.backend.chat
 
         async def watched(
@@ -44,7 +44,7 @@ class Meter:
 
         self.backend.chat = watched  # type: ignore[method-assign,assignment]
 
-    async def turn(self, ask: Ask) -> tuple[float, Turn]:
+    async def turn(self, ask: TurnRequest) -> tuple[float, Turn]:
         """Strelka's seconds to the first token, and the turn."""
         started, first, before = time.perf_counter(), None, len(self.calls)
         async for event in self.app.engine.run_turn(ask):

@@ -12,11 +12,11 @@ from typing import Any
 
 from benchmarks.common import scratch_app
 from benchmarks.speed.chat import script
-from router_core.memory.recall.corpus import load_households
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.types import OWNER, NewFact, utc_now
 from tests.doubles.ollama import Answer, FakeOllama
 from tests.doubles.telegram import TOKEN, FakeTelegram
+from training.recall.corpus import load_households
 
 STRELKA = (sys.executable, "-m", "bot", "run")
 USUAL = (sys.executable, "-m", "benchmarks.speed.usual")

@@ -14,9 +14,9 @@ from typing import Any
 
 from aiohttp import web
 
-from router_core.memory.words import has_cyrillic
-from router_core.routing.corpus import load_corpus
+from router_core.text.words import has_cyrillic
 from tests.doubles.server import LoopbackServer
+from training.routing.corpus import load_corpus
 
 SWAP_SECONDS = 4
 _ANSWER_TOKENS = 500

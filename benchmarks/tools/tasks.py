@@ -30,7 +30,7 @@ from router_core.importers.history import read_history
 from router_core.settings import load_settings
 from router_core.settings.roles import RoleTable
 from router_core.settings.tools import ToolSettings
-from router_core.types import BUILT_IN_ROLES, OWNER, Ask, NewFact, ToolUse, utc_now
+from router_core.types import BUILT_IN_ROLES, OWNER, NewFact, ToolUse, TurnRequest, utc_now
 
 _FIXTURES = DATA / "tool-tasks"
 _BASE_MODEL, _MODEL = "small", "small-tools"
@@ -78,7 +78,7 @@ async def attempt(task: Task, arm: str, model: str) -> Outcome:
         **dict.fromkeys(("model_fast", "model_infra", "model_smart"), model),
     ) as app:
         await furnish(app, task)
-        ask = Ask(await app.terminal_place(), task.question, is_admin=True)
+        ask = TurnRequest(await app.terminal_chat(), task.question, is_admin=True)
         async with aclosing(app.engine.run_turn(ask)) as events:
             last = [event async for event in events][-1]
     if isinstance(last, Failed):

@@ -17,7 +17,7 @@ from router_core.importers.history import history_batches
 from router_core.importers.records import clean, json_records
 from router_core.routing.adaptation import adapt
 from router_core.settings import load_settings
-from router_core.textfiles import read_text
+from router_core.text.decoding import read_text
 from router_core.types import OWNER, utc_now
 
 _PROGRESS_SECONDS = 10
@@ -46,7 +46,7 @@ async def import_facts(file: Path) -> int:
 async def export_facts(everyone: bool) -> int:
     async with open_app(load_settings()) as app:
         store = app.store.facts
-        scopes = await store.scopes() if everyone else (await app.terminal_place()).readable
+        scopes = await store.scopes() if everyone else (await app.terminal_chat()).readable
         for fact in reversed(await store.newest(scopes=scopes)):
             print_json(fact_json(fact))
     return 0
@@ -56,7 +56,7 @@ async def search_facts(file: Path) -> int:
     requests = _queries(file)
     async with app_with_embedder() as app:
         await app.memory.embed_missing()
-        scopes = (await app.terminal_place()).readable
+        scopes = (await app.terminal_chat()).readable
         vectors = await app.embedder.many_queries(query for _, query in requests)
         for item_id, query in requests:
             facts = await app.memory.recall(query, vectors.get(query), scopes=scopes)
@@ -83,7 +83,7 @@ async def search_history(file: Path, limit: int) -> int:
     requests = _queries(file)
     async with app_with_embedder() as app:
         await embed_all(app.history.embed_missing, "messages")
-        scopes = (await app.terminal_place()).readable
+        scopes = (await app.terminal_chat()).readable
         vectors = await app.embedder.many_queries(query for _, query in requests)
         for item_id, query in requests:
             now = utc_now().astimezone(app.settings.timezone)

@@ -13,11 +13,11 @@ from bot.locales import Texts
 from bot.setup.ollama import existing_ollama
 from router_core.documents.folders import read_file
 from router_core.documents.reading import plain_name
-from router_core.documents.values import Document, Folder, Refusal, Refused
 from router_core.errors import InputError
-from router_core.memory.words import storable
 from router_core.settings import load_settings
+from router_core.text.words import storable
 from router_core.types import OWNER
+from router_core.types.files import Document, Folder, Refusal, Refused
 
 _BATCH = 8  # passages are long, and a slow CPU must finish a batch within its time limit
 _NAMES_SHOWN = 10
@@ -67,7 +67,7 @@ async def remove(name: str) -> int:
             )
         if len(names := sorted({_name(each) for each in found})) > 1:
             raise InputError(f"{name} may be {' or '.join(names)}. Give the full path.")
-        scopes = (await app.terminal_place()).readable
+        scopes = (await app.terminal_chat()).readable
         for item in found:
             is_scrubbed = await app.store.documents.remove(item, scopes=scopes)
     print(_SAY("docs.removed" if is_scrubbed else "docs.removed_but_busy", name=names[0]))
@@ -108,7 +108,7 @@ async def _add_folder(app: App, path: Path) -> None:
 
 
 async def _items(app: App) -> list[Folder | Document]:
-    return await app.store.documents.listed(scopes=(await app.terminal_place()).readable)
+    return await app.store.documents.listed(scopes=(await app.terminal_chat()).readable)
 
 
 def _name(item: Folder | Document) -> str:

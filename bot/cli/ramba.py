@@ -29,7 +29,7 @@ async def import_ramba(file: Path, share: bool) -> int:
             )
             counts.update(await store.add_facts(list(facts), now))
 
-            models = {name: role.model for name, role in app.fleet.roles.items()}
+            models = {name: role.model for name, role in app.pool.roles.items()}
             sessions = _read(source, SESSIONS, partial(read_conversation, models=models), counts)
             for done, session in enumerate(sessions, 1):
                 arrival = await store.add_conversation(session, now)

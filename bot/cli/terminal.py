@@ -30,8 +30,8 @@ from router_core.events import (
     Waiting,
     Withdrawn,
 )
-from router_core.memory.curator import Outcome
-from router_core.types import Ask, Ending, Place, Turn
+from router_core.memory.editor import Outcome
+from router_core.types import ChatContext, Ending, Turn, TurnRequest
 from router_core.waiting import in_background
 
 _PIPE_GRACE_SECONDS = 0.5
@@ -39,9 +39,9 @@ _LEAVING = ("/quit", "/exit", "quit", "exit")
 
 
 class Terminal:
-    def __init__(self, app: App, place: Place, as_json: bool) -> None:
+    def __init__(self, app: App, chat: ChatContext, as_json: bool) -> None:
         self._app = app
-        self._place = place
+        self._chat = chat
         self._as_json = as_json
         self._screen = _choose_screen(as_json)
         self._locale = Texts.for_code(os.environ.get("LC_ALL") or os.environ.get("LANG"))
@@ -49,13 +49,13 @@ class Terminal:
 
     async def run(self) -> int:
         """Gives 1 if a message that was piped in got no whole answer."""
-        self._app.upkeep.listener = self._show_notice
+        self._app.background_work.listener = self._show_notice
         if self._screen.interactive:
             await self._converse()
             return 0
         async for line in self._screen.messages():
             await self._handle(line)
-        await self._app.upkeep.finish(pre_read=False)
+        await self._app.background_work.finish(pre_read=False)
         return int(self._failed)
 
     async def _converse(self) -> None:
@@ -72,7 +72,7 @@ class Terminal:
     async def _handle_until_interrupted(self, line: str) -> None:
         def interrupt() -> None:
             # A turn keeps what it has written; a slow command is simply given up.
-            if not self._app.engine.stop(self._place):
+            if not self._app.engine.stop(self._chat):
                 handling.cancel()
 
         handling = asyncio.create_task(self._handle(line))
@@ -87,7 +87,7 @@ class Terminal:
         """Afresh each time, because a command may have changed the settings."""
         call = await open_call(
             self._app,
-            self._place,
+            self._chat,
             self._locale,
             is_admin=True,
             show_progress=self._screen.show_progress,
@@ -98,17 +98,17 @@ class Terminal:
     async def _handle(self, line: str) -> None:
         call = await self._call()
         outcome = await respond(line, call)
-        if isinstance(outcome, Ask):
+        if isinstance(outcome, TurnRequest):
             await self._show_turn(outcome, call)
             if not self._screen.interactive:  # a pipe never pauses, so a summary would never run
-                await self._app.upkeep.settle(_PIPE_GRACE_SECONDS)
+                await self._app.background_work.settle(_PIPE_GRACE_SECONDS)
         elif outcome and self._as_json and not parse_command(line):
-            print_json(reply_object(outcome.text, self._place.session_id))
+            print_json(reply_object(outcome.text, self._chat.session_id))
         elif outcome:
             await _show_reply(outcome, call.say, sys.stderr if self._as_json else sys.stdout)
 
     async def _show_notice(self, session_key: str, outcome: Outcome) -> None:
-        if session_key == self._place.session_key:
+        if session_key == self._chat.session_key:
             call = await self._call()
             reply = await notice(outcome, call)
             # Last, because the prompt replaces `sys.stderr` while it is shown.
@@ -119,7 +119,7 @@ class Terminal:
         say = (await self._call()).say
         await _show_reply(reply, say, sys.stderr)
 
-    async def _show_turn(self, ask: Ask, call: Call) -> None:
+    async def _show_turn(self, ask: TurnRequest, call: Call) -> None:
         screen, say = self._screen, call.say
         async with aclosing(self._app.engine.run_turn(ask)) as events:
             async for event in events:
@@ -155,7 +155,7 @@ class Terminal:
         """A pipe's next line was written before anybody saw the call, so it cannot approve it."""
 
         def answer(consents: bool) -> None:
-            self._app.toolbox.approvals.answer(needed.token, self._place, consents)
+            self._app.toolbox.approvals.answer(needed.token, self._chat, consents)
 
         request = say(
             "tools.approve", name=needed.name, action=needed.action, seconds=round(needed.seconds)
@@ -170,12 +170,12 @@ class Terminal:
         self._failed = True
         self._screen.remark(problem)
         if self._as_json:
-            print_json({"session_id": self._place.session_id, "error": problem})
+            print_json({"session_id": self._chat.session_id, "error": problem})
 
     def _finish(self, turn: Turn, say: Texts) -> None:
         self._failed |= turn.trace.ending in (Ending.BROKEN, Ending.NO_RESULT)
         if self._as_json:
-            print_json(turn_object(turn, self._place.session_id))
+            print_json(turn_object(turn, self._chat.session_id))
             return
         self._screen.finish(turn.answer)
         for note in notes(turn.trace, say):

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from bot.commands import (
     admin,
     answer,
-    belongings,
     context,
     conversation,
     documents,
@@ -23,15 +22,16 @@ from bot.commands import (
     reminders,
     sessions,
     tools,
+    user_data,
     users,
 )
 from bot.commands.awaiting import take_awaited
 from bot.commands.call import Button, Call, Reply, open_call
 from bot.locales import Texts
 from router_core.memory.phrases import spoken_command
-from router_core.memory.words import ends
 from router_core.reminders.phrases import asks_for_a_reminder
-from router_core.types import Ask
+from router_core.text.words import ends
+from router_core.types import TurnRequest
 
 __all__ = [
     "COMMANDS",
@@ -54,7 +54,7 @@ _ROOT_FOLDERS = ("usr", "etc", "var", "home", "root", "run", "mnt", "media", "da
 
 @dataclass(frozen=True)
 class Command:
-    run: Callable[[Call], Awaitable[Reply | Ask | None]]
+    run: Callable[[Call], Awaitable[Reply | TurnRequest | None]]
     admins_only: bool = False
     at_once: bool = False
     """Runs even while an answer is being written."""
@@ -81,7 +81,7 @@ async def _start(call: Call) -> Reply:
 
 
 async def _help(call: Call) -> Reply:
-    names = offered_commands(to_admin=call.is_admin, in_group=call.place.is_group)
+    names = offered_commands(to_admin=call.is_admin, in_group=call.chat.is_group)
     return Reply("\n".join(f"/{name} — {call.say(f'menu.{name}')}" for name in names))
 
 
@@ -103,7 +103,7 @@ COMMANDS = {
     "remind": Command(reminders.remind),
     "settings": Command(preferences.settings, repeatable=True),
     "export": Command(export.export),
-    "erase_me": Command(belongings.erase_me, private_only=True),
+    "erase_me": Command(user_data.erase_me, private_only=True),
     "answer": Command(answer.answer, listed=False),
     "reminder": Command(reminders.reminder, listed=False, at_once=True),
     "approve": Command(tools.approve, listed=False, at_once=True),
@@ -145,35 +145,35 @@ def waits_its_turn(text: str) -> bool:
     return not (parsed and parsed.name in COMMANDS and COMMANDS[parsed.name].at_once)
 
 
-async def respond(text: str, call: Call) -> Reply | Ask | None:
+async def respond(text: str, call: Call) -> Reply | TurnRequest | None:
     """A command's reply, a question for the engine, or nothing when a running turn will speak."""
     outcome = await _outcome(text, call)
-    if not isinstance(outcome, Ask):
+    if not isinstance(outcome, TurnRequest):
         return outcome
     ask = asked_by(call, replace(outcome, at=call.at))
     return await _as_first_asked(ask, call) if ask.again else ask
 
 
-async def _as_first_asked(ask: Ask, call: Call) -> Ask:
+async def _as_first_asked(ask: TurnRequest, call: Call) -> TurnRequest:
     """A question that is put again keeps its date, from which its relative times count."""
     store = call.app.store
-    if not (session := await store.sessions.find(ask.place)):
+    if not (session := await store.sessions.find(ask.chat)):
         return ask
     question = await store.archive.last_question(session)
     ids = await store.archive.since_last_question(session)
-    messages = await store.archive.by_id(ids, scopes=ask.place.readable)
+    messages = await store.archive.by_id(ids, scopes=ask.chat.readable)
     # An answer has the date of the question's latest edit.
     at = max((each.at for each in messages.values()), default=ask.at)
     return replace(ask, at=at, source=question.source if question else None)
 
 
-def asked_by(call: Call, ask: Ask) -> Ask:
+def asked_by(call: Call, ask: TurnRequest) -> TurnRequest:
     return replace(
         ask,
         preferences=call.preferences,
         speaker=ask.speaker or call.speaker,
         # Somebody else's question gains no rights when an admin has it answered again.
-        is_admin=call.is_admin and ask.place.person == call.place.person,
+        is_admin=call.is_admin and ask.chat.person == call.chat.person,
     )
 
 
@@ -184,7 +184,7 @@ def command_in_words(text: str) -> Parsed | None:
     return spoken and Parsed(spoken[0], None, spoken[1])
 
 
-async def _outcome(text: str, call: Call) -> Reply | Ask | None:
+async def _outcome(text: str, call: Call) -> Reply | TurnRequest | None:
     parsed, awaited = parse_command(text), await take_awaited(call)
     if parsed is None and call.was_begun and not command_in_words(text):
         return Reply(call.say("chat.not_run_again"))  # it was an awaited argument
@@ -201,10 +201,10 @@ async def _outcome(text: str, call: Call) -> Reply | Ask | None:
             return await _run(spoken, replace(call, say=Texts.for_text(text), is_spoken=True))
         if call.is_edit and (reply := await reminders.change_time(call, text)):
             return reply
-    return Ask(call.place, text, source=call.source)
+    return TurnRequest(call.chat, text, source=call.source)
 
 
-async def _run(parsed: Parsed, call: Call) -> Reply | Ask | None:
+async def _run(parsed: Parsed, call: Call) -> Reply | TurnRequest | None:
     if parsed.name not in COMMANDS:
         close = _closest(parsed.name)
         key = "chat.did_you_mean" if close else "chat.unknown_command"
@@ -212,7 +212,7 @@ async def _run(parsed: Parsed, call: Call) -> Reply | Ask | None:
     command = COMMANDS[parsed.name]
     if command.admins_only and not call.is_admin:
         return Reply(call.say("chat.admins_only"))
-    if (command.admins_only or command.private_only) and call.place.is_group:
+    if (command.admins_only or command.private_only) and call.chat.is_group:
         return Reply(call.say("chat.private_only"))
     argument = parsed.argument or (call.quoted if parsed.name == "remember" else "")
     if call.was_begun and not command.repeatable:

@@ -26,7 +26,7 @@ async def health(call: Call) -> Reply:
     sessions = await store.sessions.count_open()
     facts = await store.facts.count(scopes=await store.facts.scopes())
     summary = call.say("health.version", version=__version__, sessions=sessions, facts=facts)
-    findings = await check_models(call.app.settings, call.app.fleet, call.say)
+    findings = await check_models(call.app.settings, call.app.pool, call.say)
     lines = [summary, *map(str, findings)]
     if examined := await store.state.get(EXAMINED):
         unreadable = await store.state.get(UNREADABLE) or 0

@@ -49,4 +49,4 @@ async def take_awaited(call: Call) -> Awaited | None:
 
 
 def _key(call: Call) -> str:
-    return f"awaiting:{call.place.session_key}:{call.place.person}"
+    return f"awaiting:{call.chat.session_key}:{call.chat.person}"

@@ -9,13 +9,13 @@ from zoneinfo import ZoneInfo
 
 from bot.app import App
 from bot.locales import Texts
-from router_core.types import GLOBAL, Place, Preferences, Scope, utc_now
+from router_core.types import GLOBAL, ChatContext, Preferences, Scope, utc_now
 
 
 @dataclass(frozen=True)
 class Call:
     app: App
-    place: Place
+    chat: ChatContext
     say: Texts
     is_admin: bool
     argument: str = ""
@@ -53,14 +53,14 @@ class Call:
     @property
     def writable(self) -> list[Scope]:
         """Only an admin changes what is shared with everybody."""
-        return [scope for scope in self.place.readable if self.is_admin or scope != GLOBAL]
+        return [scope for scope in self.chat.readable if self.is_admin or scope != GLOBAL]
 
     def may_change(self, author: str | None) -> bool:
         """In a group, a thing is its author's to change or delete, or an admin's."""
-        if self.is_admin or not self.place.is_group:
+        if self.is_admin or not self.chat.is_group:
             return True
         # All who write as the group or as a channel have the group's name, so it proves nothing.
-        return author == self.place.person != self.place.scope
+        return author == self.chat.person != self.chat.scope
 
     def button(self, key: str, command: str, **values: object) -> "Button":
         return Button(self.say(key, **values), command)
@@ -108,7 +108,7 @@ class Reply:
 
 async def open_call(
     app: App,
-    place: Place,
+    chat: ChatContext,
     say: Texts,
     *,
     is_admin: bool,
@@ -116,17 +116,17 @@ async def open_call(
     speaker: str = "",
 ) -> Call:
     """With the settings of the place. In a group, a person keeps their own language and zone."""
-    own = here = await app.store.preferences.of(place.scope)
-    if place.person != place.scope:
-        own = await app.store.preferences.of(Scope(place.person))
+    own = here = await app.store.preferences.of(chat.scope)
+    if chat.person != chat.scope:
+        own = await app.store.preferences.of(Scope(chat.person))
     return Call(
         app,
-        place,
+        chat,
         Texts(own.language or here.language or say.language),
         is_admin,
         show_progress=show_progress,
         preferences=here,
-        own_zone=own.zone if place.is_group else None,
+        own_zone=own.zone if chat.is_group else None,
         speaker=speaker,
         client_language=say.language,
     )

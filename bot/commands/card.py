@@ -23,7 +23,7 @@ async def card(call: Call, fact: Fact) -> Reply:
         *[say("fact.is_pinned")] * fact.pinned,
         *[say("fact.is_shared")] * (fact.scope == GLOBAL),
     ]
-    versions = (await call.app.store.versions.of(fact.id, scopes=call.place.readable))[
+    versions = (await call.app.store.versions.of(fact.id, scopes=call.chat.readable))[
         :_VERSIONS_SHOWN
     ]
     restoring = []
@@ -41,7 +41,7 @@ async def card(call: Call, fact: Fact) -> Reply:
 
 def _actions(call: Call, fact: Fact) -> list[Button]:
     names = ["text", "tags", "importance", "unpin" if fact.pinned else "pin"]
-    if call.is_admin and not (fact.scope == GLOBAL and call.place.is_group):
+    if call.is_admin and not (fact.scope == GLOBAL and call.chat.is_group):
         names.append("unshare" if fact.scope == GLOBAL else "share")
     buttons = [call.button(f"fact.{name}", f"/fact {fact.id} {name}") for name in names]
     return [*buttons, call.button("fact.delete", f"/fact {fact.id} delete")]

@@ -9,22 +9,22 @@ from bot.locales import Texts
 from router_core.engine.prompter import budget_for
 from router_core.prompt.blocks import memory_block, summary_block
 from router_core.prompt.layout import Prompt, fit_prompt
-from router_core.types import FAST, Ask, Recalled
+from router_core.types import FAST, Recalled, TurnRequest
 
 _TURNS_SHOWN = 12
 
 
 async def context(call: Call) -> Reply:
-    app, say, place = call.app, call.say, call.place
-    session, last = await app.store.sessions.find(place), await app.store.turns.last(place)
-    roles = app.fleet.roles
+    app, say, chat = call.app, call.say, call.chat
+    session, last = await app.store.sessions.find(chat), await app.store.turns.last(chat)
+    roles = app.pool.roles
     names = (session and session.pinned_role, last and last.trace.role, FAST)
     role = next(roles[name] for name in names if name and name in roles)
-    window = await app.recollection.window(place, session)
+    window = await app.retriever.window(chat, session)
     budget = await budget_for(role, app.settings, app.store.state)
     prompt = await asyncio.to_thread(
         fit_prompt,
-        Ask(place, "", preferences=call.preferences),
+        TurnRequest(chat, "", preferences=call.preferences),
         window,
         Recalled(),
         budget,
@@ -34,7 +34,7 @@ async def context(call: Call) -> Reply:
 
     hot = {fact for turn in prompt.kept.exchanges for fact in turn.quoted.facts}
     in_prompt = {fact.id for fact in (*hot, *prompt.head.anchors)}
-    warm = await app.store.facts.count(scopes=place.readable) - len(in_prompt)
+    warm = await app.store.facts.count(scopes=chat.readable) - len(in_prompt)
     waiting = len(await app.store.windows.to_summarise(session)) if session else 0
     left_out = len(window.anchors) - len(prompt.head.anchors)
     paste = prompt.kept.paste_tokens

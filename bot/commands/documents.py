@@ -11,8 +11,8 @@ from bot.commands.paging import Page
 from bot.locales import Texts
 from bot.report import ranges
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name, read
-from router_core.documents.values import Document, Folder, Reading, Refusal, Refused
 from router_core.types import Session, utc_now
+from router_core.types.files import Document, Folder, Reading, Refusal, Refused
 
 _PAGE = 8
 _NAME_CHARS = 120
@@ -25,13 +25,13 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, str | None
     name, store = plain_name(name), call.app.store
     try:
         reading = await asyncio.to_thread(read, name, data)
-        session = await store.sessions.open(call.place, utc_now())
+        session = await store.sessions.open(call.chat, utc_now())
         document, replaced = await store.documents.attach(
             reading,
-            call.place.scope,
+            call.chat.scope,
             utc_now(),
             session_id=session.id,
-            author=call.place.person,
+            author=call.chat.person,
             may_change=call.may_change,
         )
     except Refused as refusal:
@@ -40,7 +40,7 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, str | None
     keeps, is_own = call.argument == "keep", call.may_change(document.author)
     if keeps and is_own:
         kept = await store.documents.keep(
-            document, scopes=[call.place.scope], may_change=call.may_change
+            document, scopes=[call.chat.scope], may_change=call.may_change
         )
         document = kept or document
     key = "docs.received_and_kept" if document.kept else "docs.received"
@@ -66,7 +66,7 @@ async def docs(call: Call) -> Reply:
     if action.lower() == "add":
         return Reply(call.say("docs.how_to_add"))
     if action not in ("use", "keep", "remove") or not handle:
-        session = await call.app.store.sessions.find(call.place)
+        session = await call.app.store.sessions.find(call.chat)
         return _listing(call, items, number_in(action), session)
     if not (item := next((each for each in items if _handle(each) == handle), None)):
         return Reply(call.say("docs.gone"))
@@ -119,9 +119,9 @@ def unread_pages(reading: Reading, say: Texts) -> str:
 
 async def _use(call: Call, attachment: Document) -> Reply:
     store, now = call.app.store, utc_now()
-    session = await store.sessions.open(call.place, now)
+    session = await store.sessions.open(call.chat, now)
     attached = await store.documents.attach_again(
-        attachment, call.place.scope, now, session_id=session.id, may_change=call.may_change
+        attachment, call.chat.scope, now, session_id=session.id, may_change=call.may_change
     )
     if not attached:
         return Reply(call.say("docs.gone"))

@@ -10,7 +10,7 @@ from bot.commands.card import card
 from bot.commands.forgetting import offer_to_forget
 from bot.commands.outcomes import fact_line, not_yours
 from bot.commands.pins import can_be_pinned
-from router_core.memory.notes import MAX_FACT_CHARS, fact_from_note
+from router_core.text.tags import MAX_FACT_CHARS, fact_from_note
 from router_core.types import GLOBAL, Change, Fact, Source, utc_now
 
 _MAX_TAGS = 20
@@ -18,7 +18,7 @@ _MAX_TAGS = 20
 
 async def fact(call: Call) -> Reply:
     number, action, value, *_ = [*call.argument.split(maxsplit=2), "", "", ""]
-    scopes = call.writable if action else call.place.readable
+    scopes = call.writable if action else call.chat.readable
     if (fact_id := number_in(number)) is None or (action and action not in _ACTIONS):
         return Reply(call.say("fact.usage"))
     if not (found := await call.app.store.facts.get(fact_id, scopes=scopes)):
@@ -44,7 +44,7 @@ async def _text(call: Call, fact: Fact) -> Reply | None:
         return Reply(call.say("memory.too_long", limit=MAX_FACT_CHARS))
     if fact.pinned and not await can_be_pinned(call, replace(fact, text=new.text)):
         return Reply(call.say("fact.too_many_pins"))
-    await call.app.curator.rewrite(fact, new, Change.EDIT)
+    await call.app.fact_editor.rewrite(fact, new, Change.EDIT)
     return None
 
 
@@ -93,11 +93,11 @@ async def _share(call: Call, fact: Fact) -> Reply | None:
 async def _unshare(call: Call, fact: Fact) -> Reply | None:
     if fact.scope != GLOBAL:
         return None
-    if call.place.is_group:
+    if call.chat.is_group:
         return Reply(call.say("chat.private_only"))
-    if not await call.app.store.facts.move(fact, call.place.scope, utc_now()):
+    if not await call.app.store.facts.move(fact, call.chat.scope, utc_now()):
         return Reply(call.say("fact.already_there"))
-    await call.app.forgetting.unshare(fact, call.place)
+    await call.app.forgetting.unshare(fact, call.chat)
     return None
 
 
@@ -118,7 +118,7 @@ async def _restore(call: Call, fact: Fact) -> Reply:
     version = await call.app.store.versions.get(number_in(call.argument) or 0, scopes=call.writable)
     if version is None or version.fact_id != fact.id:
         return Reply(call.say("suggestion.gone"))
-    return await card(call, await call.app.curator.restore(fact, version))
+    return await card(call, await call.app.fact_editor.restore(fact, version))
 
 
 _ACTIONS: dict[str, Callable[[Call, Fact], Awaitable[Reply | None]]] = {

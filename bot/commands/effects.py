@@ -21,7 +21,7 @@ class Effects:
 
 
 async def effects_of(call: Call) -> Effects:
-    reminders = await call.app.store.reminders.asked_in(call.place, call.source)
+    reminders = await call.app.store.reminders.asked_in(call.chat, call.source)
     waiting = tuple(each for each in reminders if not each.is_done)
     return Effects(await saved_by_message(call), waiting)
 
@@ -39,7 +39,7 @@ async def take_back(effects: Effects, text: str, call: Call) -> list[str]:
         return [call.say("chat.edit_slip")] if effects else []
     if effects.fact and name != "remember":
         await call.app.forgetting.outdate(effects.fact, text, Change.EDIT)
-        await store.inbox.note_fact(call.source, call.place.person, None)
+        await store.inbox.note_fact(call.source, call.chat.person, None)
         await call.app.forgetting.unsave(effects.fact)
         lines.append(call.say("chat.edit_removed_fact", fact=fact_line(effects.fact)))
     for reminder in effects.reminders:

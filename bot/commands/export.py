@@ -6,8 +6,8 @@ from typing import IO, Any
 
 from pydantic import TypeAdapter
 
-from bot.commands.belongings import own_scopes
 from bot.commands.call import Call, File, Reply
+from bot.commands.user_data import own_scopes
 from router_core import __version__
 from router_core.types import ArchivedMessage, Author, utc_now
 
@@ -16,17 +16,17 @@ _JSON = TypeAdapter[Any](Any)  # `json` is several times slower once it has to i
 
 async def export(call: Call) -> Reply:
     """In a group, the conversation only."""
-    store, place, files = call.app.store, call.place, []
-    if place.is_group and not call.is_admin:
+    store, chat, files = call.app.store, call.chat, []
+    if chat.is_group and not call.is_admin:
         return Reply(call.say("export.admins_only"))
     day = utc_now().astimezone(call.zone).date()
-    for session in (await store.sessions.past(place))[:1]:
+    for session in (await store.sessions.past(chat))[:1]:
         files.append(File(f"conversation-{day}.md", partial(_write_markdown, call, session.id)))
-    if place.is_group:
+    if chat.is_group:
         return Reply(call.say("export.group" if files else "sessions.none"), files=tuple(files))
     member = None
-    if place.front_end == "telegram":
-        member = asdict(await store.members.get(int(place.session_id.partition(":")[0])))
+    if chat.front_end == "telegram":
+        member = asdict(await store.members.get(int(chat.session_id.partition(":")[0])))
     files.append(File(f"strelka-{day}.json", partial(_write_json, call, member)))
     return Reply(call.say("export.both" if len(files) > 1 else "export.data"), files=tuple(files))
 
@@ -54,7 +54,7 @@ def _indented(value: object, margin: bytes) -> bytes:
 def _write_markdown(call: Call, session_id: int, stream: IO[bytes]) -> None:
     with call.app.store.export.snapshot() as snapshot:
         gap = ""
-        for message in snapshot.conversation(session_id, scope=call.place.scope):
+        for message in snapshot.conversation(session_id, scope=call.chat.scope):
             stream.write((gap + _as_markdown(message, call)).encode())
             gap = "\n"
 

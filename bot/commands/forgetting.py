@@ -28,7 +28,7 @@ async def forget(call: Call) -> Reply:
         return not_yours(call)
     if call.is_spoken:  # "forget 2" may be about the second item of an answer
         return offer_to_forget(call, [fact])
-    receipt = await call.app.forgetting.forget(fact, call.place.readable, _member(call))
+    receipt = await call.app.forgetting.forget(fact, call.chat.readable, _member(call))
     lines = [call.say("memory.forgotten", id=fact.id)]
     if fact.scope == GLOBAL:
         lines.append(call.say("erase.was_shared"))
@@ -38,7 +38,7 @@ async def forget(call: Call) -> Reply:
 async def forget_said(call: Call) -> Reply:
     """`/forget_said SEARCH [MESSAGE|latest]`. With neither, all that the search listed."""
     search, _, which = call.argument.partition(" ")
-    query = await call.app.store.searches.get(number_in(search) or 0, scopes=call.place.readable)
+    query = await call.app.store.searches.get(number_in(search) or 0, scopes=call.chat.readable)
     if query is None:
         return Reply(call.say("page.expired"))
     forgetting, member = call.app.forgetting, _member(call)
@@ -52,7 +52,7 @@ async def forget_said(call: Call) -> Reply:
         statements = found.statements[:_STATEMENTS_LISTED]
     if not statements:
         return not_yours(call) if member else Reply(call.say("page.expired"))
-    receipt = await forgetting.forget_statements(statements, call.place, member)
+    receipt = await forgetting.forget_statements(statements, call.chat, member)
     return await _offer_to_erase(call, receipt, [call.say("memory.forgotten_said")])
 
 
@@ -84,12 +84,12 @@ def offer_to_forget(call: Call, facts: Sequence[Fact]) -> Reply:
 
 
 def _member(call: Call) -> str | None:
-    return call.place.person if call.place.is_group and not call.is_admin else None
+    return call.chat.person if call.chat.is_group and not call.is_admin else None
 
 
 async def _hidden(call: Call, number: int) -> Hidden:
     return await call.app.forgetting.hidden(
-        number, call.place.readable, _member(call), is_admin=call.is_admin
+        number, call.chat.readable, _member(call), is_admin=call.is_admin
     )
 
 
@@ -101,7 +101,7 @@ async def _matches(call: Call) -> Reply:
         if found.facts:
             return not_yours(call)
         return await _latest(call, query, [call.say("memory.no_match")])
-    search = await call.app.store.searches.add(query, call.place.scope)
+    search = await call.app.store.searches.add(query, call.chat.scope)
     if statements := found.statements[:_STATEMENTS_LISTED]:
         key = "memory.also_said" if rows else "memory.only_said"
         said, buttons = _listed_statements(call, statements, search)
@@ -122,7 +122,7 @@ async def _latest(call: Call, query: str, lines: list[str]) -> Reply:
     )
     if not statements:
         return Reply(call.say("memory.no_match"))
-    search = await call.app.store.searches.add(query, call.place.scope)
+    search = await call.app.store.searches.add(query, call.chat.scope)
     said, rows = _listed_statements(call, statements, search)
     return Reply("\n\n".join([*lines, call.say("memory.latest"), *said]), tuple(rows))
 
@@ -152,7 +152,7 @@ def _listed_statements(
 
 
 async def _offer_to_erase(call: Call, receipt: Receipt, lines: list[str]) -> Reply:
-    call.app.upkeep.wake()  # summaries may be due again
+    call.app.background_work.wake()  # summaries may be due again
     if receipt.files_on_disk:
         lines.append(call.say("erase.on_disk", names=clipped(", ".join(receipt.files_on_disk))))
     if not (hidden := await _hidden(call, receipt.number)):

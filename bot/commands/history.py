@@ -18,7 +18,7 @@ _MARKS_PER_EXCERPT = 12  # Telegram drops a message's styles after about a hundr
 async def search_history(call: Call) -> Reply:
     if not call.argument:
         return Reply(call.say("history.usage"))
-    search = await call.app.store.searches.add(call.argument, call.place.scope)
+    search = await call.app.store.searches.add(call.argument, call.chat.scope)
     return await _results(call, search, call.argument, 1)
 
 
@@ -43,7 +43,7 @@ async def _results(call: Call, search: int, query: str, number: int | None) -> R
         return Reply(call.say("history.off"))
     vector = await app.embedder.query(query)
     now = call.at.astimezone(call.zone)
-    found = await app.history.search(query, vector, now, scopes=call.place.readable)
+    found = await app.history.search(query, vector, now, scopes=call.chat.readable)
     if not (hits := [hit for hit in found if hit.is_match][:_MAX_RESULTS]):
         return Reply(call.say("history.nothing"))
     page, marks = Page.of(number, len(hits), _PAGE), list[tuple[int, int]]()

@@ -18,7 +18,7 @@ _BAR = 12
 async def models(call: Call) -> Reply:
     """`/models [pull MODEL | ROLE [MODEL]]`."""
     action, model, *rest = [*call.argument.split(), "", ""]
-    role = call.app.fleet.roles.get(Role(action.upper()))
+    role = call.app.pool.roles.get(Role(action.upper()))
     if any(rest) or (model and not _NAME.fullmatch(model)):
         return Reply(call.say("models.usage"))
     if is_in_the_cloud(model):
@@ -34,7 +34,7 @@ async def models(call: Call) -> Reply:
 
 
 async def _overview(call: Call, heading: str = "") -> Reply:
-    library, roles = call.app.server.library, call.app.fleet.roles.values()
+    library, roles = call.app.server.library, call.app.pool.roles.values()
     installed, loaded = await library.installed(), {model.name for model in await library.loaded()}
     lines = [heading, ""] if heading else []
     lines += [*(f"{role.name} — {role.model}" for role in roles), "", call.say("models.installed")]
@@ -48,7 +48,7 @@ async def _overview(call: Call, heading: str = "") -> Reply:
 
 
 async def _choose(call: Call, role: RoleConfig) -> Reply:
-    offered = sorted(await call.app.fleet.queues[role.server].station.backend.offered())
+    offered = sorted(await call.app.pool.queues[role.server].server_state.backend.offered())
     embedder = short_name(call.app.settings.model_embed)
     buttons = [
         Button("✓ " * (short_name(name) == short_name(role.model)) + name, command)
@@ -60,14 +60,14 @@ async def _choose(call: Call, role: RoleConfig) -> Reply:
 
 
 async def _assign(call: Call, role: RoleConfig, model: str) -> Reply:
-    server = call.app.fleet.queues[role.server].station.backend
+    server = call.app.pool.queues[role.server].server_state.backend
     spellings = {short_name(name): name for name in await server.offered()}
     if short_name(model) not in spellings:
         return Reply(call.say("models.absent", model=model))
     model = spellings[short_name(model)]
     if isinstance(server, ModelServer) and not await server.library.can_chat(model):
         return Reply(call.say("models.cannot_chat", model=model))
-    await call.app.fleet.assign(role.name, model)
+    await call.app.pool.assign(role.name, model)
     return Reply(call.say("models.assigned", role=role.name, model=model))
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from bot.commands.call import Button, Call, Reply, number_in
 from bot.locales import Texts
-from router_core.memory.curator import Outcome, Result
-from router_core.memory.words import has_cyrillic
+from router_core.memory.editor import Outcome, Result
+from router_core.text.words import has_cyrillic
 from router_core.types import Change, Fact, Proposal, Source
 
 _LISTED_CHARS = 300
@@ -62,9 +62,9 @@ async def suggestion(call: Call) -> Reply:
     if answer in ("yes", "no") and not await _may_settle(call, proposal, accepts=answer == "yes"):
         return not_yours(call)
     if answer == "yes":
-        reply = await describe(await call.app.curator.accept(proposal), call)
+        reply = await describe(await call.app.fact_editor.accept(proposal), call)
     elif answer == "no":
-        await call.app.curator.decline(proposal)
+        await call.app.fact_editor.decline(proposal)
         reply = Reply(call.say("suggestion.kept" if proposal.saved_id else "suggestion.declined"))
     else:
         return await offer(proposal, call)

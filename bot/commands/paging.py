@@ -34,5 +34,5 @@ async def stored_search(call: Call) -> tuple[int, str, int | None] | None:
     """Reads `SEARCH PAGE`: the search's number, its query, and the page."""
     first, _, second = call.argument.partition(" ")
     number = number_in(first) or 0
-    query = await call.app.store.searches.get(number, scopes=[call.place.scope])
+    query = await call.app.store.searches.get(number, scopes=[call.chat.scope])
     return (number, query, number_in(second)) if query else None

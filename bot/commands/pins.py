@@ -8,8 +8,8 @@ from router_core.types import Fact
 
 async def can_be_pinned(call: Call, fact: Fact) -> bool:
     app = call.app
-    pinned = await app.store.facts.pinned(scopes=call.place.readable)
+    pinned = await app.store.facts.pinned(scopes=call.chat.readable)
     block = memory_block([fact, *(each for each in pinned if each.id != fact.id)])
-    roles = app.fleet.roles.values()
+    roles = app.pool.roles.values()
     budgets = [await budget_for(role, app.settings, app.store.state) for role in roles]
     return all(budget.scale.count(block) <= budget.anchor_tokens for budget in budgets)

@@ -7,8 +7,8 @@ from bot.commands.awaiting import Awaited, await_argument
 from bot.commands.call import Button, Call, Reply, in_rows
 from bot.commands.outcomes import clipped
 from bot.locales import LANGUAGES, Texts
+from router_core.text.zones import find_zone
 from router_core.types import utc_now
-from router_core.zones import find_zone
 
 MAX_INSTRUCTION_CHARS = 500
 _DEFAULT = "-"
@@ -27,7 +27,7 @@ async def settings(call: Call) -> Reply:
     name, value, *_ = (*call.argument.split(maxsplit=1), "", "")
     if name not in _names(call):
         return _overview(call)
-    if call.place.is_group and not call.is_admin:
+    if call.chat.is_group and not call.is_admin:
         return Reply(call.say("settings.admins_only"), manner="toast")
     if not value or (CHOICES[name] and value not in CHOICES[name]):
         return await _ask(call, name)
@@ -40,21 +40,21 @@ async def settings(call: Call) -> Reply:
         refusal = call.say("settings.too_long", limit=MAX_INSTRUCTION_CHARS)
         return Reply(refusal, (_back(call, name),))
     changed = replace(call.preferences, **{name: chosen})
-    await call.app.store.preferences.put(call.place.scope, changed)
+    await call.app.store.preferences.put(call.chat.scope, changed)
     say = Texts(changed.language or call.client_language)
     return _overview(replace(call, preferences=changed, say=say), "settings.saved")
 
 
 def _names(call: Call) -> list[str]:
     """Facts are never extracted in a group."""
-    return [name for name in CHOICES if name != "auto_memory" or not call.place.is_group]
+    return [name for name in CHOICES if name != "auto_memory" or not call.chat.is_group]
 
 
 def _overview(call: Call, title: str = "settings.title") -> Reply:
     names, say = _names(call), call.say
     lines = [f"{say(f'settings.{name}')}: {_shown(call, name)}" for name in names]
     buttons = [call.button(f"settings.{name}", f"/settings {name}") for name in names]
-    note = [say("settings.of_a_group")] * call.place.is_group
+    note = [say("settings.of_a_group")] * call.chat.is_group
     return Reply("\n".join([say(title), *note, "", *lines]), in_rows(buttons, 2))
 
 
@@ -88,7 +88,7 @@ async def _ask(call: Call, name: str) -> Reply:
         await await_argument(call, Awaited("settings", name))
         choices = [call.button("settings.reset", f"/settings {name} {_DEFAULT}")]
     back = (call.button("page.back", "/settings"),)
-    hint = [call.say("settings.as_a_reply")] * (call.place.is_group and not CHOICES[name])
+    hint = [call.say("settings.as_a_reply")] * (call.chat.is_group and not CHOICES[name])
     return Reply(" ".join([call.say(f"settings.ask_{name}"), *hint]), (*in_rows(choices, 1), back))
 
 

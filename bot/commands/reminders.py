@@ -11,7 +11,6 @@ from bot.commands.call import Button, Call, Reply, in_rows, number_in
 from bot.commands.outcomes import clipped
 from bot.commands.paging import Page
 from bot.locales import Texts
-from router_core.memory.words import storable
 from router_core.reminders.managing import wish_after_the_command
 from router_core.reminders.phrases import (
     MAX_CHARS,
@@ -21,11 +20,12 @@ from router_core.reminders.phrases import (
     read_answer,
     read_request,
 )
-from router_core.reminders.recurrence import Repeat
 from router_core.reminders.timing import MAX_YEARS, MIN_PERIOD_MINUTES, Problem, Timing, timing_of
 from router_core.reminders.vocabulary import When
 from router_core.store.reminders import MAX_PER_PERSON, Reminder
+from router_core.text.words import storable
 from router_core.types import utc_now
+from router_core.types.recurrence import Repeat
 
 _MAX_SUBJECT = 1000
 _PAGE = 8
@@ -61,14 +61,14 @@ async def take_time(call: Call, awaited: Awaited, answer: str) -> Reply | None:
         return await _set(asking, text, request, answer_source, keeps_waiting=True)
     if looks_like_a_time(answer):
         await _await_time(asking, text, answer_source)
-        earlier = await call.app.store.reminders.asked_in(call.place, awaited.source)
+        earlier = await call.app.store.reminders.asked_in(call.chat, awaited.source)
         return _refusal(asking, asking.say("remind.not_a_time"), earlier)
     return None
 
 
 async def change_time(call: Call, answer: str) -> Reply | None:
     """After an edit of the answer to "when?". None if the edited message was no such answer."""
-    earlier = await call.app.store.reminders.asked_in(call.place, call.source)
+    earlier = await call.app.store.reminders.asked_in(call.chat, call.source)
     if not (found := next((each for each in earlier if each.answer_source == call.source), None)):
         return None
     reply = await take_time(call, Awaited("remind", found.request, found.source), answer)
@@ -81,7 +81,7 @@ async def reminder(call: Call) -> Reply:
     if action != "cancel" and not (action == "snooze" and extra in _SNOOZES):
         return await _list(call, number_in(number))
     store = call.app.store.reminders
-    found = await store.get(number_in(number) or 0, scopes=[call.place.scope])
+    found = await store.get(number_in(number) or 0, scopes=[call.chat.scope])
     if not found or (found.is_done and action == "cancel"):
         return Reply(call.say("remind.gone"), manner="toast")
     if not call.may_change(found.person):
@@ -127,8 +127,8 @@ async def _set(
     *,
     keeps_waiting: bool = False,
 ) -> Reply:
-    place = call.place
-    earlier = await call.app.store.reminders.asked_in(place, call.source)
+    chat = call.chat
+    earlier = await call.app.store.reminders.asked_in(chat, call.source)
     last = earlier[-1] if earlier else None
     if len(request.subject) > _MAX_SUBJECT:
         return _refusal(call, call.say("remind.too_long", limit=_MAX_SUBJECT), earlier)
@@ -151,10 +151,10 @@ async def _set(
     if last and last.is_done and timing.due == last.due <= call.at:
         return Reply(call.say("remind.arrived"))
     new = Reminder(
-        scope=place.scope,
-        person=place.person,
-        session_key=place.session_key,
-        speaker=call.speaker[:40] if place.is_group else "",
+        scope=chat.scope,
+        person=chat.person,
+        session_key=chat.session_key,
+        speaker=call.speaker[:40] if chat.is_group else "",
         language=call.say.language,
         zone=call.zone,
         text=_text_of(request, call, last),
@@ -212,7 +212,7 @@ async def _add(
     text = call.say(key, text=_subject(added, call.say), when=_when(added, call.say))
     if is_assumed:
         text += "\n\n" + call.say("remind.assumed")
-    if call.place.front_end == "http":
+    if call.chat.front_end == "http":
         has_bot = call.app.settings.telegram_bot_token
         text += "\n\n" + call.say("remind.in_telegram" if has_bot else "remind.no_telegram")
     for each in earlier:
@@ -230,7 +230,7 @@ def _about(of: Reminder, key: str, say: Texts) -> str:
 
 
 async def _list(call: Call, number: int | None) -> Reply:
-    waiting = await call.app.store.reminders.waiting(scopes=[call.place.scope])
+    waiting = await call.app.store.reminders.waiting(scopes=[call.chat.scope])
     if not waiting:
         return Reply(f"{call.say('remind.none')}\n\n{call.say('remind.usage')}")
     page, buttons = Page.of(number, len(waiting), _PAGE), list[Button]()

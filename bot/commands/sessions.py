@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from bot.commands.call import Button, Call, Reply, in_rows, number_in
 from bot.commands.outcomes import clipped
 from bot.commands.paging import Page
-from router_core.memory.words import terms
 from router_core.store.sessions import PastSession
+from router_core.text.words import terms
 from router_core.types import ArchivedMessage, utc_now
 
 _PAGE = 8
@@ -16,7 +16,7 @@ _RECAP_MESSAGES, _RECAP_CHARS = 4, 220
 
 async def sessions(call: Call) -> Reply:
     """`/sessions [PAGE]`, or `/sessions resume NUMBER`."""
-    past = await call.app.store.sessions.past(call.place)
+    past = await call.app.store.sessions.past(call.chat)
     action, _, number = call.argument.partition(" ")
     if action == "resume":
         chosen = next((each for each in past if each.id == number_in(number)), None)
@@ -42,14 +42,14 @@ def title(openings: Sequence[str]) -> str:
 
 
 async def _resume(call: Call, session: PastSession) -> Reply:
-    store, place = call.app.store, call.place
-    last = await store.archive.conversation(session.id, scopes=[place.scope], last=_RECAP_MESSAGES)
+    store, chat = call.app.store, call.chat
+    last = await store.archive.conversation(session.id, scopes=[chat.scope], last=_RECAP_MESSAGES)
 
     def line(message: ArchivedMessage) -> str:
         who = message.speaker or call.say(f"history.{message.author}")
         return f"{who}: {clipped(' '.join(message.text.split()), _RECAP_CHARS)}"
 
     lines = [line(each) for each in last if not (each.forgotten or each.outdated)]
-    await store.sessions.resume(place, session.id, utc_now(), "\n".join(lines))
+    await store.sessions.resume(chat, session.id, utc_now(), "\n".join(lines))
     resumed = call.say("sessions.resumed", title=title(session.openings))
     return Reply("\n\n".join([resumed, *lines[-2:]]))

@@ -21,7 +21,7 @@ def approval_request(needed: ApprovalNeeded, call: Call) -> Reply:
 async def approve(call: Call) -> Reply:
     """`/approve TOKEN yes|no`."""
     token, _, word = call.argument.partition(" ")
-    answered, action = call.app.toolbox.approvals.answer(token, call.place, word == "yes")
+    answered, action = call.app.toolbox.approvals.answer(token, call.chat, word == "yes")
     if answered is Answered.TAKEN:
         return Reply(
             call.say("tools.approved" if word == "yes" else "tools.declined", action=action)

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 
 from bot.http.refusals import Refusal, bad_request
 from bot.json_lines import json_line
-from router_core.memory.words import storable
+from router_core.text.words import storable
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_DEPTH = 64

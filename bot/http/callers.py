@@ -7,11 +7,11 @@ from aiohttp import web
 from pydantic import SecretStr
 
 from bot.app import App
-from bot.http.asking import APP, http_place
+from bot.http.asking import APP, http_chat
 from bot.http.refusals import Refusal, bad_request
 from bot.rate_limit import RateLimit
-from router_core.types import GLOBAL, Place, utc_now
-from router_core.types.places import guest_scope
+from router_core.types import GLOBAL, ChatContext, utc_now
+from router_core.types.chats import guest_scope
 
 USER_HEADER = "X-OpenWebUI-User-Id"
 MAX_NAME_CHARS = 200
@@ -20,7 +20,7 @@ GUEST_RATE = web.AppKey("guest_rate", RateLimit)
 
 @dataclass(frozen=True)
 class Caller:
-    home: Place
+    home: ChatContext
     """Their place, with no session chosen."""
     guest_name: str | None = None
     """Set whenever the guest token was used, even by the owner."""
@@ -51,7 +51,7 @@ async def caller_of(request: web.Request, user: object) -> Caller:
     """`user` is the body's. The header outranks it, since a client's users can shape the body."""
     app = request.app[APP]
     if _bears(request, app.settings.http_token):
-        return Caller(await http_place(app))
+        return Caller(await http_chat(app))
     name = request.headers.get(USER_HEADER) or user
     if not (isinstance(name, str) and name.strip()):
         raise Refusal(
@@ -62,7 +62,7 @@ async def caller_of(request: web.Request, user: object) -> Caller:
         )
     if len(name) > MAX_NAME_CHARS or not name.isprintable():
         raise bad_request(f"A user's id may have up to {MAX_NAME_CHARS} printable characters.")
-    return Caller(await _guest_place(app, name), name)
+    return Caller(await _guest_chat(app, name), name)
 
 
 def check_rate(request: web.Request, caller: Caller, *, is_an_errand: bool) -> None:
@@ -74,12 +74,12 @@ def check_rate(request: web.Request, caller: Caller, *, is_an_errand: bool) -> N
         raise Refusal(429, "rate_limit_exceeded", problem)
 
 
-async def _guest_place(app: App, name: str) -> Place:
+async def _guest_chat(app: App, name: str) -> ChatContext:
     scope = guest_scope(name)
     if name != app.settings.guest_owner:
-        return Place("guest", "", scope, scope, (scope, GLOBAL))
+        return ChatContext("guest", "", scope, scope, (scope, GLOBAL))
     # The owner also keeps what they saved here before they said which user they are.
-    owner = await http_place(app)
+    owner = await http_chat(app)
     return replace(owner, readable=(*owner.readable, scope))
 
 

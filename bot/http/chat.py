@@ -6,7 +6,7 @@ from aiohttp import web
 from pydantic import Field, field_validator
 
 from bot.commands import Reply
-from bot.http.asking import APP, answer, hear, http_place
+from bot.http.asking import APP, answer, hear, http_chat
 from bot.http.bodies import Body, Message, json_reply, read_body, trimmed
 from bot.http.files import reply_with_files
 from bot.report import reply_object, turn_object
@@ -39,7 +39,7 @@ class ChatRequest(Body):
 async def chat(request: web.Request) -> web.StreamResponse:
     app, body = request.app[APP], await read_body(request, ChatRequest)
     session_id = body.session_id or uuid.uuid4().hex
-    outcome = await hear(app, await http_place(app, session_id), body.message, is_admin=True)
+    outcome = await hear(app, await http_chat(app, session_id), body.message, is_admin=True)
     if isinstance(outcome, Reply):
         fields = reply_object(outcome.text, session_id) | {"buttons": _buttons(outcome)}
         if outcome.files:

@@ -5,7 +5,7 @@ import asyncio
 from aiohttp import web
 
 from bot.app import App
-from bot.http.asking import APP, http_place
+from bot.http.asking import APP, http_chat
 from bot.http.bodies import json_reply
 from bot.locales import Texts
 from bot.logs import redact
@@ -27,7 +27,7 @@ async def health(request: web.Request) -> web.Response:
             "sessions": await app.store.sessions.count_open(),
             "sessions_memory": app.engine.busy_sessions,
             "sessions_persistent": await app.store.sessions.count_stored(),
-            "memory_facts": await app.store.facts.count(scopes=(await http_place(app)).readable),
+            "memory_facts": await app.store.facts.count(scopes=(await http_chat(app)).readable),
             "problems": [redact(trouble.as_broken(Texts())) for trouble in troubles.values()],
         }
     )

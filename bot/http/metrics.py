@@ -74,7 +74,7 @@ class Metrics:
             self._escalations.labels(trace.escalation.signal).inc()
 
     async def scrape(self) -> bytes:
-        for name, queue in self._app.fleet.queues.items():
+        for name, queue in self._app.pool.queues.items():
             self._waiting.labels(name).set(queue.waiting)
         self._busy.set(self._app.engine.busy_sessions)
         self._troubles.set(len(await find_troubles(self._app, _ASK_SECONDS)))

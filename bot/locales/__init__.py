@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Any
 
-from router_core.memory.words import has_cyrillic
+from router_core.text.words import has_cyrillic
 
 LANGUAGES = ("en", "ru")
 READ_RUSSIAN = ("ru", "be", "kk", "ky")

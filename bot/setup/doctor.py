@@ -53,7 +53,7 @@ async def _ollama(settings: Settings) -> list[Finding]:
         except (LostDatabase, StoreError):  # the first check has said so
             scratch = {"data_dir": Path(stack.enter_context(TemporaryDirectory()))}
             app = await stack.enter_async_context(open_app(pointed.model_copy(update=scratch)))
-        return await check_models(pointed, app.fleet, _say)
+        return await check_models(pointed, app.pool, _say)
 
 
 async def _tools(settings: Settings) -> list[Finding]:

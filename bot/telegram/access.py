@@ -4,11 +4,11 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from datetime import datetime, timedelta
 
-from bot.app import owner_place
+from bot.app import owner_chat
 from bot.people import admin_ids, is_let_in
 from router_core.settings import Settings
 from router_core.store.members import Member
-from router_core.types import GLOBAL, OWNER, Place, chat_scope, user_scope
+from router_core.types import GLOBAL, OWNER, ChatContext, chat_scope, user_scope
 
 _REFUSALS_KEPT = 10_000
 
@@ -37,15 +37,15 @@ class Access:
             self._refused.popitem(last=False)
         return True
 
-    def place(self, member: Member, topic: int | None, user_id: int | None) -> Place:
+    def chat(self, member: Member, topic: int | None, user_id: int | None) -> ChatContext:
         """A private chat's id is its person's. A supergroup goes on under its group's id."""
         home = member.former_id or member.chat_id
         session_id = f"{home}:{topic}" if topic else str(home)
         if home == self.owner_id:
-            return owner_place("telegram", session_id, self.owner_id)
+            return owner_chat("telegram", session_id, self.owner_id)
         scope = user_scope(home) if home > 0 else chat_scope(home)
         person = scope if user_id is None else user_scope(user_id)
         if user_id is not None and user_id == self.owner_id:
             person = OWNER
         also = [chat_scope(member.chat_id)] * bool(member.former_id)
-        return Place("telegram", session_id, person, scope, (scope, *also, GLOBAL))
+        return ChatContext("telegram", session_id, person, scope, (scope, *also, GLOBAL))

@@ -18,7 +18,7 @@ from bot.telegram.incoming import Incoming, author_of, name_of, replied_to, text
 from bot.telegram.media import Media, has_a_document, has_media
 from router_core.prompt.escaping import escape_name
 from router_core.reminders.phrases import asks_for_a_reminder
-from router_core.types import Ask, utc_now
+from router_core.types import TurnRequest, utc_now
 
 _FULL_MESSAGE = 4096
 _JUST_NOW = timedelta(minutes=1)
@@ -48,7 +48,7 @@ class _Gathered:
 
 async def compose(
     parts: Sequence[Incoming], call: Call, bot: Bot, tell: Callable[[Reply], Awaitable[None]]
-) -> Reply | Ask | None:
+) -> Reply | TurnRequest | None:
     if (first := parts[0].message) is None:
         return await respond(parts[0].text, call)
     typed = _joined([part.text for part in parts if not part.is_forwarded])
@@ -75,12 +75,12 @@ async def compose(
     is_passed_on = any(part.is_forwarded for part in parts)
     if is_passed_on or media.images or media.documents or not gathered.said:
         await take_awaited(call)
-    elif not isinstance(outcome := await respond(gathered.said, call), Ask):
+    elif not isinstance(outcome := await respond(gathered.said, call), TurnRequest):
         return outcome
     # A file that is newer than the last turn would be taken for the next question's too.
     is_just_attached = media.documents and utc_now() - call.at < _JUST_NOW
-    ask = Ask(
-        call.place,
+    ask = TurnRequest(
+        call.chat,
         _question(gathered, media, say),
         at=utc_now() if is_just_attached else call.at,
         forwarded=is_passed_on,
@@ -159,7 +159,7 @@ def _replied_text(message: Message) -> tuple[str, str]:
 async def _is_the_last_answer(message: Message, call: Call) -> bool:
     """The model has just written that, so quoting it whole would only cost time."""
     keyboard = replied.reply_markup if (replied := replied_to(message)) else None
-    if message.quote or not keyboard or not (last := await call.app.store.turns.last(call.place)):
+    if message.quote or not keyboard or not (last := await call.app.store.turns.last(call.chat)):
         return False
     commands = (button.callback_data for row in keyboard.inline_keyboard for button in row)
     return f"/answer {last.id} why" in commands

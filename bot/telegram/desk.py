@@ -28,7 +28,7 @@ from router_core.errors import StoreError
 from router_core.locks import KeyedLocks
 from router_core.store.failures import UnusableDatabase
 from router_core.store.inbox import Pending
-from router_core.types import Place, utc_now
+from router_core.types import ChatContext, utc_now
 
 log = logging.getLogger(__name__)
 
@@ -80,38 +80,40 @@ class Desk:
             admit = partial(self._doorman.admit, incoming)
             if not (member := await self._outlasting_the_store(admit, bundle)):
                 return
-        place = self._access.place(member, to.topic, incoming.user_id)
+        chat = self._access.chat(member, to.topic, incoming.user_id)
         queues = incoming.is_forwarded or waits_its_turn(incoming.text)
         is_late = bundle.pendings[0].is_late and utc_now() - incoming.sent_at > _LATE
-        if queues and not self._rate.admits(place.person, incoming.sent_at):
-            if self._rate.should_warn(place.person):
+        if queues and not self._rate.admits(chat.person, incoming.sent_at):
+            if self._rate.should_warn(chat.person):
                 limit = self._app.settings.rate_limit
-                await self._tell(incoming, "chat.too_fast", place, limit=limit)
+                await self._tell(incoming, "chat.too_fast", chat, limit=limit)
             return
         if queues and not incoming.is_command:
-            self._last_question[place.session_key, place.person] = bundle
-        elif is_late and _is_a_stop(incoming) and self._stop_waiting_question(place):
+            self._last_question[chat.session_key, chat.person] = bundle
+        elif is_late and _is_a_stop(incoming) and self._stop_waiting_question(chat):
             return
         if edit is Edit.LATEST:
-            self._responder.stop_answering(incoming, place)
+            self._responder.stop_answering(incoming, chat)
         elif not is_late:
-            self._attend_to_a_held_chat(incoming, place, queues)
+            self._attend_to_a_held_chat(incoming, chat, queues)
         # Wider than the engine's lock: it also covers commands and the delivery of the answer.
-        order = self._order[place.session_key]
+        order = self._order[chat.session_key]
         follows_another = order.locked()
         async with order if queues or (is_late and not _is_a_stop(incoming)) else nullcontext():
             if is_late := is_late or (follows_another and self._outbox.was_held(to, arrived_at)):
                 await self._outbox.pace_backlog(to, just_wrote=follows_another)
             streams = not (is_late and follows_another)
-            respond = partial(self._responder.respond, incoming, bundle, place, edit, streams)
-            attempt = partial(self._attempt, incoming, bundle, place, respond)
+            respond = partial(self._responder.respond, incoming, bundle, chat, edit, streams)
+            attempt = partial(self._attempt, incoming, bundle, chat, respond)
             say_why = partial(self._tell, incoming, "chat.store_waiting")
             await self._outlasting_the_store(attempt, bundle, say_why)
 
-    async def _attempt(self, incoming: Incoming, bundle: Bundle, place: Place, work: Work) -> None:
+    async def _attempt(
+        self, incoming: Incoming, bundle: Bundle, chat: ChatContext, work: Work
+    ) -> None:
         if self._tries.are_used_up(bundle.pendings[0]):
             log.warning("A message in chat %d is given up: it crashed us.", incoming.chat.id)
-            await self._tell(incoming, "chat.given_up", place)
+            await self._tell(incoming, "chat.given_up", chat)
             return
         async with self._tries.counted(bundle.pendings[0]):
             await bundle.answer(work)
@@ -137,36 +139,36 @@ class Desk:
             await store.inbox.resume(bundle.pendings[0])
         return await work()
 
-    def _stop_waiting_question(self, place: Place) -> bool:
+    def _stop_waiting_question(self, chat: ChatContext) -> bool:
         """A late /stop means the sender's last question, and not the one being answered now."""
-        meant = self._last_question.get((place.session_key, place.person))
+        meant = self._last_question.get((chat.session_key, chat.person))
         if meant is None or meant.is_being_answered or meant.handled.is_set():
             return False
         meant.is_stopped = True
         return True
 
-    def _attend_to_a_held_chat(self, incoming: Incoming, place: Place, queues: bool) -> None:
+    def _attend_to_a_held_chat(self, incoming: Incoming, chat: ChatContext, queues: bool) -> None:
         """Its earlier message waits for a button or for Ollama, which may take minutes."""
         warm_up = self._responder.warm_up
         if incoming.is_command and (queues or _is_a_stop(incoming)):
-            warm_up.release(place)
-        elif queues and warm_up.holds(place) and warm_up.should_say_so(place):
-            self._say_aside(incoming, "chat.warming_up", place)
-        if queues and self._app.toolbox.approvals.holds_up(place):
-            self._say_aside(incoming, "tools.button_first", place)
+            warm_up.release(chat)
+        elif queues and warm_up.holds(chat) and warm_up.should_say_so(chat):
+            self._say_aside(incoming, "chat.warming_up", chat)
+        if queues and self._app.toolbox.approvals.holds_up(chat):
+            self._say_aside(incoming, "tools.button_first", chat)
 
-    def _say_aside(self, incoming: Incoming, key: str, place: Place) -> None:
+    def _say_aside(self, incoming: Incoming, key: str, chat: ChatContext) -> None:
         """Without holding up the message, which would then lose its place in the queue."""
-        self._asides.add(task := asyncio.create_task(self._tell(incoming, key, place)))
+        self._asides.add(task := asyncio.create_task(self._tell(incoming, key, chat)))
         task.add_done_callback(self._asides.discard)
 
     async def _tell(
-        self, incoming: Incoming, key: str, place: Place | None = None, **values: object
+        self, incoming: Incoming, key: str, chat: ChatContext | None = None, **values: object
     ) -> None:
         """With no place, in the language of the person's app: the database may be what failed."""
         say = incoming.say
         with suppress(StoreError):
-            say = (await open_call(self._app, place, say, is_admin=False)).say if place else say
+            say = (await open_call(self._app, chat, say, is_admin=False)).say if chat else say
         try:
             await send_reply(self._outbox, incoming.reply_address, Reply(say(key, **values)))
         except (TelegramAPIError, *OUTAGES) as error:

@@ -109,7 +109,7 @@ class Doorman:
 
     async def _has_data(self, member: Member) -> bool:
         scopes = [user_scope(member.chat_id)]
-        return member.chat_id > 0 and await self._app.store.belongings.exist(scopes=scopes)
+        return member.chat_id > 0 and await self._app.store.user_data.exist(scopes=scopes)
 
     async def _described(self, member: Member, incoming: Incoming) -> Member:
         """A group's language is that of whoever spoke there first."""

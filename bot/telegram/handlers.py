@@ -88,7 +88,7 @@ class Handlers:
     async def _on_stop(self, stopped: MessageGenerationStopped) -> None:
         """Drafts exist only in private chats, so the presser is the chat's person."""
         if to := self._outbox.drafts.get((stopped.chat.id, stopped.draft_id)):
-            self._app.engine.stop(self._access.place(Member(to.chat_id), to.topic, to.chat_id))
+            self._app.engine.stop(self._access.chat(Member(to.chat_id), to.topic, to.chat_id))
 
     async def _on_membership(self, change: ChatMemberUpdated) -> None:
         before, now = change.old_chat_member.status, change.new_chat_member.status
@@ -99,4 +99,4 @@ class Handlers:
                 as_admin=now == ChatMemberStatus.ADMINISTRATOR,
             )
         elif not is_group and now == ChatMemberStatus.KICKED:  # nobody will read the rest
-            self._app.engine.stop(self._access.place(Member(change.chat.id), None, change.chat.id))
+            self._app.engine.stop(self._access.chat(Member(change.chat.id), None, change.chat.id))

@@ -43,7 +43,7 @@ class Menus:
 
     async def refresh(self, chat_id: int, *, force: bool = False) -> None:
         """Of a private chat, if it should differ from the usual one, or from its last."""
-        scope = self._access.place(Member(chat_id), None, chat_id).scope
+        scope = self._access.chat(Member(chat_id), None, chat_id).scope
         language = (await self._store.preferences.of(scope)).language
         is_admin = chat_id in self._access.admin_ids
         if not force and self._own.get(chat_id, (False, None)) == (is_admin, language):

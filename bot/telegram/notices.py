@@ -17,7 +17,7 @@ from bot.telegram.client import OUTAGES
 from bot.telegram.outbox import Address, Outbox
 from bot.telegram.replies import send_letter, send_reply
 from router_core.errors import StoreError
-from router_core.memory.curator import Outcome
+from router_core.memory.editor import Outcome
 from router_core.store.members import Member
 
 log = logging.getLogger(__name__)
@@ -33,10 +33,10 @@ class Notices:
         if not session_key.startswith("telegram:"):
             return
         member, to = await self._addressee(session_key)
-        place = self.access.place(member, to.topic, to.chat_id)
+        chat = self.access.chat(member, to.topic, to.chat_id)
         # The chat may have lost its access, or the bot changed its owner, since the message.
-        if self.access.allows(member) and outcome.scope in place.readable:
-            call = await open_call(self.app, place, Texts(), is_admin=False)
+        if self.access.allows(member) and outcome.scope in chat.readable:
+            call = await open_call(self.app, chat, Texts(), is_admin=False)
             try:
                 await send_reply(self.outbox, to, await notice(outcome, call))
             except (TelegramAPIError, *OUTAGES) as error:
@@ -67,8 +67,8 @@ class Notices:
             say = Texts()
             with suppress(StoreError):  # which may be the very trouble
                 member = await self.app.store.members.get(admin)
-                place = self.access.place(member, None, admin)
-                say = (await open_call(self.app, place, Texts(member.language), is_admin=True)).say
+                chat = self.access.chat(member, None, admin)
+                say = (await open_call(self.app, chat, Texts(member.language), is_admin=True)).say
             await send_letter(self.outbox, admin, Reply(word(say)))
 
     async def _addressee(self, session_key: str) -> tuple[Member, Address]:

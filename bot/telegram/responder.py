@@ -20,7 +20,7 @@ from bot.telegram.tries import uncharged
 from bot.telegram.warm_up import WarmUp
 from bot.tool_report import use_line
 from router_core.store.inbox import Seen
-from router_core.types import Ask, Place
+from router_core.types import ChatContext, TurnRequest
 
 _REPLACEABLE = ("remember", "remind")
 
@@ -35,16 +35,21 @@ class Responder:
     _answering: dict[str, int | None] = field(default_factory=dict)
     """The id of the message that each session is answering."""
 
-    def stop_answering(self, incoming: Incoming, place: Place) -> None:
+    def stop_answering(self, incoming: Incoming, chat: ChatContext) -> None:
         message = incoming.message
-        if message and self._answering.get(place.session_key) == message.message_id:
-            self.app.engine.stop(place)
+        if message and self._answering.get(chat.session_key) == message.message_id:
+            self.app.engine.stop(chat)
 
     async def respond(
-        self, incoming: Incoming, bundle: Bundle, place: Place, edit: Edit | None, streams: bool
+        self,
+        incoming: Incoming,
+        bundle: Bundle,
+        chat: ChatContext,
+        edit: Edit | None,
+        streams: bool,
     ) -> None:
         to, pending, message = incoming.reply_address, bundle.pendings[0], incoming.message
-        pending.person = place.person
+        pending.person = chat.person
         pending.seen = [
             Seen(part.source, part.checksum, is_part=len(bundle.parts) > 1)
             for part in bundle.parts
@@ -52,10 +57,10 @@ class Responder:
         ]
         call = await open_call(
             self.app,
-            place,
+            chat,
             incoming.say,
             is_admin=incoming.user_id in self.access.admin_ids,
-            speaker=incoming.name if place.is_group else "",
+            speaker=incoming.name if chat.is_group else "",
         )
         call = replace(
             call,
@@ -67,7 +72,7 @@ class Responder:
         )
         live = LiveAnswer(self.outbox, to, call, pending, streams)
         if pending.turn_id:
-            if stored := await self.app.store.turns.get(pending.turn_id, place):
+            if stored := await self.app.store.turns.get(pending.turn_id, chat):
                 await live.deliver(stored)
             else:  # a month of downtime has pruned it
                 await send_reply(self.outbox, to, Reply(call.say("chat.given_up")))
@@ -81,7 +86,7 @@ class Responder:
         async with live.progress(typing=bool(message and has_media(message))) as show:
             working = replace(call, show_progress=show)
             outcome = await compose(bundle.parts, working, self.bot, live.tell)
-        if isinstance(outcome, Ask):
+        if isinstance(outcome, TurnRequest):
             was_kept = pending.done_so_far == "question"
             if edit is Edit.UNKNOWN and outcome.text == before and not was_kept:
                 return
@@ -105,29 +110,29 @@ class Responder:
         if outcome:
             await self._answer(outcome, live, bundle)
 
-    async def _reports_calls(self, ask: Ask, live: LiveAnswer) -> bool:
+    async def _reports_calls(self, ask: TurnRequest, live: LiveAnswer) -> bool:
         """A turn that had called tools before a crash would call them again."""
         store, say = self.app.store, live.call.say
         if uses := await store.audit.started_for(live.pending.id):
-            await store.archive.keep_question(await store.sessions.open(ask.place, ask.at), ask)
+            await store.archive.keep_question(await store.sessions.open(ask.chat, ask.at), ask)
             lines = [say("chat.calls_not_repeated"), *(use_line(use, say) for use in uses)]
             report = Reply("\n".join(lines))
             await send_reply(self.outbox, live.to, report, preview_id=live.pending.preview_id)
         return bool(uses)
 
-    async def _answer(self, ask: Ask, live: LiveAnswer, bundle: Bundle) -> None:
+    async def _answer(self, ask: TurnRequest, live: LiveAnswer, bundle: Bundle) -> None:
         if await self.warm_up.is_waiting():
-            if not live.pending.parts_sent and self.warm_up.should_say_so(ask.place):
+            if not live.pending.parts_sent and self.warm_up.should_say_so(ask.chat):
                 await live.tell(Reply(live.call.say("chat.warming_up")))
             async with uncharged(self.app.store.inbox, live.pending):
-                await self.warm_up.hold(ask.place)
+                await self.warm_up.hold(ask.chat)
             self.outbox.note_held(live.to)
         if bundle.is_stopped:
             store = self.app.store
-            await store.archive.keep_question(await store.sessions.open(ask.place, ask.at), ask)
+            await store.archive.keep_question(await store.sessions.open(ask.chat, ask.at), ask)
             await live.tell(Reply(live.call.say("chat.stopped")))
             return
-        key, message = ask.place.session_key, bundle.parts[-1].message
+        key, message = ask.chat.session_key, bundle.parts[-1].message
         self._answering[key] = message.message_id if message else None
         bundle.is_being_answered = True
         try:
@@ -154,7 +159,7 @@ def _obstacle(edit: Edit, incoming: Incoming, before: str | None, effects: Effec
 async def _edited_question(call: Call) -> str | None:
     """Its text before the edit. None unless it is the conversation's last question."""
     store = call.app.store
-    question = await store.archive.last_question(await store.sessions.find(call.place))
+    question = await store.archive.last_question(await store.sessions.find(call.chat))
     # Earlier releases stored only the last part of a source, the message's number.
     is_it = question and f":{call.source}".endswith(f":{question.source}")
     return question.text if question and is_it else None

@@ -39,10 +39,10 @@ async def serve(app: App, token: str, pace: Pace | None = None) -> None:
         access, pairing = Access(app.settings, await app.owner_id()), Pairing(me.username or "")
         outbox, menus = Outbox(bot, pace or Pace(), app.settings.data_dir), Menus(app, bot, access)
         doorman, notices = Doorman(app, bot, outbox, access, pairing), Notices(app, outbox, access)
-        warm_up = WarmUp(app.fleet)
+        warm_up = WarmUp(app.pool)
         desk = Desk(app, Responder(app, bot, outbox, access, warm_up), doorman, menus)
         dispatcher = Handlers(app, me, outbox, access, doorman, desk).dispatcher()
-        app.upkeep.listener = notices.of_a_fact
+        app.background_work.listener = notices.of_a_fact
         log.info("Running as @%s.", me.username)
         if access.owner_id is None:
             pairing.offer(utc_now())

@@ -6,8 +6,8 @@ import time
 from contextlib import suppress
 
 from router_core.errors import ModelError, ServerUnreachable
-from router_core.inference.fleet import Fleet
-from router_core.types import Place
+from router_core.inference.pool import ServerPool
+from router_core.types import ChatContext
 
 log = logging.getLogger(__name__)
 
@@ -19,8 +19,8 @@ _SAY_AGAIN_SECONDS = 60
 class WarmUp:
     """Once a server has answered, a later outage is told at once, like any other failure."""
 
-    def __init__(self, fleet: Fleet) -> None:
-        self._fleet = fleet
+    def __init__(self, pool: ServerPool) -> None:
+        self._pool = pool
         self._looked, self._is_over = asyncio.Event(), False
         self._held: dict[str, asyncio.Event] = {}
         self._said_at: dict[str, float] = {}
@@ -43,31 +43,31 @@ class WarmUp:
         await self._looked.wait()
         return not self._is_over
 
-    def holds(self, place: Place) -> bool:
-        return place.session_key in self._held
+    def holds(self, chat: ChatContext) -> bool:
+        return chat.session_key in self._held
 
-    def should_say_so(self, place: Place) -> bool:
-        now, key = time.monotonic(), place.session_key
+    def should_say_so(self, chat: ChatContext) -> bool:
+        now, key = time.monotonic(), chat.session_key
         if is_due := key not in self._said_at or now - self._said_at[key] > _SAY_AGAIN_SECONDS:
             self._said_at[key] = now
         return is_due
 
-    async def hold(self, place: Place) -> None:
+    async def hold(self, chat: ChatContext) -> None:
         if not self._is_over:
             try:
-                await self._held.setdefault(place.session_key, asyncio.Event()).wait()
+                await self._held.setdefault(chat.session_key, asyncio.Event()).wait()
             finally:
-                del self._held[place.session_key]
+                del self._held[chat.session_key]
 
-    def release(self, place: Place) -> None:
-        if event := self._held.get(place.session_key):
+    def release(self, chat: ChatContext) -> None:
+        if event := self._held.get(chat.session_key):
             event.set()
 
     async def _any_answers(self) -> bool:
-        for name, queue in self._fleet.queues.items():
-            if self._fleet.roles_on(name):
+        for name, queue in self._pool.queues.items():
+            if self._pool.roles_on(name):
                 try:
-                    await queue.station.backend.offered()
+                    await queue.server_state.backend.offered()
                 except ModelError as error:  # any other reply is a fault that waiting won't mend
                     if isinstance(error, ServerUnreachable) or error.kind in ("timeout", "broken"):
                         continue

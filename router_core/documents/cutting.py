@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from router_core.documents.tables import Table
-from router_core.documents.values import Line, Piece
 from router_core.prompt.logs import kind_of, trouble_in
+from router_core.types.files import Line, Piece
 
 PASSAGE_CHARS = 700
 ROW_CHARS = 4 * PASSAGE_CHARS

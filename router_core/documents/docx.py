@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from xml.parsers import expat
 
-from router_core.documents.values import MAX_CHARS, MAX_LINES, MAX_SECONDS, Line, Refusal, Refused
+from router_core.types.files import MAX_CHARS, MAX_LINES, MAX_SECONDS, Line, Refusal, Refused
 
 MAX_PART_BYTES = 64 * 2**20
 _MAX_TAG_BYTES = 4 * 2**20

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name, read
-from router_core.documents.values import Folder, Reading, Refusal, Refused
 from router_core.store.documents import DocumentStore
 from router_core.types import Scope
+from router_core.types.files import Folder, Reading, Refusal, Refused
 
 _GENERATED = ("node_modules", "__pycache__", "@eaDir", "lost+found")
 _BATCH_SECONDS = 0.3

@@ -11,14 +11,14 @@ from router_core.documents.folders import Watcher
 from router_core.documents.measuring import measure
 from router_core.documents.quoting import Quota, spread
 from router_core.documents.search import Search, matching, on_the_subject
-from router_core.documents.values import Document, Refusal
 from router_core.inference.embedder import BATCH, Embedder, Vectors
-from router_core.memory.closeness import Calibration
-from router_core.memory.history.sketches import packed
-from router_core.memory.words import words
+from router_core.retrieval.closeness import Calibration
+from router_core.retrieval.sketches import packed
 from router_core.store import Store
 from router_core.store.passages import View
+from router_core.text.words import words
 from router_core.types import OWNER, DocumentPassage, Recalled, Scope, utc_now
+from router_core.types.files import Document, Refusal
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from router_core.documents.values import Line
+from router_core.types.files import Line
 
 _FRONT_MATTER = re.compile(
     r"\s*---[ \t]*\n(\w[^\n]*:.{0,4000}?\n)(?:---|\.\.\.)[ \t]*$", re.S | re.M

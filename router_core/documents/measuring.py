@@ -10,8 +10,8 @@ from itertools import pairwise, zip_longest
 
 from router_core.documents.cutting import PASSAGE_CHARS, ROW_CHARS
 from router_core.documents.tables import Table, find_table, markdown_tables, word_tables
-from router_core.documents.values import Measures, Piece
 from router_core.types import Span
+from router_core.types.files import Measures, Piece
 
 
 @dataclass(frozen=True)

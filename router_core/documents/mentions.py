@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from router_core.documents.reading import plain_name
-from router_core.documents.values import Document, title_of
-from router_core.memory.words import normalise
+from router_core.text.file_names import title_of
+from router_core.text.words import normalise
+from router_core.types.files import Document
 
 _KIND = (
     r"(?:file|document|doc|pdf|log|config|attachment|note|пдф\w*|вложени\w+|заметк\w+"

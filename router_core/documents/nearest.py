@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from router_core.inference.embedder import Vectors
-from router_core.memory.history.sketches import Sketches
+from router_core.retrieval.sketches import Sketches
 from router_core.store.passages import PassageIndex
 from router_core.types import Scope
 

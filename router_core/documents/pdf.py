@@ -5,7 +5,7 @@ import logging
 import time
 from typing import TYPE_CHECKING
 
-from router_core.documents.values import MAX_CHARS, MAX_SECONDS, Refusal, Refused
+from router_core.types.files import MAX_CHARS, MAX_SECONDS, Refusal, Refused
 
 if TYPE_CHECKING:
     from pypdf import PageObject

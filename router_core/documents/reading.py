@@ -16,18 +16,10 @@ from router_core.documents.measuring import measure
 from router_core.documents.pdf import pdf_pages
 from router_core.documents.tables import find_table
 from router_core.documents.terms import indexed
-from router_core.documents.values import (
-    MAX_CHARS,
-    MAX_LINES,
-    Line,
-    Piece,
-    Reading,
-    Refusal,
-    Refused,
-    title_of,
-)
-from router_core.memory.words import storable
-from router_core.textfiles import decode, tidy
+from router_core.text.decoding import decode, tidy
+from router_core.text.file_names import title_of
+from router_core.text.words import storable
+from router_core.types.files import MAX_CHARS, MAX_LINES, Line, Piece, Reading, Refusal, Refused
 
 MAX_DOCUMENT_BYTES = 20 * 2**20
 MAX_PASSAGES = 50_000

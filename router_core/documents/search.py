@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from router_core.documents.nearest import Nearest
 from router_core.documents.terms import Wanted, wanted_by
 from router_core.inference.embedder import Vectors
-from router_core.memory.closeness import Calibration, Scale
-from router_core.memory.history.sketches import unpacked
-from router_core.memory.recall.judge import shipped_judge
+from router_core.retrieval.closeness import Calibration, Scale
+from router_core.retrieval.sketches import unpacked
+from router_core.retrieval.wording import personal_log_odds
 from router_core.store.passages import PassageIndex, View
 from router_core.types import DocumentPassage
 
@@ -134,7 +134,7 @@ def on_the_subject(question: str, hits: Sequence[Hit]) -> list[DocumentPassage]:
     if not hits:
         return []
     # A question about one's own things needs less evidence than a general one.
-    personal = float(np.clip(shipped_judge().personal(question), -4, 4))
+    personal = float(np.clip(personal_log_odds(question), -4, 4))
     likely = (hit for hit in hits if hit.coverage >= 0.3 or hit.closeness >= 0.6)
     clear = [hit for hit in likely if _confidence(hit, personal) > 0]
     return [hit.passage for hit in clear if hit.score >= hits[0].score - _BEHIND_THE_BEST]

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from router_core.memory.lexicon import Term, query_terms
-from router_core.memory.spelling import sound
-from router_core.memory.thesaurus import synonyms
-from router_core.memory.words import has_cyrillic, stem, terms
+from router_core.retrieval.lexicon import Term, query_terms
+from router_core.text.spelling import sound
+from router_core.text.thesaurus import synonyms
+from router_core.text.words import has_cyrillic, stem, terms
 
 _MAX_WANTED = 12
 # Words of conversation, and of asking about a file: a passage that has them is no nearer for it.

@@ -90,7 +90,7 @@ class Answering:
         try:
             await self._answer()
         finally:
-            self._drafter.seat.leave()
+            self._drafter.slot.leave()
 
     async def discrepancies(self, draft: Draft) -> list[Discrepancy]:
         """Between what tools have just seen and the facts that the model was shown."""
@@ -112,7 +112,7 @@ class Answering:
 
     def _is_to_verify(self, draft: Draft) -> bool:
         """An answer that its asker had cut short is not faulty for that."""
-        options = self._prompter.ask.steering.options
+        options = self._prompter.ask.client_options.options
         was_cut = "stop" in options or (
             "num_predict" in options and draft.ending is Ending.OUT_OF_TOKENS
         )
@@ -226,7 +226,7 @@ class Answering:
         detour: Detour | None = None,
     ) -> Draft:
         try:
-            serving, error = await self._drafter.seat.take(role, stand_ins), None
+            serving, error = await self._drafter.slot.take(role, stand_ins), None
         except ModelError as refused:
             serving, error = role, refused
         if serving != role:
@@ -258,7 +258,7 @@ class Answering:
         earlier = [each.question for each in prompter.window.exchanges[-_LANGUAGE_MEMORY:]]
         # Standing instructions may ask for another language than the message's.
         standing = filter(
-            None, [prompter.ask.preferences.instructions, prompter.ask.steering.system]
+            None, [prompter.ask.preferences.instructions, prompter.ask.client_options.system]
         )
         messages, share = [*standing, *earlier, prompter.ask.text], self._settings.unsure_share
         share *= not prompter.tools.is_in_use  # the odds of a call are not those of an answer

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
 from router_core.engine.prompter import Prompter
-from router_core.engine.seat import Seat
+from router_core.engine.slot import ModelSlot
 from router_core.errors import EmptyAnswer, ModelError, ToolsRefused
 from router_core.events import Delta, TurnEvent, Wait, Waiting, Withdrawn
 from router_core.inference.backend import Done, Piece, Thought
@@ -58,14 +58,14 @@ class Draft:
 
 @dataclass(frozen=True)
 class Drafter:
-    seat: Seat
+    slot: ModelSlot
     prompter: Prompter
     emit: Callable[[TurnEvent], None]
 
     async def write(self, draft: Draft, watch: Watch | None = None, think: bool = False) -> None:
         """Fills the draft in place, so that it keeps its text if this is cancelled."""
         try:
-            think = think and (await self.seat.station.traits(draft.role.model)).thinks
+            think = think and (await self.slot.server_state.traits(draft.role.model)).thinks
             await self._round(draft, watch, think)
             while calls := self._calls(draft):
                 await self._call_tools(draft, calls)
@@ -87,9 +87,9 @@ class Drafter:
         prompt = await self.prompter.prompt(draft.role, draft.followed_by(REVIEW_REQUEST))
         tokens = min(REVIEW_TOKENS, prompt.answer_tokens)
         try:
-            await self.seat.take(draft.role)
+            await self.slot.take(draft.role)
             async with asyncio.timeout(_REVIEW_SECONDS):
-                reply = await self.seat.station.reply(
+                reply = await self.slot.server_state.reply(
                     draft.role, prompt.messages, tokens, REVIEW_SCHEMA
                 )
         except (ModelError, TimeoutError) as error:
@@ -100,7 +100,10 @@ class Drafter:
     async def _round(self, draft: Draft, watch: Watch | None, think: bool) -> None:
         tools = self.prompter.tools
         try:
-            if tools.is_open and not (await self.seat.station.traits(draft.role.model)).calls_tools:
+            if (
+                tools.is_open
+                and not (await self.slot.server_state.traits(draft.role.model)).calls_tools
+            ):
                 raise ToolsRefused  # a role's fallback
             await self._stream(draft, watch, think)
         except ToolsRefused:
@@ -128,7 +131,7 @@ class Drafter:
         draft.start_again(draft.prompt)
         await tools.take(said, calls)
         if tools.is_open or (was_open and tools.has_a_result):
-            await self.seat.take(draft.role)
+            await self.slot.take(draft.role)
             # The request to correct an answer came before these calls, and has been heard.
             draft.prompt, draft.then = await self.prompter.prompt(draft.role), ()
         else:
@@ -145,17 +148,17 @@ class Drafter:
     async def _stream(
         self, draft: Draft, watch: Watch | None, think: bool, may_be_cut: bool = True
     ) -> None:
-        prompt, station, loads = draft.prompt, self.seat.station, self.seat.must_load()
+        prompt, server_state, loads = draft.prompt, self.slot.server_state, self.slot.must_load()
         role = sampled_for(replace(draft.role, think=think), self.prompter.ask)
         # Half of the room is kept for the answer.
         budget = min(self.prompter.settings.thinking_tokens, prompt.answer_tokens // 2)
         odds = bool(watch and watch.wants_odds)
         may_repeat = asks_to_repeat(self.prompter.ask.text)
-        stream = station.chat(
+        stream = server_state.chat(
             *(role, prompt.messages, prompt.answer_tokens),
             loads=loads,
             odds=odds,
-            schema=self.prompter.ask.steering.schema,
+            schema=self.prompter.ask.client_options.schema,
             tools=self.prompter.tools.schemas,
         )
         async with aclosing(stream):
@@ -168,7 +171,7 @@ class Drafter:
                         break
                 elif isinstance(part, Done):
                     draft.done = part
-                    station.record.note_answer(short_name(role.model), part, loads)
+                    server_state.record.note_answer(short_name(role.model), part, loads)
                 else:
                     self._append(draft, part)
                 if watch and not self._is_calling(draft):

@@ -10,7 +10,7 @@ from router_core.prompt.tokens import TokenScale
 from router_core.settings import RoleConfig, Settings
 from router_core.store.state import StateStore
 from router_core.tools.loop import ToolLoop
-from router_core.types import Ask, ChatMessage, Recalled, Window
+from router_core.types import ChatMessage, Recalled, TurnRequest, Window
 
 
 async def budget_for(role: RoleConfig, settings: Settings, state: StateStore) -> Budget:
@@ -20,7 +20,7 @@ async def budget_for(role: RoleConfig, settings: Settings, state: StateStore) ->
 
 @dataclass(frozen=True)
 class Prompter:
-    ask: Ask
+    ask: TurnRequest
     window: Window
     recalled: Recalled
     settings: Settings

@@ -6,12 +6,12 @@ from router_core.memory.phrases import promises_memory
 from router_core.prompt.documents import in_reading_order
 from router_core.tools.loop import ToolLoop
 from router_core.tools.tool import Tool
-from router_core.types import Ask, CallOutcome, Route, Trace
+from router_core.types import CallOutcome, Route, Trace, TurnRequest
 from router_core.verify.risks import destructive_commands
 
 
 def trace_of(
-    ask: Ask,
+    ask: TurnRequest,
     route: Route,
     draft: Draft,
     answering: Answering,

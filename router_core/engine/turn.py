@@ -8,19 +8,19 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from router_core.engine.answering import Answering
+from router_core.engine.background import BackgroundWork
 from router_core.engine.drafting import Drafter
 from router_core.engine.idle import Idle
 from router_core.engine.prompter import Prompter
-from router_core.engine.recollection import Recollection
-from router_core.engine.seat import Seat
+from router_core.engine.slot import ModelSlot
 from router_core.engine.tracing import trace_of
-from router_core.engine.upkeep import Upkeep
 from router_core.errors import ModelError, SessionGone
 from router_core.events import Delta, Failed, Finished, Routed, TurnEvent
 from router_core.inference.embedder import Embedder, Vectors
-from router_core.inference.fleet import Fleet
+from router_core.inference.pool import ServerPool
 from router_core.locks import KeyedLocks
 from router_core.memory.extraction.statements import statements
+from router_core.retriever import Retriever
 from router_core.routing.alternatives import among_tool_callers
 from router_core.routing.context import Said
 from router_core.routing.pictures import among_the_seeing
@@ -31,22 +31,22 @@ from router_core.tools.discrepancies import Discrepancy
 from router_core.tools.loop import ToolLoop
 from router_core.tools.toolbox import Toolbox
 from router_core.types import (
-    Ask,
     Change,
+    ChatContext,
     Correction,
     Exchange,
     FactUpdate,
-    Place,
     Reason,
     Route,
     Session,
+    TurnRequest,
     Window,
 )
 
 
 @dataclass
 class _RunningTurn:
-    place: Place
+    chat: ChatContext
     stop: asyncio.Event = field(default_factory=asyncio.Event)
     is_discarded: bool = False
 
@@ -54,20 +54,20 @@ class _RunningTurn:
 class Engine:
     def __init__(
         self,
-        recollection: Recollection,
-        fleet: Fleet,
+        retriever: Retriever,
+        pool: ServerPool,
         embedder: Embedder,
         router: Router,
-        upkeep: Upkeep,
+        background_work: BackgroundWork,
         idle: Idle,
         toolbox: Toolbox,
     ) -> None:
-        self._recollection = recollection
-        self._settings, self._store = recollection.settings, recollection.store
-        self._fleet = fleet
+        self._retriever = retriever
+        self._settings, self._store = retriever.settings, retriever.store
+        self._pool = pool
         self._embedder = embedder
         self._router = router
-        self._upkeep = upkeep
+        self._background_work = background_work
         self._idle = idle
         self._toolbox = toolbox
         self._locks = KeyedLocks()
@@ -79,16 +79,16 @@ class Engine:
         """Those with a turn running, which any turn that waits is behind."""
         return len(self._running)
 
-    async def run_turn(self, ask: Ask) -> AsyncGenerator[TurnEvent]:
+    async def run_turn(self, ask: TurnRequest) -> AsyncGenerator[TurnEvent]:
         """Turns of one session run in order. Consume this under `aclosing`, to free the next."""
-        key = ask.place.session_key
+        key = ask.chat.session_key
         async with self._locks[key]:
-            running = self._running[key] = _RunningTurn(ask.place)
+            running = self._running[key] = _RunningTurn(ask.chat)
             events: asyncio.Queue[TurnEvent | None] = asyncio.Queue()
-            seat = Seat(self._fleet, ask.place.person, events.put_nowait)
+            slot = ModelSlot(self._pool, ask.chat.person, events.put_nowait)
             try:
                 with self._idle.interrupted():
-                    async with aclosing(self._steps(ask, running.stop, seat, events)) as steps:
+                    async with aclosing(self._steps(ask, running.stop, slot, events)) as steps:
                         async for event in steps:
                             if isinstance(event, Finished | Failed):
                                 for observe in self.observers:
@@ -97,55 +97,59 @@ class Engine:
             except SessionGone:
                 yield Failed(None)
             finally:
-                seat.leave()
+                slot.leave()
                 del self._running[key]
 
-    def stop(self, place: Place) -> bool:
+    def stop(self, chat: ChatContext) -> bool:
         """End the session's running turn, keeping what it has written. False if there is none."""
-        if running := self._running.get(place.session_key):
+        if running := self._running.get(chat.session_key):
             running.stop.set()
         return running is not None
 
-    def asker(self, place: Place) -> str | None:
+    def asker(self, chat: ChatContext) -> str | None:
         """Whose question the session is answering, if any."""
-        running = self._running.get(place.session_key)
-        return running.place.person if running else None
+        running = self._running.get(chat.session_key)
+        return running.chat.person if running else None
 
     def discard_turns(self, names: Collection[str]) -> None:
         """End the person's running turns in every chat, and store nothing of them."""
         for running in self._running.values():
-            if running.place.person in names:
+            if running.chat.person in names:
                 running.is_discarded = True
                 running.stop.set()
 
     async def _steps(
-        self, ask: Ask, stop: asyncio.Event, seat: Seat, events: "asyncio.Queue[TurnEvent | None]"
+        self,
+        ask: TurnRequest,
+        stop: asyncio.Event,
+        slot: ModelSlot,
+        events: "asyncio.Queue[TurnEvent | None]",
     ) -> AsyncGenerator[TurnEvent]:
         started = time.monotonic()
-        await self._fleet.read_assignments()
+        await self._pool.read_assignments()
         sessions = self._store.sessions
-        session = await sessions.find(ask.place) or await sessions.open(ask.place, ask.at)
-        window = await self._recollection.window(ask.place, session, ask.again)
+        session = await sessions.find(ask.chat) or await sessions.open(ask.chat, ask.at)
+        window = await self._retriever.window(ask.chat, session, ask.again)
         vector = await self._embedder.query(ask.text)
         route = await self._route(ask, session, window.exchanges, vector)
-        roles = self._fleet.roles
-        if images := await self._recollection.images(ask, session, window, route):
+        roles = self._pool.roles
+        if images := await self._retriever.images(ask, session, window, route):
             ask = replace(ask, images=images)
             try:
-                roles = await self._fleet.seeing_roles()
+                roles = await self._pool.seeing_roles()
             except ModelError as error:
                 await self._store.archive.keep_question(session, ask)
                 yield Failed(error)
                 return
             route = among_the_seeing(route, roles)
-        recalled = await self._recollection.recall(ask, vector, session, window, route)
+        recalled = await self._retriever.recall(ask, vector, session, window, route)
         # Held to a schema, a model cannot write a call.
-        is_free = ask.steering.schema is None
+        is_free = ask.client_options.schema is None
         wanted = await self._toolbox.wanted(ask, recalled, window.exchanges) if is_free else ()
         able = {
             name: role
             for name, role in roles.items()
-            if wanted and await self._fleet.calls_tools(role)
+            if wanted and await self._pool.calls_tools(role)
         }
         rerouted = among_tool_callers(route, able)
         route, roles = (rerouted, able) if rerouted else (route, roles)
@@ -154,14 +158,14 @@ class Engine:
         caller = Caller(
             *(ask, self._settings.tools, self._toolbox.approvals, self._store.audit),
             emit=events.put_nowait,
-            free_the_gpu=seat.leave,
+            free_the_gpu=slot.leave,
         )
         tools = ToolLoop(wanted, caller)
         if not rerouted:
             tools.withdraw()
         prompter = Prompter(ask, window, recalled, self._settings, self._store.state, tools)
         first_text = None
-        answering = Answering(Drafter(seat, prompter, events.put_nowait), route, roles)
+        answering = Answering(Drafter(slot, prompter, events.put_nowait), route, roles)
         # In a task of its own, the model neither waits for a slow reader nor outlives a stop.
         writing = asyncio.create_task(answering.run())
         stopping = asyncio.create_task(stop.wait())
@@ -181,9 +185,9 @@ class Engine:
         yield await self._save(ask, session, window, route, answering, tools, seconds)
 
     async def _route(
-        self, ask: Ask, session: Session, window: Sequence[Exchange], vector: Vectors | None
+        self, ask: TurnRequest, session: Session, window: Sequence[Exchange], vector: Vectors | None
     ) -> Route:
-        corrections, person = self._store.corrections, ask.place.teacher
+        corrections, person = self._store.corrections, ask.chat.teacher
         past = [Said(exchange.question, exchange.role) for exchange in window]
         silence = ask.at - window[-1].at if window else timedelta(0)
         taught = await corrections.of(person, self._embedder.model)
@@ -194,13 +198,13 @@ class Engine:
             )
             await corrections.add(person, correction, self._embedder.model)
         for role, reason in ((ask.role, Reason.REQUESTED), (session.pinned_role, Reason.PINNED)):
-            if role is not None and role in self._fleet.roles:
+            if role is not None and role in self._pool.roles:
                 return replace(route, role=role, reason=reason, evidence=())
         return route
 
     async def _save(
         self,
-        ask: Ask,
+        ask: TurnRequest,
         session: Session,
         window: Window,
         route: Route,
@@ -208,7 +212,7 @@ class Engine:
         tools: ToolLoop,
         seconds: tuple[float | None, float],
     ) -> Finished | Failed:
-        if self._running[ask.place.session_key].is_discarded:
+        if self._running[ask.chat.session_key].is_discarded:
             return Failed(None)
         draft = answering.best
         if draft is None:
@@ -217,7 +221,7 @@ class Engine:
         updates = [
             await self._propose(each)
             for each in await answering.discrepancies(draft)
-            if await self._store.facts.get(each.fact.id, scopes=ask.place.readable)
+            if await self._store.facts.get(each.fact.id, scopes=ask.chat.readable)
         ]
         trace = replace(trace_of(ask, route, draft, answering, tools, seconds), updates=(*updates,))
         turn = await self._store.turns.add(
@@ -229,7 +233,7 @@ class Engine:
             shown=window,
             examine=self._may_state_facts(ask),
         )
-        self._upkeep.note_turn(ask, draft.role)
+        self._background_work.note_turn(ask, draft.role)
         return Finished(turn)
 
     async def _propose(self, found: Discrepancy) -> FactUpdate:
@@ -241,8 +245,8 @@ class Engine:
         new = replace(as_new(fact), text=found.text)
         return FactUpdate(fact.id, (await proposals.add(new, Change.REPLACE, fact.id)).id)
 
-    def _may_state_facts(self, ask: Ask) -> bool:
+    def _may_state_facts(self, ask: TurnRequest) -> bool:
         # In a group's memory, "my" would not say whose.
-        is_own = not (ask.forwarded or ask.place.is_group)
+        is_own = not (ask.forwarded or ask.chat.is_group)
         mode = ask.preferences.auto_memory or self._settings.auto_memory
         return is_own and mode != "off" and bool(statements(ask.text))

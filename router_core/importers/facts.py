@@ -21,11 +21,11 @@ from router_core.importers.records import (
     table_records,
     too_long,
 )
-from router_core.memory.notes import MAX_FACT_CHARS, fact_from_note
-from router_core.memory.words import normalise, storable
-from router_core.textfiles import lines_of, read_text, tidy
+from router_core.text.decoding import lines_of, read_text, tidy
+from router_core.text.tags import MAX_FACT_CHARS, fact_from_note
+from router_core.text.words import normalise, storable
 from router_core.types import OWNER, Fact, NewFact, Origin, Scope, Source
-from router_core.types.places import guest_scope, is_scope
+from router_core.types.chats import guest_scope, is_scope
 
 MAX_FACTS = 1_000_000
 _TEXT_NAMES = ("fact", "facts", "text", "факт", "факты", "текст")

@@ -9,8 +9,8 @@ from typing import Any
 from router_core.errors import InputError
 from router_core.importers.json_cursor import JsonCursor
 from router_core.importers.records import Record, clean, field_name, read_time
-from router_core.memory.words import normalise
-from router_core.textfiles import MAX_FILE_BYTES, read_chunks, read_text
+from router_core.text.decoding import MAX_FILE_BYTES, read_chunks, read_text
+from router_core.text.words import normalise
 from router_core.types import Author, ImportedMessage
 
 MAX_EXPORT_BYTES = 8 * 2**30

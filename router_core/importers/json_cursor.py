@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from router_core.errors import InputError
-from router_core.textfiles import MAX_FILE_BYTES
+from router_core.text.decoding import MAX_FILE_BYTES
 
 MAX_DEPTH = 500
 TITLE = r'\s*+[^\n{}\[\]"<]++\n\s*+'

@@ -15,8 +15,8 @@ from pathlib import Path
 from router_core.errors import InputError
 from router_core.importers.records import Record, too_long
 from router_core.importers.wrapping import Break, breaks, ends_a_sentence, is_wrapped, joined
-from router_core.memory.notes import MAX_FACT_CHARS
-from router_core.textfiles import lines_of
+from router_core.text.decoding import lines_of
+from router_core.text.tags import MAX_FACT_CHARS
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from typing import Any
 from router_core.importers.history import author_of
 from router_core.importers.ramba_values import Cells, structure
 from router_core.importers.records import clean
-from router_core.memory.notes import MAX_FACT_CHARS
 from router_core.store.ramba import Conversation
+from router_core.text.tags import MAX_FACT_CHARS
 from router_core.types import (
     FAST,
     GLOBAL,

@@ -12,9 +12,9 @@ from typing import Any
 
 from router_core.errors import InputError
 from router_core.importers.json_cursor import JsonCursor
-from router_core.memory.notes import MAX_FACT_CHARS
-from router_core.memory.words import storable
-from router_core.textfiles import lines_of, tidy
+from router_core.text.decoding import lines_of, tidy
+from router_core.text.tags import MAX_FACT_CHARS
+from router_core.text.words import storable
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"

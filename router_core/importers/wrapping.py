@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from router_core.memory.lexicon import is_ordinary
-from router_core.memory.notes import without_outer_tags
-from router_core.memory.thesaurus import kinds_of
-from router_core.memory.words import STOP_WORDS, has_cyrillic, sentences, stem
+from router_core.text.rarity import is_ordinary
+from router_core.text.tags import without_outer_tags
+from router_core.text.thesaurus import kinds_of
+from router_core.text.words import STOP_WORDS, has_cyrillic, sentences, stem
 
 _NARROWEST_WRAP = 30
 _SLACK = 0.85

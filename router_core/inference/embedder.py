@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from router_core.errors import ModelError, ModelMissing, ModelTimeout, ServerUnreachable
 from router_core.inference.server import ModelServer
-from router_core.memory.words import storable
+from router_core.text.words import storable
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from router_core.errors import QueueFull
 from router_core.inference.library import short_name
 from router_core.inference.scheduling import MAX_PASSES, Ticket, choose_next, note_passing
-from router_core.inference.station import Station
+from router_core.inference.server_state import ServerState
 from router_core.settings import RoleConfig
 from router_core.types import ChatMessage
 
-_PLACES_TOLD = 10
+_POSITIONS_TOLD = 10
 """Further back, a person is told their place once, not at every move."""
 _numbers = itertools.count()
 
@@ -31,8 +31,8 @@ class StandIns:
 class Request(Ticket):
     role: RoleConfig
     stand_ins: StandIns = StandIns()
-    on_place: Callable[[int], None] | None = None
-    place: int = 0
+    on_position: Callable[[int], None] | None = None
+    position: int = 0
     granted: asyncio.Future["Lease"] = field(default_factory=asyncio.Future)
 
 
@@ -55,8 +55,8 @@ class Lease:
 
 
 class ServerQueue:
-    def __init__(self, station: Station, slots: int, limit: int) -> None:
-        self.station = station
+    def __init__(self, server_state: ServerState, slots: int, limit: int) -> None:
+        self.server_state = server_state
         self._slots = slots
         self._limit = limit
         self._waiting: list[Request] = []
@@ -75,7 +75,7 @@ class ServerQueue:
         if self._running:
             return None
         if not self._looking or self._looking.done():
-            self._looking = asyncio.create_task(self.station.look())
+            self._looking = asyncio.create_task(self.server_state.look())
         return self._looking
 
     async def acquire(self, request: Request, *, was_admitted: bool = False) -> Lease:
@@ -105,13 +105,13 @@ class ServerQueue:
                 await asyncio.shield(looking)
             if not (self._running or self._waiting):
                 break
-        role = next((each for each in roles if self.station.has_loaded(each.model)), None)
-        if role is None and not self.station.is_empty:
+        role = next((each for each in roles if self.server_state.has_loaded(each.model)), None)
+        if role is None and not self.server_state.is_empty:
             return None
         task, role = asyncio.current_task(), role or roles[0]
         assert task is not None
         self._running.append(
-            lease := Lease(self, role, self.station.will_load(role.model), task.cancel)
+            lease := Lease(self, role, self.server_state.will_load(role.model), task.cancel)
         )
         return lease
 
@@ -124,7 +124,7 @@ class ServerQueue:
         if self._looking:
             self._looking.cancel()
             await asyncio.wait([self._looking])
-        await self.station.backend.aclose()
+        await self.server_state.backend.aclose()
 
     def _dispatch(self) -> None:
         self._waiting = [request for request in self._waiting if not request.granted.cancelled()]
@@ -139,7 +139,9 @@ class ServerQueue:
             note_passing(chosen, self._waiting)
             self._served[chosen.person] = next_number()
             role = role or chosen.role
-            self._running.append(lease := Lease(self, role, self.station.will_load(role.model)))
+            self._running.append(
+                lease := Lease(self, role, self.server_state.will_load(role.model))
+            )
             chosen.granted.set_result(lease)
         if not self._waiting:
             self._served.clear()
@@ -151,32 +153,32 @@ class ServerQueue:
         def order(request: Request) -> tuple[bool, bool, int]:
             return request.passes < MAX_PASSES, not self._is_ready(request), request.number
 
-        is_long = len(self._waiting) > 5 * _PLACES_TOLD
-        for place, request in enumerate(
+        is_long = len(self._waiting) > 5 * _POSITIONS_TOLD
+        for position, request in enumerate(
             self._waiting if is_long else sorted(self._waiting, key=order), 1
         ):
             if (
-                request.on_place
-                and place != request.place
-                and (place <= _PLACES_TOLD or not request.place)
+                request.on_position
+                and position != request.position
+                and (position <= _POSITIONS_TOLD or not request.position)
             ):
-                request.place = place
-                request.on_place(place)
+                request.position = position
+                request.on_position(position)
 
     def _is_ready(self, ticket: Ticket) -> bool:
         return isinstance(ticket, Request) and self._ready_role(ticket) is not None
 
     def _ready_role(self, request: Request) -> RoleConfig | None:
         """The role that can answer with no swap: the wanted one, or a stand-in that is quicker."""
-        station, offer = self.station, request.stand_ins
-        if station.has_loaded(request.role.model):
+        server_state, offer = self.server_state, request.stand_ins
+        if server_state.has_loaded(request.role.model):
             return request.role
         for role in offer.roles:
-            if station.has_loaded(role.model) and station.record.beats_a_swap(
+            if server_state.has_loaded(role.model) and server_state.record.beats_a_swap(
                 short_name(role.model),
                 short_name(request.role.model),
                 offer.prompt_tokens,
-                bool(offer.last_message and station.ends_with(role.model, offer.last_message)),
+                bool(offer.last_message and server_state.ends_with(role.model, offer.last_message)),
                 self._demand,
             ):
                 return role

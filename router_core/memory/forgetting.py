@@ -10,24 +10,24 @@ from router_core.memory.facts import FactMemory
 from router_core.memory.history.search import History
 from router_core.memory.mention_search import MentionSearch
 from router_core.memory.mentions import (
-    Imprint,
+    FactPattern,
     Statement,
     statement_in,
     statements_about,
 )
-from router_core.memory.words import terms
 from router_core.store import Store
 from router_core.store.database import stamp
 from router_core.store.ledger import Copies, Forgotten, RowKey, Unshared
 from router_core.store.mentions import FilePassage, Reach
+from router_core.text.words import terms
 from router_core.types import (
     GLOBAL,
     OWNER,
     ArchivedMessage,
     Author,
     Change,
+    ChatContext,
     Fact,
-    Place,
     Scope,
     Version,
     utc_now,
@@ -83,7 +83,7 @@ class Forgetting:
         self._search = MentionSearch(store, memory, history)
 
     async def find(self, query: str, readable: Sequence[Scope], member: str | None) -> Found:
-        sought, reach = Imprint.of(query), await self._reach(readable, member)
+        sought, reach = FactPattern.of(query), await self._reach(readable, member)
         facts = await self._memory.search(query, scopes=readable)
         versions = [
             version
@@ -100,7 +100,7 @@ class Forgetting:
         if not statements:
             statements = statements_about(query, await self._close_in_meaning(query, reach))
         texts = [fact.text for fact in facts] + [version.was.text for version in versions]
-        saved = [Imprint.of(text) for text in texts]
+        saved = [FactPattern.of(text) for text in texts]
         unsaved = [each for each in statements if not any(one.is_in(each.text) for one in saved)]
         return Found(facts, versions, unsaved)
 
@@ -132,11 +132,11 @@ class Forgetting:
         return await self._forget(act, texts - {""}, fact.text, used, reach)
 
     async def forget_statements(
-        self, statements: Sequence[Statement], place: Place, member: str | None
+        self, statements: Sequence[Statement], chat: ChatContext, member: str | None
     ) -> Receipt:
         """What was said and never saved."""
-        reach = await self._audience(place.scope, place.readable, member)
-        act = Forgotten(await self._store.erasure.spare_number(), place.scope, ())
+        reach = await self._audience(chat.scope, chat.readable, member)
+        act = Forgotten(await self._store.erasure.spare_number(), chat.scope, ())
         texts, said = {each.text for each in statements}, [each.message for each in statements]
         return await self._forget(act, texts, "", said, reach)
 
@@ -150,26 +150,26 @@ class Forgetting:
         dropped = set(terms(fact.text)) - set(terms(new_text))
         if not dropped or change is Change.MERGE:
             return
-        new = Imprint.of(new_text, set(terms(new_text)) - set(terms(fact.text)))
+        new = FactPattern.of(new_text, set(terms(new_text)) - set(terms(fact.text)))
         reach = replace(await self._audience(fact.scope), own=())
-        imprints = await self._search.imprints([fact.text], fact.text, fact.scope, reach)
+        patterns = await self._search.patterns([fact.text], fact.text, fact.scope, reach)
         messages = [
             each
-            for each in await self._search.messages(imprints, reach)
+            for each in await self._search.messages(patterns, reach)
             if not dropped.isdisjoint(terms(each.text)) and not new.is_in(each.text)
         ]
         messages += await self._mentions.answers_using(fact, reach)
         await self._store.erasure.outdate(_copies_of(messages))
 
-    async def unshare(self, fact: Fact, place: Place) -> None:
+    async def unshare(self, fact: Fact, chat: ChatContext) -> None:
         """A shared fact that was made private is forgotten everywhere else."""
         everywhere = await self._store.archive.scopes()
-        reach = Reach(answers=[scope for scope in everywhere if scope not in place.readable])
-        imprints = await self._search.imprints([fact.text], fact.text, GLOBAL, reach)
-        messages = await self._search.messages(imprints, reach)
+        reach = Reach(answers=[scope for scope in everywhere if scope not in chat.readable])
+        patterns = await self._search.patterns([fact.text], fact.text, GLOBAL, reach)
+        messages = await self._search.messages(patterns, reach)
         messages += await self._mentions.answers_using(fact, reach)
         copies = _copies_of(messages + await self._search.follow_ups(messages, fact.text))
-        act = Unshared(fact.id, stamp(fact.created_at), place.scope, copies)
+        act = Unshared(fact.id, stamp(fact.created_at), chat.scope, copies)
         await self._store.erasure.unshare(act)
 
     async def hidden(
@@ -221,16 +221,16 @@ class Forgetting:
         known: list[ArchivedMessage],
         reach: Reach,
     ) -> Receipt:
-        imprints = await self._search.imprints(texts, fact_text, act.scope, reach)
-        messages = known + await self._search.messages(imprints, reach)
+        patterns = await self._search.patterns(texts, fact_text, act.scope, reach)
+        messages = known + await self._search.messages(patterns, reach)
         # In a group where the person said it, an answer to anybody may repeat it.
         if groups := {each.scope for each in messages} - {*reach.whole, *reach.answers}:
-            messages += await self._search.messages(imprints, Reach(answers=[*groups]))
+            messages += await self._search.messages(patterns, Reach(answers=[*groups]))
         messages += await self._search.follow_ups(messages, fact_text or " ".join(texts))
         passages = await self._search.passages(texts, fact_text, act.scope, reach)
 
         def repeating(by_id: dict[int, str]) -> tuple[int, ...]:
-            return tuple(n for n, text in by_id.items() if any(i.is_in(text) for i in imprints))
+            return tuple(n for n, text in by_id.items() if any(i.is_in(text) for i in patterns))
 
         scopes = [act.scope, *reach.whole, *reach.answers]
         copies = replace(

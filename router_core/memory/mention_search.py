@@ -7,14 +7,14 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence,
 from router_core.memory.facts import FactMemory
 from router_core.memory.history.search import History
 from router_core.memory.mentions import (
-    Imprint,
+    FactPattern,
     follow_up_answers,
     values_of,
 )
-from router_core.memory.thesaurus import synonyms
-from router_core.memory.words import sentences, stem, terms
 from router_core.store import Store
 from router_core.store.mentions import FilePassage, Reach
+from router_core.text.thesaurus import synonyms
+from router_core.text.words import sentences, stem, terms
 from router_core.types import (
     ArchivedMessage,
     Author,
@@ -32,14 +32,14 @@ class MentionSearch:
         self._memory = memory
         self._history = history
 
-    async def imprints(
+    async def patterns(
         self, texts: Iterable[str], fact_text: str, scope: Scope, reach: Reach
-    ) -> list[Imprint]:
+    ) -> list[FactPattern]:
         async def holding(stems: set[str]) -> Sized:
             [ids] = await self._mentions.postings("message_words", [stems])
             return await self._mentions.messages(ids, reach)
 
-        return [await self._imprint(text, fact_text, scope, reach, holding) for text in texts]
+        return [await self._pattern(text, fact_text, scope, reach, holding) for text in texts]
 
     async def passages(
         self, texts: Iterable[str], fact_text: str, scope: Scope, reach: Reach
@@ -48,50 +48,52 @@ class MentionSearch:
             [ids] = await self._mentions.postings("passage_words", [stems])
             return await self._mentions.passages(ids, reach)
 
-        imprints = [await self._imprint(text, fact_text, scope, reach, holding) for text in texts]
-        ids = await self.rows_with("passage_words", imprints, _any_among(imprints))
+        patterns = [await self._pattern(text, fact_text, scope, reach, holding) for text in texts]
+        ids = await self.rows_with("passage_words", patterns, _any_among(patterns))
         passages = await self._mentions.passages(ids, reach)
         return await asyncio.to_thread(
-            lambda: [each for each in passages if any(one.is_in(each.text) for one in imprints)]
+            lambda: [each for each in passages if any(one.is_in(each.text) for one in patterns)]
         )
 
-    async def _imprint(
+    async def _pattern(
         self,
         text: str,
         fact_text: str,
         scope: Scope,
         reach: Reach,
         holding: Callable[[set[str]], Awaitable[Sized]],
-    ) -> Imprint:
-        shelf, own = await self._memory.shelf([scope]), terms(fact_text)
+    ) -> FactPattern:
+        fact_index, own = await self._memory.fact_index([scope]), terms(fact_text)
         telltales: set[str] = set()
         for word in values_of(text):
-            if shelf.holders(stem(word)) <= (stem(word) in own):
+            if fact_index.holders(stem(word)) <= (stem(word) in own):
                 scopes = [*reach.whole, *reach.answers]
                 spellings = {stem(word), *await self._history.spellings(word, scopes=scopes)}
                 is_a_code = word[0].isdigit() and len(word) > 5
                 # A name that fills the archive is what the fact is about, and no secret of its own.
                 if is_a_code or len(await holding(spellings)) <= _RARE_IN_ARCHIVE:
                     telltales |= spellings
-        return Imprint.of(text, telltales)
+        return FactPattern.of(text, telltales)
 
-    async def messages(self, imprints: Sequence[Imprint], reach: Reach) -> list[ArchivedMessage]:
-        is_among = _any_among(imprints)
+    async def messages(
+        self, patterns: Sequence[FactPattern], reach: Reach
+    ) -> list[ArchivedMessage]:
+        is_among = _any_among(patterns)
 
         def repeats(message: ArchivedMessage) -> bool:
             if message.author is Author.SUMMARY:  # it is written again, so any likeness is enough
                 return any(is_among(terms(part)) for part in sentences(message.text))
-            return any(imprint.is_in(message.text) for imprint in imprints)
+            return any(pattern.is_in(message.text) for pattern in patterns)
 
-        ids = await self.rows_with("message_words", imprints, is_among)
+        ids = await self.rows_with("message_words", patterns, is_among)
         messages = await self._mentions.messages(ids, reach)
         return await asyncio.to_thread(lambda: list(filter(repeats, messages)))
 
     async def rows_with(
-        self, index: str, imprints: Sequence[Imprint], is_enough: Callable[[set[str]], bool]
+        self, index: str, patterns: Sequence[FactPattern], is_enough: Callable[[set[str]], bool]
     ) -> list[int]:
         """The rows of a word index that have enough of the imprints' words."""
-        wanted = list({term for each in imprints for term in (*each.weights, *each.telltales)})
+        wanted = list({term for each in patterns for term in (*each.weights, *each.telltales)})
         postings = await self._mentions.postings(index, [synonyms(term) for term in wanted])
 
         def likely() -> list[int]:
@@ -115,5 +117,5 @@ class MentionSearch:
         return found
 
 
-def _any_among(imprints: Sequence[Imprint]) -> Callable[[Collection[str]], bool]:
-    return lambda stems: any(imprint.is_among(stems) for imprint in imprints)
+def _any_among(patterns: Sequence[FactPattern]) -> Callable[[Collection[str]], bool]:
+    return lambda stems: any(pattern.is_among(stems) for pattern in patterns)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from router_core.memory.lexicon import is_ordinary, query_terms, rarity
-from router_core.memory.thesaurus import synonyms
-from router_core.memory.words import normalise, sentences, terms
+from router_core.retrieval.lexicon import query_terms
+from router_core.text.rarity import is_ordinary, rarity
+from router_core.text.thesaurus import synonyms
+from router_core.text.words import normalise, sentences, terms
 from router_core.types import ArchivedMessage, Author
 
 _ENOUGH = 0.7
@@ -16,14 +17,14 @@ _SHORT_FACT_TERMS = 2
 
 
 @dataclass(frozen=True)
-class Imprint:
+class FactPattern:
     weights: dict[str, float]
     """The fact's terms."""
     telltales: frozenset[str] = frozenset()
     """Stems that give it away by themselves, such as an address that no other fact has."""
 
     @classmethod
-    def of(cls, text: str, telltales: Collection[str] = ()) -> "Imprint":
+    def of(cls, text: str, telltales: Collection[str] = ()) -> "FactPattern":
         return cls({term: rarity(term) ** 2 for term in terms(text)}, frozenset(telltales))
 
     def share_among(self, stems: Collection[str]) -> float:
@@ -73,7 +74,7 @@ class Statement:
 
 def statement_in(message: ArchivedMessage, query: str) -> Statement:
     """Its sentence with most of the query's words; with none of them, its start."""
-    sought, parts = Imprint.of(query), sentences(message.text) or [""]
+    sought, parts = FactPattern.of(query), sentences(message.text) or [""]
     fits = [
         sought.share_among(terms(part)) + (normalise(query) in normalise(part)) for part in parts
     ]

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from router_core.memory.words import ends, normalise, sentences, terms
+from router_core.text.words import ends, normalise, sentences, terms
 
 _MAX_CHARS = 5000
 

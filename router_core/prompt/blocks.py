@@ -5,10 +5,10 @@ from datetime import datetime, tzinfo
 from functools import lru_cache
 from typing import TypeVar
 
-from router_core.memory.words import has_cyrillic
 from router_core.prompt.documents import documents_block, excerpts
 from router_core.prompt.escaping import escape_message, escape_name, escape_quote
 from router_core.prompt.tokens import TokenScale
+from router_core.text.words import has_cyrillic
 from router_core.types import (
     ChatMessage,
     Fact,

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from router_core.memory.words import has_cyrillic
 from router_core.prompt.escaping import escape_name, escape_quote
+from router_core.text.words import has_cyrillic
 from router_core.types import DocumentPassage, Excerpt, Extent
 
 _NAMES_LISTED = 5

@@ -24,13 +24,13 @@ from router_core.prompt.head import Head, fit_head
 from router_core.prompt.logs import condense
 from router_core.prompt.tokens import IMAGE_TOKENS, TokenScale, shorten
 from router_core.types import (
-    Ask,
     ChatMessage,
     DocumentPassage,
     Excerpt,
     Exchange,
     Omission,
     Recalled,
+    TurnRequest,
     Window,
     WindowChange,
 )
@@ -57,7 +57,7 @@ class Prompt:
 
 
 def fit_prompt(
-    ask: Ask,
+    ask: TurnRequest,
     window: Window,
     recalled: Recalled,
     budget: Budget,
@@ -71,7 +71,7 @@ def fit_prompt(
     scale, zone = budget.scale, ask.preferences.zone or zone
     time = clock(ask.text, ask.at, zone, ask.speaker)
     head = fit_head(window, f"{instructions}\n{own_instructions(ask.preferences)}".strip(), budget)
-    if system := shorten(ask.steering.system, budget.system_tokens, scale):
+    if system := shorten(ask.client_options.system, budget.system_tokens, scale):
         head = replace(head, persona=f"{head.persona}\n\n{system}")
         budget = replace(budget, prompt_tokens=budget.prompt_tokens + scale.count(system))
     fixed = scale.count_messages([head.message, question_message(time, Recalled(), "", zone)])
@@ -128,14 +128,19 @@ def fit_prompt(
             dropped=tuple(window.exchanges[: len(window.exchanges) - len(kept.exchanges)]),
         ),
         question_shortened=question != ask.text,
-        system_shortened=system != ask.steering.system,
+        system_shortened=system != ask.client_options.system,
         omission=omission,
         excerpts=tuple(excerpts(documents, in_focus)),
     )
 
 
 def due_to_fold(
-    ask: Ask, window: Window, budget: Budget, zone: tzinfo, instructions: str, with_history: bool
+    ask: TurnRequest,
+    window: Window,
+    budget: Budget,
+    zone: tzinfo,
+    instructions: str,
+    with_history: bool,
 ) -> Sequence[Exchange]:
     """The turns that the next message would push out, with the usual amount recalled for it."""
     reserve = budget.ceiling // 20 + with_history * budget.passage_tokens // 2

@@ -7,8 +7,8 @@ from enum import StrEnum, auto
 from zoneinfo import ZoneInfo
 
 from router_core.reminders.dates import months_after, written_date
-from router_core.reminders.recurrence import SECONDS, Repeat, moment_of
 from router_core.reminders.vocabulary import TIME_OF_DAY, When
+from router_core.types.recurrence import SECONDS, Repeat, moment_of
 
 MIN_PERIOD_MINUTES = 5
 MAX_YEARS = 10

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
-from router_core.reminders.recurrence import SECONDS, Unit
+from router_core.types.recurrence import SECONDS, Unit
 
 Part = Literal["morning", "afternoon", "evening", "night"]
 _Key = TypeVar("_Key")

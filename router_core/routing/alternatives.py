@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from router_core.errors import ModelError, ModelMissing, OutOfMemory, ServerUnreachable
 from router_core.settings import RoleConfig
+from router_core.settings.roles import with_fallback
 from router_core.types import BUILT_IN_ROLES, FAST, INFRA, SMART, Reason, Role, Route
 
 _NEXT_BEST = {FAST: (INFRA, SMART), INFRA: (SMART, FAST), SMART: (INFRA, FAST)}
@@ -28,12 +29,6 @@ def among_tool_callers(route: Route, able: Collection[Role]) -> Route | None:
         name for name in (*_NEXT_BEST.get(route.role, (INFRA, SMART)), *able) if name in able
     )
     return replace(route, role=role, reason=Reason.CALLS_TOOLS, evidence=())
-
-
-def with_fallback(role: RoleConfig) -> list[RoleConfig]:
-    server, model = role.fallback_server or role.server, role.fallback_model or role.model
-    fallback = replace(role, server=server, model=model)
-    return [role] if fallback.site == role.site else [role, fallback]
 
 
 def next_try(

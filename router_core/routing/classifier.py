@@ -3,20 +3,30 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from router_core.memory.words import STOP_WORDS
-from router_core.routing.features import features, token_features, tokens
-from router_core.routing.linear import Floats, Indices, Linear, SparseRow
+from router_core.linear import Floats, Indices, Linear, SparseRow
+from router_core.text.features import features, token_features, tokens
+from router_core.text.words import STOP_WORDS
 from router_core.types import BUILT_IN_ROLES, Role
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
 # Each group of features is scaled to this length, so that letter runs do not drown out words.
 _GROUP_LENGTHS = {"w": 1.0, "b": 0.7, "c": 1.2, "s": 0.4}
 _GROUPS = {group: number for number, group in enumerate(_GROUP_LENGTHS)}
+
+
+class Move(IntEnum):
+    """What a message does to the conversation."""
+
+    NEW = 0
+    FOLLOW = 1
+    ACK = 2
+    BACK = 3
 
 
 class Vocabulary:

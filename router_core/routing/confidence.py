@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from router_core.memory.words import STOP_WORDS, normalise
+from router_core.text.words import STOP_WORDS, normalise
 from router_core.types import TokenOdds
 
 HISTORY = 200

@@ -6,10 +6,9 @@ from datetime import timedelta
 
 import numpy as np
 
-from router_core.memory.words import terms
-from router_core.routing.classifier import Vocabulary
-from router_core.routing.corpus import Move
-from router_core.routing.linear import Floats, log_softmax
+from router_core.linear import Floats, log_softmax
+from router_core.routing.classifier import Move, Vocabulary
+from router_core.text.words import terms
 from router_core.types import Role
 
 PAST_TURNS = 8

@@ -7,8 +7,8 @@ from datetime import timedelta
 
 import numpy as np
 
-from router_core.memory.words import ends
-from router_core.routing.classifier import Classifier
+from router_core.linear import Floats, softmax
+from router_core.routing.classifier import Classifier, Move
 from router_core.routing.context import (
     PAST_TURNS,
     Said,
@@ -17,8 +17,7 @@ from router_core.routing.context import (
     echoes,
     scores_in_context,
 )
-from router_core.routing.corpus import Move
-from router_core.routing.linear import Floats, softmax
+from router_core.text.words import ends
 from router_core.types import Reason, Role, Route
 
 SWITCH_MARGIN = 0.1

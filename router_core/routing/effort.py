@@ -2,7 +2,7 @@
 
 import re
 
-from router_core.memory.words import normalise
+from router_core.text.words import normalise
 
 _REASONING = re.compile(
     r"\b(?:prove|proof|derive|solve|puzzle|riddle|paradox|probability|integral|optimi[sz]e"

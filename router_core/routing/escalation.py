@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from router_core.memory.words import ends
 from router_core.routing.confidence import confidence, is_unusually_low
 from router_core.routing.giving_up import OPENING_CHARS, admits_a_limit, giving_up
 from router_core.routing.language import asks_to_reword, expected_language, is_wrong_language
 from router_core.routing.questions import seeks_a_fact
+from router_core.text.words import ends
 from router_core.types import Signal, TokenOdds
 from router_core.verify.loops import asks_to_repeat, stuck_on
 

@@ -2,7 +2,7 @@
 
 import re
 
-from router_core.memory.words import normalise
+from router_core.text.words import normalise
 from router_core.types import Signal
 
 OPENING_CHARS = 320

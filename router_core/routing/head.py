@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from router_core.inference.embedder import Vectors
-from router_core.routing.linear import Floats, Indices, Linear, fit_blend, fit_linear
+from router_core.linear import Floats, Indices, Linear, fit_blend, fit_linear
 from router_core.types import BUILT_IN_ROLES
 
 _FOLDS = 5

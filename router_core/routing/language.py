@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from router_core.memory.words import STOP_WORDS, has_cyrillic, words
+from router_core.text.words import STOP_WORDS, has_cyrillic, words
 
 _ENOUGH_WORDS = 20
 _MIN_WORDS = 4

@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import timedelta
 
 from router_core.settings import RoleConfig
-from router_core.types import Ask, Exchange, Reason, Role, Route
+from router_core.types import Exchange, Reason, Role, Route, TurnRequest
 
 _TURNS_IN_VIEW = 3
 _IN_VIEW_FOR = timedelta(minutes=15)
 
 
-def still_about_pictures(ask: Ask, route: Route, earlier: Sequence[Exchange]) -> bool:
+def still_about_pictures(ask: TurnRequest, route: Route, earlier: Sequence[Exchange]) -> bool:
     """A question such as "What colour is the car?" reads like a new topic, so a doubt counts."""
     if not (earlier and earlier[-1].had_images):
         return False

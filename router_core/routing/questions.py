@@ -4,11 +4,10 @@ import re
 from datetime import timedelta
 from functools import lru_cache
 
-from router_core.memory.words import ends, normalise, terms
-from router_core.routing.classifier import shipped_classifier
-from router_core.routing.corpus import Move
-from router_core.routing.linear import softmax
-from router_core.types import BUILT_IN_ROLES, INFRA, Ask, Exchange, Signal
+from router_core.linear import softmax
+from router_core.routing.classifier import Move, shipped_classifier
+from router_core.text.words import ends, normalise, terms
+from router_core.types import BUILT_IN_ROLES, INFRA, Exchange, Signal, TurnRequest
 
 _REPEAT_WITHIN = timedelta(minutes=10)
 _MAX_COMPLAINT_CHARS = 300
@@ -67,7 +66,7 @@ _LOOKED_UP = re.compile(
 )
 
 
-def dissatisfaction(ask: Ask, last: Exchange | None) -> Signal | None:
+def dissatisfaction(ask: TurnRequest, last: Exchange | None) -> Signal | None:
     if last is None or ask.again or len(ask.text) > _MAX_COMPLAINT_CHARS:
         return None
     text = normalise(ask.text).replace("’", "'").strip()

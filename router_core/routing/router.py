@@ -7,13 +7,13 @@ from datetime import timedelta
 import numpy as np
 
 from router_core.inference.embedder import Vectors
+from router_core.linear import Floats, softmax
 from router_core.routing.classifier import Classifier
 from router_core.routing.context import Said
+from router_core.routing.custom_roles import MIN_EXAMPLES, CustomRoleModel
 from router_core.routing.decision import Reading, choose_route
 from router_core.routing.head import Head
-from router_core.routing.linear import Floats, softmax
 from router_core.routing.teaching import Lesson, Pull, lesson_pull, pulled, word_pull
-from router_core.routing.territory import MIN_EXAMPLES, Territory
 from router_core.settings import RoleConfig
 from router_core.types import BUILT_IN_ROLES, FAST, Correction, Reason, Role, Route
 
@@ -32,7 +32,7 @@ class Router:
         self._example_vectors: Mapping[str, Vectors] = {}
         self._roles = roles
         self._territories = {
-            role.name: Territory(role.examples, classifier)
+            role.name: CustomRoleModel(role.examples, classifier)
             for role in roles.values()
             if role.name not in BUILT_IN_ROLES and len(role.examples) >= MIN_EXAMPLES
         }

@@ -8,10 +8,10 @@ from functools import lru_cache
 import numpy as np
 
 from router_core.inference.embedder import Vectors
-from router_core.memory.words import STOP_WORDS, ends, has_cyrillic, normalise, stem, terms
 from router_core.routing.classifier import Classifier, Vocabulary
-from router_core.routing.features import token_features, tokens
 from router_core.routing.head import Head
+from router_core.text.features import token_features, tokens
+from router_core.text.words import STOP_WORDS, ends, has_cyrillic, normalise, stem, terms
 from router_core.types import BUILT_IN_ROLES, Reason, Role
 
 _WORD_PULL = 0.9

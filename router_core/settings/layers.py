@@ -12,7 +12,7 @@ from router_core.settings import spelling
 from router_core.settings.env_text import read_env
 from router_core.settings.model import Settings, is_given, variable_name
 from router_core.settings.toml_text import Key, plain_key, read_toml
-from router_core.textfiles import read_text
+from router_core.text.decoding import read_text
 from router_core.types import BUILT_IN_ROLES
 
 log = logging.getLogger(__name__)

@@ -21,8 +21,8 @@ from router_core.settings.host import ollama_url
 from router_core.settings.roles import RoleConfig, RoleTable, check_roles
 from router_core.settings.servers import MAIN_SERVER, ServerConfig
 from router_core.settings.tools import ToolSettings
+from router_core.text.zones import iana_names
 from router_core.types import FAST, INFRA, SMART, Role
-from router_core.zones import iana_names
 
 DEFAULT_MODELS = {FAST: "gemma3:4b", INFRA: "qwen3:8b", SMART: "qwen3.5:9b"}
 DEFAULT_EMBEDDER = "embeddinggemma"

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
@@ -48,6 +48,12 @@ class RoleConfig:
     def site(self) -> tuple[str, str]:
         """Roles with the same site share one loaded model."""
         return self.server, self.model
+
+
+def with_fallback(role: RoleConfig) -> list[RoleConfig]:
+    server, model = role.fallback_server or role.server, role.fallback_model or role.model
+    fallback = replace(role, server=server, model=model)
+    return [role] if fallback.site == role.site else [role, fallback]
 
 
 class RoleTable(BaseModel):

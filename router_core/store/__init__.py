@@ -8,7 +8,6 @@ from router_core.store.archive import Archive
 from router_core.store.archive_index import ArchiveIndex
 from router_core.store.audit import Audit
 from router_core.store.backups import Backups
-from router_core.store.belongings import Belongings
 from router_core.store.corrections import CorrectionStore
 from router_core.store.database import Database
 from router_core.store.documents import DocumentStore
@@ -33,6 +32,7 @@ from router_core.store.state import StateStore
 from router_core.store.transcripts import TranscriptStore
 from router_core.store.turns import TurnStore
 from router_core.store.usage import UsageStore
+from router_core.store.user_data import UserData
 from router_core.store.versions import VersionStore
 from router_core.store.windows import WindowStore
 
@@ -44,7 +44,7 @@ class Store:
         self.archive_index = ArchiveIndex(db)
         self.audit = Audit(db)
         self.backups = Backups(db.path)
-        self.belongings = Belongings(db)
+        self.user_data = UserData(db)
         self.mentions = MentionStore(db)
         self.corrections = CorrectionStore(db)
         self.documents = DocumentStore(db)

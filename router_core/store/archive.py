@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from router_core.errors import SessionGone
-from router_core.memory.words import index_text
 from router_core.store.database import Database, Transaction, insert, marks, stamp
 from router_core.store.images import replace_images
 from router_core.store.inbox import note_question
-from router_core.types import ArchivedMessage, Ask, Author, ImportedMessage, Scope, Session
+from router_core.text.words import index_text
+from router_core.types import ArchivedMessage, Author, ImportedMessage, Scope, Session, TurnRequest
 
 _LAST_QUESTION = (
     "SELECT id, text AS said, iif(forgotten_fact IS NULL, text, ''), source, speaker, person"
@@ -36,7 +36,7 @@ class Archive:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def keep_question(self, session: Session, ask: Ask) -> None:
+    async def keep_question(self, session: Session, ask: TurnRequest) -> None:
         """Archive a question that got no answer, so that it can be put again."""
         async with self._db.transaction() as tx:
             await add_question(tx, session, ask)
@@ -139,11 +139,13 @@ def message_from(row: sqlite3.Row) -> ArchivedMessage:
     )
 
 
-async def add_question(tx: Transaction, session: Session, ask: Ask, examine: bool = False) -> int:
+async def add_question(
+    tx: Transaction, session: Session, ask: TurnRequest, examine: bool = False
+) -> int:
     """The question's id. One that is put again is not archived twice, and an edit rewords it."""
     touched = await tx.execute(
         "UPDATE sessions SET last_active_at = ? WHERE id = ? AND scope = ?",
-        (stamp(ask.at), session.id, ask.place.scope),
+        (stamp(ask.at), session.id, ask.chat.scope),
     )
     if not touched.rowcount:
         raise SessionGone
@@ -152,7 +154,7 @@ async def add_question(tx: Transaction, session: Session, ask: Ask, examine: boo
         message_id = await add_message(tx, session.id, Author.PERSON, ask.text, ask.at, examine)
         await tx.execute(
             "UPDATE messages SET person = ?, speaker = ?, source = ? WHERE id = ?",
-            (ask.place.person, ask.speaker, ask.source, message_id),
+            (ask.chat.person, ask.speaker, ask.source, message_id),
         )
     else:
         message_id = last[0]["id"]

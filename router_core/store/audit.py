@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass
 from datetime import datetime
 
 from router_core.store.database import Database, stamp
-from router_core.types import Ask, CallOutcome, ToolUse, utc_now
+from router_core.types import CallOutcome, ToolUse, TurnRequest, utc_now
 
 _USE = "name, arguments, outcome, detail, milliseconds, changes_things"
 
@@ -22,8 +22,8 @@ class Audit:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def add(self, ask: Ask, use: ToolUse, *, reaches_outside: bool) -> int:
-        who = (ask.place.person, ask.place.scope, ask.place.session_key)
+    async def add(self, ask: TurnRequest, use: ToolUse, *, reaches_outside: bool) -> int:
+        who = (ask.chat.person, ask.chat.scope, ask.chat.session_key)
         inbox_id = next(iter(ask.inbox_ids), None)
         [(number,)] = await self._db.write(
             "INSERT INTO tool_calls"

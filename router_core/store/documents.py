@@ -6,21 +6,14 @@ from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Literal
 
-from router_core.documents import naming
-from router_core.documents.values import (
-    Document,
-    Folder,
-    Measures,
-    Reading,
-    Refusal,
-    Refused,
-    title_of,
-)
 from router_core.store.database import AMONG, Database, Transaction, json_list, marks, stamp
 from router_core.store.ledger import DocumentsRemoved, recorded
 from router_core.store.passages import PassageIndex, View
 from router_core.store.staging import DROP, Staging
+from router_core.text import file_names
+from router_core.text.file_names import title_of
 from router_core.types import Scope
+from router_core.types.files import Document, Folder, Measures, Reading, Refusal, Refused
 
 _KEPT = "scope = ? AND kept AND folder_id IS NULL"
 _COLUMNS = ", ".join(field.name for field in fields(Document))
@@ -97,7 +90,7 @@ class DocumentStore:
                 await tx.execute_fetchall(f"{DROP} WHERE {same_path} RETURNING name", key)
             )
             taken = {each.name for each in await _select(tx, _KEPT, [scope])}
-            name = dropped[0][0] if dropped else naming.with_folders(reading.name, path, taken)
+            name = dropped[0][0] if dropped else file_names.with_folders(reading.name, path, taken)
             await tx.execute(
                 "UPDATE documents SET state = 'ready', kept = 1, name = ?, path = ? WHERE id = ?",
                 (name, path, number),
@@ -136,7 +129,7 @@ class DocumentStore:
                 authors = {each.name: each.author for each in await _select(tx, _KEPT, [scope])}
                 if name in authors:
                     if if_taken == "both" or not may_change(authors[name]):
-                        await _rename(tx, document, naming.numbered(name, authors))
+                        await _rename(tx, document, file_names.numbered(name, authors))
                     elif if_taken == "replace":
                         await tx.execute(f"{DROP} WHERE {_KEPT} AND name = ?", (scope, name))
                     else:
@@ -277,7 +270,7 @@ async def _attached_twin(tx: Transaction, file: Reading, to: _Attaching) -> Docu
 def _named_like(file: Reading | Document, alike: Sequence[Document]) -> Document | None:
     """It may have been given a number."""
     name = file.name
-    return next((d for d in alike if d.name == name or naming.is_numbered(d.name, name)), None)
+    return next((d for d in alike if d.name == name or file_names.is_numbered(d.name, name)), None)
 
 
 async def _attach(
@@ -291,7 +284,7 @@ async def _attach(
     )
     protected = {each.name for each in others if not to.may_change(each.author)}
     if name in protected and not document.kept and document.session_id != to.session_id:
-        name = naming.numbered(name, protected)
+        name = file_names.numbered(name, protected)
         await _rename(tx, document, name)
     namesakes = (each for each in others if each.name == name and not each.kept)
     replaced = [each.id for each in namesakes if to.may_change(each.author)]

@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from router_core.store.archive import message_from
-from router_core.store.belongings import TABLES
 from router_core.store.database import BUSY_SECONDS, Database
 from router_core.store.failures import explained
+from router_core.store.user_data import TABLES
 from router_core.types import ArchivedMessage, Scope
 
 Rows = Iterator[dict[str, Any]]

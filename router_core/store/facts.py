@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from operator import itemgetter
 
-from router_core.memory.notes import without_outer_tags
-from router_core.memory.words import STOP_WORDS, fingerprint, normalise
 from router_core.store.database import Database, Transaction, marks, stamp
+from router_core.text.tags import without_outer_tags
+from router_core.text.words import STOP_WORDS, fingerprint, normalise
 from router_core.types import Fact, NewFact, Origin, Scope, Source
 
 _END_OF_A_SENTENCE = re.compile(r"(?:[^\W\d_]++|\d++(?:[.:]\d++)*+)\.")

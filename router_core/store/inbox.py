@@ -17,7 +17,7 @@ from router_core.store.database import (
     json_list,
     stamp,
 )
-from router_core.types import Ask, utc_now
+from router_core.types import TurnRequest, utc_now
 
 _COLUMNS = "id, payload, attempts, preview_id, turn_id, parts_sent, done_so_far, received_at"
 
@@ -145,12 +145,12 @@ def _pending(row: sqlite3.Row, *, is_replay: bool = False) -> Pending:
     return Pending(**columns, is_replay=is_replay, is_late=is_replay)
 
 
-async def note_question(tx: Transaction, ask: Ask) -> None:
+async def note_question(tx: Transaction, ask: TurnRequest) -> None:
     for first in ask.inbox_ids[:1]:
         await tx.execute("UPDATE inbox SET done_so_far = 'question' WHERE id = ?", (first,))
 
 
-async def note_turn(tx: Transaction, ask: Ask, turn_id: int) -> None:
+async def note_turn(tx: Transaction, ask: TurnRequest, turn_id: int) -> None:
     """The first of its updates stays until the answer is delivered; the others are done."""
     for first in ask.inbox_ids[:1]:
         await tx.execute(

@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from router_core.documents.values import Document, Piece
 from router_core.store.database import (
     AMONG,
     Database,
@@ -13,6 +12,7 @@ from router_core.store.database import (
     match_any,
 )
 from router_core.types import Citation, DocumentPassage, Extent, Scope, Span
+from router_core.types.files import Document, Piece
 
 _OWNED = "CROSS JOIN documents ON documents.id = document_id"
 _VECTORS = f"passage_vectors CROSS JOIN passages ON passages.id = passage_id {_OWNED}"

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 
 from pydantic import TypeAdapter
 
-from router_core.reminders.recurrence import Repeat
 from router_core.store.database import AMONG, Database, insert, json_list, marks, stamp
-from router_core.types import Place, Scope
+from router_core.types import ChatContext, Scope
+from router_core.types.recurrence import Repeat
 
 MAX_PER_PERSON = 100
 _KEPT_TO_SNOOZE = timedelta(days=7)
@@ -98,14 +98,14 @@ class ReminderStore:
         found = await self._select(f"id = ? AND scope IN ({marks(scopes)})", (number, *scopes))
         return next(iter(found), None)
 
-    async def asked_in(self, place: Place, source: str | None) -> list[Reminder]:
+    async def asked_in(self, chat: ChatContext, source: str | None) -> list[Reminder]:
         """Those that this message set, or gave the time for, even if they have arrived."""
         if not source:
             return []
         # Earlier releases stored only the last part of a source, the message's number.
         where = "scope = ?1 AND person = ?2 AND session_key = ?3"
         where += " AND (source IN (?4, ?5) OR answer_source = ?4) ORDER BY id"
-        values = (place.scope, place.person, place.session_key, source, source.rpartition(":")[2])
+        values = (chat.scope, chat.person, chat.session_key, source, source.rpartition(":")[2])
         return await self._select(where, values)
 
     async def remove(self, reminder: Reminder) -> None:

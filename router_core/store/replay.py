@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import assert_never
 
-from router_core.store import belongings, erasure, members, ownership
+from router_core.store import erasure, members, ownership, user_data
 from router_core.store.database import Transaction, connect
 from router_core.store.ledger import (
     AccessChanged,
@@ -47,7 +47,7 @@ async def _apply(tx: Transaction, act: Act) -> None:
         case DocumentsRemoved():
             await erasure.remove_documents(tx, act)
         case PersonErased():
-            await belongings.erase_person(tx, act)
+            await user_data.erase_person(tx, act)
         case AccessChanged():
             await members.change_access(tx, act)
         case OwnerChanged():

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from router_core.store.database import Database, stamp
 from router_core.store.windows import add_summary
-from router_core.types import Place, Role, Session
+from router_core.types import ChatContext, Role, Session
 
 
 @dataclass(frozen=True)
@@ -22,39 +22,39 @@ class SessionStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def find(self, place: Place) -> Session | None:
+    async def find(self, chat: ChatContext) -> Session | None:
         rows = await self._db.look_up(
             "SELECT id, pinned_role FROM sessions"
             " WHERE key = ? AND scope = ? AND closed_at IS NULL",
-            (place.session_key, place.scope),
+            (chat.session_key, chat.scope),
         )
         return Session(**rows[0]) if rows else None
 
-    async def open(self, place: Place, now: datetime) -> Session:
+    async def open(self, chat: ChatContext, now: datetime) -> Session:
         """The chat's session, marked as active; a new one if it has none."""
         async with self._db.transaction() as tx:
             # A chat's scope changes with the bot's owner, and its window must not cross over.
             await tx.execute(
                 "UPDATE sessions SET closed_at = ?"
                 " WHERE key = ? AND scope != ? AND closed_at IS NULL",
-                (stamp(now), place.session_key, place.scope),
+                (stamp(now), chat.session_key, chat.scope),
             )
             [row] = await tx.execute_fetchall(
                 "INSERT INTO sessions (key, scope, created_at, last_active_at) VALUES (?, ?, ?, ?)"
                 " ON CONFLICT (key) WHERE closed_at IS NULL"
                 " DO UPDATE SET last_active_at = excluded.last_active_at"
                 " RETURNING id, pinned_role",
-                (place.session_key, place.scope, stamp(now), stamp(now)),
+                (chat.session_key, chat.scope, stamp(now), stamp(now)),
             )
         return Session(**row)
 
-    async def close(self, place: Place, now: datetime) -> None:
+    async def close(self, chat: ChatContext, now: datetime) -> None:
         await self._db.write(
             "UPDATE sessions SET closed_at = ? WHERE key = ? AND closed_at IS NULL",
-            (stamp(now), place.session_key),
+            (stamp(now), chat.session_key),
         )
 
-    async def past(self, place: Place) -> list[PastSession]:
+    async def past(self, chat: ChatContext) -> list[PastSession]:
         """The chat's conversations, the open one too, from the latest."""
         rows = await self._db.rows(
             "SELECT * FROM (SELECT id, last_active_at, closed_at IS NULL,"
@@ -63,26 +63,26 @@ class SessionStore:
             "  AND forgotten_fact IS NULL ORDER BY id LIMIT 4)) AS openings"
             " FROM sessions WHERE key = ? AND scope = ?) WHERE openings != '[]'"
             " ORDER BY last_active_at DESC, id DESC",
-            (place.session_key, place.scope),
+            (chat.session_key, chat.scope),
         )
         return [
             PastSession(number, datetime.fromisoformat(at), bool(is_open), json.loads(openings))
             for number, at, is_open, openings in rows
         ]
 
-    async def resume(self, place: Place, session_id: int, now: datetime, recap: str) -> None:
+    async def resume(self, chat: ChatContext, session_id: int, now: datetime, recap: str) -> None:
         """Makes it the open one. If its window was pruned, the recap stands in for that."""
         async with self._db.transaction() as tx:
             await tx.execute(
                 "UPDATE sessions SET closed_at = ? WHERE key = ? AND closed_at IS NULL",
-                (stamp(now), place.session_key),
+                (stamp(now), chat.session_key),
             )
             for row in await tx.execute_fetchall(
                 "UPDATE sessions SET closed_at = NULL, last_active_at = ?2"
                 " WHERE id = ?1 AND key = ?3 AND scope = ?4 RETURNING"
                 " EXISTS (SELECT 1 FROM turns WHERE session_id = ?1)"
                 " OR EXISTS (SELECT 1 FROM summaries WHERE session_id = ?1)",
-                (session_id, stamp(now), place.session_key, place.scope),
+                (session_id, stamp(now), chat.session_key, chat.scope),
             ):
                 if recap and not row[0]:
                     await add_summary(tx, Session(session_id, None), recap, now, is_meta=False)

@@ -5,10 +5,11 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import astuple
 from datetime import datetime, timedelta
 
-from router_core.documents.values import Document, Measures, Reading, Refusal, Refused, title_of
 from router_core.errors import StoreError
 from router_core.store.database import AMONG, Database, Transaction, insert, json_list, marks, stamp
+from router_core.text.file_names import title_of
 from router_core.types import Scope, utc_now
+from router_core.types.files import Document, Measures, Reading, Refusal, Refused
 
 _BATCH = 300
 """Passages in one transaction, for which every chat waits."""

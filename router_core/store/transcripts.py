@@ -13,7 +13,7 @@ from router_core.store.copies import Copy, CopyStore, is_copy_of_answer, note_co
 from router_core.store.database import Database, stamp
 from router_core.store.images import replace_images
 from router_core.store.turns import add_archived_turns
-from router_core.types import Author, Place, Role, Scope, Session
+from router_core.types import Author, ChatContext, Role, Scope, Session
 
 _SESSIONS_COMPARED = 50
 _LAST_TURNS = (
@@ -73,28 +73,28 @@ class TranscriptStore:
     async def begin_with(
         self,
         session: Session,
-        place: Place,
+        chat: ChatContext,
         exchanges: Sequence[tuple[Keyed, Keyed, Role]],
         images: Sequence[bytes],
         now: datetime,
     ) -> None:
         """Gives a new session a window of what was said before it. `images` are the last's."""
         rows = [
-            (session.id, place.scope, stamp(now), author, "", said.text, None, said.key)
+            (session.id, chat.scope, stamp(now), author, "", said.text, None, said.key)
             for question, answer, _ in exchanges
             for author, said in ((Author.PERSON, question), (Author.ASSISTANT, answer))
         ]
         async with self._db.transaction() as tx:
             await insert_imported(tx, rows)
             for question, answer, _ in exchanges:
-                shapes = shapes_of(Copy(question.text, answer.text), place.scope)
+                shapes = shapes_of(Copy(question.text, answer.text), chat.scope)
                 for (message_id,) in await tx.execute_fetchall(
                     "SELECT id FROM messages WHERE import_key IN (?, ?)", (question.key, answer.key)
                 ):
                     await note_copy(tx, message_id, shapes)
             turns = [(question.key, answer.key, role) for question, answer, role in exchanges]
             # The person may have gone back to an answer that a retry replaced.
-            await add_archived_turns(tx, session.id, place.person, turns, even_outdated=True)
+            await add_archived_turns(tx, session.id, chat.person, turns, even_outdated=True)
             if images:
                 for (question_id,) in await tx.execute_fetchall(
                     "UPDATE turns SET trace = json_set(trace, '$.images', ?) WHERE session_id = ?"

@@ -10,15 +10,15 @@ from router_core.store.facts import fact_from
 from router_core.store.inbox import note_turn
 from router_core.store.windows import WITH_MESSAGES, drop_exchanges
 from router_core.types import (
-    Ask,
     Author,
-    Place,
+    ChatContext,
     Reason,
     Role,
     Route,
     Session,
     Trace,
     Turn,
+    TurnRequest,
     Window,
     WindowChange,
 )
@@ -31,16 +31,16 @@ class TurnStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def last(self, place: Place) -> Turn | None:
+    async def last(self, chat: ChatContext) -> Turn | None:
         """The latest turn of the chat's open session."""
         return await self._one(
             "turns.session_id ="
             " (SELECT id FROM sessions WHERE key = ? AND scope = ? AND closed_at IS NULL)",
-            (place.session_key, place.scope),
+            (chat.session_key, chat.scope),
         )
 
-    async def get(self, turn_id: int, place: Place) -> Turn | None:
-        return await self._one("turns.id = ? AND answer.scope = ?", (turn_id, place.scope))
+    async def get(self, turn_id: int, chat: ChatContext) -> Turn | None:
+        return await self._one("turns.id = ? AND answer.scope = ?", (turn_id, chat.scope))
 
     async def _one(self, where: str, values: Sequence[object]) -> Turn | None:
         rows = await self._db.rows(
@@ -67,7 +67,7 @@ class TurnStore:
     async def add(
         self,
         session: Session,
-        ask: Ask,
+        ask: TurnRequest,
         answer: str,
         trace: Trace,
         change: WindowChange,
@@ -96,7 +96,7 @@ class TurnStore:
                     " WHERE id IN (SELECT answer_id FROM turns WHERE question_id = ?)",
                     (question_id,),
                 )
-            who = (session.id, question_id, answer_id, ask.place.person)
+            who = (session.id, question_id, answer_id, ask.chat.person)
             turn_id = await insert(
                 tx,
                 "INSERT INTO turns"
@@ -107,7 +107,7 @@ class TurnStore:
             await note_turn(tx, ask, turn_id)
             if not (await _link_recalled(tx, turn_id, ask, change) and is_current):
                 await _withhold(tx, turn_id, answer_id, ask)
-        return Turn(turn_id, ask.text, answer, trace, change.facts, ask.place.person)
+        return Turn(turn_id, ask.text, answer, trace, change.facts, ask.chat.person)
 
 
 async def add_archived_turns(
@@ -156,7 +156,7 @@ async def _is_unchanged(tx: Transaction, window: Window, change: WindowChange) -
     return counts == [len(each) for each in shown[:3]] and not hidden_passages
 
 
-async def _withhold(tx: Transaction, turn_id: int, answer_id: int, ask: Ask) -> None:
+async def _withhold(tx: Transaction, turn_id: int, answer_id: int, ask: TurnRequest) -> None:
     """The answer may repeat what was changed or forgotten while it was being written."""
     await tx.execute("UPDATE turns SET in_window = 0 WHERE id = ?", (turn_id,))
     await tx.execute(
@@ -167,7 +167,9 @@ async def _withhold(tx: Transaction, turn_id: int, answer_id: int, ask: Ask) -> 
     )
 
 
-async def _link_recalled(tx: Transaction, turn_id: int, ask: Ask, change: WindowChange) -> bool:
+async def _link_recalled(
+    tx: Transaction, turn_id: int, ask: TurnRequest, change: WindowChange
+) -> bool:
     """False if any of it was changed or forgotten elsewhere while the answer was being written."""
     linked = 0
     for rank, fact in enumerate(change.facts):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from router_core.types import Place
+from router_core.types import ChatContext
 
 
 class Answered(Enum):
@@ -17,7 +17,7 @@ class Answered(Enum):
 
 @dataclass(frozen=True)
 class _Request:
-    place: Place
+    chat: ChatContext
     action: str
     consent: "asyncio.Future[bool]"
 
@@ -29,11 +29,11 @@ class Approvals:
         self._waiting: dict[str, _Request] = {}
 
     async def ask(
-        self, place: Place, action: str, seconds: float, announce: Callable[[str], None]
+        self, chat: ChatContext, action: str, seconds: float, announce: Callable[[str], None]
     ) -> bool | None:
         """None if the time ran out. `announce` is given the token."""
         token, consent = secrets.token_hex(12), asyncio.Future[bool]()
-        self._waiting[token] = _Request(place, action, consent)
+        self._waiting[token] = _Request(chat, action, consent)
         try:
             announce(token)
             await asyncio.wait([consent], timeout=seconds)
@@ -41,15 +41,15 @@ class Approvals:
             self._waiting.pop(token, None)
         return consent.result() if consent.done() else None
 
-    def answer(self, token: str, place: Place, consents: bool) -> tuple[Answered, str]:
+    def answer(self, token: str, chat: ChatContext, consents: bool) -> tuple[Answered, str]:
         """With the action, if the answer was taken."""
         request = self._waiting.get(token)
-        if request is None or request.place.session_key != place.session_key:
+        if request is None or request.chat.session_key != chat.session_key:
             return Answered.GONE, ""
-        if request.place.person != place.person:
+        if request.chat.person != chat.person:
             return Answered.NOT_THE_ASKER, ""
         self._waiting.pop(token).consent.set_result(consents)
         return Answered.TAKEN, request.action
 
-    def holds_up(self, place: Place) -> bool:
-        return any(each.place.session_key == place.session_key for each in self._waiting.values())
+    def holds_up(self, chat: ChatContext) -> bool:
+        return any(each.chat.session_key == chat.session_key for each in self._waiting.values())

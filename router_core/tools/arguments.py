@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from router_core.tools.tool import Arguments, BadArguments
+from router_core.errors import BadArguments
+from router_core.tools.tool import Arguments
 from router_core.types import ToolCall, ToolSchema
 
 MAX_ARGUMENT_CHARS = 3000

@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from router_core.errors import StoreError
+from router_core.errors import BadArguments, StoreError, ToolFailed
 from router_core.events import ApprovalNeeded, Calling, TurnEvent
 from router_core.settings.tools import ToolSettings
 from router_core.store.audit import Audit
 from router_core.tools.approvals import Approvals
 from router_core.tools.arguments import visible
-from router_core.tools.tool import Arguments, BadArguments, Tool, ToolFailed
-from router_core.types import Ask, CallOutcome, ToolUse
+from router_core.tools.tool import Arguments, Tool
+from router_core.types import CallOutcome, ToolUse, TurnRequest
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ _SEAT_KEPT_SECONDS = 2  # for less, letting another model in would cost two swap
 
 @dataclass
 class Caller:
-    ask: Ask
+    ask: TurnRequest
     settings: ToolSettings
     approvals: Approvals
     audit: Audit
@@ -73,7 +73,7 @@ class Caller:
         seconds, started = self.settings.approval_seconds, time.monotonic()
         self.free_the_gpu()
         consents = await self.approvals.ask(
-            self.ask.place,
+            self.ask.chat,
             action,
             seconds,
             lambda token: self.emit(ApprovalNeeded(token, tool.name, action, seconds)),

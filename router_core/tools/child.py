@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO
 
-from router_core.tools.tool import ToolFailed
+from router_core.errors import ToolFailed
 
 # The last two let `systemctl --user` find its manager.
 _INHERITED = ("HOME", "USER", "LOGNAME", "TZ", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")

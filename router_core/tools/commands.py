@@ -5,12 +5,13 @@ import shlex
 from pathlib import PurePosixPath
 from typing import Any
 
+from router_core.errors import BadArguments
 from router_core.settings.command_parameters import ParameterTable
 from router_core.settings.commands import CommandTable
 from router_core.settings.tools import ToolSettings
 from router_core.tools.child import run_child
-from router_core.tools.tool import Arguments, BadArguments, Tool, parameters
-from router_core.types import Ask, ToolSchema
+from router_core.tools.tool import Arguments, Tool, parameters
+from router_core.types import ToolSchema, TurnRequest
 
 
 def command_tools(settings: ToolSettings) -> list[Tool]:
@@ -24,10 +25,10 @@ def _tool(name: str, table: CommandTable, settings: ToolSettings) -> Tool:
         except ValueError as error:
             raise BadArguments(f"{name} was not run: {error}.") from None
 
-    async def describe(arguments: Arguments, ask: Ask) -> str:
+    async def describe(arguments: Arguments, ask: TurnRequest) -> str:
         return shlex.join(argument_list(arguments))
 
-    async def run(arguments: Arguments, ask: Ask) -> str:
+    async def run(arguments: Arguments, ask: TurnRequest) -> str:
         output = await run_child(
             argument_list(arguments),
             env=table.env,

@@ -8,9 +8,9 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 
+from router_core.errors import ToolFailed
 from router_core.tools.child import run_child
 from router_core.tools.sizes import size, usage
-from router_core.tools.tool import ToolFailed
 
 ANSWER_SECONDS = 3.0
 MAX_LINES = 20

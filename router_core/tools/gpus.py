@@ -3,9 +3,9 @@
 import csv
 from pathlib import Path
 
+from router_core.errors import ToolFailed
 from router_core.tools.child import ProgramMissing, run_child
 from router_core.tools.sizes import usage
-from router_core.tools.tool import ToolFailed
 
 DRM = Path("/sys/class/drm")
 _AMD = "0x1002"

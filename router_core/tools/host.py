@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from router_core.errors import ToolFailed
 from router_core.settings.tools import ToolSettings
 from router_core.tools.disks import disks_report
 from router_core.tools.gpus import gpus_report
 from router_core.tools.sizes import size, usage
-from router_core.tools.tool import Arguments, Tool, ToolFailed, parameters
-from router_core.types import Ask, ToolSchema
+from router_core.tools.tool import Arguments, Tool, parameters
+from router_core.types import ToolSchema, TurnRequest
 
 SAMPLE_SECONDS = 0.5
 ARC_STATS = Path("/proc/spl/kstat/zfs/arcstats")
@@ -20,7 +21,7 @@ _TOP = 5
 
 def host_tools(settings: ToolSettings) -> list[Tool]:
     def tool(name: str, description: str, report: Callable[[], Awaitable[str]], words: str) -> Tool:
-        async def run(arguments: Arguments, ask: Ask) -> str:
+        async def run(arguments: Arguments, ask: TurnRequest) -> str:
             import psutil
 
             try:

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Sequence
 
-from router_core.memory.words import has_cyrillic, storable
+from router_core.errors import BadArguments
 from router_core.prompt.escaping import escape_quote
+from router_core.text.words import has_cyrillic, storable
 from router_core.tools.arguments import as_shown, checked, visible
 from router_core.tools.caller import Caller
-from router_core.tools.tool import BadArguments, Quoting, Tool
+from router_core.tools.tool import Quoting, Tool
 from router_core.types import CallOutcome, ChatMessage, Recalled, ToolCall, ToolSchema, ToolUse
 
 _HOW_TO_USE = (

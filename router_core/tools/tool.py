@@ -4,18 +4,10 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from router_core.types import Ask, Recalled, ToolSchema
+from router_core.types import Recalled, ToolSchema, TurnRequest
 
 Arguments = Mapping[str, Any]
 """They have been checked against the tool's schema."""
-
-
-class ToolFailed(Exception):
-    """Its text is one English sentence, for the model and perhaps for the person."""
-
-
-class BadArguments(ToolFailed):
-    """Nothing was done. The text says what would be right."""
 
 
 class Quoting(str):
@@ -32,14 +24,14 @@ class Quoting(str):
 @dataclass(frozen=True)
 class Tool:
     schema: ToolSchema
-    run: Callable[[Arguments, Ask], Awaitable[str]]
+    run: Callable[[Arguments, TurnRequest], Awaitable[str]]
     """It is cancelled at its time limit and by a stop, and must leave nothing running."""
     read_only: bool
     """If not, each call waits for the asker's approval."""
     reaches_outside: bool = False
     """It looks at the host or beyond: it is for admins, and its results outrank memory."""
     in_groups: bool = True
-    describe: Callable[[Arguments, Ask], Awaitable[str]] | None = None
+    describe: Callable[[Arguments, TurnRequest], Awaitable[str]] | None = None
     """Exactly what `run` would do, where the arguments do not say it. May raise `BadArguments`."""
     words: tuple[str, ...] = ()
     """What a message that wants it may mention, besides its name and description."""

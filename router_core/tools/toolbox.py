@@ -12,7 +12,7 @@ from router_core.tools.commands import command_tools
 from router_core.tools.host import host_tools
 from router_core.tools.mcp import McpServers
 from router_core.tools.tool import Tool
-from router_core.types import Ask, Exchange, Recalled
+from router_core.types import Exchange, Recalled, TurnRequest
 
 _FOLLOW_UP_WITHIN = timedelta(minutes=15)
 _STARTING_SECONDS = 8  # from the start, a message that may want a server waits for it
@@ -38,21 +38,21 @@ class Toolbox:
     def tools(self) -> list[Tool]:
         return [*self._own, *self.servers.tools] if self._settings.tools.enable else []
 
-    def allowed(self, ask: Ask) -> list[Tool]:
-        place, rag_mode = ask.place, ask.preferences.rag_mode or self._settings.rag_mode
+    def allowed(self, ask: TurnRequest) -> list[Tool]:
+        chat, rag_mode = ask.chat, ask.preferences.rag_mode or self._settings.rag_mode
         # Whoever writes as the group itself presses buttons as somebody else.
-        can_approve = not (place.is_group and place.person == place.scope)
+        can_approve = not (chat.is_group and chat.person == chat.scope)
         return [
             tool
             for tool in self.tools
             if ask.is_admin or not tool.reaches_outside
-            if tool.in_groups or not place.is_group
+            if tool.in_groups or not chat.is_group
             if tool.read_only or can_approve
             if tool.name != "search_history" or rag_mode != "off"
         ]
 
     async def wanted(
-        self, ask: Ask, recalled: Recalled, earlier: Sequence[Exchange]
+        self, ask: TurnRequest, recalled: Recalled, earlier: Sequence[Exchange]
     ) -> tuple[Tool, ...]:
         chosen = self._choose(ask, earlier)
         if ask.is_admin and self._settings.tools.mcp:
@@ -77,7 +77,7 @@ class Toolbox:
             chosen = chosen[:-1]
         return chosen
 
-    def _choose(self, ask: Ask, earlier: Sequence[Exchange]) -> tuple[Tool, ...]:
+    def _choose(self, ask: TurnRequest, earlier: Sequence[Exchange]) -> tuple[Tool, ...]:
         is_soon = earlier and ask.at - earlier[-1].at < _FOLLOW_UP_WITHIN
         given = earlier[-1].tools_offered if is_soon else ()
         return choose_tools(ask.text, self.allowed(ask), given)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
+from router_core.types.chats import Role, Scope
 from router_core.types.documents import DocumentPassage, Extent
-from router_core.types.places import Role, Scope
 
 
 class Source(StrEnum):

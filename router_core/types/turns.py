@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from router_core.types.chats import Role
 from router_core.types.documents import Citation, DocumentPassage, Excerpt
 from router_core.types.memory import Fact
-from router_core.types.places import Role
 from router_core.types.tools import FactUpdate, ToolCall, ToolUse
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from router_core.memory.words import STOP_WORDS, has_cyrillic
+from router_core.text.words import STOP_WORDS, has_cyrillic
 from router_core.verify.expressions import Token, evaluate, read_number, tokenise
 
 _OTHER_ARITHMETIC = re.compile(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from router_core.memory.words import ends
+from router_core.text.words import ends
 from router_core.types import Fact, Fault, FaultKind
 from router_core.verify.arithmetic import wrong_sum
 from router_core.verify.blocks import Block, Parts, split_answer

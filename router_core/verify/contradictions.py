@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from router_core.memory.words import has_cyrillic
+from router_core.text.words import has_cyrillic
 from router_core.types import Fact
 from router_core.verify.values import Value, keys, meanings, values
 

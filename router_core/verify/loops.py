@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from router_core.memory.words import ends
+from router_core.text.words import ends
 from router_core.verify.blocks import split_answer
 
 _TAIL = 3000

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from router_core.memory.thesaurus import synonyms
-from router_core.memory.words import normalise, terms, words
+from router_core.text.thesaurus import synonyms
+from router_core.text.words import normalise, terms, words
 
 _MONTHS = (
     *("January|январ[ьяею]", "February|феврал[ьяею]", "March|март[аеу]?", "April|апрел[ьяею]"),

@@ -19,3 +19,4 @@ async def test_the_wheel_holds_everything_that_an_answer_needs(models, tmp_path)
 
     assert done.out == "Paris.\n"
     assert (tmp_path / "site/router_core/migrations/0001_initial.sql").exists()
+    assert [name for name in archive.namelist() if "train" in name or "corpus" in name] == []

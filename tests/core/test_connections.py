@@ -15,9 +15,9 @@ def connections(models):
 
 @pytest.fixture(params=["whole", "streamed"])
 def ask(request, app, models):
-    [queue] = app.fleet.queues.values()
+    [queue] = app.pool.queues.values()
     role = next(iter(app.settings.role_configs.values()))
-    backend, models.otherwise = queue.station.backend, lambda body: "Yes."
+    backend, models.otherwise = queue.server_state.backend, lambda body: "Yes."
 
     async def streamed():
         return [part async for part in backend.chat(role, [ChatMessage("user", "Well?")], 10)]

@@ -1,8 +1,8 @@
 import pytest
 
-from router_core.memory.curator import Result
+from router_core.memory.editor import Result
 from router_core.memory.phrases import promises_memory, spoken_command
-from router_core.memory.relations import Relation, relation
+from router_core.text.relations import Relation, relation
 from router_core.types import OWNER, Change, NewFact, Origin, Source
 from tests.helpers import DEPO_FACT, turn_of
 
@@ -85,26 +85,26 @@ def test_a_models_promise_to_remember_is_recognised(answer, expected):
 
 
 async def test_a_replaced_fact_is_kept_as_a_version_and_leaves_the_prompt(app, models):
-    await app.curator.remember(NewFact(DEPO_FACT, OWNER, ("lab",)))
+    await app.fact_editor.remember(NewFact(DEPO_FACT, OWNER, ("lab",)))
     models.script("Привет!", "GTX 1080.", "RTX 3060.")
     await turn_of(app, "Привет")
     await turn_of(app, "Какая видеокарта в depo?")
 
-    offer = await app.curator.remember(NewFact(NEW_CARD, OWNER))
+    offer = await app.fact_editor.remember(NewFact(NEW_CARD, OWNER))
     assert await texts(app) == [NEW_CARD, DEPO_FACT] and offer.proposal.change is Change.REPLACE
-    done = await app.curator.accept(offer.proposal)
+    done = await app.fact_editor.accept(offer.proposal)
     turn = await turn_of(app, "Какая видеокарта стоит в depo?")
 
     assert [(fact.text, fact.tags) for fact in turn.memory_used] == [(NEW_CARD, ("lab",))]
     assert "1080" not in models.prompt() and turn.trace.history_messages == 2
     [version] = await app.store.versions.of(done.fact.id, scopes=[OWNER])
-    assert (await app.curator.restore(done.fact, version)).text == DEPO_FACT
+    assert (await app.fact_editor.restore(done.fact, version)).text == DEPO_FACT
     assert await texts(app) == [DEPO_FACT]
 
 
 async def test_extraction_ignores_creates_updates_and_merges(app):
     async def consider(text, confidence=0.9):
-        outcome = await app.curator.consider(extracted(text, confidence), may_save=True)
+        outcome = await app.fact_editor.consider(extracted(text, confidence), may_save=True)
         return outcome and outcome.result
 
     assert await consider("depo has a GTX 1080") is Result.SAVED
@@ -117,11 +117,11 @@ async def test_extraction_ignores_creates_updates_and_merges(app):
 
 
 async def test_what_a_person_typed_is_never_changed_without_asking(app):
-    await app.curator.remember(NewFact(DEPO_FACT, OWNER))
-    outcome = await app.curator.consider(extracted(NEW_CARD), may_save=True)
+    await app.fact_editor.remember(NewFact(DEPO_FACT, OWNER))
+    outcome = await app.fact_editor.consider(extracted(NEW_CARD), may_save=True)
     assert outcome.result is Result.OFFERED and await texts(app) == [DEPO_FACT]
 
-    await app.curator.accept(outcome.proposal)
+    await app.fact_editor.accept(outcome.proposal)
     assert await texts(app) == [NEW_CARD]
 
 
@@ -131,7 +131,7 @@ async def test_consolidation_merges_extracted_facts_reversibly_and_asks_about_ty
         await app.memory.remember(new)
 
     async def consolidate():
-        while await app.curator.consolidate():
+        while await app.fact_editor.consolidate():
             pass
 
     await consolidate()
@@ -140,8 +140,8 @@ async def test_consolidation_merges_extracted_facts_reversibly_and_asks_about_ty
     assert (proposal.saved_id, proposal.target_id) == (1, 2)
 
     [version] = await app.store.versions.of(3, scopes=[OWNER])
-    await app.curator.restore(await app.store.facts.get(3, scopes=[OWNER]), version)
-    await app.curator.decline(proposal)
+    await app.fact_editor.restore(await app.store.facts.get(3, scopes=[OWNER]), version)
+    await app.fact_editor.decline(proposal)
     await consolidate()
     assert await texts(app) == sorted([*typed, "We keep bees"])
     assert await app.store.proposals.waiting(scopes=[OWNER]) == []

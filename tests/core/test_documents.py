@@ -10,12 +10,12 @@ from bot.commands.call import Call
 from bot.commands.documents import docs, receive
 from bot.locales import Texts
 from router_core.documents import folders
-from router_core.documents.values import Refusal
-from router_core.memory import closeness
 from router_core.prompt.tokens import TokenScale
+from router_core.retrieval import closeness
 from router_core.settings import load_settings
 from router_core.store import staging
 from router_core.types import GLOBAL, OWNER, utc_now
+from router_core.types.files import Refusal
 from tests.doubles.files import pdf, scanned_pdf
 from tests.helpers import GUEST, HOME, stored_bytes
 
@@ -219,7 +219,7 @@ async def test_a_long_document_lets_others_in_and_is_whole_or_absent(app, monkey
         assert (await sending)[1] and await passages() == 40 and await names(app) == ["long.txt"]
         return
     if end == "erased":
-        await app.store.belongings.erase(scopes=[OWNER])
+        await app.store.user_data.erase(scopes=[OWNER])
         assert not (await sending)[1]
     else:
         with monkeypatch.context() as dying:

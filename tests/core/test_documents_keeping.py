@@ -11,7 +11,7 @@ from bot.jobs import prune_sessions
 from bot.locales import Texts
 from bot.storage_jobs import apply_retention
 from router_core.store.database import stamp
-from router_core.types import OWNER, Ask, Place, utc_now
+from router_core.types import OWNER, ChatContext, TurnRequest, utc_now
 from tests.core.test_documents import call, names, press, quoted, send
 from tests.doubles.files import docx, pdf
 from tests.helpers import HOME, stored_bytes
@@ -78,7 +78,7 @@ async def test_a_document_is_removed_only_within_its_scopes(app):
 async def test_a_picture_outlasts_the_next_one_and_is_stored_once(app):
     session = await app.store.sessions.open(HOME, utc_now())
     for image in (b"first", b"second", b"second"):
-        await app.store.archive.keep_question(session, Ask(HOME, "What?", images=(image,)))
+        await app.store.archive.keep_question(session, TurnRequest(HOME, "What?", images=(image,)))
     assert await app.store.images.of(session, 1) == (b"first",)
     assert await app.store.images.of_last_question(session) == (b"second",)
     assert len(await app.store.db.rows("SELECT 1 FROM images")) == 2
@@ -87,7 +87,9 @@ async def test_a_picture_outlasts_the_next_one_and_is_stored_once(app):
 @pytest.fixture
 def group(app):
     """Its author, another member and an admin."""
-    places = (Place("telegram", "-5", f"user:{number}", CHAT, (CHAT,)) for number in (1, 2, 3))
+    places = (
+        ChatContext("telegram", "-5", f"user:{number}", CHAT, (CHAT,)) for number in (1, 2, 3)
+    )
     return [Call(app, place, Texts(), is_admin=place.person == "user:3") for place in places]
 
 
@@ -125,13 +127,13 @@ async def test_another_members_file_of_the_same_name_gets_a_number(app, group, a
     await receive(replace(author, argument=argument), "a.yml", b"Mine")
     for content in (b"Draft", b"Theirs"):
         assert (await receive(other, "a.yml", content))[1] == "a-2.yml"
-    assert await quoted(app, "Show a.yml", author.place) == "Mine"
-    assert await quoted(app, "Show a-2.yml", author.place) == "Theirs"
+    assert await quoted(app, "Show a.yml", author.chat) == "Mine"
+    assert await quoted(app, "Show a-2.yml", author.chat) == "Theirs"
 
 
 async def test_keeping_replaces_no_other_members_file(app, group):
     author, other, _ = group
-    await receive(replace(other, place=replace(other.place, session_id="-5:7")), "a.yml", b"Theirs")
+    await receive(replace(other, chat=replace(other.chat, session_id="-5:7")), "a.yml", b"Theirs")
     await receive(replace(author, argument="keep"), "a.yml", b"Mine")
     await run(other, "keep d1 replace")
     assert await stored(app) == [("a-2.yml", "user:2", True), ("a.yml", "user:1", True)]

@@ -8,7 +8,7 @@ from router_core.documents import docx as docx_module
 from router_core.documents import pdf as pdf_module
 from router_core.documents.cutting import PASSAGE_CHARS, by_size
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, read
-from router_core.documents.values import Refusal, Refused
+from router_core.types.files import Refusal, Refused
 from tests.doubles.files import docx, pdf, scanned_pdf, zipped
 
 RUSSIAN = "Договор аренды\nЗалог — 45 000 рублей, её вернут."

@@ -9,13 +9,13 @@ import pytest
 from bot.commands import open_call, respond
 from bot.locales import Texts
 from router_core.events import Failed
-from router_core.types import GLOBAL, OWNER, Change, NewFact, Place, chat_scope, utc_now
+from router_core.types import GLOBAL, OWNER, Change, ChatContext, NewFact, chat_scope, utc_now
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.helpers import GUEST, HOME, events_of, stored_bytes, turn_of
 
 CODE = "The gate code is 48213"
-GROUP = Place("telegram", "-5", GUEST.person, chat_scope(-5), (chat_scope(-5), GLOBAL))
+GROUP = ChatContext("telegram", "-5", GUEST.person, chat_scope(-5), (chat_scope(-5), GLOBAL))
 
 
 @asynccontextmanager
@@ -42,7 +42,7 @@ async def test_a_turn_whose_session_was_erased_touches_nobodys_messages(app, mod
     models.script("Hello.")
     await turn_of(app, "The owner's secret")
     async with answering(app, models, CODE, "Noted.", GUEST) as turn:
-        await app.store.belongings.erase(scopes=[GUEST.scope])  # as another process would
+        await app.store.user_data.erase(scopes=[GUEST.scope])  # as another process would
         before = await rows(app, "SELECT * FROM messages")
 
     assert await rows(app, "SELECT * FROM messages") == before
@@ -73,7 +73,7 @@ async def test_a_pinned_fact_forgotten_meanwhile_does_not_return(app, models):
 async def test_a_pinned_fact_changed_meanwhile_does_not_return(app, models):
     fact, _ = await app.memory.remember(NewFact(CODE, OWNER, pinned=True))
     async with answering(app, models, "Write a note for the courier", "Dial 48213."):
-        await app.curator.rewrite(fact, NewFact("The gate code is 99120", OWNER), Change.EDIT)
+        await app.fact_editor.rewrite(fact, NewFact("The gate code is 99120", OWNER), Change.EDIT)
 
     models.script("Hi.")
     await turn_of(app, "Hello")

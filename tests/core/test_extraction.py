@@ -60,8 +60,8 @@ async def test_the_model_sees_neither_its_own_words_nor_recalled_facts(models, c
     async with open_app(load_settings()) as app:
         await app.memory.remember(NewFact("My bees swarm in May", OWNER))
         turn = await turn_of(app, "I have three hives. When do my bees swarm?")
-        await app.upkeep.finish()
-        await app.upkeep.finish()
+        await app.background_work.finish()
+        await app.background_work.finish()
         fact, _ = await app.store.facts.newest(scopes=[OWNER])
 
     assert turn.memory_used and models.requests[1]["messages"][-1]["content"] == fact.text
@@ -74,7 +74,7 @@ async def test_the_model_sees_neither_its_own_words_nor_recalled_facts(models, c
 async def test_a_reply_that_does_not_parse_is_counted(app, models, reply):
     models.script("Nice.", reply)
     await turn_of(app, "I have three hives")
-    await app.upkeep.finish()
+    await app.background_work.finish()
     assert await app.store.state.get(UNREADABLE) == 1
     assert await app.store.proposals.waiting(scopes=[OWNER]) == []
 
@@ -85,5 +85,5 @@ async def test_nothing_is_extracted_when_off_or_from_a_forward(models, configure
     models.script("Nice.")
     async with open_app(load_settings()) as app:
         await turn_of(app, "I have three hives", forwarded=forwarded)
-        await app.upkeep.finish()
+        await app.background_work.finish()
     assert len(models.requests) == 1

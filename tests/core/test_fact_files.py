@@ -7,7 +7,7 @@ import pytest
 from router_core.errors import InputError
 from router_core.importers.facts import read_facts
 from router_core.types import GLOBAL, OWNER, NewFact, Origin, Source
-from router_core.types.places import guest_scope
+from router_core.types.chats import guest_scope
 
 imported = partial(NewFact, origin=Origin(Source.IMPORTED))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bot.app import open_app
-from router_core.memory.lexicon import query_terms
+from router_core.retrieval.lexicon import query_terms
 from router_core.settings import load_settings
 from router_core.types import GLOBAL, OWNER, Change, NewFact, user_scope, utc_now
 
@@ -25,10 +25,16 @@ async def app(models, configure, request):
 
 
 async def contents(app):
-    shelf = await app.memory.shelf(SCOPES)
-    vectors = shelf.vectors[shelf.slots]
-    arrays = (shelf.weights, shelf.is_russian, shelf.has_vector, vectors, shelf.matches(TERMS))
-    return [list(shelf.ids), *map(np.ndarray.tolist, arrays)]
+    fact_index = await app.memory.fact_index(SCOPES)
+    vectors = fact_index.vectors[fact_index.slots]
+    arrays = (
+        fact_index.weights,
+        fact_index.is_russian,
+        fact_index.has_vector,
+        vectors,
+        fact_index.matches(TERMS),
+    )
+    return [list(fact_index.ids), *map(np.ndarray.tolist, arrays)]
 
 
 async def read_afresh():
@@ -37,23 +43,25 @@ async def read_afresh():
 
 
 async def test_new_facts_join_those_that_are_held(app):
-    shelf = await app.memory.shelf(SCOPES)
+    fact_index = await app.memory.fact_index(SCOPES)
     for number, text in enumerate(["The NAS is vega", "Home Assistant", "Ключи", "A backup"] * 6):
         scope = (OWNER, GLOBAL, user_scope(7))[number % 3]
         [(fact, _)] = await app.store.facts.add([NewFact(f"{text} {number}", scope)], utc_now())
         if number % 2:
-            await app.memory.shelf(SCOPES)  # before it has a vector
+            await app.memory.fact_index(SCOPES)  # before it has a vector
         await app.memory.embed([fact])
-        assert await app.memory.shelf(SCOPES) is shelf
+        assert await app.memory.fact_index(SCOPES) is fact_index
 
-    assert len(shelf.ids) == 16
+    assert len(fact_index.ids) == 16
     assert await contents(app) == await read_afresh()
 
 
 CHANGES = {
     "deleted": lambda app, fact: app.store.facts.delete(fact),
     "moved": lambda app, fact: app.store.facts.move(fact, user_scope(7), utc_now()),
-    "edited": lambda app, fact: app.curator.rewrite(fact, NewFact("Jellyfin", OWNER), Change.EDIT),
+    "edited": lambda app, fact: app.fact_editor.rewrite(
+        fact, NewFact("Jellyfin", OWNER), Change.EDIT
+    ),
     "tagged": lambda app, fact: app.store.facts.save_details(
         replace(fact, tags=("attic",)), utc_now()
     ),

@@ -6,9 +6,9 @@ from bot.commands import open_call, respond
 from bot.locales import Texts
 from router_core.importers.facts import fact_of
 from router_core.importers.records import Record
-from router_core.memory.curator import Result
-from router_core.memory.notes import fact_from_note
-from router_core.memory.words import fingerprint
+from router_core.memory.editor import Result
+from router_core.text.tags import fact_from_note
+from router_core.text.words import fingerprint
 from router_core.types import OWNER, Change, NewFact, utc_now
 from tests.helpers import HOME, turn_of
 
@@ -59,10 +59,10 @@ async def test_an_edit_and_its_undoing_leave_no_tag_of_the_other_text(app):
 
 
 async def test_tags_hide_no_conflict_and_go_with_the_replaced_text(app):
-    await app.curator.remember(fact_from_note("#home The NAS is at 10.0.0.7 #old", OWNER))
-    offer = await app.curator.remember(fact_from_note("The NAS is at 10.0.0.8 #lab", OWNER))
+    await app.fact_editor.remember(fact_from_note("#home The NAS is at 10.0.0.7 #old", OWNER))
+    offer = await app.fact_editor.remember(fact_from_note("The NAS is at 10.0.0.8 #lab", OWNER))
     assert offer.proposal.change is Change.REPLACE
-    assert (await app.curator.accept(offer.proposal)).fact.tags == ("lab",)
+    assert (await app.fact_editor.accept(offer.proposal)).fact.tags == ("lab",)
 
 
 async def test_a_fact_that_was_stored_apart_from_its_tags_is_known(app):
@@ -85,11 +85,11 @@ async def test_the_store_keeps_both(app, pair):
 
 @pytest.mark.parametrize(("first", "second"), DIFFERENT)
 async def test_a_person_is_asked_and_can_keep_both(app, first, second):
-    await app.curator.remember(fact_from_note(first, OWNER))
-    outcome = await app.curator.remember(fact_from_note(second, OWNER))
+    await app.fact_editor.remember(fact_from_note(first, OWNER))
+    outcome = await app.fact_editor.remember(fact_from_note(second, OWNER))
     if outcome.result is Result.KNOWN:  # only a capital or a full stop, which may mean nothing
         assert fingerprint(first) == fingerprint(second)
-        await app.curator.accept(outcome.proposal)
+        await app.fact_editor.accept(outcome.proposal)
     assert await texts(app) == [first, second]
 
 
@@ -101,8 +101,10 @@ async def test_an_edit_swallows_no_fact_that_differs_in_a_capital(app):
 
 
 async def test_an_extracted_fact_with_another_sign_is_offered(app):
-    await app.curator.remember(NewFact("Backups are in /srv/my_data", OWNER))
-    outcome = await app.curator.consider(NewFact("Backups are in /srv/my/data", OWNER), may_save=0)
+    await app.fact_editor.remember(NewFact("Backups are in /srv/my_data", OWNER))
+    outcome = await app.fact_editor.consider(
+        NewFact("Backups are in /srv/my/data", OWNER), may_save=0
+    )
     assert outcome.proposal.change is Change.REPLACE
 
 

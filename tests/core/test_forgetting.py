@@ -55,7 +55,7 @@ async def test_it_comes_back_neither_from_history_nor_from_summaries_nor_by_extr
         fact, _ = await app.memory.remember(NewFact(SECRET, OWNER))
 
         await app.forgetting.forget(fact)
-        await app.upkeep.finish()
+        await app.background_work.finish()
         assert "Xyzzyq" not in models.prompt() and "Hello" in models.prompt()
         await turn_of(app, "Where did I say that my locker is?")
 
@@ -82,7 +82,7 @@ async def test_erasing_leaves_no_byte_of_it_and_keeps_the_rest(app, models):
     await app.store.searches.add("xyzzyq", OWNER)
     await app.store.proposals.add(NewFact(SECRET, OWNER))
     fact, _ = await app.memory.remember(NewFact("My locker is in Plughwa street", OWNER))
-    fact = (await app.curator.rewrite(fact, NewFact(SECRET, OWNER), Change.EDIT)).fact
+    fact = (await app.fact_editor.rewrite(fact, NewFact(SECRET, OWNER), Change.EDIT)).fact
     await turn_of(app, "Where is my locker?")
     models.script("Paris.")
     await turn_of(app, "What is the capital of France?")
@@ -182,6 +182,8 @@ async def test_what_no_longer_holds_does_not_come_back_as_history(models, config
             await app.store.facts.move(fact, OWNER, utc_now())
             await app.forgetting.unshare(fact, HOME)
         else:
-            await app.curator.rewrite(fact, NewFact("The NAS is at 10.0.0.8", GLOBAL), Change.EDIT)
+            await app.fact_editor.rewrite(
+                fact, NewFact("The NAS is at 10.0.0.8", GLOBAL), Change.EDIT
+            )
         await turn_of(app, "What is the NAS at?", GUEST)
     assert "10.0.0.7" not in models.prompt()

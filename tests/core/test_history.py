@@ -7,10 +7,10 @@ import pytest
 from bot.app import open_app
 from router_core.errors import InputError
 from router_core.importers.history import read_history
-from router_core.memory import closeness
 from router_core.memory.history.dates import named_time
 from router_core.memory.history.query import asks_about_the_past
-from router_core.memory.history.sketches import Sketches, packed
+from router_core.retrieval import closeness
+from router_core.retrieval.sketches import Sketches, packed
 from router_core.settings import load_settings
 from router_core.types import OWNER, Author, ImportedMessage, utc_now
 from tests.helpers import GUEST, HOME, found_in_history, turn_of

@@ -50,7 +50,7 @@ async def test_what_was_forgotten_and_erased_stays_so(database_is_lost):
         file = await backup(app)
         await app.forgetting.forget(fact)
         await erase_copies(app, fact)
-        await app.store.belongings.erase(scopes=[GUEST.scope])
+        await app.store.user_data.erase(scopes=[GUEST.scope])
     if database_is_lost:
         app.settings.database_path.unlink()
 
@@ -113,7 +113,7 @@ async def test_access_the_owner_and_a_facts_privacy_stay_as_they_were_left():
 
 async def test_data_from_after_an_erasure_is_restored():
     async with opened() as app:
-        await app.store.belongings.erase(scopes=[GUEST.scope])
+        await app.store.user_data.erase(scopes=[GUEST.scope])
         await turn_of(app, "I keep bees", GUEST)
         file = await backup(app)
     assert "made again" not in await restore(file)
@@ -124,7 +124,7 @@ async def test_an_exact_restore_brings_it_back_and_later_backups_keep_it():
     async with opened() as app:
         await turn_of(app, "I keep bees", GUEST)
         file = await backup(app)
-        await app.store.belongings.erase(scopes=[GUEST.scope])
+        await app.store.user_data.erase(scopes=[GUEST.scope])
     assert "is back" in await restore("--exact", file)
 
     async with opened() as app:
@@ -170,7 +170,7 @@ async def test_it_applies_to_the_backup_from_before_an_upgrade():
     settings, dump = load_settings(), Path(__file__).parents[1] / "formats" / "format-8.sql"
     load(dump.read_text(encoding="utf-8"), settings.database_path)
     async with opened() as app:
-        await app.store.belongings.erase(scopes=[GUEST.scope])
+        await app.store.user_data.erase(scopes=[GUEST.scope])
     [file] = settings.backups_dir.glob("*.db")
     assert b"Gyumri" in file.read_bytes()
 

@@ -11,14 +11,15 @@ from PIL import Image
 
 from benchmarks.limits.inputs import black_png, packed_pdf, word_file, write_export
 from bot.cli.data import _queries
-from router_core import images, textfiles
+from router_core import images
 from router_core.documents import docx, pdf
 from router_core.documents.reading import read
-from router_core.documents.values import Refusal, Refused
 from router_core.errors import InputError
 from router_core.importers import facts, history
 from router_core.settings import Settings
-from router_core.unicode import composed
+from router_core.text import decoding
+from router_core.text.unicode import composed
+from router_core.types.files import Refusal, Refused
 from tests.helpers import strelka
 
 PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
@@ -47,7 +48,7 @@ def export(monkeypatch):
     write_export(file := Path("result.json"), 25)
     monkeypatch.setattr(history, "MAX_FILE_BYTES", 100)
     monkeypatch.setattr(history, "_BATCH", 10)
-    monkeypatch.setattr(textfiles, "_CHUNK_CHARS", 70)
+    monkeypatch.setattr(decoding, "_CHUNK_CHARS", 70)
     return file
 
 
@@ -82,7 +83,7 @@ def test_an_export_may_list_messages_before_the_id_and_spell_them_otherwise():
     ("module", "limit", "reader", "problem"),
     [
         (facts, "MAX_FACTS", facts.read_facts, "more than 2 facts"),
-        (textfiles, "MAX_FILE_BYTES", facts.read_facts, "is larger than"),
+        (decoding, "MAX_FILE_BYTES", facts.read_facts, "is larger than"),
         (history, "MAX_EXPORT_BYTES", history.history_batches, "Export fewer chats"),
     ],
 )

@@ -9,11 +9,11 @@ from bot.markup import from_markdown
 from bot.telegram.preview import latest_part
 from router_core.memory.extraction.statements import statements
 from router_core.memory.history.excerpts import matches
-from router_core.memory.lexicon import query_terms
-from router_core.memory.words import ends, terms
 from router_core.prompt.tokens import TokenScale
+from router_core.retrieval.lexicon import query_terms
 from router_core.routing.escalation import Watch
 from router_core.routing.giving_up import giving_up
+from router_core.text.words import ends, terms
 from router_core.types import Signal
 from router_core.verify.blocks import split_answer
 from router_core.verify.loops import repetition

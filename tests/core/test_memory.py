@@ -1,9 +1,9 @@
 import pytest
 
 from bot.app import open_app
-from router_core.memory import closeness
-from router_core.memory.notes import fact_from_note
+from router_core.retrieval import closeness
 from router_core.settings import load_settings
+from router_core.text.tags import fact_from_note
 from router_core.types import GLOBAL, OWNER, NewFact
 from tests.helpers import DEPO_FACT, GUEST, HOME, turn_of
 

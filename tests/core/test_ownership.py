@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.app import open_app, owner_place
+from bot.app import open_app, owner_chat
 from bot.telegram.access import Access
 from router_core.settings import load_settings
 from router_core.store.members import Member
@@ -14,16 +14,16 @@ LOCKER = "My locker is in Xyzzyq street"
 
 
 async def place_of(app, user_id):
-    return Access(app.settings, await app.owner_id()).place(Member(user_id), None, user_id)
+    return Access(app.settings, await app.owner_id()).chat(Member(user_id), None, user_id)
 
 
 async def fill(app, models):
     models.otherwise = lambda _: "Noted."
     fact, _ = await app.memory.remember(NewFact("My locker is in Plughwa street", OWNER))
-    await app.curator.rewrite(fact, NewFact(LOCKER, OWNER), Change.EDIT)
+    await app.fact_editor.rewrite(fact, NewFact(LOCKER, OWNER), Change.EDIT)
     await app.store.proposals.add(NewFact("I keep bees", OWNER))
     await turn_of(app, LOCKER, await place_of(app, FORMER), role=SMART)
-    await turn_of(app, LOCKER, owner_place("terminal", "default", FORMER))
+    await turn_of(app, LOCKER, owner_chat("terminal", "default", FORMER))
     await app.store.usage.refresh(app.settings.timezone)
 
 
@@ -57,11 +57,11 @@ async def test_the_next_owner_gets_nothing_of_the_former_ones(app, models):
     await app.store.ownership.pair(NEXT)
 
     assert not await knows_the_locker(app, models, NEXT)
-    await turn_of(app, "Where is my locker?", await app.terminal_place())
+    await turn_of(app, "Where is my locker?", await app.terminal_chat())
     assert "Xyzzyq" not in models.prompt()
     assert await knows_the_locker(app, models, FORMER)
     [waiting] = await app.store.proposals.waiting(scopes=[user_scope(FORMER)])
-    assert (await app.curator.accept(waiting)).fact.scope == user_scope(FORMER)
+    assert (await app.fact_editor.accept(waiting)).fact.scope == user_scope(FORMER)
 
 
 async def test_pairing_again_gives_it_back_with_its_conversation(app, models):

@@ -12,7 +12,6 @@ from router_core.types import (
     FAST,
     OWNER,
     ArchivedMessage,
-    Ask,
     Author,
     ChatMessage,
     Exchange,
@@ -20,6 +19,7 @@ from router_core.types import (
     Passage,
     Recalled,
     Summary,
+    TurnRequest,
     Window,
 )
 from tests.helpers import HOME
@@ -49,12 +49,12 @@ def converse(turns, budget, anchors=(), summary="", passages=()):
     exchanges, summaries = [], []
     for number, (question, answer, facts) in enumerate(turns):
         window, recalled = Window(exchanges, summaries, anchors), Recalled(tuple(facts), passages)
-        prompt = fit_prompt(Ask(HOME, question, NOON), window, recalled, budget, UTC)
+        prompt = fit_prompt(TurnRequest(HOME, question, NOON), window, recalled, budget, UTC)
         if summary and prompt.change.dropped:
             exchanges = list(prompt.kept.exchanges)
             summaries = [*summaries, Summary(number, summary)]
             window, dropped = Window(exchanges, summaries, anchors), prompt.change.dropped
-            prompt = fit_prompt(Ask(HOME, question, NOON), window, recalled, budget, UTC)
+            prompt = fit_prompt(TurnRequest(HOME, question, NOON), window, recalled, budget, UTC)
             yield question, replace(prompt, change=replace(prompt.change, dropped=dropped))
         else:
             yield question, prompt

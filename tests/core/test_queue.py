@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.app import open_app, owner_place
+from bot.app import open_app, owner_chat
 from bot.jobs import preload
 from bot.locales import Texts
 from bot.report import explain, notes
@@ -15,7 +15,7 @@ from router_core.errors import InputError
 from router_core.events import Failed, Wait, Waiting
 from router_core.inference.scheduling import MAX_PASSES, Ticket, choose_next, note_passing
 from router_core.settings import load_settings
-from router_core.types import FAST, INFRA, SMART, Ask, Place, user_scope
+from router_core.types import FAST, INFRA, SMART, ChatContext, TurnRequest, user_scope
 from tests.doubles.ollama import GB, Answer
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY, HOME, PROOF, PROXMOX, events_of, turn_of
@@ -26,7 +26,7 @@ SENTENCE = "Well, this is a good enough answer."
 
 
 def person(number):
-    return Place("telegram", str(number), user_scope(number), user_scope(number), ())
+    return ChatContext("telegram", str(number), user_scope(number), user_scope(number), ())
 
 
 async def hold_the_gpu(app, models, text=EVERYDAY):
@@ -40,7 +40,7 @@ async def line_up(app, *asks):
     turns = []
     for place, text in asks:
         turns.append(asyncio.create_task(events_of(app, text, place)))
-        await until(lambda: app.fleet.queues["main"].waiting == len(turns))
+        await until(lambda: app.pool.queues["main"].waiting == len(turns))
     return turns
 
 
@@ -56,14 +56,14 @@ async def test_a_crowd_is_grouped_by_model_and_told_its_places(app, models):
 
     assert [model for model, _ in groupby(models.models_asked)] == [GEMMA, QWEN, LARGE]
     waits = [event for event in events[1] if isinstance(event, Waiting)]
-    assert waits[0].reason is Wait.QUEUE and waits[-2].place == 1
+    assert waits[0].reason is Wait.QUEUE and waits[-2].position == 1
     assert waits[-1] == Waiting(Wait.LOADING, LARGE)
 
 
 async def test_one_person_with_many_chats_does_not_keep_another_waiting(app, models):
     models.otherwise = lambda _: "Paris."
     first, release = await hold_the_gpu(app, models)
-    many = [(owner_place("terminal", str(n), None), EVERYDAY) for n in range(4)]
+    many = [(owner_chat("terminal", str(n), None), EVERYDAY) for n in range(4)]
     turns = await line_up(app, *many, (person(7), "What is the capital of Peru?"))
     release()
     await asyncio.gather(first, *turns)
@@ -98,7 +98,7 @@ async def test_parallel_slots_are_used_and_a_swap_waits_for_them_to_drain(models
         [other] = await line_up(app, (person(3), PROOF))
         held[0].release.set()
         await asyncio.wait(turns, return_when=asyncio.FIRST_COMPLETED)
-        assert app.fleet.queues["main"].waiting == 1
+        assert app.pool.queues["main"].waiting == 1
         held[1].release.set()
         await asyncio.gather(other, *turns)
     assert models.models_asked == [GEMMA, GEMMA, LARGE]
@@ -122,7 +122,7 @@ async def test_a_full_queue_refuses_and_a_stop_frees_a_place(models, configure):
 
 async def test_a_reader_who_leaves_frees_the_slot(app, models):
     models.script(Answer(SENTENCE, end="hang"), "Paris.")
-    async with aclosing(app.engine.run_turn(Ask(HOME, EVERYDAY))) as events:
+    async with aclosing(app.engine.run_turn(TurnRequest(HOME, EVERYDAY))) as events:
         async for _ in events:
             if models.requests:
                 break
@@ -147,9 +147,11 @@ async def test_a_loaded_stronger_model_stands_in_when_that_is_quicker(
     async with open_app(load_settings()) as app:
         await turn_of(app, EVERYDAY, person(1))
         await turn_of(app, PROOF, person(2))
-        await app.fleet.save_records()
+        await app.pool.save_records()
     async with open_app(load_settings()) as app:
-        await app.store.sessions.pin(await app.store.sessions.open(HOME, Ask(HOME, "").at), pinned)
+        await app.store.sessions.pin(
+            await app.store.sessions.open(HOME, TurnRequest(HOME, "").at), pinned
+        )
         turn = await turn_of(app, EVERYDAY)
 
     assert models.models_asked == [GEMMA, LARGE, expected]
@@ -165,7 +167,7 @@ async def test_a_weaker_model_never_stands_in_and_another_programs_swap_is_notic
     await turn_of(app, EVERYDAY)
 
     assert models.models_asked == [GEMMA, LARGE, GEMMA]
-    assert app.fleet.queues["main"].station.record.displaced == 1
+    assert app.pool.queues["main"].server_state.record.displaced == 1
 
 
 @pytest.mark.parametrize(("fault", "said"), [("missing", "not installed"), ("memory", "of memory")])
@@ -229,7 +231,7 @@ async def test_background_work_waits_while_another_program_has_the_gpu(app, mode
     models.script("Nice.")
     await turn_of(app, "I have three hives")
     models.loaded = {"somebody:else": GB}
-    await app.upkeep.finish()
+    await app.background_work.finish()
     assert len(models.requests) == 1 and await app.store.archive.next_to_examine()
 
 
@@ -243,9 +245,9 @@ async def test_an_answer_is_read_as_history_while_idle_if_that_is_cheap(
     models.durations, models.model_info = QUICK, {key: 1}
     models.otherwise = lambda request: " ".join(f"word{n}" for n in range(200))
     turn = await turn_of(app, "Tell me a story")
-    await app.upkeep.finish()
+    await app.background_work.finish()
     asked = len(models.requests)
-    await app.upkeep.finish()
+    await app.background_work.finish()
 
     assert len(models.requests) == asked
     assert (models.requests[-1]["messages"][-1]["content"] == turn.answer) is is_read_again
@@ -259,7 +261,7 @@ async def test_after_a_fold_the_new_prefix_is_read_in_steps(models, configure):
         while not await app.store.db.rows("SELECT 1 FROM summaries"):
             before = len(models.requests)
             await turn_of(app, "Tell me a story")
-            await app.upkeep.finish()
+            await app.background_work.finish()
             assert len(models.requests) == before + 1 or await app.store.db.rows(
                 "SELECT 1 FROM summaries"
             )
@@ -308,14 +310,14 @@ async def test_a_missing_model_is_not_believed_to_have_pushed_another_out(app, m
     del models.models[LARGE]
     for number in range(3):
         await turn_of(app, PROOF, person(number))
-    assert app.fleet.queues["main"].station.record.displaced == 0
+    assert app.pool.queues["main"].server_state.record.displaced == 0
 
 
 async def test_a_reply_that_breaks_does_not_hold_up_later_extraction(app, models):
     models.script("Nice.", "Nice.", Answer("{ ", end="silence"), '{"facts": []}')
     await turn_of(app, "I have three hives")
     await turn_of(app, "I have a red boat", person(1))
-    await app.upkeep.finish()
+    await app.background_work.finish()
     assert await app.store.archive.next_to_examine() is None and "boat" in models.prompt()
 
 
@@ -323,5 +325,5 @@ async def test_a_thinking_models_answer_is_read_again_as_history(app, models):
     models.thinkers, models.loaded = {LARGE}, {LARGE: GB}
     models.script(" ".join(f"word{n}" for n in range(200)), "…")
     await turn_of(app, "Tell me a story", role=SMART)
-    await app.upkeep.finish()
+    await app.background_work.finish()
     assert [each["messages"][-1]["role"] for each in models.requests] == ["user", "assistant"]

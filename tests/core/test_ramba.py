@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.app import owner_place
+from bot.app import owner_chat
 from bot.cli.ramba import import_ramba
 from bot.jobs import prune_sessions
 from router_core.errors import InputError
@@ -26,7 +26,7 @@ SESSIONS = "sessions (session_id, role, model, messages_json, created_at, update
 FACTS = "memory_facts (id, scope, fact, tags, importance, created_at, last_used_at, use_count)"
 UPS = (3, "power", "ИБП держит сорок минут", "ups,стойка", 0.7, str(AT), str(AT), 5)
 CAT = (8, "global", "The cat is called Plombir", '["pets"]', 0.2, str(AT), None, 0)
-HTTP, TERMINAL = (owner_place(front_end, "rack", None) for front_end in ("http", "terminal"))
+HTTP, TERMINAL = (owner_chat(front_end, "rack", None) for front_end in ("http", "terminal"))
 
 
 def session(*texts, name="rack"):

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot import reminders
-from router_core.reminders.recurrence import Repeat
 from router_core.store.reminders import Reminder
 from router_core.types import OWNER
+from router_core.types.recurrence import Repeat
 from tests.core.test_reminder_delivery import delivering
 
 START = datetime(2031, 3, 3, 8, tzinfo=UTC)

@@ -6,13 +6,13 @@ import pytest
 
 from router_core.routing.classifier import Vocabulary, shipped_classifier
 from router_core.routing.context import Said
-from router_core.routing.corpus import load_corpus
 from router_core.routing.decision import Reading, choose_route
 from router_core.routing.router import Router
-from router_core.routing.train import train
 from router_core.settings import RoleConfig
 from router_core.types import FAST, INFRA, SMART, Reason
 from tests.helpers import EVERYDAY, PROOF, PROXMOX
+from training.routing.corpus import load_corpus
+from training.routing.train import train
 
 ROLES = {role: RoleConfig(role, "any") for role in (FAST, INFRA, SMART)}
 

@@ -32,7 +32,7 @@ async def engine(models):
 async def test_a_role_streams_from_an_openai_engine(engine, models):
     async with open_app(load_settings()) as app:
         turn = await turn_of(app, PROOF)
-        health = "\n".join(map(str, await check_models(app.settings, app.fleet, Texts())))
+        health = "\n".join(map(str, await check_models(app.settings, app.pool, Texts())))
 
     assert (turn.answer, turn.trace.model, turn.trace.prompt_tokens) == (
         "It follows.",

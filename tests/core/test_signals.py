@@ -7,7 +7,7 @@ from router_core.routing.escalation import Watch
 from router_core.routing.giving_up import giving_up
 from router_core.routing.language import expected_language, is_wrong_language
 from router_core.routing.questions import dissatisfaction, seeks_a_fact
-from router_core.types import FAST, Ask, Exchange, Signal, TokenOdds, utc_now
+from router_core.types import FAST, Exchange, Signal, TokenOdds, TurnRequest, utc_now
 from tests.helpers import EVERYDAY, HOME
 
 ENGLISH = "The capital of France is Paris."
@@ -117,12 +117,12 @@ def test_a_translation_does_not_give_up(messages, answer, signal):
 def test_factual_questions_and_their_repeats(text, factual):
     last = Exchange(1, utc_now(), FAST, text, "…")
     assert seeks_a_fact(text) is factual
-    assert (dissatisfaction(Ask(HOME, text), last) is Signal.REPEATED) is factual
+    assert (dissatisfaction(TurnRequest(HOME, text), last) is Signal.REPEATED) is factual
 
 
 def test_the_reverse_question_is_no_repeat():
     last = Exchange(1, utc_now(), FAST, "How many km is 5 miles?", "8.")
-    assert dissatisfaction(Ask(HOME, "How many miles is 5 km?"), last) is None
+    assert dissatisfaction(TurnRequest(HOME, "How many miles is 5 km?"), last) is None
 
 
 @pytest.mark.parametrize(
@@ -174,8 +174,8 @@ def test_the_wrong_language(messages, answer, wrong):
 )
 def test_dissatisfaction(text, signal):
     last = Exchange(1, utc_now(), FAST, EVERYDAY, "Lyon.")
-    assert dissatisfaction(Ask(HOME, text), last) is signal
-    assert dissatisfaction(Ask(HOME, text), None) is None
+    assert dissatisfaction(TurnRequest(HOME, text), last) is signal
+    assert dissatisfaction(TurnRequest(HOME, text), None) is None
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ def test_dissatisfaction(text, signal):
 )
 def test_asking_again_is_not_always_a_complaint(question, minutes, is_whole, again):
     last = Exchange(1, utc_now() - timedelta(minutes=minutes), FAST, question, "…", (), is_whole)
-    assert dissatisfaction(Ask(HOME, question, again=again), last) is None
+    assert dissatisfaction(TurnRequest(HOME, question, again=again), last) is None
 
 
 def test_confidence_counts_only_what_the_first_sentence_adds():

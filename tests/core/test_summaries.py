@@ -48,7 +48,7 @@ async def test_a_long_chat_keeps_its_ceiling_its_summaries_and_its_cache(small, 
     for number in range(60):
         turn = await turn_of(small, f"Tell me about topic {number}, on port {8000 + number}")
         assert turn.trace.prompt_tokens <= 1200
-        await small.upkeep.finish(pre_read=False)
+        await small.background_work.finish(pre_read=False)
 
     before, folded, folds = None, False, 0
     for request in models.requests:
@@ -68,12 +68,12 @@ async def test_a_long_chat_keeps_its_ceiling_its_summaries_and_its_cache(small, 
 async def test_a_failed_summary_is_written_later_and_loses_nothing(small, models):
     await chat_until_folded(small)
     models.script(Answer("They", end="error"))
-    await small.upkeep.finish(pre_read=False)
+    await small.background_work.finish(pre_read=False)
     [session] = await small.store.windows.sessions_to_summarise()
     assert await small.store.windows.summaries(session) == []
     assert await found_in_history(small, "8000")
 
-    await small.upkeep.finish(pre_read=False)
+    await small.background_work.finish(pre_read=False)
 
     assert await small.store.windows.sessions_to_summarise() == []
     assert await small.store.windows.summaries(session)
@@ -85,7 +85,7 @@ async def test_a_person_cancels_a_summary_and_does_not_wait(small, models):
     async with running_jobs(small):
         await until(lambda: is_summary(models.requests[-1]))
         turn = await asyncio.wait_for(turn_of(small, "Hello"), 10)
-        await small.upkeep.settle(10)
+        await small.background_work.settle(10)
 
     assert turn.answer == LONG and models.disconnects == 1
     assert await small.store.windows.sessions_to_summarise() == []
@@ -96,7 +96,7 @@ async def test_a_summary_uses_the_model_that_is_loaded(small, models):
     models.loaded = (
         {"qwen3.5:9b": 1} if models.models_asked[-1] != "qwen3.5:9b" else {"qwen3:8b": 1}
     )
-    await small.upkeep.finish(pre_read=False)
+    await small.background_work.finish(pre_read=False)
     assert is_summary(models.requests[-1]) and models.models_asked[-1] in models.loaded
 
 

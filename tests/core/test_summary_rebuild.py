@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from router_core.types import GLOBAL, OWNER, Change, NewFact, Place, chat_scope
+from router_core.types import GLOBAL, OWNER, Change, ChatContext, NewFact, chat_scope
 from tests.helpers import GUEST, HOME, stored_bytes, turn_of
 
 SECRET, PARAPHRASE = "I was diagnosed with diabetes", "Their blood sugar is high."
@@ -26,11 +26,11 @@ async def talk(app, blocks, place=HOME):
             await turn_of(app, text, place)
         windows, session = app.store.windows, await app.store.sessions.find(place)
         await windows.drop(await windows.exchanges(session))
-        await app.upkeep.finish()
+        await app.background_work.finish()
 
 
 async def prompt_after_upkeep(app, models, place=HOME):
-    await app.upkeep.finish()
+    await app.background_work.finish()
     await turn_of(app, "Hello", place)
     return models.prompt()
 
@@ -62,7 +62,7 @@ async def test_a_changed_fact_leaves_the_summaries_too(app, models):
     models.otherwise = summarise
     await talk(app, [[SECRET, "Describe an oak tree"]])
     fact, _ = await app.memory.remember(NewFact(SECRET, OWNER))
-    await app.curator.rewrite(fact, NewFact("I was diagnosed with asthma", OWNER), Change.EDIT)
+    await app.fact_editor.rewrite(fact, NewFact("I was diagnosed with asthma", OWNER), Change.EDIT)
 
     prompt = await prompt_after_upkeep(app, models)
     assert "sugar" not in prompt and "oak" in prompt
@@ -71,12 +71,12 @@ async def test_a_changed_fact_leaves_the_summaries_too(app, models):
 async def test_a_group_keeps_the_gist_of_the_others_when_a_member_erases_their_data(app, models):
     models.otherwise, scope = summarise, chat_scope(-5)
     mine, theirs = (
-        Place("telegram", "-5", who, scope, (scope, GLOBAL)) for who in (GUEST.person, OWNER)
+        ChatContext("telegram", "-5", who, scope, (scope, GLOBAL)) for who in (GUEST.person, OWNER)
     )
     await turn_of(app, SECRET, mine)
     await talk(app, [["Describe an oak tree"]], theirs)
 
-    await app.store.belongings.erase(scopes=[GUEST.scope])
+    await app.store.user_data.erase(scopes=[GUEST.scope])
 
     prompt = await prompt_after_upkeep(app, models, theirs)
     assert "sugar" not in prompt and "oak" in prompt

@@ -7,7 +7,7 @@ import pytest
 from bot.app import open_app
 from router_core.events import Delta, Failed, Finished, Routed, Wait, Waiting, Withdrawn
 from router_core.settings import load_settings
-from router_core.types import FAST, INFRA, Ask, Ending, Verdict
+from router_core.types import FAST, INFRA, Ending, TurnRequest, Verdict
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY, HOME, PROXMOX, events_of, turn_of
@@ -101,7 +101,7 @@ async def test_a_silent_model_times_out(models, configure):
 
 async def test_stop_keeps_the_text_and_disconnects_the_model(app, models):
     models.script(Answer("Once", end="hang"))
-    async with aclosing(app.engine.run_turn(Ask(HOME, "Tell me a story"))) as events:
+    async with aclosing(app.engine.run_turn(TurnRequest(HOME, "Tell me a story"))) as events:
         async for event in events:
             if isinstance(event, Delta):
                 assert app.engine.stop(HOME)

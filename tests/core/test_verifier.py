@@ -8,7 +8,17 @@ from bot.locales import Texts
 from bot.report import notes, turn_object
 from router_core.events import Correcting, Delta, Escalated
 from router_core.settings import load_settings
-from router_core.types import FAST, OWNER, SMART, Ask, Fault, FaultKind, NewFact, Signal, Verdict
+from router_core.types import (
+    FAST,
+    OWNER,
+    SMART,
+    Fault,
+    FaultKind,
+    NewFact,
+    Signal,
+    TurnRequest,
+    Verdict,
+)
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY, HOME, PROOF, PROXMOX, events_of, turn_of
@@ -96,7 +106,7 @@ async def test_a_risky_answer_is_reviewed_by_the_loaded_model_after_it_is_shown(
     review = Answer(SOUND, end="hang")
     models.script(RISKY, review)
     shown = ""
-    async for event in app.engine.run_turn(Ask(HOME, PROXMOX)):
+    async for event in app.engine.run_turn(TurnRequest(HOME, PROXMOX)):
         shown += event.text if isinstance(event, Delta) else ""
         if shown == RISKY:
             review.release.set()

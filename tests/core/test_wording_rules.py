@@ -7,8 +7,8 @@ import pytest
 from router_core.memory.extraction.statements import statements
 from router_core.memory.history.query import asks_about_the_past
 from router_core.memory.phrases import promises_memory, spoken_command
-from router_core.memory.relations import Relation, relation
-from router_core.memory.words import sentences
+from router_core.text.relations import Relation, relation
+from router_core.text.words import sentences
 
 DUPLICATES = (Relation.SAME, Relation.IMPLIED, Relation.EXTENDS)
 

@@ -5,14 +5,20 @@ from functools import partial
 
 from bot.locales import catalogue
 from bot.telegram import outbox, polling, service, warm_up
-from router_core.memory.recall.judge import shipped_judge
-from router_core.memory.thesaurus import examples_of, synonyms
+from router_core.memory.recall.relevance import shipped_relevance_model
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.routing.classifier import shipped_classifier
+from router_core.text.thesaurus import examples_of, synonyms
 from router_core.tools.choice.intent import wishes
 
 # The fork server imports this module, and so reads these once for all its forks.
-catalogue("en"), shipped_classifier(), shipped_judge(), examples_of("disk"), synonyms("disk")
+(
+    catalogue("en"),
+    shipped_classifier(),
+    shipped_relevance_model(),
+    examples_of("disk"),
+    synonyms("disk"),
+)
 asks_for_a_reminder("remind me in 2 hours to rest"), wishes("How full is the disk?")
 for library in ("httpcore", "anyio._backends._asyncio", "jsonschema"):
     importlib.import_module(library)

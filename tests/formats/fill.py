@@ -20,9 +20,8 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
-from bot.app import open_app, owner_place
+from bot.app import open_app, owner_chat
 from router_core.documents.reading import read
-from router_core.reminders.recurrence import Repeat
 from router_core.settings import load_settings
 from router_core.store.copies import Copy
 from router_core.store.inbox import note_turn
@@ -34,30 +33,29 @@ from router_core.types import (
     INFRA,
     OWNER,
     SMART,
-    Ask,
     Author,
     CallOutcome,
     Change,
+    ChatContext,
     ImportedMessage,
     NewFact,
     Origin,
-    Place,
     Preferences,
     Source,
     ToolUse,
+    TurnRequest,
     chat_scope,
     user_scope,
 )
+from router_core.types.recurrence import Repeat
 from tests.doubles.ollama import FakeOllama, calling
 from tests.formats.dump import dump
 from tests.helpers import EVERYDAY, GUEST, erase_copies, turn_of
 
 AT = datetime(2026, 5, 4, 9, 30, tzinfo=UTC)
 ZONE = ZoneInfo("Asia/Yerevan")
-DESK, LONG, OLD, TOOLS = (
-    owner_place("terminal", n, None) for n in ("desk", "long", "old", "tools")
-)
-GROUP = Place("telegram", "-50", user_scope(7), chat_scope(-50), (chat_scope(-50), GLOBAL))
+DESK, LONG, OLD, TOOLS = (owner_chat("terminal", n, None) for n in ("desk", "long", "old", "tools"))
+GROUP = ChatContext("telegram", "-50", user_scope(7), chat_scope(-50), (chat_scope(-50), GLOBAL))
 
 PRINTER = NewFact(
     *("Принтер Brother стоит в прихожей", OWNER, ("дом", "техника"), 0.8),
@@ -98,8 +96,8 @@ ONCE = Reminder(OWNER, OWNER, "telegram:1", "Vera", "ru", ZONE, "полить ц
 WEEKLY = replace(ONCE, text="bins", source=None, repeat=Repeat("week", 2, AT, time(8), (0, 3)))
 PREFERENCES = Preferences("ru", ZONE, "Без смайликов", "short", "off", "llm")
 REBOOT = ToolUse("reboot", '{"host": "nas"}', CallOutcome.INTERRUPTED, "", 0, True)
-EDITED = owner_place("terminal", "edited", None)
-TYPO, MENDED = Ask(EDITED, "Wehre is Lima?", AT), "Where is Lima?"
+EDITED = owner_chat("terminal", "edited", None)
+TYPO, MENDED = TurnRequest(EDITED, "Wehre is Lima?", AT), "Where is Lima?"
 ERASED_COPY = Copy("What is my door code, the long one?", "It is 1234.")
 
 
@@ -131,7 +129,7 @@ async def filled():
                     for step in (_reminders, _people, _updates):
                         await step(app.store)
                     await _edits_and_copies(app)
-                    await _upkeep(app)
+                    await _background_work(app)
                 assert not models.unscripted
                 return dump(app.settings.database_path)
 
@@ -141,7 +139,7 @@ async def _facts(app, _):
         await app.memory.remember(new)
     fact, _ = await app.memory.remember(NewFact(WORDINGS[0], OWNER))
     for text, change in zip(WORDINGS[1:], (Change.EDIT, Change.REPLACE), strict=True):
-        fact = (await app.curator.rewrite(fact, NewFact(text, OWNER), change)).fact
+        fact = (await app.fact_editor.rewrite(fact, NewFact(text, OWNER), change)).fact
     twin, _ = await app.memory.remember(NewFact(MERGED, OWNER))
     await app.store.versions.absorb(fact, twin, Change.MERGE, AT)
     await app.store.proposals.add(OFFERED)
@@ -227,10 +225,10 @@ async def _updates(store):
     )
     turn, session = await store.turns.last(GUEST), await store.sessions.find(GUEST)
     async with store.db.transaction() as tx:
-        await note_turn(tx, Ask(GUEST, "", inbox_ids=(answered.id,)), turn.id)
+        await note_turn(tx, TurnRequest(GUEST, "", inbox_ids=(answered.id,)), turn.id)
     await store.inbox.save_progress(replace(answered, preview_id=77, parts_sent=1))
     await store.inbox.done(handled)
-    ask = Ask(GUEST, EVERYDAY, AT, inbox_ids=(asked.id,))
+    ask = TurnRequest(GUEST, EVERYDAY, AT, inbox_ids=(asked.id,))
     await store.audit.add(ask, REBOOT, reaches_outside=True)
     await store.archive.keep_question(session, ask)
     with store.inbox.noting_changes(changed.id):
@@ -246,12 +244,12 @@ async def _edits_and_copies(app):
     await store.members.set_standing(11, Standing.REFUSED, declined=True)
 
 
-async def _upkeep(app):
+async def _background_work(app):
     await app.store.usage.refresh(UTC)
     for embed in (app.history.embed_missing, app.library.embed_missing):
         while await embed():
             pass
-    await app.fleet.save_records()
+    await app.pool.save_records()
 
 
 if __name__ == "__main__":

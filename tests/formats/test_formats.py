@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.app import open_app, owner_place
+from bot.app import open_app, owner_chat
 from router_core.settings import load_settings
 from router_core.store.copies import Fate
 from router_core.store.ledger import read_entries
@@ -195,7 +195,7 @@ async def replays(app):
 
 
 async def ramba(app):
-    turn = await app.store.turns.last(owner_place("http", "moved", None))
+    turn = await app.store.turns.last(owner_chat("http", "moved", None))
     assert (turn.question, turn.answer, turn.trace.role) == ("Is ZFS fine?", "It is.", "INFRA")
     assert (await app.store.ramba.add_conversation(fill.MOVED, AT)).added == 0
 

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from router_core.documents.reading import read
-from router_core.documents.values import Refusal, Refused
+from router_core.types.files import Refusal, Refused
 from tests.doubles.files import docx, pdf
 from tests.fuzz.effort import examples
 

@@ -11,7 +11,7 @@ from router_core.errors import InputError
 from router_core.importers.facts import read_facts
 from router_core.importers.history import read_history
 from router_core.importers.json_cursor import JsonCursor
-from router_core.memory.notes import MAX_FACT_CHARS
+from router_core.text.tags import MAX_FACT_CHARS
 from tests.fuzz.effort import damaged, examples
 
 PIECES = [

@@ -16,7 +16,7 @@ from bot.http.routes import ROUTES
 from bot.http.server import serving
 from bot.setup.process import free_url
 from router_core.settings import load_settings
-from router_core.types.places import guest_scope, is_scope
+from router_core.types.chats import guest_scope, is_scope
 from tests.helpers import EVERYDAY, found_in_history, stored_bytes, strelka
 from tests.http.client import GUEST_TOKEN, TOKEN, client_of, running_api
 

@@ -12,7 +12,7 @@ from router_core.prompt.budget import Budget
 from router_core.prompt.layout import fit_prompt
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import RoleConfig, load_settings
-from router_core.types import FAST, Ask, Exchange, Recalled, Window, utc_now
+from router_core.types import FAST, Exchange, Recalled, TurnRequest, Window, utc_now
 from tests.doubles.telegram import TOKEN
 from tests.helpers import EVERYDAY, HOME, PROXMOX, events_of, strelka_process
 from tests.http.client import running_api
@@ -44,7 +44,7 @@ async def test_one_correction_holds_a_russian_prompt_to_its_ceiling(real_ollama)
     scale, counts = TokenScale(), []
     for _ in range(2):
         prompt = fit_prompt(
-            Ask(HOME, "Да"), Window(window), Recalled(), Budget(600, 8192, scale), UTC
+            TurnRequest(HOME, "Да"), Window(window), Recalled(), Budget(600, 8192, scale), UTC
         )
         pieces = [
             each

@@ -69,15 +69,18 @@ async def test_a_role_streams_from_llama_server_and_falls_back_when_it_dies(real
         await wait_until_ready(url, process)
         async with open_app(load_settings()) as app:
             events = await events_of(app, EVERYDAY)
-            turn, station = events[-1].turn, app.fleet.queues["llama"].station
+            turn, server_state = events[-1].turn, app.pool.queues["llama"].server_state
             assert "Paris" in turn.answer and turn.trace.detour is None
             assert sum(isinstance(event, Delta) for event in events) > 1
             assert (
-                turn.trace.prompt_tokens > 50 and station.record.speed(DEMO_MODEL).write_per_second
+                turn.trace.prompt_tokens > 50
+                and server_state.record.speed(DEMO_MODEL).write_per_second
             )
             assert await app.store.state.get(f"confidence:{DEMO_MODEL}")
             asked = [ChatMessage("user", "I live in Oslo")]
-            reply = await station.reply(app.fleet.roles[FAST], asked, 40, extraction_schema(["x"]))
+            reply = await server_state.reply(
+                app.pool.roles[FAST], asked, 40, extraction_schema(["x"])
+            )
             assert '{"facts"' in "".join(reply.split())  # its grammar allows a code fence
 
             process.kill()

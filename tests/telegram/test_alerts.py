@@ -59,7 +59,7 @@ async def test_the_bot_sees_what_another_process_changes(bot, telegram, models):
     async with open_app(load_settings()) as other:
         await other.store.ownership.unpair(OWNER_ID, hands_over=False)
         await other.memory.remember(NewFact("My cat is called Murka", OWNER))
-        await other.fleet.assign(FAST, "qwen3:8b")
+        await other.pool.assign(FAST, "qwen3:8b")
     models.script("Murka.")
 
     assert "This bot is private" in await telegram.ask(77, "/memory")
@@ -76,7 +76,7 @@ async def test_a_model_that_keeps_failing_is_told_of(telegram, models, configure
         for text in (EVERYDAY, "Where is the Louvre?", "Which city lies on the Seine?"):
             await telegram.ask(FRIEND_ID, text)
         await until(lambda: telegram.texts(OWNER_ID))
-        await app.fleet.assign(FAST, "qwen3:8b")
+        await app.pool.assign(FAST, "qwen3:8b")
         await until(lambda: telegram.texts(OWNER_ID)[1:])
     assert [(text[0], "gemma3:4b" in text) for text in telegram.texts(OWNER_ID)] == [
         ("⚠", True),

@@ -70,10 +70,10 @@ async def test_an_admin_pulls_a_model_and_gives_it_to_a_role(telegram, models, c
         assert models.models_asked == ["new:1b"]
 
     async with running_bot(telegram) as bot:
-        assert bot.fleet.roles[FAST].model == "new:1b"
+        assert bot.pool.roles[FAST].model == "new:1b"
     configure(model_fast="qwen3:8b")
     async with running_bot(telegram) as bot:
-        assert bot.fleet.roles[FAST].model == "qwen3:8b"
+        assert bot.pool.roles[FAST].model == "qwen3:8b"
 
 
 async def test_a_pull_shows_its_progress(bot, telegram, models):

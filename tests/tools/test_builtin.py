@@ -5,34 +5,34 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from router_core.documents.reading import read
+from router_core.errors import BadArguments, ToolFailed
 from router_core.settings.tools import BUILT_IN_TOOLS
 from router_core.store import reminders
 from router_core.tools.builtin import built_in_tools
 from router_core.tools.builtin.clock import tell_time
 from router_core.tools.builtin.date_math import work_out_date
 from router_core.tools.builtin.subnet import SUBNET
-from router_core.tools.tool import BadArguments, ToolFailed
 from router_core.types import (
     OWNER,
-    Ask,
     Author,
+    ChatContext,
     ImportedMessage,
     NewFact,
-    Place,
     Preferences,
+    TurnRequest,
     chat_scope,
 )
 from tests.helpers import GUEST, HOME
 
 MOSCOW = ZoneInfo("Europe/Moscow")
 NOW = datetime(2027, 3, 10, 22, 30, tzinfo=UTC)  # in Moscow, Thursday the 11th
-ASK = Ask(HOME, "please", NOW, source="1", preferences=Preferences(zone=MOSCOW))
-STRANGER = Ask(GUEST, "please", NOW)
+ASK = TurnRequest(HOME, "please", NOW, source="1", preferences=Preferences(zone=MOSCOW))
+STRANGER = TurnRequest(GUEST, "please", NOW)
 
 
 @pytest.fixture
 def tools(app):
-    return {tool.name: tool for tool in built_in_tools(app.recollection, app.embedder)}
+    return {tool.name: tool for tool in built_in_tools(app.retriever, app.embedder)}
 
 
 async def test_only_reminders_change_anything(tools):
@@ -130,7 +130,7 @@ async def test_an_attachment_is_found_only_in_its_session(app, tools):
     search, rent = tools["search_documents"].run, {"query": "rent"}
 
     assert await search(rent, ASK) == "[lease.txt, line 1]\nThe rent is 900 euros."
-    elsewhere = replace(ASK, place=replace(HOME, session_id="s2"))
+    elsewhere = replace(ASK, chat=replace(HOME, session_id="s2"))
     for query, ask in ((rent, STRANGER), (rent, elsewhere), ({"query": "giraffe"}, ASK)):
         assert await search(query, ask) == "Nothing found in the documents."
 
@@ -177,8 +177,10 @@ async def test_reminders_keep_their_limits(app, tools, monkeypatch):
 
 async def test_in_a_group_only_its_author_or_an_admin_cancels(app, tools):
     group, cancel = chat_scope(-5), tools["cancel_reminder"]
-    olga = Ask(Place("telegram", "-5", "user:1", group, (group,)), "hi", NOW, speaker="Olga")
-    other = replace(olga, place=replace(olga.place, person="user:2"))
+    olga = TurnRequest(
+        ChatContext("telegram", "-5", "user:1", group, (group,)), "hi", NOW, speaker="Olga"
+    )
+    other = replace(olga, chat=replace(olga.chat, person="user:2"))
     for ask in (olga, replace(other, is_admin=True)):
         await tools["set_reminder"].run({"when": "tomorrow at 9", "text": "tea"}, olga)
         [waiting] = await app.store.reminders.waiting(scopes=[group])
@@ -194,7 +196,9 @@ async def test_in_a_group_only_its_author_or_an_admin_cancels(app, tools):
 
 async def test_those_who_write_as_the_group_cannot_cancel_each_others_by_tool(app, tools):
     group = chat_scope(-5)
-    anonymous = replace(ASK, place=Place("telegram", "-5", group, group, (group,)), is_admin=False)
+    anonymous = replace(
+        ASK, chat=ChatContext("telegram", "-5", group, group, (group,)), is_admin=False
+    )
     await tools["set_reminder"].run({"when": "tomorrow at 9", "text": "tea"}, anonymous)
     with pytest.raises(BadArguments, match="Somebody else"):
         await tools["cancel_reminder"].run({"id": 1}, anonymous)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router_core.tools.builtin.arithmetic import calculate
-from router_core.tools.tool import BadArguments
+from router_core.calculator import calculate
+from router_core.errors import BadArguments
 
 ANSWERS = {
     "0.1 + 0.2": "= 0.3",

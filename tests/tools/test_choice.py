@@ -3,9 +3,9 @@ import pytest
 from router_core.settings.tools import BUILT_IN_TOOLS
 from router_core.tools.choice import choose_tools, may_want_the_outside
 from router_core.tools.choice.intent import BUILT_IN_INTENTS, INTENTS
-from router_core.tools.choice.train import load_wishes
 from router_core.tools.tool import Tool, parameters
 from router_core.types import ToolSchema
+from training.tools.train import load_wishes
 
 
 def tool(name, description="", *, read_only=True, words=(), schema=None):

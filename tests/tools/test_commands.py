@@ -9,16 +9,15 @@ import psutil
 import pytest
 from pydantic import ValidationError
 
-from router_core.errors import InputError
+from router_core.errors import BadArguments, InputError, ToolFailed
 from router_core.settings.sources import load_settings
 from router_core.settings.tools import ToolSettings
 from router_core.tools.child import run_child
 from router_core.tools.commands import command_tools
-from router_core.tools.tool import BadArguments, ToolFailed
-from router_core.types import Ask
+from router_core.types import TurnRequest
 from tests.helpers import HOME
 
-ASK = Ask(HOME, "check")
+ASK = TurnRequest(HOME, "check")
 EXAMPLE = Path(__file__).parents[2] / "deploy" / "tools.example.toml"
 ANYTHING = {"pattern": "(?s).*"}
 

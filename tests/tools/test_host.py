@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from router_core.errors import ToolFailed
 from router_core.settings.tools import ToolSettings
 from router_core.tools import child, disks, gpus, host
 from router_core.tools.sizes import size
-from router_core.tools.tool import ToolFailed
-from router_core.types import Ask
+from router_core.types import TurnRequest
 from tests.helpers import HOME
 
 GIB = 2**30
@@ -20,7 +20,7 @@ SPACE = "75 GiB free, 25 GiB used (25% full), 100 GiB total"
 
 async def look(name):
     tools = {tool.name: tool for tool in host.host_tools(ToolSettings(host=True))}
-    return await tools[name].run({}, Ask(HOME, "check"))
+    return await tools[name].run({}, TurnRequest(HOME, "check"))
 
 
 @pytest.fixture(autouse=True)

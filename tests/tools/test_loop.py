@@ -10,18 +10,19 @@ from bot.app import open_app
 from bot.commands import open_call, respond
 from bot.locales import Texts
 from bot.report import announce, explain, turn_object
+from router_core.errors import BadArguments
 from router_core.events import ApprovalNeeded, Calling, Delta, Failed, Withdrawn
 from router_core.settings import load_settings
 from router_core.tools.approvals import Answered
 from router_core.tools.arguments import calls_in_text, checked
-from router_core.tools.tool import BadArguments, parameters
-from router_core.types import OWNER, Ask, NewFact, Place, ToolCall, ToolSchema
+from router_core.tools.tool import parameters
+from router_core.types import OWNER, ChatContext, NewFact, ToolCall, ToolSchema, TurnRequest
 from tests.doubles.ollama import Answer, calling
 from tests.doubles.openai import KEY, FakeEngine
 from tests.helpers import EVERYDAY, GUEST, HOME, events_of, stored_bytes, turn_of
 from tests.tools.lab import CALLERS, PORT, RESTART, SUM, restarted, write_tools
 
-GROUP = Place("telegram", "-5", OWNER, "chat:-5", ("chat:-5",))
+GROUP = ChatContext("telegram", "-5", OWNER, "chat:-5", ("chat:-5",))
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ async def audited(app):
 
 
 async def with_reaction(app, text, kind, react):
-    async with aclosing(app.engine.run_turn(Ask(HOME, text, is_admin=True))) as events:
+    async with aclosing(app.engine.run_turn(TurnRequest(HOME, text, is_admin=True))) as events:
         async for event in events:
             if isinstance(event, kind):
                 await react(event)
@@ -87,7 +88,11 @@ async def test_ordinary_prompts_are_the_same_with_tools_as_without(lab, models):
         app, place = await lab(settings), replace(HOME, session_id=str(number))
         models.script("Paris.")
         await turn_of(
-            app, EVERYDAY, place, is_admin=True, at=Ask(HOME, "").at.replace(hour=1, minute=1)
+            app,
+            EVERYDAY,
+            place,
+            is_admin=True,
+            at=TurnRequest(HOME, "").at.replace(hour=1, minute=1),
         )
         prompts.append(models.requests[-1])
     assert prompts[0] == prompts[1] and not models.tools()
@@ -312,7 +317,7 @@ async def test_a_results_text_saves_no_fact(lab, models, configure):
     app = await lab(ports=planted)
     models.script(calling("listening_ports"), planted)
     await turn_of(app, PORT, is_admin=True)
-    await app.upkeep.finish(pre_read=False)
+    await app.background_work.finish(pre_read=False)
     assert await app.store.facts.count(scopes=[OWNER]) == 0
 
 
@@ -367,7 +372,7 @@ async def test_a_persons_calls_are_erased_with_them(lab, models):
     await turn_of(app, SUM, GUEST)
     with app.store.export.snapshot() as snapshot:
         assert len(list(dict(snapshot.tables(scopes=[GUEST.scope]))["tool_calls"])) == 1
-    await app.store.belongings.erase(scopes=[GUEST.scope])
+    await app.store.user_data.erase(scopes=[GUEST.scope])
     assert b"31337" not in stored_bytes(app)
 
 

@@ -10,11 +10,11 @@ import psutil
 import pytest
 from pydantic import ValidationError
 
+from router_core.errors import BadArguments, ToolFailed
 from router_core.settings.mcp import McpTable
 from router_core.settings.tools import ToolSettings
-from router_core.tools.mcp import McpServers, ServerState, server
+from router_core.tools.mcp import McpServers, McpServerState, server
 from router_core.tools.mcp.schemas import UnusableSchema, slim_schema
-from router_core.tools.tool import BadArguments, ToolFailed
 from tests.doubles.server import LoopbackServer, until
 
 ROOT = Path(__file__).parents[2]
@@ -293,7 +293,7 @@ async def test_an_http_server_goes_and_returns(connect, http, is_legacy, monkeyp
     assert tool(servers, "nas_echo").schema == listed
 
     await http.start()
-    await until(lambda: servers.states() == [ServerState("nas", True, None, ())])
+    await until(lambda: servers.states() == [McpServerState("nas", True, None, ())])
     assert await call(servers, "nas_echo", title="back") == "back"
     assert http.calls == ["wait", "echo", "wait", "echo"]
     assert [line.split(".")[0].split()[-1] for line in logged(caplog)] == ["up", "down", "back"]

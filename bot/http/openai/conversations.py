@@ -17,7 +17,7 @@ from bot.http.refusals import Refusal
 from router_core.errors import StoreError
 from router_core.store.copies import Copy
 from router_core.store.transcripts import Keyed
-from router_core.types import Place, Role, Session, utc_now
+from router_core.types import ChatContext, Role, Session, utc_now
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ _REPLIES_HELD = 256
 
 @dataclass(frozen=True)
 class Conversation:
-    place: Place
+    chat: ChatContext
     past: Past
     is_retry: bool = False
 
@@ -44,7 +44,7 @@ class Conversations:
         for front_end in ("http", "guest"):
             await self._store.copies.note_stored(f"{front_end}:{_OURS}*")
 
-    async def read(self, transcript: Transcript, home: Place, *, with_words: bool) -> Past:
+    async def read(self, transcript: Transcript, home: ChatContext, *, with_words: bool) -> Past:
         copies = await asyncio.to_thread(copies_in, transcript)
         fates = await self._store.copies.fates(copies, scope=home.scope)
         return await asyncio.to_thread(
@@ -52,12 +52,12 @@ class Conversations:
             transcript,
             fates,
             home.scope,
-            self._app.fleet.roles,
+            self._app.pool.roles,
             with_words=with_words,
         )
 
     @asynccontextmanager
-    async def claim(self, past: Past, home: Place) -> AsyncIterator[Conversation]:
+    async def claim(self, past: Past, home: ChatContext) -> AsyncIterator[Conversation]:
         """Two requests with the same past are two branches, so only one gets its session."""
         retried = continued = None
         if last := past.last_answer:  # alone, the same question is a script's next run
@@ -91,49 +91,49 @@ class Conversations:
                 await asyncio.shield(sessions.pin(session, standing))
 
     async def note_turn(self, conversation: Conversation, turn_id: int, sent: str) -> None:
-        past, scope = conversation.past, conversation.place.scope
+        past, scope = conversation.past, conversation.chat.scope
         answer = Keyed(past.key_after(sent), sent)
         await self._store.name_turn(turn_id, past.question, answer, scope=scope)
 
     async def note_reply(self, conversation: Conversation, sent: str) -> None:
         """A command stores no turn, and the next message may answer its question."""
-        past, place = conversation.past, conversation.place
-        self._after_replies[past.key_after(sent)] = place.session_id
+        past, chat = conversation.past, conversation.chat
+        self._after_replies[past.key_after(sent)] = chat.session_id
         if len(self._after_replies) > _REPLIES_HELD:
             self._after_replies.popitem(last=False)
         try:
-            await self._store.copies.keep_out(Copy(past.question.text, sent), scope=place.scope)
+            await self._store.copies.keep_out(Copy(past.question.text, sent), scope=chat.scope)
         except StoreError as error:  # the command is done, and its reply may explain the trouble
             log.warning("A command's reply was not noted. %s", error)
 
     async def _session_for(self, conversation: Conversation) -> Session:
         """One that has had no turn is given the client's history."""
-        store, place, now = self._app.store, conversation.place, utc_now()
-        session = await store.sessions.find(place) or await store.sessions.open(place, now)
-        if (recent := conversation.past.exchanges) and not await store.turns.last(place):
+        store, chat, now = self._app.store, conversation.chat, utc_now()
+        session = await store.sessions.find(chat) or await store.sessions.open(chat, now)
+        if (recent := conversation.past.exchanges) and not await store.turns.last(chat):
             roles = self._app.router.route_dialogue([asked.text for asked, _ in recent], {})
             exchanges = [(*pair, its) for pair, its in zip(recent, roles, strict=True)]
             images: tuple[bytes, ...] = ()
             if urls := recent[-1][0].image_urls:
                 with suppress(Refusal):  # it was refused when it was sent, or sent elsewhere
                     images = await asyncio.to_thread(read_images, urls)
-            await self._store.begin_with(session, place, exchanges, images, now)
+            await self._store.begin_with(session, chat, exchanges, images, now)
         return session
 
     async def _note_failure(self, conversation: Conversation, *, was_stopped: bool) -> None:
         """The client keeps a question that got no answer."""
-        store, place, text = self._app.store, conversation.place, conversation.past.question.text
-        await self._store.copies.note_stored(place.session_key)
+        store, chat, text = self._app.store, conversation.chat, conversation.past.question.text
+        await self._store.copies.note_stored(chat.session_key)
         if was_stopped:
             # `/stop` leaves the question in the archive, and `/erase_me` does not.
-            last = await store.archive.last_question(await store.sessions.find(place))
+            last = await store.archive.last_question(await store.sessions.find(chat))
             if not last or last.text != text:
-                await self._store.copies.keep_out(Copy(text, ""), scope=place.scope)
+                await self._store.copies.keep_out(Copy(text, ""), scope=chat.scope)
 
-    async def _find(self, key: bytes, home: Place) -> str | None:
+    async def _find(self, key: bytes, home: ChatContext) -> str | None:
         return _session_id(await self._store.session_ending_with(key, scope=home.scope))
 
-    async def _find_by_its_end(self, past: Past, home: Place) -> str | None:
+    async def _find_by_its_end(self, past: Past, home: ChatContext) -> str | None:
         """Many clients drop their oldest messages, which changes every key, as an erasure does."""
         if len(past.archived) < 2:  # one greeting is like another
             return None

@@ -13,16 +13,16 @@ AUTO = "auto"
 
 def role_named(app: App, model: str) -> Role | None:
     """None leaves it to the router."""
-    if (role := Role(model.upper())) in app.fleet.roles:
+    if (role := Role(model.upper())) in app.pool.roles:
         return role
     if model.lower() != AUTO:
-        names = ", ".join([AUTO, *app.fleet.roles])
+        names = ", ".join([AUTO, *app.pool.roles])
         raise Refusal(404, "model_not_found", f"There is no such model. Ask for one of {names}.")
     return None
 
 
 async def list_models(request: web.Request) -> web.Response:
-    names = [AUTO, *request.app[APP].fleet.roles]
+    names = [AUTO, *request.app[APP].pool.roles]
     return json_reply({"object": "list", "data": [_model(name) for name in names]})
 
 

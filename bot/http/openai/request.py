@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from bot.http.bodies import Body, Message, Text, trimmed
-from router_core.types import Steering
+from router_core.types import ClientOptions
 
 MAX_MESSAGES = 10_000
 _SAME_NAMES = {"temperature", "top_p", "seed", "presence_penalty", "frequency_penalty"}
@@ -81,14 +81,14 @@ class CompletionRequest(Body):
         return self
 
     @property
-    def steering(self) -> Steering:
+    def client_options(self) -> ClientOptions:
         system = (said.text for said in self.messages if said.role in ("system", "developer"))
         options = self.model_dump(include=_SAME_NAMES, exclude_none=True)
         if tokens := self.max_completion_tokens or self.max_tokens:
             options["num_predict"] = tokens
         if self.stop:
             options["stop"] = [self.stop] if isinstance(self.stop, str) else self.stop
-        return Steering("\n\n".join(filter(None, system)), options, self._schema)
+        return ClientOptions("\n\n".join(filter(None, system)), options, self._schema)
 
     @property
     def _schema(self) -> dict[str, Any] | None:

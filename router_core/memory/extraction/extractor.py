@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from router_core.errors import ModelError
-from router_core.inference.fleet import Background
-from router_core.memory.curator import Curator, Outcome
+from router_core.inference.pool import Background
+from router_core.memory.editor import FactEditor, Outcome
 from router_core.memory.extraction.request import (
     EXTRACTION_TOKENS,
     extraction_request,
@@ -26,7 +26,7 @@ UNREADABLE = "extraction:unreadable"
 @dataclass(frozen=True)
 class Extractor:
     store: Store
-    curator: Curator
+    fact_editor: FactEditor
     default_mode: str
     """Of automatic memory, for those who have not chosen their own."""
 
@@ -55,7 +55,7 @@ class Extractor:
             )
             await self.store.state.increment(UNREADABLE)
         may_save = await self._mode(message) == "auto"
-        outcomes = [await self.curator.consider(new, may_save=may_save) for new in facts or ()]
+        outcomes = [await self.fact_editor.consider(new, may_save=may_save) for new in facts or ()]
         return [outcome for outcome in outcomes if outcome]
 
     async def _mode(self, message: ArchivedMessage) -> str:

@@ -5,7 +5,7 @@ import math
 from functools import cache
 from pathlib import Path
 
-from router_core.routing.features import features
+from router_core.text.features import features
 
 MODEL_FILE = Path(__file__).with_name("model.json")
 BIAS = ""  # no feature has this name

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from router_core.memory.extraction.lasting import chance_of_lasting
-from router_core.memory.words import normalise, terms, words
+from router_core.text.words import normalise, terms, words
 from router_core.types import ChatMessage, NewFact, Origin, Scope, Source
 
 EXTRACTION_TOKENS = 400

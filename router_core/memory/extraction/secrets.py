@@ -2,7 +2,7 @@
 
 import re
 
-from router_core.memory.words import normalise
+from router_core.text.words import normalise
 
 _NAMED = re.compile(
     r"pass[ -]?(?:word|phrase|code|wd|key)|\b(?:pwd?|pin(?:-?code)?|token|secret|cv[vc]|ssn|psk"

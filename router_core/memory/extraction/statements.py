@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 from router_core.memory.extraction.lasting import chance_of_lasting
 from router_core.memory.extraction.secrets import holds_a_secret
-from router_core.memory.lexicon import is_ordinary
-from router_core.memory.thesaurus import kinds_of
-from router_core.memory.words import ends, normalise, sentences, terms
+from router_core.text.rarity import is_ordinary
+from router_core.text.thesaurus import kinds_of
+from router_core.text.words import ends, normalise, sentences, terms
 
 _MAX_CHARS = 1500
 _MAX_CLAUSE_CHARS = 300

@@ -7,10 +7,10 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from router_core.memory.lexicon import Lexicon
-from router_core.memory.words import terms
-from router_core.routing.linear import Indices
+from router_core.linear import Indices
+from router_core.retrieval.lexicon import Lexicon
 from router_core.store.archive_index import Entry
+from router_core.text.words import terms
 from router_core.types import Author
 
 _SITTING_GAP_SECONDS = 3 * 3600

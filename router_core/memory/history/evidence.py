@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from router_core.linear import Floats, Indices
 from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.query import Query
-from router_core.routing.linear import Floats, Indices
 
 _BY_WORDS = 90
 _BY_MEANING = 60

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from router_core.memory.words import normalise, terms
+from router_core.text.words import normalise, terms
 from router_core.types import ArchivedMessage, Passage
 
 _TOKEN = re.compile(r"\w+(?:[.:]\d+)*")

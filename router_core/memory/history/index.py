@@ -9,15 +9,15 @@ from typing import Literal
 import numpy as np
 
 from router_core.inference.embedder import Embedder, Vectors
-from router_core.memory.closeness import Scale
+from router_core.linear import Floats
 from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.evidence import Postings, WordScores, by_meaning, by_words
 from router_core.memory.history.query import Query, read_query
-from router_core.memory.history.sketches import Sketches, unpacked
-from router_core.memory.lexicon import Link, Term
-from router_core.memory.words import stem
-from router_core.routing.linear import Floats
+from router_core.retrieval.closeness import Scale
+from router_core.retrieval.lexicon import Link, Term
+from router_core.retrieval.sketches import Sketches, unpacked
 from router_core.store import Store
+from router_core.text.words import stem
 from router_core.types import ArchivedMessage, Scope
 
 _PAGE = 5000

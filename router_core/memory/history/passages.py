@@ -7,7 +7,7 @@ import numpy as np
 from router_core.memory.extraction.statements import only_asks
 from router_core.memory.history.excerpts import excerpt
 from router_core.memory.history.search import Hit
-from router_core.memory.recall.judge import shipped_judge
+from router_core.retrieval.wording import personal_log_odds
 from router_core.types import Author, Passage
 
 _BEHIND_THE_BEST = 3.5
@@ -59,7 +59,7 @@ def _remarks(question: str, hits: Sequence[Hit]) -> list[Hit]:
         return hit.own_coverage + 0.2 * near
 
     # A question about one's own things needs less evidence than a general one.
-    enough = _REMARK_STRENGTH - 0.04 * np.clip(shipped_judge().personal(question), -4, 4)
+    enough = _REMARK_STRENGTH - 0.04 * np.clip(personal_log_odds(question), -4, 4)
     told = [
         hit
         for hit in hits

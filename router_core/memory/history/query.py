@@ -6,8 +6,8 @@ from datetime import UTC, datetime, time, timedelta
 
 from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.dates import named_time
-from router_core.memory.lexicon import Link, Term, query_terms
-from router_core.memory.words import ends, has_cyrillic, normalise, stem, terms
+from router_core.retrieval.lexicon import Link, Term, query_terms
+from router_core.text.words import ends, has_cyrillic, normalise, stem, terms
 
 _MAX_TERMS = 12
 _TALK = frozenset(

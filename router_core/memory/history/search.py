@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from router_core.inference.embedder import BATCH, Embedder, Vectors
-from router_core.memory.closeness import Calibration
+from router_core.linear import Floats
 from router_core.memory.history.excerpts import matches
 from router_core.memory.history.held import HeldIndexes
 from router_core.memory.history.index import Candidates, HistoryIndex
-from router_core.memory.history.sketches import packed
-from router_core.routing.linear import Floats
+from router_core.retrieval.closeness import Calibration
+from router_core.retrieval.sketches import packed
 from router_core.store import Store
 from router_core.types import ArchivedMessage, Author, Scope
 

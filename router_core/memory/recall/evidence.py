@@ -3,17 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
-from router_core.memory.lexicon import Link, Term, is_ordinary, rarity
-from router_core.memory.recall.shelf import Shelf
-from router_core.memory.words import STOP_WORDS, ends, has_cyrillic, stem, words
-from router_core.routing.linear import Floats, Indices
+from router_core.linear import Floats, Indices
+from router_core.memory.recall.index import FactIndex
+from router_core.retrieval.lexicon import Link, Term
+from router_core.text.rarity import is_ordinary
+from router_core.text.words import ends, has_cyrillic
 
 _SHORTLIST = 12
-_COMMON = 0.75
 OWN = re.compile(
     r"\b(?:my|our|mine|мо[йяеию]|мое(?:го|й|му?)|мои[хм]|наш\w*|у (?:меня|нас))\b", re.IGNORECASE
 )
@@ -27,27 +26,15 @@ class Evidence:
     by_meaning: Floats | None
 
 
-def wording(message: str) -> list[str]:
-    """The small words, which tell a question about one's own things from a general one."""
-    found = words(message[:300])
-    shapes = ["^", *map(_shape, found), "$"]
-    pairs = (f"{first} {second}" for first, second in pairwise(shapes))
-    return list({*shapes, *pairs, f"length{min(len(found), 12) // 2}"})
-
-
-def _shape(word: str) -> str:
-    if word in STOP_WORDS:
-        return word
-    if not word.isalpha():
-        return "0"
-    return stem(word) if rarity(stem(word)) < _COMMON else "*"
-
-
 def gather(
-    message: str, terms: Sequence[Term], shelf: Shelf, closeness: Floats | None, personal: float
+    message: str,
+    terms: Sequence[Term],
+    fact_index: FactIndex,
+    closeness: Floats | None,
+    personal: float,
 ) -> Evidence:
     """`closeness` is for each fact; `personal` is the log-odds that the wording wants a fact."""
-    matches = shelf.matches(terms)
+    matches = fact_index.matches(terms)
     general = np.array([term.rarity for term in terms]) ** 1.5
     # A word that many facts share points at none of them.
     holders = np.maximum(matches.sum(axis=1) / np.maximum(matches.max(axis=1), 0.1), 1)
@@ -76,11 +63,11 @@ def gather(
         (found > 0).all(axis=0),
         np.log1p(missing.sum(axis=0)),
         missing.max(axis=0),
-        np.minimum(general @ found / shelf.weights[rows], 1),
+        np.minimum(general @ found / fact_index.weights[rows], 1),
         *((found * which[:, None]).max(axis=0) for which in (odd, named, numeric)),
         (missing * named[:, None]).max(axis=0),
         np.log1p((missing * ~unknown[:, None]).sum(axis=0)),
-        shelf.is_russian[rows] == has_cyrillic(message),
+        fact_index.is_russian[rows] == has_cyrillic(message),
         np.log(len(terms)),
         bool(OWN.search(ends(message))),
         personal / 3,

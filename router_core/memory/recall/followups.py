@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from router_core.memory.lexicon import is_ordinary, query_terms
-from router_core.memory.words import ends, normalise, words
+from router_core.retrieval.lexicon import query_terms
 from router_core.routing.questions import seeks_a_fact
+from router_core.text.rarity import is_ordinary
+from router_core.text.words import ends, normalise, words
 from router_core.types import Exchange
 
 _TURNS_BACK = 3

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from router_core.routing.linear import Floats, minimise
+from router_core.linear import Floats, minimise
 
 _FITS = 4
 _UNITS = 8

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from router_core.errors import ModelError
-from router_core.inference.fleet import Background
+from router_core.inference.pool import Background
 from router_core.memory.summaries.text import Material, finished_summary, summary_request
 from router_core.prompt.budget import Budget
 from router_core.store.windows import COORDINATES_PER_FOLD, WindowStore

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from router_core.memory.words import ends, has_cyrillic, normalise, sentences, words
 from router_core.prompt.escaping import escape_message, escape_name
 from router_core.prompt.tokens import MESSAGE_OVERHEAD, TokenScale, shorten
 from router_core.routing.giving_up import admits_a_limit
+from router_core.text.words import ends, has_cyrillic, normalise, sentences, words
 from router_core.types import ChatMessage, Exchange, Summary
 from router_core.verify.loops import repetition
 

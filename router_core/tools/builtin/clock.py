@@ -5,11 +5,12 @@ import re
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from router_core.errors import BadArguments
+from router_core.text.zones import find_zone
 from router_core.tools.builtin.moments import Moment, read_moment
 from router_core.tools.builtin.optional import given, optional_text
-from router_core.tools.tool import Arguments, BadArguments, Tool, parameters
-from router_core.types import Ask, ToolSchema
-from router_core.zones import find_zone
+from router_core.tools.tool import Arguments, Tool, parameters
+from router_core.types import ToolSchema, TurnRequest
 
 _HERE = ("", "here", "local", "user", "my time", "здесь", "тут")
 # People say "EST" all year, and the database's own EST has no summer time.
@@ -29,7 +30,7 @@ _OTHER_NAMES = {
 
 
 def current_time_tool(default_zone: ZoneInfo) -> Tool:
-    async def run(arguments: Arguments, ask: Ask) -> str:
+    async def run(arguments: Arguments, ask: TurnRequest) -> str:
         own = ask.preferences.zone or default_zone
         return await asyncio.to_thread(tell_time, arguments, ask.at, own)
 

@@ -8,10 +8,11 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from router_core.errors import BadArguments
 from router_core.tools.builtin.moments import Moment, read_moment
 from router_core.tools.builtin.optional import given, optional_text
-from router_core.tools.tool import Arguments, BadArguments, Tool, parameters
-from router_core.types import Ask, ToolSchema
+from router_core.tools.tool import Arguments, Tool, parameters
+from router_core.types import ToolSchema, TurnRequest
 
 # Months, days, working days and minutes.
 _UNITS = {
@@ -28,7 +29,7 @@ _NO_HOLIDAYS = "Monday to Friday, holidays ignored"
 
 
 def date_math_tool(default_zone: ZoneInfo) -> Tool:
-    async def run(arguments: Arguments, ask: Ask) -> str:
+    async def run(arguments: Arguments, ask: TurnRequest) -> str:
         zone = ask.preferences.zone or default_zone
         return await asyncio.to_thread(work_out_date, arguments, ask.at, zone)
 

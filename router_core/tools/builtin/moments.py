@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from router_core.errors import BadArguments
 from router_core.reminders.dates import written_date
 from router_core.reminders.phrases import read_answer
 from router_core.reminders.timing import Timing, timing_of
-from router_core.tools.tool import BadArguments
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 

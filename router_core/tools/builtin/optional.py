@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from router_core.memory.words import storable
+from router_core.text.words import storable
 from router_core.tools.tool import Arguments, text_parameter
 
 

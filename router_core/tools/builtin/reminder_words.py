@@ -1,8 +1,8 @@
 """Says what a reminder is, to the model and to the person who must approve it."""
 
-from router_core.reminders.recurrence import Repeat
 from router_core.store.reminders import Reminder
 from router_core.tools.builtin.moments import WEEKDAYS
+from router_core.types.recurrence import Repeat
 
 _WORDS = {
     "en": {

@@ -5,22 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from router_core.memory.words import has_cyrillic, storable
+from router_core.errors import BadArguments, ToolFailed
 from router_core.reminders.phrases import read_answer
 from router_core.reminders.timing import MAX_YEARS, MIN_PERIOD_MINUTES, Problem, Timing, timing_of
 from router_core.store.reminders import MAX_PER_PERSON, Reminder, ReminderStore
+from router_core.text.words import has_cyrillic, storable
 from router_core.tools.builtin.moments import Moment, iso_moment
 from router_core.tools.builtin.optional import given
 from router_core.tools.builtin.reminder_words import proposal, worded
-from router_core.tools.tool import (
-    Arguments,
-    BadArguments,
-    Tool,
-    ToolFailed,
-    parameters,
-    text_parameter,
-)
-from router_core.types import Ask, ToolSchema, utc_now
+from router_core.tools.tool import Arguments, Tool, parameters, text_parameter
+from router_core.types import ToolSchema, TurnRequest, utc_now
 
 _MAX_TEXT = 1000
 _LISTED = 20
@@ -66,18 +60,18 @@ class _Reminders:
     store: ReminderStore
     default_zone: ZoneInfo
 
-    async def listed(self, arguments: Arguments, ask: Ask) -> str:
-        if not (waiting := await self.store.waiting(scopes=[ask.place.scope])):
+    async def listed(self, arguments: Arguments, ask: TurnRequest) -> str:
+        if not (waiting := await self.store.waiting(scopes=[ask.chat.scope])):
             return "There are no reminders."
         lines = [f"id {each.id}: {worded(_shortened(each))}" for each in waiting[:_LISTED]]
         if len(waiting) > _LISTED:
             lines.append(f"And {len(waiting) - _LISTED} later ones, which /remind lists.")
         return "\n".join([f"Reminders waiting: {len(waiting)}.", *lines])
 
-    async def describe_adding(self, arguments: Arguments, ask: Ask) -> str:
+    async def describe_adding(self, arguments: Arguments, ask: TurnRequest) -> str:
         return proposal("set", await self._new(arguments, ask), _language(ask))
 
-    async def add(self, arguments: Arguments, ask: Ask) -> str:
+    async def add(self, arguments: Arguments, ask: TurnRequest) -> str:
         if not (added := await self.store.add(await self._new(arguments, ask))):
             raise ToolFailed(f"Nothing was set: the user has {MAX_PER_PERSON} reminders already.")
         result = f"The reminder is set (id {added.id}): {worded(added)}."
@@ -85,16 +79,16 @@ class _Reminders:
             result += " That time has passed since the user wrote, so it is being sent at once."
         return result
 
-    async def describe_cancelling(self, arguments: Arguments, ask: Ask) -> str:
+    async def describe_cancelling(self, arguments: Arguments, ask: TurnRequest) -> str:
         return proposal("cancel", await self._cancellable(arguments, ask), _language(ask))
 
-    async def cancel(self, arguments: Arguments, ask: Ask) -> str:
+    async def cancel(self, arguments: Arguments, ask: TurnRequest) -> str:
         found = await self._cancellable(arguments, ask)
         await self.store.remove(found)
         return f"The reminder is cancelled: {worded(found)}."
 
-    async def _new(self, arguments: Arguments, ask: Ask) -> Reminder:
-        place, zone = ask.place, ask.preferences.zone or self.default_zone
+    async def _new(self, arguments: Arguments, ask: TurnRequest) -> Reminder:
+        chat, zone = ask.chat, ask.preferences.zone or self.default_zone
         when, text = given(arguments, "when"), storable(arguments["text"]).strip()
         if not 0 < len(text) <= _MAX_TEXT:
             raise BadArguments(f"text must say what to remind about, in 1-{_MAX_TEXT} characters.")
@@ -103,10 +97,10 @@ class _Reminders:
             now = Moment(ask.at.astimezone(zone), has_time=True)
             raise BadArguments(f'"{when}" {_PROBLEMS[timing]} (it is now {now}).')
         return Reminder(
-            scope=place.scope,
-            person=place.person,
-            session_key=place.session_key,
-            speaker=ask.speaker[:40] if place.is_group else "",
+            scope=chat.scope,
+            person=chat.person,
+            session_key=chat.session_key,
+            speaker=ask.speaker[:40] if chat.is_group else "",
             language=_language(ask),
             zone=zone,
             text=text,
@@ -115,14 +109,14 @@ class _Reminders:
             source=ask.source,
         )
 
-    async def _cancellable(self, arguments: Arguments, ask: Ask) -> Reminder:
-        number, place = int(arguments["id"]), ask.place
-        found = await self.store.get(number if 0 < number < _MAX_ID else 0, scopes=[place.scope])
+    async def _cancellable(self, arguments: Arguments, ask: TurnRequest) -> Reminder:
+        number, chat = int(arguments["id"]), ask.chat
+        found = await self.store.get(number if 0 < number < _MAX_ID else 0, scopes=[chat.scope])
         if not found or found.is_done:
             raise BadArguments(f"No reminder has id {number}: take an id from list_reminders.")
         # All who write as the group or as a channel have the group's name, so it proves nothing.
-        is_own = found.person == place.person != place.scope
-        if place.is_group and not (is_own or ask.is_admin):
+        is_own = found.person == chat.person != chat.scope
+        if chat.is_group and not (is_own or ask.is_admin):
             raise BadArguments("Somebody else set that reminder: only they or an admin can cancel.")
         return found
 
@@ -145,5 +139,5 @@ def _shortened(reminder: Reminder) -> Reminder:
     return replace(reminder, text=f"{text[:_LISTED_CHARS]}…" if len(text) > _LISTED_CHARS else text)
 
 
-def _language(ask: Ask) -> str:
+def _language(ask: TurnRequest) -> str:
     return ask.preferences.language or ("ru" if has_cyrillic(ask.text) else "en")

@@ -1,25 +1,22 @@
 """Lets a model look through what the asker may read."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from router_core.inference.embedder import Embedder
 from router_core.memory.history.passages import choose_passages
 from router_core.prompt.documents import quoted
 from router_core.prompt.escaping import escape_name
+from router_core.retriever import Retriever
 from router_core.tools.tool import Arguments, Quoting, Tool, parameters, text_parameter
-from router_core.types import Ask, Passage, Recalled, ToolSchema
-
-if TYPE_CHECKING:
-    from router_core.engine.recollection import Recollection
+from router_core.types import Passage, Recalled, ToolSchema, TurnRequest
 
 _FACTS = 8
 _MESSAGES = 5
 _PASSAGES = 3
 
 
-def search_tools(recollection: "Recollection", embedder: Embedder) -> list[Tool]:
-    searches = _Searches(recollection, embedder)
+def search_tools(retriever: Retriever, embedder: Embedder) -> list[Tool]:
+    searches = _Searches(retriever, embedder)
     return [
         Tool(
             _schema("search_facts", "the facts that the user asked you to remember", "NAS address"),
@@ -46,11 +43,11 @@ def _schema(name: str, what: str, example: str) -> ToolSchema:
 
 @dataclass(frozen=True)
 class _Searches:
-    memory: "Recollection"
+    memory: Retriever
     embedder: Embedder
 
-    async def facts(self, arguments: Arguments, ask: Ask) -> str:
-        found = await self.memory.facts.search(arguments["query"], scopes=ask.place.readable)
+    async def facts(self, arguments: Arguments, ask: TurnRequest) -> str:
+        found = await self.memory.facts.search(arguments["query"], scopes=ask.chat.readable)
         zone = ask.preferences.zone or self.memory.settings.timezone
         lines = [
             f"Fact {fact.id} ({fact.updated_at.astimezone(zone):%Y-%m-%d}): {fact.with_tags}"
@@ -61,25 +58,25 @@ class _Searches:
         text = "\n".join(lines) or "Nothing found in the saved facts."
         return Quoting(text, Recalled(facts=tuple(found[:_FACTS])))
 
-    async def history(self, arguments: Arguments, ask: Ask) -> str:
+    async def history(self, arguments: Arguments, ask: TurnRequest) -> str:
         query, store = arguments["query"], self.memory.store
         vector = await self.embedder.query(query)
         now = ask.at.astimezone(ask.preferences.zone or self.memory.settings.timezone)
-        hits = await self.memory.history.search(query, vector, now, scopes=ask.place.readable)
+        hits = await self.memory.history.search(query, vector, now, scopes=ask.chat.readable)
         # The answer that is being replaced must not come back as history.
-        session = await store.sessions.find(ask.place) if ask.again else None
+        session = await store.sessions.find(ask.chat) if ask.again else None
         replaced = await store.archive.since_last_question(session) if session else []
         passages = choose_passages(query, hits, replaced, requested=True)[:_MESSAGES]
         lines = (self._message(passage, ask) for passage in passages)
         text = "\n".join(lines) or "Nothing found in past conversations."
         return Quoting(text, Recalled(passages=passages))
 
-    async def documents(self, arguments: Arguments, ask: Ask) -> str:
-        query, session = arguments["query"], await self.memory.store.sessions.find(ask.place)
+    async def documents(self, arguments: Arguments, ask: TurnRequest) -> str:
+        query, session = arguments["query"], await self.memory.store.sessions.find(ask.chat)
         found = await self.memory.library.search(
             query,
             await self.embedder.query(query),
-            scopes=ask.place.readable,
+            scopes=ask.chat.readable,
             session_id=session.id if session else 0,
         )
         best = tuple(found[:_PASSAGES])
@@ -88,7 +85,7 @@ class _Searches:
             best = best[:-1]
         return Quoting(quoted(best) or "Nothing found in the documents.", Recalled(documents=best))
 
-    def _message(self, passage: Passage, ask: Ask) -> str:
+    def _message(self, passage: Passage, ask: TurnRequest) -> str:
         message, zone = passage.message, ask.preferences.zone or self.memory.settings.timezone
         who = escape_name(message.speaker[:40]) or message.author
         note = " (this has changed since)" * message.outdated

@@ -4,9 +4,10 @@ import re
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_interface, ip_network
 from itertools import islice
 
+from router_core.errors import BadArguments
 from router_core.tools.builtin.optional import given, optional_text
-from router_core.tools.tool import Arguments, BadArguments, Tool, parameters, text_parameter
-from router_core.types import Ask, ToolSchema
+from router_core.tools.tool import Arguments, Tool, parameters, text_parameter
+from router_core.types import ToolSchema, TurnRequest
 
 Network = IPv4Network | IPv6Network
 
@@ -15,7 +16,7 @@ _MASK = r"(?i)\s*/\s*|\s+(?:(?:netmask|mask|маска)\s+)?"
 _FORMS = 'Write it like "10.0.0.0/24", "10.0.0.5 255.255.255.0", "2001:db8::/64" or "/26".'
 
 
-async def _run(arguments: Arguments, ask: Ask) -> str:
+async def _run(arguments: Arguments, ask: TurnRequest) -> str:
     text, address = given(arguments, "network"), given(arguments, "address")
     new_prefix = arguments.get("new_prefix")
     if bare := re.fullmatch(r"/? ?([0-9]{1,3}|255(?:\.[0-9]{1,3}){3})", text):

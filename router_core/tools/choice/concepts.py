@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 
-from router_core.memory.words import STOP_WORDS, in_latin, stem
+from router_core.text.words import STOP_WORDS, in_latin, stem
 
 ACTION, STATE = "!", "~"
 _SHORTEST_WITH_TYPO = 5

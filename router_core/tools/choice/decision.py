@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from router_core.memory.words import words
+from router_core.text.words import words
 from router_core.tools.choice.follow_up import follows_up, is_elliptical
 from router_core.tools.choice.intent import BUILT_IN_INTENTS, OUTSIDE, wishes
 from router_core.tools.choice.reading import own_words

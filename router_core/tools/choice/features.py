@@ -5,8 +5,8 @@ from functools import cache, lru_cache
 from itertools import combinations, groupby, pairwise
 from pathlib import Path
 
-from router_core.memory.words import STOP_WORDS, has_cyrillic, stem
-from router_core.routing.features import token_features
+from router_core.text.features import token_features
+from router_core.text.words import STOP_WORDS, has_cyrillic, stem
 from router_core.tools.choice.concepts import ACTION, STATE, concepts_in
 from router_core.tools.choice.numbers import LARGE_NUMBER, SMALL_NUMBER
 

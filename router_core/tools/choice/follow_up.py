@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from router_core.memory.words import words
+from router_core.text.words import words
 from router_core.tools.choice.concepts import ACTION, STATE, concepts_in
 from router_core.tools.choice.intent import BUILT_IN_INTENTS
 from router_core.tools.choice.rules import is_never_a_wish, is_possible

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from router_core.routing.linear import SparseRow, softmax
+from router_core.linear import SparseRow, softmax
 from router_core.tools.choice.features import features, tokens
 from router_core.tools.choice.reading import bare_request
 from router_core.tools.choice.rules import is_bare_arithmetic, is_never_a_wish, is_possible

@@ -2,7 +2,7 @@
 
 import re
 
-from router_core.memory.words import ends, normalise
+from router_core.text.words import ends, normalise
 
 _MAX_CHARS = 400
 _QUOTED_LINE = re.compile(r"\n>(?: [^\n]*|(?=\n))")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from router_core.memory.thesaurus import synonyms
-from router_core.memory.words import STOP_WORDS, sentences, stem, words
+from router_core.text.thesaurus import synonyms
+from router_core.text.words import STOP_WORDS, sentences, stem, words
 from router_core.tools.choice.concepts import (
     ACTION,
     STATE,

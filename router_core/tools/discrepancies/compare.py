@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from router_core.memory.words import has_cyrillic
+from router_core.text.words import has_cyrillic
 from router_core.tools.discrepancies.answers import asserts, says_no, says_yes
 from router_core.tools.discrepancies.claims import Claim, claims
 from router_core.tools.discrepancies.mentions import Kind, agree, mentions, size_parts, state_of

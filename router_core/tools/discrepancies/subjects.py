@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from router_core.memory.spelling import sound
-from router_core.memory.thesaurus import synonyms
-from router_core.memory.words import STOP_WORDS, stem, words
+from router_core.text.spelling import sound
+from router_core.text.thesaurus import synonyms
+from router_core.text.words import STOP_WORDS, stem, words
 
 _ALSO = {
     "memory": "mem maxmem memtotal ram озу памяти память памятью оперативной оперативки",

@@ -8,11 +8,12 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from router_core.errors import BadArguments, ToolFailed
 from router_core.settings.mcp import McpTable
 from router_core.tools.mcp.schemas import Offer, clip, fits, slim_all
-from router_core.tools.mcp.state import ServerState, log_change
-from router_core.tools.tool import Arguments, BadArguments, Tool, ToolFailed
-from router_core.types import Ask, ToolSchema
+from router_core.tools.mcp.state import McpServerState, log_change
+from router_core.tools.tool import Arguments, Tool
+from router_core.types import ToolSchema, TurnRequest
 
 if TYPE_CHECKING:
     from router_core.tools.mcp.connection import Connection
@@ -49,14 +50,14 @@ class Server:
         return [self._tool(name, offer) for name, offer in self._offers.items()]
 
     @property
-    def state(self) -> ServerState:
+    def state(self) -> McpServerState:
         refusals = " ".join(
             f"The schema of {name} {reason}; remove it from allow."
             for name, reason in self._refused.items()
         )
         listed = self._offers.keys() | self._refused.keys()
         missing = tuple(name for name in self._table.allow if name not in listed)
-        return ServerState(
+        return McpServerState(
             self._name, not self._problem, self._problem or refusals or None, missing
         )
 
@@ -138,7 +139,7 @@ class Server:
             seconds=self._table.seconds,
         )
 
-    async def _run(self, name: str, shown: Offer, arguments: Arguments, _: Ask) -> str:
+    async def _run(self, name: str, shown: Offer, arguments: Arguments, _: TurnRequest) -> str:
         connection = await self._live_connection()
         from router_core.tools.mcp.connection import Lost, Refused
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from router_core.settings.tools import ToolSettings
 from router_core.tools.mcp.schemas import public_names
 from router_core.tools.mcp.server import NO_SDK, Server
-from router_core.tools.mcp.state import ServerState
+from router_core.tools.mcp.state import McpServerState
 from router_core.tools.tool import Tool
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class McpServers:
                 for server in self._servers:
                     await server.tried.wait()
 
-    def states(self) -> list[ServerState]:
+    def states(self) -> list[McpServerState]:
         return [server.state for server in self._servers]
 
 

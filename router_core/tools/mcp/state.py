@@ -7,7 +7,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class ServerState:
+class McpServerState:
     name: str
     is_up: bool
     problem: str | None
@@ -16,7 +16,7 @@ class ServerState:
     """Allowed, but absent from its last listing."""
 
 
-def log_change(before: ServerState, now: ServerState, *, is_first: bool) -> None:
+def log_change(before: McpServerState, now: McpServerState, *, is_first: bool) -> None:
     if not now.is_up:
         if before.is_up or is_first:
             log.warning("The MCP server %s is down. %s", now.name, now.problem)

@@ -1,0 +1,205 @@
+"""What follows a turn, while the GPU is idle: folding, summaries, extraction and pre-reading."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from router_core.engine.idle import Idle
+from router_core.engine.prompter import budget_for
+from router_core.errors import ModelError, QueueFull, StrelkaError
+from router_core.inference.pool import Background, ServerPool
+from router_core.memory.editor import Outcome
+from router_core.memory.extraction.extractor import Extractor
+from router_core.memory.summaries.summariser import Summariser
+from router_core.prompt.layout import due_to_fold, fit_prompt
+from router_core.prompt.tokens import shorten
+from router_core.retriever import Retriever
+from router_core.settings import RoleConfig
+from router_core.types import FAST, ArchivedMessage, ChatMessage, NewFact, Recalled, TurnRequest
+from router_core.waiting import until_set
+
+log = logging.getLogger(__name__)
+
+_POLITE_BATCH = 8  # a person's message waits behind the embedder's batch in progress
+_WORTH_CACHING_TOKENS = 400
+_ERRAND_TOKENS = 300
+
+Listener = Callable[[str, Outcome], Awaitable[None]]
+"""Is given a session's key, and what became of a fact that was extracted there."""
+
+
+class BackgroundWork:
+    def __init__(
+        self, retriever: Retriever, pool: ServerPool, extractor: Extractor, idle: Idle
+    ) -> None:
+        self.listener: Listener | None = None
+        self._retriever = retriever
+        self._settings, self._store = retriever.settings, retriever.store
+        self._pool = pool
+        self._extractor = extractor
+        self._idle = idle
+        self._answered: dict[str, tuple[TurnRequest, RoleConfig]] = {}
+        self._summary_failed: set[int] = set()
+        self._last_ask: TurnRequest | None = None
+        self._last_role = pool.roles[FAST]
+        self._due = {self._fold: asyncio.Event(), self._after_a_pause: asyncio.Event()}
+        self._one_at_a_time, self._folded = asyncio.Lock(), asyncio.Event()
+
+    def note_turn(self, ask: TurnRequest, role: RoleConfig) -> None:
+        self._last_ask, self._last_role = replace(ask, text="", images=()), role
+        self._answered[ask.chat.session_key] = (self._last_ask, role)
+        self._folded.clear()
+        self.wake()
+
+    def wake(self) -> None:
+        for event in self._due.values():
+            event.set()
+
+    async def run(self) -> None:
+        """Until cancelled. It works from what is stored, so it also makes up for a restart."""
+        self.wake()
+        await asyncio.gather(*(self._repeat(step, due) for step, due in self._due.items()))
+
+    async def finish(self, *, pre_read: bool = True) -> None:
+        """Do now what would wait for a pause, as when a piped chat has ended."""
+        self._last_ask = self._last_ask if pre_read else None
+        for step in (self._fold, partial(self._extract, pause=0)):
+            await _logged(step)
+
+    async def settle(self, seconds: float) -> None:
+        """Give a fold that is due this long to finish."""
+        await until_set(self._folded, seconds)
+
+    async def run_errand(self, request: str) -> str:
+        """The loaded model's reply to a front end's own request. Nothing is recalled or kept."""
+        reply = await self._idle.run(partial(self._errand, request))
+        self.wake()  # it has spoilt the cache
+        return reply
+
+    async def _errand(self, request: str) -> str:
+        async with self._one_at_a_time, self._pool.background(self._last_role) as model:
+            if model is None:
+                raise QueueFull(self._last_role.model)
+            budget = await budget_for(model.role, self._settings, self._store.state)
+            asked = ChatMessage("user", shorten(request, budget.ceiling, budget.scale))
+            return await model.reply([asked], _ERRAND_TOKENS)
+
+    async def _repeat(self, step: Callable[[], Awaitable[None]], due: asyncio.Event) -> None:
+        while await due.wait():
+            due.clear()
+            await _logged(step)
+
+    async def _fold(self) -> None:
+        try:
+            await self._idle.run(self._fold_and_summarise)
+        finally:
+            self._folded.set()
+        await self._idle.run(self._pre_read)
+
+    async def _fold_and_summarise(self) -> None:
+        """After an answer rather than before the next, which then waits for nothing."""
+        async with self._one_at_a_time:
+            await self._pool.save_records()
+            for key, (ask, role) in list(self._answered.items()):
+                await self._fold_if_due(ask, role)
+                del self._answered[key]
+            for session in await self._store.windows.sessions_to_summarise():
+                async with self._pool.background(self._last_role) as model:
+                    if model is None:
+                        return
+                    budget = await budget_for(model.role, self._settings, self._store.state)
+                    last_try = session.id in self._summary_failed
+                    try:
+                        await Summariser(self._store.windows, model, budget, last_try).catch_up(
+                            session
+                        )
+                    except ModelError as error:
+                        log.warning("A summary is put off. %s", error)
+                        self._summary_failed.add(session.id)
+                    else:
+                        self._summary_failed.discard(session.id)
+
+    async def _fold_if_due(self, ask: TurnRequest, role: RoleConfig) -> None:
+        settings, session = self._settings, await self._store.sessions.find(ask.chat)
+        window = await self._retriever.window(ask.chat, session)
+        budget = await budget_for(role, settings, self._store.state)
+        every_turn = (ask.preferences.rag_mode or settings.rag_mode) == "llm"
+        due = await asyncio.to_thread(
+            due_to_fold, ask, window, budget, settings.timezone, role.prompt, every_turn
+        )
+        if due:
+            await self._store.windows.drop(due)
+
+    async def _pre_read(self) -> None:
+        """Put the latest conversation back in the cache, if a fold or a side request spoilt it."""
+        async with self._one_at_a_time:
+            role = self._last_role
+            server_state, prefix = (
+                self._pool.queues[role.server].server_state,
+                await self._conversation(),
+            )
+            if prefix and not await server_state.holds(role.model, prefix):
+                async with self._pool.background(role) as model:
+                    if model and model.role == role:
+                        await server_state.read_ahead(role, prefix)
+
+    async def _conversation(self) -> Sequence[ChatMessage]:
+        """How the latest chat's next prompt will start, if that is long enough to matter."""
+        if not (ask := self._last_ask):
+            return ()
+        role, settings = self._last_role, self._settings
+        window = await self._retriever.window(ask.chat, await self._store.sessions.find(ask.chat))
+        budget = await budget_for(role, settings, self._store.state)
+        prompt = await asyncio.to_thread(
+            fit_prompt, ask, window, Recalled(), budget, settings.timezone, role.prompt
+        )
+        is_worth_it = prompt.kept.messages and prompt.tokens >= _WORTH_CACHING_TOKENS
+        return prompt.messages[:-1] if is_worth_it else ()
+
+    async def _after_a_pause(self) -> None:
+        pause = self._settings.pause_seconds
+        await _logged(partial(self._extract, pause))
+        history = [self._retriever.history.embed_missing] * (self._settings.rag_mode != "off")
+        for embed in (self._retriever.library.embed_missing, *history):
+            while await self._idle.run(partial(embed, _POLITE_BATCH), pause):
+                pass
+
+    async def _extract(self, pause: float) -> None:
+        """A side request can make a model reread the conversation, so these wait for a pause."""
+        while read := await self._idle.run(self._read_next, pause):
+            session_key, message, facts = read
+            for outcome in await self._extractor.keep(message, facts):
+                if self.listener:
+                    await self.listener(session_key, outcome)
+        await self._idle.run(self._pre_read, pause)
+
+    async def _read_next(self) -> tuple[str, ArchivedMessage, list[NewFact] | None] | None:
+        async with self._one_at_a_time:
+            if not (waiting := await self._store.archive.next_to_examine()):
+                return None
+            async with self._pool.background(self._last_role) as model:
+                if model is None:
+                    return None
+                behind = await self._cached_conversation(waiting[0], model)
+                return *waiting, await self._extractor.read(waiting[1], model, behind)
+
+    async def _cached_conversation(
+        self, session_key: str, model: Background
+    ) -> Sequence[ChatMessage]:
+        """A request that extends it leaves it in the cache, for a model that can go back."""
+        if not self._last_ask or self._last_ask.chat.session_key != session_key:
+            return ()
+        prefix = await self._conversation()
+        chars = sum(len(message.content) for message in prefix)
+        return prefix if model.server_state.cached_chars(model.role.model, prefix) == chars else ()
+
+
+async def _logged(step: Callable[[], Awaitable[None]]) -> None:
+    try:
+        await step()
+    except StrelkaError as error:
+        log.warning("Background work is put off. %s", error)
+    except Exception:
+        log.exception("Background work failed.")

@@ -1,0 +1,142 @@
+"""All the model servers, and which role is on which."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from router_core.errors import ModelError, NoVision
+from router_core.inference.backend import Backend
+from router_core.inference.openai import OpenAIServer
+from router_core.inference.queue import Lease, ServerQueue
+from router_core.inference.server import ModelServer
+from router_core.inference.server_state import ServerState
+from router_core.inference.speeds import Record
+from router_core.settings import RoleConfig, Settings
+from router_core.settings.roles import with_fallback
+from router_core.store.state import StateStore
+from router_core.types import ChatMessage, Role
+
+_ASSIGNED = "assigned_models"
+_RECORD_JSON = TypeAdapter(Record)
+
+
+@dataclass(frozen=True)
+class Background:
+    """A loaded model, lent to background work."""
+
+    server_state: ServerState
+    role: RoleConfig
+
+    async def reply(
+        self, messages: Sequence[ChatMessage], max_tokens: int, schema: dict[str, Any] | None = None
+    ) -> str:
+        await self.server_state.lead_up_to(self.role, messages)
+        return await self.server_state.reply(self.role, messages, max_tokens, schema)
+
+
+class ServerPool:
+    def __init__(self, settings: Settings, state: StateStore) -> None:
+        self.roles = dict(settings.role_configs)
+        """As configured, but for the models that an admin has assigned since."""
+        self.queues: dict[str, ServerQueue] = {}
+        self.on_their_way: set[object] = set()
+        """The turns that have begun, and have yet to join a queue."""
+        self._settings = settings
+        self._state = state
+        self._saved: dict[str, object] = {}
+
+    async def open(self) -> None:
+        for name, config in self._settings.server_configs.items():
+            backend: Backend = (
+                OpenAIServer(config)
+                if config.api == "openai"
+                else ModelServer(self._settings, config)
+            )
+            self._saved[name] = stored = await self._state.get(f"server:{name}") or {}
+            server_state = ServerState(
+                backend, self._settings, _RECORD_JSON.validate_python(stored)
+            )
+            self.queues[name] = ServerQueue(
+                server_state, config.parallel, self._settings.queue_limit
+            )
+        await self.read_assignments()
+
+    async def read_assignments(self) -> None:
+        """The terminal chat may have changed them while the bot runs."""
+        configs = self._settings.role_configs
+        for role, (configured, model) in (await self._state.get(_ASSIGNED) or {}).items():
+            # A setting that has changed since is the later word.
+            if role in configs and configs[role].model == configured:
+                self.roles[role] = replace(configs[role], model=model)
+
+    def roles_on(self, server: str) -> list[RoleConfig]:
+        """With their fallbacks."""
+        every = (each for role in self.roles.values() for each in with_fallback(role))
+        return [role for role in every if role.server == server]
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(queue.aclose() for queue in self.queues.values()))
+
+    async def save_records(self) -> None:
+        for name, queue in self.queues.items():
+            if (record := _RECORD_JSON.dump_python(queue.server_state.record)) != self._saved[name]:
+                await self._state.put(f"server:{name}", record)
+                self._saved[name] = record
+
+    async def assign(self, role: Role, model: str) -> None:
+        assigned = await self._state.get(_ASSIGNED) or {}
+        assigned[role] = (self._settings.role_configs[role].model, model)
+        await self._state.put(_ASSIGNED, assigned)
+        self.roles[role] = replace(self.roles[role], model=model)
+
+    async def seeing_roles(self) -> dict[Role, RoleConfig]:
+        """Those whose models take images, less any fallback to a model that may not."""
+        seeing, failure = {}, None
+        for name, role in self.roles.items():
+            try:
+                server_state = self.queues[role.server].server_state
+                if role.vision or (
+                    role.vision is None and (await server_state.traits(role.model)).sees
+                ):
+                    seeing[name] = replace(role, fallback_server=None, fallback_model=None)
+            except ModelError as error:
+                failure = failure or error
+        if not seeing:
+            raise failure or NoVision()
+        return seeing
+
+    async def calls_tools(self, role: RoleConfig) -> bool:
+        """False if its server cannot say, which the answer itself will then report."""
+        server_state = self.queues[role.server].server_state
+        if not role.tools or (server_state.seems_down and role.fallback_server):
+            return False
+        try:
+            return (await server_state.traits(role.model)).calls_tools
+        except ModelError:
+            return False
+
+    @asynccontextmanager
+    async def background(self, preferred: RoleConfig) -> AsyncIterator[Background | None]:
+        """On that role's server. None while another program's model has the GPU."""
+        lease = await self._idle_lease(preferred)
+        try:
+            yield Background(lease.queue.server_state, lease.role) if lease else None
+        finally:
+            if lease:
+                lease.release()
+
+    async def preload(self, role: RoleConfig) -> None:
+        if lease := await self._idle_lease(role):
+            try:
+                if lease.loads:
+                    await lease.queue.server_state.load(lease.role)
+            finally:
+                lease.release()
+
+    async def _idle_lease(self, preferred: RoleConfig) -> Lease | None:
+        others = (role for role in self.roles.values() if role.server == preferred.server)
+        return await self.queues[preferred.server].acquire_when_idle([preferred, *others])

@@ -1,0 +1,238 @@
+"""One model server as Strelka knows it: what is loaded, what is cached, how quick each model is."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from router_core.errors import ModelError, ModelMissing, ModelTimeout, ServerUnreachable
+from router_core.inference.backend import Backend, Done, Piece, Stream, Thought, Traits
+from router_core.inference.library import short_name
+from router_core.inference.speeds import Record
+from router_core.inference.steps import next_prefix
+from router_core.settings import RoleConfig, Settings
+from router_core.types import ChatMessage
+
+_ASK_SECONDS = 1.0
+_DOWN_SECONDS = 30
+_STEP_SECONDS = 0.4
+_LONGEST_STEP = 4
+_SHORTEST_STEP_CHARS = 60
+_CHARS_PER_TOKEN = 3
+
+
+@dataclass(frozen=True)
+class _Cached:
+    """Hashes, so that no text outlives its turn here."""
+
+    messages: tuple[int, ...]
+    is_open: bool = True
+    """Nothing follows them in the cache, so a longer prompt only appends."""
+    was_read_ahead: bool = False
+
+
+class ServerState:
+    def __init__(self, backend: Backend, settings: Settings, record: Record) -> None:
+        self.backend = backend
+        self.record = record
+        self._settings = settings
+        self._loaded: set[str] | None = set()
+        self._cached: dict[str, _Cached] = {}
+        self._before_load: tuple[set[str] | None, dict[str, _Cached]] = (set(), {})
+        self._changes = 0
+        self._down_at = -float("inf")
+
+    @property
+    def seems_down(self) -> bool:
+        return time.monotonic() - self._down_at < _DOWN_SECONDS
+
+    def has_loaded(self, model: str) -> bool:
+        return self._loaded is None or short_name(model) in self._loaded
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._loaded
+
+    async def look(self) -> None:
+        """Ask what is loaded, since another program may have changed it."""
+        changes = self._changes
+        with suppress(ModelError, TimeoutError):
+            loaded = await asyncio.wait_for(self.backend.loaded(), _ASK_SECONDS)
+            if changes != self._changes:
+                return  # one of our own requests has started since
+            if loaded is not None:
+                loaded.discard(short_name(self._settings.model_embed))
+                before = self._loaded or set()
+                self.record.displaced += bool(before - loaded and loaded - before)
+                self._cached = {name: each for name, each in self._cached.items() if name in loaded}
+            self._loaded = loaded
+
+    def will_load(self, model: str) -> bool:
+        """Note that a request for it is about to start. Gives whether it has to be loaded."""
+        if self.has_loaded(model):
+            return False
+        self._before_load = (self._loaded, self._cached)
+        self._loaded, self._cached = {short_name(model)}, {}
+        self._changes += 1
+        return True
+
+    def cached_chars(self, model: str, messages: Sequence[ChatMessage]) -> int:
+        """How much of the start of these the model has just read."""
+        held, chars = self._cached.get(short_name(model), _Cached(())), 0
+        for known, message in zip(held.messages, messages, strict=False):
+            if known != hash(message):
+                break
+            chars += len(message.content)
+        return chars
+
+    async def traits(self, model: str) -> Traits:
+        try:
+            return await self.backend.traits(model)
+        except ModelError as error:
+            self._note_failure(short_name(model), error, started=False)
+            raise
+
+    async def holds(self, model: str, messages: Sequence[ChatMessage]) -> bool:
+        """Whether a prompt that starts with these would have them in the cache."""
+        held = self._cached.get(short_name(model))
+        if not (held and held.is_open and held.messages == tuple(map(hash, messages))):
+            return False
+        if held.was_read_ahead or not self._loaded:
+            return True
+        # As history, an answer may not be the tokens that were written: a thinking model's
+        # template changes it, and any model may have split a word otherwise than its tokenizer.
+        traits = await self.traits(model)
+        return not (traits.thinks or traits.rewinds)
+
+    def ends_with(self, model: str, message: ChatMessage) -> bool:
+        return hash(message) in self._cached.get(short_name(model), _Cached(())).messages[-1:]
+
+    async def load(self, role: RoleConfig) -> None:
+        started = time.monotonic()
+        try:
+            await self.backend.load(role)
+        except BaseException:
+            self._loaded = self._loaded and set()
+            raise
+        self.record.note_load(short_name(role.model), time.monotonic() - started)
+
+    async def chat(
+        self,
+        role: RoleConfig,
+        messages: Sequence[ChatMessage],
+        max_tokens: int,
+        *,
+        loads: bool = False,
+        **more: Any,
+    ) -> Stream:
+        """The backend's stream, within the time limits, and learnt from."""
+        name, sent, started = short_name(role.model), tuple(map(hash, messages)), time.monotonic()
+        unread = self._unread_share(name, messages)
+        if tools := more.get("tools"):  # a template puts them before the conversation
+            sent, unread = (hash(tuple(tools)), *sent), None
+        self._cached[name] = _Cached(sent, is_open=False)
+        text, thought, waited = "", False, None
+        try:
+            async with aclosing(self.backend.chat(role, messages, max_tokens, **more)) as stream:
+                while part := await self._next(stream, role.model, first=waited is None):
+                    waited = waited or time.monotonic() - started
+                    text += part.text if isinstance(part, Piece) else ""
+                    thought |= isinstance(part, Thought)
+                    if isinstance(part, Done):
+                        if loads or (part.load_seconds or 0) > 1:
+                            self.record.note_load(name, part.load_seconds or waited)
+                        self.record.note_reply(name, part, unread)
+                        answer = (hash(ChatMessage("assistant", text)),) if max_tokens > 1 else ()
+                        self._cached[name] = _Cached(sent + answer, is_open=not thought)
+                    yield part
+        except ModelError as error:
+            self._note_failure(name, error, started=waited is not None)
+            raise
+
+    async def reply(
+        self,
+        role: RoleConfig,
+        messages: Sequence[ChatMessage],
+        max_tokens: int,
+        schema: dict[str, Any] | None = None,
+    ) -> str:
+        """A whole reply that no person reads as it is written, so it is sober and unthinking."""
+        options = {**role.options, "temperature": 0, "num_predict": max_tokens}
+        sober = replace(role, options=options, think=False)
+        async with aclosing(self.chat(sober, messages, max_tokens, schema=schema)) as stream:
+            return "".join([each.text async for each in stream if isinstance(each, Piece)])
+
+    async def lead_up_to(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> bool:
+        """Have all but the end of these read, in steps so short that a person can cut in.
+
+        False if the rest is still long, because it cannot be read in steps.
+        """
+        rate = self.record.speed(short_name(role.model)).read_per_second
+        if rate is None or self._loaded is None:
+            return True
+        step = usual = max(_SHORTEST_STEP_CHARS, int(rate * _STEP_SECONDS * _CHARS_PER_TOKEN))
+        longest, rewinds = _LONGEST_STEP * usual, (await self.traits(role.model)).rewinds
+        read, slow = self._surely_cached_chars(role.model, messages, rewinds), 0
+        while prefix := next_prefix(messages, read + step, rewinds=rewinds):
+            if (added := _chars(prefix) - read) > longest or slow == 2:
+                return False
+            started, read = time.monotonic(), read + added
+            await self._read(role, prefix)
+            seconds = time.monotonic() - started
+            # Reading slows as a prompt grows, and some text has more tokens than other.
+            step = max(_SHORTEST_STEP_CHARS, min(usual, int(added * _STEP_SECONDS / seconds)))
+            # Twice over, this model cannot resume here, and each step reads it all again.
+            slow = slow + 1 if seconds > _LONGEST_STEP * _STEP_SECONDS else 0
+        return _chars(messages) - read <= longest
+
+    def _surely_cached_chars(
+        self, model: str, messages: Sequence[ChatMessage], rewinds: bool
+    ) -> int:
+        held = self._cached.get(short_name(model))
+        if rewinds and held and not held.was_read_ahead:
+            messages = messages[: len(held.messages) - 1]  # see `holds`
+        return self.cached_chars(model, messages)
+
+    async def read_ahead(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
+        if await self.lead_up_to(role, messages):
+            await self._read(role, messages)
+
+    async def _read(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
+        marks = (await self.traits(role.model)).marks_last_question
+        await self.reply(role, [*messages, *[ChatMessage("user", "…")] * marks], 1)
+        self._cached[short_name(role.model)] = _Cached(
+            tuple(map(hash, messages)), was_read_ahead=True
+        )
+
+    def _note_failure(self, name: str, error: ModelError, *, started: bool) -> None:
+        if isinstance(error, ServerUnreachable):
+            self._down_at = time.monotonic()
+        self._cached.pop(name, None)
+        if not started and self._loaded and name in self._loaded:
+            self._loaded.discard(name)
+            if isinstance(error, ModelMissing):  # so it pushed nothing out
+                self._loaded, self._cached = self._before_load
+
+    def _unread_share(self, name: str, messages: Sequence[ChatMessage]) -> float | None:
+        """None where it is unknown, since models differ in how far they can go back."""
+        share = self.cached_chars(name, messages) / max(1, _chars(messages))
+        held = self._cached.get(name)
+        if held is None:
+            return 1.0
+        appends = held.is_open and held.messages == tuple(map(hash, messages[: len(held.messages)]))
+        return 1 - share if appends and share < 0.7 else None
+
+    async def _next(self, stream: Stream, model: str, first: bool) -> Piece | Thought | Done | None:
+        settings = self._settings
+        stall = min(settings.stall_seconds, settings.model_timeout_seconds)
+        try:
+            async with asyncio.timeout(settings.model_timeout_seconds if first else stall):
+                return await anext(stream, None)
+        except TimeoutError:
+            raise ModelTimeout(model) from None
+
+
+def _chars(messages: Sequence[ChatMessage]) -> int:
+    return sum(len(message.content) for message in messages)

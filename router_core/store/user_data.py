@@ -1,0 +1,69 @@
+"""All that is stored about one person, and erasing it."""
+
+from collections.abc import Sequence
+
+from router_core.store.database import Database, Transaction, json_list
+from router_core.store.erasure import scrub
+from router_core.store.ledger import PersonErased, recorded
+from router_core.store.windows import withdraw_summaries
+from router_core.types import Scope
+
+_OWN = "(SELECT value FROM json_each(?1))"
+_BY_SCOPE, _BY_PERSON = f"scope IN {_OWN}", f"person IN {_OWN}"
+# In an order in which they can be deleted. What is derived from these rows goes with them.
+TABLES = {
+    "messages": f"{_BY_SCOPE} OR {_BY_PERSON}",
+    "passages": f"document_id IN (SELECT id FROM documents WHERE {_BY_SCOPE})",
+    "documents": _BY_SCOPE,
+    "folders": _BY_SCOPE,
+    "sessions": _BY_SCOPE,
+    "fact_versions": _BY_SCOPE,
+    "proposals": _BY_SCOPE,
+    "facts": _BY_SCOPE,
+    "reminders": f"{_BY_SCOPE} OR {_BY_PERSON}",
+    "preferences": _BY_SCOPE,
+    "searches": _BY_SCOPE,
+    "corrections": f"substr(person, 1, instr(person || '@', '@') - 1) IN {_OWN}",
+    "usage": _BY_PERSON,
+    "chat_messages": _BY_PERSON,
+    # What an admin had done to the host stays in the audit log.
+    "tool_calls": f"{_BY_PERSON} AND NOT reaches_outside",
+}
+_AUTHORED = ("facts", "documents")
+
+
+class UserData:
+    """`scopes` are the person's own, which are also their names as a person."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def exist(self, *, scopes: Sequence[Scope]) -> bool:
+        held = (f"EXISTS (SELECT 1 FROM {table} WHERE {where})" for table, where in TABLES.items())
+        authored = (f"EXISTS (SELECT 1 FROM {table} WHERE author IN {_OWN})" for table in _AUTHORED)
+        found = " OR ".join([*held, *authored])
+        return bool(await self._db.rows(f"SELECT 1 WHERE {found}", (json_list(scopes),)))
+
+    async def erase(self, *, scopes: Sequence[Scope]) -> bool:
+        """Returns whether the bytes are gone from the files yet."""
+        async with recorded(self._db, act := PersonErased(tuple(scopes))) as tx:
+            await erase_person(tx, act)
+        return await scrub(self._db, "message_words", "passage_words")
+
+
+async def erase_person(tx: Transaction, act: PersonErased) -> None:
+    own = (json_list(act.scopes),)
+    [(in_groups,)] = await tx.execute_fetchall(
+        f"SELECT json_group_array(id) FROM messages WHERE {_BY_PERSON} AND NOT {_BY_SCOPE}", own
+    )
+    await withdraw_summaries(tx, in_groups)
+    # Or a trace of each would stay, and keep them from importing their files again.
+    await tx.execute(f"UPDATE messages SET import_key = NULL WHERE {_BY_SCOPE}", own)
+    for table, where in TABLES.items():
+        await tx.execute(f"DELETE FROM {table} WHERE {where}", own)
+    await tx.execute(
+        "DELETE FROM state WHERE EXISTS"
+        " (SELECT 1 FROM json_each(?1) WHERE state.key GLOB 'awaiting:*:' || atom"
+        " AND state.key NOT GLOB '*:guest:' || atom)",
+        own,
+    )

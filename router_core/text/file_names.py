@@ -1,0 +1,34 @@
+"""A file's title, and names that tell files of the same name apart."""
+
+import re
+from collections.abc import Collection
+from itertools import count
+from pathlib import PurePosixPath
+
+from router_core.text.words import words
+
+
+def title_of(name: str) -> str:
+    return " ".join(words(PurePosixPath(name).stem))
+
+
+def numbered(name: str, taken: Collection[str]) -> str:
+    """As "notes-2.md"."""
+    suffix = PurePosixPath(name).suffix
+    names = (f"{name.removesuffix(suffix)}-{number}{suffix}" for number in count(2))
+    return next(each for each in names if each not in taken)
+
+
+def is_numbered(name: str, original: str) -> bool:
+    suffix = PurePosixPath(original).suffix
+    pattern = rf"{re.escape(original.removesuffix(suffix))}-\d+{re.escape(suffix)}"
+    return re.fullmatch(pattern, name) is not None
+
+
+def with_folders(name: str, path: str, taken: Collection[str]) -> str:
+    """With as few of the folders above it as make it unique."""
+    for folder in reversed(PurePosixPath(path).parent.parts[1:]):
+        if name not in taken:
+            break
+        name = f"{' '.join(folder.split())}/{name}"
+    return numbered(name, taken) if name in taken else name

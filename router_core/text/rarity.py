@@ -1,0 +1,33 @@
+"""How rare a word is in messages at large. The router's corpus is the sample: `make model`."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from router_core.text.thesaurus import synonyms
+
+_FILE = Path(__file__).with_name("rarity.npz")
+
+
+def rarity(term: str) -> float:
+    """From 0 to 1, of a stem."""
+    return min(1.0, _inverse_frequencies().get(term, 10.0) / 10)
+
+
+def is_ordinary(term: str) -> bool:
+    """Whether the stem is a word of the language, and not a name or a typo."""
+    return len(synonyms(term)) > 1 or rarity(term) < 0.95
+
+
+def save_inverse_frequencies(by_stem: Mapping[str, float]) -> None:
+    stems = np.frombuffer("\0".join(by_stem).encode(), np.uint8)
+    np.savez_compressed(_FILE, stems=stems, rarity=np.array([*by_stem.values()], np.float16))
+
+
+@cache
+def _inverse_frequencies() -> dict[str, float]:
+    with np.load(_FILE) as saved:
+        stems = saved["stems"].tobytes().decode().split("\0")
+        return dict(zip(stems, saved["rarity"].tolist(), strict=True))

@@ -1,0 +1,112 @@
+"""What a file becomes when it is read, and why it may not be."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from router_core.types.chats import Scope
+from router_core.types.documents import Extent, Span, Unit
+
+MAX_CHARS = 20 * 2**20
+MAX_LINES = 1_000_000
+MAX_SECONDS = 60
+
+
+class Refusal(StrEnum):
+    SCANNED = "scanned"
+    ENCRYPTED = "encrypted"
+    DAMAGED = "damaged"
+    TOO_LARGE = "too_large"
+    TOO_LONG = "too_long"
+    """The file is small enough, but not what it unpacks to, or the time that takes."""
+    EMPTY = "empty"
+    UNKNOWN_TYPE = "unknown_type"
+    NO_ACCESS = "no_access"
+    OUTSIDE = "outside"
+    PRIVATE_KEY = "private_key"
+    INTERRUPTED = "interrupted"
+    """It was erased while it was being stored."""
+
+
+class Refused(Exception):
+    def __init__(self, reason: Refusal) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    level: int = 0
+    """Of a heading, from 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A passage before it is stored."""
+
+    text: str
+    page: int | None = None
+    heading: str = ""
+    line: int | None = None
+    alarm: int = 0
+    last_line: int | None = None
+
+
+@dataclass(frozen=True)
+class Measures:
+    unit: Unit
+    total: int
+    spans: list[Span]
+    headers: list[str]
+    """Like `spans`, one for each piece."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    pieces: list[Piece]
+    index: list[tuple[str, str]]
+    """For each piece, the searchable terms of its text and of its subject."""
+    measures: Measures
+    lines: int
+    pages: int | None = None
+    blank_pages: tuple[int, ...] = ()
+    is_log: bool = False
+    had_key: bool = False
+    """A private key was taken out of its text."""
+    digest: str = ""
+    """Of the file's bytes."""
+
+
+@dataclass(frozen=True)
+class Document:
+    id: int
+    name: str
+    title: str
+    kept: bool
+    is_log: bool
+    pages: int | None
+    lines: int
+    chars: int
+    passage_count: int
+    digest: str
+    path: str
+    """Empty unless it was added from the command line."""
+    author: str | None
+    session_id: int | None
+    added_at: str
+    unit: Unit | None
+    """None, as is the count, until a document from an earlier release has been measured."""
+    unit_count: int | None
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(self.id, self.name, self.unit or "lines", self.unit_count or self.lines)
+
+
+@dataclass(frozen=True)
+class Folder:
+    id: int
+    scope: Scope
+    path: str
+    files: int

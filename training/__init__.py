@@ -1,0 +1,1 @@
+"""Trainers for the shipped models, and their corpora. None of it is in the wheel."""

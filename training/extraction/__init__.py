@@ -1,0 +1,1 @@
+"""The classifier of lasting facts: `make recall-model`."""

@@ -1,0 +1,1 @@
+"""The recall of facts: `make recall-model`."""

@@ -1,0 +1,42 @@
+"""The training corpus. All of it is model-written and model-labelled.
+
+`<role>.<language>.txt` has one message a line, under `== headings`. `dialogues.<language>.txt`
+has one turn a line, as `ROLE move | text`, with an empty line between dialogues. In both, `⏎`
+stands for a line break.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from router_core.routing.classifier import Move
+from router_core.types import BUILT_IN_ROLES, Role
+
+_FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    role: Role
+    move: Move = Move.NEW
+
+
+def load_corpus() -> list[list[Example]]:
+    """Conversations. A lone message is a conversation of one turn."""
+    conversations = [
+        [Example(line.replace("⏎", "\n"), role)]
+        for role in BUILT_IN_ROLES
+        for file in sorted(_FOLDER.glob(f"{role.lower()}.*.txt"))
+        for line in file.read_text(encoding="utf-8").split("\n")
+        if line.strip() and not line.startswith("== ")
+    ]
+    for file in sorted(_FOLDER.glob("dialogues.*.txt")):
+        for block in file.read_text(encoding="utf-8").strip().split("\n\n"):
+            conversations.append([_turn(line) for line in block.strip().split("\n")])
+    return conversations
+
+
+def _turn(line: str) -> Example:
+    label, _, text = line.partition(" | ")
+    role, move = label.split()
+    return Example(text.replace("⏎", "\n"), Role(role), Move[move.upper()])
