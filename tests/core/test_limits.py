@@ -24,22 +24,59 @@ from tests.helpers import strelka
 
 PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
 UNITS = {"MB": 2**20, "GB": 2**30, "million": 10**6, "minutes": 60}
-ROWS = re.findall(
-    r"^\| [^|]+ \| ([\d,]+) ?(\w*)[^|]*\|[^|]+\| `([\w.]+)` \|$", PAGE.read_text(), re.M
-)
+DEFINED_BY = {
+    "Message in Telegram": "bot.telegram.gathering._MAX_PARTS",
+    "Message in the terminal": "bot.cli.screen.MAX_MESSAGE_CHARS",
+    "Message over HTTP": "bot.http.bodies.MAX_MESSAGE_CHARS",
+    "What the model sees at once": "STRELKA_CONTEXT_TOKENS",
+    "Rate per person, in Telegram": "STRELKA_RATE_LIMIT",
+    "Queue of one model server": "STRELKA_QUEUE_LIMIT",
+    "Fact": "router_core.text.tags.MAX_FACT_CHARS",
+    "Own instructions in `/settings`": "bot.commands.preferences.MAX_INSTRUCTION_CHARS",
+    "Reminders per person": "router_core.store.reminders.MAX_PER_PERSON",
+    "Text of a reminder": "bot.commands.reminders._MAX_SUBJECT",
+    "File sent in Telegram": "bot.telegram.media.MAX_DOWNLOAD_BYTES",
+    "File that the bot sends": "bot.telegram.replies._MAX_UPLOAD_BYTES",
+    "Voice message or audio": "router_core.speech.MAX_SPEECH_SECONDS",
+    "Images in a message": "router_core.images.MAX_IMAGES",
+    "Image: a baseline JPEG": "router_core.images.MAX_CAMERA_PIXELS",
+    "Image: any other": "router_core.images.MAX_PIXELS",
+    "Document: the file": "router_core.documents.reading.MAX_DOCUMENT_BYTES",
+    "Document: its text": "router_core.types.files.MAX_CHARS",
+    "Document: lines or paragraphs": "router_core.types.files.MAX_LINES",
+    "Document: passages": "router_core.documents.reading.MAX_PASSAGES",
+    "PDF or DOCX: time to read": "router_core.types.files.MAX_SECONDS",
+    "PDF: pages": "router_core.documents.pdf.MAX_PAGES",
+    "PDF: one stream, unpacked": "router_core.documents.pdf.MAX_STREAM_BYTES",
+    "PDF: all pages, unpacked": "router_core.documents.pdf.MAX_UNPACKED_BYTES",
+    "DOCX: one part, unpacked": "router_core.documents.docx.MAX_PART_BYTES",
+    "Import, `--jsonl` or settings file": "router_core.text.decoding.MAX_FILE_BYTES",
+    "Telegram Desktop's export": "router_core.importers.history.MAX_EXPORT_BYTES",
+    "Facts in one import": "router_core.importers.facts.MAX_FACTS",
+    "JSON nesting in a file": "router_core.importers.json_cursor.MAX_DEPTH",
+    "Nesting in `strelka.toml`": "router_core.settings.toml_text.MAX_DEPTH",
+    "HTTP body": "bot.http.bodies.MAX_BODY_BYTES",
+    "Messages in a completion request": "bot.http.openai.request.MAX_MESSAGES",
+    "JSON values in an HTTP body": "bot.http.bodies.MAX_VALUES",
+    "JSON nesting in an HTTP body": "bot.http.bodies.MAX_DEPTH",
+}
+"""The constant or setting behind each row of the documented limits."""
+
+
+def defined_limit(name):
+    if name.startswith("STRELKA_"):
+        return Settings.model_fields[name.removeprefix("STRELKA_").lower()].default
+    module, _, constant = name.rpartition(".")
+    return getattr(import_module(module), constant)
 
 
 def test_the_table_states_the_limits_that_the_code_has():
-    def actual(name):
-        if name.startswith("STRELKA_"):
-            return Settings.model_fields[name.removeprefix("STRELKA_").lower()].default
-        module, _, constant = name.rpartition(".")
-        return getattr(import_module(module), constant)
-
-    table = PAGE.read_text().partition("\n## ")[0]
-    assert len(ROWS) == table.count("\n| ") - 2
-    stated = [(name, int(n.replace(",", "")) * UNITS.get(unit, 1)) for n, unit, name in ROWS]
-    assert stated == [(name, actual(name)) for name, _ in stated]
+    table = PAGE.read_text().partition("| What | Limit | Past it |\n")[2].partition("\n\n")[0]
+    stated = {}
+    for row in table.splitlines()[1:]:
+        what, number, unit = re.match(r"\| ([^|]+) \| ([\d,]+) ?(\w*)", row).groups()
+        stated[what] = int(number.replace(",", "")) * UNITS.get(unit, 1)
+    assert stated == {what: defined_limit(name) for what, name in DEFINED_BY.items()}
 
 
 @pytest.fixture
