@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
+from bot.gpu import find_gpu
 from bot.locales import Texts
-from bot.setup.demo import DEMO_MODEL
-from bot.setup.machine import find_gpu
 from router_core.errors import ModelError
 from router_core.inference.library import LoadedModel, short_name
 from router_core.inference.pool import ServerPool
@@ -18,6 +17,7 @@ from router_core.settings.host import is_local
 from router_core.settings.servers import MAIN_SERVER
 from router_core.types import Role
 
+DEMO_MODEL = "smollm2-demo"
 _ENOUGH_ANSWERS = 10
 
 

@@ -24,7 +24,7 @@ from router_core.settings import Settings, load_settings
 
 async def start() -> int:
     console = Console()
-    async with set_up(Depth.BOT, console) as settings:
+    async with set_up(Depth.BOT, console, _bot_name) as settings:
         if settings.telegram_bot_token or settings.http_port:
             async with sole_instance(settings.data_dir):
                 return await _run_service(settings)
@@ -46,13 +46,13 @@ async def run() -> int:
 async def chat(session: str, as_json: bool) -> int:
     if not (session and session.isprintable()):
         raise InputError("--session needs a name of printable characters.")
-    async with set_up(Depth.CHAT, Console()) as settings:
+    async with set_up(Depth.CHAT, Console(), _bot_name) as settings:
         return await _run_chat(settings, session, as_json)
 
 
 async def setup() -> int:
     console = Console()
-    async with set_up(Depth.AGAIN, console):
+    async with set_up(Depth.AGAIN, console, _bot_name):
         console.say("Set-up is complete. `strelka` starts it.")
     return 0
 
@@ -73,7 +73,7 @@ async def unpair(hands_over: bool) -> int:
 
 async def doctor() -> int:
     healthy = True
-    async for finding in examine(load_settings()):
+    async for finding in examine(load_settings(), _bot_name):
         print(finding, flush=True)
         healthy &= finding.level is not Level.BAD
     return 0 if healthy else 1
@@ -97,6 +97,12 @@ def _telegram(app: App) -> Coroutine[Any, Any, None]:
 
     assert app.settings.telegram_bot_token
     return serve(app, app.settings.telegram_bot_token.get_secret_value())
+
+
+async def _bot_name(token: str, settings: Settings) -> str:
+    from bot.telegram.client import bot_name  # aiogram takes seconds to import
+
+    return await bot_name(token, settings)
 
 
 def _http(app: App) -> Coroutine[Any, Any, None]:

@@ -3,12 +3,12 @@
 import tempfile
 from pathlib import Path
 
+from bot.health import DEMO_MODEL
 from bot.setup.console import Console
 from bot.setup.download import download, hub_url
 from router_core.errors import LibraryUnreachable, SetupError
 from router_core.inference.library import ModelLibrary
 
-DEMO_MODEL = "smollm2-demo"
 _REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 _END_OF_TURN = "<|im_end|>"

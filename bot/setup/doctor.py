@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +11,7 @@ from bot.app import open_app
 from bot.health import Finding, Level, check_models
 from bot.locales import Texts
 from bot.setup.ollama import existing_ollama
+from bot.setup.token import TokenCheck
 from bot.tool_report import server_lines
 from router_core.errors import StoreError, StrelkaError
 from router_core.settings import Settings
@@ -23,9 +25,9 @@ _MCP_SECONDS = 30
 _say = Texts()
 
 
-async def examine(settings: Settings) -> AsyncIterator[Finding]:
+async def examine(settings: Settings, check_token: TokenCheck) -> AsyncIterator[Finding]:
     problems = set[str]()  # a bad setting stops more than one check
-    for check in (_database, _ollama, _tools, _voice, _telegram):
+    for check in (_database, _ollama, _tools, _voice, partial(_telegram, check_token)):
         try:
             for finding in await check(settings):
                 yield finding
@@ -82,10 +84,8 @@ async def _voice(settings: Settings) -> list[Finding]:
     return [Finding(Level.WARNING, _say(key, model=model))]
 
 
-async def _telegram(settings: Settings) -> list[Finding]:
+async def _telegram(check_token: TokenCheck, settings: Settings) -> list[Finding]:
     if settings.telegram_bot_token is None:
         return [Finding(Level.WARNING, _say("health.no_token"))]
-    from bot.telegram.client import bot_name  # aiogram takes seconds to import
-
-    name = await bot_name(settings.telegram_bot_token.get_secret_value(), settings)
+    name = await check_token(settings.telegram_bot_token.get_secret_value(), settings)
     return [Finding(Level.GOOD, _say("health.token", name=name))]

@@ -4,16 +4,15 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from enum import Enum, auto
 
-from bot.health import speed_and_quality_warnings
+from bot.gpu import find_gpu
+from bot.health import DEMO_MODEL, speed_and_quality_warnings
 from bot.locales import Texts
 from bot.setup.console import Console
-from bot.setup.demo import DEMO_MODEL
-from bot.setup.machine import find_gpu
 from bot.setup.models import ModelSetup, model_field, named_models
 from bot.setup.ollama import provided_ollama
 from bot.setup.plan import missing
 from bot.setup.process import is_up, pointing_at
-from bot.setup.token import ask_for_token
+from bot.setup.token import TokenCheck, ask_for_token
 from bot.setup.voice import set_up_voice
 from router_core.errors import ModelError, ServerUnreachable, SetupError
 from router_core.inference.server import ModelServer
@@ -34,7 +33,9 @@ class Depth(Enum):
 
 
 @asynccontextmanager
-async def set_up(depth: Depth, console: Console) -> AsyncIterator[Settings]:
+async def set_up(
+    depth: Depth, console: Console, check_token: TokenCheck
+) -> AsyncIterator[Settings]:
     settings = load_settings()
     if depth is Depth.AGAIN and await _gives_up_saved_server(settings, console):
         save_setup(settings.data_dir, {"ollama_host": None})
@@ -51,7 +52,7 @@ async def set_up(depth: Depth, console: Console) -> AsyncIterator[Settings]:
         else:
             console.say(str(ServerUnreachable(detail=server.url)))
         if console.interactive and _needs_token(settings, depth, console):
-            await ask_for_token(settings, console)
+            await ask_for_token(settings, console, check_token)
         # Only Telegram brings speech.
         if depth is Depth.AGAIN or (depth is Depth.BOT and load_settings().telegram_bot_token):
             await set_up_voice(settings, console)

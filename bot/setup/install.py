@@ -9,9 +9,9 @@ from pathlib import Path
 
 import zstandard
 
+from bot.gpu import Gpu
 from bot.setup.console import Console
 from bot.setup.download import download
-from bot.setup.machine import Gpu
 from router_core.errors import LibraryUnreachable, SetupError
 
 # The tested version. From 0.30, a GTX 1080 also needs a much newer driver.

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.health import DEMO_MODEL
 from bot.setup.console import Console
-from bot.setup.demo import DEMO_MODEL, import_demo
+from bot.setup.demo import import_demo
 from bot.setup.plan import (
     DOWNLOAD_GB,
     SMALL_MODEL,

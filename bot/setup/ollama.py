@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from bot.gpu import find_gpu
 from bot.setup.console import Console
 from bot.setup.install import install_ollama, private_binary
-from bot.setup.machine import find_gpu
 from bot.setup.process import free_url, is_up, pointing_at, serving
 from router_core.settings import Settings, save_setup
 

@@ -11,6 +11,7 @@ from datetime import timedelta
 from aiogram import Bot
 from aiogram.types import Message
 
+from bot.app import App
 from bot.commands import Call, Reply, asked_by, parse_command, respond
 from bot.commands.awaiting import take_awaited
 from bot.locales import Texts
@@ -47,7 +48,11 @@ class _Gathered:
 
 
 async def compose(
-    parts: Sequence[Incoming], call: Call, bot: Bot, tell: Callable[[Reply], Awaitable[None]]
+    parts: Sequence[Incoming],
+    call: Call,
+    app: App,
+    bot: Bot,
+    tell: Callable[[Reply], Awaitable[None]],
 ) -> Reply | TurnRequest | None:
     if (first := parts[0].message) is None:
         return await respond(parts[0].text, call)
@@ -57,15 +62,15 @@ async def compose(
     keeps = _asks_to_keep(typed, [*messages, replied_to(first)])
     if not keeps and (parse_command(typed) or asks_for_a_reminder(typed)):
         for message in filter(has_a_document, messages):
-            await Media(bot, call, tell).take(message)
+            await Media(bot, app.transcriber, call, tell).take(message)
         if parse_command(typed):
             return await respond(typed, call)
         return await respond(typed, replace(call, quoted=call.quoted or _passed_on(parts)))
 
     # What we add must not draw the answer into another language than the person's.
     say = Texts.for_text(typed) if any(map(str.isalpha, typed)) else call.say
-    media = Media(bot, call, tell, keeps)
-    gathered = await _gather(parts, typed, media, call, say)
+    media = Media(bot, app.transcriber, call, tell, keeps)
+    gathered = await _gather(parts, typed, media, app, call, say)
     if keeps or _leaves_nothing_to_answer(gathered, media):
         return None
     if not (gathered.said or gathered.quotation or gathered.borrowed or media.images):
@@ -104,14 +109,14 @@ def _passed_on(parts: Sequence[Incoming]) -> str:
 
 
 async def _gather(
-    parts: Sequence[Incoming], typed: str, media: Media, call: Call, say: Texts
+    parts: Sequence[Incoming], typed: str, media: Media, app: App, call: Call, say: Texts
 ) -> _Gathered:
     messages, gathered = [part.message for part in parts if part.message], _Gathered(typed, [typed])
     first = messages[0]
     author, quoted = _replied_text(first)
     if (replied := replied_to(first)) and has_media(replied) and not first.quote:
         quoted = f"{quoted}\n{await media.take(replied)}".strip()
-    if quoted and not await _is_the_last_answer(first, call):
+    if quoted and not await _is_the_last_answer(first, app, call):
         gathered.quotation = _quotation(say("sent.reply", name=escape_name(author)), quoted)
     for part, message in zip(parts, messages, strict=True):
         spoken = await media.take(message) if has_media(message) else ""
@@ -156,10 +161,10 @@ def _replied_text(message: Message) -> tuple[str, str]:
     return name_of(message.external_reply.origin) if message.external_reply else "", marked
 
 
-async def _is_the_last_answer(message: Message, call: Call) -> bool:
+async def _is_the_last_answer(message: Message, app: App, call: Call) -> bool:
     """The model has just written that, so quoting it whole would only cost time."""
     keyboard = replied.reply_markup if (replied := replied_to(message)) else None
-    if message.quote or not keyboard or not (last := await call.app.store.turns.last(call.chat)):
+    if message.quote or not keyboard or not (last := await app.store.turns.last(call.chat)):
         return False
     commands = (button.callback_data for row in keyboard.inline_keyboard for button in row)
     return f"/answer {last.id} why" in commands

@@ -36,7 +36,7 @@ from router_core.events import (
     Waiting,
     Withdrawn,
 )
-from router_core.store.inbox import Pending
+from router_core.store.inbox import Inbox, Pending
 from router_core.types import Turn
 
 log = logging.getLogger(__name__)
@@ -44,6 +44,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class LiveAnswer:
+    inbox: Inbox
     outbox: Outbox
     to: Address
     call: Call
@@ -158,6 +159,6 @@ class LiveAnswer:
 
     async def _save_progress(self) -> None:
         try:
-            await self.call.app.store.inbox.save_progress(self.pending)
+            await self.inbox.save_progress(self.pending)
         except StoreError as error:  # which is no reason to keep the answer back
             log.error("%s", error)

@@ -18,7 +18,7 @@ from bot.telegram.client import OUTAGES
 from bot.telegram.outbox import outage_wait
 from router_core.images import LONGEST_SIDE, MAX_IMAGES, as_jpeg
 from router_core.prompt.escaping import escape_name
-from router_core.speech import MAX_SPEECH_SECONDS, SpeechError
+from router_core.speech import MAX_SPEECH_SECONDS, SpeechError, Transcriber
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +51,7 @@ class Media:
     """Of one bundle. It tells the person what it heard, what it read, and what it could not use."""
 
     bot: Bot
+    transcriber: Transcriber
     call: Call
     tell: Callable[[Reply], Awaitable[None]]
     keeps_documents: bool = False
@@ -81,7 +82,7 @@ class Media:
         return ""
 
     async def _transcribe(self, speech: Voice | VideoNote | Audio) -> str:
-        transcriber, minutes = self.call.app.transcriber, MAX_SPEECH_SECONDS // 60
+        transcriber, minutes = self.transcriber, MAX_SPEECH_SECONDS // 60
         if speech.duration > MAX_SPEECH_SECONDS:
             raise _Refusal("speech.too_long", minutes=minutes)
         try:

@@ -19,6 +19,7 @@ from bot.telegram.replies import send_reply
 from bot.telegram.tries import uncharged
 from bot.telegram.warm_up import WarmUp
 from bot.tool_report import use_line
+from router_core.store import Store
 from router_core.store.inbox import Seen
 from router_core.types import ChatContext, TurnRequest
 
@@ -70,14 +71,14 @@ class Responder:
             inbox_id=pending.id,
             was_begun=pending.done_so_far == "changes",
         )
-        live = LiveAnswer(self.outbox, to, call, pending, streams)
+        live = LiveAnswer(self.app.store.inbox, self.outbox, to, call, pending, streams)
         if pending.turn_id:
             if stored := await self.app.store.turns.get(pending.turn_id, chat):
                 await live.deliver(stored)
             else:  # a month of downtime has pruned it
                 await send_reply(self.outbox, to, Reply(call.say("chat.given_up")))
             return
-        before = await _edited_question(call) if edit else None
+        before = await _edited_question(self.app.store, call) if edit else None
         effects = await effects_of(call) if edit else Effects()
         is_under_way = pending.parts_sent or pending.done_so_far
         if edit and not is_under_way and (why := _obstacle(edit, incoming, before, effects)):
@@ -85,7 +86,7 @@ class Responder:
             return
         async with live.progress(typing=bool(message and has_media(message))) as show:
             working = replace(call, show_progress=show)
-            outcome = await compose(bundle.parts, working, self.bot, live.tell)
+            outcome = await compose(bundle.parts, working, self.app, self.bot, live.tell)
         if isinstance(outcome, TurnRequest):
             was_kept = pending.done_so_far == "question"
             if edit is Edit.UNKNOWN and outcome.text == before and not was_kept:
@@ -156,9 +157,8 @@ def _obstacle(edit: Edit, incoming: Incoming, before: str | None, effects: Effec
     return None if edit is Edit.OLDER and is_request else "chat.edit_not_applied"
 
 
-async def _edited_question(call: Call) -> str | None:
+async def _edited_question(store: Store, call: Call) -> str | None:
     """Its text before the edit. None unless it is the conversation's last question."""
-    store = call.app.store
     question = await store.archive.last_question(await store.sessions.find(call.chat))
     # Earlier releases stored only the last part of a source, the message's number.
     is_it = question and f":{call.source}".endswith(f":{question.source}")

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from bot.health import DEMO_MODEL
 from bot.setup.console import Console
-from bot.setup.demo import DEMO_MODEL, import_demo
+from bot.setup.demo import import_demo
 from bot.setup.install import install_ollama, private_binary
 from bot.setup.process import free_url, pointing_at, serving
 from router_core.errors import StrelkaError

@@ -1,9 +1,11 @@
 import pytest
 
-from bot.setup import machine, voice
-from bot.setup.demo import DEMO_MODEL
+from bot import gpu
+from bot.health import DEMO_MODEL
+from bot.setup import voice
 from bot.setup.first_run import Depth, set_up
 from bot.setup.plan import SMALL_MODEL, pulled_lineup
+from bot.telegram.client import bot_name
 from router_core.errors import ServerUnreachable, SetupError
 from router_core.settings import load_settings, save_setup
 from tests.doubles.ollama import DEFAULTS, GB
@@ -20,7 +22,7 @@ def bare_machine(models, program, monkeypatch):
     monkeypatch.delenv("STRELKA_MODEL_EMBED")
     monkeypatch.setattr(voice, "has_extra", lambda: False)
     for probe, nothing in (("_amd", []), ("_apple", []), ("_nvidia_without_driver", None)):
-        monkeypatch.setattr(machine, probe, lambda nothing=nothing: nothing)
+        monkeypatch.setattr(gpu, probe, lambda nothing=nothing: nothing)
 
 
 @pytest.fixture
@@ -29,7 +31,7 @@ def gpu(program):
 
 
 async def lineup(console, depth=Depth.BOT):
-    async with set_up(depth, console) as settings:
+    async with set_up(depth, console, bot_name) as settings:
         assert console.answers == []
         return [role.model for role in settings.role_configs.values()]
 

@@ -8,9 +8,9 @@ from contextlib import AsyncExitStack
 import pytest
 import zstandard
 
+from bot.gpu import Gpu
 from bot.setup import install
 from bot.setup.install import install_ollama, private_binary
-from bot.setup.machine import Gpu
 from bot.setup.ollama import existing_ollama, provided_ollama
 from bot.setup.process import free_url, is_up, pointing_at, serving
 from router_core.errors import SetupError

@@ -2,6 +2,7 @@ import pytest
 
 from bot.setup import doctor, voice
 from bot.setup.first_run import Depth, set_up
+from bot.telegram.client import bot_name
 from router_core.settings import load_settings
 from router_core.speech.model import REQUIRED_FILES, whisper_files
 from tests.doubles.server import FileServer
@@ -23,13 +24,13 @@ async def hub(models, telegram, program, configure, monkeypatch):
 
 
 async def has_model_after(console, depth=Depth.BOT):
-    async with set_up(depth, console) as settings:
+    async with set_up(depth, console, bot_name) as settings:
         assert console.answers == []
         return whisper_files(settings).are_present
 
 
 async def diagnosis():
-    findings = [str(finding) async for finding in doctor.examine(load_settings())]
+    findings = [str(finding) async for finding in doctor.examine(load_settings(), bot_name)]
     [line] = [finding for finding in findings if "Voice" in finding]
     return line
 
