@@ -7,6 +7,7 @@ from typing import Literal
 from router_core.reminders.managing import wish_in
 from router_core.reminders.spelling import simplified
 from router_core.reminders.vocabulary import HEDGE, POLITE, RULES, THEN_THE_TASK, TIME_OF_DAY, When
+from router_core.text.months import ANY_MONTH
 
 MAX_CHARS = 1500
 
@@ -60,10 +61,9 @@ _OFTEN_LOOKED_UP = r"\b(?:cron|command|schedule|weather|команд|распи�
 _TIME_WORD = (
     r"[\d:.,-]+(?:th|[a-zа-я]{1,2})?|in|at|on|by|a|an|the|of|or|next|this|after|before|around|about"
     r"|half|past|few|bit|while|later|soon|lunch|dinner|breakfast|work|(?:min|hour|day|week|month)\w*"
-    r"|january|february|march|april|may|june|july|august|september|october|november|december"
     r"|в|к|на|или|около|через|после|перед|до|несколько|чуть|чуть-чуть|(?:по)?позже|потом|скоро|днях"
-    r"|(?:мин|час|недел|месяц|обед|ужин|завтрак|работ|январ|феврал|март|апрел|ию[нл]|август)\w{0,3}"
-    rf"|мае|(?:сент|окт|но)ябре|декабре|\w+-нибудь|{HEDGE}"
+    r"|(?:мин|час|недел|месяц|обед|ужин|завтрак|работ)\w{0,3}"
+    rf"|{ANY_MONTH}|\w+-нибудь|{HEDGE}"
 )
 _AGREEING = r"(?i)^(?:(?:ну|да|давай(?:те)?|лучше|тогда|пусть|let's say|say|maybe|make it),? ){0,3}"
 

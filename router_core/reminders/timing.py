@@ -1,13 +1,14 @@
 """Turns what was said into an exact moment, or says why it cannot."""
 
-from calendar import monthrange
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from enum import StrEnum, auto
 from zoneinfo import ZoneInfo
 
-from router_core.reminders.dates import months_after, written_date
+from dateutil.relativedelta import relativedelta
+
 from router_core.reminders.vocabulary import TIME_OF_DAY, When
+from router_core.text.months import find_date
 from router_core.types.recurrence import SECONDS, Repeat, moment_of
 
 MIN_PERIOD_MINUTES = 5
@@ -39,7 +40,7 @@ class Timing:
 
 
 def timing_of(when: When, now: datetime, zone: ZoneInfo) -> Timing | Problem:
-    """`now` is in UTC. This may import dateparser, so call it from a thread."""
+    """`now` is in UTC."""
     if when.unclear:
         return Problem.UNCLEAR
     if when.unread or not when.said:
@@ -72,7 +73,8 @@ def _once(when: When, now: datetime, zone: ZoneInfo) -> Timing:
             options.insert(0, (today, readings[0] % 720 if readings[0] > 779 else readings[0]))
     elif when.weekdays and day == today and not (when.date or when.days_ahead == 0):
         later = today + timedelta(1 if when.weekdays == (5, 6) and day.weekday() == 5 else 7)
-        options = [(day, readings[0])] * bool(when.said & TIME_OF_DAY) + [(later, readings[0])]
+        days = [day, later] if when.said & TIME_OF_DAY else [later]
+        options = [(each, readings[0]) for each in days]
     else:
         options = [(day, reading) for reading in readings]
     moments = [moment_of(each + _DAY * (at // 1440), _clock(at), zone) for each, at in options]
@@ -111,11 +113,13 @@ def _day(when: When, today: date) -> date:
     months, days, _ = when.delay or (0, 0, 0)
     if months > 12 * MAX_YEARS:
         raise _Refused(Problem.TOO_FAR)
-    day = months_after(today, months + (when.next == "month")) + timedelta(days)
-    day += timedelta((when.days_ahead or 0) + 7 * (when.next == "week"))
+    day = today + relativedelta(months=months, days=days + (when.days_ahead or 0))
+    if when.next:
+        day += relativedelta(months=1) if when.next == "month" else timedelta(weeks=1)
     is_moved = bool(when.said & {"delay", "next", "days_ahead"})
     if when.date:
-        named = _written(when.date, when.year, today)
+        if not (named := find_date(*when.date, when.year, today)):
+            raise _Refused(Problem.IMPOSSIBLE)
         if is_moved and named != day:
             raise _Refused(Problem.UNCLEAR)
         day = named
@@ -134,14 +138,6 @@ def _day(when: When, today: date) -> date:
     return day + timedelta(min((each - day.weekday()) % 7 for each in when.weekdays))
 
 
-def _written(day_and_month: str, year: int | None, today: date) -> date:
-    # Far enough for the next 29 February.
-    for each in [year] if year else range(today.year, today.year + 5):
-        if (day := written_date(day_and_month, each)) and (year or day >= today):
-            return day
-    raise _Refused(Problem.IMPOSSIBLE)
-
-
 def _month_day(when: When) -> int:
     """Zero stands for the last day."""
     if (day := when.month_day or 31) > 31:
@@ -150,8 +146,9 @@ def _month_day(when: When) -> int:
 
 
 def _with_month_day(when: When, day: date) -> date:
-    wanted = _month_day(when) if when.month_day else monthrange(day.year, day.month)[1]
-    while day.day != wanted:
+    if not when.month_day:
+        return day + relativedelta(day=31)
+    while day.day != _month_day(when):
         day += _DAY
     return day
 
@@ -164,7 +161,7 @@ def _readings(when: When) -> list[int]:
     if not when.clock or hour > 12:
         hours = [hour]
     elif when.half in ("am", "pm"):
-        hours = [hour % 12 + 12 * (when.half == "pm")]
+        hours = [hour % 12 + (12 if when.half == "pm" else 0)]
     elif when.half == "exact" or when.part == "morning":
         hours = [hour]
     elif when.part == "night" or (when.part == "evening" and hour == 12):

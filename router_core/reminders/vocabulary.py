@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
+from router_core.text.months import MONTH_IN_A_DATE, day_and_month
 from router_core.types.recurrence import SECONDS, Unit
 
 Part = Literal["morning", "afternoon", "evening", "night"]
@@ -22,7 +23,8 @@ class When:
     days_ahead: int | None = None
     delay: tuple[int, int, int] | None = None
     """Months, days and seconds."""
-    date: str | None = None
+    date: tuple[int, int] | None = None
+    """The day and the month."""
     year: int | None = None
     month_day: int | None = None
     weekdays: tuple[int, ...] | None = None
@@ -100,11 +102,7 @@ _PARTS: dict[Part, str] = {
     "night": "(?:to)?nights?|ноч(?:[ьи]|ью|ам)",
 }
 _UNIT, _WEEKDAY = (f"(?:{'|'.join(table.values())})" for table in (_UNITS, _WEEKDAYS))
-_MONTH = (
-    "(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?|янв(?:аря)?|фев(?:раля)?|мар(?:та)?"
-    "|апр(?:еля)?|мая|ию[нл]я?|авг(?:уста)?|сен(?:тября)?|окт(?:ября)?|ноя(?:бря)?|дек(?:абря)?)"
-)
+_MONTH = f"(?P<month>{MONTH_IN_A_DATE})"
 _YEAR = r"(?:,? (?P<year>20\d\d)(?: года?| г\.?)?)?"
 _EACH = "(?:every|each|кажд(?:ый|ую|ое|ые|ого))"
 _ON = "(?:(?:on|for|во?|на) )?"
@@ -170,7 +168,7 @@ def _period(amount: str, *, is_every_other: bool = False) -> When:
 def _date(found: _Found) -> When:
     day, month, year = found["day"], found["month"], found["year"]
     return When(
-        date=f"{day}.{month}" if month.isdigit() else f"{day} {month}",
+        date=day_and_month(day, month),
         year=(int(year) + (2000 if len(year) == 2 else 0)) if year else None,
         period=("year", 1) if found.groupdict().get("each") else None,
     )
@@ -179,7 +177,7 @@ def _date(found: _Found) -> When:
 def _slashed_date(found: _Found) -> When:
     first, second = int(found["day"]), int(found["month"])
     if second > 12:
-        return replace(_date(found), date=f"{second}.{first}")
+        return replace(_date(found), date=(second, first))
     # 3/4 is in March for some and in April for others.
     return replace(_date(found), unclear=(first <= 12 and first != second) or None)
 

@@ -7,12 +7,13 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
+from router_core.text.addresses import IPV4
 from router_core.text.words import in_latin, normalise, stem
 
 _MAX_CHARS = 1200
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[^\w\s]|_|\n")
 _SHAPES = {
-    "address": re.compile(r"\b\d{1,3}(\.\d{1,3}){3}\b"),
+    "address": re.compile(rf"\b{IPV4}\b"),
     "path": re.compile(r"(?<![\w/])/\w+/\w"),
     "option": re.compile(r"(?<!\S)--?[a-z]"),
     "call": re.compile(r"\w\(.{0,60}\)"),

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from router_core.memory.extraction.lasting import chance_of_lasting
 from router_core.memory.extraction.secrets import holds_a_secret
+from router_core.text.addresses import LOOSE_IPV4
 from router_core.text.rarity import is_ordinary
 from router_core.text.thesaurus import kinds_of
 from router_core.text.words import ends, normalise, sentences, terms
@@ -94,7 +95,7 @@ _DANGLING = re.compile(
 _BELONGING = _words(
     r"\w+'s (?:a|an|on)|the (?:\w+ )?(?:nas|server|router|rack|house|flat|ups|pool|switch|car"
     r"|laptop|printer|boiler|garden|garage)|pool|every (?:\w*day|night|morning|week|month|year)"
-    r"|\d+(?:\.\d+){3}|кажд\w+|в (?:доме|квартире)|на даче"
+    rf"|{LOOSE_IPV4}|кажд\w+|в (?:доме|квартире)|на даче"
 )
 # An event is told in other verbs than a standing fact. Russian needs no verb for one.
 _STANDING = _words(

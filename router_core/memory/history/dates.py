@@ -4,20 +4,18 @@ import re
 from calendar import monthrange
 from datetime import date, timedelta
 
+from router_core.text.months import ANY_MONTH, month_number
+
 Period = tuple[date, date]
 """The first day and the last."""
 
 _YEARS_BACK = 15
-_MONTHS = (
-    *("january|январ[ьяею]", "february|феврал[ьяею]", "march|март[аеу]?", "april|апрел[ьяею]"),
-    r"(?:(?<=\bin )|(?<=\d )|(?<=\bof )|(?<=\dth ))may|may(?=,? \d)|ма[йяею]",
-    *("june|июн[ьяею]", "july|июл[ьяею]", "august|август[аеу]?", "september|сентябр[ьяею]"),
-    *("october|октябр[ьяею]", "november|ноябр[ьяею]", "december|декабр[ьяею]"),
-)
+# "May" is a month only beside a number or a preposition.
+_MONTH = ANY_MONTH.replace("may", r"(?:(?<=\bin )|(?<=\d )|(?<=\bof )|(?<=\dth ))may|may(?=,? \d)")
 _SEASONS = {"winter|зимой": 12, "spring|весной": 3, "summer|летом": 6, "autumn|осенью": 9}
 _DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th|-го)?", r"(?:19|20)\d\d"
 _CALENDAR = re.compile(
-    rf"\b(?:(?P<before>{_DAY}) (?:of )?)?(?P<name>{'|'.join((*_MONTHS, *_SEASONS))})"
+    rf"\b(?:(?P<before>{_DAY}) (?:of )?)?(?P<name>{_MONTH}|{'|'.join(_SEASONS)})"
     rf"(?: (?P<after>{_DAY})\b)?(?:,? ?(?:of )?(?P<year>{_YEAR}))?\b"
     rf"|\b(?P<iso>{_YEAR}-\d\d-\d\d)\b|\b(?P<dotted>\d\d\.\d\d\.{_YEAR})\b"
     rf"|\b(?:in|during|в) (?P<alone>{_YEAR})\b(?: году)?",
@@ -59,8 +57,7 @@ def _periods(found: re.Match[str], today: date) -> list[Period]:
     for names, month in _SEASONS.items():
         if re.fullmatch(names, found["name"], re.IGNORECASE):
             return [(start := date(year, month, 1), start + timedelta(91)) for year in years]
-    months = (n for n, name in enumerate(_MONTHS, 1) if re.fullmatch(name, found["name"].lower()))
-    month = next(months, 5)  # "may" is only recognised beside its neighbours
+    month = month_number(found["name"])
     day = int(re.sub(r"\D", "", found["before"] or found["after"] or "0"))
     return [_day_or_month(year, month, day) for year in years]
 

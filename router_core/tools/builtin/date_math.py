@@ -2,11 +2,11 @@
 
 import asyncio
 import re
-from calendar import monthrange
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from dateutil.relativedelta import relativedelta
 
 from router_core.errors import BadArguments
 from router_core.tools.builtin.moments import Moment, read_moment
@@ -54,8 +54,9 @@ def work_out_date(arguments: Arguments, now: datetime, zone: ZoneInfo) -> str:
         if period and any(parts := _period(period)):
             if parts[3] and not start.has_time and start.at.date() == today:
                 start = Moment(now.astimezone(zone), has_time=True)
-            note = f" ({_NO_HOLIDAYS})" * bool(parts[2])
-            period += " days" * period[-1].isdigit()
+            note = f" ({_NO_HOLIDAYS})" if parts[2] else ""
+            if period[-1].isdigit():
+                period += " days"
             lines.append(f"{_moved(start, *parts)} is {period} from {start}{note}.")
         if until:
             end = read_moment(until, now, zone, after=start.at.date())
@@ -86,7 +87,7 @@ def _period(text: str) -> list[int]:
 
 
 def _moved(start: Moment, months: int, days: int, working_days: int, minutes: int) -> Moment:
-    day = _months_after(start.at.date(), months) + timedelta(days)
+    day = start.at.date() + relativedelta(months=months, days=days)
     if working_days:
         later = np.busday_offset(day, working_days, "backward" if working_days > 0 else "forward")
         day = date.fromisoformat(str(later))
@@ -95,26 +96,21 @@ def _moved(start: Moment, months: int, days: int, working_days: int, minutes: in
     return Moment(at.astimezone(start.at.tzinfo), start.has_time or bool(minutes))
 
 
-def _months_after(day: date, months: int) -> date:
-    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
-    return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
-
-
 def _between(start: Moment, end: Moment) -> str:
     early, late = sorted((start, end), key=lambda moment: moment.at)
-    span = f"from {early} to {late}" + " (the second date given is the earlier)" * (early != start)
+    span = f"from {early} to {late}"
+    if early != start:
+        span += " (the second date given is the earlier)"
     if start.has_time and end.has_time:
         minutes = round((late.at.timestamp() - early.at.timestamp()) / 60)
         length = _counted(day=minutes // 1440, hour=minutes // 60 % 24, minute=minutes % 60)
         return f"It is {length} {span}."
     first, last = early.at.date(), late.at.date()
     days = (last - first).days
-    months = (last.year - first.year) * 12 + last.month - first.month
-    months -= _months_after(first, months) > last
-    rest = (last - _months_after(first, months)).days
+    apart = relativedelta(last, first)
     text = f"It is {_counted(day=days)} {span}."
-    if months:
-        text += f" That is {_counted(year=months // 12, month=months % 12, day=rest)}."
+    if apart.years or apart.months:
+        text += f" That is {_counted(year=apart.years, month=apart.months, day=apart.days)}."
     if days >= 7:
         text += f" In weeks: {_counted(week=days // 7, day=days % 7)}."
     day = np.timedelta64(1, "D")
@@ -130,5 +126,5 @@ def _from_today(day: date, today: date) -> str:
 
 
 def _counted(**counts: int) -> str:
-    parts = [f"{count} {unit}{'s' * (count != 1)}" for unit, count in counts.items() if count]
+    parts = [f"{n} {unit}{'' if n == 1 else 's'}" for unit, n in counts.items() if n]
     return " ".join(parts) or f"0 {list(counts)[-1]}s"

@@ -1,4 +1,4 @@
-"""Reads and writes dates and times for the tools. Reading may import dateparser: use a thread."""
+"""Reads and writes dates and times for the tools."""
 
 import re
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from router_core.errors import BadArguments
-from router_core.reminders.dates import written_date
 from router_core.reminders.phrases import read_answer
 from router_core.reminders.timing import Timing, timing_of
+from router_core.text.months import day_and_month, find_date
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
@@ -83,7 +83,7 @@ def _moment(text: str, now: datetime, zone: ZoneInfo, after: date | None) -> Mom
 def _time(clock: re.Match[str]) -> time:
     hour = int(clock["hour"])
     if clock["half"] and hour <= 12:
-        hour = hour % 12 + 12 * (clock["half"] == "pm")
+        hour = hour % 12 + (12 if clock["half"] == "pm" else 0)
     return time(hour, int(clock["minute"] or 0))
 
 
@@ -94,10 +94,6 @@ def _day(text: str, today: date, after: date | None) -> date | None:
         return date(*map(int, iso.groups()))
     if not (found := re.fullmatch(_WRITTEN[0], text) or re.fullmatch(_WRITTEN[1], text)):
         return None
-    month = found["month"].strip()
-    written = f"{found['day']}{'' if month[0] == '.' else ' '}{month}"
-    if found["year"] or not after:
-        return written_date(written, int(found["year"] or today.year))
-    # Far enough for the next 29 February.
-    days = (written_date(written, year) for year in range(after.year, after.year + 9))
-    return next((day for day in days if day and day >= after), None)
+    day, month = day_and_month(found["day"], found["month"].strip(" ."))
+    year = int(found["year"]) if found["year"] else None
+    return find_date(day, month, year if after else year or today.year, after or today)

@@ -5,6 +5,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_address, ip_interface, ip_net
 from itertools import islice
 
 from router_core.errors import BadArguments
+from router_core.text.addresses import IPV4
 from router_core.tools.builtin.optional import given, optional_text
 from router_core.tools.tool import Arguments, Tool, parameters, text_parameter
 from router_core.types import ToolSchema, TurnRequest
@@ -19,7 +20,7 @@ _FORMS = 'Write it like "10.0.0.0/24", "10.0.0.5 255.255.255.0", "2001:db8::/64"
 async def _run(arguments: Arguments, ask: TurnRequest) -> str:
     text, address = given(arguments, "network"), given(arguments, "address")
     new_prefix = arguments.get("new_prefix")
-    if bare := re.fullmatch(r"/? ?([0-9]{1,3}|255(?:\.[0-9]{1,3}){3})", text):
+    if bare := re.fullmatch(rf"(?a)/? ?(\d{{1,3}}|(?=255\.){IPV4})", text):
         if not address:
             return _about_a_prefix(bare[1], new_prefix)
         text = f"{address}/{bare[1]}"

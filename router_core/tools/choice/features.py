@@ -5,13 +5,14 @@ from functools import cache, lru_cache
 from itertools import combinations, groupby, pairwise
 from pathlib import Path
 
+from router_core.text.addresses import LOOSE_IPV4
 from router_core.text.features import token_features
 from router_core.text.words import STOP_WORDS, has_cyrillic, stem
 from router_core.tools.choice.concepts import ACTION, STATE, concepts_in
 from router_core.tools.choice.numbers import LARGE_NUMBER, SMALL_NUMBER
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+(?:[.,:]\d+)*|[^\w\s']|\n")
-_ADDRESS = re.compile(r"\d+(?:\.\d+){3}")
+_ADDRESS = re.compile(LOOSE_IPV4)
 _THING, _OTHER_WORD = "@", "*"
 _INFINITIVE = re.compile(r"(?:ть|ться|ти)$")
 _PAST = re.compile(r"(?:[аиеуя]л[аио]?|лся|л[аио]сь|ed)$")
