@@ -3,7 +3,7 @@
 python -m benchmarks.escalation WEAK STRONG, with OLLAMA_HOST set.
 
 Both models answer every question once, to the bot's own prompt. The weak model's recorded streams
-are then replayed, in order, through the bot's own `Watch` at each setting of the unsure share.
+are then replayed, in order, through `AnswerMonitor` at each setting of the unsure share.
 """
 
 import argparse
@@ -19,14 +19,13 @@ import numpy as np
 
 from benchmarks.common import DATA, read_jsonl
 from bot.app import owner_chat
-from router_core.inference.backend import Piece
-from router_core.inference.server import ModelServer
+from router_core.inference.backend import TextChunk
+from router_core.inference.ollama import OllamaServer
 from router_core.prompt.budget import Budget
 from router_core.prompt.layout import fit_prompt
 from router_core.prompt.tokens import TokenScale
-from router_core.routing.confidence import HISTORY
-from router_core.routing.escalation import Watch
-from router_core.routing.sampling import sampled_for
+from router_core.routing.escalation import CONFIDENCE_HISTORY, AnswerMonitor
+from router_core.routing.model_options import with_sampling_options
 from router_core.settings import RoleConfig, Settings, load_settings
 from router_core.types import FAST, Recalled, TokenOdds, TurnRequest, Window
 
@@ -37,19 +36,21 @@ _RESAMPLES = 1000
 @dataclass(frozen=True)
 class Attempt:
     question: str
-    pieces: list[Piece]
+    pieces: list[TextChunk]
     is_right: bool
 
 
 async def attempts(settings: Settings, model: str, file: Path, odds: bool) -> list[Attempt]:
     budget = Budget(settings.prompt_tokens, settings.context_tokens, TokenScale())
     role, found = RoleConfig(FAST, model, options={"seed": 1}), []
-    async with aclosing(ModelServer(settings)) as server:
+    async with aclosing(OllamaServer(settings)) as server:
         for item in read_jsonl(file):
             ask = TurnRequest(owner_chat("terminal", "benchmark", None), item["question"])
             messages = fit_prompt(ask, Window(), Recalled(), budget, UTC).messages
-            stream = server.chat(sampled_for(role, ask), messages, _ANSWER_TOKENS, odds=odds)
-            pieces = [piece async for piece in stream if isinstance(piece, Piece)]
+            stream = server.chat(
+                with_sampling_options(role, ask), messages, _ANSWER_TOKENS, odds=odds
+            )
+            pieces = [piece async for piece in stream if isinstance(piece, TextChunk)]
             accepted = "|".join(map(re.escape, item["answers"]))
             text = "".join(piece.text for piece in pieces)
             is_right = re.search(rf"(?<!\w)(?:{accepted})(?!\w)", text, re.IGNORECASE)
@@ -61,11 +62,14 @@ def escalations(weak: Sequence[Attempt], share: float) -> list[bool]:
     history: list[float] = []
     decisions = []
     for attempt in weak:
-        watch, text = Watch([attempt.question], False, history[-HISTORY:], share), ""
+        watch, text = (
+            AnswerMonitor([attempt.question], False, history[-CONFIDENCE_HISTORY:], share),
+            "",
+        )
         odds: list[TokenOdds] = []
         for piece in attempt.pieces:
             text += piece.text
-            odds += piece.odds if watch.wants_odds else ()
+            odds += piece.odds if watch.needs_logprobs else ()
             if signal := watch.weakness(text, odds, finished=False):
                 break
         else:

@@ -9,7 +9,7 @@ import asyncio
 from pathlib import Path
 
 from benchmarks.common import DATA, read_jsonl, scratch_app, share
-from router_core.inference.pool import Background
+from router_core.inference.pool import BackgroundModel
 from router_core.memory.editor import CONFIDENT
 from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.extraction.statements import statements
@@ -27,7 +27,7 @@ async def main() -> None:
     right, confident, found, calls, unreadable = (list[bool]() for _ in range(5))
     async with scratch_app() as app:
         extractor = Extractor(app.store, app.fact_editor, "suggest")
-        model = Background(
+        model = BackgroundModel(
             app.pool.queues[MAIN_SERVER].server_state, RoleConfig(FAST, options.model)
         )
         for item in read_jsonl(options.file):

@@ -15,7 +15,7 @@ from typing import Any
 
 from benchmarks.common import DATA, read_jsonl, scratch_app, share
 from router_core.events import Finished
-from router_core.inference.backend import Done, Piece, Stream
+from router_core.inference.backend import Done, Stream, TextChunk
 from router_core.settings import RoleConfig
 from router_core.settings.roles import RoleTable
 from router_core.settings.servers import MAIN_SERVER
@@ -47,7 +47,7 @@ async def main() -> None:
         ) -> Stream:
             prompts.append(sent)
             if options.scripted:
-                yield Piece(" ".join(draw.sample(lines, 4)))
+                yield TextChunk(" ".join(draw.sample(lines, 4)))
                 yield Done(False, None, None)
                 return
             limit = min(tokens, _ANSWER_TOKENS)

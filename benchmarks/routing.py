@@ -17,10 +17,10 @@ import numpy as np
 
 from benchmarks.common import read_jsonl, share
 from router_core.inference.embedder import Embedder, Vectors
-from router_core.inference.server import ModelServer
-from router_core.routing.adaptation import adapt
+from router_core.inference.ollama import OllamaServer
+from router_core.routing.adaptation import fit_to_embedder
 from router_core.routing.classifier import shipped_classifier
-from router_core.routing.context import Said
+from router_core.routing.decision import PastTurn
 from router_core.routing.router import Router
 from router_core.settings import load_settings
 
@@ -28,13 +28,13 @@ from router_core.settings import load_settings
 def measure(router: Router, vectors: dict[str, Vectors], items: list[dict[str, Any]]) -> None:
     outcomes, seconds, scores = defaultdict[str, list[bool]](list), [], []
     for item in items:
-        past: list[Said] = []
+        past: list[PastTurn] = []
         kind = "dialogues" if len(item["turns"]) > 1 else "single messages"
         for text, acceptable in zip(item["turns"], item["roles"], strict=True):
             started = time.perf_counter()
             route = router.route(text, past, vector=vectors.get(text))
             seconds.append(time.perf_counter() - started)
-            past.append(Said(text, route.role))
+            past.append(PastTurn(text, route.role))
             scores.append(route.scores[route.role])
             for group in ("all", item["lang"], kind):
                 outcomes[group].append(route.role in acceptable)
@@ -58,9 +58,9 @@ async def main() -> None:
     print("words alone")
     measure(router, {}, items)
     if settings.model_embed:
-        async with aclosing(ModelServer(settings)) as server:
+        async with aclosing(OllamaServer(settings)) as server:
             embedder, started = Embedder(server, settings.model_embed), time.perf_counter()
-            if not await adapt(router, embedder, settings.cache_dir):
+            if not await fit_to_embedder(router, embedder, settings.cache_dir):
                 raise SystemExit(f"{embedder.model} cannot be used.")
             print(f"with {embedder.model}, ready in {time.perf_counter() - started:.0f} s")
             texts = (text for item in items for text in item["turns"])

@@ -11,8 +11,8 @@ from router_core.engine import Engine
 from router_core.engine.background import BackgroundWork
 from router_core.engine.idle import Idle
 from router_core.inference.embedder import Embedder
+from router_core.inference.ollama import OllamaServer
 from router_core.inference.pool import ServerPool
-from router_core.inference.server import ModelServer
 from router_core.memory.editor import FactEditor
 from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.facts import FactMemory
@@ -34,7 +34,7 @@ from router_core.types import GLOBAL, OWNER, ChatContext, FrontEnd, user_scope
 class App:
     settings: Settings
     store: Store
-    server: ModelServer
+    server: OllamaServer
     """The Ollama at OLLAMA_HOST, for its library. Calls to chat models go through the fleet."""
     pool: ServerPool
     embedder: Embedder
@@ -75,7 +75,7 @@ def owner_chat(front_end: FrontEnd, session_id: str, owner_id: int | None) -> Ch
 async def open_app(settings: Settings) -> AsyncIterator[App]:
     async with (
         open_store(settings.database_path) as store,
-        aclosing(ModelServer(settings)) as server,
+        aclosing(OllamaServer(settings)) as server,
         aclosing(ServerPool(settings, store.state)) as pool,
     ):
         # Before anything is written as the owner's, in case the settings name a new one.

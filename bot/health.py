@@ -7,11 +7,11 @@ from enum import StrEnum
 from bot.gpu import find_gpu
 from bot.locales import Texts
 from router_core.errors import ModelError
-from router_core.inference.library import LoadedModel, short_name
+from router_core.inference.models import LoadedModel, short_name
+from router_core.inference.ollama import OllamaServer
 from router_core.inference.pool import ServerPool
-from router_core.inference.server import ModelServer
 from router_core.inference.server_state import ServerState
-from router_core.inference.speeds import Record
+from router_core.inference.stats import ServerStats
 from router_core.settings import RoleConfig, Settings
 from router_core.settings.host import is_local
 from router_core.settings.servers import MAIN_SERVER
@@ -43,7 +43,7 @@ async def check_models(settings: Settings, pool: ServerPool, say: Texts) -> list
         embedder = settings.model_embed if name == MAIN_SERVER else None
         if roles or embedder:
             findings += await _check_server(queue.server_state, roles, embedder, pool.roles, say)
-            findings += _use(queue.server_state.record, settings.substitute, say)
+            findings += _use(queue.server_state.stats, settings.substitute, say)
     return findings
 
 
@@ -55,10 +55,10 @@ async def _check_server(
     say: Texts,
 ) -> list[Finding]:
     server = server_state.backend
-    is_ollama = isinstance(server, ModelServer)
+    is_ollama = isinstance(server, OllamaServer)
     try:
         offered = await server.offered()
-        loaded = await server.library.loaded() if isinstance(server, ModelServer) else []
+        loaded = await server.models.loaded() if isinstance(server, OllamaServer) else []
     except ModelError as error:
         if error.kind != ModelError.kind:
             key = "health.server_down" if is_ollama else "health.engine_down"
@@ -79,7 +79,7 @@ async def _check_server(
             key = "health.model_loaded"
         title = role.name if role == primary[role.name] else say("health.fallback", role=role.name)
         line = say(key, role=title, model=role.model)
-        findings.append(Finding(level, " ".join([line, *_timings(server_state.record, name, say)])))
+        findings.append(Finding(level, " ".join([line, *_timings(server_state.stats, name, say)])))
     if embedder is not None:
         findings.append(_embedder(embedder, offered, say))
     models = {role.model for role in roles}
@@ -94,13 +94,13 @@ def _embedder(model: str, installed: set[str], say: Texts) -> Finding:
     return Finding(Level.WARNING, say("health.embedder_missing", model=model))
 
 
-def _timings(record: Record, model: str, say: Texts) -> Iterator[str]:
+def _timings(record: ServerStats, model: str, say: Texts) -> Iterator[str]:
     for name, value in vars(record.speed(model)).items():
         if value:
             yield say(f"speed.{name}", value=value)
 
 
-def _use(record: Record, substitutes: bool, say: Texts) -> Iterator[Finding]:
+def _use(record: ServerStats, substitutes: bool, say: Texts) -> Iterator[Finding]:
     if swaps := record.swaps:
         line = say("health.swaps", count=sum(swaps), total=len(swaps))
         advice = "health.swaps_advice" if substitutes else "health.swaps_substitute"

@@ -14,7 +14,7 @@ from bot.heap import trim_heap
 from bot.storage_jobs import apply_retention, back_up_if_due
 from bot.troubles import Trouble
 from router_core.errors import ModelError, StrelkaError
-from router_core.routing.adaptation import adapt
+from router_core.routing.adaptation import fit_to_embedder
 from router_core.types import FAST, utc_now
 
 log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ async def preload(app: App) -> None:
 
 
 async def adapt_router(app: App) -> None:
-    await adapt(app.router, app.embedder, app.settings.cache_dir, app.idle.wait)
+    await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir, app.idle.wait)
 
 
 SCHEDULE: dict[Job, timedelta] = {
@@ -144,7 +144,7 @@ async def running_jobs(
         background_work.cancel()
         await asyncio.gather(asyncio.wait([background_work, rescheduling]), *running)
         with suppress(StrelkaError):
-            await app.pool.save_records()
+            await app.pool.save_stats()
 
 
 async def _follow_the_clock_back(scheduler: AsyncIOScheduler) -> None:

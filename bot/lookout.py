@@ -7,8 +7,8 @@ from contextlib import suppress
 from bot.app import App
 from bot.troubles import Trouble, Troubles
 from router_core.errors import ModelError, StoreError
-from router_core.inference.library import short_name
-from router_core.inference.server import ModelServer
+from router_core.inference.models import short_name
+from router_core.inference.ollama import OllamaServer
 from router_core.settings.servers import MAIN_SERVER
 
 _LOW_DISK_BYTES = 200 * 2**20
@@ -50,7 +50,7 @@ async def _look_at_server(app: App, name: str, seconds: float) -> Troubles:
         offered = await asyncio.wait_for(server.offered(), seconds)
     except (ModelError, TimeoutError):
         return {f"server:{name}": Trouble("server", server.url)}
-    if not isinstance(server, ModelServer):  # llama.cpp answers to any name
+    if not isinstance(server, OllamaServer):  # llama.cpp answers to any name
         return {}
     missing = (model for model in models if short_name(model) not in offered)
     troubles = [Trouble("model", model) for model in missing]

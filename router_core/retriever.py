@@ -10,7 +10,7 @@ from router_core.memory.history.query import asks_about_the_past
 from router_core.memory.history.search import History
 from router_core.prompt.budget import Budget
 from router_core.prompt.tokens import TokenScale
-from router_core.routing.pictures import still_about_pictures
+from router_core.routing.alternatives import still_about_pictures
 from router_core.settings import Settings
 from router_core.store import Store
 from router_core.types import ChatContext, Passage, Recalled, Route, Session, TurnRequest, Window

@@ -8,7 +8,7 @@ from bot.locales import catalogue
 from bot.logs import redact
 from router_core.errors import ModelError
 from router_core.events import Wait
-from router_core.inference.speeds import Speed
+from router_core.inference.stats import Speed
 from router_core.memory.editor import Result
 from router_core.types import (
     Author,

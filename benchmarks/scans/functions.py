@@ -15,14 +15,14 @@ from router_core.memory.phrases import promises_memory
 from router_core.prompt.logs import condense
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval.lexicon import query_terms
-from router_core.routing.effort import is_hard
-from router_core.routing.escalation import Watch
+from router_core.routing.escalation import AnswerMonitor
+from router_core.routing.model_options import is_hard
 from router_core.routing.questions import seeks_a_fact
 from router_core.text.features import features
 from router_core.text.relations import relation
 from router_core.text.words import index_text, sentences
 from router_core.tools.arguments import calls_in_text
-from router_core.tools.choice.reading import bare_request, own_words
+from router_core.tools.choice.rules import bare_request, own_words
 from router_core.tools.discrepancies import discrepancies
 from router_core.types import OWNER, Fact, utc_now
 from router_core.verify.checks import find_faults
@@ -35,7 +35,7 @@ _REPEAT = "Repeat the address of my NAS."  # so that no check stops at a loop
 
 
 def _stream(answer: str, question: str) -> None:
-    watch = Watch([question], False, [], 0)
+    watch = AnswerMonitor([question], False, [], 0)
     for end in range(0, len(answer), 32):
         watch.weakness(answer[:end], [], finished=False)
     watch.weakness(answer, [], finished=True)

@@ -10,7 +10,7 @@ from benchmarks.common import scratch_app
 from benchmarks.speed.simulator import MODELS, SimulatedGpu
 from bot.app import App
 from router_core.events import Delta, Escalated, Failed, Finished
-from router_core.inference.backend import Done, Piece, Stream
+from router_core.inference.backend import Done, Stream, TextChunk
 from router_core.settings import RoleConfig
 from router_core.settings.servers import MAIN_SERVER
 from router_core.types import ChatMessage, Turn, TurnRequest
@@ -64,7 +64,7 @@ class Meter:
         """The usual bot's seconds to the first token."""
         started, first, before = time.perf_counter(), None, len(self.calls)
         async for part in self.backend.chat(role, messages, tokens):
-            if isinstance(part, Piece):
+            if isinstance(part, TextChunk):
                 first = first or time.perf_counter() - started
         return self._seconds(first or time.perf_counter() - started, self.calls[before:])
 

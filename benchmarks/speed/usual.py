@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import aclosing
 
-from router_core.inference.backend import Piece
-from router_core.inference.server import ModelServer
+from router_core.inference.backend import TextChunk
+from router_core.inference.ollama import OllamaServer
 from router_core.prompt.blocks import PERSONA
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import load_settings
@@ -34,7 +34,7 @@ async def main() -> None:
     from bot.telegram.client import make_bot
 
     settings, dispatcher = load_settings(), Dispatcher()
-    server, chats = ModelServer(settings), defaultdict[int, list[ChatMessage]](list)
+    server, chats = OllamaServer(settings), defaultdict[int, list[ChatMessage]](list)
 
     @dispatcher.message()
     async def answer(message: Message) -> None:
@@ -42,7 +42,7 @@ async def main() -> None:
         prompt = usual_prompt(history, [], message.text or "", settings.prompt_tokens, TokenScale())
         async with aclosing(server.chat(settings.role_configs[FAST], prompt, 4096)) as stream:
             async for part in stream:
-                if isinstance(part, Piece):
+                if isinstance(part, TextChunk):
                     text += part.text
                     shown = shown or await message.answer(text)
         history += [prompt[-1], ChatMessage("assistant", text)]

@@ -15,7 +15,7 @@ from router_core.errors import InputError
 from router_core.importers.facts import fact_json, read_facts
 from router_core.importers.history import history_batches
 from router_core.importers.records import clean, json_records
-from router_core.routing.adaptation import adapt
+from router_core.routing.adaptation import fit_to_embedder
 from router_core.settings import load_settings
 from router_core.text.decoding import read_text
 from router_core.types import OWNER, utc_now
@@ -26,7 +26,7 @@ _PROGRESS_SECONDS = 10
 async def route(file: Path) -> int:
     requests = _requests(file, "turns", _is_texts, "a list of texts")
     async with app_with_embedder() as app:
-        by_meaning = await adapt(app.router, app.embedder, app.settings.cache_dir)
+        by_meaning = await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir)
         texts = (text for _, turns in requests for text in turns if by_meaning)
         vectors = await app.embedder.many_queries(texts)
         for item_id, turns in requests:

@@ -4,8 +4,8 @@ import re
 
 from bot.commands.call import Button, Call, Reply, in_rows
 from router_core.errors import LibraryUnreachable, ModelError, SetupError
-from router_core.inference.library import is_in_the_cloud, short_name
-from router_core.inference.server import ModelServer
+from router_core.inference.models import is_in_the_cloud, short_name
+from router_core.inference.ollama import OllamaServer
 from router_core.settings import RoleConfig
 from router_core.types import Role
 
@@ -34,7 +34,7 @@ async def models(call: Call) -> Reply:
 
 
 async def _overview(call: Call, heading: str = "") -> Reply:
-    library, roles = call.app.server.library, call.app.pool.roles.values()
+    library, roles = call.app.server.models, call.app.pool.roles.values()
     installed, loaded = await library.installed(), {model.name for model in await library.loaded()}
     lines = [heading, ""] if heading else []
     lines += [*(f"{role.name} — {role.model}" for role in roles), "", call.say("models.installed")]
@@ -65,7 +65,7 @@ async def _assign(call: Call, role: RoleConfig, model: str) -> Reply:
     if short_name(model) not in spellings:
         return Reply(call.say("models.absent", model=model))
     model = spellings[short_name(model)]
-    if isinstance(server, ModelServer) and not await server.library.can_chat(model):
+    if isinstance(server, OllamaServer) and not await server.models.can_chat(model):
         return Reply(call.say("models.cannot_chat", model=model))
     await call.app.pool.assign(role.name, model)
     return Reply(call.say("models.assigned", role=role.name, model=model))
@@ -74,7 +74,7 @@ async def _assign(call: Call, role: RoleConfig, model: str) -> Reply:
 async def _pull(call: Call, model: str) -> Reply:
     call.show_progress(call.say("models.pulling", model=model, bar="░" * _BAR, share=0))
     try:
-        async for done, total in call.app.server.library.pull(model):
+        async for done, total in call.app.server.models.pull(model):
             bar = ("█" * (_BAR * done // total)).ljust(_BAR, "░")
             call.show_progress(call.say("models.pulling", model=model, bar=bar, share=done / total))
     except LibraryUnreachable:

@@ -4,7 +4,7 @@ from bot.commands.call import Call, Reply
 from bot.commands.outcomes import clipped, offer
 from bot.tool_report import server_lines, use_line
 from router_core.events import ApprovalNeeded
-from router_core.tools.approvals import Answered
+from router_core.tools.approvals import ApprovalResult
 from router_core.types import Trace
 
 _CALLS_SHOWN = 10
@@ -22,11 +22,11 @@ async def approve(call: Call) -> Reply:
     """`/approve TOKEN yes|no`."""
     token, _, word = call.argument.partition(" ")
     answered, action = call.app.toolbox.approvals.answer(token, call.chat, word == "yes")
-    if answered is Answered.TAKEN:
+    if answered is ApprovalResult.TAKEN:
         return Reply(
             call.say("tools.approved" if word == "yes" else "tools.declined", action=action)
         )
-    key = "tools.gone" if answered is Answered.GONE else "answer.not_yours"
+    key = "tools.gone" if answered is ApprovalResult.GONE else "answer.not_yours"
     return Reply(call.say(key), manner="toast")
 
 

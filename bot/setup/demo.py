@@ -7,7 +7,7 @@ from bot.health import DEMO_MODEL
 from bot.setup.console import Console
 from bot.setup.download import download, hub_url
 from router_core.errors import LibraryUnreachable, SetupError
-from router_core.inference.library import ModelLibrary
+from router_core.inference.models import ModelManager
 
 _REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
@@ -21,7 +21,7 @@ _TEMPLATE = (
 _PARAMETERS = {"stop": [_END_OF_TURN], "temperature": 0.1}
 
 
-async def import_demo(library: ModelLibrary, data_dir: Path, console: Console) -> None:
+async def import_demo(library: ModelManager, data_dir: Path, console: Console) -> None:
     console.say(f"Importing {_REPOSITORY} from Hugging Face (270 MB).")
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=data_dir) as scratch:

@@ -15,7 +15,7 @@ from bot.setup.process import is_up, pointing_at
 from bot.setup.token import TokenCheck, ask_for_token
 from bot.setup.voice import set_up_voice
 from router_core.errors import ModelError, ServerUnreachable, SetupError
-from router_core.inference.server import ModelServer
+from router_core.inference.ollama import OllamaServer
 from router_core.settings import Settings, load_settings, save_setup
 from router_core.settings.host import is_local
 from router_core.settings.model import DEFAULT_EMBEDDER
@@ -42,9 +42,9 @@ async def set_up(
         settings = load_settings()
     async with (
         provided_ollama(settings, console, choose_again=depth is Depth.AGAIN) as pointed,
-        aclosing(ModelServer(pointed)) as server,
+        aclosing(OllamaServer(pointed)) as server,
     ):
-        if await server.library.is_up():
+        if await server.models.is_up():
             await _set_up_models(settings, server, depth, console)
             await _warn(pointing_at(load_settings(), server.url), server, console)
         elif depth is Depth.AGAIN or not (named_models(settings) or settings.telegram_bot_token):
@@ -78,7 +78,7 @@ def _needs_token(settings: Settings, depth: Depth, console: Console) -> bool:
 
 
 async def _set_up_models(
-    settings: Settings, server: ModelServer, depth: Depth, console: Console
+    settings: Settings, server: OllamaServer, depth: Depth, console: Console
 ) -> None:
     own, lineup = load_settings(with_setup=False), named_models(settings)
     first_time = len(lineup) < len(BUILT_IN_ROLES)
@@ -87,9 +87,9 @@ async def _set_up_models(
     gpu = await find_gpu() if is_local(server.url) else None
     # Another machine's GPU cannot be seen from here: assume the one that Strelka is made for.
     gpu_gb = gpu.memory_gb if gpu else 0 if is_local(server.url) else 8
-    setup = ModelSetup(own, server.library, console, gpu_gb)
+    setup = ModelSetup(own, server.models, console, gpu_gb)
     saved = [model for role, model in lineup.items() if role not in named_models(own)]
-    stale = DEMO_MODEL in saved or missing(saved, await server.library.installed())
+    stale = DEMO_MODEL in saved or missing(saved, await server.models.installed())
 
     choosing = first_time or stale or depth is Depth.AGAIN
     if choosing and (lineup := await setup.choose()):
@@ -100,7 +100,7 @@ async def _set_up_models(
         await _pull_the_rest(setup, offer_embedder)
     # A default embedder that was never pulled is simply off. One that has gone raises an alert.
     is_a_choice = first_time or depth is Depth.AGAIN
-    absent = missing([DEFAULT_EMBEDDER], await server.library.installed())
+    absent = missing([DEFAULT_EMBEDDER], await server.models.installed())
     if "model_embed" not in own.model_fields_set and (is_a_choice or not absent):
         save_setup(own.data_dir, {"model_embed": "" if absent else None})
 
@@ -121,14 +121,14 @@ async def _pull_the_rest(setup: ModelSetup, offer_embedder: bool) -> None:
         setup.console.say(str(error))
 
 
-async def _warn(settings: Settings, server: ModelServer, console: Console) -> None:
+async def _warn(settings: Settings, server: OllamaServer, console: Console) -> None:
     loaded, models = [], {role.model for role in settings.role_configs.values()}
     if is_local(server.url) and await find_gpu():
         try:
             # Only a loaded model shows whether Ollama uses the GPU.
-            if all(model.name == settings.model_embed for model in await server.library.loaded()):
+            if all(model.name == settings.model_embed for model in await server.models.loaded()):
                 await server.load(settings.role_configs[FAST])
-            loaded = await server.library.loaded()
+            loaded = await server.models.loaded()
         except ModelError as error:
             console.say(str(error))
     for warning in await speed_and_quality_warnings(server.url, models, loaded, Texts()):

@@ -16,7 +16,7 @@ from bot.setup.plan import (
     pulled_lineup,
 )
 from router_core.errors import LibraryUnreachable, SetupError
-from router_core.inference.library import ModelLibrary, is_in_the_cloud
+from router_core.inference.models import ModelManager, is_in_the_cloud
 from router_core.settings import Settings
 from router_core.settings.model import DEFAULT_MODELS
 from router_core.types import BUILT_IN_ROLES, Role
@@ -36,7 +36,7 @@ def named_models(settings: Settings) -> Lineup:
 class ModelSetup:
     settings: Settings
     """The owner's own, without what an earlier set-up saved."""
-    library: ModelLibrary
+    library: ModelManager
     console: Console
     gpu_gb: float
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from router_core.inference.library import short_name
+from router_core.inference.models import short_name
 from router_core.settings.model import DEFAULT_EMBEDDER, DEFAULT_MODELS
 from router_core.types import BUILT_IN_ROLES, FAST, SMART, Role
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from router_core.errors import SetupError
-from router_core.inference.server import ModelServer
+from router_core.inference.ollama import OllamaServer
 from router_core.settings import Settings
 from router_core.settings.environment import without_settings
 
@@ -35,8 +35,8 @@ def free_url() -> str:
 
 
 async def is_up(settings: Settings) -> bool:
-    async with aclosing(ModelServer(settings)) as server:
-        return await server.library.is_up()
+    async with aclosing(OllamaServer(settings)) as server:
+        return await server.models.is_up()
 
 
 @asynccontextmanager

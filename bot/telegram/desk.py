@@ -154,7 +154,7 @@ class Desk:
             warm_up.release(chat)
         elif queues and warm_up.holds(chat) and warm_up.should_say_so(chat):
             self._say_aside(incoming, "chat.warming_up", chat)
-        if queues and self._app.toolbox.approvals.holds_up(chat):
+        if queues and self._app.toolbox.approvals.is_pending_in(chat):
             self._say_aside(incoming, "tools.button_first", chat)
 
     def _say_aside(self, incoming: Incoming, key: str, chat: ChatContext) -> None:

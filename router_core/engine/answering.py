@@ -7,12 +7,11 @@ from dataclasses import replace
 from router_core.engine.drafting import Draft, Drafter
 from router_core.errors import EmptyAnswer, ModelError
 from router_core.events import Correcting, Escalated, Withdrawn
-from router_core.inference.queue import StandIns
+from router_core.inference.queue import Substitutes
 from router_core.routing.alternatives import next_try, stronger_roles
-from router_core.routing.confidence import HISTORY
-from router_core.routing.effort import is_hard
-from router_core.routing.escalation import Watch
+from router_core.routing.escalation import CONFIDENCE_HISTORY, AnswerMonitor
 from router_core.routing.giving_up import giving_up
+from router_core.routing.model_options import is_hard
 from router_core.routing.questions import dissatisfaction
 from router_core.settings import RoleConfig
 from router_core.tools.discrepancies import Discrepancy, clings_to_memory, discrepancies
@@ -124,8 +123,9 @@ class Answering:
             self._escalation is None
             and self._routed.name in (FAST, INFRA)
             and SMART in self._roles
-            and self._first.site != self._smart.site
-            and self._smart.site not in (role.site for role, _ in self._failures)
+            and self._first.server_and_model != self._smart.server_and_model
+            and self._smart.server_and_model
+            not in (role.server_and_model for role, _ in self._failures)
             and not self._is_chosen
             and (self._route.reason is not Reason.ACKNOWLEDGEMENT or self._complaint is not None)
         )
@@ -135,12 +135,12 @@ class Answering:
         return self._route.reason in (Reason.PINNED, Reason.REQUESTED)
 
     async def _write_first(self) -> Draft:
-        stand_ins = None
+        substitutes = None
         if self._settings.substitute and not self._is_chosen:
             prompt = await self._prompter.prompt(self._routed)
             stronger = stronger_roles(self._routed, self._roles)
-            stand_ins = StandIns(stronger, prompt.tokens, *prompt.kept.messages[-1:])
-        return await self._write(self._routed, alternatives=self._roles, stand_ins=stand_ins)
+            substitutes = Substitutes(stronger, prompt.tokens, *prompt.kept.messages[-1:])
+        return await self._write(self._routed, alternatives=self._roles, substitutes=substitutes)
 
     async def _escalate(self, signal: Signal, then: Sequence[ChatMessage] = ()) -> Draft:
         self._escalation = Escalation(signal)
@@ -203,10 +203,10 @@ class Answering:
         then: Sequence[ChatMessage] = (),
         *,
         alternatives: Mapping[Role, RoleConfig],
-        stand_ins: StandIns | None = None,
+        substitutes: Substitutes | None = None,
     ) -> Draft:
         """By the wanted role, its fallback or one of the alternatives, whichever first can."""
-        draft, failures = await self._attempt(wanted, then, stand_ins), []
+        draft, failures = await self._attempt(wanted, then, substitutes), []
         while draft.error and not draft.text.strip():
             failures.append((draft.role, draft.error))
             self._failures.append(failures[-1])
@@ -222,11 +222,11 @@ class Answering:
         self,
         role: RoleConfig,
         then: Sequence[ChatMessage],
-        stand_ins: StandIns | None = None,
+        substitutes: Substitutes | None = None,
         detour: Detour | None = None,
     ) -> Draft:
         try:
-            serving, error = await self._drafter.slot.take(role, stand_ins), None
+            serving, error = await self._drafter.slot.take(role, substitutes), None
         except ModelError as refused:
             serving, error = role, refused
         if serving != role:
@@ -262,7 +262,9 @@ class Answering:
         )
         messages, share = [*standing, *earlier, prompter.ask.text], self._settings.unsure_share
         share *= not prompter.tools.is_in_use  # the odds of a call are not those of an answer
-        watch = Watch(messages, prompter.recalled != Recalled(), usual, share)
+        watch = AnswerMonitor(messages, prompter.recalled != Recalled(), usual, share)
         await self._drafter.write(draft, watch, think)
         if watch.confidence is not None:
-            await prompter.state.put(key, [*usual, round(watch.confidence, 4)][-HISTORY:])
+            await prompter.state.put(
+                key, [*usual, round(watch.confidence, 4)][-CONFIDENCE_HISTORY:]
+            )

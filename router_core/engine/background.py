@@ -9,7 +9,7 @@ from functools import partial
 from router_core.engine.idle import Idle
 from router_core.engine.prompter import budget_for
 from router_core.errors import ModelError, QueueFull, StrelkaError
-from router_core.inference.pool import Background, ServerPool
+from router_core.inference.pool import BackgroundModel, ServerPool
 from router_core.memory.editor import Outcome
 from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.summaries.summariser import Summariser
@@ -101,7 +101,7 @@ class BackgroundWork:
     async def _fold_and_summarise(self) -> None:
         """After an answer rather than before the next, which then waits for nothing."""
         async with self._one_at_a_time:
-            await self._pool.save_records()
+            await self._pool.save_stats()
             for key, (ask, role) in list(self._answered.items()):
                 await self._fold_if_due(ask, role)
                 del self._answered[key]
@@ -140,10 +140,10 @@ class BackgroundWork:
                 self._pool.queues[role.server].server_state,
                 await self._conversation(),
             )
-            if prefix and not await server_state.holds(role.model, prefix):
+            if prefix and not await server_state.has_cached(role.model, prefix):
                 async with self._pool.background(role) as model:
                     if model and model.role == role:
-                        await server_state.read_ahead(role, prefix)
+                        await server_state.prefill(role, prefix)
 
     async def _conversation(self) -> Sequence[ChatMessage]:
         """How the latest chat's next prompt will start, if that is long enough to matter."""
@@ -186,7 +186,7 @@ class BackgroundWork:
                 return *waiting, await self._extractor.read(waiting[1], model, behind)
 
     async def _cached_conversation(
-        self, session_key: str, model: Background
+        self, session_key: str, model: BackgroundModel
     ) -> Sequence[ChatMessage]:
         """A request that extends it leaves it in the cache, for a model that can go back."""
         if not self._last_ask or self._last_ask.chat.session_key != session_key:
@@ -200,6 +200,6 @@ async def _logged(step: Callable[[], Awaitable[None]]) -> None:
     try:
         await step()
     except StrelkaError as error:
-        log.warning("Background work is put off. %s", error)
+        log.warning("BackgroundModel work is put off. %s", error)
     except Exception:
-        log.exception("Background work failed.")
+        log.exception("BackgroundModel work failed.")

@@ -10,12 +10,12 @@ from router_core.engine.prompter import Prompter
 from router_core.engine.slot import ModelSlot
 from router_core.errors import EmptyAnswer, ModelError, ToolsRefused
 from router_core.events import Delta, TurnEvent, Wait, Waiting, Withdrawn
-from router_core.inference.backend import Done, Piece, Thought
-from router_core.inference.library import short_name
+from router_core.inference.backend import Done, TextChunk, Thought
+from router_core.inference.models import short_name
 from router_core.inference.thinking import after_unopened_thought
 from router_core.prompt.layout import Prompt
-from router_core.routing.escalation import Watch
-from router_core.routing.sampling import sampled_for
+from router_core.routing.escalation import AnswerMonitor
+from router_core.routing.model_options import with_sampling_options
 from router_core.settings import RoleConfig
 from router_core.tools.arguments import UNREADABLE, calls_in_text
 from router_core.types import ChatMessage, Detour, Ending, Fault, Signal, TokenOdds, ToolCall
@@ -62,10 +62,12 @@ class Drafter:
     prompter: Prompter
     emit: Callable[[TurnEvent], None]
 
-    async def write(self, draft: Draft, watch: Watch | None = None, think: bool = False) -> None:
+    async def write(
+        self, draft: Draft, watch: AnswerMonitor | None = None, think: bool = False
+    ) -> None:
         """Fills the draft in place, so that it keeps its text if this is cancelled."""
         try:
-            think = think and (await self.slot.server_state.traits(draft.role.model)).thinks
+            think = think and (await self.slot.server_state.capabilities(draft.role.model)).thinks
             await self._round(draft, watch, think)
             while calls := self._calls(draft):
                 await self._call_tools(draft, calls)
@@ -97,12 +99,12 @@ class Drafter:
             return None
         return read_review(reply)
 
-    async def _round(self, draft: Draft, watch: Watch | None, think: bool) -> None:
+    async def _round(self, draft: Draft, watch: AnswerMonitor | None, think: bool) -> None:
         tools = self.prompter.tools
         try:
             if (
                 tools.is_open
-                and not (await self.slot.server_state.traits(draft.role.model)).calls_tools
+                and not (await self.slot.server_state.capabilities(draft.role.model)).calls_tools
             ):
                 raise ToolsRefused  # a role's fallback
             await self._stream(draft, watch, think)
@@ -129,16 +131,16 @@ class Drafter:
         if draft.text:
             self.emit(Withdrawn())
         draft.start_again(draft.prompt)
-        await tools.take(said, calls)
+        await tools.run_calls(said, calls)
         if tools.is_open or (was_open and tools.has_a_result):
             await self.slot.take(draft.role)
             # The request to correct an answer came before these calls, and has been heard.
             draft.prompt, draft.then = await self.prompter.prompt(draft.role), ()
         else:
             draft.ending = Ending.NO_RESULT
-            self._append(draft, Piece(tools.own_words))
+            self._append(draft, TextChunk(tools.fallback_answer))
 
-    async def _answer_from_notes(self, draft: Draft, watch: Watch | None) -> None:
+    async def _answer_from_notes(self, draft: Draft, watch: AnswerMonitor | None) -> None:
         """Thinking has used up its tokens, and an answer must still follow."""
         notes = ChatMessage("assistant", "".join(draft.thoughts).strip() or "…")
         then = (*draft.then, notes, ChatMessage("user", _ANSWER_NOW))
@@ -146,13 +148,13 @@ class Drafter:
         await self._stream(draft, watch, think=False, may_be_cut=False)
 
     async def _stream(
-        self, draft: Draft, watch: Watch | None, think: bool, may_be_cut: bool = True
+        self, draft: Draft, watch: AnswerMonitor | None, think: bool, may_be_cut: bool = True
     ) -> None:
         prompt, server_state, loads = draft.prompt, self.slot.server_state, self.slot.must_load()
-        role = sampled_for(replace(draft.role, think=think), self.prompter.ask)
+        role = with_sampling_options(replace(draft.role, think=think), self.prompter.ask)
         # Half of the room is kept for the answer.
         budget = min(self.prompter.settings.thinking_tokens, prompt.answer_tokens // 2)
-        odds = bool(watch and watch.wants_odds)
+        odds = bool(watch and watch.needs_logprobs)
         may_repeat = asks_to_repeat(self.prompter.ask.text)
         stream = server_state.chat(
             *(role, prompt.messages, prompt.answer_tokens),
@@ -171,7 +173,7 @@ class Drafter:
                         break
                 elif isinstance(part, Done):
                     draft.done = part
-                    server_state.record.note_answer(short_name(role.model), part, loads)
+                    server_state.stats.note_answer(short_name(role.model), part, loads)
                 else:
                     self._append(draft, part)
                 if watch and not self._is_calling(draft):
@@ -189,7 +191,7 @@ class Drafter:
         looks_like_it = draft.text.startswith(("<tool", '{"', "[{", "```json"))
         return bool(self.prompter.tools.is_in_use and (looks_like_it or self._calls(draft)))
 
-    def _append(self, draft: Draft, piece: Piece) -> None:
+    def _append(self, draft: Draft, piece: TextChunk) -> None:
         text = piece.text
         # The whole answer is searched only when its end has the closing tag.
         may_close = after_unopened_thought(draft.text[-_TAG_CHARS:] + text) is not None

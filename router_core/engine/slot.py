@@ -6,7 +6,7 @@ from collections.abc import Callable
 from router_core.errors import ServerUnreachable
 from router_core.events import TurnEvent, Wait, Waiting
 from router_core.inference.pool import ServerPool
-from router_core.inference.queue import Lease, Request, StandIns, next_number
+from router_core.inference.queue import Lease, Request, Substitutes, next_number
 from router_core.inference.server_state import ServerState
 from router_core.settings import RoleConfig
 from router_core.settings.servers import MAIN_SERVER
@@ -22,9 +22,9 @@ class ModelSlot:
         self._number = next_number()  # an escalation does not go to the back of the queue
         self._lease: Lease | None = None
         self._was_admitted = False
-        pool.on_their_way.add(self)
+        pool.arriving_turns.add(self)
         # Asked now, the answer is there by the time that the prompt is.
-        self._looking = {MAIN_SERVER: pool.queues[MAIN_SERVER].look()}
+        self._looking = {MAIN_SERVER: pool.queues[MAIN_SERVER].refresh()}
 
     @property
     def server_state(self) -> ServerState:
@@ -37,15 +37,15 @@ class ModelSlot:
         loads, self._lease.loads = self._lease.loads, False
         return loads
 
-    async def take(self, role: RoleConfig, stand_ins: StandIns | None = None) -> RoleConfig:
+    async def take(self, role: RoleConfig, substitutes: Substitutes | None = None) -> RoleConfig:
         """The role that is to answer, once its model is free."""
-        if self._lease and self._lease.role.site == role.site:
+        if self._lease and self._lease.role.server_and_model == role.server_and_model:
             return role
         self.leave()
         queue = self.pool.queues[role.server]
         if queue.server_state.seems_down and role.fallback_server not in (None, role.server):
             raise ServerUnreachable(role.model, queue.server_state.backend.url)
-        if looking := self._looking.pop(role.server, None) or queue.look():
+        if looking := self._looking.pop(role.server, None) or queue.refresh():
             await asyncio.shield(looking)
         if not queue.server_state.has_loaded(role.model):
             await self._let_others_arrive()
@@ -53,7 +53,7 @@ class ModelSlot:
             self._number,
             self._person,
             role=role,
-            stand_ins=stand_ins or StandIns(),
+            substitutes=substitutes or Substitutes(),
             on_position=lambda position: self._emit(Waiting(Wait.QUEUE, role.model, position)),
         )
         self._lease = await queue.acquire(request, was_admitted=self._was_admitted)
@@ -67,11 +67,11 @@ class ModelSlot:
     async def _let_others_arrive(self) -> None:
         """Before a swap: somebody a moment behind may want the model that is loaded."""
         for _ in range(_GATHERING_STEPS):
-            if self.pool.on_their_way:
+            if self.pool.arriving_turns:
                 await asyncio.sleep(_GATHERING_STEP_SECONDS)
 
     def leave(self) -> None:
-        self.pool.on_their_way.discard(self)
+        self.pool.arriving_turns.discard(self)
         if lease := self._lease:
             self._lease = None
             lease.release()

@@ -21,12 +21,11 @@ from router_core.inference.pool import ServerPool
 from router_core.locks import KeyedLocks
 from router_core.memory.extraction.statements import statements
 from router_core.retriever import Retriever
-from router_core.routing.alternatives import among_tool_callers
-from router_core.routing.context import Said
-from router_core.routing.pictures import among_the_seeing
+from router_core.routing.alternatives import among_tool_callers, among_vision_roles
+from router_core.routing.decision import PastTurn
 from router_core.routing.router import Router
 from router_core.store.versions import as_new
-from router_core.tools.caller import Caller
+from router_core.tools.caller import ToolCaller
 from router_core.tools.discrepancies import Discrepancy
 from router_core.tools.loop import ToolLoop
 from router_core.tools.toolbox import Toolbox
@@ -136,12 +135,12 @@ class Engine:
         if images := await self._retriever.images(ask, session, window, route):
             ask = replace(ask, images=images)
             try:
-                roles = await self._pool.seeing_roles()
+                roles = await self._pool.vision_roles()
             except ModelError as error:
                 await self._store.archive.keep_question(session, ask)
                 yield Failed(error)
                 return
-            route = among_the_seeing(route, roles)
+            route = among_vision_roles(route, roles)
         recalled = await self._retriever.recall(ask, vector, session, window, route)
         # Held to a schema, a model cannot write a call.
         is_free = ask.client_options.schema is None
@@ -155,7 +154,7 @@ class Engine:
         route, roles = (rerouted, able) if rerouted else (route, roles)
         yield Routed(route)
 
-        caller = Caller(
+        caller = ToolCaller(
             *(ask, self._settings.tools, self._toolbox.approvals, self._store.audit),
             emit=events.put_nowait,
             free_the_gpu=slot.leave,
@@ -188,7 +187,7 @@ class Engine:
         self, ask: TurnRequest, session: Session, window: Sequence[Exchange], vector: Vectors | None
     ) -> Route:
         corrections, person = self._store.corrections, ask.chat.teacher
-        past = [Said(exchange.question, exchange.role) for exchange in window]
+        past = [PastTurn(exchange.question, exchange.role) for exchange in window]
         silence = ask.at - window[-1].at if window else timedelta(0)
         taught = await corrections.of(person, self._embedder.model)
         route = self._router.route(ask.text, past, silence, vector, taught)

@@ -9,7 +9,7 @@ from router_core.types import ChatMessage, TokenOdds, ToolCall, ToolSchema
 
 
 @dataclass(frozen=True)
-class Piece:
+class TextChunk:
     text: str
     odds: tuple[TokenOdds, ...] = ()
 
@@ -33,7 +33,7 @@ class Done:
 
 
 @dataclass(frozen=True)
-class Traits:
+class Capabilities:
     thinks: bool
     marks_last_question: bool = False
     """Its template adds "/no_think" to the last question only, as qwen3's does."""
@@ -43,7 +43,7 @@ class Traits:
     calls_tools: bool = False
 
 
-Stream = AsyncGenerator[Piece | Thought | Done]
+Stream = AsyncGenerator[TextChunk | Thought | Done]
 """It ends with `Done` or a `ModelError`. Closing it stops the model."""
 
 
@@ -69,6 +69,6 @@ class Backend(Protocol):
     async def offered(self) -> set[str]:
         """The names that it lists, as it wants them spelt."""
 
-    async def traits(self, model: str) -> Traits: ...
+    async def capabilities(self, model: str) -> Capabilities: ...
 
     async def aclose(self) -> None: ...

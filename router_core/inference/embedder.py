@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from router_core.errors import ModelError, ModelMissing, ModelTimeout, ServerUnreachable
-from router_core.inference.server import ModelServer
+from router_core.inference.ollama import OllamaServer
 from router_core.text.words import storable
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ _PREFIXES = {
 
 
 class Embedder:
-    def __init__(self, server: ModelServer, model: str) -> None:
+    def __init__(self, server: OllamaServer, model: str) -> None:
         self.model = model
         self.dimensions: int | None = None
         """Known once it has answered."""

@@ -10,7 +10,7 @@ import httpx
 from pydantic import BaseModel
 
 from router_core.errors import ModelError, StreamBroken, ToolsRefused
-from router_core.inference.backend import Done, Stream, Thought, Traits
+from router_core.inference.backend import Capabilities, Done, Stream, Thought
 from router_core.inference.client import CONNECT_SECONDS, http_options, refusal, translated
 from router_core.inference.thinking import ThinkingFilter
 from router_core.settings import RoleConfig
@@ -160,9 +160,9 @@ class OpenAIServer:
             await self._check(response, "")
             return {each.id for each in _Listing.model_validate(response.json()).data}
 
-    async def traits(self, model: str) -> Traits:
+    async def capabilities(self, model: str) -> Capabilities:
         """A chat template that knows no thinking ignores the request for it."""
-        return Traits(thinks=True, calls_tools=model not in self._without_tools)
+        return Capabilities(thinks=True, calls_tools=model not in self._without_tools)
 
     async def _check(self, response: httpx.Response, model: str) -> None:
         if not response.is_success:

@@ -10,22 +10,22 @@ from pydantic import TypeAdapter
 
 from router_core.errors import ModelError, NoVision
 from router_core.inference.backend import Backend
+from router_core.inference.ollama import OllamaServer
 from router_core.inference.openai import OpenAIServer
 from router_core.inference.queue import Lease, ServerQueue
-from router_core.inference.server import ModelServer
 from router_core.inference.server_state import ServerState
-from router_core.inference.speeds import Record
+from router_core.inference.stats import ServerStats
 from router_core.settings import RoleConfig, Settings
 from router_core.settings.roles import with_fallback
 from router_core.store.state import StateStore
 from router_core.types import ChatMessage, Role
 
 _ASSIGNED = "assigned_models"
-_RECORD_JSON = TypeAdapter(Record)
+_RECORD_JSON = TypeAdapter(ServerStats)
 
 
 @dataclass(frozen=True)
-class Background:
+class BackgroundModel:
     """A loaded model, lent to background work."""
 
     server_state: ServerState
@@ -34,7 +34,7 @@ class Background:
     async def reply(
         self, messages: Sequence[ChatMessage], max_tokens: int, schema: dict[str, Any] | None = None
     ) -> str:
-        await self.server_state.lead_up_to(self.role, messages)
+        await self.server_state.prefill_in_steps(self.role, messages)
         return await self.server_state.reply(self.role, messages, max_tokens, schema)
 
 
@@ -43,7 +43,7 @@ class ServerPool:
         self.roles = dict(settings.role_configs)
         """As configured, but for the models that an admin has assigned since."""
         self.queues: dict[str, ServerQueue] = {}
-        self.on_their_way: set[object] = set()
+        self.arriving_turns: set[object] = set()
         """The turns that have begun, and have yet to join a queue."""
         self._settings = settings
         self._state = state
@@ -54,7 +54,7 @@ class ServerPool:
             backend: Backend = (
                 OpenAIServer(config)
                 if config.api == "openai"
-                else ModelServer(self._settings, config)
+                else OllamaServer(self._settings, config)
             )
             self._saved[name] = stored = await self._state.get(f"server:{name}") or {}
             server_state = ServerState(
@@ -81,9 +81,9 @@ class ServerPool:
     async def aclose(self) -> None:
         await asyncio.gather(*(queue.aclose() for queue in self.queues.values()))
 
-    async def save_records(self) -> None:
+    async def save_stats(self) -> None:
         for name, queue in self.queues.items():
-            if (record := _RECORD_JSON.dump_python(queue.server_state.record)) != self._saved[name]:
+            if (record := _RECORD_JSON.dump_python(queue.server_state.stats)) != self._saved[name]:
                 await self._state.put(f"server:{name}", record)
                 self._saved[name] = record
 
@@ -93,14 +93,14 @@ class ServerPool:
         await self._state.put(_ASSIGNED, assigned)
         self.roles[role] = replace(self.roles[role], model=model)
 
-    async def seeing_roles(self) -> dict[Role, RoleConfig]:
+    async def vision_roles(self) -> dict[Role, RoleConfig]:
         """Those whose models take images, less any fallback to a model that may not."""
         seeing, failure = {}, None
         for name, role in self.roles.items():
             try:
                 server_state = self.queues[role.server].server_state
                 if role.vision or (
-                    role.vision is None and (await server_state.traits(role.model)).sees
+                    role.vision is None and (await server_state.capabilities(role.model)).sees
                 ):
                     seeing[name] = replace(role, fallback_server=None, fallback_model=None)
             except ModelError as error:
@@ -115,16 +115,16 @@ class ServerPool:
         if not role.tools or (server_state.seems_down and role.fallback_server):
             return False
         try:
-            return (await server_state.traits(role.model)).calls_tools
+            return (await server_state.capabilities(role.model)).calls_tools
         except ModelError:
             return False
 
     @asynccontextmanager
-    async def background(self, preferred: RoleConfig) -> AsyncIterator[Background | None]:
+    async def background(self, preferred: RoleConfig) -> AsyncIterator[BackgroundModel | None]:
         """On that role's server. None while another program's model has the GPU."""
         lease = await self._idle_lease(preferred)
         try:
-            yield Background(lease.queue.server_state, lease.role) if lease else None
+            yield BackgroundModel(lease.queue.server_state, lease.role) if lease else None
         finally:
             if lease:
                 lease.release()

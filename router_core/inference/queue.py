@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from router_core.errors import QueueFull
-from router_core.inference.library import short_name
+from router_core.inference.models import short_name
 from router_core.inference.scheduling import MAX_PASSES, Ticket, choose_next, note_passing
 from router_core.inference.server_state import ServerState
 from router_core.settings import RoleConfig
@@ -19,7 +19,7 @@ _numbers = itertools.count()
 
 
 @dataclass(frozen=True)
-class StandIns:
+class Substitutes:
     """Stronger roles that may answer instead, if that is quicker, and what they would read."""
 
     roles: Sequence[RoleConfig] = ()
@@ -30,7 +30,7 @@ class StandIns:
 @dataclass(eq=False, kw_only=True)
 class Request(Ticket):
     role: RoleConfig
-    stand_ins: StandIns = StandIns()
+    substitutes: Substitutes = Substitutes()
     on_position: Callable[[int], None] | None = None
     position: int = 0
     granted: asyncio.Future["Lease"] = field(default_factory=asyncio.Future)
@@ -47,7 +47,7 @@ class Lease:
     queue: "ServerQueue"
     role: RoleConfig
     loads: bool
-    give_way: Callable[[], object] | None = None
+    cancel: Callable[[], object] | None = None
     """Of background work: ends it."""
 
     def release(self) -> None:
@@ -70,12 +70,12 @@ class ServerQueue:
     def waiting(self) -> int:
         return len(self._waiting)
 
-    def look(self) -> asyncio.Task[None] | None:
+    def refresh(self) -> asyncio.Task[None] | None:
         """Start to learn what is loaded, unless one of our own requests is settling that."""
         if self._running:
             return None
         if not self._looking or self._looking.done():
-            self._looking = asyncio.create_task(self.server_state.look())
+            self._looking = asyncio.create_task(self.server_state.refresh())
         return self._looking
 
     async def acquire(self, request: Request, *, was_admitted: bool = False) -> Lease:
@@ -84,8 +84,8 @@ class ServerQueue:
         self._waiting.append(request)
         for lease in self._running:
             # A model that is being loaded ahead of time is worth waiting for, if it is the one.
-            if lease.give_way and not (lease.loads and self._ready_role(request)):
-                lease.give_way()
+            if lease.cancel and not (lease.loads and self._ready_role(request)):
+                lease.cancel()
         self._dispatch()
         try:
             return await request.granted
@@ -101,7 +101,7 @@ class ServerQueue:
             while self._running or self._waiting:
                 self._emptied.clear()
                 await self._emptied.wait()
-            if looking := self.look():
+            if looking := self.refresh():
                 await asyncio.shield(looking)
             if not (self._running or self._waiting):
                 break
@@ -146,7 +146,7 @@ class ServerQueue:
         if not self._waiting:
             self._served.clear()
             self._emptied.set()
-        if not any(lease.give_way for lease in self._running):
+        if not any(lease.cancel for lease in self._running):
             self._tell_places()
 
     def _tell_places(self) -> None:
@@ -170,11 +170,11 @@ class ServerQueue:
 
     def _ready_role(self, request: Request) -> RoleConfig | None:
         """The role that can answer with no swap: the wanted one, or a stand-in that is quicker."""
-        server_state, offer = self.server_state, request.stand_ins
+        server_state, offer = self.server_state, request.substitutes
         if server_state.has_loaded(request.role.model):
             return request.role
         for role in offer.roles:
-            if server_state.has_loaded(role.model) and server_state.record.beats_a_swap(
+            if server_state.has_loaded(role.model) and server_state.stats.beats_a_swap(
                 short_name(role.model),
                 short_name(request.role.model),
                 offer.prompt_tokens,

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from router_core.errors import ModelError, ModelMissing, ModelTimeout, ServerUnreachable
-from router_core.inference.backend import Backend, Done, Piece, Stream, Thought, Traits
-from router_core.inference.library import short_name
-from router_core.inference.speeds import Record
-from router_core.inference.steps import next_prefix
+from router_core.inference.backend import Backend, Capabilities, Done, Stream, TextChunk, Thought
+from router_core.inference.models import short_name
+from router_core.inference.prefixes import next_prefix
+from router_core.inference.stats import ServerStats
 from router_core.settings import RoleConfig, Settings
 from router_core.types import ChatMessage
 
@@ -34,9 +34,9 @@ class _Cached:
 
 
 class ServerState:
-    def __init__(self, backend: Backend, settings: Settings, record: Record) -> None:
+    def __init__(self, backend: Backend, settings: Settings, record: ServerStats) -> None:
         self.backend = backend
-        self.record = record
+        self.stats = record
         self._settings = settings
         self._loaded: set[str] | None = set()
         self._cached: dict[str, _Cached] = {}
@@ -55,7 +55,7 @@ class ServerState:
     def is_empty(self) -> bool:
         return not self._loaded
 
-    async def look(self) -> None:
+    async def refresh(self) -> None:
         """Ask what is loaded, since another program may have changed it."""
         changes = self._changes
         with suppress(ModelError, TimeoutError):
@@ -65,7 +65,7 @@ class ServerState:
             if loaded is not None:
                 loaded.discard(short_name(self._settings.model_embed))
                 before = self._loaded or set()
-                self.record.displaced += bool(before - loaded and loaded - before)
+                self.stats.displaced += bool(before - loaded and loaded - before)
                 self._cached = {name: each for name, each in self._cached.items() if name in loaded}
             self._loaded = loaded
 
@@ -87,14 +87,14 @@ class ServerState:
             chars += len(message.content)
         return chars
 
-    async def traits(self, model: str) -> Traits:
+    async def capabilities(self, model: str) -> Capabilities:
         try:
-            return await self.backend.traits(model)
+            return await self.backend.capabilities(model)
         except ModelError as error:
             self._note_failure(short_name(model), error, started=False)
             raise
 
-    async def holds(self, model: str, messages: Sequence[ChatMessage]) -> bool:
+    async def has_cached(self, model: str, messages: Sequence[ChatMessage]) -> bool:
         """Whether a prompt that starts with these would have them in the cache."""
         held = self._cached.get(short_name(model))
         if not (held and held.is_open and held.messages == tuple(map(hash, messages))):
@@ -103,7 +103,7 @@ class ServerState:
             return True
         # As history, an answer may not be the tokens that were written: a thinking model's
         # template changes it, and any model may have split a word otherwise than its tokenizer.
-        traits = await self.traits(model)
+        traits = await self.capabilities(model)
         return not (traits.thinks or traits.rewinds)
 
     def ends_with(self, model: str, message: ChatMessage) -> bool:
@@ -116,7 +116,7 @@ class ServerState:
         except BaseException:
             self._loaded = self._loaded and set()
             raise
-        self.record.note_load(short_name(role.model), time.monotonic() - started)
+        self.stats.note_load(short_name(role.model), time.monotonic() - started)
 
     async def chat(
         self,
@@ -138,12 +138,12 @@ class ServerState:
             async with aclosing(self.backend.chat(role, messages, max_tokens, **more)) as stream:
                 while part := await self._next(stream, role.model, first=waited is None):
                     waited = waited or time.monotonic() - started
-                    text += part.text if isinstance(part, Piece) else ""
+                    text += part.text if isinstance(part, TextChunk) else ""
                     thought |= isinstance(part, Thought)
                     if isinstance(part, Done):
                         if loads or (part.load_seconds or 0) > 1:
-                            self.record.note_load(name, part.load_seconds or waited)
-                        self.record.note_reply(name, part, unread)
+                            self.stats.note_load(name, part.load_seconds or waited)
+                        self.stats.note_reply(name, part, unread)
                         answer = (hash(ChatMessage("assistant", text)),) if max_tokens > 1 else ()
                         self._cached[name] = _Cached(sent + answer, is_open=not thought)
                     yield part
@@ -162,18 +162,18 @@ class ServerState:
         options = {**role.options, "temperature": 0, "num_predict": max_tokens}
         sober = replace(role, options=options, think=False)
         async with aclosing(self.chat(sober, messages, max_tokens, schema=schema)) as stream:
-            return "".join([each.text async for each in stream if isinstance(each, Piece)])
+            return "".join([each.text async for each in stream if isinstance(each, TextChunk)])
 
-    async def lead_up_to(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> bool:
+    async def prefill_in_steps(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> bool:
         """Have all but the end of these read, in steps so short that a person can cut in.
 
         False if the rest is still long, because it cannot be read in steps.
         """
-        rate = self.record.speed(short_name(role.model)).read_per_second
+        rate = self.stats.speed(short_name(role.model)).read_per_second
         if rate is None or self._loaded is None:
             return True
         step = usual = max(_SHORTEST_STEP_CHARS, int(rate * _STEP_SECONDS * _CHARS_PER_TOKEN))
-        longest, rewinds = _LONGEST_STEP * usual, (await self.traits(role.model)).rewinds
+        longest, rewinds = _LONGEST_STEP * usual, (await self.capabilities(role.model)).rewinds
         read, slow = self._surely_cached_chars(role.model, messages, rewinds), 0
         while prefix := next_prefix(messages, read + step, rewinds=rewinds):
             if (added := _chars(prefix) - read) > longest or slow == 2:
@@ -192,15 +192,15 @@ class ServerState:
     ) -> int:
         held = self._cached.get(short_name(model))
         if rewinds and held and not held.was_read_ahead:
-            messages = messages[: len(held.messages) - 1]  # see `holds`
+            messages = messages[: len(held.messages) - 1]  # see `has_cached`
         return self.cached_chars(model, messages)
 
-    async def read_ahead(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
-        if await self.lead_up_to(role, messages):
+    async def prefill(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
+        if await self.prefill_in_steps(role, messages):
             await self._read(role, messages)
 
     async def _read(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
-        marks = (await self.traits(role.model)).marks_last_question
+        marks = (await self.capabilities(role.model)).marks_last_question
         await self.reply(role, [*messages, *[ChatMessage("user", "…")] * marks], 1)
         self._cached[short_name(role.model)] = _Cached(
             tuple(map(hash, messages)), was_read_ahead=True
@@ -224,7 +224,9 @@ class ServerState:
         appends = held.is_open and held.messages == tuple(map(hash, messages[: len(held.messages)]))
         return 1 - share if appends and share < 0.7 else None
 
-    async def _next(self, stream: Stream, model: str, first: bool) -> Piece | Thought | Done | None:
+    async def _next(
+        self, stream: Stream, model: str, first: bool
+    ) -> TextChunk | Thought | Done | None:
         settings = self._settings
         stall = min(settings.stall_seconds, settings.model_timeout_seconds)
         try:

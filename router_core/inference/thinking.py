@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from router_core.inference.backend import Piece, Thought
+from router_core.inference.backend import TextChunk, Thought
 from router_core.types import TokenOdds
 
 _OPEN, _CLOSE = "<think>", "</think>"
@@ -23,9 +23,9 @@ class ThinkingFilter:
 
     def parts(
         self, content: str, odds: tuple[TokenOdds, ...], is_last: bool | None
-    ) -> Iterator[Piece | Thought]:
+    ) -> Iterator[TextChunk | Thought]:
         if text := self.feed(content) + (self.flush() if is_last else ""):
-            yield Piece(text, odds)
+            yield TextChunk(text, odds)
         elif content and self._held.startswith(_OPEN):
             yield Thought(content.replace(_OPEN, ""))
 

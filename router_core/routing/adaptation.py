@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from router_core.inference.embedder import BATCH, Embedder, Vectors
-from router_core.routing.head import fit_head
+from router_core.routing.embedding_head import fit_head
 from router_core.routing.router import Router
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ _SAVE_EVERY = 256
 _SAME_VECTOR = 0.99
 
 
-async def adapt(
+async def fit_to_embedder(
     router: Router,
     embedder: Embedder,
     folder: Path,

@@ -20,7 +20,7 @@ _GROUP_LENGTHS = {"w": 1.0, "b": 0.7, "c": 1.2, "s": 0.4}
 _GROUPS = {group: number for number, group in enumerate(_GROUP_LENGTHS)}
 
 
-class Move(IntEnum):
+class DialogueAct(IntEnum):
     """What a message does to the conversation."""
 
     NEW = 0
@@ -57,7 +57,7 @@ class Vocabulary:
 
 
 @dataclass(frozen=True)
-class Sample:
+class HeadSample:
     """The messages on which an embedder's head is fitted."""
 
     texts: list[str]
@@ -73,7 +73,7 @@ class Classifier:
     moves: Linear
     context: Linear
     """Weighs the move again, with the conversation in view."""
-    sample: Sample
+    sample: HeadSample
 
     def evidence(self, text: str, row: SparseRow, role: Role) -> tuple[str, ...]:
         """The three words that spoke most for a built-in role."""
@@ -116,7 +116,7 @@ def shipped_classifier() -> Classifier:
             saved[part].astype(np.float64)
             for part in ("rarity", "roles", "moves", "context", "logits")
         )
-        sample = Sample(texts, saved["labels"].astype(np.intp), logits)
+        sample = HeadSample(texts, saved["labels"].astype(np.intp), logits)
     models = Linear(roles), Linear(moves), Linear(context)
     return Classifier(Vocabulary(names, rarity), *models, sample)
 

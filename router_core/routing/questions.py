@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import lru_cache
 
 from router_core.linear import softmax
-from router_core.routing.classifier import Move, shipped_classifier
+from router_core.routing.classifier import DialogueAct, shipped_classifier
 from router_core.text.words import ends, normalise, terms
 from router_core.types import BUILT_IN_ROLES, INFRA, Exchange, Signal, TurnRequest
 
@@ -98,7 +98,7 @@ def _is_a_technical_title(text: str) -> bool:
     classifier = shipped_classifier()
     row = classifier.vocabulary.row(text)
     technical = softmax(classifier.roles.row_logits(row))[BUILT_IN_ROLES.index(INFRA)]
-    return bool(technical >= 0.9 and classifier.moves.row_logits(row).argmax() == Move.NEW)
+    return bool(technical >= 0.9 and classifier.moves.row_logits(row).argmax() == DialogueAct.NEW)
 
 
 def _gist(question: str) -> list[str]:

@@ -8,12 +8,11 @@ import numpy as np
 
 from router_core.inference.embedder import Vectors
 from router_core.linear import Floats, softmax
+from router_core.routing.boosts import Boost, Example, boosted, example_boost, keyword_boost
 from router_core.routing.classifier import Classifier
-from router_core.routing.context import Said
 from router_core.routing.custom_roles import MIN_EXAMPLES, CustomRoleModel
-from router_core.routing.decision import Reading, choose_route
-from router_core.routing.head import Head
-from router_core.routing.teaching import Lesson, Pull, lesson_pull, pulled, word_pull
+from router_core.routing.decision import PastTurn, ScoredMessage, choose_route
+from router_core.routing.embedding_head import EmbeddingHead
 from router_core.settings import RoleConfig
 from router_core.types import BUILT_IN_ROLES, FAST, Correction, Reason, Role, Route
 
@@ -21,11 +20,11 @@ _EVERYDAY_SHARE = 0.7
 
 
 class Router:
-    """Works on words at once, and uses vectors too once `adapt` has given it a head."""
+    """Works on words at once, and uses vectors too once `fit_to_embedder` has given it a head."""
 
     def __init__(self, classifier: Classifier, roles: Mapping[Role, RoleConfig]) -> None:
         self.classifier = classifier
-        self.head: Head | None = None
+        self.head: EmbeddingHead | None = None
         self.owners_examples = {
             text: role.name for role in roles.values() for text in role.examples
         }
@@ -40,7 +39,9 @@ class Router:
             role: _sources(roles[role].examples, classifier) for role in self._territories
         }
 
-    def use_vectors(self, head: Head, sample: Vectors, examples: Mapping[str, Vectors]) -> None:
+    def use_vectors(
+        self, head: EmbeddingHead, sample: Vectors, examples: Mapping[str, Vectors]
+    ) -> None:
         self.head, self._example_vectors = head, examples
         for role, territory in self._territories.items():
             own = [examples[text] for text in self._roles[role].examples if text in examples]
@@ -50,7 +51,7 @@ class Router:
     def route(
         self,
         text: str,
-        past: Sequence[Said] = (),
+        past: Sequence[PastTurn] = (),
         silence: timedelta = timedelta(0),
         vector: Vectors | None = None,
         corrections: Sequence[Correction] = (),
@@ -70,14 +71,14 @@ class Router:
             role: territory.claim(row, direction, built_in * self._sources[role])
             for role, territory in self._territories.items()
         }
-        pulls = [Pull(role, claim, Reason.OWNERS_EXAMPLE) for role, claim in claims.items()]
+        pulls = [Boost(role, claim, Reason.OWNERS_EXAMPLE) for role, claim in claims.items()]
         pulls.sort(key=lambda pull: pull.strength)
         pulls += self._pulls(text, vector, corrections)
         scores = untaught
         for pull in pulls:
-            scores = pulled(scores, pull)
+            scores = boosted(scores, pull)
 
-        reading = Reading(text, scores, self.classifier.moves.row_logits(row))
+        reading = ScoredMessage(text, scores, self.classifier.moves.row_logits(row))
         route = choose_route(reading, past, silence, self.classifier)
         best = max(scores, key=scores.__getitem__)
         named = any(pull.role == best and pull.reason is Reason.OWNERS_WORD for pull in pulls)
@@ -92,29 +93,29 @@ class Router:
         return replace(route, evidence=self.classifier.evidence(text, row, route.role))
 
     def route_dialogue(self, texts: Sequence[str], vectors: Mapping[str, Vectors]) -> list[Role]:
-        past: list[Said] = []
+        past: list[PastTurn] = []
         for text in texts:
-            past.append(Said(text, self.route(text, past, vector=vectors.get(text)).role))
+            past.append(PastTurn(text, self.route(text, past, vector=vectors.get(text)).role))
         return [said.role for said in past]
 
     def _pulls(
         self, text: str, vector: Vectors | None, corrections: Sequence[Correction]
-    ) -> Iterator[Pull]:
+    ) -> Iterator[Boost]:
         """Each overrides those before it: words, the owner's examples, the person's corrections."""
         for role in self._roles.values():
-            if role.words and (pull := word_pull(text, role.name, role.words)):
+            if role.words and (pull := keyword_boost(text, role.name, role.words)):
                 yield pull
         examples = [
-            Lesson(example, role, Reason.OWNERS_EXAMPLE, self._example_vectors.get(example))
+            Example(example, role, Reason.OWNERS_EXAMPLE, self._example_vectors.get(example))
             for example, role in self.owners_examples.items()
         ]
         corrected = [
-            Lesson(each.text, each.role, Reason.CORRECTED_BEFORE, _same_shape(each.vector, vector))
+            Example(each.text, each.role, Reason.CORRECTED_BEFORE, _same_shape(each.vector, vector))
             for each in corrections
             if each.role in self._roles
         ]
         for lessons in (examples, corrected):
-            if pull := lesson_pull(text, vector, lessons, self.classifier, self.head):
+            if pull := example_boost(text, vector, lessons, self.classifier, self.head):
                 yield pull
 
 

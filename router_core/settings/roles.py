@@ -45,15 +45,15 @@ class RoleConfig:
     """Whether it may be given tools, if its model can call them."""
 
     @property
-    def site(self) -> tuple[str, str]:
-        """Roles with the same site share one loaded model."""
+    def server_and_model(self) -> tuple[str, str]:
+        """Roles that are equal in this share one loaded model."""
         return self.server, self.model
 
 
 def with_fallback(role: RoleConfig) -> list[RoleConfig]:
     server, model = role.fallback_server or role.server, role.fallback_model or role.model
     fallback = replace(role, server=server, model=model)
-    return [role] if fallback.site == role.site else [role, fallback]
+    return [role] if fallback.server_and_model == role.server_and_model else [role, fallback]
 
 
 class RoleTable(BaseModel):

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from router_core.types import ChatContext
 
 
-class Answered(Enum):
+class ApprovalResult(Enum):
     TAKEN = auto()
     NOT_THE_ASKER = auto()
     GONE = auto()
@@ -41,15 +41,15 @@ class Approvals:
             self._waiting.pop(token, None)
         return consent.result() if consent.done() else None
 
-    def answer(self, token: str, chat: ChatContext, consents: bool) -> tuple[Answered, str]:
+    def answer(self, token: str, chat: ChatContext, consents: bool) -> tuple[ApprovalResult, str]:
         """With the action, if the answer was taken."""
         request = self._waiting.get(token)
         if request is None or request.chat.session_key != chat.session_key:
-            return Answered.GONE, ""
+            return ApprovalResult.GONE, ""
         if request.chat.person != chat.person:
-            return Answered.NOT_THE_ASKER, ""
+            return ApprovalResult.NOT_THE_ASKER, ""
         self._waiting.pop(token).consent.set_result(consents)
-        return Answered.TAKEN, request.action
+        return ApprovalResult.TAKEN, request.action
 
-    def holds_up(self, chat: ChatContext) -> bool:
+    def is_pending_in(self, chat: ChatContext) -> bool:
         return any(each.chat.session_key == chat.session_key for each in self._waiting.values())

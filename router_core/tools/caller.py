@@ -22,7 +22,7 @@ _SEAT_KEPT_SECONDS = 2  # for less, letting another model in would cost two swap
 
 
 @dataclass
-class Caller:
+class ToolCaller:
     ask: TurnRequest
     settings: ToolSettings
     approvals: Approvals

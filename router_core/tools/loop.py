@@ -7,8 +7,8 @@ from router_core.errors import BadArguments
 from router_core.prompt.escaping import escape_quote
 from router_core.text.words import has_cyrillic, storable
 from router_core.tools.arguments import as_shown, checked, visible
-from router_core.tools.caller import Caller
-from router_core.tools.tool import Quoting, Tool
+from router_core.tools.caller import ToolCaller
+from router_core.tools.tool import MemoryResult, Tool
 from router_core.types import CallOutcome, ChatMessage, Recalled, ToolCall, ToolSchema, ToolUse
 
 _HOW_TO_USE = (
@@ -46,7 +46,7 @@ _SHOWN_CHARS = 200
 
 
 class ToolLoop:
-    def __init__(self, offered: Sequence[Tool], caller: Caller) -> None:
+    def __init__(self, offered: Sequence[Tool], caller: ToolCaller) -> None:
         self.offered = {tool.name: tool for tool in offered}
         self.uses = caller.uses
         self.steps: list[ChatMessage] = []
@@ -83,7 +83,7 @@ class ToolLoop:
         return any(use.outcome is CallOutcome.DONE for use in self.uses)
 
     @property
-    def own_words(self) -> str:
+    def fallback_answer(self) -> str:
         """The answer where a model would have nothing to go on. Front ends add the causes."""
         words = _NO_RESULT
         if self.has_a_result:
@@ -95,7 +95,7 @@ class ToolLoop:
     def withdraw(self) -> None:
         self.is_open, self.was_refused = False, not self.steps
 
-    async def take(self, text: str, calls: Sequence[ToolCall]) -> None:
+    async def run_calls(self, text: str, calls: Sequence[ToolCall]) -> None:
         """Makes one round of calls. After it, the loop may be closed."""
         self._first_call_at = self._first_call_at or time.monotonic()
         done_before = len(self.uses)
@@ -152,7 +152,7 @@ class ToolLoop:
         return ""
 
     def _kept(self, tool: Tool, shown: str, result: str) -> str:
-        self.found += [result.quoted] if isinstance(result, Quoting) else []
+        self.found += [result.quoted] if isinstance(result, MemoryResult) else []
         result = _clipped(storable(result), self._limits.result_chars) or "(no output)"
         if not tool.read_only:  # looking again after a change is no repeat, and the old look is old
             self._made = {each for each in self._made if not self.offered[each[0]].read_only}

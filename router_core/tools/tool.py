@@ -10,12 +10,12 @@ Arguments = Mapping[str, Any]
 """They have been checked against the tool's schema."""
 
 
-class Quoting(str):
+class MemoryResult(str):
     """A result that repeats memory. The answer is linked to that, to be forgotten with it."""
 
     quoted: Recalled
 
-    def __new__(cls, text: str, quoted: Recalled) -> "Quoting":
+    def __new__(cls, text: str, quoted: Recalled) -> "MemoryResult":
         result = super().__new__(cls, text)
         result.quoted = quoted
         return result

@@ -7,7 +7,7 @@ from datetime import timedelta
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import Settings
 from router_core.tools.approvals import Approvals
-from router_core.tools.choice import choose_tools, may_want_the_outside
+from router_core.tools.choice import choose_tools, may_want_external_tool
 from router_core.tools.commands import command_tools
 from router_core.tools.host import host_tools
 from router_core.tools.mcp import McpServers
@@ -61,7 +61,7 @@ class Toolbox:
                 self._started_by - time.monotonic(),
                 any(t not in self._own for t in chosen),
             )
-            may_be_theirs = is_theirs or (not chosen and may_want_the_outside(ask.text))
+            may_be_theirs = is_theirs or (not chosen and may_want_external_tool(ask.text))
             if left > 0 and self.servers.is_starting and may_be_theirs:
                 await self.servers.started(left)
                 chosen = self._choose(ask, earlier)

@@ -11,7 +11,7 @@ from router_core.memory.extraction.statements import statements
 from router_core.memory.history.excerpts import matches
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval.lexicon import query_terms
-from router_core.routing.escalation import Watch
+from router_core.routing.escalation import AnswerMonitor
 from router_core.routing.giving_up import giving_up
 from router_core.text.words import ends, terms
 from router_core.types import Signal
@@ -29,7 +29,7 @@ def test_ends_keeps_a_short_text_and_both_ends_of_a_long_one():
 @pytest.mark.parametrize("paste", ["3fa9" * 50_000, "\n" * 200_000], ids=["hex", "blank lines"])
 def test_the_question_around_a_paste_sets_the_language_and_the_terms(paste):
     message = f"Что это за ключ? {paste} Он от роутера."
-    watch = Watch([message], False, [], 0)
+    watch = AnswerMonitor([message], False, [], 0)
     assert watch.weakness(ENGLISH, [], finished=True) is Signal.WRONG_LANGUAGE
     assert watch.weakness("Это ключ от вашего роутера.", [], finished=True) is None
     assert "роутера" in [term.word for term in query_terms(message)]
@@ -37,7 +37,7 @@ def test_the_question_around_a_paste_sets_the_language_and_the_terms(paste):
 
 def test_paths_and_code_do_not_count_as_the_answers_language():
     answer = "Вот: `is it in the` /it/is/in/the/a/of the_a_of_it `x`/in/the/of/it"
-    assert Watch(["Где файл?"], False, [], 0).weakness(answer, [], finished=True) is None
+    assert AnswerMonitor(["Где файл?"], False, [], 0).weakness(answer, [], finished=True) is None
 
 
 def test_a_loop_is_found_behind_thousands_of_blank_lines():

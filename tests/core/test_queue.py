@@ -147,7 +147,7 @@ async def test_a_loaded_stronger_model_stands_in_when_that_is_quicker(
     async with open_app(load_settings()) as app:
         await turn_of(app, EVERYDAY, person(1))
         await turn_of(app, PROOF, person(2))
-        await app.pool.save_records()
+        await app.pool.save_stats()
     async with open_app(load_settings()) as app:
         await app.store.sessions.pin(
             await app.store.sessions.open(HOME, TurnRequest(HOME, "").at), pinned
@@ -167,7 +167,7 @@ async def test_a_weaker_model_never_stands_in_and_another_programs_swap_is_notic
     await turn_of(app, EVERYDAY)
 
     assert models.models_asked == [GEMMA, LARGE, GEMMA]
-    assert app.pool.queues["main"].server_state.record.displaced == 1
+    assert app.pool.queues["main"].server_state.stats.displaced == 1
 
 
 @pytest.mark.parametrize(("fault", "said"), [("missing", "not installed"), ("memory", "of memory")])
@@ -310,7 +310,7 @@ async def test_a_missing_model_is_not_believed_to_have_pushed_another_out(app, m
     del models.models[LARGE]
     for number in range(3):
         await turn_of(app, PROOF, person(number))
-    assert app.pool.queues["main"].server_state.record.displaced == 0
+    assert app.pool.queues["main"].server_state.stats.displaced == 0
 
 
 async def test_a_reply_that_breaks_does_not_hold_up_later_extraction(app, models):

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from router_core.routing.classifier import Vocabulary, shipped_classifier
-from router_core.routing.context import Said
-from router_core.routing.decision import Reading, choose_route
+from router_core.routing.decision import PastTurn, ScoredMessage, choose_route
 from router_core.routing.router import Router
 from router_core.settings import RoleConfig
 from router_core.types import FAST, INFRA, SMART, Reason
@@ -37,15 +36,15 @@ def test_dialogues(router, turns, roles):
 
 @pytest.mark.parametrize("text", ["", "🙂", "\0", "x" * 100_000, PROXMOX])
 def test_scores_are_probabilities_for_any_text(router, text):
-    for past in ([], [Said(PROOF, SMART), Said(EVERYDAY, FAST)]):
+    for past in ([], [PastTurn(PROOF, SMART), PastTurn(EVERYDAY, FAST)]):
         assert sum(router.route(text, past).scores.values()) == pytest.approx(1)
 
 
 def test_hysteresis_holds_a_near_tie_only_while_the_conversation_is_warm():
     def route(fast, silence):
         surely_new = np.array([30.0, 0, 0, 0])
-        reading = Reading("", {FAST: fast, INFRA: 1 - fast, SMART: 0}, surely_new)
-        return choose_route(reading, [Said("", INFRA)], silence, shipped_classifier())
+        reading = ScoredMessage("", {FAST: fast, INFRA: 1 - fast, SMART: 0}, surely_new)
+        return choose_route(reading, [PastTurn("", INFRA)], silence, shipped_classifier())
 
     held = route(0.53, timedelta(0))
     assert (held.role, held.reason) == (INFRA, Reason.TOO_CLOSE_TO_SWITCH)
@@ -71,7 +70,7 @@ def test_hysteresis_holds_a_near_tie_only_while_the_conversation_is_warm():
 def test_thanks_never_swap_the_model(router, thanks):
     for role in ROLES:
         for hours in (0, 1, 100):
-            past = [Said(EVERYDAY, FAST), Said(PROXMOX, INFRA), Said(PROOF, role)]
+            past = [PastTurn(EVERYDAY, FAST), PastTurn(PROXMOX, INFRA), PastTurn(PROOF, role)]
             assert router.route(thanks, past, timedelta(hours=hours)).role == role
 
 
@@ -85,15 +84,17 @@ def test_the_evidence_is_the_telling_words(router):
 
 
 def test_only_a_message_that_leans_on_the_conversation_is_called_a_follow_up(router):
-    joke = router.route("Расскажи анекдот", [Said(EVERYDAY, FAST)])
+    joke = router.route("Расскажи анекдот", [PastTurn(EVERYDAY, FAST)])
     assert (joke.role, joke.reason, joke.evidence) == (FAST, Reason.HIGHEST_SCORE, ("анекдот",))
-    assert router.route("А как проверить?", [Said(PROXMOX, INFRA)]).reason is Reason.FOLLOW_UP
-    assert router.route("and Spain?", [Said(EVERYDAY, FAST)]).reason is Reason.FOLLOW_UP
+    assert router.route("А как проверить?", [PastTurn(PROXMOX, INFRA)]).reason is Reason.FOLLOW_UP
+    assert router.route("and Spain?", [PastTurn(EVERYDAY, FAST)]).reason is Reason.FOLLOW_UP
 
 
 def test_affinity_fades_with_time(router):
     scores = [
-        router.route("а это дорого?", [Said(PROXMOX, INFRA)], timedelta(hours=hours)).scores[INFRA]
+        router.route("а это дорого?", [PastTurn(PROXMOX, INFRA)], timedelta(hours=hours)).scores[
+            INFRA
+        ]
         for hours in (0, 2, 24)
     ]
     assert scores[0] > scores[1] > scores[2]

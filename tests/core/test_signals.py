@@ -2,8 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from router_core.routing.confidence import confidence, is_unusually_low
-from router_core.routing.escalation import Watch
+from router_core.routing.escalation import AnswerMonitor, confidence, is_unusually_low
 from router_core.routing.giving_up import giving_up
 from router_core.routing.language import expected_language, is_wrong_language
 from router_core.routing.questions import dissatisfaction, seeks_a_fact
@@ -94,7 +93,7 @@ def test_not_knowing_the_person_is_honest(answer, despite_facts):
     ],
 )
 def test_a_translation_does_not_give_up(messages, answer, signal):
-    assert Watch(messages, False, [], 0).weakness(answer, [], finished=True) is signal
+    assert AnswerMonitor(messages, False, [], 0).weakness(answer, [], finished=True) is signal
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import pytest
 from bot.app import open_app
 from router_core.errors import InputError
 from router_core.routing import adaptation
-from router_core.routing.adaptation import adapt
-from router_core.routing.classifier import Sample, shipped_classifier
-from router_core.routing.context import Said
+from router_core.routing.adaptation import fit_to_embedder
+from router_core.routing.classifier import HeadSample, shipped_classifier
+from router_core.routing.decision import PastTurn
 from router_core.routing.router import Router
 from router_core.settings import RoleConfig, load_settings
 from router_core.types import FAST, INFRA, SMART, Correction, Reason, Role
@@ -116,7 +116,7 @@ def test_so_does_a_correction(documented, text, role):
     ],
 )
 def test_an_owners_word_outranks_a_follow_up_but_not_thanks(documented, text, role, reason):
-    route = documented.route(text, [Said(EVERYDAY, FAST)])
+    route = documented.route(text, [PastTurn(EVERYDAY, FAST)])
     assert (route.role, route.reason) == (role, reason)
 
 
@@ -196,7 +196,7 @@ async def embedding(models, configure, monkeypatch):
     monkeypatch.setattr(adaptation, "_SAVE_EVERY", 16)
     async with open_app(load_settings()) as app:
         whole = app.router.classifier.sample
-        sample = Sample(whole.texts[:200], whole.labels[:200], whole.logits[:200])
+        sample = HeadSample(whole.texts[:200], whole.labels[:200], whole.logits[:200])
         app.router.classifier = replace(app.router.classifier, sample=sample)
         labels = dict(zip(sample.texts, sample.labels, strict=True)) | {UNKNOWN: 2}
         models.models["embed"], models.embedded, models.signal = 1, [], 3
@@ -212,7 +212,7 @@ async def embedding(models, configure, monkeypatch):
 
 async def fit(app, pause=None):
     app.router.head = None
-    return await adapt(app.router, app.embedder, app.settings.cache_dir, pause)
+    return await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir, pause)
 
 
 async def test_routing_works_at_once_and_uses_the_embedder_when_it_is_fitted(embedding, models):

@@ -9,7 +9,7 @@ from router_core.memory.recall.relevance import shipped_relevance_model
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.routing.classifier import shipped_classifier
 from router_core.text.thesaurus import examples_of, synonyms
-from router_core.tools.choice.intent import wishes
+from router_core.tools.choice.intent import intent_chances
 
 # The fork server imports this module, and so reads these once for all its forks.
 (
@@ -19,7 +19,7 @@ from router_core.tools.choice.intent import wishes
     examples_of("disk"),
     synonyms("disk"),
 )
-asks_for_a_reminder("remind me in 2 hours to rest"), wishes("How full is the disk?")
+asks_for_a_reminder("remind me in 2 hours to rest"), intent_chances("How full is the disk?")
 for library in ("httpcore", "anyio._backends._asyncio", "jsonschema"):
     importlib.import_module(library)
 

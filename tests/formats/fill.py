@@ -249,7 +249,7 @@ async def _background_work(app):
     for embed in (app.history.embed_missing, app.library.embed_missing):
         while await embed():
             pass
-    await app.pool.save_records()
+    await app.pool.save_stats()
 
 
 if __name__ == "__main__":

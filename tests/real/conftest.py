@@ -14,7 +14,7 @@ from bot.setup.demo import import_demo
 from bot.setup.install import install_ollama, private_binary
 from bot.setup.process import free_url, pointing_at, serving
 from router_core.errors import StrelkaError
-from router_core.inference.server import ModelServer
+from router_core.inference.ollama import OllamaServer
 from router_core.settings import load_settings
 
 CACHE = Path(__file__).parents[2] / ".cache" / "ollama"
@@ -33,9 +33,9 @@ async def real_ollama(monkeypatch, configure):
             binary = binary or await install_ollama(CACHE, None, console)
             variables = {"HOME": str(CACHE), "OLLAMA_MODELS": str(CACHE / "models")}
             await stack.enter_async_context(serving(Path(binary), settings, variables))
-            server = await stack.enter_async_context(aclosing(ModelServer(settings)))
-            if DEMO_MODEL not in await server.library.installed():
-                await import_demo(server.library, CACHE, console)
+            server = await stack.enter_async_context(aclosing(OllamaServer(settings)))
+            if DEMO_MODEL not in await server.models.installed():
+                await import_demo(server.models, CACHE, console)
         except StrelkaError as error:
             if os.environ.get("CI"):
                 raise

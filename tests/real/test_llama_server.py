@@ -74,7 +74,7 @@ async def test_a_role_streams_from_llama_server_and_falls_back_when_it_dies(real
             assert sum(isinstance(event, Delta) for event in events) > 1
             assert (
                 turn.trace.prompt_tokens > 50
-                and server_state.record.speed(DEMO_MODEL).write_per_second
+                and server_state.stats.speed(DEMO_MODEL).write_per_second
             )
             assert await app.store.state.get(f"confidence:{DEMO_MODEL}")
             asked = [ChatMessage("user", "I live in Oslo")]

@@ -1,7 +1,7 @@
 import pytest
 
 from router_core.settings.tools import BUILT_IN_TOOLS
-from router_core.tools.choice import choose_tools, may_want_the_outside
+from router_core.tools.choice import choose_tools, may_want_external_tool
 from router_core.tools.choice.intent import BUILT_IN_INTENTS, INTENTS
 from router_core.tools.tool import Tool, parameters
 from router_core.types import ToolSchema
@@ -116,7 +116,7 @@ def test_the_same_tools_keep_the_last_turns_order():
 )
 def test_other_messages_get_nothing(text):
     assert chosen(text) == []
-    assert not may_want_the_outside(text)
+    assert not may_want_external_tool(text)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_thanks_or_a_new_subject_drops_the_earlier_tools(text):
 def test_only_the_given_tools_are_chosen():
     assert chosen("and now?", ["zpool_list"], [tool("calculate")]) == []
     assert chosen("is nginx up?", tools=[tool("calculate")]) == []
-    assert may_want_the_outside("is nginx up?")
+    assert may_want_external_tool("is nginx up?")
 
 
 def test_a_servers_odd_schema_is_borne():

@@ -13,7 +13,7 @@ from bot.report import announce, explain, turn_object
 from router_core.errors import BadArguments
 from router_core.events import ApprovalNeeded, Calling, Delta, Failed, Withdrawn
 from router_core.settings import load_settings
-from router_core.tools.approvals import Answered
+from router_core.tools.approvals import ApprovalResult
 from router_core.tools.arguments import calls_in_text, checked
 from router_core.tools.tool import parameters
 from router_core.types import OWNER, ChatContext, NewFact, ToolCall, ToolSchema, TurnRequest
@@ -250,12 +250,16 @@ async def test_an_approval_is_the_askers_works_once_and_frees_the_gpu(lab, model
         answer = app.toolbox.approvals.answer
         assert event.action == f"mkdir {Path.cwd()}/restarted-nginx"
         assert (await asyncio.wait_for(turn_of(app, EVERYDAY, GUEST), 10)).answer == "Paris."
-        assert answer(event.token, GUEST, True)[0] is Answered.GONE
+        assert answer(event.token, GUEST, True)[0] is ApprovalResult.GONE
         assert (
-            answer(event.token, replace(HOME, person="user:2"), True)[0] is Answered.NOT_THE_ASKER
+            answer(event.token, replace(HOME, person="user:2"), True)[0]
+            is ApprovalResult.NOT_THE_ASKER
         )
         assert restarted() == []
-        assert [answer(event.token, HOME, True)[0] for _ in "12"] == [Answered.TAKEN, Answered.GONE]
+        assert [answer(event.token, HOME, True)[0] for _ in "12"] == [
+            ApprovalResult.TAKEN,
+            ApprovalResult.GONE,
+        ]
         assert event.token not in json.dumps(models.requests)
 
     finished = await with_reaction(app, RESTART, ApprovalNeeded, react)
@@ -282,7 +286,7 @@ async def test_an_approval_expires(lab, models):
     events = await events_of(app, RESTART, is_admin=True)
 
     [needed] = [event for event in events if isinstance(event, ApprovalNeeded)]
-    assert app.toolbox.approvals.answer(needed.token, HOME, True)[0] is Answered.GONE
+    assert app.toolbox.approvals.answer(needed.token, HOME, True)[0] is ApprovalResult.GONE
     assert (events[-1].turn.answer, restarted()) == ("I did not do it.", [])
     assert await audited(app) == [("restart_service", "expired")]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from router_core.inference.embedder import Embedder
-from router_core.inference.server import ModelServer
+from router_core.inference.ollama import OllamaServer
 from router_core.linear import Floats, minimise
 from router_core.memory.history.index import Candidates
 from router_core.memory.history.search import MODEL_FILE, History
@@ -65,7 +65,7 @@ def fit(cases: Sequence[Case]) -> Floats:
 
 async def main() -> None:
     settings = load_settings()
-    async with aclosing(ModelServer(settings)) as server:
+    async with aclosing(OllamaServer(settings)) as server:
         embedder = Embedder(server, settings.model_embed)
         every = [await cases_of(each, embedder) for each in load_conversations()]
     cases = [case for each in every for case in each]

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from router_core.inference.embedder import Embedder, Vectors
-from router_core.inference.server import ModelServer
+from router_core.inference.ollama import OllamaServer
 from router_core.linear import Floats, SparseMatrix, fit_linear
 from router_core.memory.recall.evidence import OWN, Evidence, gather
 from router_core.memory.recall.index import FactIndex
@@ -166,7 +166,7 @@ def _text(note: str) -> str:
 
 async def main() -> None:
     settings, households = load_settings(), with_everyday_messages(load_households())
-    async with aclosing(ModelServer(settings)) as server:
+    async with aclosing(OllamaServer(settings)) as server:
         embedder = Embedder(server, settings.model_embed)
         vectors = await embedder.many_queries(m.text for each in households for m in each.messages)
         notes = (_text(note) for each in households for note in each.facts.values())

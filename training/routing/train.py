@@ -16,8 +16,14 @@ from router_core.linear import (
     fit_naive_bayes,
     softmax,
 )
-from router_core.routing.classifier import MODEL_FILE, Classifier, Move, Sample, Vocabulary
-from router_core.routing.context import PAST_TURNS, Said, context_features, echoes
+from router_core.routing.classifier import (
+    MODEL_FILE,
+    Classifier,
+    DialogueAct,
+    HeadSample,
+    Vocabulary,
+)
+from router_core.routing.decision import PAST_TURNS, PastTurn, context_features, word_overlap
 from router_core.text.rarity import save_inverse_frequencies
 from router_core.types import BUILT_IN_ROLES
 from training.routing.corpus import Example, load_corpus
@@ -40,12 +46,14 @@ def train(conversations: Sequence[Sequence[Example]]) -> Classifier:
     width = len(vocabulary.names)
 
     # A follow-up's role comes from its conversation, so its words must not be taught as the role's.
-    role_model, role_logits = _fit_calibrated(rows, width, roles, folds, moves == Move.NEW)
+    role_model, role_logits = _fit_calibrated(rows, width, roles, folds, moves == DialogueAct.NEW)
     move_model, move_logits = _fit_calibrated(rows, width, moves, folds, moves >= 0)
     context = _fit_context(conversations, vocabulary, softmax(role_logits), move_logits)
-    chosen = sorted(np.flatnonzero(moves == Move.NEW).tolist(), key=lambda n: _draw(examples[n]))
+    chosen = sorted(
+        np.flatnonzero(moves == DialogueAct.NEW).tolist(), key=lambda n: _draw(examples[n])
+    )
     chosen = chosen[:_SAMPLE]
-    sample = Sample([examples[n].text for n in chosen], roles[chosen], role_logits[chosen])
+    sample = HeadSample([examples[n].text for n in chosen], roles[chosen], role_logits[chosen])
     return Classifier(vocabulary, role_model, move_model, context, sample)
 
 
@@ -88,16 +96,16 @@ def _fit_context(
     inputs, labels = [], []
     readings = zip(role_scores, move_logits, strict=True)
     for turns in conversations:
-        past: list[Said] = []
+        past: list[PastTurn] = []
         for example, (scores, logits) in zip(turns, readings, strict=False):
             if past:
-                echo = echoes(example.text, past[-PAST_TURNS:], vocabulary)
+                echo = word_overlap(example.text, past[-PAST_TURNS:], vocabulary)
                 alone = dict(zip(BUILT_IN_ROLES, scores, strict=True))
                 inputs.append(context_features(logits, alone, echo))
-                same_role = example.move == Move.BACK and example.role == past[-1].role
-                labels.append(Move.FOLLOW if same_role else example.move)
-            past.append(Said(example.text, example.role))
-    return fit_linear(np.array(inputs), np.array(labels), len(Move), penalty=1.0)
+                same_role = example.move == DialogueAct.BACK and example.role == past[-1].role
+                labels.append(DialogueAct.FOLLOW if same_role else example.move)
+            past.append(PastTurn(example.text, example.role))
+    return fit_linear(np.array(inputs), np.array(labels), len(DialogueAct), penalty=1.0)
 
 
 if __name__ == "__main__":

@@ -20,11 +20,10 @@ from router_core.linear import (
     fit_linear,
     minimise,
 )
-from router_core.routing.classifier import Move
+from router_core.routing.classifier import DialogueAct
 from router_core.text.words import has_cyrillic
-from router_core.tools.choice.features import features, tokens
-from router_core.tools.choice.intent import INTENTS, MODEL_FILE, NONE, sparse_row
-from router_core.tools.choice.reading import own_words
+from router_core.tools.choice.intent import INTENTS, MODEL_FILE, NONE, features, sparse_row, tokens
+from router_core.tools.choice.rules import own_words
 from training.routing.corpus import load_corpus
 
 _PENALTY = 0.01
@@ -32,7 +31,7 @@ _BORROWED_WEIGHT = 0.04
 _LED_IN_WEIGHT = 0.3
 _LEAD_IN = re.compile(r"[^?\n:]{8,}?\.(?= \S)")
 _NEGLIGIBLE = 0.1
-_STAND_ALONE = (Move.NEW, Move.ACK)
+_STAND_ALONE = (DialogueAct.NEW, DialogueAct.ACK)
 
 Example = tuple[list[str], str, float]
 """Features, intent and weight."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from router_core.errors import ModelError
-from router_core.inference.pool import Background
+from router_core.inference.pool import BackgroundModel
 from router_core.memory.editor import FactEditor, Outcome
 from router_core.memory.extraction.request import (
     EXTRACTION_TOKENS,
@@ -31,7 +31,7 @@ class Extractor:
     """Of automatic memory, for those who have not chosen their own."""
 
     async def read(
-        self, message: ArchivedMessage, model: Background, behind: Sequence[ChatMessage] = ()
+        self, message: ArchivedMessage, model: BackgroundModel, behind: Sequence[ChatMessage] = ()
     ) -> list[NewFact] | None:
         """None if the model's reply does not parse. It changes nothing, so it may be cancelled."""
         if await self._mode(message) == "off" or not (stated := statements(message.text)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from router_core.errors import ModelError
-from router_core.inference.pool import Background
+from router_core.inference.pool import BackgroundModel
 from router_core.memory.summaries.text import Material, finished_summary, summary_request
 from router_core.prompt.budget import Budget
 from router_core.store.windows import COORDINATES_PER_FOLD, WindowStore
@@ -16,7 +16,7 @@ _BLOCK_TURNS = 8
 @dataclass(frozen=True)
 class Summariser:
     windows: WindowStore
-    model: Background
+    model: BackgroundModel
     budget: Budget
     is_last_try: bool = False
     """If the model fails on it again, the summary is made of the person's own sentences."""

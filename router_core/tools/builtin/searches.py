@@ -7,7 +7,7 @@ from router_core.memory.history.passages import choose_passages
 from router_core.prompt.documents import quoted
 from router_core.prompt.escaping import escape_name
 from router_core.retriever import Retriever
-from router_core.tools.tool import Arguments, Quoting, Tool, parameters, text_parameter
+from router_core.tools.tool import Arguments, MemoryResult, Tool, parameters, text_parameter
 from router_core.types import Passage, Recalled, ToolSchema, TurnRequest
 
 _FACTS = 8
@@ -56,7 +56,7 @@ class _Searches:
         if len(found) > _FACTS:
             lines.append(f"More facts match: these are the best {_FACTS}.")
         text = "\n".join(lines) or "Nothing found in the saved facts."
-        return Quoting(text, Recalled(facts=tuple(found[:_FACTS])))
+        return MemoryResult(text, Recalled(facts=tuple(found[:_FACTS])))
 
     async def history(self, arguments: Arguments, ask: TurnRequest) -> str:
         query, store = arguments["query"], self.memory.store
@@ -69,7 +69,7 @@ class _Searches:
         passages = choose_passages(query, hits, replaced, requested=True)[:_MESSAGES]
         lines = (self._message(passage, ask) for passage in passages)
         text = "\n".join(lines) or "Nothing found in past conversations."
-        return Quoting(text, Recalled(passages=passages))
+        return MemoryResult(text, Recalled(passages=passages))
 
     async def documents(self, arguments: Arguments, ask: TurnRequest) -> str:
         query, session = arguments["query"], await self.memory.store.sessions.find(ask.chat)
@@ -83,7 +83,9 @@ class _Searches:
         # A result is cut between passages, or the count of what was shown would be wrong.
         while best[1:] and len(quoted(best)) > self.memory.settings.tools.result_chars:
             best = best[:-1]
-        return Quoting(quoted(best) or "Nothing found in the documents.", Recalled(documents=best))
+        return MemoryResult(
+            quoted(best) or "Nothing found in the documents.", Recalled(documents=best)
+        )
 
     def _message(self, passage: Passage, ask: TurnRequest) -> str:
         message, zone = passage.message, ask.preferences.zone or self.memory.settings.timezone

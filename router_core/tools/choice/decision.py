@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 from router_core.text.words import words
 from router_core.tools.choice.follow_up import follows_up, is_elliptical
-from router_core.tools.choice.intent import BUILT_IN_INTENTS, OUTSIDE, wishes
-from router_core.tools.choice.reading import own_words
+from router_core.tools.choice.intent import BUILT_IN_INTENTS, OUTSIDE, intent_chances
 from router_core.tools.choice.relevance import most_relevant, own_subjects
-from router_core.tools.choice.rules import commanded, named_in
+from router_core.tools.choice.rules import commanded, named_in, own_words
 from router_core.tools.tool import Tool
 
 MAX_TOOLS = 4
@@ -38,17 +37,17 @@ def choose_tools(text: str, tools: Sequence[Tool], earlier: Sequence[str] = ()) 
     return tuple(available[name] for name in chosen)
 
 
-def may_want_the_outside(text: str) -> bool:
+def may_want_external_tool(text: str) -> bool:
     """Whether it asks about live state or for an action, whatever tools there are."""
-    return wishes(own_words(text)).get(OUTSIDE, 0) >= _LIKELY_WITH_A_CLOSE_FIT
+    return intent_chances(own_words(text)).get(OUTSIDE, 0) >= _LIKELY_WITH_A_CLOSE_FIT
 
 
 def _wanted(said: str, outside: Sequence[Tool]) -> list[str]:
     """Names, best first."""
-    chances = wishes(said)
+    chances = intent_chances(said)
     if chances.get(OUTSIDE, 0) < _LIKELY and (subjects := own_subjects(words(said), outside)):
         familiar = _WORD.sub(lambda word: _FAMILIAR if word[0] in subjects else word[0], said)
-        chances[OUTSIDE] = max(chances.get(OUTSIDE, 0), wishes(familiar).get(OUTSIDE, 0))
+        chances[OUTSIDE] = max(chances.get(OUTSIDE, 0), intent_chances(familiar).get(OUTSIDE, 0))
     total = sum(chances.values())
     if total < _LIKELY_WITH_A_CLOSE_FIT:
         return []

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from router_core.text.words import words
 from router_core.tools.choice.concepts import ACTION, STATE, concepts_in
 from router_core.tools.choice.intent import BUILT_IN_INTENTS
-from router_core.tools.choice.rules import is_never_a_wish, is_possible
+from router_core.tools.choice.rules import is_possible, is_writing_task
 
 _MAX_WORDS = 9
 _MAX_BARE_WORDS = 3
@@ -54,7 +54,7 @@ def follows_up(said: str, earlier: Collection[str]) -> bool:
     found = words(rest)
     if not 0 < len(found) <= _MAX_WORDS or _NEW_SUBJECT.search(rest):
         return False
-    if is_never_a_wish(rest) or not is_possible("", rest):
+    if is_writing_task(rest) or not is_possible("", rest):
         return False
     has_number = any(word[0].isdigit() for word in found)
     looked_outside = any(name not in BUILT_IN_INTENTS for name in earlier)

@@ -3,9 +3,34 @@
 import re
 from collections.abc import Sequence
 
-from router_core.tools.choice.numbers import LARGE_NUMBER
+from router_core.text.words import ends, normalise
 from router_core.tools.tool import Tool
 
+_MAX_CHARS = 400
+_QUOTED_LINE = re.compile(r"\n>(?: [^\n]*|(?=\n))")
+_CLAUSE_END = re.compile(r"[.!,] ")
+_QUESTION_END = re.compile(r"(?<=\?) ")
+_POLITE_OPENING = re.compile(
+    r"(?:(?:please|kindly|sorry|excuse me|hello|hi|hey|будь(?:те)? добры?|пожалуйста|привет"
+    r"|здравствуйте|извини(?:те)?|подскажи(?:те)?|скажи(?:те)?|интересно|не знаешь|не подскажешь"
+    r"|не подскажете|(?:хотелось бы|хочу|хотела? бы) (?:у?знать)"
+    r"|(?:can|could|would|will) you(?: mind| be able to| please| kindly)*|не могли бы вы"
+    r"|(?:tell(?:ing)? me|let me know|do you know|any idea|i(?:'d| would) like to know"
+    r"|i (?:need|want) to know|i wonder|i was wondering)(?= (?:wh|how|if)))[ ,!]{1,9})+(?=\S+ \S)"
+)
+_PASTE = re.compile(r"[\n\"«`]|: ")
+_SMALL = (
+    "two|three|four|five|six|seven|eight|nine|ten|дв[ае]|двух|тр(?:и|ех)|четыр(?:е|ех)"
+    "|(?:пят|шест|девят|десят)[ьи]|семь|восемь|восьми|(?:дво|тро)их|(?:четв|пят|шест|сем)ерых"
+)
+_LARGE = (
+    "eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|dozen|half|thirds?|quarters?"
+    "|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|[mb]illion"
+    r"|сто|ста|двести|(?:три|четыре)ста|(?:пять|шесть|семь|восемь|девять)сот|девяност[оа]|сорока?"
+    r"|\w+дцат[ьи]|\w+[ьи]десяти?|тысяч\w*|тыщ\w*|милли(?:он|ард)\w*|полтор\w+|трет[ьи]|четверт[ьи]"
+)
+SMALL_NUMBER = re.compile(_SMALL)
+LARGE_NUMBER = re.compile(rf"\b(?:{_LARGE})\b")
 _ABOUT_A_TEXT = re.compile(
     r"(?:(?:please|pls|can you|could you|пожалуйста),? )?"
     r"(?:translate|rephrase|reword|rewrite|proofread|paraphrase|how do you say|write (?!down)|draft"
@@ -37,7 +62,30 @@ _COMMON_VERB = re.compile("add|get|list|show|make|create|write|read|find|search|
 _CALL = re.compile(r"\b(?:^use|call|^run|invoke|вызови|используй|запусти|tool|инструмент\w*) ")
 
 
-def is_never_a_wish(said: str) -> bool:
+def own_words(text: str) -> str:
+    """Normalised, without quoted lines and fenced code; of a paste, only its two ends."""
+    text = _QUOTED_LINE.sub("", f"\n{text}")
+    text = ends("```".join(text.split("```")[::2]).strip(), _MAX_CHARS)
+    return normalise(text)[: 2 * _MAX_CHARS].replace("’", "'").replace("\0", " ")
+
+
+def bare_request(said: str) -> str:
+    """The request without what surrounds it. Empty if nothing does.
+
+    "is plex up? the kids are moaning", "the kids are moaning, is plex up?", "tell me if plex is up"
+    """
+    if _PASTE.search(said):
+        return ""
+    question, *after = _QUESTION_END.split(said)
+    if after and " " in question and not said.endswith("?"):
+        return question
+    if opening := _POLITE_OPENING.match(said):
+        return said[opening.end() :]
+    *before, last = _CLAUSE_END.split(said)
+    return last if before and last.count(" ") >= 2 else ""
+
+
+def is_writing_task(said: str) -> bool:
     return _ABOUT_A_TEXT.match(said) is not None
 
 

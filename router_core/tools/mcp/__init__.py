@@ -1,6 +1,6 @@
 """Tools from MCP servers. The SDK, an extra, is imported only when a server is started."""
 
+from router_core.tools.mcp.server import McpServerState
 from router_core.tools.mcp.servers import McpServers
-from router_core.tools.mcp.state import McpServerState
 
 __all__ = ["McpServerState", "McpServers"]

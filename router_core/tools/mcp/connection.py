@@ -1,7 +1,9 @@
 """One connection to an MCP server, through the SDK. Importing this takes over a second."""
 
 import asyncio
+import json
 import logging
+import re
 import ssl
 from collections.abc import Collection, Coroutine
 from contextlib import AbstractAsyncContextManager
@@ -14,8 +16,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
 from router_core import __version__
 from router_core.settings.mcp import McpTable
-from router_core.tools.mcp.results import result_text, without_secrets
-from router_core.tools.mcp.schemas import Offer
+from router_core.tools.mcp.schemas import ListedTool
 from router_core.tools.mcp.transports import NOT_MCP, over_http, over_stdio
 from router_core.tools.tool import Arguments
 
@@ -25,6 +26,8 @@ _T = TypeVar("_T")
 # Even their errors quote arguments, results and addresses.
 for _logger in ("mcp", "client", "httpx2", "httpcore2"):
     logging.getLogger(_logger).setLevel(logging.CRITICAL + 1)
+_SECRET_NAME = re.compile("TOKEN|KEY|SECRET|PASS|AUTH|CREDENTIAL", re.IGNORECASE)
+_SHORTEST_SECRET = 6
 
 
 class Lost(Exception):
@@ -51,20 +54,20 @@ class Connection:
         self._end("It was disconnected.")
         await asyncio.wait([self._holder, *self._requests])
 
-    async def list_tools(self, wanted: Collection[str]) -> dict[str, Offer]:
+    async def list_tools(self, wanted: Collection[str]) -> dict[str, ListedTool]:
         return await self._request(self._list_tools(wanted))
 
     async def call(self, name: str, arguments: Arguments) -> str:
         return await self._request(self._call(name, arguments))
 
-    async def _list_tools(self, wanted: Collection[str]) -> dict[str, Offer]:
+    async def _list_tools(self, wanted: Collection[str]) -> dict[str, ListedTool]:
         client = await asyncio.shield(self._client)
         offers, cursor = {}, None
         for _ in range(MAX_PAGES):
             page = await client.list_tools(cursor=cursor)
             for tool in page.tools:
                 if tool.name in wanted:
-                    offers[tool.name] = Offer(tool.description or "", tool.input_schema)
+                    offers[tool.name] = ListedTool(tool.description or "", tool.input_schema)
             if not (cursor := page.next_cursor):
                 return offers
         raise Lost(f"Its list of tools goes on past {MAX_PAGES} pages; update the server.")
@@ -166,3 +169,36 @@ def _is_about_certificate(error: BaseException | None) -> bool:
     while error and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__
     return error is not None
+
+
+def result_text(result: types.CallToolResult) -> str:
+    texts = [text for part in result.content if (text := _text(part)).strip()]
+    if not texts and result.structured_content is not None:
+        texts = [json.dumps(result.structured_content, ensure_ascii=False)]
+    left_out = [f"[{name} left out]" for part in result.content if (name := _other(part))]
+    return "\n".join(texts + left_out)
+
+
+def without_secrets(text: str, table: McpTable) -> str:
+    """A server may quote its credentials. Other variables, such as a path, belong in a result."""
+    secrets = [value for name, value in table.env.items() if _SECRET_NAME.search(name)]
+    for secret in filter(None, [table.token, *secrets]):
+        if len(value := secret.get_secret_value()) >= _SHORTEST_SECRET:
+            text = text.replace(value, "<hidden>")
+    return text
+
+
+def _text(part: types.ContentBlock) -> str:
+    inner = part.resource if isinstance(part, types.EmbeddedResource) else part
+    return inner.text if isinstance(inner, types.TextContent | types.TextResourceContents) else ""
+
+
+def _other(part: types.ContentBlock) -> str | None:
+    match part:
+        case types.ImageContent() | types.AudioContent():
+            return f"{part.type} ({part.mime_type})"
+        case types.ResourceLink():
+            return f"resource {part.uri}"
+        case types.EmbeddedResource(resource=types.BlobResourceContents()):
+            return f"resource {part.resource.uri}"
+    return None

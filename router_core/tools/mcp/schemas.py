@@ -27,7 +27,7 @@ _HOLD_SCHEMAS = {
 
 
 @dataclass(frozen=True)
-class Offer:
+class ListedTool:
     """A tool as its server lists it."""
 
     description: str
@@ -58,13 +58,13 @@ def clip(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
-def slim_all(offers: Mapping[str, Offer]) -> tuple[dict[str, Offer], dict[str, str]]:
+def slim_all(offers: Mapping[str, ListedTool]) -> tuple[dict[str, ListedTool], dict[str, str]]:
     """The usable tools, and what is wrong with each of the rest."""
     usable, refused = {}, {}
     for name, offer in offers.items():
         try:
             description = clip(offer.description, DESCRIPTION_CHARS)
-            usable[name] = Offer(description, slim_schema(offer.parameters))
+            usable[name] = ListedTool(description, slim_schema(offer.parameters))
         except UnusableSchema as error:
             refused[name] = str(error)
         except RecursionError:

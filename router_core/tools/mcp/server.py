@@ -2,19 +2,21 @@
 
 import asyncio
 import json
+import logging
 import time
 from collections.abc import Awaitable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from router_core.errors import BadArguments, ToolFailed
 from router_core.settings.mcp import McpTable
-from router_core.tools.mcp.schemas import Offer, clip, fits, slim_all
-from router_core.tools.mcp.state import McpServerState, log_change
+from router_core.tools.mcp.schemas import ListedTool, clip, fits, slim_all
 from router_core.tools.tool import Arguments, Tool
 from router_core.types import ToolSchema, TurnRequest
 
+log = logging.getLogger(__name__)
 if TYPE_CHECKING:
     from router_core.tools.mcp.connection import Connection
 
@@ -25,7 +27,30 @@ RECONNECT_SECONDS = 5.0
 FIRST_PAUSE_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 300.0
 NO_SDK = "The MCP library is not installed; run pip install '.[mcp]' and restart Strelka."
-_UNLISTED = Offer("", {"type": "object", "properties": {}})
+_UNLISTED = ListedTool("", {"type": "object", "properties": {}})
+
+
+@dataclass(frozen=True)
+class McpServerState:
+    name: str
+    is_up: bool
+    problem: str | None
+    """Why it is down or, if it is up, why a tool was refused; with the remedy."""
+    missing: tuple[str, ...]
+    """Allowed, but absent from its last listing."""
+
+
+def log_change(before: McpServerState, now: McpServerState, *, is_first: bool) -> None:
+    if not now.is_up:
+        if before.is_up or is_first:
+            log.warning("The MCP server %s is down. %s", now.name, now.problem)
+        return
+    if not before.is_up:
+        log.info("The MCP server %s is %s.", now.name, "up" if is_first else "back")
+    if now.problem and now.problem != before.problem:
+        log.warning("The MCP server %s: %s", now.name, now.problem)
+    if now.missing and now.missing != before.missing:
+        log.warning("The MCP server %s has no %s; check allow.", now.name, ", ".join(now.missing))
 
 
 class Server:
@@ -127,7 +152,7 @@ class Server:
         self._next_verdict.set()
         self._next_verdict = asyncio.Event()
 
-    def _tool(self, name: str, offer: Offer) -> Tool:
+    def _tool(self, name: str, offer: ListedTool) -> Tool:
         description = offer.description or f"The tool {name} of the server {self._name}."
         return Tool(
             ToolSchema(self._public_names[name], description, offer.parameters),
@@ -139,7 +164,7 @@ class Server:
             seconds=self._table.seconds,
         )
 
-    async def _run(self, name: str, shown: Offer, arguments: Arguments, _: TurnRequest) -> str:
+    async def _run(self, name: str, shown: ListedTool, arguments: Arguments, _: TurnRequest) -> str:
         connection = await self._live_connection()
         from router_core.tools.mcp.connection import Lost, Refused
 

@@ -7,8 +7,7 @@ from contextlib import suppress
 
 from router_core.settings.tools import ToolSettings
 from router_core.tools.mcp.schemas import public_names
-from router_core.tools.mcp.server import NO_SDK, Server
-from router_core.tools.mcp.state import McpServerState
+from router_core.tools.mcp.server import NO_SDK, McpServerState, Server
 from router_core.tools.tool import Tool
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ stands for a line break.
 from dataclasses import dataclass
 from pathlib import Path
 
-from router_core.routing.classifier import Move
+from router_core.routing.classifier import DialogueAct
 from router_core.types import BUILT_IN_ROLES, Role
 
 _FOLDER = Path(__file__).parent
@@ -18,7 +18,7 @@ _FOLDER = Path(__file__).parent
 class Example:
     text: str
     role: Role
-    move: Move = Move.NEW
+    move: DialogueAct = DialogueAct.NEW
 
 
 def load_corpus() -> list[list[Example]]:
@@ -39,4 +39,4 @@ def load_corpus() -> list[list[Example]]:
 def _turn(line: str) -> Example:
     label, _, text = line.partition(" | ")
     role, move = label.split()
-    return Example(text.replace("⏎", "\n"), Role(role), Move[move.upper()])
+    return Example(text.replace("⏎", "\n"), Role(role), DialogueAct[move.upper()])

@@ -9,7 +9,7 @@ import numpy as np
 
 from router_core.inference.embedder import Vectors
 from router_core.routing.classifier import Classifier, Vocabulary
-from router_core.routing.head import Head
+from router_core.routing.embedding_head import EmbeddingHead
 from router_core.text.features import token_features, tokens
 from router_core.text.words import STOP_WORDS, ends, has_cyrillic, normalise, stem, terms
 from router_core.types import BUILT_IN_ROLES, Reason, Role
@@ -24,7 +24,7 @@ _REPHRASED = 0.7
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Example:
     text: str
     role: Role
     reason: Reason
@@ -32,27 +32,27 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Pull:
+class Boost:
     role: Role
     strength: float
     reason: Reason
     words: tuple[str, ...] = ()
 
 
-def word_pull(text: str, role: Role, phrases: Iterable[str]) -> Pull | None:
+def keyword_boost(text: str, role: Role, phrases: Iterable[str]) -> Boost | None:
     """A word matches in any grammatical form."""
     message = _stems(ends(text))
     found = tuple(each for each in phrases if _stems(each).strip() and _stems(each) in message)
-    return Pull(role, _WORD_PULL, Reason.OWNERS_WORD, found[:3]) if found else None
+    return Boost(role, _WORD_PULL, Reason.OWNERS_WORD, found[:3]) if found else None
 
 
-def lesson_pull(
+def example_boost(
     text: str,
     vector: Vectors | None,
-    lessons: Iterable[Lesson],
+    lessons: Iterable[Example],
     classifier: Classifier,
-    head: Head | None,
-) -> Pull | None:
+    head: EmbeddingHead | None,
+) -> Boost | None:
     """The nearest lesson's pull; of two equally near, the later one's."""
     best, nearest = None, 0.0
     for lesson in lessons:
@@ -65,7 +65,7 @@ def lesson_pull(
         # A loose likeness counts only within a kind: a haiku that "merges two" is not code.
         if nearness >= 1 or _kind(text, classifier) == _kind(lesson.text, classifier):
             best, nearest = lesson, nearness
-    return Pull(best.role, _EXAMPLE_PULL * min(nearest, 1), best.reason) if best else None
+    return Boost(best.role, _EXAMPLE_PULL * min(nearest, 1), best.reason) if best else None
 
 
 def _kind(text: str, classifier: Classifier) -> Role:
@@ -75,7 +75,7 @@ def _kind(text: str, classifier: Classifier) -> Role:
     ]
 
 
-def pulled(scores: Mapping[Role, float], pull: Pull) -> dict[Role, float]:
+def boosted(scores: Mapping[Role, float], pull: Boost) -> dict[Role, float]:
     rest = 1 - pull.strength
     return {
         role: rest * score + pull.strength * (role == pull.role) for role, score in scores.items()

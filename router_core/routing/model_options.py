@@ -1,8 +1,12 @@
 """Whether a question is hard enough to be worth the wait for thinking."""
 
 import re
+from dataclasses import replace
 
+from router_core.routing.questions import seeks_a_fact
+from router_core.settings import RoleConfig
 from router_core.text.words import normalise
+from router_core.types import TurnRequest
 
 _REASONING = re.compile(
     r"\b(?:prove|proof|derive|solve|puzzle|riddle|paradox|probability|integral|optimi[sz]e"
@@ -15,6 +19,7 @@ _REASONING = re.compile(
 _WANTS_A_DEFINITION = re.compile(r"(?:what(?: is|'s) an?|define|что такое|кто так\w+)\b")
 _CODE = re.compile(r"```|traceback|\bdef \w+\(|[{;]\s*\n")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_FACTUAL_TEMPERATURE = 0.15
 
 
 def is_hard(question: str) -> bool:
@@ -24,3 +29,13 @@ def is_hard(question: str) -> bool:
         return False
     is_word_problem = len(_NUMBER.findall(text)) >= 2 and length >= 15
     return bool(_REASONING.search(text) or _CODE.search(text)) or is_word_problem or length >= 80
+
+
+def with_sampling_options(role: RoleConfig, ask: TurnRequest) -> RoleConfig:
+    """At a chat's usual temperature, a small model often draws a wrong fact that it knows better.
+
+    A retry should differ, and thinking goes round in circles when it is this cold.
+    """
+    is_factual = not (ask.again or role.think) and seeks_a_fact(ask.text)
+    usual = {"temperature": _FACTUAL_TEMPERATURE} if is_factual else {}
+    return replace(role, options={**usual, **role.options, **ask.client_options.options})

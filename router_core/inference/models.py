@@ -34,7 +34,7 @@ def is_in_the_cloud(model: str) -> bool:
     return model.lower().endswith((":cloud", "-cloud"))
 
 
-class ModelLibrary:
+class ModelManager:
     def __init__(self, client: ollama.AsyncClient, url: str) -> None:
         self._client = client
         self._url = url

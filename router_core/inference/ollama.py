@@ -7,9 +7,9 @@ from contextlib import aclosing
 from typing import Any, cast
 
 from router_core.errors import StreamBroken
-from router_core.inference.backend import Done, Stream, Thought, Traits
+from router_core.inference.backend import Capabilities, Done, Stream, Thought
 from router_core.inference.client import http_options, ollama, translated
-from router_core.inference.library import ModelLibrary
+from router_core.inference.models import ModelManager
 from router_core.inference.thinking import ThinkingFilter
 from router_core.settings import RoleConfig, Settings
 from router_core.settings.servers import ServerConfig
@@ -19,7 +19,7 @@ from router_core.types import ChatMessage, TokenOdds, ToolCall, ToolSchema
 _KEEPS_LITTLE = re.compile(r"sliding_window|\.(?:ssm|shortconv|wkv)\.")
 
 
-class ModelServer:
+class OllamaServer:
     def __init__(self, settings: Settings, config: ServerConfig | None = None) -> None:
         self.url = config.url if config else settings.ollama_host
         options = http_options(self.url, settings.model_timeout_seconds)
@@ -28,8 +28,8 @@ class ModelServer:
         self._client = ollama.AsyncClient(self.url, **options)
         self._context_tokens = settings.context_tokens
         self._keep_alive = f"{settings.keep_alive_minutes}m"
-        self._traits: dict[str, Traits] = {}
-        self.library = ModelLibrary(self._client, self.url)
+        self._capabilities: dict[str, Capabilities] = {}
+        self.models = ModelManager(self._client, self.url)
 
     async def aclose(self) -> None:
         await self._client.close()  # type: ignore[no-untyped-call]
@@ -75,21 +75,21 @@ class ModelServer:
         yield _done(last, tuple(calls))
 
     async def loaded(self) -> set[str]:
-        return {model.name for model in await self.library.loaded()}
+        return {model.name for model in await self.models.loaded()}
 
     async def offered(self) -> set[str]:
-        return set(await self.library.installed())
+        return set(await self.models.installed())
 
-    async def traits(self, model: str) -> Traits:
-        if model not in self._traits:
-            shown = await self.library.show(model)
+    async def capabilities(self, model: str) -> Capabilities:
+        if model not in self._capabilities:
+            shown = await self.models.show(model)
             able = shown.capabilities or ()
             marks, about = "/no_think" in (shown.template or ""), shown.modelinfo or {}
             rewinds = bool(about) and not any(map(_KEEPS_LITTLE.search, about))
-            self._traits[model] = Traits(
+            self._capabilities[model] = Capabilities(
                 "thinking" in able, marks, rewinds, "vision" in able, "tools" in able
             )
-        return self._traits[model]
+        return self._capabilities[model]
 
     async def load(self, role: RoleConfig) -> None:
         with translated(self.url, role.model):

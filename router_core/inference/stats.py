@@ -20,7 +20,7 @@ class Speed:
 
 
 @dataclass
-class Record:
+class ServerStats:
     """It is stored as JSON, so a new field needs a default."""
 
     speeds: dict[str, Speed] = field(default_factory=dict)

@@ -13,7 +13,7 @@ _PENALTY = 0.5
 
 
 @dataclass(frozen=True)
-class Head:
+class EmbeddingHead:
     centre: Floats
     """What all of this embedder's vectors have in common, which tells nothing."""
     model: Linear
@@ -33,7 +33,7 @@ class Head:
         return (cosine - self.chance_cosine) / max(1 - self.chance_cosine, 0.05)
 
 
-def fit_head(vectors: Vectors, labels: Indices, word_logits: Floats) -> Head:
+def fit_head(vectors: Vectors, labels: Indices, word_logits: Floats) -> EmbeddingHead:
     """Both opinions are weighed on messages that neither saw, so a poor embedder gets no say."""
     centre = vectors.mean(axis=0, dtype=np.float64)
     inputs, folds = _unit(vectors - centre), np.arange(len(labels)) % _FOLDS
@@ -47,7 +47,7 @@ def fit_head(vectors: Vectors, labels: Indices, word_logits: Floats) -> Head:
     in_words, in_vectors = fit_blend([word_logits, held_out], labels)
     half = min(len(inputs) // 2, 500)
     chance = np.percentile(inputs[:half] @ inputs[half : 2 * half].T, 99)
-    return Head(
+    return EmbeddingHead(
         centre, Linear(fit(folds >= 0).weights * in_vectors), float(in_words), float(chance)
     )
 
