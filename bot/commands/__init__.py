@@ -27,6 +27,7 @@ from bot.commands import (
 )
 from bot.commands.awaiting import take_awaited
 from bot.commands.call import Button, Call, Reply, open_call
+from bot.commands.typos import resembles_request
 from bot.locales import Texts
 from router_core.memory.phrases import spoken_command
 from router_core.reminders.phrases import asks_for_a_reminder
@@ -77,12 +78,13 @@ class Parsed:
 
 
 async def _start(call: Call) -> Reply:
-    return Reply(call.say("chat.start"))
+    return Reply(f"{call.say('chat.start')}\n\n{call.say('chat.things_to_say')}")
 
 
 async def _help(call: Call) -> Reply:
     names = offered_commands(to_admin=call.is_admin, in_group=call.chat.is_group)
-    return Reply("\n".join(f"/{name} — {call.say(f'menu.{name}')}" for name in names))
+    listing = [f"/{name} — {call.say(f'menu.{name}')}" for name in names]
+    return Reply("\n".join([call.say("chat.things_to_say"), "", *listing]))
 
 
 COMMANDS = {
@@ -201,6 +203,14 @@ async def _outcome(text: str, call: Call) -> Reply | TurnRequest | None:
             return await _run(spoken, replace(call, say=Texts.for_text(text), is_spoken=True))
         if call.is_edit and (reply := await reminders.change_time(call, text)):
             return reply
+        # A model would promise what the edit asks for, and nothing would be done.
+        if call.is_edit and resembles_request(text, "remind"):
+            asked = await call.app.store.reminders.asked_in(call.chat, call.source)
+            if any(not each.is_done for each in asked):
+                return Reply(Texts.for_text(text)("remind.edit_not_understood"))
+        is_like_a_fact = call.is_edit and resembles_request(text, "remember")
+        if is_like_a_fact and await facts.saved_by_message(call):
+            return Reply(Texts.for_text(text)("chat.edit_not_understood"))
     return TurnRequest(call.chat, text, source=call.source)
 
 

@@ -199,7 +199,7 @@ def _quote(call: Call) -> str:
 def _refusal(call: Call, reason: str, earlier: Sequence[Reminder]) -> Reply:
     """A slip in an edit does not cost the reminders that the message had set."""
     kept = [each for each in earlier if not each.is_done]
-    lines = [reason, *(_about(each, "remind.kept", call.say) for each in kept)]
+    lines = [reason, *(about(each, "remind.kept", call.say) for each in kept)]
     return Reply("\n\n".join(lines), tuple(row for each in kept for row in _cancel(call, each)))
 
 
@@ -217,7 +217,7 @@ async def _add(
         text += "\n\n" + call.say("remind.in_telegram" if has_bot else "remind.no_telegram")
     for each in earlier:
         if each.id != added.id and not each.is_done:
-            text += "\n\n" + _about(each, "remind.replaced", call.say)
+            text += "\n\n" + about(each, "remind.replaced", call.say)
     return Reply(text, _cancel(call, added))
 
 
@@ -225,7 +225,7 @@ def _cancel(call: Call, of: Reminder) -> tuple[tuple[Button, ...], ...]:
     return ((call.button("remind.cancel", f"/reminder cancel {of.id}"),),)
 
 
-def _about(of: Reminder, key: str, say: Texts) -> str:
+def about(of: Reminder, key: str, say: Texts) -> str:
     return say(key, text=_subject(of, say, _LISTED_CHARS), when=_when(of, say))
 
 

@@ -1,5 +1,7 @@
 import pytest
 
+from bot.commands import command_in_words
+from bot.locales import LANGUAGES, Texts
 from router_core.types import GLOBAL, OWNER, NewFact
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
@@ -163,3 +165,13 @@ async def test_a_forwarded_command_is_not_obeyed(bot, telegram, models):
     origin = {"type": "hidden_user", "date": 1, "sender_user_name": "X"}
     await telegram.ask(OWNER_ID, "/remember I owe X money", forward_origin=origin)
     assert await bot.store.facts.count(scopes=[OWNER]) == 0
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+async def test_start_and_help_lead_with_things_that_the_bot_understands(bot, telegram, language):
+    things = Texts(language)("chat.things_to_say")
+    assert (await telegram.ask(OWNER_ID, "/start", language=language)).endswith(things)
+    assert (await telegram.ask(OWNER_ID, "/help", language=language)).startswith(things)
+    commands = [command_in_words(line.removeprefix("• ")) for line in things.splitlines()[1:]]
+    names = [each and each.name for each in commands]
+    assert names == ["remind", "remind", "remember", None, "forget", None]

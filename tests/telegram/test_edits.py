@@ -1,9 +1,11 @@
 """An edit replaces what its message saved or set, or says that it cannot."""
 
+import re
 from datetime import timedelta
 
 import pytest
 
+from router_core.text.words import has_cyrillic
 from router_core.types import OWNER, chat_scope, utc_now
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
@@ -272,3 +274,33 @@ async def test_a_groups_edit_counts_only_if_the_message_was_ever_for_the_bot(bot
     assert await group.edit(chatter, "hello everybody") == ""
     await group.edit(request, "remind me tomorrow at 10 to call")
     assert await group.reminders() == [("call", 10)]
+
+
+@pytest.mark.parametrize(
+    ("first", "slip", "said"),
+    [
+        ("remind me tomorrow at 9 to call", "remind me tomorow at 10 to call", "still set: call"),
+        ("remind me tomorrow at 9 to call", "remnid me tomorrow at 10 to call", "still set: call"),
+        ("напомни завтра в 9 позвонить", "напомни завтро в 13 позвонить", "позвонить\n"),
+        ("wake me tomorrow at 9", "wake me tomorow at 10", "still set"),
+    ],
+)
+async def test_a_typo_in_an_edit_keeps_the_reminder(chat, first, slip, said):
+    message = await chat.send_earlier(first)
+    before = await chat.reminders()
+    reply = await chat.edit(message, slip)
+    assert before and await chat.reminders() == before
+    assert said in reply and has_cyrillic(slip) == ("earlier" not in reply)
+    await chat.edit(message, first.replace("9", "11"))
+    assert await chat.reminders() == [(before[0][0], 11)]
+
+
+async def test_a_typo_in_an_edit_keeps_the_fact(chat):
+    message = await chat.send_earlier("remember that I keep bees")
+    assert "stays" in await chat.edit(message, "remeber that I keep goats")
+    assert await chat.facts() == ["I keep bees"]
+
+
+async def test_what_an_edit_takes_back_is_said_in_the_language_of_its_reply(chat):
+    message = await chat.send_earlier("напомни завтра в 9 позвонить")
+    assert not re.search("[A-Za-z]", await chat.edit(message, "запомни: у меня пасека"))
