@@ -6,9 +6,10 @@ from bot.commands.call import Button, Call, Reply, number_in
 from bot.commands.history import heading
 from bot.commands.outcomes import clipped, fact_line, not_yours
 from bot.commands.paging import Page
-from router_core.memory.forgetting import Found, Hidden, Receipt
+from router_core.memory.forgetting import Found, Hidden, Receipt, handle_of
 from router_core.memory.mentions import Statement
-from router_core.types import GLOBAL, Fact
+from router_core.store.mentions import FilePassage
+from router_core.types import GLOBAL, ArchivedMessage, Fact
 
 _PAGE = 8
 _STATEMENTS_LISTED = 5
@@ -44,8 +45,8 @@ async def forget_said(call: Call) -> Reply:
     forgetting, member = call.app.forgetting, _member(call)
     if which == "latest":
         return await _latest(call, query, [])
-    if message_id := number_in(which):
-        one = await forgetting.statement(message_id, query, call.writable, member)
+    if which:
+        one = await forgetting.statement(which, query, call.writable, member)
         statements = [one] if one else []
     else:
         found = await forgetting.find(query, call.writable, member)
@@ -67,11 +68,12 @@ async def erase(call: Call) -> Reply:
         is_scrubbed = await call.app.forgetting.erase(hidden)
         done = call.say("erase.done" if is_scrubbed else "erase.done_but_busy", count=len(hidden))
         return Reply(f"{done}\n\n{call.say('erase.copies')}")
-    copies = [(heading(each, call), each.text) for each in hidden.messages]
-    copies += [(call.say("erase.passage", name=each.name), each.text) for each in hidden.passages]
+    copies: list[ArchivedMessage | FilePassage] = [*hidden.messages, *hidden.passages]
     page = Page.of(number_in(answer), len(copies), _PAGE)
     lines = [call.say("erase.confirm", count=len(copies), page=page.number, pages=page.count)]
-    lines += [f"{title}\n{clipped(text, _SHOWN_CHARS)}" for title, text in copies[page.items]]
+    lines += [
+        f"{_title(call, each)}\n{clipped(each.text, _SHOWN_CHARS)}" for each in copies[page.items]
+    ]
     choices = tuple(
         call.button(f"erase.{word}", f"/erase {number} {word}") for word in ("yes", "no")
     )
@@ -81,6 +83,12 @@ async def erase(call: Call) -> Reply:
 def offer_to_forget(call: Call, facts: Sequence[Fact]) -> Reply:
     lines, rows = _listed_facts(call, Found(list(facts), [], []))
     return Reply("\n\n".join(lines), tuple(rows))
+
+
+def _title(call: Call, source: ArchivedMessage | FilePassage) -> str:
+    if isinstance(source, FilePassage):
+        return call.say("erase.passage", name=source.name)
+    return heading(source, call)
 
 
 def _member(call: Call) -> str | None:
@@ -145,8 +153,8 @@ def _listed_statements(
 ) -> tuple[list[str], _Rows]:
     lines, rows = [], _Rows()
     for number, each in enumerate(statements, 1):
-        lines.append(f"{number}. {heading(each.message, call)}\n{clipped(each.text, _SHOWN_CHARS)}")
-        command = f"/forget_said {search} {each.message.id}"
+        lines.append(f"{number}. {_title(call, each.source)}\n{clipped(each.text, _SHOWN_CHARS)}")
+        command = f"/forget_said {search} {handle_of(each)}"
         rows.append((call.button("memory.forget_message", command, number=number),))
     return lines, rows
 
@@ -155,11 +163,15 @@ async def _offer_to_erase(call: Call, receipt: Receipt, lines: list[str]) -> Rep
     call.app.background_work.wake()  # summaries may be due again
     if receipt.files_on_disk:
         lines.append(call.say("erase.on_disk", names=clipped(", ".join(receipt.files_on_disk))))
+    rows = _Rows()
+    for reminder in receipt.reminders[:_PAGE]:
+        lines.append(call.say("erase.in_reminder", text=clipped(reminder.text, _SHOWN_CHARS)))
+        rows.append((call.button("erase.cancel_reminder", f"/reminder cancel {reminder.id}"),))
     if not (hidden := await _hidden(call, receipt.number)):
-        return Reply("\n\n".join([*lines, call.say("erase.copies")]))
+        return Reply("\n\n".join([*lines, call.say("erase.copies")]), tuple(rows))
     if hidden.messages:
         lines.append(call.say("erase.offer", count=len(hidden.messages)))
     if names := sorted({each.name for each in hidden.passages}):
         lines.append(call.say("erase.offer_files", names=clipped(", ".join(names))))
     review = call.button("erase.review", f"/erase {receipt.number}")
-    return Reply("\n\n".join(lines), ((review,),))
+    return Reply("\n\n".join(lines), ((review,), *rows))

@@ -12,13 +12,16 @@ from router_core.memory.mention_search import MentionSearch
 from router_core.memory.mentions import (
     FactPattern,
     Statement,
+    round_numbers_in,
     statement_in,
     statements_about,
+    values_of,
 )
 from router_core.store import Store
 from router_core.store.database import stamp
 from router_core.store.ledger import Copies, Forgotten, RowKey, Unshared
 from router_core.store.mentions import FilePassage, Reach
+from router_core.store.reminders import Reminder
 from router_core.text.words import terms
 from router_core.types import (
     GLOBAL,
@@ -65,10 +68,12 @@ class Receipt:
     number: int
     files_on_disk: list[str]
     """Those of the knowledge base that say it too. They mirror the disk, and are left alone."""
+    reminders: list[Reminder]
+    """Those that hold it. They are the person's to cancel."""
 
 
 class Forgetting:
-    """`readable` are the scopes of the place that asks. `member` is the person who asks in a
+    """`readable` are the scopes of the chat that asks. `member` is the person who asks in a
     group without being an admin: what others said there is not theirs to forget or erase.
     """
 
@@ -93,12 +98,7 @@ class Forgetting:
         older = await self._store.facts.by_id({each.fact_id for each in versions}, scopes=readable)
         facts = list(dict.fromkeys([*facts, *older]))
 
-        ids = await self._search.rows_with("message_words", [sought], sought.is_sought_among)
-        messages = (await self._mentions.messages(ids, reach))[-_MESSAGES_SEARCHED:]
-        statements = await asyncio.to_thread(statements_about, query, messages)
-        statements = [each for each in statements if sought.is_sought_among(terms(each.text))]
-        if not statements:
-            statements = statements_about(query, await self._close_in_meaning(query, reach))
+        statements = await self._statements(query, reach)
         texts = [fact.text for fact in facts] + [version.was.text for version in versions]
         saved = [FactPattern.of(text) for text in texts]
         unsaved = [each for each in statements if not any(one.is_in(each.text) for one in saved)]
@@ -110,14 +110,18 @@ class Forgetting:
         """For the person to choose from, when their words for it are not those that they used."""
         reach = await self._reach(readable, member)
         messages = await self._mentions.latest_questions(reach, _LATEST_MESSAGES)
-        messages.sort(key=lambda each: only_asks(each.text))
-        return [statement_in(message, query) for message in messages[:limit]]
+        found = [statement_in(message, query) for message in messages]
+        found.sort(key=lambda each: (-each.fit, only_asks(each.source.text)))
+        return found[:limit]
 
     async def statement(
-        self, message_id: int, query: str, readable: Sequence[Scope], member: str | None
+        self, handle: str, query: str, readable: Sequence[Scope], member: str | None
     ) -> Statement | None:
-        found = await self._mentions.messages([message_id], await self._reach(readable, member))
-        return next((statement_in(message, query) for message in found), None)
+        """The one that `handle_of` has named."""
+        reach, number = await self._reach(readable, member), handle.removeprefix("p")
+        ids = [int(number)] if number.isdecimal() and len(number) < 19 else []
+        read = self._mentions.messages if number == handle else self._mentions.visible_passages
+        return next((statement_in(each, query) for each in await read(ids, reach)), None)
 
     async def forget(
         self, fact: Fact, readable: Sequence[Scope] = (), member: str | None = None
@@ -127,9 +131,9 @@ class Forgetting:
         versions = await self._store.versions.of(fact.id, scopes=[GLOBAL, *reach.scopes])
         texts = {fact.text, fact.origin.quote, *(version.was.text for version in versions)}
         keys = ((fact.id, stamp(fact.created_at)), *await self._store.versions.former_keys(fact))
-        used = await self._mentions.answers_using(fact, reach)
+        used = await self._mentions.answers_using(fact, Reach(answers=reach.scopes))
         act = Forgotten(fact.id, fact.scope, keys)
-        return await self._forget(act, texts - {""}, fact.text, used, reach)
+        return await self._forget(act, texts - {""}, fact, used, reach)
 
     async def forget_statements(
         self, statements: Sequence[Statement], chat: ChatContext, member: str | None
@@ -137,8 +141,33 @@ class Forgetting:
         """What was said and never saved."""
         reach = await self._audience(chat.scope, chat.readable, member)
         act = Forgotten(await self._store.erasure.spare_number(), chat.scope, ())
-        texts, said = {each.text for each in statements}, [each.message for each in statements]
-        return await self._forget(act, texts, "", said, reach)
+        sources = [each.source for each in statements]
+        said = [each for each in sources if isinstance(each, ArchivedMessage)]
+        passages = _passage_keys(each for each in sources if isinstance(each, FilePassage))
+        act = replace(act, copies=Copies(passages=passages))
+        return await self._forget(act, {each.text for each in statements}, None, said, reach)
+
+    async def erase_person(self, scopes: Sequence[Scope], *, with_group_things: bool) -> bool:
+        """Erases all their data. Returns whether its bytes are gone yet from the files.
+
+        Answers to other members that repeat a number of theirs are hidden, and those that repeat
+        a name leave the prompt.
+        """
+        groups = (await self._reach(scopes, None)).own
+        own = Reach(own=groups, names=scopes)
+        said = await self._mentions.latest_questions(own, _MESSAGES_SEARCHED)
+        values = await asyncio.to_thread(lambda: {v for each in said for v in values_of(each.text)})
+        numbers = {value for value in values if value[0].isdigit()}
+        where, since = {each.scope for each in said}, min((m.at for m in said), default=utc_now())
+        copies = _copies_of(
+            await self._search.answers_with(numbers, where, since),
+            await self._search.answers_with(values - numbers, where, since),
+        )
+        is_scrubbed = await self._store.user_data.erase(
+            scopes=scopes, with_group_things=with_group_things, copies=copies
+        )
+        self._history.unload()
+        return is_scrubbed
 
     async def unsave(self, fact: Fact) -> None:
         """As if it had never been saved. The words that it came from stay."""
@@ -168,7 +197,8 @@ class Forgetting:
         patterns = await self._search.patterns([fact.text], fact.text, GLOBAL, reach)
         messages = await self._search.messages(patterns, reach)
         messages += await self._mentions.answers_using(fact, reach)
-        copies = _copies_of(messages + await self._search.follow_ups(messages, fact.text))
+        sure, doubtful = await self._search.follow_ups(messages, fact.text)
+        copies = _copies_of(messages + sure, doubtful)
         act = Unshared(fact.id, stamp(fact.created_at), chat.scope, copies)
         await self._store.erasure.unshare(act)
 
@@ -205,59 +235,96 @@ class Forgetting:
     async def _audience(
         self, scope: Scope, readable: Sequence[Scope] = (), member: str | None = None
     ) -> Reach:
-        """Where a fact is hidden: in what is the asker's, and in any answer that could know it."""
+        """Where a fact is hidden: in what is the asker's and, if it was shared, in every answer."""
         if scope == GLOBAL:
             reach = await self._reach(readable or [OWNER], member)
             # What people said of themselves is theirs, even if a shared fact said the same.
             return replace(reach, answers=await self._store.archive.scopes())
-        reach = await self._reach([scope, *readable], member)
-        return replace(reach, answers=reach.own) if member else reach
+        return await self._reach([scope, *readable], member)
 
     async def _forget(
         self,
         act: Forgotten,
         texts: Collection[str],
-        fact_text: str,
+        fact: Fact | None,
         known: list[ArchivedMessage],
         reach: Reach,
     ) -> Receipt:
+        fact_text, about = (fact.text, fact.text) if fact else ("", " ".join(texts))
         patterns = await self._search.patterns(texts, fact_text, act.scope, reach)
         messages = known + await self._search.messages(patterns, reach)
-        # In a group where the person said it, an answer to anybody may repeat it.
-        if groups := {each.scope for each in messages} - {*reach.whole, *reach.answers}:
-            messages += await self._search.messages(patterns, Reach(answers=[*groups]))
-        messages += await self._search.follow_ups(messages, fact_text or " ".join(texts))
+        since = min([each.at for each in messages] + [fact.created_at if fact else utc_now()])
+        # In a group, an answer to anybody may repeat it, once the person has said it there.
+        groups = {act.scope, *(each.scope for each in messages)}.intersection(reach.own)
+        answers = await self._search.messages(patterns, Reach(answers=[*groups]))
+        messages += [each for each in answers if each.at >= since]
+        scopes = list({act.scope, *reach.whole, *reach.answers, *groups})
+        sure, doubtful = await self._search.follow_ups(messages, about)
+        doubtful += await self._search.answers_with(round_numbers_in(about), scopes, since)
         passages = await self._search.passages(texts, fact_text, act.scope, reach)
 
-        def repeating(by_id: dict[int, str]) -> tuple[int, ...]:
-            return tuple(n for n, text in by_id.items() if any(i.is_in(text) for i in patterns))
+        def repeats(text: str) -> bool:
+            return any(pattern.is_in(text) for pattern in patterns)
 
-        scopes = [act.scope, *reach.whole, *reach.answers]
+        proposals = await self._mentions.proposals(scopes=scopes)
+        quotes = await self._mentions.quotes(scopes=scopes)
+        sent = _passage_keys(each for each in passages if not each.is_from_disk)
         copies = replace(
-            _copies_of(messages),
-            passages=_passage_keys(each for each in passages if not each.is_from_disk),
-            proposals=repeating(await self._mentions.proposals(scopes=scopes)),
-            quoting_facts=repeating(await self._mentions.quotes(scopes=scopes)),
+            _copies_of(messages + sure, doubtful),
+            passages=tuple({*act.copies.passages, *sent}),
+            proposals=tuple(number for number, text in proposals.items() if repeats(text)),
+            quoting_facts=tuple(number for number, text in quotes.items() if repeats(text)),
         )
-        searched_in = tuple({*scopes, *groups})
-        await self._store.erasure.forget(replace(act, copies=copies, searched_in=searched_in))
-        return Receipt(act.number, sorted({each.name for each in passages if each.is_from_disk}))
+        await self._store.erasure.forget(replace(act, copies=copies, searched_in=tuple(scopes)))
+        reminders = await self._store.reminders.waiting(scopes=reach.whole or reach.own)
+        return Receipt(
+            act.number,
+            sorted({each.name for each in passages if each.is_from_disk}),
+            [each for each in reminders if repeats(each.text)],
+        )
+
+    async def _statements(self, query: str, reach: Reach) -> list[Statement]:
+        """From the first of these that has any: questions, answers, files, a search by meaning."""
+        sought = FactPattern.of(query)
+        ids = await self._search.rows_with("message_words", [sought], sought.is_sought_among)
+        messages = await self._mentions.messages(ids, reach)
+        messages = [each for each in messages if not each.forgotten][-_MESSAGES_SEARCHED:]
+        ids = await self._search.rows_with("passage_words", [sought], sought.is_sought_among)
+        for sources in (
+            [each for each in messages if each.author is Author.PERSON],
+            [each for each in messages if each.author is Author.ASSISTANT],
+            await self._mentions.visible_passages(ids[-_MESSAGES_SEARCHED:], reach),
+        ):
+            found = await asyncio.to_thread(statements_about, query, sources)
+            if found := [each for each in found if sought.is_sought_among(terms(each.text))]:
+                return found
+        return statements_about(query, await self._close_in_meaning(query, reach))
 
     async def _close_in_meaning(self, query: str, reach: Reach) -> list[ArchivedMessage]:
         if (vector := await self._embedder.query(query)) is None:
             return []
         hits = await self._history.search(query, vector, utc_now(), scopes=reach.whole or reach.own)
         ids = [hit.message.id for hit in hits if hit.closeness >= _CLOSE_IN_MEANING]
-        return await self._mentions.messages(ids, reach)
+        found = await self._mentions.messages(ids, reach)
+        return [each for each in found if each.author is Author.PERSON and not each.forgotten]
+
+
+def handle_of(statement: Statement) -> str:
+    """A short name for it, which fits in a button."""
+    source = statement.source
+    return f"p{source.id}" if isinstance(source, FilePassage) else str(source.id)
 
 
 def _is_group(scope: Scope) -> bool:
     return scope.startswith("chat:")
 
 
-def _copies_of(messages: Sequence[ArchivedMessage]) -> Copies:
-    summaries = {each for each in messages if each.author is Author.SUMMARY}
-    return Copies(_keys(set(messages) - summaries), _keys(summaries))
+def _copies_of(
+    messages: Sequence[ArchivedMessage], doubtful: Sequence[ArchivedMessage] = ()
+) -> Copies:
+    summaries = {each for each in (*messages, *doubtful) if each.author is Author.SUMMARY}
+    sure = set(messages) - summaries
+    return Copies(_keys(sure), _keys(summaries), doubtful=_keys(set(doubtful) - summaries - sure))
 
 
 def _keys(messages: Iterable[ArchivedMessage]) -> tuple[RowKey, ...]:

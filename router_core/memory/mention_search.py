@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence, Sized
+from datetime import datetime
 
 from router_core.memory.facts import FactMemory
 from router_core.memory.history.search import History
@@ -64,7 +65,7 @@ class MentionSearch:
         holding: Callable[[set[str]], Awaitable[Sized]],
     ) -> FactPattern:
         fact_index, own = await self._memory.fact_index([scope]), terms(fact_text)
-        telltales: set[str] = set()
+        identifiers: set[str] = set()
         for word in values_of(text):
             if fact_index.holders(stem(word)) <= (stem(word) in own):
                 scopes = [*reach.whole, *reach.answers]
@@ -72,8 +73,8 @@ class MentionSearch:
                 is_a_code = word[0].isdigit() and len(word) > 5
                 # A name that fills the archive is what the fact is about, and no secret of its own.
                 if is_a_code or len(await holding(spellings)) <= _RARE_IN_ARCHIVE:
-                    telltales |= spellings
-        return FactPattern.of(text, telltales)
+                    identifiers |= spellings
+        return FactPattern.of(text, identifiers)
 
     async def messages(
         self, patterns: Sequence[FactPattern], reach: Reach
@@ -92,8 +93,8 @@ class MentionSearch:
     async def rows_with(
         self, index: str, patterns: Sequence[FactPattern], is_enough: Callable[[set[str]], bool]
     ) -> list[int]:
-        """The rows of a word index that have enough of the imprints' words."""
-        wanted = list({term for each in patterns for term in (*each.weights, *each.telltales)})
+        """The rows of a word index that have enough of the patterns' words."""
+        wanted = list({term for each in patterns for term in (*each.weights, *each.identifiers)})
         postings = await self._mentions.postings(index, [synonyms(term) for term in wanted])
 
         def likely() -> list[int]:
@@ -107,13 +108,27 @@ class MentionSearch:
 
     async def follow_ups(
         self, messages: Sequence[ArchivedMessage], text: str
-    ) -> list[ArchivedMessage]:
-        found: list[ArchivedMessage] = []
+    ) -> tuple[list[ArchivedMessage], list[ArchivedMessage]]:
+        """The answers after them that surely are about the text, and those that only may be."""
+        sure, doubtful = list[ArchivedMessage](), list[ArchivedMessage]()
         for message in {each for each in messages if each.author is not Author.SUMMARY}:
             later = await self._store.archive.after(
                 message.id, _FOLLOWING_MESSAGES, scopes=[message.scope]
             )
-            found += follow_up_answers(later, terms(text))
+            for answer, is_sure in follow_up_answers(later, terms(text)):
+                (sure if is_sure else doubtful).append(answer)
+        return sure, doubtful
+
+    async def answers_with(
+        self, words: Iterable[str], scopes: Collection[Scope], since: datetime
+    ) -> list[ArchivedMessage]:
+        """The answers from that time on that hold one of the words, if few do."""
+        postings = await self._mentions.postings("message_words", [{stem(each)} for each in words])
+        found: list[ArchivedMessage] = []
+        for ids in postings:
+            holding = await self._mentions.messages(ids, Reach(answers=[*scopes]))
+            if len(holding) <= _RARE_IN_ARCHIVE:
+                found += [each for each in holding if each.at >= since]
         return found
 
 

@@ -1,10 +1,11 @@
 """Recognises a text that repeats a fact. Pure."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from router_core.retrieval.lexicon import query_terms
+from router_core.store.mentions import FilePassage
 from router_core.text.rarity import is_ordinary, rarity
 from router_core.text.thesaurus import synonyms
 from router_core.text.words import normalise, sentences, terms
@@ -14,32 +15,33 @@ _ENOUGH = 0.7
 _ENOUGH_FOR_A_SEARCH = 0.55
 _STATEMENT_CHARS = 400
 _SHORT_FACT_TERMS = 2
+_LONG_NUMBER_DIGITS = 5
 
 
 @dataclass(frozen=True)
 class FactPattern:
     weights: dict[str, float]
     """The fact's terms."""
-    telltales: frozenset[str] = frozenset()
+    identifiers: frozenset[str] = frozenset()
     """Stems that give it away by themselves, such as an address that no other fact has."""
 
     @classmethod
-    def of(cls, text: str, telltales: Collection[str] = ()) -> "FactPattern":
-        return cls({term: rarity(term) ** 2 for term in terms(text)}, frozenset(telltales))
+    def of(cls, text: str, identifiers: Collection[str] = ()) -> "FactPattern":
+        return cls({term: rarity(term) ** 2 for term in terms(text)}, frozenset(identifiers))
 
     def share_among(self, stems: Collection[str]) -> float:
         found = sum(w for term, w in self.weights.items() if not synonyms(term).isdisjoint(stems))
         return found / sum(self.weights.values()) if found else 0
 
     def is_among(self, stems: Collection[str]) -> bool:
-        return self.share_among(stems) >= _ENOUGH or not self.telltales.isdisjoint(stems)
+        return self.share_among(stems) >= _ENOUGH or not self.identifiers.isdisjoint(stems)
 
     def is_sought_among(self, stems: Collection[str]) -> bool:
         """A person who asks for it sees the results first, so a looser likeness will do."""
         return self.share_among(stems) >= _ENOUGH_FOR_A_SEARCH
 
     def is_in(self, text: str) -> bool:
-        if not self.telltales.isdisjoint(terms(text)):
+        if not self.identifiers.isdisjoint(terms(text)):
             return True
         if len(self.weights) <= _SHORT_FACT_TERMS:
             # "I like tea" is not in every text that has both words: a clause must say just that.
@@ -54,27 +56,32 @@ class FactPattern:
 
 
 def values_of(text: str) -> list[str]:
-    """The words that could give a fact away: its names, and its numbers but for round ones."""
+    """The words that could give a fact away: its names, and all but its short round numbers."""
     return [
         term.word
         for term in query_terms(text)
-        if len(term.word.rstrip("0")) >= 3
+        if len(term.word.rstrip("0")) >= 3 or len(term.word) >= _LONG_NUMBER_DIGITS
         if term.word[0].isdigit() or term.word.title() in text[1:] or not is_ordinary(term.stem)
     ]
 
 
+def round_numbers_in(text: str) -> set[str]:
+    """Such as 500, which other texts hold by chance too."""
+    return {term for term in terms(text) if term.isdigit() and len(term) >= 3} - {*values_of(text)}
+
+
 @dataclass(frozen=True)
 class Statement:
-    """The part of a message that a request to forget is about."""
+    """The part of a message or a file that a request to forget is about."""
 
-    message: ArchivedMessage
+    source: ArchivedMessage | FilePassage
     text: str
     fit: float
 
 
-def statement_in(message: ArchivedMessage, query: str) -> Statement:
+def statement_in(source: ArchivedMessage | FilePassage, query: str) -> Statement:
     """Its sentence with most of the query's words; with none of them, its start."""
-    sought, parts = FactPattern.of(query), sentences(message.text) or [""]
+    sought, parts = FactPattern.of(query), sentences(source.text) or [""]
     fits = [
         sought.share_among(terms(part)) + (normalise(query) in normalise(part)) for part in parts
     ]
@@ -83,19 +90,15 @@ def statement_in(message: ArchivedMessage, query: str) -> Statement:
     has_a_value = _adds_a_value(parts[at], query)
     following = [part for part in parts[at + 1 : at + 2] if not has_a_value and values_of(part)]
     text = " ".join([parts[at], *following]) if fits[at] else " ".join(parts)
-    return Statement(message, text[:_STATEMENT_CHARS], fits[at])
+    return Statement(source, text[:_STATEMENT_CHARS], fits[at])
 
 
-def statements_about(query: str, messages: Sequence[ArchivedMessage]) -> list[Statement]:
-    """Best first. Answers count only when the person said nothing of the kind themselves."""
-    found = [
-        statement
-        for message in messages
-        if not message.forgotten and message.author is not Author.SUMMARY
-        if _tells(statement := statement_in(message, query))
-    ]
-    found.sort(key=lambda each: (each.fit, each.message.id), reverse=True)
-    return [each for each in found if each.message.author is Author.PERSON] or found
+def statements_about(
+    query: str, sources: Iterable[ArchivedMessage | FilePassage]
+) -> list[Statement]:
+    """Best first, and the latest of equals."""
+    found = filter(_tells, (statement_in(source, query) for source in sources))
+    return sorted(found, key=lambda each: (each.fit, each.source.id), reverse=True)
 
 
 def _tells(statement: Statement) -> bool:
@@ -109,10 +112,16 @@ def _adds_a_value(text: str, query: str) -> bool:
 
 def follow_up_answers(
     later: Sequence[ArchivedMessage], about: Collection[str]
-) -> Iterator[ArchivedMessage]:
-    """Until the subject changes, an answer may repeat the fact in words of its own."""
+) -> Iterator[tuple[ArchivedMessage, bool]]:
+    """Until the subject changes, an answer may repeat the fact in words of its own.
+
+    Each comes with whether it surely is on the subject: "come again?" may be, and so may "Docker?".
+    """
+    is_sure = True
     for message in later:
         if message.author is Author.ASSISTANT:
-            yield message
-        elif len(asked := terms(message.text)) > 1 and set(asked).isdisjoint(about):
-            return
+            yield message, is_sure
+        elif (asked := terms(message.text)) and set(asked).isdisjoint(about):
+            if len(asked) > 1:
+                return
+            is_sure = False

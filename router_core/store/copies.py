@@ -12,7 +12,8 @@ from enum import Enum
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from router_core.store.database import Database, Transaction, json_list
+from router_core.store.database import AMONG, Database, Transaction, json_list
+from router_core.store.ledger import KeptOut, add_act
 from router_core.types import Author, Scope
 
 _TELLING_WORDS = 6
@@ -90,11 +91,8 @@ class CopyStore:
 
     async def keep_out(self, exchange: Copy, *, scope: Scope) -> None:
         """For an exchange that is not in the archive, and must not get there with a copy."""
-        await self._db.write(
-            "INSERT INTO copies SELECT NULL, ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM copies"
-            " INDEXED BY copies_answer WHERE question = ?1 AND answer = ?2 AND message_id IS NULL)",
-            shapes_of(exchange, scope),
-        )
+        async with self._db.transaction() as tx:
+            await keep_out(tx, KeptOut((shapes_of(exchange, scope),)))
 
     async def note_stored(self, key_pattern: str) -> None:
         """Notes, by their stored texts, the messages of these sessions that have no shape yet."""
@@ -108,6 +106,23 @@ class CopyStore:
                 )
                 copies = await asyncio.to_thread(_paired, list(map(_Stored._make, rows)))
                 await tx.executemany("INSERT INTO copies VALUES (?, ?, ?)", copies)
+
+
+async def record_shapes(tx: Transaction, message_ids: str) -> None:
+    """Puts their shapes in the ledger: a backup may be older than the messages."""
+    rows = await tx.execute_fetchall(
+        f"SELECT DISTINCT question, answer FROM copies WHERE message_id {AMONG}", (message_ids,)
+    )
+    if shapes := tuple((question, answer) for question, answer in rows):
+        await add_act(tx, KeptOut(shapes))
+
+
+async def keep_out(tx: Transaction, act: KeptOut) -> None:
+    await tx.executemany(
+        "INSERT INTO copies SELECT NULL, ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM copies"
+        " INDEXED BY copies_answer WHERE question = ?1 AND answer = ?2 AND message_id IS NULL)",
+        act.shapes,
+    )
 
 
 async def note_copy(tx: Transaction, message_id: int | None, shapes: Shapes) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from router_core.store.copies import record_shapes
 from router_core.store.database import AMONG, Database, Transaction, json_list
 from router_core.store.ledger import (
     Copies,
@@ -34,9 +35,7 @@ class Erasure:
     async def outdate(self, copies: Copies) -> None:
         """What a fact no longer says leaves the windows, and is quoted only on request."""
         async with self._db.transaction() as tx:
-            ids = await _ids(tx, "messages", copies.messages)
-            await tx.execute(f"UPDATE messages SET outdated = 1 WHERE id {AMONG}", (ids,))
-            await _leave_windows(tx, ids, copies.summaries)
+            await _outdate(tx, copies.messages, copies.summaries)
 
     async def unshare(self, act: Unshared) -> None:
         async with recorded(self._db, act) as tx:
@@ -44,6 +43,7 @@ class Erasure:
 
     async def forget(self, act: Forgotten) -> None:
         async with recorded(self._db, act) as tx:
+            await record_shapes(tx, await _ids(tx, "messages", act.copies.messages))
             had_summaries = await forget(tx, act)
         await (scrub(self._db, "message_words") if had_summaries else scrub(self._db))
 
@@ -65,7 +65,7 @@ async def scrub(db: Database, *word_indexes: str) -> bool:
 async def forget(tx: Transaction, act: Forgotten) -> bool:
     """The fact goes, with all that was derived from it. Returns whether any summary went."""
     ids, scopes = await _ids(tx, "messages", act.copies.messages), json_list(act.searched_in)
-    had_summaries = await _hide(tx, act.number, act.copies)
+    had_summaries = await hide(tx, act.number, act.copies)
     await tx.execute(
         "UPDATE turns SET trace = json_set(trace, '$.route.evidence', json('[]'),"
         " '$.faults', json((SELECT json_group_array(json_set(value, '$.detail', '…'))"
@@ -96,7 +96,7 @@ async def unshare(tx: Transaction, act: Unshared) -> None:
         " WHERE id = ? AND created_at = ? AND scope = ?",
         (act.scope, act.number, act.created_at, GLOBAL),
     )
-    await _hide(tx, act.number, act.copies)
+    await hide(tx, act.number, act.copies)
 
 
 async def erase_copies(tx: Transaction, act: CopiesErased) -> None:
@@ -125,7 +125,7 @@ async def delete_corrections(tx: Transaction, message_ids: str) -> None:
     )
 
 
-async def _hide(tx: Transaction, number: int, copies: Copies) -> bool:
+async def hide(tx: Transaction, number: int, copies: Copies) -> bool:
     ids, passages = await _ids(tx, "messages", copies.messages), await _passages(tx, copies)
     await tx.execute(
         f"UPDATE messages SET forgotten_fact = ?, to_examine = 0 WHERE id {AMONG}", (number, ids)
@@ -133,7 +133,16 @@ async def _hide(tx: Transaction, number: int, copies: Copies) -> bool:
     await tx.execute(f"DELETE FROM message_vectors WHERE message_id {AMONG}", (ids,))
     await tx.execute(f"UPDATE passages SET forgotten_fact = ? WHERE id {AMONG}", (number, passages))
     await tx.execute(f"DELETE FROM passage_vectors WHERE passage_id {AMONG}", (passages,))
-    return await _leave_windows(tx, ids, copies.summaries)
+    had_summaries = await _outdate(tx, copies.doubtful, ())
+    return await _leave_windows(tx, ids, copies.summaries) or had_summaries
+
+
+async def _outdate(
+    tx: Transaction, messages: Sequence[RowKey], summaries: Sequence[RowKey]
+) -> bool:
+    ids = await _ids(tx, "messages", messages)
+    await tx.execute(f"UPDATE messages SET outdated = 1 WHERE id {AMONG}", (ids,))
+    return await _leave_windows(tx, ids, summaries)
 
 
 async def _leave_windows(tx: Transaction, ids: str, summaries: Sequence[RowKey]) -> bool:

@@ -4,8 +4,10 @@ An act names rows by number, and holds no text. The database's copy says which a
 """
 
 import asyncio
+import json
 import logging
 import os
+import sqlite3
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -16,9 +18,9 @@ from uuid import uuid4
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from router_core.store.database import Database, Transaction, json_list, stamp
+from router_core.store.database import AMONG, Database, Transaction, json_list, stamp
 from router_core.store.identity import IDENTITY
-from router_core.store.state import StateStore
+from router_core.store.state import PAIRED_OWNER, StateStore
 from router_core.types import Scope, utc_now
 
 log = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ class Copies:
     proposals: tuple[int, ...] = ()
     quoting_facts: tuple[int, ...] = ()
     """Other facts that were extracted from words which hold it."""
+    doubtful: tuple[RowKey, ...] = ()
+    """Answers that only may repeat it. They leave the prompt, and are not offered for erasing."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,19 @@ class DocumentsRemoved:
 @dataclass(frozen=True)
 class PersonErased:
     scopes: tuple[Scope, ...]
+    with_group_things: bool = False
+    """The facts and documents that they added to groups go too."""
+    copies: Copies = Copies()
+    """Answers to other people that repeat what they said."""
     kind: Literal["person_erased"] = "person_erased"
+
+
+@dataclass(frozen=True)
+class KeptOut:
+    """Exchanges that a client's copy must not bring back, by their shapes."""
+
+    shapes: tuple[tuple[int, int], ...]
+    kind: Literal["kept_out"] = "kept_out"
 
 
 @dataclass(frozen=True)
@@ -109,6 +125,7 @@ Act = (
     | CopiesErased
     | DocumentsRemoved
     | PersonErased
+    | KeptOut
     | AccessChanged
     | OwnerChanged
     | Unpaired
@@ -156,13 +173,19 @@ async def add_entry(tx: Transaction, entry: Entry) -> None:
     )
 
 
+async def add_act(tx: Transaction, act: Act) -> None:
+    await add_entry(tx, Entry(uuid4().hex, utc_now(), act))
+
+
 @asynccontextmanager
 async def recorded(db: Database, act: Act) -> AsyncIterator[Transaction]:
     """The transaction in which to carry out the act."""
     async with db.transaction() as tx:
+        [(last,)] = await tx.execute_fetchall("SELECT ifnull(max(rowid), 0) FROM ledger")
         yield tx
-        await add_entry(tx, entry := Entry(uuid4().hex, utc_now(), act))
-    await _append(await _file_of(db), [entry])
+        await add_act(tx, act)
+        added = await tx.execute_fetchall("SELECT * FROM ledger WHERE rowid > ?", (last,))
+    await _append(await _file_of(db), added)
 
 
 async def reconcile(db: Database) -> None:
@@ -171,33 +194,48 @@ async def reconcile(db: Database) -> None:
     The database lacks some after an exact restore. They must not reach its later backups, where
     they would erase newer data.
     """
+    if not await db.rows("SELECT 1 FROM ledger LIMIT 1"):
+        await _record_earlier_access(db)
     file = await _file_of(db)
     try:
         written = await asyncio.to_thread(read_entries, file)
     except OSError as error:
         log.warning("Cannot read %s: %s", file, error.strerror)
         return
-    unwritten = await db.rows(
-        "SELECT * FROM ledger WHERE id NOT IN (SELECT value FROM json_each(?)) ORDER BY rowid",
+    if unwritten := await db.rows(
+        f"SELECT * FROM ledger WHERE id NOT {AMONG} ORDER BY rowid",
         (json_list(entry.id for entry in written),),
-    )
-    if unwritten:
-        entries = [
-            Entry(name, datetime.fromisoformat(at), _ACT_JSON.validate_json(act))
-            for name, at, act in unwritten
-        ]
-        await _append(file, entries)
+    ):
+        await _append(file, unwritten)
     if skipped := await unknown_entries(db, written):
         async with db.transaction() as tx:
             for entry in skipped:
                 await add_entry(tx, entry)
 
 
+async def _record_earlier_access(db: Database) -> None:
+    """A database from before the ledger knows of removals that its older backups lack."""
+    refused = await db.rows("SELECT chat_id, standing FROM members WHERE standing = 'refused'")
+    acts: list[Act] = [AccessChanged(*row) for row in refused]
+    for (value,) in await db.rows("SELECT value FROM state WHERE key = ?", (PAIRED_OWNER,)):
+        paired = json.loads(value)
+        acts.append(OwnerChanged(paired, by_pairing=True) if paired else Unpaired(None, False))
+    if acts:
+        async with db.transaction() as tx:
+            for act in acts:
+                await add_act(tx, act)
+
+
 async def _file_of(db: Database) -> Path:
     return ledger_file(db.path, await StateStore(db).get(IDENTITY))
 
 
-async def _append(file: Path, entries: Iterable[Entry]) -> None:
+async def _append(file: Path, rows: Iterable[sqlite3.Row]) -> None:
+    entries = [
+        Entry(name, datetime.fromisoformat(at), _ACT_JSON.validate_json(act))
+        for name, at, act in rows
+    ]
+
     def write() -> None:
         file.touch(mode=0o600)
         with file.open("ab") as opened:

@@ -73,6 +73,12 @@ class MentionStore:
     async def passages(self, ids: Collection[int], reach: Reach) -> list[FilePassage]:
         return await self._passages(f"passages.id {AMONG}", [json_list(ids)], reach)
 
+    async def visible_passages(self, ids: Collection[int], reach: Reach) -> list[FilePassage]:
+        """Of files that were sent in a chat, and not hidden."""
+        where = f"passages.id {AMONG} AND forgotten_fact IS NULL"
+        found = await self._passages(where, [json_list(ids)], reach)
+        return [each for each in found if not each.is_from_disk]
+
     async def hidden_passages(self, number: int, reach: Reach) -> list[FilePassage]:
         return await self._passages("forgotten_fact = ? AND text != ''", [number], reach)
 

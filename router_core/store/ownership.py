@@ -5,10 +5,9 @@ from typing import Any
 
 from router_core.store.database import Database, Transaction
 from router_core.store.ledger import OwnerChanged, Unpaired, recorded
-from router_core.store.state import StateStore
+from router_core.store.state import PAIRED_OWNER, StateStore
 from router_core.types import OWNER, Scope, user_scope
 
-PAIRED_OWNER = "paired_owner"
 _HOLDER = "owner_scope_holder"
 _HANDS_OVER = "owner_hands_over"
 _COLUMNS = {

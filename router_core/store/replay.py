@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import assert_never
 
-from router_core.store import erasure, members, ownership, user_data
+from router_core.store import copies, erasure, members, ownership, user_data
 from router_core.store.database import Transaction, connect
 from router_core.store.ledger import (
     AccessChanged,
@@ -12,6 +12,7 @@ from router_core.store.ledger import (
     DocumentsRemoved,
     Entry,
     Forgotten,
+    KeptOut,
     OwnerChanged,
     PersonErased,
     Unpaired,
@@ -33,7 +34,7 @@ async def replay(database: Path, entries: list[Entry]) -> int:
                 await add_entry(tx, entry)
         if missed:
             await erasure.scrub(db, "message_words", "passage_words")
-    return len(missed)
+    return sum(not isinstance(entry.act, KeptOut) for entry in missed)
 
 
 async def _apply(tx: Transaction, act: Act) -> None:
@@ -48,6 +49,8 @@ async def _apply(tx: Transaction, act: Act) -> None:
             await erasure.remove_documents(tx, act)
         case PersonErased():
             await user_data.erase_person(tx, act)
+        case KeptOut():
+            await copies.keep_out(tx, act)
         case AccessChanged():
             await members.change_access(tx, act)
         case OwnerChanged():

@@ -5,6 +5,8 @@ from typing import Any
 
 from router_core.store.database import Database
 
+PAIRED_OWNER = "paired_owner"
+
 
 class StateStore:
     def __init__(self, db: Database) -> None:

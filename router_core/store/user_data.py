@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from router_core.store.copies import record_shapes
 from router_core.store.database import Database, Transaction, json_list
-from router_core.store.erasure import scrub
-from router_core.store.ledger import PersonErased, recorded
+from router_core.store.erasure import hide, scrub
+from router_core.store.ledger import Copies, PersonErased, recorded
 from router_core.store.windows import withdraw_summaries
 from router_core.types import Scope
 
@@ -29,7 +30,8 @@ TABLES = {
     # What an admin had done to the host stays in the audit log.
     "tool_calls": f"{_BY_PERSON} AND NOT reaches_outside",
 }
-_AUTHORED = ("facts", "documents")
+_GROUP_THINGS = dict.fromkeys(("facts", "documents"), f"scope GLOB 'chat:*' AND author IN {_OWN}")
+_NONE = Copies()
 
 
 class UserData:
@@ -39,16 +41,30 @@ class UserData:
         self._db = db
 
     async def exist(self, *, scopes: Sequence[Scope]) -> bool:
-        held = (f"EXISTS (SELECT 1 FROM {table} WHERE {where})" for table, where in TABLES.items())
-        authored = (f"EXISTS (SELECT 1 FROM {table} WHERE author IN {_OWN})" for table in _AUTHORED)
-        found = " OR ".join([*held, *authored])
-        return bool(await self._db.rows(f"SELECT 1 WHERE {found}", (json_list(scopes),)))
+        return await self._any(TABLES, scopes) or await self._any(_GROUP_THINGS, scopes)
 
-    async def erase(self, *, scopes: Sequence[Scope]) -> bool:
+    async def has_group_things(self, *, scopes: Sequence[Scope]) -> bool:
+        return await self._any(_GROUP_THINGS, scopes)
+
+    async def erase(
+        self, *, scopes: Sequence[Scope], with_group_things: bool = False, copies: Copies = _NONE
+    ) -> bool:
         """Returns whether the bytes are gone from the files yet."""
-        async with recorded(self._db, act := PersonErased(tuple(scopes))) as tx:
+        act = PersonErased(tuple(scopes), with_group_things, copies)
+        async with recorded(self._db, act) as tx:
+            [(ids,)] = await tx.execute_fetchall(
+                f"SELECT json_group_array(id) FROM messages WHERE {_BY_SCOPE}"
+                " AND id IN (SELECT message_id FROM copies)",
+                (json_list(scopes),),
+            )
+            await record_shapes(tx, ids)
             await erase_person(tx, act)
         return await scrub(self._db, "message_words", "passage_words")
+
+    async def _any(self, tables: dict[str, str], scopes: Sequence[Scope]) -> bool:
+        tests = (f"EXISTS (SELECT 1 FROM {table} WHERE {where})" for table, where in tables.items())
+        sql = f"SELECT 1 WHERE {' OR '.join(tests)}"
+        return bool(await self._db.rows(sql, (json_list(scopes),)))
 
 
 async def erase_person(tx: Transaction, act: PersonErased) -> None:
@@ -57,6 +73,9 @@ async def erase_person(tx: Transaction, act: PersonErased) -> None:
         f"SELECT json_group_array(id) FROM messages WHERE {_BY_PERSON} AND NOT {_BY_SCOPE}", own
     )
     await withdraw_summaries(tx, in_groups)
+    await hide(tx, 0, act.copies)
+    for table, where in _GROUP_THINGS.items() if act.with_group_things else ():
+        await tx.execute(f"DELETE FROM {table} WHERE {where}", own)
     # Or a trace of each would stay, and keep them from importing their files again.
     await tx.execute(f"UPDATE messages SET import_key = NULL WHERE {_BY_SCOPE}", own)
     for table, where in TABLES.items():

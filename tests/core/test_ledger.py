@@ -7,6 +7,7 @@ import pytest
 
 from bot.app import open_app
 from router_core.settings import load_settings
+from router_core.store.copies import Copy
 from router_core.store.members import Standing
 from router_core.types import GLOBAL, OWNER, Change, NewFact, user_scope, utc_now
 from tests.formats.dump import load
@@ -204,3 +205,33 @@ async def test_messages_that_still_wait_for_an_answer_are_carried_over():
     await restore(file)
     async with opened() as app:
         assert await texts(app, "inbox", "payload") == ['{"update_id": 2}']
+
+
+async def test_a_backup_from_before_the_ledger_brings_back_no_former_owner_or_member(tmp_path):
+    settings, dump = load_settings(), Path(__file__).parents[1] / "formats" / "format-8.sql"
+    sql = dump.read_text(encoding="utf-8")
+    later = (
+        "UPDATE members SET standing = 'refused' WHERE chat_id = 7;"
+        "UPDATE state SET value = '88' WHERE key = 'paired_owner';"
+    )
+    load(sql, early := tmp_path / "early.db")
+    load(sql + later, settings.database_path)
+    async with opened():
+        pass
+
+    await restore(early)
+    async with opened() as app:
+        assert await app.owner_id() == 88 and (await app.store.members.get(7)).is_removed
+        assert await app.store.facts.count(scopes=[OWNER]) == 0
+
+
+async def test_a_clients_copy_stays_out_after_a_restore():
+    said = Copy(SECRET, "Noted.")
+    async with opened() as app:
+        file = await backup(app)
+        await turn_of(app, SECRET, GUEST)
+        await app.store.transcripts.copies.note_stored(GUEST.session_key)
+        await app.store.user_data.erase(scopes=[GUEST.scope])
+    await restore(file)
+    async with opened() as app:
+        assert said in await app.store.transcripts.copies.fates([said], scope=GUEST.scope)

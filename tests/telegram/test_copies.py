@@ -130,3 +130,56 @@ async def test_an_admin_does_not_read_what_a_person_had_forgotten_in_a_group(bot
     for command in (f"/remember {PASSPORT}", "/forget 1"):
         await telegram.ask(FRIEND_ID, command)
     assert "nothing to erase" in await telegram.ask(ADMIN_ID, "/erase 1")
+
+
+async def test_what_is_only_in_a_sent_file_is_found(bot, telegram, models):
+    file = telegram.file(f"{PASSPORT}.".encode(), file_name="me.txt")
+    await telegram.ask(OWNER_ID, None, document=file)
+    assert "998877" in await telegram.ask(OWNER_ID, "forget my passport number")
+    await press(bot, telegram, "Forget")
+    await telegram.ask(OWNER_ID, "What does me.txt say?")
+    assert "998877" not in models.prompt()
+
+
+@pytest.mark.parametrize("number", ["250000", "500"])
+async def test_a_round_number_leaves_the_prompt(bot, telegram, models, number):
+    models.script("Понял.", "Чужой.", f"При {number} в месяц берите платёж до трети.")
+    for text in (f"Моя зарплата {number}", "Посоветуй фильм на вечер", "Какую ипотеку я потяну?"):
+        await telegram.ask(OWNER_ID, text)
+    await telegram.ask(OWNER_ID, "забудь мою зарплату")
+    await press(bot, telegram, "Забыть")
+    await telegram.ask(OWNER_ID, "Что ещё?")
+    assert number not in models.prompt() and "Чужой" in models.prompt()
+
+
+async def test_answers_to_short_questions_on_other_subjects_are_not_erased(bot, telegram, models):
+    models.script("Ok.", "Beets and cabbage.", "It runs containers.")
+    for text in (PASSPORT, "Борщ?", "What is Docker?", "forget my passport number"):
+        await telegram.ask(OWNER_ID, text)
+    await press(bot, telegram, "Forget", "Review", "Erase")
+    assert b"Beets and cabbage" in stored_bytes(bot) and b"runs containers" in stored_bytes(bot)
+
+
+async def test_the_nearest_of_the_latest_messages_is_offered_first(bot, telegram):
+    for text in ("Мой телефон +7 916 123-45-67", *(f"У меня есть {n} рыбок" for n in range(5, 11))):
+        await telegram.ask(OWNER_ID, text)
+    assert "916" in await telegram.ask(OWNER_ID, "забудь мой номер телефона")
+
+
+async def test_a_reminder_that_holds_it_is_named(bot, telegram):
+    await telegram.ask(OWNER_ID, f"/remember {PASSPORT}")
+    await telegram.ask(OWNER_ID, "/remind in 2 hours send passport 4510 998877 to Ivan")
+    assert "to Ivan" in await telegram.ask(OWNER_ID, "/forget 1")
+    assert "Cancelled" in await press(bot, telegram, "Cancel")
+
+
+async def test_erasing_ones_data_hides_what_others_were_told_of_it(bot, telegram, models):
+    models.script("Ok.", "Alien.", "It is 4510 998877.")
+    await telegram.ask(FRIEND_ID, f"{BOT} {PASSPORT}", GROUP_ID)
+    for text in ("Suggest a film for tonight", "What did he say his document was?"):
+        await telegram.ask(ADMIN_ID, f"{BOT} {text}", GROUP_ID)
+    await telegram.ask(FRIEND_ID, "/erase_me")
+    await press(bot, telegram, "Erase", user=FRIEND_ID)
+
+    await telegram.ask(ADMIN_ID, f"{BOT} Go on", GROUP_ID)
+    assert "998877" not in models.prompt() and "Alien" in models.prompt()

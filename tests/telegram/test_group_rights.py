@@ -169,3 +169,22 @@ async def test_somebody_with_no_access_exports_and_erases_their_data(bot, telegr
 async def test_a_stranger_with_no_data_gets_no_export(bot, telegram):
     assert "private" in await telegram.ask(MEMBER_ID, "/export")
     assert telegram.called("sendDocument") == []
+
+
+async def test_a_member_cannot_hide_anothers_answer_by_saving_its_words(bot, telegram, models):
+    models.script("Take the 8:15 train to Tver from Leningradsky.", "Fine.")
+    await telegram.ask(AUTHOR_ID, f"{BOT} How do I get there?", GROUP_ID)
+    for command in ("/remember Take the train to Tver from Leningradsky", "/forget 1"):
+        await telegram.ask(MEMBER_ID, command, GROUP_ID)
+    await telegram.ask(AUTHOR_ID, f"{BOT} Go on", GROUP_ID)
+    assert "8:15 train" in models.prompt()
+
+
+@pytest.mark.parametrize(("button", "left"), [("Erase everything", 2), ("in groups", 1)])
+async def test_somebody_removed_can_erase_what_they_added_to_a_group(bot, telegram, button, left):
+    await telegram.ask(OWNER_ID, "/remember We meet on Sunday", GROUP_ID)
+    await telegram.ask(FRIEND_ID, f"/remember {GRILL}", GROUP_ID)
+    await telegram.ask(OWNER_ID, f"/users remove {FRIEND_ID}")
+    await telegram.ask(FRIEND_ID, "/erase_me")
+    await press(bot, telegram, FRIEND_ID, button, FRIEND_ID)
+    assert len(await facts(bot)) == left
