@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 
-from bot.clock import Clock
-from bot.troubles import Troubles
+from bot.reports.incidents import Incidents
+from bot.runtime.clock import Clock
 from router_core.documents.library import Library
 from router_core.engine import Engine
 from router_core.engine.background import BackgroundWork
@@ -35,7 +35,7 @@ class App:
     settings: Settings
     store: Store
     server: OllamaServer
-    """The Ollama at OLLAMA_HOST, for its library. Calls to chat models go through the fleet."""
+    """The Ollama at OLLAMA_HOST, for its library. Calls to chat models go through the pool."""
     pool: ServerPool
     embedder: Embedder
     router: Router
@@ -51,8 +51,8 @@ class App:
     transcriber: Transcriber
     toolbox: Toolbox
     clock: Clock = field(default_factory=Clock)
-    troubles: Troubles = field(default_factory=dict)
-    """Those that only the part that met them knows of."""
+    incidents: Incidents = field(default_factory=dict)
+    """Those that no check can find, reported by the code that met them."""
 
     async def owner_id(self) -> int | None:
         return await self.store.ownership.owner_id(configured_owner(self.settings))

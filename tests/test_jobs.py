@@ -1,9 +1,9 @@
 import time
 from datetime import UTC, datetime, timedelta
 
-from bot import jobs
 from bot.app import open_app
-from bot.jobs import prune_sessions, refresh_usage, running_jobs
+from bot.jobs import scheduled as jobs
+from bot.jobs.scheduled import prune_sessions, refresh_usage, running_jobs
 from bot.locales import Texts
 from router_core.settings import load_settings
 from router_core.types import FAST, OWNER, SMART, NewFact, utc_now
@@ -82,10 +82,10 @@ async def test_a_backup_that_fails_is_a_trouble_until_it_works(app, models, monk
     await app.memory.remember(NewFact("The NAS is at 10.0.0.7", OWNER))
     app.settings.backups_dir.write_text("in the way")
     async with running_jobs(app, unattended=True):
-        [trouble] = await until(lambda: list(app.troubles.values()))
-        assert "backup fails" in trouble.as_broken(Texts())
+        [incident] = await until(lambda: list(app.incidents.values()))
+        assert "backup fails" in incident.as_broken(Texts())
         app.settings.backups_dir.unlink()
-        await until(lambda: not app.troubles)
+        await until(lambda: not app.incidents)
     assert len(list(app.settings.backups_dir.glob("scheduled-*.db"))) == 1
 
 

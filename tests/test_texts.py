@@ -5,7 +5,7 @@ from string import Formatter
 from bot.commands import COMMANDS
 from bot.commands.preferences import CHOICES
 from bot.locales import catalogue
-from bot.logs import redact
+from bot.runtime.logs import redact
 from router_core.errors import ModelError
 from router_core.events import Wait
 from router_core.inference.stats import Speed

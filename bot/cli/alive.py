@@ -1,6 +1,6 @@
 """The health check of a container. It imports little, since it runs every minute."""
 
-from bot.instance import is_alive
+from bot.runtime.instance import is_alive
 from router_core.errors import StrelkaError
 from router_core.settings import load_settings
 

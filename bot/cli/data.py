@@ -9,8 +9,8 @@ from typing import Any
 
 from bot.app import App, open_app
 from bot.cli.terminal import print_json
+from bot.reports.tools import use_object
 from bot.setup.ollama import existing_ollama
-from bot.tool_report import use_object
 from router_core.errors import InputError
 from router_core.importers.facts import fact_json, read_facts
 from router_core.importers.history import history_batches

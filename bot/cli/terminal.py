@@ -12,10 +12,10 @@ from bot.cli.screen import Screen, harmless
 from bot.commands import Call, Reply, open_call, parse_command, respond
 from bot.commands.outcomes import notice
 from bot.commands.tools import update_offers
-from bot.json_lines import json_line
+from bot.jobs.reminders import deliver_reminders
 from bot.locales import Texts
-from bot.reminders import deliver_reminders
-from bot.report import announce, notes, reply_object, turn_object
+from bot.reports.turns import announce, notes, reply_object, turn_object
+from bot.runtime.json_lines import json_line
 from router_core.errors import StoreError
 from router_core.events import (
     ApprovalNeeded,

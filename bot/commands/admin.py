@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
 
 from bot.commands.call import Call, Picture, Reply
-from bot.health import check_models
-from bot.jobs import refresh_usage
 from bot.locales import Texts
+from bot.reports.health import check_models
 from router_core import __version__
 from router_core.memory.extraction.extractor import EXAMINED, UNREADABLE
 from router_core.store.usage import Usage
@@ -35,7 +34,7 @@ async def health(call: Call) -> Reply:
 
 
 async def stats(call: Call) -> Reply:
-    await refresh_usage(call.app)
+    await call.app.store.usage.refresh(call.app.settings.timezone)
     say, today = call.say, datetime.now(call.app.settings.timezone).date()
     rows = await call.app.store.usage.since(today - timedelta(days=_DAYS - 1))
     if not rows:
@@ -53,7 +52,7 @@ async def stats(call: Call) -> Reply:
 
 
 def _draw(rows: list[Usage], days: list[date]) -> bytes:
-    from bot.chart import usage_chart  # most runs never need an image library
+    from bot.reports.chart import usage_chart  # most runs never need an image library
 
     return usage_chart(rows, days)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.commands.call import Button, Call, Reply, in_rows, number_in
-from bot.report import explain
+from bot.reports.turns import explain
 from router_core.types import Role, TurnRequest, utc_now
 
 

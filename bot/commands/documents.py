@@ -9,7 +9,7 @@ from bot.commands.call import Button, Call, Reply, in_rows, number_in
 from bot.commands.outcomes import clipped
 from bot.commands.paging import Page
 from bot.locales import Texts
-from bot.report import ranges
+from bot.reports.turns import ranges
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name, read
 from router_core.types import Session, utc_now
 from router_core.types.files import Document, Folder, Reading, Refusal, Refused

@@ -2,7 +2,7 @@
 
 from bot.commands.call import Call, Reply
 from bot.commands.outcomes import clipped, offer
-from bot.tool_report import server_lines, use_line
+from bot.reports.tools import server_lines, use_line
 from router_core.events import ApprovalNeeded
 from router_core.tools.approvals import ApprovalResult
 from router_core.types import Trace

@@ -6,9 +6,9 @@ from bot.commands.call import Button, Call, Reply
 from bot.commands.outcomes import clipped
 from bot.commands.paging import Page
 from bot.locales import Texts
-from bot.people import BOT_NAME, admin_ids, is_let_in
 from router_core.store.members import Member, Standing
 from router_core.types import utc_now
+from router_core.usecases.members import BOT_NAME, admin_ids, is_let_in
 
 _INVITATION_DAYS = 7
 _PAGE = 12

@@ -8,7 +8,7 @@ from aiohttp import web
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from bot.http.refusals import Refusal, bad_request
-from bot.json_lines import json_line
+from bot.runtime.json_lines import json_line
 from router_core.text.words import storable
 
 MAX_BODY_BYTES = 32 * 2**20

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from bot.app import App
 from bot.http.asking import APP, http_chat
 from bot.http.refusals import Refusal, bad_request
-from bot.rate_limit import RateLimit
+from bot.runtime.rate_limit import RateLimit
 from router_core.types import GLOBAL, ChatContext, utc_now
 from router_core.types.chats import guest_scope
 

@@ -9,7 +9,7 @@ from bot.commands import Reply
 from bot.http.asking import APP, answer, hear, http_chat
 from bot.http.bodies import Body, Message, json_reply, read_body, trimmed
 from bot.http.files import reply_with_files
-from bot.report import reply_object, turn_object
+from bot.reports.turns import reply_object, turn_object
 
 
 class ChatRequest(Body):

@@ -8,8 +8,8 @@ from aiohttp import web
 
 from bot.commands.call import File
 from bot.http.asking import APP
-from bot.json_lines import json_line
-from bot.spooling import chunks_of, spooled
+from bot.runtime.json_lines import json_line
+from bot.runtime.spooling import chunks_of, spooled
 
 
 async def reply_with_files(

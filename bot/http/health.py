@@ -7,9 +7,9 @@ from aiohttp import web
 from bot.app import App
 from bot.http.asking import APP, http_chat
 from bot.http.bodies import json_reply
+from bot.jobs.monitoring import find_incidents
 from bot.locales import Texts
-from bot.logs import redact
-from bot.lookout import find_troubles
+from bot.runtime.logs import redact
 from router_core import __version__
 from router_core.errors import ModelError
 
@@ -18,17 +18,17 @@ _ASK_SECONDS = 3
 
 async def health(request: web.Request) -> web.Response:
     app = request.app[APP]
-    troubles, loaded = await asyncio.gather(find_troubles(app, _ASK_SECONDS), _loaded(app))
+    incidents, loaded = await asyncio.gather(find_incidents(app, _ASK_SECONDS), _loaded(app))
     return json_reply(
         {
-            "router": "degraded" if troubles else "ok",
+            "router": "degraded" if incidents else "ok",
             "version": __version__,
             "ollama_loaded_models": loaded,
             "sessions": await app.store.sessions.count_open(),
             "sessions_memory": app.engine.busy_sessions,
             "sessions_persistent": await app.store.sessions.count_stored(),
             "memory_facts": await app.store.facts.count(scopes=(await http_chat(app)).readable),
-            "problems": [redact(trouble.as_broken(Texts())) for trouble in troubles.values()],
+            "problems": [redact(incident.as_broken(Texts())) for incident in incidents.values()],
         }
     )
 

@@ -13,7 +13,7 @@ from prometheus_client import (
 )
 
 from bot.app import App
-from bot.lookout import find_troubles
+from bot.jobs.monitoring import find_incidents
 from router_core import __version__
 from router_core.events import Failed, Finished
 from router_core.types import CallOutcome, Trace
@@ -50,7 +50,7 @@ class Metrics:
         self._duration = seconds("turn", "From a turn's start to its end.")
         self._waiting = gauge("queue_waiting", "Requests that wait for a model.", "server")
         self._busy = gauge("busy_sessions", "Sessions with a turn running or waiting.")
-        self._troubles = gauge("problems", "Things that are broken, as /health lists them.")
+        self._incidents = gauge("problems", "Things that are broken, as /health lists them.")
         gauge("build_info", "The version.", "version").labels(__version__).set(1)
         for outcome in CallOutcome:
             self._calls.labels(outcome)
@@ -77,7 +77,7 @@ class Metrics:
         for name, queue in self._app.pool.queues.items():
             self._waiting.labels(name).set(queue.waiting)
         self._busy.set(self._app.engine.busy_sessions)
-        self._troubles.set(len(await find_troubles(self._app, _ASK_SECONDS)))
+        self._incidents.set(len(await find_incidents(self._app, _ASK_SECONDS)))
         return generate_latest(self._registry)
 
 

@@ -6,8 +6,8 @@ from http import HTTPStatus
 from aiohttp import web
 
 from bot.locales import Texts
-from bot.logs import redact
-from bot.report import announce
+from bot.reports.turns import announce
+from bot.runtime.logs import redact
 from router_core.errors import InputError, ModelError, StrelkaError
 from router_core.events import Failed
 

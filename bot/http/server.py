@@ -19,8 +19,8 @@ from bot.http.metrics import METRICS, Metrics
 from bot.http.openai.conversations import CONVERSATIONS, Conversations
 from bot.http.refusals import refusal_for
 from bot.http.routes import ROUTES
-from bot.rate_limit import RateLimit
-from bot.troubles import Trouble
+from bot.reports.incidents import Incident
+from bot.runtime.rate_limit import RateLimit
 from router_core.errors import SetupError
 from router_core.settings.host import is_local
 
@@ -36,14 +36,14 @@ async def serve(app: App) -> None:
     while True:
         try:
             async with serving(app):
-                app.troubles.pop("http", None)
+                app.incidents.pop("http", None)
                 await asyncio.Event().wait()
         except SetupError as error:
             if not app.settings.telegram_bot_token:
                 raise
-            if "http" not in app.troubles:
+            if "http" not in app.incidents:
                 log.error("%s Trying again until it works.", error)
-            app.troubles["http"] = Trouble("http", detail=str(error))
+            app.incidents["http"] = Incident("http", detail=str(error))
         await asyncio.sleep(_RETRY_SECONDS)
 
 

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Awaitable
 from typing import Any
 
-from bot.logs import redact, start_logging
+from bot.runtime.logs import redact, start_logging
 from router_core.errors import InputError, StrelkaError
 
 # A thread cannot be cancelled. Leaving without it loses no more than a crash, which is nothing.

@@ -8,12 +8,12 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from bot.alerts import Alerts
 from bot.app import App, configured_owner, open_app
 from bot.cli.terminal import Terminal
-from bot.health import Level
-from bot.instance import sole_instance
-from bot.jobs import running_jobs
+from bot.jobs.alerts import Alerts
+from bot.jobs.scheduled import running_jobs
+from bot.reports.health import Level
+from bot.runtime.instance import sole_instance
 from bot.setup.console import Console
 from bot.setup.doctor import examine
 from bot.setup.first_run import Depth, set_up

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from bot.health import DEMO_MODEL
+from bot.reports.health import DEMO_MODEL
 from bot.setup.console import Console
 from bot.setup.download import download, hub_url
 from router_core.errors import LibraryUnreachable, SetupError

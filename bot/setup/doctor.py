@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.app import open_app
-from bot.health import Finding, Level, check_models
 from bot.locales import Texts
+from bot.reports.health import Finding, Level, check_models
+from bot.reports.tools import server_lines
 from bot.setup.ollama import existing_ollama
 from bot.setup.token import TokenCheck
-from bot.tool_report import server_lines
 from router_core.errors import StoreError, StrelkaError
 from router_core.settings import Settings
 from router_core.speech.model import whisper_files

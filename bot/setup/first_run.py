@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from enum import Enum, auto
 
-from bot.gpu import find_gpu
-from bot.health import DEMO_MODEL, speed_and_quality_warnings
 from bot.locales import Texts
+from bot.reports.health import DEMO_MODEL, speed_and_quality_warnings
+from bot.runtime.gpu import find_gpu
 from bot.setup.console import Console
 from bot.setup.models import ModelSetup, model_field, named_models
 from bot.setup.ollama import provided_ollama

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import zstandard
 
-from bot.gpu import Gpu
+from bot.runtime.gpu import Gpu
 from bot.setup.console import Console
 from bot.setup.download import download
 from router_core.errors import LibraryUnreachable, SetupError

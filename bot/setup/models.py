@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.health import DEMO_MODEL
+from bot.reports.health import DEMO_MODEL
 from bot.setup.console import Console
 from bot.setup.demo import import_demo
 from bot.setup.plan import (

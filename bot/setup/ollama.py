@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from bot.gpu import find_gpu
+from bot.runtime.gpu import find_gpu
 from bot.setup.console import Console
 from bot.setup.install import install_ollama, private_binary
 from bot.setup.process import free_url, is_up, pointing_at, serving

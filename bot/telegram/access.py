@@ -5,10 +5,10 @@ from collections.abc import Hashable
 from datetime import datetime, timedelta
 
 from bot.app import owner_chat
-from bot.people import admin_ids, is_let_in
 from router_core.settings import Settings
 from router_core.store.members import Member
 from router_core.types import GLOBAL, OWNER, ChatContext, chat_scope, user_scope
+from router_core.usecases.members import admin_ids, is_let_in
 
 _REFUSALS_KEPT = 10_000
 

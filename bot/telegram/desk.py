@@ -14,7 +14,7 @@ from aiogram.exceptions import TelegramAPIError, TelegramUnauthorizedError
 
 from bot.app import App
 from bot.commands import Reply, open_call, parse_command, waits_its_turn
-from bot.rate_limit import RateLimit
+from bot.runtime.rate_limit import RateLimit
 from bot.telegram.client import OUTAGES, is_closed_to_us
 from bot.telegram.doorman import Doorman
 from bot.telegram.edits import Edit

@@ -15,7 +15,7 @@ from bot.commands.answer import answer_buttons
 from bot.commands.call import File
 from bot.commands.tools import approval_request, update_offers
 from bot.markup import Formatted, from_markdown, italic, plain
-from bot.report import announce, notes
+from bot.reports.turns import announce, notes
 from bot.telegram.client import OUTAGES
 from bot.telegram.code_files import code_files
 from bot.telegram.outbox import Address, Outbox

@@ -10,8 +10,8 @@ from aiogram.exceptions import TelegramAPIError, TelegramBadRequest, TelegramFor
 from bot.app import App
 from bot.commands import Reply, open_call
 from bot.commands.outcomes import notice
+from bot.jobs.reminders import Undeliverable
 from bot.locales import Texts
-from bot.reminders import Undeliverable
 from bot.telegram.access import Access
 from bot.telegram.client import OUTAGES
 from bot.telegram.outbox import Address, Outbox

@@ -19,9 +19,9 @@ from aiogram.exceptions import (
 from aiogram.types import Update
 from pydantic import ValidationError
 
+from bot.reports.incidents import Incident, Incidents
 from bot.telegram.client import GIVE_WAY_SECONDS, OUTAGES, TelegramUnreachable, TokenRejected
 from bot.telegram.outbox import Outbox
-from bot.troubles import Trouble, Troubles
 from router_core.errors import StoreError
 from router_core.store.inbox import Inbox, Pending
 
@@ -45,13 +45,13 @@ _Received = tuple[int, str, Update | None]
 
 class Poller:
     def __init__(
-        self, bot: Bot, dispatcher: Dispatcher, inbox: Inbox, outbox: Outbox, troubles: Troubles
+        self, bot: Bot, dispatcher: Dispatcher, inbox: Inbox, outbox: Outbox, incidents: Incidents
     ) -> None:
         self._bot = bot
         self._dispatcher = dispatcher
         self._inbox = inbox
         self._outbox = outbox
-        self._troubles = troubles
+        self._incidents = incidents
         self._offset: int | None = None
         self._last_update_at = time.monotonic()
         self._rival_seen_at, self._conflicts = -float("inf"), 0
@@ -104,11 +104,11 @@ class Poller:
             elif is_news:
                 log.warning("Another program is using this bot's token. Stop it.")
             if self._conflicts >= _RIVAL_CONFLICTS:
-                self._troubles["rival"] = Trouble("rival")
+                self._incidents["rival"] = Incident("rival")
             await asyncio.sleep(_MAX_PAUSE_SECONDS / (10 if is_news else 2))
         else:
             if time.monotonic() - self._rival_seen_at > _RIVAL_GONE_SECONDS:
-                self._troubles.pop("rival", None)
+                self._incidents.pop("rival", None)
 
     async def _poll(self) -> None:
         updates = await self._receive()

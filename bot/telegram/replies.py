@@ -16,7 +16,7 @@ from bot.commands.call import Button, File, Picture, Reply
 from bot.locales import Texts
 from bot.markup import Formatted, plain
 from bot.markup.formatted import Span
-from bot.spooling import chunks_of, spooled
+from bot.runtime.spooling import chunks_of, spooled
 from bot.telegram.client import OUTAGES
 from bot.telegram.outbox import Address, Outbox
 from bot.telegram.press import Press

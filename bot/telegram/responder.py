@@ -7,6 +7,7 @@ from aiogram import Bot
 from bot.app import App
 from bot.commands import Call, Reply, open_call
 from bot.commands.effects import Effects, command_name, effects_of, take_back
+from bot.reports.tools import use_line
 from bot.telegram.access import Access
 from bot.telegram.composing import compose
 from bot.telegram.edits import Edit
@@ -18,7 +19,6 @@ from bot.telegram.outbox import Outbox
 from bot.telegram.replies import send_reply
 from bot.telegram.tries import uncharged
 from bot.telegram.warm_up import WarmUp
-from bot.tool_report import use_line
 from router_core.store import Store
 from router_core.store.inbox import Seen
 from router_core.types import ChatContext, TurnRequest

@@ -7,10 +7,9 @@ from contextlib import suppress
 from aiogram import Bot
 from aiogram.types import User
 
-from bot.alerts import Alerts
 from bot.app import App
-from bot.people import BOT_NAME
-from bot.reminders import deliver_reminders
+from bot.jobs.alerts import Alerts
+from bot.jobs.reminders import deliver_reminders
 from bot.telegram.access import Access
 from bot.telegram.client import TelegramUnreachable, identify, make_bot
 from bot.telegram.desk import Desk
@@ -25,6 +24,7 @@ from bot.telegram.responder import Responder
 from bot.telegram.warm_up import WarmUp
 from router_core.errors import StoreError
 from router_core.types import utc_now
+from router_core.usecases.members import BOT_NAME
 from router_core.waiting import in_background
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ async def serve(app: App, token: str, pace: Pace | None = None) -> None:
             deliver_reminders(app, "http", notices.remind_the_owner),
             Alerts(app, notices.alert_admins).run(),
         ):
-            await Poller(bot, dispatcher, app.store.inbox, outbox, app.troubles).run()
+            await Poller(bot, dispatcher, app.store.inbox, outbox, app.incidents).run()
 
 
 async def _follow_the_owner(doorman: Doorman) -> None:

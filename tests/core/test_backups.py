@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot.cli.backups import backup
-from bot.storage_jobs import back_up_if_due
+from bot.jobs.scheduled import back_up_if_due
 from router_core.errors import InputError, StoreError
 from router_core.store import copying, open_store
 from router_core.store.backups import Backups, Kind

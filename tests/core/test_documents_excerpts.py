@@ -9,7 +9,7 @@ import pytest
 
 from bot.app import open_app
 from bot.locales import Texts
-from bot.report import cautions, notes, turn_object
+from bot.reports.turns import cautions, notes, turn_object
 from router_core.documents import cutting, reading
 from router_core.settings import load_settings
 from router_core.store.turns import TRACE_JSON

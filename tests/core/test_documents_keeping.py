@@ -7,9 +7,8 @@ import pytest
 
 from bot.commands.call import Call
 from bot.commands.documents import docs, receive
-from bot.jobs import prune_sessions
+from bot.jobs.scheduled import apply_retention, prune_sessions
 from bot.locales import Texts
-from bot.storage_jobs import apply_retention
 from router_core.store.database import stamp
 from router_core.types import OWNER, ChatContext, TurnRequest, utc_now
 from tests.core.test_documents import call, names, press, quoted, send

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.app import open_app, owner_chat
-from bot.jobs import preload
+from bot.jobs.scheduled import preload
 from bot.locales import Texts
-from bot.report import explain, notes
+from bot.reports.turns import explain, notes
 from router_core.errors import InputError
 from router_core.events import Failed, Wait, Waiting
 from router_core.inference.scheduling import MAX_PASSES, Ticket, choose_next, note_passing

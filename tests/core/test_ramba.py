@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bot.app import owner_chat
 from bot.cli.ramba import import_ramba
-from bot.jobs import prune_sessions
+from bot.jobs.scheduled import prune_sessions
 from router_core.errors import InputError
 from router_core.importers.ramba import DamagedRow, read_conversation, read_fact
 from router_core.importers.ramba_values import Cells

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot import reminders
+from bot.jobs import reminders
 from router_core.store.reminders import Reminder
 from router_core.types import OWNER
 from router_core.types.recurrence import Repeat

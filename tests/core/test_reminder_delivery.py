@@ -3,8 +3,8 @@ from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from bot import reminders
-from bot.reminders import Undeliverable, deliver_reminders
+from bot.jobs import reminders
+from bot.jobs.reminders import Undeliverable, deliver_reminders
 from router_core.errors import StoreError
 from router_core.store.reminders import MAX_PER_PERSON, Reminder
 from router_core.types import OWNER, utc_now

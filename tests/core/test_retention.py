@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.storage_jobs import apply_retention
+from bot.jobs.scheduled import apply_retention
 from router_core.store.windows import add_summary
 from router_core.types import OWNER, Author, Correction, ImportedMessage, NewFact, utc_now
 from tests.helpers import EVERYDAY, HOME, found_in_history, stored_bytes, turn_of

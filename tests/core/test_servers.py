@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from bot.app import open_app
-from bot.health import check_models
 from bot.locales import Texts
+from bot.reports.health import check_models
 from router_core.settings import load_settings
 from router_core.types import SMART, Detour
 from tests.doubles.ollama import Answer, FakeOllama

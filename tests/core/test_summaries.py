@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bot.app import open_app
-from bot.jobs import running_jobs
+from bot.jobs.scheduled import running_jobs
 from router_core.memory.summaries.summariser import first_block
 from router_core.memory.summaries.text import Material, finished_summary, summary_request
 from router_core.prompt.budget import Budget

@@ -5,7 +5,7 @@ import pytest
 
 from bot.app import open_app
 from bot.locales import Texts
-from bot.report import notes, turn_object
+from bot.reports.turns import notes, turn_object
 from router_core.events import Correcting, Delta, Escalated
 from router_core.settings import load_settings
 from router_core.types import (

@@ -142,9 +142,9 @@ async def test_beside_the_bot_it_waits_for_a_taken_port(models, configure, monke
     monkeypatch.setattr(server, "_RETRY_SECONDS", 0.01)
     with socket.create_server(("127.0.0.1", URL(url).port)) as rival:
         async with open_app(load_settings()) as app, in_background(server.serve(app)):
-            await until(lambda: "http" in app.troubles)
+            await until(lambda: "http" in app.incidents)
             rival.close()
-            await until(lambda: not app.troubles)
+            await until(lambda: not app.incidents)
             async with client_of(url) as api:
                 assert (await api.get("/health"))["router"] == "ok"
     assert caplog.text.count("already in use") == 1

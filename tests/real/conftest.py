@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.health import DEMO_MODEL
+from bot.reports.health import DEMO_MODEL
 from bot.setup.console import Console
 from bot.setup.demo import import_demo
 from bot.setup.install import install_ollama, private_binary

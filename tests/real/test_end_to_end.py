@@ -6,7 +6,7 @@ from datetime import UTC
 import pytest
 
 from bot.app import open_app
-from bot.health import DEMO_MODEL
+from bot.reports.health import DEMO_MODEL
 from router_core.inference.backend import Done
 from router_core.prompt.budget import Budget
 from router_core.prompt.layout import fit_prompt

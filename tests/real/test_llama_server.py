@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from bot.app import open_app
-from bot.health import DEMO_MODEL
+from bot.reports.health import DEMO_MODEL
 from bot.setup.process import free_url
 from router_core.events import Delta
 from router_core.memory.extraction.request import extraction_schema

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.health import DEMO_MODEL
+from bot.reports.health import DEMO_MODEL
 from bot.setup import voice
 from bot.setup.first_run import Depth, set_up
 from bot.setup.plan import SMALL_MODEL, pulled_lineup
@@ -21,7 +21,7 @@ def bare_machine(models, program, monkeypatch):
     monkeypatch.delenv("STRELKA_MODEL_EMBED")
     monkeypatch.setattr(voice, "has_extra", lambda: False)
     for probe, nothing in (("_amd", []), ("_apple", []), ("_nvidia_without_driver", None)):
-        monkeypatch.setattr(f"bot.gpu.{probe}", lambda nothing=nothing: nothing)
+        monkeypatch.setattr(f"bot.runtime.gpu.{probe}", lambda nothing=nothing: nothing)
 
 
 @pytest.fixture

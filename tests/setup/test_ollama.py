@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 import pytest
 import zstandard
 
-from bot.gpu import Gpu
+from bot.runtime.gpu import Gpu
 from bot.setup import install
 from bot.setup.install import install_ollama, private_binary
 from bot.setup.ollama import existing_ollama, provided_ollama

@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from bot.alerts import Ledger
 from bot.app import open_app
-from bot.instance import is_alive, sole_instance
+from bot.jobs.alerts import AlertState
 from bot.locales import Texts, catalogue
-from bot.troubles import Trouble
+from bot.reports.incidents import Incident
+from bot.runtime.instance import is_alive, sole_instance
 from router_core.errors import StrelkaError
 from router_core.settings import load_settings
 from router_core.types import FAST, OWNER, NewFact
@@ -14,21 +14,21 @@ from tests.doubles.server import until
 from tests.helpers import EVERYDAY
 from tests.telegram.bot import ADMIN_ID, FRIEND_ID, OWNER_ID, running_bot
 
-DOWN = {"server:main": Trouble("server", "here")}
+DOWN = {"server:main": Incident("server", "here")}
 
 
 def test_only_what_lasts_is_news():
-    ledger, told = Ledger(after_seconds=60), []
+    state, told = AlertState(after_seconds=60), []
     looks = {0: DOWN, 50: {}, 55: DOWN, 114: DOWN, 115: DOWN, 200: {}, 205: DOWN, 300: {}, 310: {}}
     for now, found in (looks | {999: {}}).items():
-        broken, mended = ledger.news(found, now)
-        told += [(now, "broken")] * len(broken) + [(now, "mended")] * len(mended)
+        broken, resolved = state.changes(found, now)
+        told += [(now, "broken")] * len(broken) + [(now, "mended")] * len(resolved)
     assert told == [(115, "broken"), (310, "mended")]
 
 
 def test_every_trouble_has_both_texts():
     kinds = [key.removeprefix("broken.") for key in catalogue("en") if key.startswith("broken.")]
-    assert len({Trouble(kind).as_mended(Texts("ru")) for kind in kinds}) == len(kinds) > 5
+    assert len({Incident(kind).as_resolved(Texts("ru")) for kind in kinds}) == len(kinds) > 5
 
 
 async def test_admins_hear_once_of_an_outage_even_across_a_restart(telegram, models, configure):

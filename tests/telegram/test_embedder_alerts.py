@@ -1,7 +1,7 @@
 import pytest
 
 from bot.app import open_app
-from bot.lookout import find_troubles
+from bot.jobs.monitoring import find_incidents
 from router_core.settings import load_settings
 from tests.doubles.server import until
 from tests.telegram.bot import ADMIN_ID, FRIEND_ID, OWNER_ID, running_bot
@@ -53,7 +53,7 @@ async def test_one_that_fails_only_on_real_texts_is_a_trouble_too(models, monkey
         for text in ("long", "long", "long", "short"):
             await app.embedder.documents([text])
             await app.embedder.probe()
-            found.append([each.kind for each in (await find_troubles(app, 10)).values()])
+            found.append([each.kind for each in (await find_incidents(app, 10)).values()])
     assert found == [[], [], ["embedder_failing"], []]
 
 
@@ -61,13 +61,13 @@ async def test_a_server_that_is_down_is_one_trouble(models):
     async with open_app(load_settings()) as app:
         await models.stop()
         await app.embedder.probe()
-        assert [each.kind for each in (await find_troubles(app, 10)).values()] == ["server"]
+        assert [each.kind for each in (await find_incidents(app, 10)).values()] == ["server"]
         await models.start()
-        assert await find_troubles(app, 10) == {}
+        assert await find_incidents(app, 10) == {}
 
 
 async def test_an_embedder_that_is_turned_off_is_no_trouble(configure):
     configure(model_embed="")
     async with open_app(load_settings()) as app:
         await app.embedder.probe()
-        assert await find_troubles(app, 10) == {}
+        assert await find_incidents(app, 10) == {}

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.jobs import running_jobs
+from bot.jobs.scheduled import running_jobs
 from router_core.types import GLOBAL, OWNER, Author, ImportedMessage, NewFact, utc_now
 from tests.doubles.server import until
 from tests.helpers import DEPO_FACT, EVERYDAY, extraction_reply, stored_bytes

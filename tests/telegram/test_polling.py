@@ -162,7 +162,7 @@ async def test_one_conflict_is_no_rival(telegram, models, monkeypatch):
     telegram.fail("getUpdates", 409, "Conflict: terminated by other getUpdates request")
     async with running_bot(telegram) as app:
         await telegram.ask(OWNER_ID, "/start")
-        assert app.troubles == {}
+        assert app.incidents == {}
 
 
 async def test_a_group_that_muted_the_bot_costs_one_line(bot, telegram, caplog):

@@ -9,7 +9,7 @@ import pytest
 from bot.app import open_app
 from bot.commands import open_call, respond
 from bot.locales import Texts
-from bot.report import announce, explain, turn_object
+from bot.reports.turns import announce, explain, turn_object
 from router_core.errors import BadArguments
 from router_core.events import ApprovalNeeded, Calling, Delta, Failed, Withdrawn
 from router_core.settings import load_settings

@@ -19,7 +19,7 @@ from bot.http.openai.transcript import Transcript, read_images, read_transcript
 from bot.http.openai.writers import Ended, Streamed, Whole
 from bot.http.refusals import Refusal, of_failure
 from bot.locales import Texts
-from bot.report import cautions, notes, reply_object, turn_object
+from bot.reports.turns import cautions, notes, reply_object, turn_object
 from router_core.errors import StreamBroken
 from router_core.events import Failed
 from router_core.types import ClientOptions, Ending, Role, Turn

@@ -13,9 +13,9 @@ from aiohttp import web
 from bot.http.bodies import json_reply
 from bot.http.openai.unwinding import Unwinder
 from bot.http.refusals import refusal_for
-from bot.json_lines import json_line
 from bot.locales import Texts
-from bot.report import announce
+from bot.reports.turns import announce
+from bot.runtime.json_lines import json_line
 from router_core.events import Calling, Correcting, Delta, Escalated, TurnEvent, Withdrawn
 from router_core.waiting import until_set
 

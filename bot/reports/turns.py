@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import assert_never
 
 from bot.locales import Texts
-from bot.tool_report import call_problems, call_text, calls_made, use_line, use_object
+from bot.reports.tools import call_problems, call_text, calls_made, use_line, use_object
 from router_core.events import Calling, Correcting, Escalated, Failed, Waiting
 from router_core.types import (
     Ending,

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bot.gpu import find_gpu
 from bot.locales import Texts
+from bot.runtime.gpu import find_gpu
 from router_core.errors import ModelError
 from router_core.inference.models import LoadedModel, short_name
 from router_core.inference.ollama import OllamaServer

@@ -1,6 +1,7 @@
-"""Scheduled upkeep. Each job works from what is stored, so one run makes up for any downtime."""
+"""Scheduled jobs. Each job works from what is stored, so one run makes up for any downtime."""
 
 import asyncio
+import ctypes
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -10,9 +11,7 @@ from datetime import UTC, timedelta
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import App
-from bot.heap import trim_heap
-from bot.storage_jobs import apply_retention, back_up_if_due
-from bot.troubles import Trouble
+from bot.reports.incidents import Incident
 from router_core.errors import ModelError, StrelkaError
 from router_core.routing.adaptation import fit_to_embedder
 from router_core.types import FAST, utc_now
@@ -80,6 +79,36 @@ async def adapt_router(app: App) -> None:
     await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir, app.idle.wait)
 
 
+async def back_up_if_due(app: App) -> None:
+    settings, backups = app.settings, app.store.backups
+    await asyncio.to_thread(backups.remove_leftovers)
+    if not settings.backup_hours or await app.store.db.is_unused():
+        return
+    period = timedelta(hours=settings.backup_hours)
+    if file := await backups.scheduled(period, settings.backups_kept, utc_now()):
+        log.info("Backed the database up to %s.", file)
+
+
+async def apply_retention(app: App) -> None:
+    settings, store = app.settings, app.store
+    if not settings.retention_days or app.clock.is_doubtful():
+        return
+    await store.usage.refresh(settings.timezone)
+    cutoff = utc_now() - timedelta(days=settings.retention_days)
+    if deleted := await store.retention.delete_before(cutoff):
+        app.history.unload()
+        log.info("Deleted %d messages older than %g days.", deleted, settings.retention_days)
+    await store.retention.scrub()
+    if deleted and settings.rag_mode != "off":
+        await app.history.warm((await app.terminal_chat()).readable)
+
+
+async def trim_heap(_: App) -> None:
+    """glibc keeps the holes that short-lived arrays leave, so a process only ever grows."""
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        await asyncio.to_thread(malloc_trim, 0)
+
+
 SCHEDULE: dict[Job, timedelta] = {
     prune_sessions: timedelta(hours=1),
     refresh_usage: timedelta(minutes=5),
@@ -112,13 +141,13 @@ async def running_jobs(
         name = job.__name__
         try:
             await job(app)
-            app.troubles.pop(name, None)
+            app.incidents.pop(name, None)
         except StrelkaError as error:
-            if name not in app.troubles:
+            if name not in app.incidents:
                 log.error("%s", error)
             # The alerts look at the database and the servers for themselves.
             if job in UNATTENDED or job is back_up_if_due:
-                app.troubles[name] = Trouble(name, detail=str(error))
+                app.incidents[name] = Incident(name, detail=str(error))
         except asyncio.CancelledError:
             pass  # shutting down, which APScheduler would log as a crash
         finally:

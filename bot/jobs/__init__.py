@@ -1,0 +1,1 @@
+"""What runs beside the chats: scheduled jobs, the delivery of reminders, and alerts."""

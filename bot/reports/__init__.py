@@ -1,0 +1,1 @@
+"""Puts the core's results into words: turns, calls to tools, health and incidents."""
