@@ -3,7 +3,7 @@
 #   docker compose run --rm strelka setup    # pulls the models, and asks for the token
 #   docker compose up -d
 #
-# docs/deployment.md adds a GPU and the HTTP API.
+# docs/install.md adds a GPU and the HTTP API.
 name: strelka
 
 x-confined: &confined

@@ -7,20 +7,22 @@ from pathlib import Path
 
 from bot.http.description import describe
 from scripts.commands_reference import chat_commands, command_line
-from scripts.settings_reference import env_example, settings_page
+from scripts.settings_reference import env_example, settings_tables
 
 ROOT = Path(__file__).parents[1]
 
 
 def stale(root: Path) -> dict[Path, str]:
     """The files that differ from the code, each with what it should hold."""
-    commands = root / "docs/commands.md"
-    page = _with_block(commands.read_text("utf-8"), "the chat commands", chat_commands())
+    reference = root / "docs/reference.md"
+    page = reference.read_text("utf-8")
+    page = _with_block(page, "the chat commands", chat_commands())
+    page = _with_block(page, "the command line", command_line())
+    page = _with_block(page, "the settings", settings_tables())
     wanted = {
         root / ".env.example": env_example(),
-        root / "docs/settings.md": settings_page(),
         root / "docs/openapi.json": json.dumps(describe(), ensure_ascii=False, indent=1) + "\n",
-        commands: _with_block(page, "the command line", command_line()),
+        reference: page,
     }
     return {
         path: text
@@ -34,7 +36,7 @@ def _with_block(page: str, name: str, block: str) -> str:
     before, _, rest = page.partition(opening)
     _, found, after = rest.partition(closing)
     if not found:
-        raise SystemExit(f"docs/commands.md needs the lines {opening} and {closing}.")
+        raise SystemExit(f"docs/reference.md needs the lines {opening} and {closing}.")
     return f"{before}{opening}\n\n{block}\n\n{closing}{after}"
 
 

@@ -1,4 +1,4 @@
-"""`.env.example` and the settings page, from the fields of `Settings` and their docstrings."""
+"""`.env.example` and the tables of settings, from the fields of `Settings` and their docstrings."""
 
 import ast
 import inspect
@@ -13,19 +13,19 @@ from router_core.settings.model import Settings, variable_name
 from scripts.markdown import table
 
 _SECTIONS = {
-    "telegram_bot_token": ("Telegram", "telegram.md"),
-    "ollama_host": ("Models", "setup.md"),
-    "parallel": ("Speed and context", "performance.md"),
-    "roles": ("Answers", "routing.md"),
-    "rag_mode": ("Memory", "memory.md"),
+    "telegram_bot_token": ("Telegram", "configuration.md"),
+    "ollama_host": ("Models", "install.md"),
+    "parallel": ("Speed and context", "configuration.md"),
+    "roles": ("Answers", "using.md"),
+    "rag_mode": ("Memory", "using.md"),
     "data_dir": ("Data", "operations.md"),
-    "http_port": ("HTTP API", "http.md"),
+    "http_port": ("HTTP API", "http-api.md"),
     "timezone": ("Time and logs", None),
 }
 """A title and the page that says more, by the field that opens the section."""
 _TABLES = {
-    "servers": ("[servers.NAME]", "performance.md#beyond-one-machine"),
-    "roles": ("[roles.NAME]", "routing.md#your-own-roles-words-and-examples"),
+    "servers": ("[servers.NAME]", "configuration.md#other-model-servers"),
+    "roles": ("[roles.NAME]", "configuration.md#your-own-roles"),
     "tools": ("[tools]", "tools.md"),
 }
 _UNCOMMENTED = ("telegram_bot_token", "admin_ids", "allowed_ids")
@@ -65,14 +65,8 @@ def env_example() -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def settings_page() -> str:
-    blocks = [
-        "# Settings",
-        "<!-- `make docs` writes this page from router_core/settings/model.py -->",
-        "None is needed to start. Give them in the environment, in a copy of "
-        "[.env.example](../.env.example),\nor in `strelka.toml`, where a name has no prefix. "
-        "[setup.md](setup.md#settings) says which of those wins.",
-    ]
+def settings_tables() -> str:
+    blocks = []
     for section in _sections():
         rows = [
             (
@@ -83,14 +77,13 @@ def settings_page() -> str:
             )
             for each in section.settings
         ]
-        blocks += [f"## {section.title}", table(("Name", "Default", "Values", "Meaning"), rows)]
-        if section.page:
-            blocks.append(f"See [{section.page}]({section.page}).")
+        blocks += [f"### {section.title}", table(("Name", "Default", "Values", "Meaning"), rows)]
     described = _descriptions()
     tables = [(f"[`{name}`]({page})", described[field]) for field, (name, page) in _TABLES.items()]
-    tables.append(("[`[rag]`](memory.md#history)", "Another way to give `STRELKA_RAG_MODE`."))
-    blocks += ["## Tables of strelka.toml", table(("Table", "Holds"), tables)]
-    return "\n\n".join(blocks) + "\n"
+    rag = "[`[rag]`](configuration.md#where-settings-go)"
+    tables.append((rag, "Another way to give `STRELKA_RAG_MODE`."))
+    blocks += ["### Tables of strelka.toml", table(("Table", "Holds"), tables)]
+    return "\n\n".join(blocks)
 
 
 def _sections() -> list[Section]:

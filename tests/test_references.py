@@ -7,12 +7,12 @@ from bot.commands import COMMANDS
 from scripts.commands_reference import chat_commands, command_line
 from scripts.links import broken_links
 from scripts.references import ROOT, stale
-from scripts.settings_reference import env_example, settings_page
+from scripts.settings_reference import env_example, settings_tables
 
 
 def test_a_setting_is_shown_with_its_default_and_its_range():
-    assert "| `STRELKA_BACKUPS_KEPT` | `7` | from 1 up to 1000 | How many" in settings_page()
-    assert "| `STRELKA_SUBSTITUTE` | `true` | `true`, `false` |" in settings_page()
+    assert "| `STRELKA_BACKUPS_KEPT` | `7` | from 1 up to 1000 | How many" in settings_tables()
+    assert "| `STRELKA_SUBSTITUTE` | `true` | `true`, `false` |" in settings_tables()
     assert "0 means no limit.\n# STRELKA_RATE_LIMIT=30\n" in env_example()
 
 
@@ -38,14 +38,14 @@ def test_the_command_line_is_shown_with_its_arguments():
 
 
 def test_the_page_explains_no_command_that_is_gone():
-    named = re.findall(r"^\| `/(\w+)", (ROOT / "docs/commands.md").read_text(), re.MULTILINE)
+    named = re.findall(r"^\| `/(\w+)", (ROOT / "docs/reference.md").read_text(), re.MULTILINE)
     assert set(named) == {name for name, command in COMMANDS.items() if command.listed}
 
 
 def test_an_edited_table_is_stale_and_the_text_around_it_is_kept(tmp_path):
-    page = tmp_path / "docs/commands.md"
+    page = tmp_path / "docs/reference.md"
     page.parent.mkdir()
-    page.write_text((ROOT / "docs/commands.md").read_text() + "My own words.\n")
+    page.write_text((ROOT / "docs/reference.md").read_text() + "My own words.\n")
     for path, text in stale(tmp_path).items():
         path.write_text(text)
     fresh = page.read_text()

@@ -22,7 +22,7 @@ from router_core.text.unicode import composed
 from router_core.types.files import Refusal, Refused
 from tests.helpers import strelka
 
-PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
 UNITS = {"MB": 2**20, "GB": 2**30, "million": 10**6, "minutes": 60}
 DEFINED_BY = {
     "Message in Telegram": "bot.telegram.gathering._MAX_PARTS",

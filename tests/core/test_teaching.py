@@ -60,7 +60,7 @@ async def test_the_owners_words_and_examples(taught, text, role, reason):
 
 @pytest.fixture
 def documented():
-    """A router with the roles of docs/routing.md."""
+    """A router with the roles of docs/configuration.md."""
     examples = (
         "write a function that merges two sorted lists",
         "почему этот цикл не завершается",
