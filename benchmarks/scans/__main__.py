@@ -5,6 +5,7 @@ python -m benchmarks.scans [patterns] [functions] [stalls] [--only REGEX]
 
 import argparse
 import asyncio
+import gc
 import logging
 import re
 import sys
@@ -42,6 +43,7 @@ def _scan(pattern: re.Pattern[Any], method: str) -> Scan:
 def functions(only: re.Pattern[str]) -> Outcomes:
     runs = (Run(unit, "x ", " x") for unit in UNITS)
     texts = {str(run): run.text for run in runs} | MESSAGES | ANSWERS
+    gc.freeze()  # as `strelka run` does, or one walk over all the modules counts as a scan's time
     for name in filter(only.search, FUNCTIONS):
         yield name, faster_than_linear(FUNCTIONS[name], texts, 2000)
 

@@ -19,7 +19,7 @@ import aiohttp
 from yarl import URL
 
 from benchmarks.scans.growth import Text
-from benchmarks.scans.worst import ANSWERS, MESSAGES
+from benchmarks.scans.worst import ANSWERS, FILES, MESSAGES
 from bot.app import App
 from bot.cli.screen import MAX_MESSAGE_CHARS
 from bot.cli.terminal import Terminal
@@ -35,6 +35,7 @@ from tests.telegram.bot import OWNER_ID, running_bot
 LONGEST_STALL_SECONDS = 0.1
 _PARTS, _PART_CHARS = 100, 4096
 _ANSWER_TOKENS, _TOKEN_CHARS = 4096, 8
+_FILE_CHARS = 2_000_000
 _TOKEN = "a-long-secret-for-the-benchmark"
 _FOLLOW_UPS = ("/context", "And what is its address?", "What did I say about this error?")
 _FACTS = ("My NAS is at 10.0.0.7", "Мою кошку зовут Муся", "The error on sda was fixed in May")
@@ -50,6 +51,14 @@ class World:
     async def by_telegram(self, text: str) -> None:
         for start in range(0, len(text), _PART_CHARS):
             self.telegram.send(OWNER_ID, text[start : start + _PART_CHARS])
+        await self._until_handled()
+
+    async def file_by_telegram(self, name: str, content: bytes) -> None:
+        file = self.telegram.file(content, file_name=name)
+        self.telegram.send(OWNER_ID, None, document=file, caption="What is the last line?")
+        await self._until_handled()
+
+    async def _until_handled(self) -> None:
         is_busy = True
         while is_busy:
             await asyncio.sleep(0.02)
@@ -91,6 +100,8 @@ def scenes() -> Iterator[tuple[str, Scene]]:
         yield f"commands: {name}", partial(_commands, text)
     for name, text in ANSWERS.items():
         yield f"answer: {name}", partial(_answer, text)
+    for name, text in FILES.items():
+        yield f"file, Telegram: {name}", partial(_file, name, text)
 
 
 async def _message(send: Send, text: Text, length: int, world: World) -> float:
@@ -118,6 +129,18 @@ async def _answer(text: Text, world: World) -> float:
         for question in ("What is the address of my NAS?", "Repeat the address of my NAS."):
             world.models.script(Answer(answer, token=f"(?s).{{1,{_TOKEN_CHARS}}}"))
             await world.by_telegram(question)
+        await world.app.background_work.finish()
+
+    return await longest_stall(converse())
+
+
+async def _file(name: str, text: Text, world: World) -> float:
+    content = text(_FILE_CHARS).encode()
+
+    async def converse() -> None:
+        await world.file_by_telegram(name, content)
+        if not (reply := world.telegram.texts(OWNER_ID)[-2]).startswith(f"I have read {name}"):
+            raise RuntimeError(f"The file was not read: {reply}")
         await world.app.background_work.finish()
 
     return await longest_stall(converse())

@@ -59,3 +59,9 @@ ANSWERS: dict[str, Text] = {
     "sums": _numbered("{0} + 0 = {0}\n"),
     **{language: _code(language) for language in ("python", "json", "yaml", "toml", "bash")},
 }
+
+FILES: dict[str, Text] = {
+    "prose.txt": MESSAGES["prose"],
+    "table.csv": _numbered("{0},host-{0},{0}.50\n", "id,name,price\n"),
+    "keys.txt": _run("-----BEGIN PRIVATE KEY-----\n", before="", after=""),
+}

@@ -1,10 +1,10 @@
 """Block structure: markdown-it, held back where it would take text for markup."""
 
 import re
+from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
-from markdown_it.tree import SyntaxTreeNode
 
 from bot.markup.tables import line_text, table_rule
 
@@ -21,6 +21,22 @@ _ONLY_LOOKS_LIKE_MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+
+
+@dataclass(slots=True)
+class Block:
+    """Has no link to its parent, unlike markdown-it's own tree.
+
+    Such cycles are freed only by the garbage collector, which stops the event loop while it runs.
+    """
+
+    type: str
+    markup: str = ""
+    info: str = ""
+    content: str = ""
+    first_line: int = 0
+    end_line: int = 0
+    children: list["Block"] = field(default_factory=list)
 
 
 def _literal_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -51,5 +67,17 @@ def _build_parser() -> MarkdownIt:
 _PARSER = _build_parser()
 
 
-def parse_blocks(source: str) -> list[SyntaxTreeNode]:
-    return SyntaxTreeNode(_PARSER.parse(source)).children
+def parse_blocks(source: str) -> list[Block]:
+    open_blocks = [Block("root")]
+    for token in _PARSER.parse(source):
+        if token.nesting < 0:
+            open_blocks.pop()
+        elif token.type == "inline":
+            open_blocks[-1].content = token.content
+        else:
+            kind, (first, end) = token.type.removesuffix("_open"), token.map or (0, 0)
+            block = Block(kind, token.markup, token.info, token.content, first, end)
+            open_blocks[-1].children.append(block)
+            if token.nesting:
+                open_blocks.append(block)
+    return open_blocks[0].children

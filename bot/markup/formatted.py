@@ -41,10 +41,6 @@ def italic(text: str) -> Formatted:
     return styled(plain(text), "italic")
 
 
-def bold(text: str) -> Formatted:
-    return styled(plain(text), "bold")
-
-
 def sendable(text: str) -> str:
     """Replace NUL and lone surrogates, which no request can carry, with U+FFFD."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "�")

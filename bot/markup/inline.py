@@ -31,24 +31,24 @@ _SCHEME = re.compile(r"^(?:https?://|mailto:)?(?:www\.)?")
 def render_inline(source: str) -> Formatted:
     runs: list[re.Match[str]] = []
     pieces: list[Formatted] = []
-    run_places: list[int] = []
+    run_indexes: list[int] = []
     position = 0
     for token in _TOKEN.finditer(source):
         pieces.append(Formatted(source[position : token.start()]))
         if token["run"]:
             runs.append(token)
-            run_places.append(len(pieces))
+            run_indexes.append(len(pieces))
         pieces.append(_render_token(token))
         position = token.end()
     pieces.append(Formatted(source[position:]))
 
     for pair in pair_markers(source, runs):
-        opener, closer = run_places[pair.opener], run_places[pair.closer]
+        opener, closer = run_indexes[pair.opener], run_indexes[pair.closer]
         content = styled(concatenate(pieces[opener + 1 : closer]), STYLES[pair.marker])
-        # Padding keeps the places of the other runs valid.
+        # Padding keeps the indexes of the other runs valid.
         pieces[opener + 1 : closer] = [content] + [Formatted()] * (closer - opener - 2)
-        for place in (opener, closer):
-            pieces[place] = Formatted(pieces[place].text.removeprefix(pair.marker))
+        for index in (opener, closer):
+            pieces[index] = Formatted(pieces[index].text.removeprefix(pair.marker))
     return concatenate(pieces)
 
 

@@ -2,9 +2,7 @@
 
 import re
 
-from markdown_it.tree import SyntaxTreeNode
-
-from bot.markup.blocks import parse_blocks
+from bot.markup.blocks import Block, parse_blocks
 from bot.markup.formatted import Formatted, concatenate, excerpt, sendable, styled
 from bot.markup.inline import render_inline
 from bot.markup.tables import render_table
@@ -17,37 +15,39 @@ _LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9_+#-]{0,31}(?!\S)")
 
 def from_markdown(source: str) -> Formatted:
     """Render any text, finished or not. What is not clearly markup stays as written."""
-    return _render_blocks(parse_blocks(sendable(source)), indent="")
+    return _render_blocks(parse_blocks(sendable(source)), indent="", in_quote=False)
 
 
-def _render_blocks(nodes: list[SyntaxTreeNode], indent: str) -> Formatted:
+def _render_blocks(nodes: list[Block], indent: str, in_quote: bool) -> Formatted:
     parts: list[Formatted] = []
     for index, node in enumerate(nodes):
-        above = nodes[index - 1] if index else None  # `previous_sibling` searches the whole list.
+        above = nodes[index - 1] if index else None
         if above and _is_underline(above, node):
             block = Formatted(indent + node.markup)
         elif node.type.endswith("_list"):
-            block = _render_list(node, nodes[max(index - 1, 0) : index + 2], indent)
+            block = _render_list(node, nodes[max(index - 1, 0) : index + 2], indent, in_quote)
         else:
-            block = _render_block(node, indent)
+            block = _render_block(node, indent, in_quote)
         if block:
             parts += (_gap(above, node) if parts else Formatted(), block)
     return concatenate(parts)
 
 
-def _render_block(node: SyntaxTreeNode, indent: str) -> Formatted:
+def _render_block(node: Block, indent: str, in_quote: bool) -> Formatted:
     match node.type:
         case "paragraph":
-            lines = node.children[0].content.split("\n")
+            lines = node.content.split("\n")
             return render_inline("\n".join(indent + line.rstrip(" ") for line in lines))
         case "heading":
-            return Formatted(indent) + styled(render_inline(node.children[0].content), "bold")
+            return Formatted(indent) + styled(render_inline(node.content), "bold")
         case "table":
             return render_table(node.content)
         case "hr":
             return Formatted(indent + RULE)
+        case "blockquote" if in_quote:  # Telegram's quotes do not nest.
+            return _render_blocks(node.children, indent + "> ", in_quote)
         case "blockquote":
-            return _render_quote(node, indent)
+            return styled(_render_blocks(node.children, indent="", in_quote=True), "blockquote")
         case _:
             return _render_code(node.content, node.info.strip())
 
@@ -60,30 +60,21 @@ def _render_code(code: str, info: str) -> Formatted:
     return Formatted(info + "\n") + block if info and info != language else block
 
 
-def _render_quote(quote: SyntaxTreeNode, indent: str) -> Formatted:
-    ancestor = quote.parent
-    while ancestor and ancestor.type != "blockquote":
-        ancestor = ancestor.parent
-    if ancestor:  # Telegram's quotes do not nest.
-        return _render_blocks(quote.children, indent + "> ")
-    return styled(_render_blocks(quote.children, indent=""), "blockquote")
-
-
-def _render_list(node: SyntaxTreeNode, nearby: list[SyntaxTreeNode], indent: str) -> Formatted:
+def _render_list(node: Block, nearby: list[Block], indent: str, in_quote: bool) -> Formatted:
     # Side by side, `+` and `-` are a diff, or pros and cons.
     is_signed = {"+", "-"} <= {block.markup for block in nearby}
     parts: list[Formatted] = []
     above = None
     for item in node.children:
         marker = item.info + item.markup if item.info or is_signed else BULLET
-        parts += (_gap(above, item), _render_item(item, marker, indent))
+        parts += (_gap(above, item), _render_item(item, marker, indent, in_quote))
         above = item
     return concatenate(parts)
 
 
-def _render_item(item: SyntaxTreeNode, marker: str, indent: str) -> Formatted:
+def _render_item(item: Block, marker: str, indent: str, in_quote: bool) -> Formatted:
     inner_indent = indent + " " * (len(marker) + 1)
-    body = _render_blocks(item.children, inner_indent)
+    body = _render_blocks(item.children, inner_indent, in_quote)
     if not body:
         return Formatted(indent + marker)
     starts_with_code = body.spans and (body.spans[0].style, body.spans[0].start) == ("pre", 0)
@@ -93,18 +84,18 @@ def _render_item(item: SyntaxTreeNode, marker: str, indent: str) -> Formatted:
     return Formatted(f"{indent}{marker} ") + unindented
 
 
-def _is_underline(above: SyntaxTreeNode, node: SyntaxTreeNode) -> bool:
+def _is_underline(above: Block, node: Block) -> bool:
     is_dashes = node.type == "hr" and node.markup.startswith("-")
     return is_dashes and above.type == "paragraph" and _touch(above, node)
 
 
-def _gap(above: SyntaxTreeNode | None, node: SyntaxTreeNode) -> Formatted:
+def _gap(above: Block | None, node: Block) -> Formatted:
     if above is None:
         return Formatted()
     return Formatted("\n" if _touch(above, node) else "\n\n")
 
 
-def _touch(above: SyntaxTreeNode, node: SyntaxTreeNode) -> bool:
+def _touch(above: Block, node: Block) -> bool:
     while above.children:  # A list's own lines include the blank ones after it.
         above = above.children[-1]
-    return bool(above.map and node.map and above.map[1] == node.map[0])
+    return above.end_line == node.first_line

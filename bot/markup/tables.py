@@ -77,7 +77,8 @@ def _as_cards(header: list[str], body: list[list[str]]) -> Formatted:
                 label = labels[column] if column < len(labels) else ""
                 line = plain(f"{label}: " if label else "") + render_inline(cell)
                 pieces += [line if column else styled(line, "bold"), plain("\n")]
-        pieces[-1:] = [plain("\n\n")] * bool(pieces)
+        if pieces:
+            pieces[-1] = plain("\n\n")
     return concatenate(pieces[:-1])
 
 

@@ -1,7 +1,9 @@
 """Code that is too long to copy from a phone's screen, as files."""
 
+from collections.abc import Iterator
+
 from bot.commands.call import File
-from bot.markup.blocks import parse_blocks
+from bot.markup.blocks import Block, parse_blocks
 
 _LONG_CHARS, _LONG_LINES = 3000, 80
 _MAX_FILES = 3
@@ -17,12 +19,9 @@ _EXTENSIONS = {
 def code_files(answer: str) -> list[File]:
     if len(answer) < _LONG_CHARS and answer.count("\n") < _LONG_LINES:
         return []
-    fences = (
-        node for block in parse_blocks(answer) for node in block.walk() if node.type == "fence"
-    )
     long = [
         node
-        for node in fences
+        for node in _fences(parse_blocks(answer))
         if len(node.content) >= _LONG_CHARS or node.content.count("\n") >= _LONG_LINES
     ]
     files = []
@@ -31,3 +30,8 @@ def code_files(answer: str) -> list[File]:
         name = f"code-{number}.{extension}" if long[1:] else f"code.{extension}"
         files.append(File(name, node.content.encode(errors="replace")))
     return files
+
+
+def _fences(blocks: list[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from [block] if block.type == "fence" else _fences(block.children)

@@ -1,3 +1,4 @@
+import gc
 from collections import Counter
 from itertools import combinations
 
@@ -6,12 +7,17 @@ from aiogram.types import MessageEntity
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.markup import Formatted, bold, from_markdown, italic, plain, split
+from bot.markup import Formatted, from_markdown, italic, plain, split
+from bot.markup.formatted import styled
 from bot.telegram.entities import entities_of
 from tests.fuzz.effort import examples
 
 URL = "https://example.com/a"
 FAMILY = "👨‍👩‍👧‍👦"
+
+
+def bold(text):
+    return styled(plain(text), "bold")
 
 
 def units(text):
@@ -325,3 +331,14 @@ def test_splitting_keeps_every_character_once_within_the_limits(pieces):
         assert units(message.text) <= 4096
         assert len(entities_of(message)) <= 90
         assert_legal(message)
+
+
+def test_rendering_leaves_nothing_for_the_garbage_collector():
+    """A collection stops every thread, and a long list would leave it 240,000 objects."""
+    gc.collect(0)
+    gc.disable()
+    try:
+        split(from_markdown("- a\n  > *b*\n\n|a|b|\n|-|-|\n\n```\nc\n```"))
+        assert gc.collect(0) == 0
+    finally:
+        gc.enable()
