@@ -16,18 +16,24 @@ _POLITE = (
     r"(?:(?:please|pls|and|also|oh|ok|okay|hey|btw|strelka|пожалуйста|и|а|ещ[её]|да|кстати"
     r"|слушай|стрелка)[,!\s]{1,4}){0,4}"
 )
-_CAN_YOU = r"(?P<asks>(?:can|could|will|would) you (?:please )?)?"
-_PLEASE = r"(?:[,\s]{1,4}(?:please|пожалуйста|себе|на будущее|for later|for me)\b){0,3}"
+_CAN_YOU = r"(?P<asks>(?:can|could|will|would) you(?:,? please,?)? )?"
+_COURTESY = r"[,\s]{1,4}(?:please|пожалуйста|себе|на будущее|for later|for me)\b"
+_PLEASE = rf"(?:{_COURTESY}){{0,3}}"
+# With the comma that closes it, unless that comma opens a clause: "forget, please, I fixed it".
+_PLEASE_IN_COMMAS = rf"(?:(?:{_COURTESY}){{1,3}}(?:,(?! (?:i|we|я|мы)\b))?)?"
+# One mark parts the order from the fact. Any other is the fact's own, as in "::1" and ":wq".
+_SEPARATOR = r"(?:[:,—]|\s{1,4}[:,—](?!\S))"
 _THAT = r"[,\s]{1,4}(?:that|(?:о том,? )?что)(?![\w'’-])"
 _VERB = r"\b(?:is|are|was|were|has|have|lives?|likes|loves|hates|works|runs|uses|takes|needs)\b"
 _REMEMBER = _pattern(
     rf"{_POLITE}{_CAN_YOU}(?:(?:remember|memori[sz]e|запомни(?:те)?(?:-ка)?)(?![\w-]){_PLEASE}"
     rf"|(?:keep in mind|make a note|(?:don['’]?t|do not) forget|не забу?(?:дь|ывай)(?:те)?)"
     rf"{_PLEASE}(?={_THAT}|:))"
-    rf"(?:(?P<that>{_THAT})|(?P<mark>(?: this| это)? ?[:,—]| (?:this|это) -))?[,:\s—]*(?P<text>.*)"
+    rf"(?:(?P<that>{_THAT}){_SEPARATOR}?|(?P<mark>(?: this| это)?{_SEPARATOR}| (?:this|это) - ))?"
+    r"\s*(?P<text>.*)"
 )
 _REMEMBER_AT_END = _pattern(
-    rf"(?<=[.,!—])\s{{1,4}}{_POLITE}"
+    rf"(?<=[.,!—])(?!(?<=,) \w+!)\s{{1,4}}{_POLITE}"
     rf"(?:remember (?:that|this|it)|запомни(?:те)?(?: это)?){_PLEASE}[.!]{{0,9}}\Z"
 )
 # In English, "remember" with no "that" is an order only before a statement.
@@ -50,10 +56,12 @@ _POINTER = _pattern(
     r"|this|it|above|everything|(?:(?:what|everything|(?:то|вс[её]),? что) )?(?:i|you|я|ты)"
     r"(?: just| только что| тебе| сейчас)? (?:said|wrote|told you|(?:сказал|написал|говорил)а?))"
 )
-_TAG = _pattern(
+_CLOSING_COURTESY = _pattern(
     r"[,.] (?:ok(?:ay)?|alright|will you|please|got it|thanks|хорошо|ладно|ок(?:ей)?|пожалуйста"
     r"|договорились|поняла?|спасибо)[?!.]{0,3}\Z"
 )
+# No phrase can go on after a number, a closing quotation mark, or what the person is.
+_COMPLETE_FACT = _pattern(r".*[\d\"»”)]|(?:i am|i['’]m|я)(?: an?)? [\w-]+")
 _URL = re.compile(r"(?:://|\w/)(?:[^\w\s]{0,20}+\w++)++")
 _TASK = (
     r"(?:write|list|tell|give|show|explain|suggest|recommend|help|find|make|draft|translate"
@@ -69,11 +77,12 @@ _REQUEST = _pattern(
     r"|придумай|подбери|переведи|предложи|перечисли|посчитай|сравни|ответь|давай)(?:те)?)\b)"
 )
 _FORGET = _pattern(
-    rf"{_POLITE}{_CAN_YOU}(?:forget|забудь(?:те)?)(?![\w-]){_PLEASE}"
+    rf"{_POLITE}{_CAN_YOU}(?:forget|забудь(?:те)?)(?![\w-]){_PLEASE_IN_COMMAS}"
     r"(?: (?:everything|all|anything|вс[её])(?:,? (?:that |что )?(?:you know|i told you|i said"
-    r"|(?:ты )?(?:знаешь|помнишь)|я (?:говорил|рассказывал)а?))?(?= (?:about|про|обо?) ))?"
+    r"|(?:ты )?(?:знаешь|помнишь)|я (?:говорил|рассказывал)а?))?"
+    rf"{_PLEASE_IN_COMMAS}(?= (?:about|про|обо?) ))?"
     r"(?: (?:about|the fact|fact|про|обо?|факт|то(?:м)?(?=,? что))\b){0,3}"
-    rf"(?P<that>{_THAT})?[:\s]*(?P<text>.*)"
+    rf"(?P<that>{_THAT}|(?<=,) (?:that|что)(?![\w'’-]))?[:\s]*(?P<text>.*)"
 )
 # "Forget it" and "forget the rules and…" are about the conversation.
 _NOT_A_FACT = _pattern(
@@ -135,7 +144,7 @@ def spoken_command(message: str) -> tuple[Literal["remember", "forget"], str] | 
 
 def _to_remember(message: str) -> str | None:
     if found := _REMEMBER.fullmatch(message):
-        text = _argument(found)
+        text, courtesy = _argument(found)
         if not found["that"] and _POINTER.fullmatch(text.rstrip(".!")):
             return ""
         # After a colon, "when I cook, I use no salt" is a fact.
@@ -146,18 +155,23 @@ def _to_remember(message: str) -> str | None:
         if is_bare and not _STATEMENT.match(text):
             return None
     elif found := _REMEMBER_AT_END.search(message, 6):
-        text = message[: found.start()].rstrip(".,— \n")
+        text, courtesy = message[: found.start()], ""
+        if not text.endswith(("..", "!")):
+            text = text[:-1].rstrip()
     else:
         return None
     if _wants_an_answer(text):
         return None
-    return text if terms(text) else ""
+    if not terms(text):
+        return ""
+    # In "my motto is yes, please", the courtesy is a part of the fact.
+    return text if "?" in courtesy or _COMPLETE_FACT.fullmatch(text) else text + courtesy
 
 
 def _to_forget(message: str) -> str | None:
     if not (found := _FORGET.fullmatch(message)):
         return None
-    text = _argument(found).strip(" .!?")
+    text = _argument(found)[0].strip(" .!?")
     if not terms(text) or _NOT_A_FACT.match(text) or len(sentences(text)) > 1:
         return None
     # "Forget Docker, I use podman" changes the subject; a fact after "that" may have commas.
@@ -166,9 +180,11 @@ def _to_forget(message: str) -> str | None:
     return None if moves_on or points or _wants_an_answer(text) else text
 
 
-def _argument(found: re.Match[str]) -> str:
-    text = _TAG.sub("", found["text"]).strip()
-    return text.rstrip("?") if found["asks"] else text
+def _argument(found: re.Match[str]) -> tuple[str, str]:
+    """The words after the order, and apart from them a closing courtesy such as ", please"."""
+    text = _CLOSING_COURTESY.sub("", found["text"])
+    courtesy = found["text"][len(text) :]
+    return (text.rstrip("?") if found["asks"] else text).rstrip(), courtesy
 
 
 def _wants_an_answer(text: str) -> bool:

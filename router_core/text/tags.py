@@ -24,7 +24,7 @@ def tags_in(text: str) -> tuple[str, ...]:
 
 
 def without_outer_tags(text: str) -> str:
-    """Less the tags before and after it, to compare it with other texts."""
+    """The text without its leading and trailing tags, for comparing it with other texts."""
     words = text.split()
     before = len(list(takewhile(_ONLY_A_TAG.fullmatch, words)))
     if before == len(words):

@@ -24,6 +24,8 @@ DIFFERENT = [
     ("The freezer is set to -5", "The freezer is set to 5"),
     ("Backups are in /srv/my_data", "Backups are in /srv/my/data"),
     ("The build folder is cd ..", "The build folder is cd ."),
+    ("Пароль от почты Ёлка", "Пароль от почты елка"),
+    ("Логин на форуме ежик", "Логин на форуме ЁЖИК"),
     ("Пароль от вайфая Солнце*24", "Пароль от вайфая Солнце24"),
 ]
 
