@@ -20,7 +20,7 @@ import numpy as np
 from benchmarks.common import scratch_app
 from bot.app import App, open_app
 from router_core.inference.embedder import Vectors
-from router_core.retrieval.sketches import packed
+from router_core.retrieval.vectors import quantise
 from router_core.settings import load_settings
 from router_core.types import OWNER, Author, ImportedMessage, NewFact, utc_now
 from training.recall.corpus import load_households
@@ -63,7 +63,7 @@ async def fill(app: App, facts: int, messages: int) -> None:
     await app.store.archive.add_imported(said, OWNER, now)
     index, last = app.store.archive_index, 0
     while batch := await index.without_vector(app.embedder.model, last, 5000):
-        await index.put_vectors(app.embedder.model, {each: packed(vector()) for each in batch})
+        await index.put_vectors(app.embedder.model, {each: quantise(vector()) for each in batch})
         last = batch[-1].id
 
 

@@ -18,7 +18,7 @@ from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.facts import FactMemory
 from router_core.memory.forgetting import Forgetting
 from router_core.memory.history.search import History
-from router_core.retrieval.closeness import Calibration
+from router_core.retrieval.calibration import Calibration
 from router_core.retriever import Retriever
 from router_core.routing.classifier import shipped_classifier
 from router_core.routing.router import Router

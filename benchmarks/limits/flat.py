@@ -20,7 +20,7 @@ from bot.app import App, owner_chat
 from bot.commands import open_call, respond
 from bot.locales import Texts
 from router_core.events import Finished
-from router_core.retrieval.closeness import _PROBES
+from router_core.retrieval.calibration import _PROBES
 from router_core.types import OWNER, NewFact, TurnRequest, utc_now
 from tests.doubles.ollama import FakeOllama
 from tests.doubles.server import until

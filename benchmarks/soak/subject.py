@@ -10,14 +10,16 @@ import sys
 from bot.main import main
 from bot.telegram.outbox import Pace
 from router_core.memory.history import held
-from router_core.memory.history.catalogue import Catalogue
-from router_core.retrieval.sketches import Sketches
+from router_core.memory.history.table import MessageTable
+from router_core.retrieval.vectors import BinaryVectors
 from tests.faults.hurry import shorten_waits
 
 
 def _index_bytes() -> int:
     """All that the loaded indexes of history hold."""
-    waiting: list[object] = [o for o in gc.get_objects() if type(o) in (Catalogue, Sketches)]
+    waiting: list[object] = [
+        o for o in gc.get_objects() if type(o) in (MessageTable, BinaryVectors)
+    ]
     seen, total = set[int](), 0
     while waiting:
         if id(each := waiting.pop()) not in seen and not isinstance(each, type):

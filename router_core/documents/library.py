@@ -12,8 +12,8 @@ from router_core.documents.measuring import measure
 from router_core.documents.quoting import Quota, spread
 from router_core.documents.search import Search, matching, on_the_subject
 from router_core.inference.embedder import BATCH, Embedder, Vectors
-from router_core.retrieval.closeness import Calibration
-from router_core.retrieval.sketches import packed
+from router_core.retrieval.calibration import Calibration
+from router_core.retrieval.vectors import quantise
 from router_core.store import Store
 from router_core.store.passages import View
 from router_core.text.words import words
@@ -93,7 +93,7 @@ class Library:
             return []
         await self._measure_missing()
         hits = await self._search.hits(query, vector, view, size)
-        return [hit.passage for hit in hits if hit.coverage >= 0.3 or hit.closeness >= 0.6]
+        return [hit.passage for hit in hits if hit.coverage >= 0.3 or hit.similarity >= 0.6]
 
     async def embed_missing(self, batch: int = BATCH) -> int:
         """Give vectors to the next passages that have none from this embedder. Gives how many."""
@@ -101,7 +101,7 @@ class Library:
         texts = await self._index.without_vector(model, batch) if model else {}
         if not texts or (vectors := await self._embedder.documents(list(texts.values()))) is None:
             return 0
-        await self._index.put_vectors(model, dict(zip(texts, map(packed, vectors), strict=True)))
+        await self._index.put_vectors(model, dict(zip(texts, map(quantise, vectors), strict=True)))
         return len(texts)
 
     async def sync_folders(self) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from router_core.inference.embedder import Vectors
-from router_core.retrieval.sketches import Sketches
+from router_core.retrieval.vectors import BinaryVectors
 from router_core.store.passages import PassageIndex
 from router_core.types import Scope
 
@@ -17,7 +17,7 @@ class Nearest:
         self, index: PassageIndex, model: str, scopes: Sequence[Scope], dimensions: int
     ) -> None:
         self._index, self._model, self._scopes = index, model, scopes
-        self._sketches = Sketches(dimensions)
+        self._sketches = BinaryVectors(dimensions)
         self._last = self._held = 0
         self._state = (0, 0)
         self._lock = asyncio.Lock()
@@ -29,7 +29,7 @@ class Nearest:
                 await self._catch_up()
                 live = await self._index.count_vectors(self._model, self._last, scopes=self._scopes)
                 if not live <= self._held <= _MOST_STALE * live:
-                    self._sketches = Sketches(self._sketches.dimensions)
+                    self._sketches = BinaryVectors(self._sketches.dimensions)
                     self._last = self._held = 0
                     await self._catch_up()
                 self._state = state

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from router_core.documents.nearest import Nearest
 from router_core.documents.terms import Wanted, wanted_by
 from router_core.inference.embedder import Vectors
-from router_core.retrieval.closeness import Calibration, Scale
-from router_core.retrieval.sketches import unpacked
+from router_core.retrieval.calibration import Calibration, Scale
+from router_core.retrieval.vectors import dequantise
 from router_core.retrieval.wording import personal_log_odds
 from router_core.store.passages import PassageIndex, View
 from router_core.types import DocumentPassage
@@ -24,7 +24,7 @@ _ALIKE = 0.75
 _PRIOR_PASSAGES = 200
 _CHANCES = 50
 """Added to the number of passages: in a very small library, any shared word would surprise."""
-_USUAL_CLOSENESS = 0.5
+_USUAL_SIMILARITY = 0.5
 _BEHIND_THE_BEST = 0.25
 
 
@@ -38,7 +38,7 @@ class Hit:
     """The share that its file's name and its headings have."""
     surprise: float
     """The logarithm of how unlikely it is that any passage here has those words by chance."""
-    closeness: float
+    similarity: float
     """Not a number without a vector."""
 
 
@@ -66,11 +66,11 @@ class Search:
         by_words = {int(ids[at]): (float(coverage[at]), float(subject[at])) for at in best}
         near: dict[int, float] = {}
         if vector is not None and scale:
-            near = await self._closeness(list(by_words), vector, scale, view)
+            near = await self._similarity(list(by_words), vector, scale, view)
             for at in np.flatnonzero(np.isin(ids, list(near))):
                 by_words[int(ids[at])] = (float(coverage[at]), float(subject[at]))
         scores = {
-            number: _score(*by_words.get(number, (0, 0)), near.get(number, _USUAL_CLOSENESS))
+            number: _score(*by_words.get(number, (0, 0)), near.get(number, _USUAL_SIMILARITY))
             for number in by_words | near
         }
         ranked = sorted(scores, key=lambda number: -scores[number])[:_HITS]
@@ -100,7 +100,7 @@ class Search:
         ids = [np.array(each.split(), np.int64) for each in found]
         return [ids[start : start + 3] for start in range(0, len(ids), 3)]
 
-    async def _closeness(
+    async def _similarity(
         self, shortlist: list[int], vector: Vectors, scale: Scale, view: View
     ) -> dict[int, float]:
         ids = None
@@ -110,8 +110,8 @@ class Search:
         stored = await self._index.vectors(self._model, ids, view)
         if not (usable := {n: blob for n, blob in stored.items() if len(blob) == len(vector)}):
             return {}
-        closeness = scale.closeness(vector, unpacked(list(usable.values())))
-        return dict(zip(usable, closeness.tolist(), strict=True))
+        similarity = scale.similarity(vector, dequantise(list(usable.values())))
+        return dict(zip(usable, similarity.tolist(), strict=True))
 
 
 def _weight(word: Wanted, count: float, size: int) -> float:
@@ -120,13 +120,13 @@ def _weight(word: Wanted, count: float, size: int) -> float:
     return 0.1 - math.log((max(count, 1) + usual * _PRIOR_PASSAGES) / (size + _PRIOR_PASSAGES))
 
 
-def _score(coverage: float, subject: float, closeness: float) -> float:
-    return coverage + 0.3 * subject + 0.6 * closeness
+def _score(coverage: float, subject: float, similarity: float) -> float:
+    return coverage + 0.3 * subject + 0.6 * similarity
 
 
 def matching(hits: Sequence[Hit]) -> list[DocumentPassage]:
     """In a document that is known to be the subject."""
-    return [hit.passage for hit in hits if hit.coverage >= 0.15 or hit.closeness >= 0.5]
+    return [hit.passage for hit in hits if hit.coverage >= 0.15 or hit.similarity >= 0.5]
 
 
 def on_the_subject(question: str, hits: Sequence[Hit]) -> list[DocumentPassage]:
@@ -135,7 +135,7 @@ def on_the_subject(question: str, hits: Sequence[Hit]) -> list[DocumentPassage]:
         return []
     # A question about one's own things needs less evidence than a general one.
     personal = float(np.clip(personal_log_odds(question), -4, 4))
-    likely = (hit for hit in hits if hit.coverage >= 0.3 or hit.closeness >= 0.6)
+    likely = (hit for hit in hits if hit.coverage >= 0.3 or hit.similarity >= 0.6)
     clear = [hit for hit in likely if _confidence(hit, personal) > 0]
     return [hit.passage for hit in clear if hit.score >= hits[0].score - _BEHIND_THE_BEST]
 
@@ -143,6 +143,6 @@ def on_the_subject(question: str, hits: Sequence[Hit]) -> list[DocumentPassage]:
 def _confidence(hit: Hit, personal: float) -> float:
     """Weights chosen on the recall corpus, with its facts as notes. Meaning alone may be enough."""
     by_words = 3 * hit.coverage + 1.5 * hit.subject + 0.45 * min(hit.surprise, 5)
-    if math.isnan(hit.closeness):
+    if math.isnan(hit.similarity):
         return by_words + 0.8 * personal - 2.3
-    return max(by_words + 2 * hit.closeness - 3.2, 3 * hit.closeness - 3.7) + 0.8 * personal
+    return max(by_words + 2 * hit.similarity - 3.2, 3 * hit.similarity - 3.7) + 0.8 * personal

@@ -12,7 +12,7 @@ from router_core.locks import KeyedLocks
 from router_core.memory.recall.followups import with_subjects
 from router_core.memory.recall.index import FactIndex
 from router_core.memory.recall.relevance import best_first, shipped_relevance_model, worth_recalling
-from router_core.retrieval.closeness import Calibration
+from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.lexicon import query_terms
 from router_core.store.facts import FactStore
 from router_core.text.tags import without_outer_tags
@@ -132,18 +132,18 @@ class FactMemory:
     async def _recall(
         self, message: str, vector: Vectors | None, fact_index: FactIndex, scopes: Sequence[Scope]
     ) -> list[Fact]:
-        closeness = await self._closeness(message, vector, fact_index)
-        relevance = shipped_relevance_model().relevance(message, fact_index, closeness)
+        similarity = await self._similarity(message, vector, fact_index)
+        relevance = shipped_relevance_model().relevance(message, fact_index, similarity)
         if not (chosen := worth_recalling(relevance)):
             return []
         return best_first(await self._store.by_id(chosen, scopes=scopes), relevance)
 
-    async def _closeness(
+    async def _similarity(
         self, message: str, vector: Vectors | None, fact_index: FactIndex
     ) -> Floats | None:
         if vector is None or fact_index.vectors.shape[1] != len(vector):
             return None
         if not (scale := await self._calibration.scale_for(message, vector)):
             return None
-        closeness = scale.closeness(vector, fact_index.vectors)[fact_index.slots]
-        return np.where(fact_index.has_vector, closeness, 0).astype(float)
+        similarity = scale.similarity(vector, fact_index.vectors)[fact_index.slots]
+        return np.where(fact_index.has_vector, similarity, 0).astype(float)

@@ -304,7 +304,7 @@ class Forgetting:
         if (vector := await self._embedder.query(query)) is None:
             return []
         hits = await self._history.search(query, vector, utc_now(), scopes=reach.whole or reach.own)
-        ids = [hit.message.id for hit in hits if hit.closeness >= _CLOSE_IN_MEANING]
+        ids = [hit.message.id for hit in hits if hit.similarity >= _CLOSE_IN_MEANING]
         found = await self._mentions.messages(ids, reach)
         return [each for each in found if each.author is Author.PERSON and not each.forgotten]
 

@@ -11,7 +11,7 @@ from bot.commands.documents import docs, receive
 from bot.locales import Texts
 from router_core.documents import folders
 from router_core.prompt.tokens import TokenScale
-from router_core.retrieval import closeness
+from router_core.retrieval import calibration
 from router_core.settings import load_settings
 from router_core.store import staging
 from router_core.types import GLOBAL, OWNER, utc_now
@@ -267,7 +267,7 @@ async def test_only_an_admin_removes_what_is_shared(app):
 
 async def test_meaning_follows_edits_another_process_and_a_new_model(models, configure):
     question, answer = "Who is my sink guy?", "Our plumber is Igor."
-    meanings = [*closeness._PROBES, (question, answer)]
+    meanings = [*calibration._PROBES, (question, answer)]
     models.models |= {"embed": 1, "embed2": 1}
     models.embed = lambda text: [0.3, *(float(text.split("\n")[-1] in each) for each in meanings)]
     for model in ("embed", "embed2"):

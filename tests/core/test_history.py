@@ -9,8 +9,8 @@ from router_core.errors import InputError
 from router_core.importers.history import read_history
 from router_core.memory.history.dates import named_time
 from router_core.memory.history.query import asks_about_the_past
-from router_core.retrieval import closeness
-from router_core.retrieval.sketches import Sketches, packed
+from router_core.retrieval import calibration
+from router_core.retrieval.vectors import BinaryVectors, quantise
 from router_core.settings import load_settings
 from router_core.types import OWNER, Author, ImportedMessage, utc_now
 from tests.helpers import GUEST, HOME, found_in_history, turn_of
@@ -110,7 +110,7 @@ async def test_any_query_is_text(app, query):
 
 
 async def test_vectors_find_what_shares_no_word_and_are_rebuilt_for_a_new_model(models, configure):
-    meanings = [*closeness._PROBES, ("Who unblocks sinks?", PAST[2][0])]
+    meanings = [*calibration._PROBES, ("Who unblocks sinks?", PAST[2][0])]
     models.models |= {"embed": 1, "embed2": 1}
     models.embed = lambda text: [0.3, *(float(text in group) for group in meanings)]
     for model in ("embed", "embed2"):
@@ -126,9 +126,9 @@ def test_sketches_shortlist_the_nearest_though_all_vectors_lean_one_way():
     random = np.random.default_rng(0)
     vectors = (random.normal(size=(3000, 100)) + 5).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    sketches = Sketches(100)
+    sketches = BinaryVectors(100)
     for start in range(0, 3000, 100):
-        sketches.extend([(n, packed(vectors[n])) for n in range(start, start + 100)])
+        sketches.extend([(n, quantise(vectors[n])) for n in range(start, start + 100)])
     for wanted in (3, 1500, 2999):
         assert wanted in sketches.nearest(vectors[wanted] + random.normal(0, 0.01, 100), 20)
 

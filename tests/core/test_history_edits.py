@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bot.app import open_app
-from router_core.retrieval.closeness import _PROBES
+from router_core.retrieval.calibration import _PROBES
 from router_core.settings import load_settings
 from router_core.types import OWNER, Author, ImportedMessage, utc_now
 from tests.helpers import found_in_history, turn_of

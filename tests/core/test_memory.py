@@ -1,7 +1,7 @@
 import pytest
 
 from bot.app import open_app
-from router_core.retrieval import closeness
+from router_core.retrieval import calibration
 from router_core.settings import load_settings
 from router_core.text.tags import fact_from_note
 from router_core.types import GLOBAL, OWNER, NewFact
@@ -148,7 +148,7 @@ async def test_saving_a_fact_again_only_adds_its_tags(app):
 
 @pytest.mark.parametrize("shared", [0, 3], ids=["wide cosines", "narrow cosines"])
 async def test_meaning_finds_a_fact_whatever_the_embedders_scale(models, configure, shared):
-    meanings = [*closeness._PROBES, ("Who fixes my teeth?", FACTS[3]), ("Hello",), (FACTS[2],)]
+    meanings = [*calibration._PROBES, ("Who fixes my teeth?", FACTS[3]), ("Hello",), (FACTS[2],)]
     models.models["embed"] = 1
     models.embed = lambda text: [shared, *(float(text in group) for group in meanings)]
     configure(model_embed="embed")

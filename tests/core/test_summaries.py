@@ -5,7 +5,7 @@ import pytest
 from bot.app import open_app
 from bot.jobs.scheduled import running_jobs
 from router_core.memory.summaries.summariser import first_block
-from router_core.memory.summaries.text import Material, finished_summary, summary_request
+from router_core.memory.summaries.text import SummarySource, finished_summary, summary_request
 from router_core.prompt.budget import Budget
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import load_settings
@@ -107,14 +107,14 @@ async def test_a_summary_uses_the_model_that_is_loaded(small, models):
 )
 def test_a_bad_summary_is_replaced_by_the_persons_own_details(reply):
     turns = block("Hello!", "The wiki is in /srv/wiki/data, port 8300.", "Let's go with Caddy.")
-    summary = finished_summary(reply, Material.of_turns(turns), 200, SCALE)
+    summary = finished_summary(reply, SummarySource.of_turns(turns), 200, SCALE)
 
     assert all(detail in summary for detail in ("/srv/wiki/data", "8300", "go with Caddy"))
     assert not reply or reply not in summary
 
 
 def test_a_good_summary_stands_alone_and_within_its_size():
-    material = Material.of_turns(block("Привет", "Вики живёт на порту 8300"))
+    material = SummarySource.of_turns(block("Привет", "Вики живёт на порту 8300"))
     assert "по-русски" in summary_request(material, 200, 4000, SCALE)[-1].content
     assert finished_summary("Вики на порту 8300.", material, 200, SCALE) == "Вики на порту 8300."
     rambling = " ".join(f"Ещё они обсудили тему {letter}." for letter in "абвгдежзиклмнопрст")
@@ -126,5 +126,5 @@ def test_a_block_has_at_most_sixteen_messages_and_fewer_when_they_are_long():
     assert len(first_block(block(*["Hi"] * 16), budget)) == 8
     assert len(first_block(block(*["Hi"] * 9), budget)) == 5
     long_turns = first_block(block(*["word " * 3000] * 8), budget)
-    request = summary_request(Material.of_turns(long_turns), 120, 1200, SCALE)
+    request = summary_request(SummarySource.of_turns(long_turns), 120, 1200, SCALE)
     assert len(long_turns) == 1 and SCALE.count_messages(request) <= 1200

@@ -1,4 +1,4 @@
-"""Trains `chance_of_lasting`: `make recall-model`.
+"""Trains `fact_probability`: `make recall-model`.
 
 The corpus is model-written and model-labelled. `+` starts a lasting fact, and `-` any other remark.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from router_core.linear import SparseMatrix, SparseRow, fit_linear
-from router_core.memory.extraction.lasting import BIAS, MODEL_FILE
+from router_core.memory.extraction.classifier import BIAS, MODEL_FILE
 from router_core.text.features import features
 from training.recall.corpus import load_households
 

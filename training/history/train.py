@@ -14,7 +14,7 @@ from router_core.inference.ollama import OllamaServer
 from router_core.linear import Floats, minimise
 from router_core.memory.history.index import Candidates
 from router_core.memory.history.search import MODEL_FILE, History
-from router_core.retrieval.closeness import Calibration
+from router_core.retrieval.calibration import Calibration
 from router_core.settings import load_settings
 from router_core.store import open_store
 from router_core.types import OWNER, utc_now

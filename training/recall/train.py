@@ -1,6 +1,6 @@
 """Trains recall's model from the corpus: `make recall-model`, with an embedder configured.
 
-The networks see only calibrated closeness, never a vector, so they serve any embedder.
+The networks see only calibrated similarity, never a vector, so they serve any embedder.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ from router_core.memory.recall.evidence import OWN, Evidence, gather
 from router_core.memory.recall.index import FactIndex
 from router_core.memory.recall.network import Network, fit_network
 from router_core.memory.recall.relevance import MODEL_FILE
-from router_core.retrieval.closeness import Calibration, Scale
+from router_core.retrieval.calibration import Calibration, Scale
 from router_core.retrieval.lexicon import query_terms
 from router_core.retrieval.wording import WORDING_FILE, wording
 from router_core.settings import load_settings
@@ -111,10 +111,10 @@ def _cases(
             few.add(whole.ids[whole.matches(terms).sum(axis=0).argmax()])
         for fact_index in (whole, FactIndex([facts[n] for n in sorted(few)])):
             if terms and fact_index.ids:
-                closeness = (
-                    scale.closeness(vector, fact_index.vectors).astype(float) if scale else None
+                similarity = (
+                    scale.similarity(vector, fact_index.vectors).astype(float) if scale else None
                 )
-                evidence = gather(message.text, terms, fact_index, closeness, personal)
+                evidence = gather(message.text, terms, fact_index, similarity, personal)
                 labels = np.array([fact_index.ids[row] in message.answers for row in evidence.rows])
             else:
                 evidence, labels = Evidence(np.zeros(0, int), np.zeros((0, 0)), None), np.zeros(0)

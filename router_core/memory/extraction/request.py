@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from router_core.memory.extraction.lasting import chance_of_lasting
+from router_core.memory.extraction.classifier import fact_probability
 from router_core.text.words import normalise, terms, words
 from router_core.types import ChatMessage, NewFact, Origin, Scope, Source
 
@@ -96,4 +96,4 @@ def _is_faithful(fact: str, statement: str) -> bool:
 
 def _confidence(statement: str, is_quoted_whole: bool) -> float:
     doubts = 0.2 * bool(_HEDGED.search(normalise(statement))) + 0.1 * (not is_quoted_whole)
-    return round(min(chance_of_lasting(statement), 0.99) - doubts, 2)
+    return round(min(fact_probability(statement), 0.99) - doubts, 2)

@@ -7,7 +7,7 @@ a wish or a secret that it could take for a fact.
 import re
 from collections.abc import Iterator
 
-from router_core.memory.extraction.lasting import chance_of_lasting
+from router_core.memory.extraction.classifier import fact_probability
 from router_core.memory.extraction.secrets import holds_a_secret
 from router_core.text.addresses import LOOSE_IPV4
 from router_core.text.rarity import is_ordinary
@@ -139,7 +139,7 @@ def statements(message: str) -> list[str]:
     # What comes with a request is its background. A lone remark is more often a mood or a joke.
     asks = "?" in message or any(map(_ASKS.match, re.split(r"[.,;!] ", _plain(message))))
     specific = (text for text in found if asks or _is_specific(text))
-    return [text for text in specific if chance_of_lasting(text) >= _WORTH_A_CALL]
+    return [text for text in specific if fact_probability(text) >= _WORTH_A_CALL]
 
 
 def only_asks(message: str) -> bool:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from router_core.linear import Floats, Indices
-from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.query import Query
+from router_core.memory.history.table import MessageTable
 
 _BY_WORDS = 90
 _BY_MEANING = 60
@@ -27,10 +27,10 @@ Postings = Sequence[tuple[int, float, Indices]]
 class WordScores:
     """BM25 over the whole archive, with credit from neighbours, the speaker and the time."""
 
-    def __init__(self, query: Query, postings: Postings, catalogue: Catalogue) -> None:
-        self.query, self.catalogue, size = query, catalogue, len(catalogue)
+    def __init__(self, query: Query, postings: Postings, table: MessageTable) -> None:
+        self.query, self.table, size = query, table, len(table)
         self.links = np.zeros((len(query.terms), size), np.float32)
-        self.sittings = np.zeros((len(query.terms), catalogue.sitting_count), np.float32)
+        self.conversations = np.zeros((len(query.terms), table.conversation_count), np.float32)
         self.worth = np.array([0.5 + term.rarity for term in query.terms], np.float32)
         counts, values = np.zeros(len(query.terms)), []
         for term, link, positions in postings:
@@ -38,26 +38,26 @@ class WordScores:
             values.append(link**2 * np.log1p(size / (counts[term] + 0.5)) / np.log1p(size))
         for (term, _, positions), value in zip(postings[::-1], values[::-1], strict=True):
             self.links[term, positions] = value
-            self.sittings[term, catalogue.sitting[positions]] = value
-        self.own = (self.worth @ self.links) * catalogue.brevity
+            self.conversations[term, table.conversation[positions]] = value
+        self.own = (self.worth @ self.links) * table.brevity
         self.best = max(float(self.own.max()), 1e-6)
 
-    def shortlist(self, closeness: Mapping[int, float]) -> Indices:
-        """`closeness` is by position, for the messages that are nearest in meaning."""
-        own, catalogue = self.own / self.best, self.catalogue
-        scores = own + 0.5 * own[catalogue.previous] + 0.3 * own[catalogue.following]
+    def shortlist(self, similarity: Mapping[int, float]) -> Indices:
+        """`similarity` is by position, for the messages that are nearest in meaning."""
+        own, table = self.own / self.best, self.table
+        scores = own + 0.5 * own[table.previous] + 0.3 * own[table.following]
         if self.query.periods:
-            scores += 0.6 * self.within(catalogue.seconds, _TOLD_WITHIN_SECONDS)
+            scores += 0.6 * self.within(table.seconds, _TOLD_WITHIN_SECONDS)
         if self.query.speakers:
-            scores += 0.3 * np.isin(catalogue.speaker, list(self.query.speakers[0]))
+            scores += 0.3 * np.isin(table.speaker, list(self.query.speakers[0]))
         scores[0] = 0
         found = np.flatnonzero(scores > 0)
         if len(found) > _BY_WORDS:
             # The newest of equals: the same question may have been asked a hundred times.
             ranked = scores[found] + found / (1e4 * len(scores))
             found = found[np.argpartition(-ranked, _BY_WORDS)[:_BY_WORDS]]
-        near = np.array(sorted(closeness, key=lambda at: -closeness[at])[:_BY_MEANING], np.intp)
-        found = np.unique(np.concatenate([found, near, catalogue.following[near[:10]]]))
+        near = np.array(sorted(similarity, key=lambda at: -similarity[at])[:_BY_MEANING], np.intp)
+        found = np.unique(np.concatenate([found, near, table.following[near[:10]]]))
         return np.asarray(found[found > 0])
 
     def within(self, seconds: NDArray[np.int64], slack: float) -> NDArray[np.bool_]:
@@ -69,15 +69,15 @@ class WordScores:
 
     def around(self, found: Indices) -> list[Indices]:
         """The messages themselves, those before and after, and those two before and two after."""
-        before, after = self.catalogue.previous, self.catalogue.following
+        before, after = self.table.previous, self.table.following
         return [found, before[found], after[found], before[before[found]], after[after[found]]]
 
 
 def by_words(scores: WordScores, found: Indices, texts: Sequence[str]) -> Floats:
-    query, catalogue, around = scores.query, scores.catalogue, scores.around(found)
+    query, table, around = scores.query, scores.table, scores.around(found)
     links, total = [scores.links[:, each] for each in around], max(scores.worth.sum(), 1e-6)
-    sittings = scores.worth @ scores.sittings
-    named = [np.isin(catalogue.speaker[found], list(each)) for each in query.speakers[:2]]
+    conversations = scores.worth @ scores.conversations
+    named = [np.isin(table.speaker[found], list(each)) for each in query.speakers[:2]]
     asks = [text.endswith("?") for text in texts]
     texts = [text[:300].lower() for text in texts]
     tells_time = np.array([bool(_TIME_WORDS.search(text)) for text in texts])
@@ -89,13 +89,13 @@ def by_words(scores: WordScores, found: Indices, texts: Sequence[str]) -> Floats
         scores.worth @ np.maximum(links[0], links[1]) / scores.best,
         scores.worth @ np.max(links, axis=0, initial=0) / scores.best,
         links[0].max(axis=0, initial=0),
-        sittings[catalogue.sitting[found]] / max(sittings.max(), 1e-6),
+        conversations[table.conversation[found]] / max(conversations.max(), 1e-6),
         np.any(named, axis=0) - 1.0 if named else 0,
         named[0] - 1.0 if named else 0,
-        scores.within(catalogue.seconds[found], 0) - 1.0 if query.periods else 0,
-        scores.within(catalogue.seconds[found], _TOLD_WITHIN_SECONDS) - 1.0 if query.periods else 0,
-        np.clip(np.log(catalogue.length[found] / catalogue.length.mean()), -1.5, 0.8),
-        catalogue.sitting[around[3]] != catalogue.sitting[found],
+        scores.within(table.seconds[found], 0) - 1.0 if query.periods else 0,
+        scores.within(table.seconds[found], _TOLD_WITHIN_SECONDS) - 1.0 if query.periods else 0,
+        np.clip(np.log(table.length[found] / table.length.mean()), -1.5, 0.8),
+        table.conversation[around[3]] != table.conversation[found],
         tells_time,
         tells_time * query.asks_when,
         asks,
@@ -106,15 +106,17 @@ def by_words(scores: WordScores, found: Indices, texts: Sequence[str]) -> Floats
     )
 
 
-def by_meaning(scores: WordScores, found: Indices, closeness: Mapping[int, float]) -> Floats:
-    """`closeness` is by position, for these messages and their neighbours."""
-    near = np.array([[closeness.get(at, np.nan) for at in row] for row in scores.around(found)[:3]])
-    values = np.array([*closeness.values()])
+def by_meaning(scores: WordScores, found: Indices, similarity: Mapping[int, float]) -> Floats:
+    """`similarity` is by position, for these messages and their neighbours."""
+    near = np.array(
+        [[similarity.get(at, np.nan) for at in row] for row in scores.around(found)[:3]]
+    )
+    values = np.array([*similarity.values()])
     best = np.sort(values)[-3:].mean()
     spread = max(best - np.sort(values)[-60:].mean(), 0.05)
     # A message that has no vector yet is taken to be as near as its words suggest.
     guess = 2 * scores.own[np.array(scores.around(found)[:3])] / scores.best - 2
     near = np.clip(np.where(np.isnan(near), guess, (near - best) / spread), -4, 1)
-    sittings = scores.catalogue.sitting[found]
-    in_sitting = np.where(sittings[:, None] == sittings, near[0], -4).max(axis=1)
-    return np.column_stack([*near, in_sitting])
+    conversations = scores.table.conversation[found]
+    in_conversation = np.where(conversations[:, None] == conversations, near[0], -4).max(axis=1)
+    return np.column_stack([*near, in_conversation])

@@ -38,10 +38,10 @@ def choose_passages(
 def _discussions(hits: Sequence[Hit], requested: bool) -> list[Hit]:
     def is_on_the_subject(hit: Hit) -> bool:
         if requested:
-            return hit.coverage >= 0.3 or hit.closeness >= 0.6
-        if np.isnan(hit.closeness):
+            return hit.coverage >= 0.3 or hit.similarity >= 0.6
+        if np.isnan(hit.similarity):
             return hit.coverage >= 0.75
-        return hit.coverage >= 0.6 and hit.closeness >= 0.9
+        return hit.coverage >= 0.6 and hit.similarity >= 0.9
 
     relevant = list(filter(is_on_the_subject, hits))
     return [hit for hit in relevant if hit.score >= relevant[0].score - _BEHIND_THE_BEST]
@@ -55,7 +55,7 @@ def _remarks(question: str, hits: Sequence[Hit]) -> list[Hit]:
     """
 
     def strength(hit: Hit) -> float:
-        near = hit.own_coverage if np.isnan(hit.closeness) else min(hit.closeness, 2)
+        near = hit.own_coverage if np.isnan(hit.similarity) else min(hit.similarity, 2)
         return hit.own_coverage + 0.2 * near
 
     # A question about one's own things needs less evidence than a general one.

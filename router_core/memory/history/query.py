@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
-from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.dates import named_time
+from router_core.memory.history.table import MessageTable
 from router_core.retrieval.lexicon import Link, Term, query_terms
 from router_core.text.words import ends, has_cyrillic, normalise, stem, terms
 
@@ -74,7 +74,7 @@ class Query:
     """In the first person, if it names a speaker: in a vector, a name drowns out the rest."""
 
 
-def read_query(text: str, catalogue: Catalogue, now: datetime) -> Query:
+def read_query(text: str, table: MessageTable, now: datetime) -> Query:
     days, rest = named_time(ends(text), now.date())
     periods = [
         (
@@ -83,16 +83,16 @@ def read_query(text: str, catalogue: Catalogue, now: datetime) -> Query:
         )
         for first, last in days
     ]
-    named = [term for term in terms(rest[:1000]) if term in catalogue.speakers]
+    named = [term for term in terms(rest[:1000]) if term in table.speakers]
     # People rarely say their own names, so a name picks the speaker and is no word to look for.
     found = query_terms(rest)
     wanted = [term for term in found if term.stem not in (*named, *_TALK)] or found
     wanted = (wanted or query_terms(text))[:_MAX_TERMS]
     links: list[dict[str, Link]] = [
-        {each: link for each, link in catalogue.lexicon.links(term).items() if link != Link.KIND}
+        {each: link for each, link in table.lexicon.links(term).items() if link != Link.KIND}
         for term in wanted
     ]
-    speakers = [catalogue.speakers[term] for term in named]
+    speakers = [table.speakers[term] for term in named]
     asks_when = bool(_WHEN.search(normalise(text[:1000])))
     as_said = _in_first_person(rest[:1000], named) if named else None
     return Query(wanted, links, speakers, periods, asks_when, as_said)

@@ -14,8 +14,8 @@ from router_core.linear import Floats
 from router_core.memory.history.excerpts import matches
 from router_core.memory.history.held import HeldIndexes
 from router_core.memory.history.index import Candidates, HistoryIndex
-from router_core.retrieval.closeness import Calibration
-from router_core.retrieval.sketches import packed
+from router_core.retrieval.calibration import Calibration
+from router_core.retrieval.vectors import quantise
 from router_core.store import Store
 from router_core.types import ArchivedMessage, Author, Scope
 
@@ -29,14 +29,14 @@ class Hit:
     score: float
     stems: frozenset[str]
     """The words to mark."""
-    closeness: float
+    similarity: float
     coverage: float
     own_coverage: float
 
     @property
     def is_match(self) -> bool:
         """It can stand in a list of results, without its neighbours to explain it."""
-        return self.closeness >= 0.7 or bool(matches(self.message.text, self.stems))
+        return self.similarity >= 0.7 or bool(matches(self.message.text, self.stems))
 
 
 class History:
@@ -59,7 +59,7 @@ class History:
         scores = found.evidence @ _shipped_weights()[found.ranking]
         scores -= [_SUMMARY_PENALTY * (each.author is Author.SUMMARY) for each in found.messages]
         stems = frozenset(stem for links in found.query.links for stem in links)
-        measures = (found.closeness, found.coverage, found.own_coverage)
+        measures = (found.similarity, found.coverage, found.own_coverage)
         rows = zip(found.messages, scores, *measures, strict=True)
         hits = [Hit(message, score, stems, *more) for message, score, *more in rows]
         return sorted(hits, key=lambda hit: (hit.score, hit.message.id), reverse=True)
@@ -94,7 +94,7 @@ class History:
         texts = [f"{each.speaker}: {each.text}".removeprefix(": ") for each in messages]
         if not messages or (vectors := await self._embedder.documents(texts)) is None:
             return 0
-        await index.put_vectors(model, dict(zip(messages, map(packed, vectors), strict=True)))
+        await index.put_vectors(model, dict(zip(messages, map(quantise, vectors), strict=True)))
         self._embedded_up_to = messages[-1].id
         return len(messages)
 

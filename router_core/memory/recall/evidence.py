@@ -30,10 +30,10 @@ def gather(
     message: str,
     terms: Sequence[Term],
     fact_index: FactIndex,
-    closeness: Floats | None,
+    similarity: Floats | None,
     personal: float,
 ) -> Evidence:
-    """`closeness` is for each fact; `personal` is the log-odds that the wording wants a fact."""
+    """`similarity` is for each fact; `personal` is the log-odds that the wording wants a fact."""
     matches = fact_index.matches(terms)
     general = np.array([term.rarity for term in terms]) ** 1.5
     # A word that many facts share points at none of them.
@@ -41,8 +41,8 @@ def gather(
     telling = general / (1 + 0.3 * np.log(holders))
     covered = telling @ matches / telling.sum()
     rows = _best(covered)
-    if closeness is not None:
-        rows = np.union1d(rows, np.union1d(_best(closeness), _best(closeness + covered)))
+    if similarity is not None:
+        rows = np.union1d(rows, np.union1d(_best(similarity), _best(similarity + covered)))
     if not len(rows):
         return Evidence(rows, np.zeros((0, 0)), None)
 
@@ -74,12 +74,12 @@ def gather(
         np.log(len(message)),
     ]
     by_words = np.column_stack(np.broadcast_arrays(*columns))
-    if closeness is None:
+    if similarity is None:
         return Evidence(rows, by_words, None)
-    near, both = closeness[rows], closeness + covered
+    near, both = similarity[rows], similarity + covered
     # In a small store, the runners-up are as good as unrelated.
-    others = np.sort(np.concatenate([closeness, np.zeros(5)]))[-5:-1].mean()
-    more = [near, near - closeness.max(), near - others, both[rows] - both.max()]
+    others = np.sort(np.concatenate([similarity, np.zeros(5)]))[-5:-1].mean()
+    more = [near, near - similarity.max(), near - others, both[rows] - both.max()]
     return Evidence(rows, by_words, np.column_stack([by_words, *more]))
 
 

@@ -29,12 +29,12 @@ class RelevanceModel:
     by_meaning: Network
 
     def relevance(
-        self, message: str, fact_index: FactIndex, closeness: Floats | None
+        self, message: str, fact_index: FactIndex, similarity: Floats | None
     ) -> dict[int, float]:
         """By fact id, for the likeliest facts: above 0.5, a fact is worth recalling."""
         if not (fact_index.ids and (terms := query_terms(message))):
             return {}
-        evidence = gather(message, terms, fact_index, closeness, personal_log_odds(message))
+        evidence = gather(message, terms, fact_index, similarity, personal_log_odds(message))
         if not len(evidence.rows):
             return {}
         log_odds = self.by_words(evidence.by_words)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from router_core.errors import ModelError
 from router_core.inference.pool import BackgroundModel
-from router_core.memory.summaries.text import Material, finished_summary, summary_request
+from router_core.memory.summaries.text import SummarySource, finished_summary, summary_request
 from router_core.prompt.budget import Budget
 from router_core.store.windows import COORDINATES_PER_FOLD, WindowStore
 from router_core.types import Exchange, Session, Summary, utc_now
@@ -24,22 +24,22 @@ class Summariser:
     async def catch_up(self, session: Session) -> None:
         # Blocks come first: one that is summarised again may be older than the coordinates.
         while block := first_block(await self.windows.to_summarise(session), self.budget):
-            text = await self._write(Material.of_turns(block))
+            text = await self._write(SummarySource.of_turns(block))
             await self.windows.add_coordinate(session, block, text)
         while parts := next_fold(await self.windows.summaries(session)):
-            text = await self._write(Material.of_summaries(parts))
+            text = await self._write(SummarySource.of_summaries(parts))
             await self.windows.fold_summaries(session, parts, text, utc_now())
 
-    async def _write(self, material: Material) -> str:
+    async def _write(self, source: SummarySource) -> str:
         size, scale = self.budget.summary_tokens, self.budget.scale
-        request = summary_request(material, size, self.budget.ceiling, scale)
+        request = summary_request(source, size, self.budget.ceiling, scale)
         try:
             reply = await self.model.reply(request, size)
         except ModelError as error:
             if not (self.is_last_try and error.may_be_the_prompts_fault):
                 raise
             reply = ""
-        return finished_summary(reply, material, size, scale)
+        return finished_summary(reply, source, size, scale)
 
 
 def next_fold(summaries: Sequence[Summary]) -> Sequence[Summary]:

@@ -31,14 +31,14 @@ _MODELS_SHARE = 0.7
 
 
 @dataclass(frozen=True)
-class Material:
+class SummarySource:
     language: str
     parts: Sequence[ChatMessage]
     essentials: Sequence[str]
     """The sentences whose names and numbers must survive, in order."""
 
     @classmethod
-    def of_turns(cls, block: Sequence[Exchange]) -> "Material":
+    def of_turns(cls, block: Sequence[Exchange]) -> "SummarySource":
         language = _language([exchange.question for exchange in block])
         person = _PERSON[language]
         parts = [
@@ -57,38 +57,36 @@ class Material:
         return cls(language, parts, [f"{person}: {line}" for line in own])
 
     @classmethod
-    def of_summaries(cls, summaries: Sequence[Summary]) -> "Material":
+    def of_summaries(cls, summaries: Sequence[Summary]) -> "SummarySource":
         texts = [summary.text for summary in summaries]
         parts = [ChatMessage("user", "…"), ChatMessage("assistant", "\n\n".join(texts))]
         return cls(_language(texts), parts, [line for text in texts for line in sentences(text)])
 
 
 def summary_request(
-    material: Material, size: int, room: int, scale: TokenScale
+    source: SummarySource, size: int, room: int, scale: TokenScale
 ) -> list[ChatMessage]:
     """`size` is the summary's tokens, and `room` the request's."""
-    costs, cap = [scale.count(part.content) for part in material.parts], room
+    costs, cap = [scale.count(part.content) for part in source.parts], room
     while cap > 10 and sum(min(cost, cap) + MESSAGE_OVERHEAD for cost in costs) > room - 120:
         cap = cap * 9 // 10
     # A long question could not be read in steps, and a person would wait for all of it.
     caps = {"user": min(cap, _QUESTION_TOKENS), "assistant": cap}
     parts = [
         replace(p, content=escape_message(shorten(p.content, caps[p.role], scale)))
-        for p in material.parts
+        for p in source.parts
     ]
-    limit = size // (3 if material.language == "ru" else 2)
-    return [*parts, ChatMessage("user", _INSTRUCTION[material.language].format(words=limit))]
+    limit = size // (3 if source.language == "ru" else 2)
+    return [*parts, ChatMessage("user", _INSTRUCTION[source.language].format(words=limit))]
 
 
-def finished_summary(reply: str, material: Material, size: int, scale: TokenScale) -> str:
+def finished_summary(reply: str, source: SummarySource, size: int, scale: TokenScale) -> str:
     """The model's sound sentences, then the source's own for the details that those leave out."""
-    written = _sound_sentences(reply, material)
+    written = _sound_sentences(reply, source)
     kept = _within(written, size, scale)
-    if any(_worth(line, " ".join(kept)) for line in material.essentials):
+    if any(_worth(line, " ".join(kept)) for line in source.essentials):
         kept = _within(written, int(size * _MODELS_SHARE), scale)
-    quotes = [
-        shorten(line, _QUOTED_TOKENS, scale).replace("\n", " ") for line in material.essentials
-    ]
+    quotes = [shorten(line, _QUOTED_TOKENS, scale).replace("\n", " ") for line in source.essentials]
     chosen: set[int] = set()
 
     def text(*more: int) -> str:
@@ -103,17 +101,17 @@ def finished_summary(reply: str, material: Material, size: int, scale: TokenScal
         is_wanted = _worth(quotes[best], so_far) or (not kept and quotes[best] not in so_far)
         if is_wanted and scale.count(text(best)) <= size:
             chosen.add(best)
-    return text() or shorten(material.essentials[0] if material.essentials else "…", size, scale)
+    return text() or shorten(source.essentials[0] if source.essentials else "…", size, scale)
 
 
-def _sound_sentences(reply: str, material: Material) -> list[str]:
-    if admits_a_limit(reply) or repetition(reply, "") or _language([reply]) != material.language:
+def _sound_sentences(reply: str, source: SummarySource) -> list[str]:
+    if admits_a_limit(reply) or repetition(reply, "") or _language([reply]) != source.language:
         return []
     found = sentences(_MARKUP.sub("", reply))
     if len(found) > 1 and found[-1][-1].isalnum() and found[-2][-1] == ".":
         found.pop()  # it ran out of tokens
-    source = "\n".join(part.content for part in material.parts)
-    true = (each for each in found if all(value in source for value in _VALUE.findall(each)))
+    original = "\n".join(part.content for part in source.parts)
+    true = (each for each in found if all(value in original for value in _VALUE.findall(each)))
     return list(dict.fromkeys(each for each in true if words(each)))
 
 

@@ -11,7 +11,7 @@ MODEL_FILE = Path(__file__).with_name("model.json")
 BIAS = ""  # no feature has this name
 
 
-def chance_of_lasting(statement: str) -> float:
+def fact_probability(statement: str) -> float:
     weights, found = _shipped_weights(), features(statement)
     evidence = sum(weights.get(feature, 0.0) for feature in found) / math.sqrt(len(found))
     return 1 / (1 + math.exp(-evidence - weights[BIAS]))

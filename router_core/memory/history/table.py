@@ -13,24 +13,24 @@ from router_core.store.archive_index import Entry
 from router_core.text.words import terms
 from router_core.types import Author
 
-_SITTING_GAP_SECONDS = 3 * 3600
+_CONVERSATION_GAP_SECONDS = 3 * 3600
 _COLUMNS = 7
 _WORDS_AT_ONCE = 200  # one paste can bring 200,000 new words, which take seconds
 _BYTES_A_STEM = 600
 _MOST_IDS_A_MESSAGE = 8
 
 
-class Catalogue:
+class MessageTable:
     """Arrays are by position. Position 0 is no message, so a missing neighbour adds nothing."""
 
     def __init__(self) -> None:
         self.lexicon = Lexicon()
         self.speakers: dict[str, set[int]] = {}
         """The numbers of the speakers that a stem names."""
-        self.sitting_count = 1
+        self.conversation_count = 1
         self._speaker_numbers = {"": 0}
         self._last: dict[int, tuple[int, int, int]] = {}
-        """Of each session's last message: its position, its time and its sitting."""
+        """Of each session's last message: its position, its time and its conversation."""
         self._set(np.zeros((_COLUMNS, 1), np.int64))
 
     def __len__(self) -> int:
@@ -76,7 +76,7 @@ class Catalogue:
     def _set(self, table: NDArray[np.int64]) -> None:
         self._table = np.ascontiguousarray(table)
         self.ids, self.seconds, self.speaker, self.length, *rest = self._table
-        self.sitting, self.previous, self.following = rest
+        self.conversation, self.previous, self.following = rest
         # A table is quicker than a search, but as long as everybody's archives together.
         self._position_of = np.zeros(0, np.int32)
         if self.ids[-1] < _MOST_IDS_A_MESSAGE * len(self):
@@ -86,15 +86,22 @@ class Catalogue:
         self.brevity = (1 / (0.7 + 0.3 * self.length / max(self.length.mean(), 1))).astype("f4")
 
     def _row(self, entry: Entry, position: int) -> tuple[int, ...]:
-        before, last_seconds, sitting = self._last.get(entry.session_id, (0, 0, 0))
+        before, last_seconds, conversation = self._last.get(entry.session_id, (0, 0, 0))
         is_summary = entry.author == Author.SUMMARY
-        if is_summary or not before or abs(entry.seconds - last_seconds) > _SITTING_GAP_SECONDS:
-            sitting, self.sitting_count = self.sitting_count, self.sitting_count + 1
+        if (
+            is_summary
+            or not before
+            or abs(entry.seconds - last_seconds) > _CONVERSATION_GAP_SECONDS
+        ):
+            conversation, self.conversation_count = (
+                self.conversation_count,
+                self.conversation_count + 1,
+            )
         if not is_summary:
-            self._last[entry.session_id] = (position, entry.seconds, sitting)
+            self._last[entry.session_id] = (position, entry.seconds, conversation)
         if entry.speaker not in self._speaker_numbers:
             number = self._speaker_numbers[entry.speaker] = len(self._speaker_numbers)
             for term in terms(entry.speaker):
                 self.speakers.setdefault(term, set()).add(number)
         about = (entry.seconds, self._speaker_numbers[entry.speaker], entry.words.count(" ") + 1)
-        return entry.id, *about, sitting, 0 if is_summary else before, 0
+        return entry.id, *about, conversation, 0 if is_summary else before, 0

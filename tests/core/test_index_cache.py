@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from router_core.memory.history import held
-from router_core.memory.history.catalogue import Catalogue
 from router_core.memory.history.held import HeldIndexes
 from router_core.memory.history.index import HistoryIndex
+from router_core.memory.history.table import MessageTable
 from router_core.store.archive_index import Entry
 from router_core.types import OWNER, Author, ImportedMessage, utc_now
 from tests.faults.traffic import words
@@ -100,9 +100,9 @@ async def test_an_index_knows_its_size_within_a_factor_of_two(app):
 
 
 @pytest.mark.parametrize("step", [2, 10**6])
-async def test_a_catalogue_finds_its_messages_and_does_not_grow_with_other_peoples(step):
-    catalogue = Catalogue()
-    await catalogue.extend([Entry(n * step, 1, "person", "", 0, "disk") for n in (1, 2, 3)])
+async def test_a_table_finds_its_messages_and_does_not_grow_with_other_peoples(step):
+    table = MessageTable()
+    await table.extend([Entry(n * step, 1, "person", "", 0, "disk") for n in (1, 2, 3)])
     asked = np.array([3 * step, 0, step + 1, step, 9 * step])
-    assert catalogue.positions(asked).tolist() == [3, 1]
-    assert catalogue.size < 2000
+    assert table.positions(asked).tolist() == [3, 1]
+    assert table.size < 2000

@@ -48,7 +48,7 @@ class Scale:
     usual_question: Vectors
     facts: Vectors
 
-    def closeness(self, vector: Vectors, documents: Vectors) -> Vectors:
+    def similarity(self, vector: Vectors, documents: Vectors) -> Vectors:
         """0 for an unrelated text, and 1 for a typical right answer.
 
         Some texts are near to everything, so each is judged against its own usual cosine.

@@ -10,18 +10,18 @@ from router_core.inference.embedder import Vectors
 _SETTLED = 256
 
 
-def packed(vector: Vectors) -> bytes:
+def quantise(vector: Vectors) -> bytes:
     """Eight bits a dimension, as the store keeps it."""
     return np.round(vector * 127 / max(np.abs(vector).max(), 1e-9)).astype(np.int8).tobytes()
 
 
-def unpacked(blobs: Sequence[bytes]) -> Vectors:
+def dequantise(blobs: Sequence[bytes]) -> Vectors:
     rows = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32)
     rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None] + 1e-9
     return rows
 
 
-class Sketches:
+class BinaryVectors:
     def __init__(self, dimensions: int) -> None:
         self.dimensions = dimensions
         self._ids = np.zeros(0, np.int64)
@@ -39,7 +39,7 @@ class Sketches:
         if not self._early or (self._centre is None and len(self._early) < _SETTLED):
             return
         ids, blobs = zip(*self._early, strict=True)
-        rows, self._early = unpacked(blobs), []
+        rows, self._early = dequantise(blobs), []
         if self._centre is None:
             self._centre = rows.mean(axis=0)
         self._ids = np.concatenate([self._ids, ids])
