@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from benchmarks.speed.meter import Call, Meter
 from benchmarks.speed.usual import usual_prompt
-from router_core.engine.prompter import budget_for
+from router_core.engine.prompts import budget_for
 from router_core.prompt.tokens import TokenScale
 from router_core.text.tags import fact_from_note
 from router_core.text.words import has_cyrillic

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bot.commands.call import Call, Reply
 from bot.commands.outcomes import clipped, fact_line
 from bot.locales import Texts
-from router_core.engine.prompter import budget_for
+from router_core.engine.prompts import budget_for
 from router_core.prompt.blocks import memory_block, summary_block
 from router_core.prompt.layout import Prompt, fit_prompt
 from router_core.types import FAST, Recalled, TurnRequest

@@ -1,7 +1,7 @@
 """The limit on pinned facts, which are in every prompt."""
 
 from bot.commands.call import Call
-from router_core.engine.prompter import budget_for
+from router_core.engine.prompts import budget_for
 from router_core.prompt.blocks import memory_block
 from router_core.types import Fact
 

@@ -1,5 +1,88 @@
-"""One turn, as named steps that yield events."""
+"""Runs turns, one at a time in each session. `turn.py` has a turn's steps."""
 
-from router_core.engine.turn import Engine
+from collections.abc import AsyncGenerator, Callable, Collection
+from contextlib import aclosing
 
-__all__ = ["Engine"]
+from router_core.engine.background import BackgroundWork
+from router_core.engine.idle import Idle
+from router_core.engine.running import RunningTurn
+from router_core.engine.turn import Services, run_steps
+from router_core.errors import SessionGone
+from router_core.events import Failed, Finished, TurnEvent
+from router_core.inference.embedder import Embedder
+from router_core.inference.pool import ServerPool
+from router_core.locks import KeyedLocks
+from router_core.retriever import Retriever
+from router_core.routing.router import Router
+from router_core.tools.toolbox import Toolbox
+from router_core.types import ChatContext, TurnRequest
+
+
+class Engine:
+    def __init__(
+        self,
+        retriever: Retriever,
+        pool: ServerPool,
+        embedder: Embedder,
+        router: Router,
+        background_work: BackgroundWork,
+        idle: Idle,
+        toolbox: Toolbox,
+    ) -> None:
+        self._services = Services(
+            retriever.settings,
+            retriever.store,
+            retriever,
+            pool,
+            embedder,
+            router,
+            toolbox,
+            background_work,
+        )
+        self._idle = idle
+        self._locks = KeyedLocks()
+        self._running: dict[str, RunningTurn] = {}
+        self.observers: list[Callable[[Finished | Failed], None]] = []
+
+    @property
+    def busy_sessions(self) -> int:
+        """Number of sessions with a running turn."""
+        return len(self._running)
+
+    async def run_turn(self, ask: TurnRequest) -> AsyncGenerator[TurnEvent]:
+        """Consume this under `aclosing`, or the session's next turn keeps waiting."""
+        key = ask.chat.session_key
+        async with self._locks[key]:
+            running = self._running[key] = RunningTurn(ask.chat, self._services.pool)
+            steps = run_steps(ask, self._services, running)
+            try:
+                with self._idle.interrupted():
+                    async with aclosing(steps):
+                        async for event in steps:
+                            if isinstance(event, Finished | Failed):
+                                for observe in self.observers:
+                                    observe(event)
+                            yield event
+            except SessionGone:
+                yield Failed(None)
+            finally:
+                running.slot.leave()
+                del self._running[key]
+
+    def stop(self, chat: ChatContext) -> bool:
+        """Ends the session's running turn, and keeps its text. False if there is none."""
+        if running := self._running.get(chat.session_key):
+            running.stop()
+        return running is not None
+
+    def asker(self, chat: ChatContext) -> str | None:
+        """The person whose question the session is answering, if any."""
+        running = self._running.get(chat.session_key)
+        return running.chat.person if running else None
+
+    def discard_turns(self, names: Collection[str]) -> None:
+        """Ends the person's running turns in every chat, and stores nothing of them."""
+        for running in self._running.values():
+            if running.chat.person in names:
+                running.is_discarded = True
+                running.stop()

@@ -39,28 +39,29 @@ _LANGUAGE_MEMORY = 3
 _WORTH_FINISHING = (Signal.UNSURE, Signal.WRONG_LANGUAGE)
 
 
-class Answering:
-    """Holds the best answer so far, so that cancelling `run` at any point loses nothing."""
+class Answer:
+    """Keeps the best draft so far, so that cancelling a step at any point loses nothing."""
 
     def __init__(self, drafter: Drafter, route: Route, roles: Mapping[Role, RoleConfig]) -> None:
         """`roles` are those that may answer this message."""
         self._drafter = drafter
-        self._prompter = drafter.prompter
-        self._settings = drafter.prompter.settings
-        self._route = route
+        self.prompts = drafter.prompts
+        self._settings = drafter.prompts.settings
+        self.route = route
         self._roles = dict(roles)
         self._routed = roles[route.role]
         self._smart = roles.get(SMART, self._routed)
         self._first = self._routed
-        """The role that gives the first answer, which may stand in for the routed one."""
+        """The role that gives the first answer: the routed one, or its substitute."""
         self._failures: list[tuple[RoleConfig, ModelError]] = []
-        window = self._prompter.window.exchanges
-        ask = self._prompter.ask
+        window = self.prompts.window.exchanges
+        ask = self.prompts.ask
         # The same words under another picture, or a second "continue", are no complaint.
         is_comparable = window and not (ask.continues or ask.images)
         self._complaint = dissatisfaction(ask, window[-1] if is_comparable else None)
-        if self._complaint is Signal.REPEATED and self._prompter.tools.is_in_use:
+        if self._complaint is Signal.REPEATED and self.prompts.tools.is_in_use:
             self._complaint = None  # the state may have changed since
+        self._weakness = self._complaint
         self._drafts: list[Draft] = []
         self._correcting: Draft | None = None
         self._escalation: Escalation | None = None
@@ -85,37 +86,40 @@ class Answering:
             return replace(self._escalation, failure=self._escalation.failure or "stopped")
         return self._escalation
 
-    async def run(self) -> None:
-        try:
-            await self._answer()
-        finally:
-            self._drafter.slot.leave()
+    async def write(self) -> None:
+        """The first draft. After a complaint about the last answer, SMART writes it instead."""
+        if not (self._weakness and self._may_escalate):
+            self._weakness = (await self._write_first()).weakness
+
+    async def escalate(self) -> None:
+        if self._weakness and (await self._hand_to_smart(self._weakness)).error:
+            await self._fall_back(self._weakness)
+
+    async def verify(self) -> None:
+        """Checks the best draft, and has it corrected once if it is faulty."""
+        draft = self.best
+        if not draft or draft.error or not self._is_to_verify(draft):
+            return
+        await self._check(draft, Verdict.OK)
+        if self.verdict is Verdict.FLAGGED and not draft.weakness:
+            await self._correct(draft)
 
     async def discrepancies(self, draft: Draft) -> list[Discrepancy]:
-        """Between what tools have just seen and the facts that the model was shown."""
-        if not (results := self._prompter.tools.live_results):
+        """Where the tools' results contradict the facts that the model was shown."""
+        if not (results := self.prompts.tools.live_results):
             return []
         facts = {each.id: each for each in (*draft.prompt.change.facts, *draft.prompt.head.anchors)}
         return await asyncio.to_thread(discrepancies, [*facts.values()], results, draft.text)
 
-    async def _answer(self) -> None:
-        signal = self._complaint
-        if not (signal and self._may_escalate):
-            signal = (await self._write_first()).weakness
-        if signal and (await self._escalate(signal)).error:
-            await self._fall_back(signal)
-        draft = self.best
-        is_a_models = draft and not draft.error and draft.ending is not Ending.NO_RESULT
-        if draft and is_a_models and self._is_to_verify(draft):
-            await self._verify(draft)
-
     def _is_to_verify(self, draft: Draft) -> bool:
-        """An answer that its asker had cut short is not faulty for that."""
-        options = self._prompter.ask.client_options.options
+        """Not if code wrote it, or if the client's own options cut it short."""
+        options = self.prompts.ask.client_options.options
         was_cut = "stop" in options or (
             "num_predict" in options and draft.ending is Ending.OUT_OF_TOKENS
         )
-        return self._settings.verifier != "off" and not was_cut
+        return self._settings.verifier != "off" and not (
+            was_cut or draft.ending is Ending.NO_RESULT
+        )
 
     @property
     def _may_escalate(self) -> bool:
@@ -127,22 +131,22 @@ class Answering:
             and self._smart.server_and_model
             not in (role.server_and_model for role, _ in self._failures)
             and not self._is_chosen
-            and (self._route.reason is not Reason.ACKNOWLEDGEMENT or self._complaint is not None)
+            and (self.route.reason is not Reason.ACKNOWLEDGEMENT or self._complaint is not None)
         )
 
     @property
     def _is_chosen(self) -> bool:
-        return self._route.reason in (Reason.PINNED, Reason.REQUESTED)
+        return self.route.reason in (Reason.PINNED, Reason.REQUESTED)
 
     async def _write_first(self) -> Draft:
         substitutes = None
         if self._settings.substitute and not self._is_chosen:
-            prompt = await self._prompter.prompt(self._routed)
+            prompt = await self.prompts.prompt(self._routed)
             stronger = stronger_roles(self._routed, self._roles)
             substitutes = Substitutes(stronger, prompt.tokens, *prompt.kept.messages[-1:])
         return await self._write(self._routed, alternatives=self._roles, substitutes=substitutes)
 
-    async def _escalate(self, signal: Signal, then: Sequence[ChatMessage] = ()) -> Draft:
+    async def _hand_to_smart(self, signal: Signal, then: Sequence[ChatMessage] = ()) -> Draft:
         self._escalation = Escalation(signal)
         self._drafter.emit(Escalated(SMART, signal))
         draft = await self._write(self._smart, then, alternatives={})
@@ -157,13 +161,10 @@ class Answering:
             self._drafter.emit(Withdrawn())
             await self._write(self._first, alternatives=self._roles)
 
-    async def _verify(self, draft: Draft) -> None:
-        await self._judge(draft, Verdict.OK)
-        if self.verdict is not Verdict.FLAGGED or draft.weakness:
-            return
+    async def _correct(self, draft: Draft) -> None:
         self._correcting, then = draft, draft.followed_by(correction_request(self.faults))
         if self._may_escalate:
-            corrected = await self._escalate(Signal.FAILED_CHECK, then)
+            corrected = await self._hand_to_smart(Signal.FAILED_CHECK, then)
         else:
             self._drafter.emit(Correcting(self.faults))
             corrected = await self._attempt(draft.role, then)
@@ -174,16 +175,16 @@ class Answering:
             if self._escalation and self._escalation.signal is Signal.FAILED_CHECK:
                 self._escalation = replace(self._escalation, failure=corrected.error.kind)
         if not corrected.error:
-            await self._judge(corrected, Verdict.CORRECTED)
+            await self._check(corrected, Verdict.CORRECTED)
 
-    async def _judge(self, draft: Draft, if_sound: Verdict) -> None:
+    async def _check(self, draft: Draft, if_sound: Verdict) -> None:
         self.verdict = Verdict.UNAVAILABLE  # and so it stays if this is stopped halfway
         faults: tuple[Fault, ...] | None = await asyncio.to_thread(
             find_faults,
             draft.text,
-            self._prompter.ask.text,
+            self.prompts.ask.text,
             # What a tool has just seen outranks them.
-            () if self._prompter.tools.live_results else draft.prompt.change.facts,
+            () if self.prompts.tools.live_results else draft.prompt.change.facts,
             out_of_tokens=draft.ending is Ending.OUT_OF_TOKENS,
         )
         for found in await self.discrepancies(draft):
@@ -205,7 +206,7 @@ class Answering:
         alternatives: Mapping[Role, RoleConfig],
         substitutes: Substitutes | None = None,
     ) -> Draft:
-        """By the wanted role, its fallback or one of the alternatives, whichever first can."""
+        """Tries the wanted role, then its fallback, then the alternatives."""
         draft, failures = await self._attempt(wanted, then, substitutes), []
         while draft.error and not draft.text.strip():
             failures.append((draft.role, draft.error))
@@ -231,40 +232,39 @@ class Answering:
             serving, error = role, refused
         if serving != role:
             detour = Detour(role.model, serving.name)
-        draft = Draft(
-            serving, await self._prompter.prompt(serving, then), then, detour, error=error
-        )
+        draft = Draft(serving, await self.prompts.prompt(serving, then), then, detour, error=error)
         self._drafts.append(draft)
         if error:
             return draft
         if not (then or self._escalation):
             self._first = serving
-        # The wanted role decides on thinking: a stand-in is there to be quick.
+        # The wanted role decides on thinking: a substitute is there to be quick.
         think = role.think or (role.thinks_when_hard and self._deserves_thought)
         if then or not self._may_escalate:
             await self._drafter.write(draft, think=think)
         else:
-            await self._write_watched(draft, think)
+            await self._write_monitored(draft, think)
         return draft
 
     @property
     def _deserves_thought(self) -> bool:
         was_wrong = self._escalation and self._escalation.signal is Signal.DISPUTED
-        return bool(was_wrong) or is_hard(self._prompter.ask.text)
+        return bool(was_wrong) or is_hard(self.prompts.ask.text)
 
-    async def _write_watched(self, draft: Draft, think: bool) -> None:
-        prompter, key = self._prompter, f"confidence:{draft.role.model}"
-        usual: list[float] = await prompter.state.get(key) or []
-        earlier = [each.question for each in prompter.window.exchanges[-_LANGUAGE_MEMORY:]]
+    async def _write_monitored(self, draft: Draft, think: bool) -> None:
+        prompts, key = self.prompts, f"confidence:{draft.role.model}"
+        usual: list[float] = await prompts.state.get(key) or []
+        earlier = [each.question for each in prompts.window.exchanges[-_LANGUAGE_MEMORY:]]
         # Standing instructions may ask for another language than the message's.
         standing = filter(
-            None, [prompter.ask.preferences.instructions, prompter.ask.client_options.system]
+            None, [prompts.ask.preferences.instructions, prompts.ask.client_options.system]
         )
-        messages, share = [*standing, *earlier, prompter.ask.text], self._settings.unsure_share
-        share *= not prompter.tools.is_in_use  # the odds of a call are not those of an answer
-        watch = AnswerMonitor(messages, prompter.recalled != Recalled(), usual, share)
-        await self._drafter.write(draft, watch, think)
-        if watch.confidence is not None:
-            await prompter.state.put(
-                key, [*usual, round(watch.confidence, 4)][-CONFIDENCE_HISTORY:]
+        messages = [*standing, *earlier, prompts.ask.text]
+        # The log-probabilities of a call to a tool say nothing about an answer.
+        share = 0 if prompts.tools.is_in_use else self._settings.unsure_share
+        monitor = AnswerMonitor(messages, prompts.recalled != Recalled(), usual, share)
+        await self._drafter.write(draft, monitor, think)
+        if monitor.confidence is not None:
+            await prompts.state.put(
+                key, [*usual, round(monitor.confidence, 4)][-CONFIDENCE_HISTORY:]
             )

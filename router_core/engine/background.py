@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from router_core.engine.idle import Idle
-from router_core.engine.prompter import budget_for
+from router_core.engine.prompts import budget_for
 from router_core.errors import ModelError, QueueFull, StrelkaError
 from router_core.inference.pool import BackgroundModel, ServerPool
 from router_core.memory.editor import Outcome
@@ -22,12 +22,12 @@ from router_core.waiting import until_set
 
 log = logging.getLogger(__name__)
 
-_POLITE_BATCH = 8  # a person's message waits behind the embedder's batch in progress
+_SMALL_BATCH = 8  # a person's message waits behind the embedder's batch in progress
 _WORTH_CACHING_TOKENS = 400
-_ERRAND_TOKENS = 300
+_TASK_TOKENS = 300
 
 Listener = Callable[[str, Outcome], Awaitable[None]]
-"""Is given a session's key, and what became of a fact that was extracted there."""
+"""Called with a session's key and the outcome for a fact that was extracted there."""
 
 
 class BackgroundWork:
@@ -45,7 +45,7 @@ class BackgroundWork:
         self._last_ask: TurnRequest | None = None
         self._last_role = pool.roles[FAST]
         self._due = {self._fold: asyncio.Event(), self._after_a_pause: asyncio.Event()}
-        self._one_at_a_time, self._folded = asyncio.Lock(), asyncio.Event()
+        self._lock, self._folded = asyncio.Lock(), asyncio.Event()
 
     def note_turn(self, ask: TurnRequest, role: RoleConfig) -> None:
         self._last_ask, self._last_role = replace(ask, text="", images=()), role
@@ -72,19 +72,19 @@ class BackgroundWork:
         """Give a fold that is due this long to finish."""
         await until_set(self._folded, seconds)
 
-    async def run_errand(self, request: str) -> str:
-        """The loaded model's reply to a front end's own request. Nothing is recalled or kept."""
-        reply = await self._idle.run(partial(self._errand, request))
+    async def run_client_task(self, request: str) -> str:
+        """The loaded model's reply to a client's own task, such as a title. Nothing is stored."""
+        reply = await self._idle.run(partial(self._client_task, request))
         self.wake()  # it has spoilt the cache
         return reply
 
-    async def _errand(self, request: str) -> str:
-        async with self._one_at_a_time, self._pool.background(self._last_role) as model:
+    async def _client_task(self, request: str) -> str:
+        async with self._lock, self._pool.background(self._last_role) as model:
             if model is None:
                 raise QueueFull(self._last_role.model)
             budget = await budget_for(model.role, self._settings, self._store.state)
             asked = ChatMessage("user", shorten(request, budget.ceiling, budget.scale))
-            return await model.reply([asked], _ERRAND_TOKENS)
+            return await model.reply([asked], _TASK_TOKENS)
 
     async def _repeat(self, step: Callable[[], Awaitable[None]], due: asyncio.Event) -> None:
         while await due.wait():
@@ -99,8 +99,8 @@ class BackgroundWork:
         await self._idle.run(self._pre_read)
 
     async def _fold_and_summarise(self) -> None:
-        """After an answer rather than before the next, which then waits for nothing."""
-        async with self._one_at_a_time:
+        """Runs after an answer, so that the next turn does not wait for it."""
+        async with self._lock:
             await self._pool.save_stats()
             for key, (ask, role) in list(self._answered.items()):
                 await self._fold_if_due(ask, role)
@@ -134,7 +134,7 @@ class BackgroundWork:
 
     async def _pre_read(self) -> None:
         """Put the latest conversation back in the cache, if a fold or a side request spoilt it."""
-        async with self._one_at_a_time:
+        async with self._lock:
             role = self._last_role
             server_state, prefix = (
                 self._pool.queues[role.server].server_state,
@@ -146,7 +146,7 @@ class BackgroundWork:
                         await server_state.prefill(role, prefix)
 
     async def _conversation(self) -> Sequence[ChatMessage]:
-        """How the latest chat's next prompt will start, if that is long enough to matter."""
+        """The start of the latest chat's next prompt, if it is long enough to be worth caching."""
         if not (ask := self._last_ask):
             return ()
         role, settings = self._last_role, self._settings
@@ -161,9 +161,11 @@ class BackgroundWork:
     async def _after_a_pause(self) -> None:
         pause = self._settings.pause_seconds
         await _logged(partial(self._extract, pause))
-        history = [self._retriever.history.embed_missing] * (self._settings.rag_mode != "off")
-        for embed in (self._retriever.library.embed_missing, *history):
-            while await self._idle.run(partial(embed, _POLITE_BATCH), pause):
+        embedders = [self._retriever.library.embed_missing]
+        if self._settings.rag_mode != "off":
+            embedders.append(self._retriever.history.embed_missing)
+        for embed in embedders:
+            while await self._idle.run(partial(embed, _SMALL_BATCH), pause):
                 pass
 
     async def _extract(self, pause: float) -> None:
@@ -176,7 +178,7 @@ class BackgroundWork:
         await self._idle.run(self._pre_read, pause)
 
     async def _read_next(self) -> tuple[str, ArchivedMessage, list[NewFact] | None] | None:
-        async with self._one_at_a_time:
+        async with self._lock:
             if not (waiting := await self._store.archive.next_to_examine()):
                 return None
             async with self._pool.background(self._last_role) as model:
@@ -188,7 +190,7 @@ class BackgroundWork:
     async def _cached_conversation(
         self, session_key: str, model: BackgroundModel
     ) -> Sequence[ChatMessage]:
-        """A request that extends it leaves it in the cache, for a model that can go back."""
+        """The session's conversation if it is cached. A request that extends it keeps it so."""
         if not self._last_ask or self._last_ask.chat.session_key != session_key:
             return ()
         prefix = await self._conversation()
@@ -200,6 +202,6 @@ async def _logged(step: Callable[[], Awaitable[None]]) -> None:
     try:
         await step()
     except StrelkaError as error:
-        log.warning("BackgroundModel work is put off. %s", error)
+        log.warning("Background work is put off. %s", error)
     except Exception:
-        log.exception("BackgroundModel work failed.")
+        log.exception("Background work failed.")

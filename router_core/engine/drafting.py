@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
-from router_core.engine.prompter import Prompter
-from router_core.engine.slot import ModelSlot
+from router_core.engine.prompts import PromptBuilder
+from router_core.engine.running import ModelSlot
 from router_core.errors import EmptyAnswer, ModelError, ToolsRefused
 from router_core.events import Delta, TurnEvent, Wait, Waiting, Withdrawn
 from router_core.inference.backend import Done, TextChunk, Thought
@@ -52,41 +52,41 @@ class Draft:
         self.done, self.weakness, self.ending = None, None, Ending.STOPPED
 
     def followed_by(self, request: str) -> Sequence[ChatMessage]:
-        """It extends the conversation that the model has just read, so little is reread."""
+        """The draft and a request about it, to append to the prompt that is already cached."""
         return ChatMessage("assistant", self.text), ChatMessage("user", request)
 
 
 @dataclass(frozen=True)
 class Drafter:
     slot: ModelSlot
-    prompter: Prompter
+    prompts: PromptBuilder
     emit: Callable[[TurnEvent], None]
 
     async def write(
-        self, draft: Draft, watch: AnswerMonitor | None = None, think: bool = False
+        self, draft: Draft, monitor: AnswerMonitor | None = None, think: bool = False
     ) -> None:
         """Fills the draft in place, so that it keeps its text if this is cancelled."""
         try:
             think = think and (await self.slot.server_state.capabilities(draft.role.model)).thinks
-            await self._round(draft, watch, think)
+            await self._round(draft, monitor, think)
             while calls := self._calls(draft):
                 await self._call_tools(draft, calls)
                 if draft.ending is not Ending.NO_RESULT:
-                    await self._round(draft, watch, think=False)
+                    await self._round(draft, monitor, think=False)
             if not (draft.text.strip() or draft.weakness):
                 raise EmptyAnswer(draft.role.model)
         except ModelError as error:
             log.warning("%s", error)
             draft.error, draft.ending = error, Ending.BROKEN
         finally:
-            if self.prompter.tools.is_in_use and draft.text.startswith("<tool") and not draft.done:
+            if self.prompts.tools.is_in_use and draft.text.startswith("<tool") and not draft.done:
                 draft.text = ""  # half a call is no partial answer
         if draft.done and draft.done.prompt_tokens:
-            await self.prompter.learn(draft.role, draft.prompt, draft.done.prompt_tokens)
+            await self.prompts.learn(draft.role, draft.prompt, draft.done.prompt_tokens)
 
     async def review(self, draft: Draft) -> tuple[Fault, ...] | None:
-        """By the draft's own model, which is loaded. None if no review could be had."""
-        prompt = await self.prompter.prompt(draft.role, draft.followed_by(REVIEW_REQUEST))
+        """The faults that the draft's own model finds in it. None if the review failed."""
+        prompt = await self.prompts.prompt(draft.role, draft.followed_by(REVIEW_REQUEST))
         tokens = min(REVIEW_TOKENS, prompt.answer_tokens)
         try:
             await self.slot.take(draft.role)
@@ -99,34 +99,36 @@ class Drafter:
             return None
         return read_review(reply)
 
-    async def _round(self, draft: Draft, watch: AnswerMonitor | None, think: bool) -> None:
-        tools = self.prompter.tools
+    async def _round(self, draft: Draft, monitor: AnswerMonitor | None, think: bool) -> None:
+        tools = self.prompts.tools
         try:
             if (
                 tools.is_open
                 and not (await self.slot.server_state.capabilities(draft.role.model)).calls_tools
             ):
                 raise ToolsRefused  # a role's fallback
-            await self._stream(draft, watch, think)
+            await self._stream(draft, monitor, think)
         except ToolsRefused:
             tools.withdraw()
-            draft.start_again(await self.prompter.prompt(draft.role, draft.then))
-            await self._stream(draft, watch, think)
+            draft.start_again(await self.prompts.prompt(draft.role, draft.then))
+            await self._stream(draft, monitor, think)
         ran_out = draft.thoughts and draft.ending is not Ending.COMPLETE
         if (think or ran_out) and not (draft.text.strip() or self._calls(draft)):
-            await self._answer_from_notes(draft, watch)
+            await self._answer_from_notes(draft, monitor)
 
     def _calls(self, draft: Draft) -> Sequence[ToolCall]:
-        if not self.prompter.tools.is_in_use:
+        if not self.prompts.tools.is_in_use:
             return ()
         if draft.done is None:  # a call that went round in a loop is a malformed one
             return calls_in_text(draft.text) if draft.ending is Ending.CUT_SHORT else ()
         # Ollama swallows a call that does not parse, or that names no tool it was given.
         is_swallowed = not (draft.text or draft.thoughts) and (draft.done.answer_tokens or 0) > 2
-        return draft.done.calls or calls_in_text(draft.text) or (UNREADABLE,) * is_swallowed
+        if is_swallowed and not draft.done.calls:
+            return (UNREADABLE,)
+        return draft.done.calls or calls_in_text(draft.text)
 
     async def _call_tools(self, draft: Draft, calls: Sequence[ToolCall]) -> None:
-        tools, was_open = self.prompter.tools, self.prompter.tools.is_open
+        tools, was_open = self.prompts.tools, self.prompts.tools.is_open
         said = draft.text if draft.done and draft.done.calls else ""
         if draft.text:
             self.emit(Withdrawn())
@@ -135,33 +137,35 @@ class Drafter:
         if tools.is_open or (was_open and tools.has_a_result):
             await self.slot.take(draft.role)
             # The request to correct an answer came before these calls, and has been heard.
-            draft.prompt, draft.then = await self.prompter.prompt(draft.role), ()
+            draft.prompt, draft.then = await self.prompts.prompt(draft.role), ()
         else:
             draft.ending = Ending.NO_RESULT
             self._append(draft, TextChunk(tools.fallback_answer))
 
-    async def _answer_from_notes(self, draft: Draft, watch: AnswerMonitor | None) -> None:
-        """Thinking has used up its tokens, and an answer must still follow."""
+    async def _answer_from_notes(self, draft: Draft, monitor: AnswerMonitor | None) -> None:
+        """Asks for the answer after thinking has used up its tokens."""
         notes = ChatMessage("assistant", "".join(draft.thoughts).strip() or "…")
         then = (*draft.then, notes, ChatMessage("user", _ANSWER_NOW))
-        draft.start_again(await self.prompter.prompt(draft.role, then))
-        await self._stream(draft, watch, think=False, may_be_cut=False)
+        draft.start_again(await self.prompts.prompt(draft.role, then))
+        await self._stream(draft, monitor, think=False, may_be_cut=False)
 
     async def _stream(
-        self, draft: Draft, watch: AnswerMonitor | None, think: bool, may_be_cut: bool = True
+        self, draft: Draft, monitor: AnswerMonitor | None, think: bool, may_be_cut: bool = True
     ) -> None:
         prompt, server_state, loads = draft.prompt, self.slot.server_state, self.slot.must_load()
-        role = with_sampling_options(replace(draft.role, think=think), self.prompter.ask)
+        role = with_sampling_options(replace(draft.role, think=think), self.prompts.ask)
         # Half of the room is kept for the answer.
-        budget = min(self.prompter.settings.thinking_tokens, prompt.answer_tokens // 2)
-        odds = bool(watch and watch.needs_logprobs)
-        may_repeat = asks_to_repeat(self.prompter.ask.text)
+        budget = min(self.prompts.settings.thinking_tokens, prompt.answer_tokens // 2)
+        odds = bool(monitor and monitor.needs_logprobs)
+        may_repeat = asks_to_repeat(self.prompts.ask.text)
         stream = server_state.chat(
-            *(role, prompt.messages, prompt.answer_tokens),
+            role,
+            prompt.messages,
+            prompt.answer_tokens,
             loads=loads,
             odds=odds,
-            schema=self.prompter.ask.client_options.schema,
-            tools=self.prompter.tools.schemas,
+            schema=self.prompts.ask.client_options.schema,
+            tools=self.prompts.tools.schemas,
         )
         async with aclosing(stream):
             async for part in stream:
@@ -176,9 +180,9 @@ class Drafter:
                     server_state.stats.note_answer(short_name(role.model), part, loads)
                 else:
                     self._append(draft, part)
-                if watch and not self._is_calling(draft):
+                if monitor and not self._is_calling(draft):
                     finished = draft.done is not None
-                    draft.weakness = watch.weakness(draft.text, draft.odds, finished=finished)
+                    draft.weakness = monitor.weakness(draft.text, draft.odds, finished=finished)
                 if draft.weakness or (not may_repeat and stuck_on(draft.text)):
                     break
         if draft.done is None:
@@ -187,9 +191,9 @@ class Drafter:
             draft.ending = Ending.OUT_OF_TOKENS if draft.done.out_of_tokens else Ending.COMPLETE
 
     def _is_calling(self, draft: Draft) -> bool:
-        """Then its text is no answer, and so no weak one."""
+        """Whether the text is a call to a tool, which must not be judged as an answer."""
         looks_like_it = draft.text.startswith(("<tool", '{"', "[{", "```json"))
-        return bool(self.prompter.tools.is_in_use and (looks_like_it or self._calls(draft)))
+        return bool(self.prompts.tools.is_in_use and (looks_like_it or self._calls(draft)))
 
     def _append(self, draft: Draft, piece: TextChunk) -> None:
         text = piece.text

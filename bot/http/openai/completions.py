@@ -50,7 +50,9 @@ async def complete(request: web.Request) -> web.StreamResponse:
 
 
 async def _errand(app: App, transcript: Transcript, writer: Whole) -> Ended:
-    return Ended(writer.conclude(await app.background_work.run_errand(transcript.question.text)))
+    return Ended(
+        writer.conclude(await app.background_work.run_client_task(transcript.question.text))
+    )
 
 
 async def _converse(

@@ -19,7 +19,7 @@ async def budget_for(role: RoleConfig, settings: Settings, state: StateStore) ->
 
 
 @dataclass(frozen=True)
-class Prompter:
+class PromptBuilder:
     ask: TurnRequest
     window: Window
     recalled: Recalled

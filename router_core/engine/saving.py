@@ -1,0 +1,105 @@
+"""Stores a turn, with the trace of how its answer came about."""
+
+from dataclasses import replace
+
+from router_core.engine.answering import Answer
+from router_core.engine.background import BackgroundWork
+from router_core.engine.drafting import Draft
+from router_core.engine.running import RunningTurn
+from router_core.events import Failed, Finished
+from router_core.memory.extraction.statements import statements
+from router_core.memory.phrases import promises_memory
+from router_core.prompt.documents import in_reading_order
+from router_core.store import Store
+from router_core.store.versions import as_new
+from router_core.tools.discrepancies import Discrepancy
+from router_core.tools.tool import Tool
+from router_core.types import CallOutcome, Change, FactUpdate, Session, Trace
+from router_core.verify.risks import destructive_commands
+
+
+async def save_turn(
+    store: Store,
+    background_work: BackgroundWork,
+    session: Session,
+    answer: Answer,
+    running: RunningTurn,
+) -> Finished | Failed:
+    prompts, draft = answer.prompts, answer.best
+    ask = prompts.ask
+    if running.is_discarded:
+        return Failed(None)
+    if draft is None:
+        await store.archive.keep_question(session, ask)
+        return Failed(answer.error, tuple(prompts.tools.uses))
+    trace = _trace(answer, draft, running)
+    updates = [
+        await _propose_update(store, each)
+        for each in await answer.discrepancies(draft)
+        if await store.facts.get(each.fact.id, scopes=ask.chat.readable)
+    ]
+    # In a group's memory, "my" would not say whose.
+    is_own = not (ask.forwarded or ask.chat.is_group)
+    extracts = (ask.preferences.auto_memory or prompts.settings.auto_memory) != "off"
+    turn = await store.turns.add(
+        session,
+        ask,
+        draft.text,
+        replace(trace, updates=tuple(updates)),
+        draft.prompt.change,
+        shown=prompts.window,
+        examine=is_own and extracts and bool(statements(ask.text)),
+    )
+    background_work.note_turn(ask, draft.role)
+    return Finished(turn)
+
+
+async def _propose_update(store: Store, found: Discrepancy) -> FactUpdate:
+    """A tool has contradicted a fact. Only a person's button changes it."""
+    fact = found.fact
+    for waiting in await store.proposals.waiting(scopes=[fact.scope]):
+        if (waiting.target_id, waiting.new.text) == (fact.id, found.text):
+            return FactUpdate(fact.id, waiting.id)
+    new = replace(as_new(fact), text=found.text)
+    return FactUpdate(fact.id, (await store.proposals.add(new, Change.REPLACE, fact.id)).id)
+
+
+def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
+    ask, tools, route = answer.prompts.ask, answer.prompts.tools, answer.route
+    prompt, done = draft.prompt, draft.done
+    documents = in_reading_order(prompt.change.quoted.documents)
+    # A substitute only lends its model: the conversation keeps its role.
+    was_substituted = draft.detour is not None and draft.detour.failure is None
+    acted = any(use.changes_things and use.outcome is CallOutcome.DONE for use in tools.uses)
+    return Trace(
+        route=route,
+        role=route.role if was_substituted else draft.role.name,
+        model=draft.role.model,
+        history_messages=len(prompt.kept.messages),
+        prompt_tokens=(done and done.prompt_tokens) or prompt.tokens,
+        answer_tokens=(done and done.answer_tokens) or prompt.scale.count(draft.text),
+        latency_ms=running.elapsed_ms,
+        first_text_ms=running.first_text_ms,
+        detour=draft.detour,
+        thinking_tokens=draft.earlier_thoughts + len(draft.thoughts),
+        ending=draft.ending,
+        escalation=answer.escalation,
+        verdict=answer.verdict,
+        faults=answer.faults,
+        destructive=destructive_commands(draft.text),
+        question_shortened=prompt.question_shortened,
+        system_shortened=prompt.system_shortened,
+        passages=len(prompt.change.quoted.passages),
+        false_promise=not acted and promises_memory(draft.text, ask.text),
+        omission=prompt.omission,
+        images=len(ask.images),
+        citations=tuple(passage.citation for passage in documents),
+        excerpts=prompt.excerpts,
+        tools_offered=() if tools.was_refused else tuple(tools.offered),
+        tools=tuple(tools.uses),
+        lacked_tools=tools.was_refused and any(map(_cannot_be_guessed, tools.offered.values())),
+    )
+
+
+def _cannot_be_guessed(tool: Tool) -> bool:
+    return tool.reaches_outside or not tool.read_only or tool.name == "list_reminders"
