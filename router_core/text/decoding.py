@@ -1,11 +1,12 @@
 """Reads a text file in whichever encoding an editor or a spreadsheet saved it."""
 
 import codecs
-import math
 import re
-from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from router_core.errors import InputError
 from router_core.text.unicode import composed
@@ -13,28 +14,24 @@ from router_core.text.unicode import composed
 MAX_FILE_BYTES = 64 * 2**20
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _WHOLLY_FENCED = re.compile(r"```\w*(\n.*)```\s*", re.DOTALL)
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# Per thousand letters of Russian. Ukrainian and Belarusian letters and signs get a share too.
-_FREQUENCIES = {
-    **dict(zip("оеаинтсрвлк", (110, 85, 80, 74, 67, 63, 55, 47, 45, 44, 35), strict=True)),
-    **dict(zip("мдпуяыьгзбч", (32, 30, 28, 26, 20, 19, 17, 17, 16, 16, 14), strict=True)),
-    **dict(zip("йхжшюцщэфъё", (12, 10, 9, 7, 6, 5, 4, 3, 3, 0.4, 2), strict=True)),
-    **dict.fromkeys("іїєґў«»—–…№“”„’•°\N{NO-BREAK SPACE}─│═║", 5),
+_BYTE_ORDER_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
 }
-_UNLIKELY = 0.05
-_CLEARLY = 4
-"""The lead in log-likelihood that beats Windows-1251, which a word or two leaves in doubt."""
+_CYRILLIC = ["cp1251", "koi8_r", "cp866"]
+# Three letters in Windows-1251 or KOI8-R, or a word in CP866. Western accents stand alone.
+_CYRILLIC_WORD = re.compile(
+    rb"[\xc0-\xff]{3}|(?<![A-Za-z\x80-\xff])(?!(.)\1)[\x80-\xaf\xe0-\xf1]{3,}+(?![A-Za-z\x80-\xff])"
+)
+_ANY_CHAOS = 100.0
+_WINDOWS_LEAD = 0.4
+_SAMPLE_WORDS = 400
 _SAMPLE_BYTES = 2**15
 _CHUNK_CHARS = 2**20
 
 
 def read_text(path: Path) -> str:
-    """The file's text with `\\n` line ends, less what copying from a page or a terminal adds."""
+    """Returns the file's tidied text, without a code fence around the whole of it."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -73,7 +70,7 @@ def read_chunks(path: Path) -> Iterator[str]:
 
 
 def lines_of(text: str) -> Iterator[str]:
-    """With their ends, and without a copy of the whole."""
+    """Yields each line with its end, without copying the whole text."""
     return (line[0] for line in re.finditer(r".++\n?|\n", text))
 
 
@@ -82,7 +79,7 @@ def decode(data: bytes, errors: str = "strict") -> str:
 
 
 def tidy(text: str) -> str:
-    """With `\\n` line ends, plain spaces, composed letters and no colour codes."""
+    """Returns the text with `\\n` line ends, plain spaces, composed letters and no colour codes."""
     text = _COLOUR_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     return composed(text.replace("\N{NO-BREAK SPACE}", " "))
 
@@ -96,8 +93,8 @@ def _not_text(path: Path, line: int) -> InputError:
 
 
 def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
+    for encoding, marks in _BYTE_ORDER_MARKS.items():
+        if data.startswith(marks):
             return encoding
     if b"\0" in data:
         # UTF-16 without a mark: the high byte of Latin is 0, and of Cyrillic 4.
@@ -105,33 +102,23 @@ def _encoding(data: bytes) -> str:
         if max(even, odd) * 4 > len(data):
             return "utf-16-le" if odd > even else "utf-16-be"
     lenient = data.decode("utf-8", errors="ignore")
-    # Any well-formed letter beyond ASCII means UTF-8: damage to it must fail, not turn to noise.
+    # Damaged UTF-8 must fail where it is damaged, and not be read as noise in a code page.
     if len(lenient.encode()) == len(data) or re.search("[а-я]{2}", lenient):
         return "utf-8-sig"
-    # Russian has whole words of high bytes; Western languages have lone accented letters.
-    high = re.search(rb"[\x80-\xff]", data)
-    start = max(0, high.start() - 1) if high else 0
-    sample = re.sub(rb"(?<=[\0-\x7f])[\0-\x7f]+(?=[\0-\x7f])", b" ", data[start:][: 2**21])
-    sample = sample[:_SAMPLE_BYTES]
-    if not re.search(rb"[\xc0-\xff]{3}", data) and not _has_dos_words(sample):
-        return "cp1252"
-    scores = {each: _likelihood(sample.decode(each, "replace")) for each in ("koi8-r", "cp866")}
-    best = max(scores, key=scores.__getitem__)
-    is_clear = scores[best] > _likelihood(sample.decode("cp1251", "replace")) + _CLEARLY
-    if is_clear:
-        return best
-    return "cp1251" if re.search(rb"[\xc0-\xff]{3}", data) else "cp1252"
+    return _cyrillic_code_page(data) if _CYRILLIC_WORD.search(data) else "cp1252"
 
 
-def _has_dos_words(sample: bytes) -> bool:
-    """Most CP866 letters are Western punctuation, which never makes up varied words."""
-    letter = rb"[\x80-\xaf\xe0-\xf1]"
-    words = b"".join(re.findall(rb"(?<![A-Za-z])%b{3,}(?![A-Za-z])" % letter, sample))
-    return len(set(words)) > 4 and 2 * len(words) > len(re.findall(letter, sample))
-
-
-def _likelihood(text: str) -> float:
-    """Its logarithm, for Russian. The wrong one of KOI8-R and Windows-1251 also swaps the case."""
-    counts = Counter(sign for sign in text.lower() if not sign.isascii())
-    letters = sum(n * math.log(_FREQUENCIES.get(sign, _UNLIKELY)) for sign, n in counts.items())
-    return letters - _CLEARLY * len(re.findall(r"\b[а-я][А-Я]{2}", text))
+def _cyrillic_code_page(data: bytes) -> str:
+    """charset-normalizer's choice. Left to itself, it misreads most short Windows-1251 files."""
+    # Only the Russian words, repeated: the library ranks no letters in a text of a few words.
+    words = islice(re.finditer(rb"[\x80-\xff]{1,40}", data), _SAMPLE_WORDS)
+    sample = b"".join(word[0] + b" " for word in words)
+    sample *= 1 + _SAMPLE_WORDS // len(sample)
+    matches = from_bytes(sample, cp_isolation=_CYRILLIC, threshold=_ANY_CHAOS)
+    scores = {match.encoding: match.coherence - match.chaos for match in matches}
+    # KOI8-R read as Windows-1251 comes out in capitals; a single word says too little.
+    as_windows = sample.decode("cp1251", errors="replace")
+    is_usual = sum(map(str.islower, as_windows)) > len(sample) / 2 or len(set(sample)) < 6
+    if is_usual and "cp1251" in scores:
+        scores["cp1251"] += _WINDOWS_LEAD
+    return max(scores, key=scores.__getitem__, default="cp1251")
