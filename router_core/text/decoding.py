@@ -113,12 +113,12 @@ def _cyrillic_code_page(data: bytes) -> str:
     # Only the Russian words, repeated: the library ranks no letters in a text of a few words.
     words = islice(re.finditer(rb"[\x80-\xff]{1,40}", data), _SAMPLE_WORDS)
     sample = b"".join(word[0] + b" " for word in words)
-    sample *= 1 + _SAMPLE_WORDS // len(sample)
-    matches = from_bytes(sample, cp_isolation=_CYRILLIC, threshold=_ANY_CHAOS)
+    repeated = sample * (1 + _SAMPLE_WORDS // len(sample))
+    matches = from_bytes(repeated, cp_isolation=_CYRILLIC, threshold=_ANY_CHAOS)
     scores = {match.encoding: match.coherence - match.chaos for match in matches}
-    # KOI8-R read as Windows-1251 comes out in capitals; a single word says too little.
+    # KOI8-R read as Windows-1251 comes out in capitals; a few words say too little.
     as_windows = sample.decode("cp1251", errors="replace")
-    is_usual = sum(map(str.islower, as_windows)) > len(sample) / 2 or len(set(sample)) < 6
+    is_usual = sum(map(str.islower, as_windows)) > len(sample) / 2 or len(sample) < 25
     if is_usual and "cp1251" in scores:
         scores["cp1251"] += _WINDOWS_LEAD
     return max(scores, key=scores.__getitem__, default="cp1251")
