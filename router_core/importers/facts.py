@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from router_core.errors import InputError
-from router_core.importers.json_cursor import TITLE, JsonCursor
+from router_core.importers.json_stream import TITLE, JsonStream
 from router_core.importers.outline import outline_records
 from router_core.importers.records import (
     TABLE_SUFFIXES,
@@ -69,9 +69,9 @@ def fact_json(fact: Fact) -> dict[str, object]:
 def _records(path: Path, text: str) -> Iterator[Record]:
     suffix = path.suffix.lower()
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text):
-        cursor = JsonCursor(path, [text])
-        for where in cursor.roots():
-            yield from _unwrapped(cursor, where)
+        stream = JsonStream(path, [text])
+        for where in stream.roots():
+            yield from _unwrapped(stream, where)
         return
     table = table_records(path, text, _TEXT_NAMES, _OTHER_NAMES)
     if table is not None:
@@ -96,18 +96,18 @@ def _is_filled_in(row: Record) -> bool:
     return any(row.value.get(name, "").strip() for name in (*_TEXT_NAMES, *_DETAIL_NAMES))
 
 
-def _unwrapped(cursor: JsonCursor, where: str) -> Iterator[Record]:
+def _unwrapped(stream: JsonStream, where: str) -> Iterator[Record]:
     """The value itself, or what it lists under "facts"."""
-    if cursor.peek() != "{":
-        yield Record(where, cursor.value())
+    if stream.event != "start_map":
+        yield Record(where, stream.value())
         return
     fields, is_wrapper = {}, False
-    for name in cursor.names():
-        if field_name(name) == "facts" and cursor.peek() == "[":
+    for name in stream.names():
+        if field_name(name) == "facts" and stream.event == "start_array":
             is_wrapper = True
-            yield from (Record(place, cursor.value()) for place in cursor.items("item"))
+            yield from (Record(place, stream.value()) for place in stream.items("item"))
         else:
-            fields[name] = cursor.value()
+            fields[name] = stream.value()
     if not is_wrapper:
         yield Record(where, fields)
 

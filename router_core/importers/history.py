@@ -1,13 +1,14 @@
 """Past messages from JSON Lines, an `episodes.jsonl`, or Telegram Desktop's `result.json`."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from router_core.errors import InputError
-from router_core.importers.json_cursor import JsonCursor
+from router_core.importers.json_stream import JsonStream
 from router_core.importers.records import Record, clean, field_name, read_time
 from router_core.text.decoding import MAX_FILE_BYTES, read_chunks, read_text
 from router_core.text.words import normalise
@@ -51,11 +52,12 @@ def author_of(speaker: str) -> tuple[Author, str]:
 
 
 def _with_text(path: Path, chunks: Iterable[str], only_telegram: bool) -> Iterator[ImportedMessage]:
-    cursor, is_empty = JsonCursor(path, chunks), True
-    if cursor.peek() == "<":
+    first = next(chunks := iter(chunks), "")
+    if re.match(r"\s*+<", first):
         raise InputError(f"{path} is HTML. In Telegram Desktop, export the chat as JSON.")
-    for where in cursor.roots():
-        for message in _walk(cursor, where, only_telegram):
+    stream, is_empty = JsonStream(path, chain([first], chunks)), True
+    for where in stream.roots():
+        for message in _walk(stream, where, only_telegram):
             if message.text:
                 is_empty = False
                 yield message
@@ -63,16 +65,16 @@ def _with_text(path: Path, chunks: Iterable[str], only_telegram: bool) -> Iterat
         raise InputError(f"{path} holds no messages with text.")
 
 
-def _walk(cursor: JsonCursor, where: str, only_telegram: bool) -> Iterator[ImportedMessage]:
+def _walk(stream: JsonStream, where: str, only_telegram: bool) -> Iterator[ImportedMessage]:
     """Telegram's lists are read an item at a time, and anything else whole."""
     fields, is_telegram = dict[str, Any](), False
-    for name in _names(cursor, where):
+    for name in _names(stream, where):
         if name in ("chats", "left_chats"):
             is_telegram = True
-            yield from _chats(cursor)
+            yield from _chats(stream)
         else:
             is_telegram |= name == "messages"
-            yield from _chat_field(cursor, Record(where, fields), name)
+            yield from _chat_field(stream, Record(where, fields), name)
     if "messages" in fields:
         yield from _held_messages(Record(where, fields))
     elif only_telegram and not is_telegram:
@@ -83,33 +85,33 @@ def _walk(cursor: JsonCursor, where: str, only_telegram: bool) -> Iterator[Impor
         yield from _messages(Record(where, fields))
 
 
-def _chats(cursor: JsonCursor) -> Iterator[ImportedMessage]:
-    for name in _names(cursor, cursor.where()):
+def _chats(stream: JsonStream) -> Iterator[ImportedMessage]:
+    for name in _names(stream, stream.where()):
         if name != "list":
-            cursor.value()
+            stream.value()
             continue
-        if cursor.peek() != "[":
-            raise InputError(f"{cursor.where()}: expected a list of chats.")
-        for where in cursor.items("chat"):
+        if stream.event != "start_array":
+            raise InputError(f"{stream.where()}: expected a list of chats.")
+        for where in stream.items("chat"):
             chat = Record(where, {})
-            for field in _names(cursor, where):
-                yield from _chat_field(cursor, chat, field)
+            for field in _names(stream, where):
+                yield from _chat_field(stream, chat, field)
             yield from _held_messages(chat)
 
 
-def _names(cursor: JsonCursor, where: str) -> Iterator[str]:
-    if cursor.peek() != "{":
-        Record(where, cursor.value()).fields()  # says what is wrong with it
-    return map(field_name, cursor.names())
+def _names(stream: JsonStream, where: str) -> Iterator[str]:
+    if stream.event != "start_map":
+        Record(where, stream.value()).fields()  # says what is wrong with it
+    return map(field_name, stream.names())
 
 
-def _chat_field(cursor: JsonCursor, chat: Record, name: str) -> Iterator[ImportedMessage]:
+def _chat_field(stream: JsonStream, chat: Record, name: str) -> Iterator[ImportedMessage]:
     """Messages need the chat's id, which Telegram writes first. Otherwise they are held."""
-    if name == "messages" and chat.value.get("id") and cursor.peek() == "[":
-        messages = (Record(where, cursor.value()) for where in cursor.items("message"))
+    if name == "messages" and chat.value.get("id") and stream.event == "start_array":
+        messages = (Record(where, stream.value()) for where in stream.items("message"))
         yield from _telegram_messages(chat, messages)
     else:
-        chat.value[name] = cursor.value()
+        chat.value[name] = stream.value()
 
 
 def _held_messages(chat: Record) -> Iterator[ImportedMessage]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from router_core.errors import InputError
-from router_core.importers.json_cursor import JsonCursor
+from router_core.importers.json_stream import JsonStream
 from router_core.text.decoding import lines_of, tidy
 from router_core.text.tags import MAX_FACT_CHARS
 from router_core.text.words import storable
@@ -89,8 +89,8 @@ def _readings(text: str, forms: Collection[str]) -> set[datetime]:
 
 def json_records(path: Path, text: str) -> Iterator[Record]:
     """Each top-level value, whether it takes one line or many. A list gives its items."""
-    cursor = JsonCursor(path, [text])
-    return (Record(where, cursor.value()) for where in cursor.roots())
+    stream = JsonStream(path, [text])
+    return (Record(where, stream.value()) for where in stream.roots())
 
 
 def table_records(

@@ -50,6 +50,13 @@ def test_a_file_copied_from_a_chat_gives_the_same_facts(name):
     assert read(name, f"```text\n{copied}\n```\n") == EXPECTED
 
 
+@pytest.mark.parametrize(
+    "text", ["Кот Том", "Эта команда только для администраторов.", "vega: 10.0.0.7, шкаф", "ИНН 77"]
+)
+def test_a_short_windows_1251_file(text):
+    assert read("a.txt", text, "cp1251") == [imported(text, OWNER)]
+
+
 def test_plain_lines():
     assert read(
         "notes.txt", "- Milk, not cream #food\n\n[old] text\nfacts\nCall, text, or write"
@@ -106,6 +113,8 @@ def test_a_guests_fact_stays_that_guests(name):
         ("a.json", "[" * 100_000, "too deep"),
         ("a.json", '{"facts": [\n"a",\n{"note": 1}]}', "line 3, item 2: expected the text"),
         ("a.json", '[\n"a",\n]', "line 3: .*remove the comma"),
+        ("a.json", '[\n"a",\n"b', "line 3: .*ends too soon"),
+        ("a.json", "[\n" + "1" * 5000 + "]", "line 2: "),
         ("a.txt", "one\ntwo\0", "line 2: not text"),
         ("a.csv", "fact,tags\nMilk, not cream,food", "line 2: more cells than columns"),
         ("a.csv", 'fact,tags\n"Milk,food\nTea,food', "line 2: not valid CSV"),
@@ -120,3 +129,14 @@ def test_a_guests_fact_stays_that_guests(name):
 def test_a_mistake_names_its_line_and_cause(name, text, message):
     with pytest.raises(InputError, match=message):
         read(name, text)
+
+
+def test_half_of_a_surrogate_pair_spoils_no_other_character():
+    [fact] = read("a.jsonl", r'{"fact": "\ud83d\u0041 \udc00 \ud83d\ude00 \\ud83d"}')
+    assert fact.text == "?A ? 😀 \\ud83d"
+
+
+def test_an_error_does_not_quote_the_json():
+    with pytest.raises(InputError) as caught:
+        read("a.jsonl", '{"fact": "very-secret" very-secret}')
+    assert "secret" not in str(caught.value)

@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-from contextlib import suppress
 from pathlib import Path
 
 from hypothesis import given
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 from router_core.errors import InputError
 from router_core.importers.facts import read_facts
 from router_core.importers.history import read_history
-from router_core.importers.json_cursor import JsonCursor
+from router_core.importers.json_stream import JsonStream
 from router_core.text.tags import MAX_FACT_CHARS
 from tests.fuzz.effort import damaged, examples
 
@@ -89,32 +88,10 @@ def test_facts_survive_however_they_are_saved(texts, encoding, line_end, delimit
         assert [fact.text for fact in read_facts(Path(name))] == texts
 
 
-def walked(cursor):
-    match cursor.peek():
-        case "{":
-            return {name: walked(cursor) for name in cursor.names()}
-        case "[":
-            return [(where, cursor.value()) for where in cursor.items("item")]
-    return cursor.value()
-
-
-def outcome(chunks):
-    cursor = JsonCursor(Path("a.json"), chunks)
-    try:
-        return repr([(where, walked(cursor)) for where in cursor.roots()])
-    except InputError as error:
-        return str(error).partition(":")[0]
-
-
 @examples(50)
-@given(
-    values.map(lambda value: json.dumps([value], indent=1)) | damaged(FILES["result.json"], PIECES),
-    st.integers(1, 40),
-)
-def test_json_reads_the_same_wherever_it_is_cut(text, size):
-    text = "[]" + text  # no title, which only the first chunk is searched for
-    assert outcome([text[at : at + size] for at in range(0, len(text), size)]) == outcome([text])
-    with suppress(json.JSONDecodeError):
-        whole = json.loads(text[2:])
-        cursor = JsonCursor(Path("a.json"), text[2:])
-        assert repr(cursor.value()) == repr(whole)
+@given(st.lists(values | st.sampled_from(["😀\\😀", 1.5])), st.integers(1, 40))
+def test_json_reads_the_same_wherever_it_is_cut(items, size):
+    text = json.dumps(items, indent=1)
+    stream = JsonStream(Path("a.json"), [text[at : at + size] for at in range(0, len(text), size)])
+    expected = json.loads(text.replace("\\ud800", "?"))
+    assert [stream.value() for _ in stream.roots()] == expected
