@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 
-from router_core.calculator.amounts import Amount, as_decimal, bounded, precise
+from router_core.calculator.amounts import PRECISE, Amount, as_decimal, bounded
 from router_core.errors import BadArguments
 
 _PI = Amount(Fraction("3.141592653589793238462643383279502884197"), is_exact=False)
-CONSTANTS = {"pi": _PI, "π": _PI, "e": Amount(Fraction(precise().exp(1)), is_exact=False)}
+CONSTANTS = {"pi": _PI, "π": _PI, "e": Amount(Fraction(PRECISE.exp(1)), is_exact=False)}
 
 _MAX_COUNTED = 1100
 _MAX_PLACES = 100
@@ -33,10 +32,9 @@ _OF_INTEGERS: dict[str, Callable[..., int]] = {
 }
 _OF_LISTS = ("min", "max", "sum", "avg", "mean", "average")
 TAKE_SEVERAL = {*_OF_LISTS, "gcd", "lcm", "comb", "round", "log", "pow"}
-FUNCTIONS = {
-    *(*TAKE_SEVERAL, *_ROOTS, *_ROUNDINGS, *_LOGARITHMS),
-    *(*_OF_ANGLES, *_TO_ANGLES, *_OF_INTEGERS, "exp"),
-}
+FUNCTIONS = TAKE_SEVERAL.union(
+    _ROOTS, _ROUNDINGS, _LOGARITHMS, _OF_ANGLES, _TO_ANGLES, _OF_INTEGERS, ["exp"]
+)
 
 
 def apply(name: str, given: Sequence[Amount], notes: list[str]) -> Amount:
@@ -52,9 +50,7 @@ def _apply(name: str, given: Sequence[Amount], notes: list[str]) -> Amount:
             return _of_a_list(name, given)
         case [_, _, *_] if name in ("gcd", "lcm"):
             return reduce(lambda one, other: _of_integers(name, [one, other]), given)
-        case [_, _] if name == "comb":
-            return _of_integers(name, given)
-        case [_] if name == "factorial":
+        case _ if (name, len(given)) in (("comb", 2), ("factorial", 1)):
             return _of_integers(name, given)
         case [base, exponent] if name == "pow":
             return base**exponent
@@ -71,11 +67,11 @@ def _apply(name: str, given: Sequence[Amount], notes: list[str]) -> Amount:
             return amount ** Amount(Fraction(1, _ROOTS[name]))
         case [amount] if name in _ROUNDINGS:
             amount = amount.simplified()
-            return replace(amount, number=Fraction(_ROUNDINGS[name](amount.number)))
+            return amount.with_number(_ROUNDINGS[name](amount.number))
         case [amount] if name == "exp":
             return CONSTANTS["e"] ** amount
         case [amount] if name in _OF_ANGLES or name in _TO_ANGLES:
-            if not amount.units:
+            if not amount.powers:
                 notes.append('Angles are in radians; for degrees write "sin(30 deg)" or "to deg".')
             return Amount(Fraction(_trigonometry(name, amount.plain().number)), is_exact=False)
     raise BadArguments(f"{name} cannot take {len(given)} values.")
@@ -99,7 +95,7 @@ def _of_integers(name: str, given: Sequence[Amount]) -> Amount:
     if name in ("comb", "factorial") and (numbers[-1] > _MAX_COUNTED or numbers[0] > 10**9):
         raise OverflowError
     is_exact = all(each.is_exact for each in given)
-    return bounded(Fraction(_OF_INTEGERS[name](*numbers)), {}, is_exact)
+    return bounded(Fraction(_OF_INTEGERS[name](*numbers)), is_exact)
 
 
 def _rounded(amount: Amount, places: int) -> Amount:
@@ -108,13 +104,13 @@ def _rounded(amount: Amount, places: int) -> Amount:
         raise ValueError
     scale, sign = Fraction(10) ** places, -1 if amount.number < 0 else 1
     number = sign * math.floor(abs(amount.number) * scale + Fraction(1, 2)) / scale
-    return bounded(number, amount.units, amount.is_exact)
+    return amount.with_number(number)
 
 
 def _ln(amount: Amount) -> Amount:
     if (number := amount.plain().number) <= 0:
         raise ValueError
-    return Amount(Fraction(precise().ln(as_decimal(number))), is_exact=False)
+    return Amount(Fraction(PRECISE.ln(as_decimal(number))), is_exact=False)
 
 
 def _trigonometry(name: str, number: Fraction) -> float:

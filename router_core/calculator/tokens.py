@@ -5,11 +5,21 @@ from fractions import Fraction
 
 from router_core.calculator.functions import TAKE_SEVERAL
 from router_core.errors import BadArguments
-from router_core.text.words import has_cyrillic, storable
+from router_core.text.numbers import is_ambiguous, plain_number
+from router_core.text.words import has_cyrillic
 
 Token = Fraction | str
 
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+OPERATOR_SPELLINGS = {
+    r"[×·⋅∙]|\b(?:times|multiplied by)\b|(?:, )?\b(?:умножить|умножаем|умноженн\w+) на\b": " * ",
+    r"÷|\bdivided by\b|(?:, )?\b(?:(?:раз|по)?делить|делим|дел[её]нн\w+) на\b": " / ",
+    r"[−–]|\b(?:minus|минус)\b": "-",
+    r"\b(?:plus|плюс)\b": "+",
+    r" ?\b(?:percent\b|процент\w*)": "%",
+    r"(?<=\d) (?:squared|в квадрате)\b": "^2",
+    r"(?<=\d) (?:to the power of|в степени)\b": "^",
+}
 _REWRITES = {
     r"\bmath\.": "",
     r"(?i)(?<![а-я])([км]?вт|м?а) ?[·⋅*-] ?ч(?:ас(?:а|ов)?)?\b": r"\1ч",
@@ -19,11 +29,9 @@ _REWRITES = {
     r"(?i)\b(cubic|куб|кубическ\w+)\.? ([a-zа-я]+)": r"\2^3",
     r"(?<=[а-я])\.(?!\d)": "",
     r"\*\*": "^",
-    r"[×·⋅∙]|(?<=[\d) ])(?<!\b0)[xх](?=[\d( ])|\btimes\b|\bумножить на\b": "*",
-    r"÷|\bper\b|\bdivided by\b|\b(?:раз|по)делить на\b|\bв (?=(?:час|минуту|секунду)\b)": "/",
-    r"[−–]|\bminus\b|\bминус\b": "-",
-    r"\bplus\b|\bплюс\b": "+",
-    r"\bpercent\b|\bпроцент\w*": "%",
+    r"(?<=[\d) ])(?<!\b0)[xх](?=[\d( ])": "*",
+    r"\bper\b|\bв (?=(?:час|минуту|секунду)\b)": "/",
+    **OPERATOR_SPELLINGS,
     r"\bsquare root of\b|\b(?:квадратный )?корень из\b|√": " sqrt ",
     r"([$€£₽¥]) ?(\d(?:[\d.]|[, ](?=\d{3}\b)|,(?=\d))*k?)": r"\2 \1",
     # "1/2 mile" is half a mile.
@@ -42,12 +50,8 @@ _OTHER = re.compile(r"log(?:10|2)|°?[^\W\d]+|//|.")
 _MAX_EXPONENT = 3000
 
 
-def cleaned(expression: str) -> str:
-    return " ".join(storable(expression).split()).strip("`= ?").rstrip(".")
-
-
 def split_conversion(expression: str) -> tuple[str, str]:
-    """What is to be worked out, and the unit that it is wanted in, if any."""
+    """Returns the expression with its operators as signs, and the wanted unit, if any."""
     text = re.sub(r"[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda m: f"^{m[0].translate(_SUPERSCRIPTS)}", expression)
     text = re.sub(r"(?i)^(?:convert|calculate|what is|сколько будет|переведи) ", "", text)
     for pattern, replacement in _REWRITES.items():
@@ -57,7 +61,7 @@ def split_conversion(expression: str) -> tuple[str, str]:
     return (found[1], found[2]) if found else (text, "")
 
 
-def tokens_of(text: str, notes: list[str]) -> list[Token]:
+def tokenise(text: str, notes: list[str]) -> list[Token]:
     tokens, at = list[Token](), 0
     in_a_list = [False]  # In "max(1,5)" the comma is not a decimal one.
     while at < len(text):
@@ -83,11 +87,11 @@ def tokens_of(text: str, notes: list[str]) -> list[Token]:
 def _value(written: str, is_russian: bool, notes: list[str]) -> Fraction:
     if re.fullmatch(_BASED, written):
         return Fraction(int(written, 0))
-    is_ambiguous = re.fullmatch(r"[1-9]\d{0,2},\d{3}", written)
-    is_grouped = re.fullmatch(_GROUPED, written) or (is_ambiguous and not is_russian)
-    digits = re.sub("[ _]", "", written).replace(",", "" if is_grouped else ".").lower()
-    if is_ambiguous:
+    mantissa, e, exponent = written.lower().partition("e")
+    has_decimal_comma = "," in written and (is_russian or bool(e))
+    digits = plain_number(mantissa, "," if has_decimal_comma else ".") + e + exponent
+    if "," in written and is_ambiguous(written):
         notes.append(f"{written} was read as {digits}.")
-    if abs(int(digits.partition("e")[2] or 0)) > _MAX_EXPONENT:
+    if abs(int(exponent or 0)) > _MAX_EXPONENT:
         raise OverflowError
     return Fraction(digits)

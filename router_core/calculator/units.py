@@ -1,102 +1,19 @@
-"""What a unit's name means. Pint knows the sizes; it is slow to load, so it loads on first use."""
+"""Quantities with units, by Pint. Pint is slow to load, so it loads when a unit is first named."""
 
-import re
-import threading
-from dataclasses import dataclass
+from collections import Counter
 from fractions import Fraction
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
+from router_core.calculator.unit_names import CURRENCIES
 from router_core.errors import BadArguments
 
-_LOCK = threading.Lock()  # Pint's registry and its caches are shared.
-_CURRENCIES = {
-    "USD": r"\$|usd|dollars?|доллар\w*",
-    "EUR": r"€|eur|euros?|евро",
-    "RUB": r"₽|rub|ro?ubles?|р|руб|рубл\w+",
-    "GBP": r"£|gbp",
-    "¥": r"¥",
-    "CNY": r"cny|yuan|юан\w+",
-    "JPY": r"jpy|yen|иен\w*",
-    "KZT": r"kzt|тенге",
-    **{code: code.lower() for code in ("CHF", "CAD", "AUD", "INR", "UAH", "BYN", "BTC", "USDT")},
-}
-_PREFIXES = {
-    "k": "k|kilo|к|кило",
-    "M": "m|mega|м|мега",
-    "G": "g|giga|г|гига",
-    "T": "t|tera|т|тера",
-    "P": "p|peta|п|пета",
-    "Ki": "ki|kibi|ки|киби",
-    "Mi": "mi|mebi|ми|меби",
-    "Gi": "gi|gibi|ги|гиби",
-    "Ti": "ti|tebi|ти|теби",
-    "Pi": "pi|pebi|пи|пеби",
-    "": "",
-}
-_ENDING = "(?:а|у|е|ы|и|ов|ах)?"
-_AFTER_A_PREFIX = {
-    "B": f"b|bytes?|б|байт{_ENDING}",
-    "bit": f"bits?|бит{_ENDING}",
-    "bps": "bps",
-    "Hz": f"hz|гц|герц{_ENDING}",
-}
-# Pint's name for it, and what people write, in any case.
-_NAMES = {
-    "°C": r"°?c|°с|°?celsius|°?цельси\w+",
-    "°F": r"°?f|°?fahrenheit|°?фаренгейт\w*",
-    "K": f"кельвин{_ENDING}",
-    "deg": f"°|градус{_ENDING}",
-    "mm": f"мм|миллиметр{_ENDING}",
-    "cm": f"см|сантиметр{_ENDING}",
-    "m": f"м|метр{_ENDING}",
-    "km": f"км|километр{_ENDING}",
-    "inch": f"дюйм{_ENDING}",
-    "ft": f"фут{_ENDING}",
-    "yard": f"ярд{_ENDING}",
-    "miles": "мил[ьяиюе]|милях",
-    "ha": f"га|гектар{_ENDING}",
-    "acre": f"акр{_ENDING}",
-    "mg": f"мг|миллиграмм{_ENDING}",
-    "g": f"г|гр|грамм{_ENDING}",
-    "kg": f"кг|килограмм{_ENDING}",
-    "tonne": f"т|тонн{_ENDING}",
-    "lb": f"фунт{_ENDING}",
-    "oz": "унци[яийю]|унциях",
-    "ml": f"мл|миллилитр{_ENDING}",
-    "L": f"л|литр{_ENDING}",
-    "gallon": f"галлон{_ENDING}",
-    "ms": f"мс|миллисекунд{_ENDING}",
-    "s": f"с|сек|секунд{_ENDING}",
-    "min": f"мин|минут{_ENDING}",
-    "h": f"ч|час{_ENDING}",
-    "days": "день|дн|дн[яи]|дней|днях|сут|сутки|суток|сутках",
-    "weeks": "нед|недел[ьяиюе]|неделях",
-    "months": "mo|мес|месяц(?:а|ы|ев|ах)?",
-    "years": f"y|год{_ENDING}|лет",
-    "kph": "kmh",
-    "knot": "уз(?:ел|ла|лы|лов|лах)",
-    "W": f"w|вт|ватт{_ENDING}",
-    "kW": f"kw|квт|киловатт{_ENDING}",
-    "Wh": "wh|втч",
-    "kWh": "kwh|квтч",
-    "mAh": "mah|мач",
-    "Ah": "ah|ач",
-    "V": f"v|в|вольт{_ENDING}",
-    "A": f"a|а|ампер{_ENDING}",
-    "mA": "ма",
-    "ohm": "ом",
-    "J": "дж|джоул[ьяи]|джоул(?:ей|ях)",
-    "kJ": "кдж",
-    "cal": "кал",
-    "kcal": "ккал",
-    "Pa": "па",
-    "kPa": "кпа",
-    "bar": f"бар{_ENDING}",
-    "atm": f"атм|атмосфер{_ENDING}",
-}
-_BY_CASE = {"МВт": "MW", "мВт": "mW", "МВтч": "MWh", "кВ": "kV", "мВ": "mV", "К": "K", "С": "°C"}
-_NOTES = {
+Quantity = Any
+"""Pint's, with a `Fraction` for its magnitude."""
+
+TEMPERATURES = frozenset({"degree_Celsius", "degree_Fahrenheit", "degree_Reaumur"})
+_ASSUMPTIONS = {
     "month": "A month was taken as 30.4375 days.",
     "year": "A year was taken as 365.25 days.",
     "ton": "A ton was taken as 2000 lb; the metric one is a tonne.",
@@ -104,79 +21,98 @@ _NOTES = {
 }
 
 
-@dataclass(frozen=True)
-class Unit:
-    label: str
-    size: Fraction
-    """In base units."""
-    bases: tuple[tuple[str, int], ...]
-    zero: Fraction = Fraction(0)
-    """Where its scale starts, as that of °C does."""
-
-    @property
-    def is_money(self) -> bool:
-        return self.label in _CURRENCIES
-
-
-def base_unit(name: str) -> Unit:
-    return Unit(name, Fraction(1), ((name, 1),))
-
-
-def find_unit(word: str, notes: list[str]) -> Unit:
-    if currency := _first(_CURRENCIES, word.lower()):
-        return base_unit(currency)
-    name = _BY_CASE.get(word) or _data_unit(word, notes) or _first(_NAMES, word.lower()) or word
-    with _LOCK:
-        unit = _measured(name, notes) or _measured(name.lower(), notes)
-    if not unit:
-        raise BadArguments(
-            f'"{word}" is not a known unit or function. Use only numbers, operators and units,'
-            ' like "3 * (2 + 5)" or "5 miles to km".'
-        )
-    return unit
-
-
-def _first(patterns: dict[str, str], word: str) -> str | None:
-    return next((name for name, pattern in patterns.items() if re.fullmatch(pattern, word)), None)
-
-
-def _data_unit(word: str, notes: list[str]) -> str | None:
-    """Nobody means a millibit: "mb" is MB. Only a capital before a small b, "Mb", means bits."""
-    for unit, pattern in _AFTER_A_PREFIX.items():
-        found = re.fullmatch(f"(.*?)(?:{pattern})", word.lower())
-        if not found or (prefix := _first(_PREFIXES, found[1])) is None:
-            continue
-        if re.fullmatch("[KMGTP]i?b", word):
-            notes.append(f"{word} was read as {prefix}bit; for bytes write {prefix}B.")
-            return f"{prefix}bit"
-        if re.fullmatch("[kmgtp]?b|[кмгтКМГТ]б", word):
-            notes.append(f"{word} was read as {prefix}B; for bits write {prefix}bit.")
-        return prefix + ("Bps" if word.endswith("Bps") else unit)
-    return None
-
-
-def _measured(name: str, notes: list[str]) -> Unit | None:
-    import pint
-
-    registry = _registry()
-    try:
-        full_name = registry.get_name(name)
-        zero, one = (registry.Quantity(Fraction(n), full_name).to_root_units() for n in (0, 1))
-        size, start = Fraction(one.magnitude - zero.magnitude), Fraction(zero.magnitude)
-    except (pint.PintError, ArithmeticError, AttributeError, TypeError, ValueError):
-        return None  # Besides unknown names, logarithmic units, which cannot work on fractions.
-    powers = sorted(one.unit_items())
-    if not size or any(power != int(power) for _, power in powers):
-        return None
-    if full_name in _NOTES:
-        notes.append(_NOTES[full_name])
-    return Unit(name, size, tuple((base, int(power)) for base, power in powers), start)
-
-
 @cache
 def _registry() -> Any:
     import pint
 
-    registry: Any = pint.UnitRegistry(non_int_type=Fraction, on_redefinition="ignore")
+    # It starts empty because Pint would cache the dimensions before "bit" is redefined.
+    registry: Any = pint.UnitRegistry(None, non_int_type=Fraction, on_redefinition="ignore")
+    registry.load_definitions(str(files("pint") / "default_en.txt"))
+    registry.define("bit = [information]")  # to Pint a bit is a plain number
     registry.define("bytes_per_second = byte / second = Bps")
+    for code in CURRENCIES:
+        registry.define(f"{code} = [{code}]")
     return registry
+
+
+def find_unit(name: str, notes: list[str]) -> Quantity | None:
+    """Returns one of the unit. None if it is unknown or, like dB, is no multiple of a base unit."""
+    registry = _registry()
+    try:
+        full_name = registry.get_name(name)
+        one = registry.Quantity(Fraction(1), full_name)
+        root = one.to_root_units()
+    except (ArithmeticError, AttributeError, TypeError, ValueError):  # Pint's derive from these
+        return None
+    if not (full_name and root.magnitude) or any(power % 1 for _, power in root.unit_items()):
+        return None
+    if full_name in _ASSUMPTIONS:
+        notes.append(_ASSUMPTIONS[full_name])
+    return one
+
+
+def convert(value: Fraction | Quantity, target: Fraction | Quantity) -> tuple[Quantity, bool]:
+    """Returns the value in the target's units, and whether the conversion is exact."""
+    source, wanted = (_registry().Quantity(each) for each in (value, target))
+    if source.dimensionality != wanted.dimensionality:
+        if has_currency(source) and has_currency(wanted):
+            raise BadArguments("Currencies cannot be converted: no exchange rates are known.")
+        one, other = (label(each) or "a plain number" for each in (source, wanted))
+        raise BadArguments(f"{one} and {other} measure different things: check the units.")
+    converted = source.to(wanted.units)
+    # The size of a degree has π in it.
+    has_angles = any("radian" in _roots(each.units) for each in (source, wanted))
+    is_rounded = has_angles and converted.magnitude != source.magnitude
+    return converted, has_exact_size(wanted) and not is_rounded
+
+
+def has_exact_size(quantity: Quantity) -> bool:
+    """Pint keeps the sizes of a few physical constants as floats."""
+    return not isinstance(_registry().get_root_units(quantity.units)[0], float)
+
+
+def merge_alike(quantity: Quantity) -> Quantity:
+    """Converts the units of one kind to the first of them: m*cm becomes m^2."""
+    first: dict[Any, str] = {}
+    powers = Counter[str]()
+    for name, power in quantity.unit_items():
+        powers[first.setdefault(_registry().get_root_units(name)[1], name)] += power
+    return quantity.to(_unit(powers))
+
+
+def simplest_unit(quantity: Quantity) -> Quantity:
+    """Returns one base unit if the units reduce to it, as kWh/W does to s; else the quantity."""
+    roots = {name: power for name, power in _roots(quantity.units).items() if name != "radian"}
+    if len(quantity.unit_items()) > 1 and list(roots.values()) in ([], [1]):
+        return _registry().Quantity(Fraction(1), _unit(roots))
+    return quantity
+
+
+def seconds_in_unit(quantity: Quantity) -> Fraction | None:
+    """Returns None unless the quantity is a time."""
+    size, root = _registry().get_root_units(quantity.units)
+    return Fraction(size) if root == "second" else None
+
+
+def has_currency(quantity: Quantity) -> bool:
+    return any(name in CURRENCIES for name, _ in quantity.unit_items())
+
+
+def label(quantity: Quantity, spellings: dict[str, str] | None = None) -> str:
+    """Writes the units, as "m^2" or "MB/s". `spellings` maps Pint's names to the writer's."""
+    above, below = list[str](), list[str]()
+    for name, power in quantity.unit_items():
+        spelt = (spellings or {}).get(name, name)
+        (above if power > 0 else below).append(
+            spelt if abs(power) == 1 else f"{spelt}^{abs(power)}"
+        )
+    return "/".join(["*".join(above), *below])
+
+
+def _roots(unit: Any) -> dict[str, Fraction]:
+    root = _registry().get_root_units(unit)[1]
+    return dict(_registry().Quantity(1, root).unit_items())
+
+
+def _unit(powers: dict[str, Any]) -> Any:
+    return _registry().UnitsContainer({name: power for name, power in powers.items() if power})

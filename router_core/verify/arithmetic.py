@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from router_core.text.numbers import plain_number
 from router_core.text.words import STOP_WORDS, has_cyrillic
-from router_core.verify.expressions import Token, evaluate, read_number, tokenise
+from router_core.verify.expressions import Token, evaluate, tokenise
 
 _OTHER_ARITHMETIC = re.compile(
     r"\bmod|binary|octal|\bhex|base[ -]\d|overflow|двоичн|восьмеричн|шестнадцатеричн|по модулю"
@@ -19,10 +20,8 @@ _REMAINDER = re.compile(r"remainder|left over|integer|остат|\bост\b|це
 _FUNCTION = re.compile(r"sqrt|sin|cos|tan|tg|log\d*|ln|lg|exp|root|корень|of|из|от", re.IGNORECASE)
 _MAGNITUDE = re.compile(r"[kк]|тыс\w*|млн|млрд|милли[оа]\w+|thousand|million|billion")
 _PREFIXES = tuple(base**power for base in (1000.0, 1024.0) for power in (1, 2, 3, 4))
-_CONVERSIONS = (
-    *(7, 8, 12, 24, 60, 100, 125, 365, 1440, 3600, 86400, 8000, 8192),
-    *_PREFIXES,
-)
+# Prose leaves units out ("60 × 24 = 1 day"), so a result may differ by any usual factor.
+_CONVERSIONS = (7, 8, 12, 24, 60, 100, 125, 365, 1440, 3600, 86400, 8000, 8192, *_PREFIXES)
 _NO_UNITS = STOP_WORDS - {"m", "s", "t", "с"}
 _TOTAL = re.compile(r"[\s|*•-]*(?:total|итого|всего)[\s*]*[:|—]", re.IGNORECASE)
 _ITEM = re.compile(r"\s*(?:\||[-*•] |\d+[.)] )")
@@ -44,7 +43,7 @@ _BARE_RESULT = re.compile(
 
 
 def wrong_sum(text: str, question: str) -> str | None:
-    """The first wrong calculation, with its right result."""
+    """Returns the first wrong calculation, with its right result."""
     if _OTHER_ARITHMETIC.search(f"{question}\n{text}"):
         return None
     quoted = _digits(question)
@@ -52,8 +51,7 @@ def wrong_sum(text: str, question: str) -> str | None:
         if len(line) > _MAX_LINE or not re.search(r"\d", line) or _DENIED.search(line):
             continue
         for left, sign, right in _equations(tokenise(line)):
-            exact = not _REMAINDER.search(line)
-            if any(_holds(left, sign, right, decimal, exact) for decimal in ".,"):
+            if _holds(left, right, sign, may_round_down=bool(_REMAINDER.search(line))):
                 continue
             if _digits(f"{_written(left)} {_written(right)}") not in quoted:
                 return _mistake(left, right, line)
@@ -61,7 +59,7 @@ def wrong_sum(text: str, question: str) -> str | None:
 
 
 def _wrong_result(text: str, question: str) -> str | None:
-    """A number alone, in reply to a calculation alone: anything more could change the task."""
+    """Checks a bare "381" in reply to a bare "17*23?". Any other word could change the task."""
     asked = _BARE_QUESTION.fullmatch(question.strip().rstrip(".!"))
     stated = _BARE_RESULT.fullmatch(text.replace("*", "").strip())
     if not (asked and stated):
@@ -70,19 +68,18 @@ def _wrong_result(text: str, question: str) -> str | None:
     kinds = {token.kind for token in left[1:]}
     if "operator" not in kinds or any(token.kind == "word" for token in left):
         return None
-    holds = any(_holds(left, "=", right, decimal, exact=True) for decimal in ".,")
-    return None if holds else _mistake(left, right, question)
+    return None if _holds(left, right) else _mistake(left, right, question)
 
 
 def _wrong_total(text: str) -> str | None:
-    """The total under a list or a table of plain amounts, if it is not their sum."""
+    """Checks the total under a list or a table of plain amounts."""
     amounts: list[list[Token]] | None = []
     for line in filter(str.strip, text.split("\n")):
         item, amount = _ITEM.match(line), _amount(line)
         if _TOTAL.match(line):
             if amounts and amount and len(amounts) > 1:
                 left = [token for each in amounts for token in (_PLUS, *each)][1:]
-                if not any(_holds(left, "=", amount, decimal, exact=True) for decimal in ".,"):
+                if not _holds(left, amount):
                     return _mistake(left, amount, text)
             amounts = None  # a second total includes or adjusts the first
         elif not item or _TABLE_RULE.fullmatch(line):
@@ -160,7 +157,16 @@ def _is_expression(tokens: Sequence[Token]) -> bool:
     return evaluate(tokens, ".") is not None
 
 
-def _holds(left: list[Token], sign: str, right: list[Token], decimal: str, exact: bool) -> bool:
+def _holds(
+    left: list[Token], right: list[Token], sign: str = "=", *, may_round_down: bool = False
+) -> bool:
+    """Whether the equation is right with either a decimal point or a decimal comma."""
+    return any(_holds_with(mark, left, right, sign, may_round_down) for mark in ".,")
+
+
+def _holds_with(
+    decimal: str, left: list[Token], right: list[Token], sign: str, may_round_down: bool
+) -> bool:
     actual, stated = evaluate(left, decimal), evaluate(right, decimal)
     if actual is None or stated is None:
         return True
@@ -170,7 +176,8 @@ def _holds(left: list[Token], sign: str, right: list[Token], decimal: str, exact
         adds and len({u[:3] for u in left_units}) > 1
     ):
         return True  # "2 m + 30 cm" takes more than arithmetic
-    places = max(read_number(each.text, decimal)[1] for each in right if each.kind == "number")
+    numbers = (plain_number(each.text, decimal) for each in right if each.kind == "number")
+    places = max(len(number.partition(".")[2]) for number in numbers)
     in_percent = right[-1].text == "%" or (len(right) > 1 and right[1].text == "%")
     step = 10.0**-places / (100 if in_percent else 1)
 
@@ -180,7 +187,7 @@ def _holds(left: list[Token], sign: str, right: list[Token], decimal: str, exact
         if any(re.fullmatch(r"[kmgt]ib|[кмгт]иб|[kmgt]b|[кмгт]б", unit) for unit in right_units):
             factors += tuple(1.024**power for power in (1, 2, 3, 4))
         values += [actual * by**power for by in factors for power in (1, -1)]
-    if not exact:
+    if may_round_down:
         values.append(actual // 1)
     slack = 0.05 * abs(stated) if sign == "≈" else 1e-9 * abs(stated)
     # Rounded either way is right; a whole step away is not.
@@ -188,7 +195,7 @@ def _holds(left: list[Token], sign: str, right: list[Token], decimal: str, exact
 
 
 def _digits(text: str) -> str:
-    """Enough to recognise a calculation that is only quoted from the question."""
+    """Returns the numbers alone, to recognise a calculation that is quoted from the question."""
     return " " + " ".join(re.findall(r"\d+", text)) + " "
 
 

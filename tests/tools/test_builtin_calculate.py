@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
@@ -48,6 +50,8 @@ ANSWERS = {
     "90 км в час в м/с": "= 25 m/s",
     "5 ft 10 in to cm": "= 177.8 cm",
     "1/2 mile in m": "= 804.672 m",
+    "1 bohr * 1 m": "≈ 18897261259.1 bohr^2 (approximate)",
+    "(2 m)^0": "= 1",
     "3 m * 50 cm to m²": "= 1.5 m^2",
     "60 Вт * 30 дней в кВт·ч": "= 43.2 kWh",
     "60 Вт * 30 дней * 5 руб/кВт·ч": "= 216 RUB",
@@ -97,3 +101,13 @@ def test_anything_is_answered_briefly_or_refused(expression):
     with suppress(BadArguments):
         answer = calculate(expression)
         assert len(answer) < 700 and ("=" in answer or "≈" in answer)
+
+
+def test_a_plain_sum_does_not_load_pint():
+    script = (
+        "import sys; from router_core.calculator import calculate;"
+        "from router_core.verify.arithmetic import wrong_sum;"
+        "calculate('sqrt(16) / 50 to %'); wrong_sum('3 kg * 4 = 13 kg', '');"
+        "sys.exit('pint' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,4 +1,8 @@
-"""Works an expression out as it reads it. A unit binds to its number before any operator does."""
+"""Evaluates a list of tokens, by recursive descent.
+
+Pint's own parser is not used: it reads "2 TB / 100 Mbit/s" as (2 TB / 100) * Mbit/s, and computes
+9^9^9 without a limit. Here a unit binds to its number before any operator does.
+"""
 
 import math
 from collections.abc import Iterator
@@ -8,8 +12,9 @@ from fractions import Fraction
 
 from router_core.calculator.amounts import Amount
 from router_core.calculator.functions import CONSTANTS, FUNCTIONS, apply
-from router_core.calculator.tokens import Token, tokens_of
-from router_core.calculator.units import find_unit
+from router_core.calculator.tokens import Token
+from router_core.calculator.unit_names import unit_name
+from router_core.calculator.units import find_unit, has_exact_size, label
 from router_core.errors import BadArguments
 
 _MAX_DEPTH = 40
@@ -21,29 +26,37 @@ _MULTIPLES = {
 }
 
 
-class Parser:
-    def __init__(self, text: str, notes: list[str]) -> None:
-        self._tokens, self._notes = tokens_of(text, notes), notes
+class Evaluator:
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self._spellings: dict[str, str] = {}
+        self._tokens: list[Token] = []
         self._at = self._depth = 0
 
-    def whole(self) -> Amount:
+    def evaluate(self, tokens: list[Token]) -> Amount:
+        self._tokens, self._at = tokens, 0
         amount = self._sum()
         self._expect("")
         return amount
 
-    def target(self) -> Amount:
+    def evaluate_units(self, tokens: list[Token]) -> Amount:
+        self._tokens, self._at = tokens, 0
         if not self._is_at_a_unit():
-            raise self._confusion()
+            raise self._unexpected()
         units = self._units()
         self._expect("")
         return units
+
+    def label(self, amount: Amount) -> str:
+        """Writes the amount's units as the expression spelt them."""
+        return label(amount.value, self._spellings) if amount.powers else ""
 
     def _sum(self) -> Amount:
         total = self._product()
         while sign := self._take("+", "-"):
             term = self._product()
             if term.is_percent and not total.is_percent:
-                self._notes.append("The percentage was taken of the amount before it.")
+                self.notes.append("The percentage was taken of the amount before it.")
                 term *= total
             total += term if sign == "+" else -term
         return total
@@ -58,7 +71,7 @@ class Parser:
             elif sign := self._take("//", "%", "mod"):
                 divisor = self._signed()
                 ratio = (amount / divisor).plain()
-                times = replace(ratio, number=Fraction(math.floor(ratio.number)))
+                times = ratio.with_number(math.floor(ratio.number))
                 amount = times if sign == "//" else amount + -(divisor * times)
             else:
                 return amount
@@ -98,10 +111,10 @@ class Parser:
         elif name := self._take(*CONSTANTS):
             amount = CONSTANTS[name]
         elif name := self._take(*FUNCTIONS):
-            amount = apply(name, self._arguments(), self._notes)
+            amount = apply(name, self._arguments(), self.notes)
         else:
-            raise self._confusion()
-        return apply("factorial", [amount], self._notes) if self._take("!") else amount
+            raise self._unexpected()
+        return apply("factorial", [amount], self.notes) if self._take("!") else amount
 
     def _arguments(self) -> list[Amount]:
         if not self._take("("):
@@ -123,8 +136,10 @@ class Parser:
         if not self._is_at_a_unit():
             return amount
         units = self._units()
-        is_a_temperature = any(unit.zero for unit in units.units) and not amount.units
-        amount = replace(amount, units=units.units) if is_a_temperature else amount * units
+        if units.is_temperature and not amount.powers:
+            amount = replace(amount, value=units.with_number(amount.number).value)
+        else:
+            amount *= units
         # "5 ft 10 in", "1 h 30 min"
         while isinstance(number := self._peek(), Fraction) and self._is_at_a_unit(1):
             self._at += 1
@@ -138,7 +153,17 @@ class Parser:
         return units
 
     def _unit(self) -> Amount:
-        unit = Amount(Fraction(1), {find_unit(str(self._peek()), self._notes): 1})
+        word = str(self._peek())
+        name = unit_name(word, self.notes)
+        if (one := find_unit(name, self.notes)) is None:
+            one = find_unit(name := name.lower(), self.notes)
+        if one is None:
+            raise BadArguments(
+                f'"{word}" is not a known unit or function. Use only numbers, operators and units,'
+                ' like "3 * (2 + 5)" or "5 miles to km".'
+            )
+        unit = Amount(one, has_exact_size(one))
+        self._spellings |= dict.fromkeys(unit.powers, "¥" if word == "¥" else name)
         self._at += 1
         if self._peek() == "^" and isinstance(power := self._peek(1), Fraction):
             self._at += 2
@@ -165,9 +190,9 @@ class Parser:
 
     def _expect(self, wanted: str) -> None:
         if self._take(wanted) is None:
-            raise self._confusion()
+            raise self._unexpected()
 
-    def _confusion(self) -> BadArguments:
+    def _unexpected(self) -> BadArguments:
         token = self._peek()
         what = "A number" if isinstance(token, Fraction) else f'"{token}"' if token else "The end"
         return BadArguments(

@@ -4,6 +4,7 @@ from decimal import Context
 from fractions import Fraction
 
 from router_core.calculator.amounts import Amount, as_decimal
+from router_core.calculator.units import seconds_in_unit
 
 _EXACT_DIGITS = 200
 _EXACT_DECIMALS = 30
@@ -13,20 +14,20 @@ _SPANS = {"d": 86400, "h": 3600, "min": 60, "s": 1}
 _BYTES = ("B", "kB", "MB", "GB", "TB", "PB")
 
 
-def worded(amount: Amount, *, is_converted: bool) -> str:
-    """From the sign of equality on."""
-    number, unit = amount.number, f" {amount.label}".rstrip()
+def format_result(amount: Amount, label: str, *, is_converted: bool) -> str:
+    """Returns "= 12 km" or "≈ …", and says a long time or many bits in larger units too."""
+    number, unit = amount.number, f" {label}".rstrip()
     if amount.is_exact and (exact := _exact(number)):
         text = f"= {exact}{unit}"
     elif amount.is_exact and 1 < number.denominator < _SIMPLE_DENOMINATOR and abs(number) < 10**6:
         text = f"≈ {_rounded(number)}{unit} (exactly {number})"
     else:
         text = f"≈ {_rounded(number)}{unit} (approximate)"
-    in_base_units = number * amount.size
-    if amount.bases == {"second": 1} and 60 < in_base_units < 10**9:
+    unit_seconds = seconds_in_unit(amount.value) if amount.powers else None
+    if unit_seconds and 60 < number * unit_seconds < 10**9:
         if not (is_converted and number.denominator == 1):
-            text += _as_a_span(in_base_units, amount.size)
-    elif amount.label == "bit" and not is_converted and 8000 <= number < 10**21:
+            text += _as_a_span(number * unit_seconds, unit_seconds)
+    elif label == "bit" and not is_converted and 8000 <= number < 10**21:
         step = min((len(str(number // 8)) - 1) // 3, len(_BYTES) - 1)
         text += f", or about {_rounded(number / 8 / 1000**step)} {_BYTES[step]}"
     return text
@@ -37,7 +38,8 @@ def _exact(number: Fraction) -> str | None:
     if scaled.denominator > 1 or abs(number) >= 10**_EXACT_DIGITS:
         return None
     whole, part = divmod(int(scaled), 10**_EXACT_DECIMALS)
-    return "-" * (number < 0) + f"{whole}.{part:0{_EXACT_DECIMALS}}".rstrip("0").rstrip(".")
+    sign = "-" if number < 0 else ""
+    return f"{sign}{whole}.{part:0{_EXACT_DECIMALS}}".rstrip("0").rstrip(".")
 
 
 def _rounded(number: Fraction) -> str:
@@ -53,4 +55,4 @@ def _as_a_span(seconds: Fraction, unit_seconds: Fraction) -> str:
     if [_SPANS[name] for name in named] == [unit_seconds]:
         return ""
     span = " ".join(f"{counts[name]} {name}" for name in named)
-    return f", or {'about ' * (seconds.denominator > 1)}{span}"
+    return f", or about {span}" if seconds.denominator > 1 else f", or {span}"
