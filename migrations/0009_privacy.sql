@@ -69,7 +69,7 @@ ALTER TABLE passages ADD COLUMN ends_inside INTEGER NOT NULL DEFAULT 0;
 -- The header of the table that the passage starts in, if that stands in an earlier passage.
 ALTER TABLE passages ADD COLUMN header TEXT NOT NULL DEFAULT '';
 
--- The exchanges that a client keeps a copy of, by their shapes: see store/copies.py.
+-- The exchanges that a client keeps a copy of, by their shapes: see store/client_copies.py.
 -- A row with no message stands for an exchange that must not be taken in again.
 CREATE TABLE copies (
     message_id INTEGER REFERENCES messages ON DELETE SET NULL,

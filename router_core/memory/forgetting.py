@@ -107,7 +107,7 @@ class Forgetting:
     async def latest_statements(
         self, query: str, readable: Sequence[Scope], member: str | None, limit: int
     ) -> list[Statement]:
-        """For the person to choose from, when their words for it are not those that they used."""
+        """The latest messages, for the person to choose from when no search finds theirs."""
         reach = await self._reach(readable, member)
         messages = await self._mentions.latest_questions(reach, _LATEST_MESSAGES)
         found = [statement_in(message, query) for message in messages]
@@ -117,7 +117,7 @@ class Forgetting:
     async def statement(
         self, handle: str, query: str, readable: Sequence[Scope], member: str | None
     ) -> Statement | None:
-        """The one that `handle_of` has named."""
+        """The statement that `handle_of` has named, if it is within reach."""
         reach, number = await self._reach(readable, member), handle.removeprefix("p")
         ids = [int(number)] if number.isdecimal() and len(number) < 19 else []
         read = self._mentions.messages if number == handle else self._mentions.visible_passages
@@ -126,7 +126,7 @@ class Forgetting:
     async def forget(
         self, fact: Fact, readable: Sequence[Scope] = (), member: str | None = None
     ) -> Receipt:
-        """With its earlier versions. Its copies are hidden, and wait for `erase`."""
+        """Deletes a fact with its versions, and hides its copies until `erase`."""
         reach = await self._audience(fact.scope, readable, member)
         versions = await self._store.versions.of(fact.id, scopes=[GLOBAL, *reach.scopes])
         texts = {fact.text, fact.origin.quote, *(version.was.text for version in versions)}
@@ -138,7 +138,7 @@ class Forgetting:
     async def forget_statements(
         self, statements: Sequence[Statement], chat: ChatContext, member: str | None
     ) -> Receipt:
-        """What was said and never saved."""
+        """Hides what was said and never saved, with its copies."""
         reach = await self._audience(chat.scope, chat.readable, member)
         act = Forgotten(await self._store.erasure.spare_number(), chat.scope, ())
         sources = [each.source for each in statements]
@@ -170,12 +170,12 @@ class Forgetting:
         return is_scrubbed
 
     async def unsave(self, fact: Fact) -> None:
-        """As if it had never been saved. The words that it came from stay."""
+        """Deletes a fact, and leaves the messages that it came from."""
         key = (fact.id, stamp(fact.created_at))
         await self._store.erasure.forget(Forgotten(fact.id, fact.scope, (key,)))
 
     async def outdate(self, fact: Fact, new_text: str, change: Change) -> None:
-        """Before a fact is given other words. What was said stays in the archive, with its date."""
+        """Takes a fact's old text out of the prompts. Call it before the fact is rewritten."""
         dropped = set(terms(fact.text)) - set(terms(new_text))
         if not dropped or change is Change.MERGE:
             return
@@ -205,7 +205,7 @@ class Forgetting:
     async def hidden(
         self, number: int, readable: Sequence[Scope], member: str | None, *, is_admin: bool
     ) -> Hidden:
-        """Those that the person may see and erase."""
+        """The hidden copies of a forgotten fact that the person may see and erase."""
         reach = await self._reach(readable, member)
         if is_admin and await self._mentions.was_shared(number):
             reach = replace(reach, answers=reach.own)
@@ -215,14 +215,14 @@ class Forgetting:
         )
 
     async def erase(self, hidden: Hidden) -> bool:
-        """Returns whether their bytes are gone yet from the database's files."""
+        """Deletes hidden copies. Returns whether their bytes are gone from the files yet."""
         copies = Copies(_keys(hidden.messages), passages=_passage_keys(hidden.passages))
         is_scrubbed = await self._store.erasure.erase(copies)
         self._history.unload()
         return is_scrubbed
 
     async def _reach(self, readable: Sequence[Scope], member: str | None) -> Reach:
-        """What is the asker's. From a private chat, that includes what they said in groups."""
+        """The asker's own messages and files. From a private chat, those in groups too."""
         here = [scope for scope in readable if scope != GLOBAL]
         if member:
             # All who write as the group have its name, so nothing is theirs.
@@ -284,7 +284,7 @@ class Forgetting:
         )
 
     async def _statements(self, query: str, reach: Reach) -> list[Statement]:
-        """From the first of these that has any: questions, answers, files, a search by meaning."""
+        """The best matches in questions, or else in answers, in files, or by meaning."""
         sought = FactPattern.of(query)
         ids = await self._search.rows_with("message_words", [sought], sought.is_sought_among)
         messages = await self._mentions.messages(ids, reach)
@@ -310,7 +310,7 @@ class Forgetting:
 
 
 def handle_of(statement: Statement) -> str:
-    """A short name for it, which fits in a button."""
+    """A name for the statement that is short enough for a button."""
     source = statement.source
     return f"p{source.id}" if isinstance(source, FilePassage) else str(source.id)
 

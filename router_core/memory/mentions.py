@@ -37,7 +37,7 @@ class FactPattern:
         return self.share_among(stems) >= _ENOUGH or not self.identifiers.isdisjoint(stems)
 
     def is_sought_among(self, stems: Collection[str]) -> bool:
-        """A person who asks for it sees the results first, so a looser likeness will do."""
+        """A looser match than `is_among`, for results that the person sees before any act."""
         return self.share_among(stems) >= _ENOUGH_FOR_A_SEARCH
 
     def is_in(self, text: str) -> bool:
@@ -66,7 +66,7 @@ def values_of(text: str) -> list[str]:
 
 
 def round_numbers_in(text: str) -> set[str]:
-    """Such as 500, which other texts hold by chance too."""
+    """The short round numbers, such as 500, which other texts hold by chance too."""
     return {term for term in terms(text) if term.isdigit() and len(term) >= 3} - {*values_of(text)}
 
 
@@ -80,7 +80,7 @@ class Statement:
 
 
 def statement_in(source: ArchivedMessage | FilePassage, query: str) -> Statement:
-    """Its sentence with most of the query's words; with none of them, its start."""
+    """The source's sentence that has most of the query's words, or else its start."""
     sought, parts = FactPattern.of(query), sentences(source.text) or [""]
     fits = [
         sought.share_among(terms(part)) + (normalise(query) in normalise(part)) for part in parts
@@ -96,7 +96,7 @@ def statement_in(source: ArchivedMessage | FilePassage, query: str) -> Statement
 def statements_about(
     query: str, sources: Iterable[ArchivedMessage | FilePassage]
 ) -> list[Statement]:
-    """Best first, and the latest of equals."""
+    """The sources' statements that tell something, best match first, then latest first."""
     found = filter(_tells, (statement_in(source, query) for source in sources))
     return sorted(found, key=lambda each: (each.fit, each.source.id), reverse=True)
 

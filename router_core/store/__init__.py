@@ -12,7 +12,6 @@ from router_core.store.corrections import CorrectionStore
 from router_core.store.database import Database
 from router_core.store.documents import DocumentStore
 from router_core.store.erasure import Erasure
-from router_core.store.export import Export
 from router_core.store.facts import FactStore
 from router_core.store.images import ImageStore
 from router_core.store.inbox import Inbox
@@ -32,7 +31,7 @@ from router_core.store.state import StateStore
 from router_core.store.transcripts import TranscriptStore
 from router_core.store.turns import TurnStore
 from router_core.store.usage import UsageStore
-from router_core.store.user_data import UserData
+from router_core.store.user_data import Export, UserData
 from router_core.store.versions import VersionStore
 from router_core.store.windows import WindowStore
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from router_core.errors import SessionGone
-from router_core.store.database import Database, Transaction, insert, marks, stamp
+from router_core.store.database import Repository, Transaction, insert, marks, stamp
 from router_core.store.images import replace_images
 from router_core.store.inbox import note_question
 from router_core.text.words import index_text
@@ -32,12 +32,9 @@ class Question:
     person: str | None
 
 
-class Archive:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Archive(Repository):
     async def keep_question(self, session: Session, ask: TurnRequest) -> None:
-        """Archive a question that got no answer, so that it can be put again."""
+        """Archives a question that got no answer, so that it can be retried."""
         async with self._db.transaction() as tx:
             await add_question(tx, session, ask)
             await note_question(tx, ask)
@@ -67,7 +64,7 @@ class Archive:
     async def after(
         self, message_id: int, limit: int, *, scopes: Sequence[Scope]
     ) -> list[ArchivedMessage]:
-        """What was said next in its conversation."""
+        """The messages that follow this one in its conversation."""
         rows = await self._db.rows(
             "SELECT * FROM messages WHERE author != 'summary' AND id > ?"
             " AND session_id = (SELECT session_id FROM messages WHERE id = ?)"
@@ -90,7 +87,7 @@ class Archive:
         return [row[0] for row in await self._db.rows("SELECT DISTINCT scope FROM sessions")]
 
     async def next_to_examine(self) -> tuple[str, ArchivedMessage] | None:
-        """The oldest message that has yet to be read for facts, and its session's key."""
+        """The session key and the oldest message that extraction has not read yet."""
         rows = await self._db.rows(
             "SELECT key, messages.* FROM messages JOIN sessions ON sessions.id = session_id"
             " WHERE to_examine ORDER BY messages.id LIMIT 1"
@@ -98,7 +95,7 @@ class Archive:
         return (rows[0]["key"], message_from(rows[0])) if rows else None
 
     async def mark_examined(self, message: ArchivedMessage) -> bool:
-        """False if it was examined, forgotten or erased in the meantime."""
+        """Returns False if the message was examined, forgotten or erased meanwhile."""
         marked = await self._db.write(
             "UPDATE messages SET to_examine = 0 WHERE id = ? AND to_examine RETURNING id",
             (message.id,),
@@ -108,7 +105,7 @@ class Archive:
     async def add_imported(
         self, messages: Sequence[ImportedMessage], scope: Scope, now: datetime
     ) -> int:
-        """How many were new."""
+        """Returns how many of the messages were new."""
         added, sessions, seen = 0, dict[str, int](), Counter[bytes]()
         for start in range(0, len(messages), _IMPORT_BATCH):
             async with self._db.transaction() as tx:
@@ -142,7 +139,7 @@ def message_from(row: sqlite3.Row) -> ArchivedMessage:
 async def add_question(
     tx: Transaction, session: Session, ask: TurnRequest, examine: bool = False
 ) -> int:
-    """The question's id. One that is put again is not archived twice, and an edit rewords it."""
+    """Returns the question's id. A retry reuses the stored question, and an edit rewords it."""
     touched = await tx.execute(
         "UPDATE sessions SET last_active_at = ? WHERE id = ? AND scope = ?",
         (stamp(ask.at), session.id, ask.chat.scope),

@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass
 from datetime import datetime
 
-from router_core.store.database import Database, stamp
+from router_core.store.database import Repository, stamp
 from router_core.types import CallOutcome, ToolUse, TurnRequest, utc_now
 
 _USE = "name, arguments, outcome, detail, milliseconds, changes_things"
@@ -18,10 +18,7 @@ class AuditEntry:
     use: ToolUse
 
 
-class Audit:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Audit(Repository):
     async def add(self, ask: TurnRequest, use: ToolUse, *, reaches_outside: bool) -> int:
         who = (ask.chat.person, ask.chat.scope, ask.chat.session_key)
         inbox_id = next(iter(ask.inbox_ids), None)
@@ -40,7 +37,7 @@ class Audit:
         )
 
     async def started_for(self, inbox_id: int) -> list[ToolUse]:
-        """The calls for an update that may have had an effect."""
+        """The calls made for an update that may have had an effect."""
         rows = await self._db.rows(
             f"SELECT {_USE} FROM tool_calls WHERE inbox_id = ?"
             " AND (reaches_outside OR changes_things)"
@@ -50,7 +47,7 @@ class Audit:
         return [_use(*row) for row in rows]
 
     async def latest(self, limit: int, *, only_outside: bool) -> list[AuditEntry]:
-        """Oldest first."""
+        """The latest entries, oldest first."""
         rows = await self._db.rows(
             f"SELECT id, created_at, person, session_key, {_USE} FROM tool_calls"
             " WHERE reaches_outside >= ? ORDER BY id DESC LIMIT ?",

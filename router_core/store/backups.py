@@ -16,8 +16,8 @@ from router_core.errors import InputError
 from router_core.store import copying
 from router_core.store.failures import UnusableDatabase, explained
 from router_core.store.identity import could_precede, new_identity, share_a_record, stored_identity
-from router_core.store.inspection import beside
 from router_core.store.locks import using
+from router_core.store.schema import beside
 
 _TIME = "%Y-%m-%dT%H%M%SZ"
 _NAME = re.compile(r"([a-z-]+)-(\d{4}-\d\d-\d\dT\d{6}Z)\.db")
@@ -39,12 +39,12 @@ _RESTORABLE = set(Kind) - {Kind.UNUSABLE}
 
 
 def is_due(made: Collection[datetime], period: timedelta, now: datetime) -> bool:
-    """One from the future was made under a wrong clock, and must not put off the next."""
+    """Whether a backup is due. One dated in the future does not postpone the next."""
     return not any(now - period < at <= now + _CLOCK_SLACK for at in made)
 
 
 def surplus(made: dict[Path, datetime], kept: int, now: datetime) -> list[Path]:
-    """The oldest, among which are those from the future."""
+    """The backups to delete, which are the oldest, counting those dated in the future as old."""
     return sorted(made, key=lambda file: (made[file] <= now + _CLOCK_SLACK, made[file]))[:-kept]
 
 
@@ -119,7 +119,7 @@ class Backups:
         _delete(set(surplus(own, _KEPT_BEFORE_MIGRATIONS, now)) - {newest})
 
     async def scheduled(self, period: timedelta, kept: int, now: datetime) -> Path | None:
-        """None if it is not due. Old backups go only once there is a good new one."""
+        """Makes a backup if one is due, and only then deletes old ones."""
         own = await asyncio.to_thread(self._made_of, self.database, Kind.SCHEDULED)
         if not is_due(own.values(), period, now):
             return None
@@ -136,7 +136,7 @@ class Backups:
             copying.remove_leftovers(folder)
 
     def make(self, kind: Kind, now: datetime, stop: Event, *, target: Path | None = None) -> Path:
-        """It blocks, so it belongs in a thread."""
+        """Writes a backup. It blocks, so call it in a thread."""
         folder = target.parent if target else self.folder
         copy = copying.copy_bytes if kind is Kind.UNUSABLE else copying.copy_pages
         with explained(self.database, writing_to=folder):

@@ -14,8 +14,8 @@ from typing import TypeVar
 
 from router_core.errors import StoreError
 from router_core.store.failures import UnusableDatabase
-from router_core.store.inspection import beside, check_whole, format_of, is_blank, reading
 from router_core.store.locks import alone_in
+from router_core.store.schema import beside, check_whole, format_of, is_blank, reading
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ _PAGES_A_STEP = 1024
 
 
 async def in_thread(work: Callable[[Event], T]) -> T:
-    """Cancelling sets the event, and waits for the work to clear up after itself."""
+    """Runs the work in a thread. Cancelling sets its event, and waits for it to clean up."""
     stop = Event()
     running = asyncio.get_running_loop().run_in_executor(None, work, stop)
     try:
@@ -46,7 +46,7 @@ def halt_if(stop: Event) -> None:
 
 @contextmanager
 def draft_in(folder: Path) -> Iterator[Path]:
-    """An empty private file, which goes with its side files unless it is given a name."""
+    """A private temporary file, deleted afterwards unless it was published."""
     remove_leftovers(folder)
     with tempfile.TemporaryDirectory(prefix=_PARTIAL, dir=folder) as name, alone_in(Path(name)):
         draft = Path(name, "draft")
@@ -55,7 +55,7 @@ def draft_in(folder: Path) -> Iterator[Path]:
 
 
 def remove_leftovers(folder: Path) -> None:
-    """The drafts of processes that were killed."""
+    """Deletes the drafts that killed processes left behind."""
     for each in folder.glob(f"{_PARTIAL}*"):
         with suppress(OSError):
             if any(each.iterdir()):  # an empty one may be about to be locked
@@ -71,7 +71,7 @@ def editing(draft: Path, stop: Event) -> sqlite3.Connection:
 
 
 def copy_pages(database: Path, draft: Path, stop: Event) -> None:
-    """A checked copy in one file, as of one moment, while others go on writing."""
+    """Copies a consistent snapshot into the draft and checks it, while others keep writing."""
     if is_blank(database):
         raise UnusableDatabase(database, "it is empty")
     with closing(editing(draft, stop)) as copy:
@@ -88,7 +88,7 @@ def copy_pages(database: Path, draft: Path, stop: Event) -> None:
 
 
 def copy_bytes(database: Path, draft: Path, stop: Event) -> None:
-    """With its journals. Not for one that this process has open, which would lose its locks."""
+    """Copies the file and its journals. This process must not have it open, or loses its locks."""
     suffixes = [each for each in ("", *JOURNALS) if beside(database, each).exists()]
     _require_room(draft, sum(beside(database, each).stat().st_size for each in suffixes))
     for suffix in suffixes:
@@ -100,7 +100,7 @@ def copy_bytes(database: Path, draft: Path, stop: Event) -> None:
 
 
 def publish(draft: Path, target: Path) -> None:
-    """Gives the draft a name that must be free."""
+    """Gives the draft its final name, which must not exist yet."""
     make_durable(draft, target.parent)
     try:
         os.link(draft, target)
@@ -117,7 +117,7 @@ def make_durable(draft: Path, folder: Path) -> None:
 
 
 def hand_over(path: Path, folder: Path) -> None:
-    """What root makes in the service's folder must be the service's to use."""
+    """When run as root, gives the file to the folder's owner, so that the service can use it."""
     if os.geteuid() == 0:
         owner = folder.stat()
         with suppress(OSError):  # a file system without owners

@@ -1,18 +1,15 @@
 """Each person's corrections of the router."""
 
-from router_core.store.database import Database
+from router_core.store.database import Repository
 from router_core.types import Correction
 
 _KEPT = 200
 _MAX_CHARS = 1000
 
 
-class CorrectionStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class CorrectionStore(Repository):
     async def add(self, person: str, correction: Correction, embedder: str) -> None:
-        """It replaces one for the same message, and the oldest once there are too many."""
+        """Replaces any correction for the same text, and drops the oldest past the limit."""
         async with self._db.transaction() as tx:
             await tx.execute(
                 "REPLACE INTO corrections (person, text, role, embedder, vector)"
@@ -32,7 +29,7 @@ class CorrectionStore:
             )
 
     async def of(self, person: str, embedder: str) -> list[Correction]:
-        """Oldest first. A vector from another embedder is left out."""
+        """The person's corrections, oldest first. A vector from another embedder is left out."""
         rows = await self._db.rows(
             "SELECT text, role, iif(embedder = ?, vector, NULL) FROM corrections"
             " WHERE person = ? ORDER BY id",

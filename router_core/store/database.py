@@ -61,25 +61,25 @@ class Database:
             return list(await self._connection.execute_fetchall(sql, values))
 
     async def look_up(self, sql: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
-        """For a count or a few rows by key: quicker than waking a thread, and behind no writer."""
+        """Reads a count or a few rows by key on the event loop, without waiting for a writer."""
         try:
             return self._reader.execute(sql, values).fetchall()
         except sqlite3.DatabaseError:  # it never waits for a lock, and explains nothing
             return await self.rows(sql, values)
 
     async def rows_of_each(self, *queries: Query) -> list[list[sqlite3.Row]]:
-        """As of one moment, and with one wait for the database's thread instead of several."""
+        """Runs several queries on one snapshot, with a single trip to the database's thread."""
         async with self._lock, self._guarded():
             reads = (self._connection.execute_fetchall(*query) for query in queries)
             return [list(rows) for rows in await asyncio.gather(*reads)]
 
     async def write(self, sql: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
-        """Run one statement as a transaction, and give what it returns."""
+        """Runs one statement as a transaction, and returns its rows."""
         async with self.transaction() as tx:
             return list(await tx.execute_fetchall(sql, values))
 
     async def empty_log(self) -> bool:
-        """Deleted bytes stay in the write-ahead log until this. False if a reader prevents it."""
+        """Truncates the write-ahead log, which holds deleted bytes. False if it is being read."""
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             # A checkpoint that waited for a long export would keep every writer waiting too.
@@ -99,7 +99,7 @@ class Database:
         return None if verdict == "ok" else verdict
 
     async def is_unused(self) -> bool:
-        """It has never held anything of a person's, which is not the same as being empty now."""
+        """Whether no message, fact, document or reminder was ever stored."""
         return not await self.rows(
             "SELECT 1 FROM sqlite_sequence"
             " WHERE name IN ('messages', 'facts', 'documents', 'reminders') AND seq"
@@ -119,7 +119,7 @@ class Database:
             raise failure.with_traceback(None) from None
 
     async def until_writable(self, pause_seconds: float) -> None:
-        """Raises only if the file is damaged."""
+        """Waits until a write succeeds. Raises if the file is damaged."""
         while True:
             try:
                 return await self.probe()
@@ -141,7 +141,7 @@ class Database:
 
     @asynccontextmanager
     async def _guarded(self, *, writes: bool = False) -> AsyncIterator[None]:
-        """A failure is explained, remembered and rolled back."""
+        """Translates a failure into a `StoreError`, remembers it, and rolls back."""
         try:
             with explained(self.path):
                 if self._connection.in_transaction:  # the last rollback failed
@@ -154,6 +154,13 @@ class Database:
                 with suppress(sqlite3.Error):  # it would hide the cause
                     await self._connection.rollback()
             raise
+
+
+class Repository:
+    """The queries about one kind of record."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
 
 
 @asynccontextmanager
@@ -189,7 +196,7 @@ def marks(values: Sequence[object]) -> str:
 
 
 def json_list(values: Iterable[object]) -> str:
-    """The one value that `AMONG` takes, however many there are."""
+    """The values as the one parameter that `AMONG` takes."""
     return json.dumps(list(values))
 
 

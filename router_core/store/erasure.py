@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from router_core.store.copies import record_shapes
-from router_core.store.database import AMONG, Database, Transaction, json_list
+from router_core.store.client_copies import record_shapes
+from router_core.store.database import AMONG, Database, Repository, Transaction, json_list
 from router_core.store.ledger import (
     Copies,
     CopiesErased,
@@ -19,10 +19,7 @@ from router_core.types import GLOBAL
 _FIRST, _SECOND = "json_extract(value, '$[0]')", "json_extract(value, '$[1]')"
 
 
-class Erasure:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Erasure(Repository):
     async def spare_number(self) -> int:
         """A number that no fact will get, for forgetting what was never saved as one."""
         async with self._db.transaction() as tx:
@@ -33,7 +30,7 @@ class Erasure:
         return number
 
     async def outdate(self, copies: Copies) -> None:
-        """What a fact no longer says leaves the windows, and is quoted only on request."""
+        """Takes the copies out of the prompts. They are then recalled only on request."""
         async with self._db.transaction() as tx:
             await _outdate(tx, copies.messages, copies.summaries)
 
@@ -48,7 +45,7 @@ class Erasure:
         await (scrub(self._db, "message_words") if had_summaries else scrub(self._db))
 
     async def erase(self, copies: Copies) -> bool:
-        """Returns whether their bytes are gone yet from the database's files."""
+        """Deletes the copies. Returns whether their bytes are gone from the files yet."""
         async with recorded(self._db, act := CopiesErased(copies)) as tx:
             await erase_copies(tx, act)
         indexes = ["message_words", "passage_words"] if copies.passages else ["message_words"]
@@ -56,14 +53,14 @@ class Erasure:
 
 
 async def scrub(db: Database, *word_indexes: str) -> bool:
-    """Deleted words otherwise stay readable in an index, and in the write-ahead log."""
+    """Removes deleted words from the indexes and the log. False if a reader prevents it."""
     for index in word_indexes:
         await db.write(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
     return await db.empty_log()
 
 
 async def forget(tx: Transaction, act: Forgotten) -> bool:
-    """The fact goes, with all that was derived from it. Returns whether any summary went."""
+    """Deletes the fact and hides its copies. Returns whether any summary was deleted."""
     ids, scopes = await _ids(tx, "messages", act.copies.messages), json_list(act.searched_in)
     had_summaries = await hide(tx, act.number, act.copies)
     await tx.execute(
@@ -117,7 +114,7 @@ async def remove_documents(tx: Transaction, act: DocumentsRemoved) -> None:
 
 
 async def delete_corrections(tx: Transaction, message_ids: str) -> None:
-    """Those that these messages' own writers taught with them. The ids are a JSON list."""
+    """Deletes the routing corrections that these messages' writers made on them."""
     await tx.execute(
         "DELETE FROM corrections WHERE (person, text) IN (SELECT iif(scope GLOB 'chat:*',"
         f" person || '@' || scope, scope), substr(text, 1, 1000) FROM messages WHERE id {AMONG})",

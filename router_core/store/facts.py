@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from operator import itemgetter
 
-from router_core.store.database import Database, Transaction, marks, stamp
+from router_core.store.database import Repository, Transaction, marks, stamp
 from router_core.text.tags import without_outer_tags
 from router_core.text.words import STOP_WORDS, fingerprint, normalise
 from router_core.types import Fact, NewFact, Origin, Scope, Source
@@ -15,10 +15,7 @@ from router_core.types import Fact, NewFact, Origin, Scope, Source
 _END_OF_A_SENTENCE = re.compile(r"(?:[^\W\d_]++|\d++(?:[.:]\d++)*+)\.")
 
 
-class FactStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class FactStore(Repository):
     async def add(self, facts: Sequence[NewFact], now: datetime) -> list[tuple[Fact, bool]]:
         """Each fact as stored, and whether it is new. A known one only gains the new tags."""
         async with self._db.transaction() as tx:

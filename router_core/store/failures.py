@@ -34,7 +34,7 @@ class UnusableDatabase(StoreError):
 
 @contextmanager
 def explained(path: Path, *, writing_to: Path | None = None) -> Iterator[None]:
-    """`writing_to` is the folder that a copy of the database goes to."""
+    """Turns SQLite and disk errors into a `StoreError`. `writing_to` is a copy's folder."""
     failed, check = f"Cannot use {path}", _CHECK_FOLDER
     if writing_to:
         failed, check = f"Cannot copy {path} into {writing_to}", "Check both, and the permissions."

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
-from router_core.store.inspection import is_blank, reading
+from router_core.store.schema import is_blank, reading
 
 IDENTITY = "database_id"
 """Its key in the `state` table."""

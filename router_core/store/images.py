@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 
-from router_core.store.database import Database, Transaction
+from router_core.store.database import Repository, Transaction
 from router_core.types import Session
 
 
-class ImageStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class ImageStore(Repository):
     async def of(self, session: Session, message_id: int) -> tuple[bytes, ...]:
         return await self._select("?2", (session.id, message_id))
 

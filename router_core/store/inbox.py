@@ -12,7 +12,7 @@ from typing import Literal
 from router_core.store.database import (
     ALONG_WITH_WRITES,
     AMONG,
-    Database,
+    Repository,
     Transaction,
     json_list,
     stamp,
@@ -52,12 +52,9 @@ class Pending:
     """That person's messages, which are recorded when it is done. Until then a replay is news."""
 
 
-class Inbox:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Inbox(Repository):
     async def add(self, updates: Sequence[tuple[int, str]]) -> list[Pending | None]:
-        """Takes ids and payloads. None for an update that is waiting already, or was handled."""
+        """Stores updates, given as ids and payloads. None stands for one that is known already."""
         # Ids start afresh at times. The checksum is too short to say anything about the text.
         marked = [
             (text, f"{number}:{zlib.crc32(text.encode()) & 0xFFFF}") for number, text in updates
@@ -75,12 +72,12 @@ class Inbox:
         return [added.pop(text, None) for _, text in updates]
 
     async def reopen(self) -> list[Pending]:
-        """What the last run left unfinished, oldest first."""
+        """The updates that the last run left unfinished, oldest first."""
         rows = await self._db.rows(f"SELECT {_COLUMNS} FROM inbox ORDER BY id")
         return [_pending(row, is_replay=True) for row in rows]
 
     async def resume(self, pending: Pending) -> None:
-        """Makes a replay of one whose handling has failed, with what that had committed."""
+        """Prepares an update whose handling failed for a replay, from what was committed."""
         pending.is_replay = True
         for row in await self._db.rows("SELECT * FROM inbox WHERE id = ?", (pending.id,)):
             pending.turn_id, pending.done_so_far = row["turn_id"], row["done_so_far"]
@@ -93,7 +90,7 @@ class Inbox:
 
     @contextmanager
     def noting_changes(self, inbox_id: int | None) -> Iterator[None]:
-        """Whatever this task commits meanwhile, the update's record of it commits too."""
+        """Within the block, each commit of this task also marks the update as acted on."""
         note = ("UPDATE inbox SET done_so_far = 'changes' WHERE id = ?", (inbox_id,))
         token = ALONG_WITH_WRITES.set(note if inbox_id else None)
         try:
@@ -151,7 +148,7 @@ async def note_question(tx: Transaction, ask: TurnRequest) -> None:
 
 
 async def note_turn(tx: Transaction, ask: TurnRequest, turn_id: int) -> None:
-    """The first of its updates stays until the answer is delivered; the others are done."""
+    """Links the turn to its first update, which stays until delivery, and deletes the others."""
     for first in ask.inbox_ids[:1]:
         await tx.execute(
             "UPDATE inbox SET turn_id = ?, parts_sent = 0 WHERE id = ?", (turn_id, first)

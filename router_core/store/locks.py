@@ -16,12 +16,12 @@ _RETRY_SECONDS = 0.02
 
 
 def using(database: Path) -> AbstractAsyncContextManager[None]:
-    """Shared by all who have the database open. It is on the folder, so a full disk allows it."""
+    """A lock shared by all who have the database open. It is on the folder, so needs no space."""
     return _waiting_for(database.resolve().parent, fcntl.LOCK_SH, database)
 
 
 def preparing(database: Path) -> AbstractAsyncContextManager[None]:
-    """For the one who creates or migrates it."""
+    """An exclusive lock for creating or migrating the database."""
     lock = database.with_suffix(".preparing.lock")
     return _waiting_for(lock, fcntl.LOCK_EX, database, os.O_CREAT)
 
@@ -39,7 +39,7 @@ def replacing(database: Path) -> Iterator[None]:
 
 @contextmanager
 def alone_in(folder: Path) -> Iterator[bool]:
-    """Gives whether the folder's lock was free, and holds it if so."""
+    """Takes the folder's exclusive lock if it is free, and yields whether it was."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         yield _take(descriptor, fcntl.LOCK_EX)
@@ -77,7 +77,7 @@ def _take(descriptor: int, kind: int) -> bool:
 
 
 def _is_locked_by_sqlite(database: Path) -> bool:
-    """By a program that knows nothing of our locks, such as the sqlite3 shell."""
+    """Whether a program that ignores our locks, such as the sqlite3 shell, has it open."""
     if not database.exists():
         return False
     # Closing this drops the process's own SQLite locks, of which it must have none.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from router_core.store.database import Database, Transaction, stamp
+from router_core.store.database import Repository, Transaction, stamp
 from router_core.store.ledger import AccessChanged, recorded
 
 
@@ -33,12 +33,9 @@ class Member:
         return self.standing == Standing.REFUSED and not self.declined
 
 
-class MemberStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class MemberStore(Repository):
     async def get(self, chat_id: int) -> Member:
-        """A group's former id gives the supergroup."""
+        """The member with this id. A group's former id finds its supergroup."""
         rows = await self._db.rows(
             "SELECT * FROM members WHERE chat_id = ?1 OR former_id = ?1", (chat_id,)
         )
@@ -61,7 +58,7 @@ class MemberStore:
             await change_access(tx, act)
 
     async def migrate(self, old_id: int, new_id: int) -> None:
-        """Telegram tells of it twice, once in each chat."""
+        """Records that a group became a supergroup. Telegram reports this twice."""
         async with self._db.transaction() as tx:
             if not await tx.execute_fetchall(
                 "SELECT 1 FROM members WHERE former_id = ?", (old_id,)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from router_core.store.archive import message_from
-from router_core.store.database import AMONG, Database, json_list, match_any
+from router_core.store.database import AMONG, Repository, json_list, match_any
 from router_core.types import GLOBAL, ArchivedMessage, Fact, Scope
 
 _PASSAGES = "passages CROSS JOIN documents ON documents.id = document_id"
@@ -51,15 +51,12 @@ class FilePassage:
     """It mirrors a file on the server, and was not sent in a chat."""
 
 
-class MentionStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class MentionStore(Repository):
     async def messages(self, ids: Collection[int], reach: Reach) -> list[ArchivedMessage]:
         return await self._messages(f"id {AMONG}", [json_list(ids)], reach)
 
     async def latest_questions(self, reach: Reach, limit: int) -> list[ArchivedMessage]:
-        """Newest first, and none that is hidden."""
+        """The latest questions that are not hidden, newest first."""
         where = "author = 'person' AND forgotten_fact IS NULL"
         return await self._messages(where, [], reach, f"id DESC LIMIT {limit:d}")
 
@@ -74,7 +71,7 @@ class MentionStore:
         return await self._passages(f"passages.id {AMONG}", [json_list(ids)], reach)
 
     async def visible_passages(self, ids: Collection[int], reach: Reach) -> list[FilePassage]:
-        """Of files that were sent in a chat, and not hidden."""
+        """The passages that were sent in a chat and are not hidden."""
         where = f"passages.id {AMONG} AND forgotten_fact IS NULL"
         found = await self._passages(where, [json_list(ids)], reach)
         return [each for each in found if not each.is_from_disk]
@@ -83,7 +80,7 @@ class MentionStore:
         return await self._passages("forgotten_fact = ? AND text != ''", [number], reach)
 
     async def postings(self, index: str, groups: Sequence[Collection[str]]) -> list[list[int]]:
-        """For each group of stems, the rows of a word index that have one. Of every scope."""
+        """For each group of stems, the ids in a word index that have one, in any scope."""
         rows = await self._db.rows(
             f"SELECT (SELECT group_concat(rowid, ' ') FROM {index}"
             f" WHERE {index} MATCH wanted.value) FROM json_each(?) wanted ORDER BY key",
@@ -100,7 +97,7 @@ class MentionStore:
         return {row[0]: row[1] for row in rows}
 
     async def quotes(self, *, scopes: Sequence[Scope]) -> dict[int, str]:
-        """By fact: the words that it was extracted from."""
+        """The words that each fact was extracted from, by its id."""
         rows = await self._db.rows(
             f"SELECT id, quote FROM facts WHERE quote != '' AND scope {AMONG}", (json_list(scopes),)
         )

@@ -14,9 +14,8 @@ from router_core.store.backups import Backups, Kind
 from router_core.store.database import Database, connect
 from router_core.store.failures import explained
 from router_core.store.identity import identity_statement, new_identity, stored_identity
-from router_core.store.inspection import beside, format_of, is_blank, reading
 from router_core.store.locks import preparing, using
-from router_core.store.migrate import migrate, migration_files
+from router_core.store.schema import beside, format_of, is_blank, migrate, migration_files, reading
 from router_core.types import utc_now
 
 log = logging.getLogger(__name__)

@@ -85,7 +85,7 @@ async def _pass_scope_to(tx: Transaction, new_id: int | None) -> None:
 
 
 async def _move(tx: Transaction, old: Scope, new: Scope) -> None:
-    """Where both have the same fact, folder or preferences, the one that moves is kept."""
+    """Moves all rows between scopes. A duplicate in the new scope is replaced."""
     for column, tables in _COLUMNS.items():
         for table in tables.split():
             await tx.execute(

@@ -2,16 +2,13 @@
 
 from pydantic import TypeAdapter
 
-from router_core.store.database import Database
+from router_core.store.database import Repository
 from router_core.types import Preferences, Scope
 
 _JSON = TypeAdapter(Preferences)
 
 
-class PreferenceStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class PreferenceStore(Repository):
     async def of(self, scope: Scope) -> Preferences:
         rows = await self._db.look_up("SELECT chosen FROM preferences WHERE scope = ?", (scope,))
         return _JSON.validate_json(rows[0][0]) if rows else Preferences()

@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 
-from router_core.store.database import Database, marks
+from router_core.store.database import Repository, marks
 from router_core.store.versions import NEW_FACT_JSON
 from router_core.types import Change, NewFact, Proposal, Scope
 
 _KEPT = 200
 
 
-class ProposalStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class ProposalStore(Repository):
     async def add(
         self,
         new: NewFact,
@@ -20,7 +17,7 @@ class ProposalStore:
         target_id: int | None = None,
         saved_id: int | None = None,
     ) -> Proposal:
-        """It pushes out the scope's oldest once there are too many."""
+        """Stores a proposal, and drops the scope's oldest past the limit."""
         async with self._db.transaction() as tx:
             [(number,)] = await tx.execute_fetchall(
                 "INSERT INTO proposals (scope, new, change, target_id, saved_id)"
@@ -35,7 +32,7 @@ class ProposalStore:
         return Proposal(number, new, change, target_id, saved_id)
 
     async def waiting(self, *, scopes: Sequence[Scope]) -> list[Proposal]:
-        """Newest first."""
+        """The proposals that wait for an answer, newest first."""
         rows = await self._db.rows(
             "SELECT id, new, change, target_id, saved_id FROM proposals"
             f" WHERE scope IN ({marks(scopes)}) ORDER BY id DESC",

@@ -43,7 +43,7 @@ class RambaStore:
         self._rested_at = time.monotonic()
 
     async def add_facts(self, facts: Sequence[NewFact], now: datetime) -> Counter[str]:
-        """How many were "added", "shared" or "known". None is kept both shared and private."""
+        """Counts the facts as "added", "shared" or "known". None is both shared and private."""
         counts = Counter[str]()
         for start in range(0, len(facts), _BATCH):
             async with self._transaction() as tx:
@@ -51,7 +51,7 @@ class RambaStore:
         return counts
 
     async def add_conversation(self, conversation: Conversation, now: datetime) -> Arrival:
-        """The windows are written with the last message, so an import that was killed can go on."""
+        """Stores the windows with the last message, so that a killed import can be resumed."""
         messages, name = conversation.messages, f"ramba:{conversation.name}"
         prefix = b"ramba" + _hashed(name)
         among = "import_key > ?1 AND import_key < ?2"
@@ -82,7 +82,7 @@ class RambaStore:
 
     @asynccontextmanager
     async def _transaction(self) -> AsyncIterator[Transaction]:
-        """SQLite has no queue of writers, so a running bot gets its turn only in a pause."""
+        """A transaction, after a pause now and then in which a running bot can write."""
         if time.monotonic() - self._rested_at > _WRITING_SECONDS:
             await asyncio.sleep(_REST_SECONDS)
             self._rested_at = time.monotonic()
@@ -107,14 +107,14 @@ def _hashed(text: str) -> bytes:
 
 
 def _stem(key: bytes) -> bytes:
-    """A key is its conversation and its words, hashed, and then which repeat of them it is."""
+    """The key without its last part, which numbers the repeats of one text in a conversation."""
     return key[: len(b"ramba") + 2 * _HASH_BYTES]
 
 
 def _known_keys(
     stems: Sequence[bytes], stored: Sequence[bytes], erased: Collection[bytes]
 ) -> list[bytes]:
-    """Those of the messages before the first new one.
+    """The keys of the messages that are stored already, up to the first new one.
 
     They are matched in order and not by position, in case the oldest have left the source.
     """
@@ -138,7 +138,7 @@ def _known_keys(
 
 
 def _last_turns(messages: Sequence[ImportedMessage]) -> list[tuple[int, int]]:
-    """About a prompt's worth, each as the positions of a question and of the last answer to it."""
+    """The last turns that fill a prompt, as the positions of a question and its last answer."""
     turns: list[tuple[int, int]] = []
     answer, chars = None, 0
     for at in reversed(range(len(messages))):
@@ -156,7 +156,7 @@ def _last_turns(messages: Sequence[ImportedMessage]) -> list[tuple[int, int]]:
 async def _put_windows(
     tx: Transaction, conversation: Conversation, keys: Sequence[bytes], now: datetime
 ) -> list[str]:
-    """Gives the front ends in which the name is taken."""
+    """Opens a session in each front end. Returns those where the name was taken."""
     turns = [(keys[q], keys[a], conversation.role) for q, a in _last_turns(conversation.messages)]
     taken = []
     for front_end in _FRONT_ENDS if turns else ():

@@ -29,7 +29,7 @@ class RambaFile:
         return {name.encode() for name in columns} <= {row[0] for row in rows}
 
     def rows(self, table: str) -> Iterator[Row]:
-        """One at a time. Texts come as bytes, since they need not be valid UTF-8."""
+        """Streams a table's rows. Texts come as bytes, since they need not be valid UTF-8."""
         if table in self.tables:
             cursor = self._connection.execute(f"SELECT * FROM {table}")
             names = [column[0].lower() for column in cursor.description]
@@ -38,7 +38,7 @@ class RambaFile:
 
 @contextmanager
 def open_ramba(path: Path) -> Iterator[RambaFile]:
-    """SQLite cannot read a write-ahead log without writing beside it; hence the copy."""
+    """Opens a copy, because SQLite cannot read a write-ahead log without writing beside it."""
     _check_header(path)
     with TemporaryDirectory(prefix="strelka-") as folder:
         try:

@@ -60,7 +60,7 @@ class ReminderStore:
         """Each is set when a reminder is added."""
 
     async def add(self, new: Reminder, replacing: Sequence[Reminder] = ()) -> Reminder | None:
-        """None when the person has too many. One that is there already is not added again."""
+        """Returns the reminder, or an equal one that exists. None if the person has too many."""
         repeat = _REPEAT_JSON.dump_json(new.repeat).decode() if new.repeat else None
         same = (new.person, new.session_key, new.text, stamp(new.due), repeat)
         async with self._db.transaction() as tx:
@@ -90,7 +90,7 @@ class ReminderStore:
         return None if number is None else replace(new, id=number, is_done=False)
 
     async def waiting(self, *, scopes: Sequence[Scope]) -> list[Reminder]:
-        """The soonest first."""
+        """The reminders that have not arrived yet, soonest first."""
         where = f"scope IN ({marks(scopes)}) AND send_at NOT NULL ORDER BY due, id"
         return await self._select(where, scopes)
 
@@ -99,7 +99,7 @@ class ReminderStore:
         return next(iter(found), None)
 
     async def asked_in(self, chat: ChatContext, source: str | None) -> list[Reminder]:
-        """Those that this message set, or gave the time for, even if they have arrived."""
+        """The reminders that this message set or gave the time for, delivered ones too."""
         if not source:
             return []
         # Earlier releases stored only the last part of a source, the message's number.
@@ -125,7 +125,7 @@ class ReminderStore:
         return next(iter(await self._select(where, (session_key, stamp(now)))), None)
 
     async def delivered(self, reminder: Reminder, now: datetime) -> None:
-        """A repeating one moves to its next time after `now`, however many it has missed."""
+        """Marks it as sent. A repeating one moves to its next time after `now`."""
         repeat, since = reminder.repeat, max(now, reminder.due)
         following = stamp(repeat.after(since, reminder.zone)) if repeat else None
         await self._db.write(
@@ -135,7 +135,7 @@ class ReminderStore:
         )
 
     async def in_doubt(self, front_end: str, now: datetime) -> list[Delivery]:
-        """Those whose times a jump of the clock may have spoilt."""
+        """The reminders whose times a jump of the clock may have made wrong."""
         rows = await self._db.rows(
             "SELECT * FROM reminders WHERE session_key GLOB ? AND (sent_at > ? OR failures"
             " OR (send_at NOT NULL AND due <= sent_at) OR (repeat NOT NULL AND sent_at IS NULL))",
@@ -152,7 +152,7 @@ class ReminderStore:
         ]
 
     async def reschedule(self, delivery: Delivery, due: datetime | None) -> None:
-        """None marks it as arrived. Nothing changes if it has been sent since it was read."""
+        """Moves it to `due`, or marks it as arrived, unless it was sent since it was read."""
         await self._db.write(
             "UPDATE reminders SET due = ifnull(?1, due), send_at = ?1, failures = 0"
             " WHERE id = ?2 AND sent_at IS ?3",

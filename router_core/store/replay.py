@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import assert_never
 
-from router_core.store import copies, erasure, members, ownership, user_data
+from router_core.store import client_copies, erasure, members, ownership, user_data
 from router_core.store.database import Transaction, connect
 from router_core.store.ledger import (
     AccessChanged,
@@ -20,11 +20,11 @@ from router_core.store.ledger import (
     add_entry,
     unknown_entries,
 )
-from router_core.store.migrate import migrate
+from router_core.store.schema import migrate
 
 
 async def replay(database: Path, entries: list[Entry]) -> int:
-    """Returns how many acts it had not had. An older format is migrated first."""
+    """Returns how many acts the database lacked. An older format is migrated first."""
     async with connect(database) as db:
         await migrate(db)
         missed = await unknown_entries(db, entries)
@@ -50,7 +50,7 @@ async def _apply(tx: Transaction, act: Act) -> None:
         case PersonErased():
             await user_data.erase_person(tx, act)
         case KeptOut():
-            await copies.keep_out(tx, act)
+            await client_copies.keep_out(tx, act)
         case AccessChanged():
             await members.change_access(tx, act)
         case OwnerChanged():

@@ -15,7 +15,10 @@ from router_core.store.backups import Backups, Kind
 from router_core.store.database import stamp
 from router_core.store.failures import UnusableDatabase, explained
 from router_core.store.identity import identity_statement
-from router_core.store.inspection import (
+from router_core.store.ledger import ledger_file, read_entries
+from router_core.store.locks import replacing
+from router_core.store.replay import replay
+from router_core.store.schema import (
     ForeignDatabase,
     NewerDatabase,
     beside,
@@ -25,9 +28,6 @@ from router_core.store.inspection import (
     reading,
     tables_of,
 )
-from router_core.store.ledger import ledger_file, read_entries
-from router_core.store.locks import replacing
-from router_core.store.replay import replay
 
 _HEADER = b"SQLite format 3\0"
 
@@ -123,7 +123,10 @@ def _keep_current(backups: Backups, now: datetime, stop: Event) -> tuple[Path | 
 def _bring_up_to_date(
     draft: Path, identity: str, replaced: Path | None, now: datetime, stop: Event
 ) -> int:
-    """What was under way when the backup was made is long over. Gives the overdue reminders."""
+    """Drops the backup's unfinished work, and takes over the replaced database's.
+
+    Returns the number of overdue reminders.
+    """
     with closing(copying.editing(draft, stop)) as db:
         db.execute("PRAGMA secure_delete = ON")
         db.execute("BEGIN")
@@ -148,7 +151,7 @@ def _bring_up_to_date(
 
 
 def _carry_numbers(later: sqlite3.Connection, db: sqlite3.Connection) -> None:
-    """A button in a chat names its fact or reminder by number, and must not reach a new one."""
+    """Keeps ids from being reused, or an old button would reach a new fact or reminder."""
     tables = tables_of(db)
     for name, last in later.execute("SELECT name, seq FROM sqlite_sequence"):
         raise_it = "UPDATE sqlite_sequence SET seq = max(seq, ?2) WHERE name = ?1"
@@ -157,7 +160,7 @@ def _carry_numbers(later: sqlite3.Connection, db: sqlite3.Connection) -> None:
 
 
 def _carry_inbox(later: sqlite3.Connection, db: sqlite3.Connection) -> None:
-    """Telegram will not send these messages again. One that has called a tool is not run twice."""
+    """Keeps the unanswered messages, except those whose turn has already called a tool."""
     query = "SELECT payload FROM inbox"
     if "handled_updates" in tables_of(later):  # older formats do not link calls to messages
         query += " WHERE NOT EXISTS (SELECT 1 FROM tool_calls WHERE inbox_id = inbox.id)"
@@ -165,7 +168,7 @@ def _carry_inbox(later: sqlite3.Connection, db: sqlite3.Connection) -> None:
 
 
 def _carry_deliveries(later: sqlite3.Connection, db: sqlite3.Connection) -> None:
-    """Delivery moves `due` on, so a later one shows that it has arrived since."""
+    """Keeps reminders that arrived since the backup from being sent again."""
     db.executemany(
         "UPDATE reminders SET due = ?1, send_at = ?2, failures = 0, refused_since = NULL"
         " WHERE (id, person, text) = (?3, ?4, ?5) AND send_at NOT NULL AND due < ?1",

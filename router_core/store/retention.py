@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
-from router_core.store.database import AMONG, Database, Transaction, json_list, stamp
+from router_core.store.database import AMONG, Repository, Transaction, json_list, stamp
 from router_core.store.erasure import delete_corrections
 from router_core.store.staging import DROP, Staging
 from router_core.store.windows import withdraw_summaries
@@ -14,12 +14,9 @@ _BATCH = 200  # short transactions, so that turns go on in between
 _UNSCRUBBED = "retention_unscrubbed"
 
 
-class Retention:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Retention(Repository):
     async def delete_before(self, moment: datetime) -> int:
-        """How many messages went. Their turns go with them, so usage must be counted first."""
+        """Returns how many messages were deleted. Their turns go too, so count usage first."""
         cutoff = stamp(moment)
         await self._delete_attachments(cutoff)
         # Those that the last run emptied: an import may still be filling one that this run does.
@@ -49,7 +46,7 @@ class Retention:
                 await self._db.write("DELETE FROM state WHERE key = ?", (_UNSCRUBBED,))
 
     async def _delete_attachments(self, cutoff: str) -> None:
-        """What was kept in the knowledge base stays, as facts do."""
+        """Deletes old attachments, except those kept in the knowledge base."""
         await self._db.write(
             f"{DROP} WHERE state = 'ready' AND NOT kept AND added_at < ?", [cutoff]
         )

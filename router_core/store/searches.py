@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 
-from router_core.store.database import Database, insert, marks
+from router_core.store.database import Repository, insert, marks
 from router_core.types import Scope
 
 _KEPT = 500
 
 
-class SearchStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class SearchStore(Repository):
     async def add(self, query: str, scope: Scope) -> int:
         async with self._db.transaction() as tx:
             number = await insert(

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from router_core.store.database import Database, stamp
+from router_core.store.database import Repository, stamp
 from router_core.store.windows import add_summary
 from router_core.types import ChatContext, Role, Session
 
@@ -18,10 +18,7 @@ class PastSession:
     """The starts of its first questions."""
 
 
-class SessionStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class SessionStore(Repository):
     async def find(self, chat: ChatContext) -> Session | None:
         rows = await self._db.look_up(
             "SELECT id, pinned_role FROM sessions"
@@ -55,7 +52,7 @@ class SessionStore:
         )
 
     async def past(self, chat: ChatContext) -> list[PastSession]:
-        """The chat's conversations, the open one too, from the latest."""
+        """The chat's conversations, the open one included, latest first."""
         rows = await self._db.rows(
             "SELECT * FROM (SELECT id, last_active_at, closed_at IS NULL,"
             " (SELECT json_group_array(start) FROM (SELECT substr(text, 1, 300) AS start"
@@ -71,7 +68,7 @@ class SessionStore:
         ]
 
     async def resume(self, chat: ChatContext, session_id: int, now: datetime, recap: str) -> None:
-        """Makes it the open one. If its window was pruned, the recap stands in for that."""
+        """Reopens a session. If its window was pruned, the recap takes its place."""
         async with self._db.transaction() as tx:
             await tx.execute(
                 "UPDATE sessions SET closed_at = ? WHERE key = ? AND closed_at IS NULL",
@@ -114,11 +111,11 @@ class SessionStore:
         return await self._count("closed_at IS NULL")
 
     async def count_stored(self) -> int:
-        """Closed ones too. An import's, which only holds its messages, is no conversation."""
+        """The number of sessions, closed ones included. Imports do not count."""
         return await self._count("key NOT LIKE 'import:%'")
 
     async def _count(self, condition: str) -> int:
-        """A RAMBA session is offered in two front ends, and is one until both have gone on."""
+        """Counts sessions. One from RAMBA counts once, until both front ends have continued it."""
         rows = await self._db.look_up(
             f"SELECT count(*) FROM sessions s WHERE {condition} AND ("
             " EXISTS (SELECT 1 FROM messages WHERE session_id = s.id) OR NOT EXISTS ("

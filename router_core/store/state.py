@@ -3,15 +3,12 @@
 import json
 from typing import Any
 
-from router_core.store.database import Database
+from router_core.store.database import Repository
 
 PAIRED_OWNER = "paired_owner"
 
 
-class StateStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class StateStore(Repository):
     async def get(self, key: str) -> Any:
         rows = await self._db.look_up("SELECT value FROM state WHERE key = ?", (key,))
         return json.loads(rows[0]["value"]) if rows else None
@@ -20,7 +17,7 @@ class StateStore:
         await self._db.write("REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
 
     async def take(self, key: str) -> Any:
-        """The value, which is then deleted."""
+        """Returns the value and deletes it."""
         if (value := await self.get(key)) is not None:
             await self._db.write("DELETE FROM state WHERE key = ?", (key,))
         return value

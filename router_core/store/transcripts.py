@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from router_core.store.archive import insert_imported
-from router_core.store.copies import Copy, CopyStore, is_copy_of_answer, note_copy, shapes_of
+from router_core.store.client_copies import Copy, CopyStore, is_copy_of_answer, note_copy, shapes_of
 from router_core.store.database import Database, stamp
 from router_core.store.images import replace_images
 from router_core.store.turns import add_archived_turns
@@ -25,7 +25,7 @@ _LAST_TURNS = (
 
 
 @dataclass(frozen=True)
-class Keyed:
+class KeyedMessage:
     key: bytes
     text: str
     image_urls: Sequence[str] = ()
@@ -53,7 +53,7 @@ class TranscriptStore:
         return rows[0][0] if rows else None
 
     async def session_like(
-        self, end: Sequence[tuple[Keyed, Keyed]], prefix: str, *, scope: Scope
+        self, end: Sequence[tuple[KeyedMessage, KeyedMessage]], prefix: str, *, scope: Scope
     ) -> str | None:
         """The key of a recent open session that ends with these exchanges."""
         latest = await self._db.rows(
@@ -74,11 +74,11 @@ class TranscriptStore:
         self,
         session: Session,
         chat: ChatContext,
-        exchanges: Sequence[tuple[Keyed, Keyed, Role]],
+        exchanges: Sequence[tuple[KeyedMessage, KeyedMessage, Role]],
         images: Sequence[bytes],
         now: datetime,
     ) -> None:
-        """Gives a new session a window of what was said before it. `images` are the last's."""
+        """Gives a new session the client's earlier exchanges, and the last one's images."""
         rows = [
             (session.id, chat.scope, stamp(now), author, "", said.text, None, said.key)
             for question, answer, _ in exchanges
@@ -105,9 +105,9 @@ class TranscriptStore:
                     await replace_images(tx, session, question_id, images)
 
     async def name_turn(
-        self, turn_id: int, question: Keyed, answer: Keyed, *, scope: Scope
+        self, turn_id: int, question: KeyedMessage, answer: KeyedMessage, *, scope: Scope
     ) -> None:
-        """Of conversations that are the same so far, the latest is the one to be continued."""
+        """Gives a turn's messages their keys, taking them from any equal earlier conversation."""
         shapes = shapes_of(Copy(question.text, answer.text), scope)
         async with self._db.transaction() as tx:
             rows = await tx.execute_fetchall(
@@ -126,6 +126,6 @@ class TranscriptStore:
                 )
 
 
-def _is_copy(copy: tuple[Keyed, Keyed], stored: Sequence[str]) -> bool:
+def _is_copy(copy: tuple[KeyedMessage, KeyedMessage], stored: Sequence[str]) -> bool:
     (question, answer), (asked, answered) = copy, stored
     return question.text == asked and is_copy_of_answer(answer.text, answered)

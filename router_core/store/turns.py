@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 
 from router_core.store.archive import add_message, add_question
-from router_core.store.database import AMONG, Database, Transaction, insert, json_list, stamp
+from router_core.store.database import (
+    AMONG,
+    Repository,
+    Transaction,
+    insert,
+    json_list,
+    stamp,
+)
 from router_core.store.facts import fact_from
 from router_core.store.inbox import note_turn
 from router_core.store.windows import WITH_MESSAGES, drop_exchanges
@@ -27,10 +34,7 @@ TRACE_JSON = TypeAdapter(Trace)
 _NO_WINDOW = Window()
 
 
-class TurnStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class TurnStore(Repository):
     async def last(self, chat: ChatContext) -> Turn | None:
         """The latest turn of the chat's open session."""
         return await self._one(
@@ -60,7 +64,7 @@ class TurnStore:
         return Turn(turn_id, question, answer, trace, tuple(map(fact_from, facts)), person)
 
     async def recent_roles(self) -> list[Role]:
-        """Of everybody's last few turns, the latest first."""
+        """The roles of the last few turns in all chats, latest first."""
         rows = await self._db.rows("SELECT role FROM turns ORDER BY id DESC LIMIT 20")
         return [row[0] for row in rows]
 
@@ -119,7 +123,7 @@ async def add_archived_turns(
     *,
     even_outdated: bool = False,
 ) -> None:
-    """A window of messages that were exchanged elsewhere, by their import keys."""
+    """Builds a window from archived messages, which are named by their import keys."""
     for question, answer, role in turns:
         trace = Trace(Route(role, {}, Reason.HIGHEST_SCORE), role, model, 0, 0, 0, 0)
         traced = TRACE_JSON.dump_json(trace).decode()
@@ -157,7 +161,7 @@ async def _is_unchanged(tx: Transaction, window: Window, change: WindowChange) -
 
 
 async def _withhold(tx: Transaction, turn_id: int, answer_id: int, ask: TurnRequest) -> None:
-    """The answer may repeat what was changed or forgotten while it was being written."""
+    """Keeps out of later prompts an answer whose sources changed while it was written."""
     await tx.execute("UPDATE turns SET in_window = 0 WHERE id = ?", (turn_id,))
     await tx.execute(
         "UPDATE messages SET outdated = 1, forgotten_fact = (SELECT json_extract(act, '$.number')"
@@ -170,7 +174,7 @@ async def _withhold(tx: Transaction, turn_id: int, answer_id: int, ask: TurnRequ
 async def _link_recalled(
     tx: Transaction, turn_id: int, ask: TurnRequest, change: WindowChange
 ) -> bool:
-    """False if any of it was changed or forgotten elsewhere while the answer was being written."""
+    """Links the turn to what it recalled. False if any of that has changed meanwhile."""
     linked = 0
     for rank, fact in enumerate(change.facts):
         used = await tx.execute(

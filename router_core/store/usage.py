@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 
-from router_core.store.database import Database
+from router_core.store.database import Repository
 from router_core.store.turns import TRACE_JSON
 
 _BATCH = 500
@@ -23,10 +23,7 @@ class Usage:
     escalations: int
 
 
-class UsageStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class UsageStore(Repository):
     async def refresh(self, zone: tzinfo) -> None:
         """Add every turn that is not counted yet, however old it is."""
         while await self._count_batch(zone) == _BATCH:

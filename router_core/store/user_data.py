@@ -1,13 +1,19 @@
-"""All that is stored about one person, and erasing it."""
+"""All that is stored about one person: exporting it and erasing it."""
 
-from collections.abc import Sequence
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
 
-from router_core.store.copies import record_shapes
-from router_core.store.database import Database, Transaction, json_list
+from router_core.store.archive import message_from
+from router_core.store.client_copies import record_shapes
+from router_core.store.database import BUSY_SECONDS, Database, Repository, Transaction, json_list
 from router_core.store.erasure import hide, scrub
+from router_core.store.failures import explained
 from router_core.store.ledger import Copies, PersonErased, recorded
 from router_core.store.windows import withdraw_summaries
-from router_core.types import Scope
+from router_core.types import ArchivedMessage, Scope
 
 _OWN = "(SELECT value FROM json_each(?1))"
 _BY_SCOPE, _BY_PERSON = f"scope IN {_OWN}", f"person IN {_OWN}"
@@ -34,11 +40,8 @@ _GROUP_THINGS = dict.fromkeys(("facts", "documents"), f"scope GLOB 'chat:*' AND 
 _NONE = Copies()
 
 
-class UserData:
+class UserData(Repository):
     """`scopes` are the person's own, which are also their names as a person."""
-
-    def __init__(self, db: Database) -> None:
-        self._db = db
 
     async def exist(self, *, scopes: Sequence[Scope]) -> bool:
         return await self._any(TABLES, scopes) or await self._any(_GROUP_THINGS, scopes)
@@ -86,3 +89,60 @@ async def erase_person(tx: Transaction, act: PersonErased) -> None:
         " AND state.key NOT GLOB '*:guest:' || atom)",
         own,
     )
+
+
+Rows = Iterator[dict[str, Any]]
+
+_JSON_COLUMNS = ("tags", "was", "new", "chosen")
+_AUTHORED = _GROUP_THINGS | {
+    "passages": f"document_id IN (SELECT id FROM documents WHERE {_GROUP_THINGS['documents']})"
+}
+
+
+class Snapshot:
+    """The database as of the first read. It blocks, so it is for a thread."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def tables(self, *, scopes: Sequence[Scope]) -> Iterator[tuple[str, Rows]]:
+        """Each table's name and the person's rows in it, without vectors and images."""
+        for table, where in TABLES.items():
+            rows = self._connection.execute(
+                f"SELECT * FROM {table} WHERE ({where}) OR ({_AUTHORED.get(table, 'FALSE')})",
+                (json.dumps(scopes),),
+            )
+            yield table, map(_fields, rows)
+
+    def conversation(self, session_id: int, *, scope: Scope) -> Iterator[ArchivedMessage]:
+        rows = self._connection.execute(
+            "SELECT * FROM messages WHERE session_id = ? AND author != 'summary' AND scope = ?"
+            " ORDER BY id",
+            (session_id, scope),
+        )
+        return map(message_from, rows)
+
+
+class Export:
+    def __init__(self, db: Database) -> None:
+        self._path = db.path
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        """Opens a connection of its own, so that turns go on during an export."""
+        address = f"{self._path.resolve().as_uri()}?mode=ro"
+        with (
+            explained(self._path),
+            closing(sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)) as connection,
+        ):
+            connection.row_factory = sqlite3.Row
+            connection.execute("BEGIN")
+            yield Snapshot(connection)
+
+
+def _fields(row: sqlite3.Row) -> dict[str, Any]:
+    return {
+        name: json.loads(value) if name in _JSON_COLUMNS else value
+        for name, value in zip(row.keys(), row, strict=True)
+        if not isinstance(value, bytes)
+    }

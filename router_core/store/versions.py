@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pydantic import TypeAdapter
 
-from router_core.store.database import Database, Transaction, insert, marks, stamp
+from router_core.store.database import Repository, Transaction, insert, marks, stamp
 from router_core.store.facts import add_fact, fact_from, fact_key, same_fact, tags_json
 from router_core.store.ledger import RowKey
 from router_core.types import Change, Fact, NewFact, Scope, Version
@@ -14,32 +14,29 @@ from router_core.types import Change, Fact, NewFact, Scope, Version
 NEW_FACT_JSON = TypeAdapter(NewFact)
 
 
-class VersionStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class VersionStore(Repository):
     async def rewrite(
         self, fact: Fact, new: NewFact, change: Change, now: datetime
     ) -> tuple[Fact, int]:
-        """The fact with its new text, and the id of the version that holds the old one."""
+        """Returns the fact with its new text, and the id of the version that holds the old one."""
         async with self._db.transaction() as tx:
             version_id = await _keep(tx, fact, fact, change, now)
             return await _rewrite(tx, fact, new, now), version_id
 
     async def absorb(self, kept: Fact, gone: Fact, change: Change, now: datetime) -> int:
-        """`gone` becomes a version of `kept`, which inherits its standing. Gives that id."""
+        """Merges `gone` into `kept` as a version, and returns the id of that version."""
         async with self._db.transaction() as tx:
             return await _absorb(tx, kept, gone, change, now)
 
     async def of(self, fact_id: int, *, scopes: Sequence[Scope]) -> list[Version]:
-        """Newest first. Sharing a fact does not share what it once said."""
+        """A fact's versions, newest first. Sharing a fact does not share them."""
         return await self._select("fact_id", fact_id, scopes)
 
     async def all(self, *, scopes: Sequence[Scope]) -> list[Version]:
         return await self._select("1", 1, scopes)
 
     async def former_keys(self, fact: Fact) -> list[RowKey]:
-        """Of the facts that were merged into it."""
+        """The keys of the facts that were merged into this one."""
         rows = await self._db.rows(
             "SELECT former_id, json_extract(was, '$.created_at') FROM fact_versions"
             " WHERE fact_id = ?1 AND former_id != ?1",
@@ -51,7 +48,7 @@ class VersionStore:
         return next(iter(await self._select("id", version_id, scopes)), None)
 
     async def restore(self, fact: Fact, version: Version, now: datetime) -> Fact:
-        """A merged fact stands alone again. Any other version changes places with the text."""
+        """Undoes a merge, or swaps the fact's text with the version's."""
         async with self._db.transaction() as tx:
             await tx.execute("DELETE FROM fact_versions WHERE id = ?", (version.id,))
             if version.change is not Change.MERGE:
@@ -108,8 +105,12 @@ async def _absorb(tx: Transaction, kept: Fact, gone: Fact, change: Change, now: 
         "UPDATE facts SET tags = ?, importance = max(importance, ?), pinned = max(pinned, ?),"
         " use_count = use_count + ?, updated_at = ? WHERE id = ?",
         (
-            *(tags_json(kept.tags + gone.tags), gone.importance, gone.pinned),
-            *(gone.use_count, stamp(now), kept.id),
+            tags_json(kept.tags + gone.tags),
+            gone.importance,
+            gone.pinned,
+            gone.use_count,
+            stamp(now),
+            kept.id,
         ),
     )
     return await _keep(tx, kept, gone, change, now)
@@ -130,8 +131,14 @@ async def _rewrite(tx: Transaction, fact: Fact, new: NewFact, now: datetime) -> 
         "UPDATE facts SET fact = ?, fingerprint = ?, tags = ?, source = ?, confidence = ?,"
         " quote = ?, updated_at = ?, consolidated = 0 WHERE id = ? RETURNING *",
         (
-            *(new.text, key, tags_json(fact.tags + new.tags)),
-            *(new.origin.source, new.origin.confidence, new.origin.quote, stamp(now), fact.id),
+            new.text,
+            key,
+            tags_json(fact.tags + new.tags),
+            new.origin.source,
+            new.origin.confidence,
+            new.origin.quote,
+            stamp(now),
+            fact.id,
         ),
     )
     return fact_from(row)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from router_core.store.archive import add_message, message_from
-from router_core.store.database import AMONG, Database, Transaction, json_list
+from router_core.store.database import AMONG, Repository, Transaction, json_list
 from router_core.store.facts import fact_from
 from router_core.types import Author, Ending, Exchange, Fact, Passage, Recalled, Session, Summary
 
@@ -35,10 +35,7 @@ _QUOTED_PASSAGES = (
 )
 
 
-class WindowStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class WindowStore(Repository):
     async def exchanges(
         self, session: Session, *, before_last_question: bool = False
     ) -> list[Exchange]:
@@ -86,7 +83,7 @@ class WindowStore:
         return [_exchange(row, Recalled()) for row in rows]
 
     async def add_coordinate(self, session: Session, block: Sequence[Exchange], text: str) -> None:
-        """It is discarded if any of the block was forgotten while it was being written."""
+        """Stores a block's summary, unless part of the block was forgotten meanwhile."""
         ids = (json.dumps([exchange.turn_id for exchange in block]),)
         among = "to_summarise AND id IN (SELECT value FROM json_each(?))"
         async with self._db.transaction() as tx:
@@ -105,7 +102,7 @@ class WindowStore:
     async def fold_summaries(
         self, session: Session, parts: Sequence[Summary], text: str, now: datetime
     ) -> None:
-        """A new meta-coordinate takes their place, unless one changed while it was written."""
+        """Replaces the parts with a new meta-coordinate, unless one of them changed meanwhile."""
         async with self._db.transaction() as tx:
             for part in parts:
                 if not await tx.execute_fetchall(
@@ -130,7 +127,12 @@ def _exchange(row: sqlite3.Row, quoted: Recalled) -> Exchange:
     turn, at, role, question, answer, speaker, traced, *message_ids = row
     ending, images, citations, tools = json.loads(traced)
     return Exchange(
-        *(turn, datetime.fromisoformat(at), role, question, answer, quoted),
+        turn,
+        datetime.fromisoformat(at),
+        role,
+        question,
+        answer,
+        quoted,
         is_whole=ending == Ending.COMPLETE,
         message_ids=tuple(message_ids),
         speaker=speaker,

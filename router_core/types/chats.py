@@ -60,7 +60,7 @@ class ChatContext:
 
     @property
     def teacher(self) -> str:
-        """Whose corrections steer routing here. Private ones would show in a group's `/why`."""
+        """The key of the routing corrections that apply here. Private ones stay out of groups."""
         return f"{self.person}@{self.scope}" if self.is_group else self.person
 
     @property

@@ -59,7 +59,7 @@ class Fact:
 
     @property
     def with_tags(self) -> str:
-        """A tag may be part of the sentence, as in "The channel is #general"."""
+        """The text, followed by the tags that it does not already hold."""
         tags = (f"#{tag}" for tag in self.tags if f"#{tag}" not in self.text.lower())
         return " ".join([self.text, *tags])
 

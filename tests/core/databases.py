@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from router_core.store import open_store
-from router_core.store.migrate import migration_files
+from router_core.store.schema import migration_files
 
 LATEST = len(migration_files())
 _WITHOUT_DATA = ("-shm", ".lock", ".created")

@@ -7,7 +7,7 @@ import pytest
 
 from bot.app import open_app
 from router_core.settings import load_settings
-from router_core.store.copies import Copy
+from router_core.store.client_copies import Copy
 from router_core.store.members import Standing
 from router_core.types import GLOBAL, OWNER, Change, NewFact, user_scope, utc_now
 from tests.formats.dump import load
@@ -234,4 +234,4 @@ async def test_a_clients_copy_stays_out_after_a_restore():
         await app.store.user_data.erase(scopes=[GUEST.scope])
     await restore(file)
     async with opened() as app:
-        assert said in await app.store.transcripts.copies.fates([said], scope=GUEST.scope)
+        assert said in await app.store.transcripts.copies.statuses([said], scope=GUEST.scope)

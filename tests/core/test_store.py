@@ -6,7 +6,7 @@ import pytest
 
 from router_core.errors import StoreError
 from router_core.store import open_store
-from router_core.store.migrate import migration_files
+from router_core.store.schema import migration_files
 
 
 async def test_a_new_database_is_private_migrated_and_in_wal_mode(tmp_path):

@@ -23,7 +23,7 @@ from zoneinfo import ZoneInfo
 from bot.app import open_app, owner_chat
 from router_core.documents.reading import read
 from router_core.settings import load_settings
-from router_core.store.copies import Copy
+from router_core.store.client_copies import Copy
 from router_core.store.inbox import note_turn
 from router_core.store.members import Standing
 from router_core.store.ramba import Conversation

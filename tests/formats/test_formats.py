@@ -9,12 +9,12 @@ import pytest
 
 from bot.app import open_app, owner_chat
 from router_core.settings import load_settings
-from router_core.store.copies import Fate
+from router_core.store.client_copies import CopyStatus
 from router_core.store.ledger import read_entries
 from router_core.store.members import Member
 from router_core.store.mentions import Reach
-from router_core.store.migrate import migration_files
 from router_core.store.passages import View
+from router_core.store.schema import migration_files
 from router_core.store.versions import as_new
 from router_core.types import OWNER, Correction, Signal
 from tests.formats import fill
@@ -214,8 +214,8 @@ async def edits_and_copies(app):
     store = app.store
     question = await store.archive.last_question(await store.sessions.find(fill.EDITED))
     assert question.text == fill.MENDED
-    fates = await store.transcripts.copies.fates([fill.ERASED_COPY], scope=OWNER)
-    assert fates == {fill.ERASED_COPY: Fate.ERASED}
+    statuses = await store.transcripts.copies.statuses([fill.ERASED_COPY], scope=OWNER)
+    assert statuses == {fill.ERASED_COPY: CopyStatus.ERASED}
     assert [(await store.members.get(each)).is_removed for each in (9, 11)] == [True, False]
     [ledger] = app.settings.data_dir.glob("ledger-*")
     assert {"forgotten", "copies_erased"} <= {entry.act.kind for entry in read_entries(ledger)}

@@ -15,8 +15,8 @@ from bot.http.openai.past import Past, copies_in, past_of
 from bot.http.openai.transcript import Transcript, read_images
 from bot.http.refusals import Refusal
 from router_core.errors import StoreError
-from router_core.store.copies import Copy
-from router_core.store.transcripts import Keyed
+from router_core.store.client_copies import Copy
+from router_core.store.transcripts import KeyedMessage
 from router_core.types import ChatContext, Role, Session, utc_now
 
 log = logging.getLogger(__name__)
@@ -46,11 +46,11 @@ class Conversations:
 
     async def read(self, transcript: Transcript, home: ChatContext, *, with_words: bool) -> Past:
         copies = await asyncio.to_thread(copies_in, transcript)
-        fates = await self._store.copies.fates(copies, scope=home.scope)
+        statuses = await self._store.copies.statuses(copies, scope=home.scope)
         return await asyncio.to_thread(
             past_of,
             transcript,
-            fates,
+            statuses,
             home.scope,
             self._app.pool.roles,
             with_words=with_words,
@@ -92,7 +92,7 @@ class Conversations:
 
     async def note_turn(self, conversation: Conversation, turn_id: int, sent: str) -> None:
         past, scope = conversation.past, conversation.chat.scope
-        answer = Keyed(past.key_after(sent), sent)
+        answer = KeyedMessage(past.key_after(sent), sent)
         await self._store.name_turn(turn_id, past.question, answer, scope=scope)
 
     async def note_reply(self, conversation: Conversation, sent: str) -> None:

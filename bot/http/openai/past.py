@@ -8,19 +8,19 @@ from dataclasses import dataclass, replace
 from bot.commands import command_in_words, parse_command
 from bot.commands.call import number_in
 from bot.http.openai.transcript import Message, Transcript
-from router_core.store.copies import Copy, Fate, shapes_of
-from router_core.store.transcripts import Keyed
+from router_core.store.client_copies import Copy, CopyStatus, shapes_of
+from router_core.store.transcripts import KeyedMessage
 from router_core.types import OWNER, Role, Scope
 
 _EXCHANGES_TAKEN, _CHARS_TAKEN = 100, 200_000
 _AWAITING = (["text"], ["tags"])  # after `/fact 3 text`, the next message is the fact
 
-Exchange = tuple[Keyed, Keyed]
+Exchange = tuple[KeyedMessage, KeyedMessage]
 
 
 @dataclass(frozen=True)
 class Past:
-    question: Keyed
+    question: KeyedMessage
     """The new one."""
     last_answer: bytes | None
     """The key of the message before it."""
@@ -48,51 +48,53 @@ def copies_in(transcript: Transcript) -> list[Copy]:
 
 def past_of(
     transcript: Transcript,
-    fates: Mapping[Copy, Fate],
+    statuses: Mapping[Copy, CopyStatus],
     scope: Scope,
     roles: Collection[Role],
     *,
     with_words: bool,
 ) -> Past:
     """`with_words` says whether "remember that…" was a command."""
-    talk: list[tuple[Exchange, Fate | None]] = []
+    talk: list[tuple[Exchange, CopyStatus | None]] = []
     pinned, is_an_argument, last_answer = None, False, None
     key = b"" if scope == OWNER else scope.encode()  # two people may say the very same
     for asked, answered in transcript.earlier:
         copy = Copy(asked.text, answered.text)
-        question = _keyed(key, _without_erased(asked, fates))
+        question = _keyed(key, _without_erased(asked, statuses))
         answer = _keyed(question.key, answered)
-        fate, last_answer = fates.get(copy), answer.key
+        status, last_answer = statuses.get(copy), answer.key
         # The keys that follow are stored, so the words of what is erased must not go into them.
-        key = _key(key, shapes_of(copy, scope)) if fate is Fate.ERASED else answer.key
+        key = _key(key, shapes_of(copy, scope)) if status is CopyStatus.ERASED else answer.key
         if command := parse_command(question.text):
             choice = Role(command.argument.upper())
             if command.name == "new" or (command.name == "erase_me" and number_in(choice)):
                 talk, pinned = [], None
-            elif command.name == "retry" and talk and not fate:
+            elif command.name == "retry" and talk and not status:
                 (first, _), its_fate = talk[-1]
                 talk[-1] = (replace(first, key=question.key), answer), its_fate
             elif command.name == "model" and (choice in roles or choice == "AUTO"):
                 pinned = choice
         elif not (is_an_argument or (with_words and command_in_words(question.text))):
-            talk.append(((question, answer), fate))
+            talk.append(((question, answer), status))
         is_an_argument = bool(
             command and command.name == "fact" and command.argument.split()[1:] in _AWAITING
         )
-    kept = [exchange for exchange, fate in talk if not fate]
+    kept = [exchange for exchange, status in talk if not status]
     return Past(
-        question=_keyed(key, _without_erased(transcript.question, fates)),
+        question=_keyed(key, _without_erased(transcript.question, statuses)),
         last_answer=last_answer,
         exchanges=_latest(kept),
-        archived=_latest([exchange for exchange, fate in talk if fate is not Fate.ERASED]),
+        archived=_latest(
+            [exchange for exchange, status in talk if status is not CopyStatus.ERASED]
+        ),
         left_out=len(talk) - len(kept),
         pinned=pinned,
     )
 
 
-def _without_erased(question: Message, fates: Mapping[Copy, Fate]) -> Message:
+def _without_erased(question: Message, statuses: Mapping[Copy, CopyStatus]) -> Message:
     """A question that got no answer is sent along with the next, unless it has been erased."""
-    if len(question.parts) > 1 and Copy(question.parts[0].text, "") in fates:
+    if len(question.parts) > 1 and Copy(question.parts[0].text, "") in statuses:
         return Message(question.parts[-1:])
     return question
 
@@ -105,9 +107,9 @@ def _latest(talk: Sequence[Exchange]) -> Sequence[Exchange]:
     return talk[start:]
 
 
-def _keyed(before: bytes, message: Message) -> Keyed:
+def _keyed(before: bytes, message: Message) -> KeyedMessage:
     text, urls = message.text, message.image_urls
-    return Keyed(_key(before, [text.strip(), *urls]), text, urls)
+    return KeyedMessage(_key(before, [text.strip(), *urls]), text, urls)
 
 
 def _key(before: bytes, said: Sequence[object]) -> bytes:

@@ -1,13 +1,44 @@
-"""Tells whether a file is a sound database of ours, before anything is written to it."""
+"""The database's format: applying the numbered SQL files, and checking a file before use.
+
+`PRAGMA user_version` is the number of the last file applied.
+"""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from router_core.store.database import BUSY_SECONDS
+from router_core.store.database import BUSY_SECONDS, Database
 from router_core.store.failures import RESTORE, UnusableDatabase
-from router_core.store.migrate import migration_files
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def migration_files() -> list[Path]:
+    # A wheel carries the folder inside the package; a checkout has it at the top level.
+    shipped = _PACKAGE / "migrations"
+    return sorted((shipped if shipped.is_dir() else _PACKAGE.parent / "migrations").glob("*.sql"))
+
+
+async def migrate(db: Database) -> None:
+    """Applies all missing migrations in one transaction, so a failure leaves the old format."""
+    async with db.transaction() as tx:
+        [(version,)] = await tx.execute_fetchall("PRAGMA user_version")
+        for number, file in enumerate(migration_files()[version:], start=version + 1):
+            for statement in _statements(file.read_text(encoding="utf-8")):
+                await tx.execute(statement)
+            await tx.execute(f"PRAGMA user_version = {number}")
+
+
+def _statements(script: str) -> Iterator[str]:
+    """Splits a script, because `executescript` would commit the open transaction."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+
 
 _IN_EVERY_FORMAT = {"state", "inbox", "sessions", "messages", "turns", "facts"}
 _WORD_INDEXES = {"message_words", "passage_words"}
@@ -22,18 +53,18 @@ class ForeignDatabase(UnusableDatabase):
 
 
 def beside(path: Path, suffix: str) -> Path:
-    """SQLite keeps its side files beside the file itself, and not beside a link to it."""
+    """The path of a side file, which SQLite keeps beside the real file and not beside a link."""
     return Path(f"{path.resolve()}{suffix}")
 
 
 def is_blank(path: Path) -> bool:
-    """SQLite takes such a file for a new database, and deletes the log beside it."""
+    """Whether SQLite would take the file for a new database, and delete the log beside it."""
     return path.stat().st_size <= 1
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """The database as of one moment, through a connection that changes nothing."""
+    """A read-only snapshot of the database, which leaves its files unchanged."""
     # On closing, a writer would fold a log into the file, and a reader would leave a new log.
     mode = "ro" if beside(path, "-wal").exists() else "rw"
     address = f"{path.absolute().as_uri()}?mode={mode}"
@@ -48,7 +79,7 @@ def tables_of(db: sqlite3.Connection) -> set[str]:
 
 
 def format_of(db: sqlite3.Connection, path: Path) -> int:
-    """The number of its last migration, or 0 if it holds nothing yet."""
+    """The number of the database's last migration, or 0 if it is empty."""
     tables, latest = tables_of(db), len(migration_files())
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     is_ours = version > 0 and tables >= _IN_EVERY_FORMAT
@@ -69,7 +100,7 @@ def format_of(db: sqlite3.Connection, path: Path) -> int:
 
 
 def check_whole(copy: sqlite3.Connection, original: Path) -> None:
-    """Reads every page and index of a copy. The damage that it finds is the original's."""
+    """Checks every page and index of a copy, and reports damage as the original's."""
     verdict: str = copy.execute("PRAGMA integrity_check(1)").fetchone()[0]
     if verdict != "ok":
         raise UnusableDatabase(original, f"it is damaged ({verdict.splitlines()[-1]})")

@@ -12,7 +12,7 @@ from enum import Enum
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from router_core.store.database import AMONG, Database, Transaction, json_list
+from router_core.store.database import AMONG, Repository, Transaction, json_list
 from router_core.store.ledger import KeptOut, add_act
 from router_core.types import Author, Scope
 
@@ -48,7 +48,7 @@ class Copy(NamedTuple):
     answer: str
 
 
-class Fate(Enum):
+class CopyStatus(Enum):
     FORGOTTEN = "forgotten"
     """It is still in the archive, hidden from every model."""
     ERASED = "erased"
@@ -63,16 +63,13 @@ def shapes_of(exchange: Copy, scope: Scope) -> Shapes:
 
 
 def is_copy_of_answer(copy: str, stored: str) -> bool:
-    """A client's copy of an answer may have a withdrawn draft before it, and a warning after."""
+    """Whether the copy holds the answer, perhaps between a withdrawn draft and a warning."""
     return f"\n\n{stored.strip()}\n\n" in f"\n\n{copy}\n\n"
 
 
-class CopyStore:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    async def fates(self, exchanges: Sequence[Copy], *, scope: Scope) -> dict[Copy, Fate]:
-        """Of those that were forgotten or erased."""
+class CopyStore(Repository):
+    async def statuses(self, exchanges: Sequence[Copy], *, scope: Scope) -> dict[Copy, CopyStatus]:
+        """The status of each exchange that was forgotten or erased."""
         if not exchanges:
             return {}
         shapes = await asyncio.to_thread(
@@ -87,15 +84,15 @@ class CopyStore:
         # What has only the same shape, or was said again since, is in the archive word for word.
         kept = await self._db.rows(_KEPT, (json_list({shapes[each] for each in suspects}),))
         stored = await asyncio.to_thread(_stored_among, shapes, suspects, kept)
-        return {each: fate for each, fate in suspects.items() if each not in stored}
+        return {each: status for each, status in suspects.items() if each not in stored}
 
     async def keep_out(self, exchange: Copy, *, scope: Scope) -> None:
-        """For an exchange that is not in the archive, and must not get there with a copy."""
+        """Marks an exchange that is not in the archive, so that a copy cannot add it."""
         async with self._db.transaction() as tx:
             await keep_out(tx, KeptOut((shapes_of(exchange, scope),)))
 
     async def note_stored(self, key_pattern: str) -> None:
-        """Notes, by their stored texts, the messages of these sessions that have no shape yet."""
+        """Records the shapes of these sessions' messages that have none yet."""
         sessions = await self._db.rows(f"SELECT DISTINCT key {_UNNOTED}", (key_pattern,))
         for (key,) in sessions:
             async with self._db.transaction() as tx:
@@ -109,7 +106,7 @@ class CopyStore:
 
 
 async def record_shapes(tx: Transaction, message_ids: str) -> None:
-    """Puts their shapes in the ledger: a backup may be older than the messages."""
+    """Puts the messages' shapes in the ledger, since a backup may be older than they are."""
     rows = await tx.execute_fetchall(
         f"SELECT DISTINCT question, answer FROM copies WHERE message_id {AMONG}", (message_ids,)
     )
@@ -126,7 +123,7 @@ async def keep_out(tx: Transaction, act: KeptOut) -> None:
 
 
 async def note_copy(tx: Transaction, message_id: int | None, shapes: Shapes) -> None:
-    """With no message, it has been erased already."""
+    """Records a message's shapes. The id is None if the message is erased already."""
     await tx.execute(
         "INSERT INTO copies SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM copies"
         " WHERE message_id = ?1 AND question = ?2 AND answer = ?3)",
@@ -138,10 +135,13 @@ def _suspects(
     shapes: Mapping[Copy, Shapes],
     erased: Iterable[Sequence[int]],
     forgotten: Iterable[Sequence[int]],
-) -> dict[Copy, Fate]:
-    suspects: dict[Copy, Fate] = {}
-    for fate, known in (Fate.FORGOTTEN, _ShapeSet(forgotten)), (Fate.ERASED, _ShapeSet(erased)):
-        suspects |= {each: fate for each, its in shapes.items() if known.holds(each, its)}
+) -> dict[Copy, CopyStatus]:
+    suspects: dict[Copy, CopyStatus] = {}
+    for status, known in (
+        (CopyStatus.FORGOTTEN, _ShapeSet(forgotten)),
+        (CopyStatus.ERASED, _ShapeSet(erased)),
+    ):
+        suspects |= {each: status for each, its in shapes.items() if known.holds(each, its)}
     return suspects
 
 
@@ -168,7 +168,7 @@ class _ShapeSet:
         self._answers = {answer for _, answer in self._pairs}
 
     def holds(self, exchange: Copy, shapes: Shapes) -> bool:
-        """A client may have edited or dropped one side of an exchange."""
+        """Whether the exchange is in the set, even if the client edited or dropped one side."""
         question, answer = shapes
         if shapes in self._pairs or (question, _EMPTY) in self._pairs:
             return True
