@@ -64,13 +64,10 @@ class Watcher:
 
     async def watch(self, path: str, scope: Scope) -> tuple[Folder, list[str]]:
         """With the paths of the folders and files that it takes over, lest they be quoted twice."""
-        store, scopes = self._store, [scope]
-        items = await store.listed(scopes=scopes)
+        items = await self._store.listed(scopes=[scope])
         # A link is not followed inside a folder, so one that was added by itself stays.
         inner = [each for each in items if _covers(path, each.path) and not _is_link(each.path)]
-        for item in inner:
-            await store.remove(item, scopes=scopes, for_good=False)
-        return await store.watch(path, scope), [each.path for each in inner]
+        return await self._store.watch(path, scope, inner), [each.path for each in inner]
 
     async def covering(self, path: str, scope: Scope) -> Folder | None:
         """The watched folder that reads this path already."""

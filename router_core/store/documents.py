@@ -6,18 +6,22 @@ from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Literal
 
+from pydantic import TypeAdapter
+
 from router_core.store.database import AMONG, Database, Transaction, json_list, marks, stamp
 from router_core.store.ledger import DocumentsRemoved, recorded
 from router_core.store.passages import PassageIndex, View
 from router_core.store.staging import DROP, Staging
 from router_core.text import file_names
 from router_core.text.file_names import title_of
-from router_core.types import Scope
+from router_core.types import Scope, utc_now
 from router_core.types.files import Document, Folder, Measures, Reading, Refusal, Refused
 
 _KEPT = "scope = ? AND kept AND folder_id IS NULL"
 _COLUMNS = ", ".join(field.name for field in fields(Document))
 _VERSIONS_COMPARED = 3
+_REPLACED = "replaced_by_"
+_REMOVALS = TypeAdapter(list[DocumentsRemoved])
 
 MayChange = Callable[[str | None], bool]
 """Whether the person who acts may change a document of that author."""
@@ -86,17 +90,18 @@ class DocumentStore:
         same_path, key = f"{_KEPT} AND path = ?", (scope, path)
         earlier = await self._select(same_path, key)
         async with self._staging.storing([reading], scope, earlier) as (tx, [number]):
-            dropped = list(
-                await tx.execute_fetchall(f"{DROP} WHERE {same_path} RETURNING name", key)
-            )
+            replaced = await _select(tx, same_path, key)
+            await _replace(tx, replaced, f"document:{number}")
             taken = {each.name for each in await _select(tx, _KEPT, [scope])}
-            name = dropped[0][0] if dropped else file_names.with_folders(reading.name, path, taken)
+            name = (
+                replaced[0].name if replaced else file_names.with_folders(reading.name, path, taken)
+            )
             await tx.execute(
                 "UPDATE documents SET state = 'ready', kept = 1, name = ?, path = ? WHERE id = ?",
                 (name, path, number),
             )
             [document] = await _select(tx, "id = ?", [number])
-        return document, bool(dropped)
+        return document, bool(replaced)
 
     async def keep(
         self,
@@ -124,14 +129,14 @@ class DocumentStore:
                     " (SELECT session_id, added_at FROM documents WHERE id = ?) WHERE id = ?",
                     (document.id, kept.id),
                 )
-                await tx.execute(f"{DROP} WHERE id = ?", (document.id,))
+                await _replace(tx, [document], _key(kept))
             else:
-                authors = {each.name: each.author for each in await _select(tx, _KEPT, [scope])}
-                if name in authors:
-                    if if_taken == "both" or not may_change(authors[name]):
-                        await _rename(tx, document, file_names.numbered(name, authors))
+                others = {each.name: each for each in await _select(tx, _KEPT, [scope])}
+                if name in others:
+                    if if_taken == "both" or not may_change(others[name].author):
+                        await _rename(tx, document, file_names.numbered(name, others))
                     elif if_taken == "replace":
-                        await tx.execute(f"{DROP} WHERE {_KEPT} AND name = ?", (scope, name))
+                        await _replace(tx, [others[name]], _key(document))
                     else:
                         return document
                 await tx.execute("UPDATE documents SET kept = 1 WHERE id = ?", (document.id,))
@@ -156,28 +161,36 @@ class DocumentStore:
             (*view.scopes, view.session_id, stamp(since) if since else ""),
         )
 
+    async def attached_in_window(self, view: View) -> list[Document]:
+        """The attachments since which no turn has left the prompt."""
+        return await self._select(
+            f"{view.sql} AND session_id = ? AND NOT EXISTS (SELECT 1 FROM turns WHERE"
+            " turns.session_id = documents.session_id AND NOT in_window"
+            " AND created_at >= added_at)",
+            (*view.scopes, view.session_id),
+        )
+
     async def titled_in(self, words: Sequence[str], view: View) -> list[Document]:
         return await self._select(
             f"{view.sql} AND title != '' AND instr(?, ' ' || title || ' ')",
             (*view.scopes, f" {' '.join(words)} "),
         )
 
-    async def remove(
-        self, item: Document | Folder, *, scopes: Sequence[Scope], for_good: bool = True
-    ) -> bool:
-        """Whether its bytes are gone yet from the database's files.
+    async def remove(self, item: Document | Folder, *, scopes: Sequence[Scope]) -> bool:
+        """Returns whether its bytes are gone yet from the database's files.
 
-        Unless it is removed `for_good`, a restore brings it back.
+        A restore brings back neither it nor anything that it replaced.
         """
-        is_folder = isinstance(item, Folder)
-        own = f"{'folder_id' if is_folder else 'id'} = ? AND scope IN ({marks(scopes)})"
-        values = (item.id, *scopes)
-        keys = tuple((each.id, each.digest) for each in await self._select(own, values))
-        is_own_folder = isinstance(item, Folder) and item.scope in scopes
-        act = DocumentsRemoved(keys, item.id if is_own_folder else None)
-        async with recorded(self._db, act) if for_good else self._db.transaction() as tx:
-            await tx.execute(f"{DROP} WHERE {own}", values)
-            await tx.execute("DELETE FROM folders WHERE id = ?", (act.folder_id,))
+        table = "folders" if isinstance(item, Folder) else "documents"
+        is_own = f"SELECT 1 FROM {table} WHERE id = ? AND scope IN ({marks(scopes)})"
+        if await self._db.rows(is_own, (item.id, *scopes)):
+            async with self._db.transaction() as tx:
+                removal, *of_replaced = await _removals(tx, [item])
+            for act in of_replaced:
+                async with recorded(self._db, act):
+                    pass  # its rows are gone already
+            async with recorded(self._db, removal) as tx:
+                await _drop(tx, item)
         await self._staging.purge()
         return await self._staging.scrub()
 
@@ -192,11 +205,17 @@ class DocumentStore:
     async def sweep(self, now: datetime) -> None:
         await self._staging.sweep(now)
 
-    async def watch(self, path: str, scope: Scope) -> Folder:
+    async def watch(
+        self, path: str, scope: Scope, replacing: Sequence[Document | Folder] = ()
+    ) -> Folder:
         await self._db.write(
             "INSERT OR IGNORE INTO folders (scope, path) VALUES (?, ?)", (scope, path)
         )
-        return next(each for each in await self.folders(scopes=[scope]) if each.path == path)
+        folder = next(each for each in await self.folders(scopes=[scope]) if each.path == path)
+        async with self._db.transaction() as tx:
+            await _replace(tx, replacing, _key(folder))
+        await self.sweep(utc_now())
+        return folder
 
     async def folders(self, *, scopes: Sequence[Scope]) -> list[Folder]:
         rows = await self._db.rows(
@@ -250,6 +269,47 @@ def _selection(condition: str) -> str:
 
 async def _select(tx: Transaction, condition: str, values: Sequence[object]) -> list[Document]:
     return [Document(*row) for row in await tx.execute_fetchall(_selection(condition), values)]
+
+
+def _key(item: Document | Folder) -> str:
+    return f"{'folder' if isinstance(item, Folder) else 'document'}:{item.id}"
+
+
+async def _replace(tx: Transaction, items: Sequence[Document | Folder], successor: str) -> None:
+    """Drops the items, and notes what the ledger must record if their successor is removed."""
+    if acts := await _removals(tx, items):
+        acts += await _replaced_by(tx, successor)
+        value = _REMOVALS.dump_json(acts).decode()
+        await tx.execute("REPLACE INTO state VALUES (?, ?)", (_REPLACED + successor, value))
+    for item in items:
+        await _drop(tx, item)
+
+
+async def _removals(tx: Transaction, items: Sequence[Document | Folder]) -> list[DocumentsRemoved]:
+    """The ledger's acts that remove the items and all that they replaced."""
+    acts = []
+    for item in items:
+        if isinstance(item, Folder):
+            files = await _select(tx, "folder_id = ?", [item.id])
+            acts.append(DocumentsRemoved(tuple((each.id, each.digest) for each in files), item.id))
+        else:
+            acts.append(DocumentsRemoved(((item.id, item.digest),)))
+        acts += await _replaced_by(tx, _key(item))
+    return acts
+
+
+async def _replaced_by(tx: Transaction, key: str) -> list[DocumentsRemoved]:
+    rows = await tx.execute_fetchall("SELECT value FROM state WHERE key = ?", [_REPLACED + key])
+    return [act for (value,) in rows for act in _REMOVALS.validate_json(value)]
+
+
+async def _drop(tx: Transaction, item: Document | Folder) -> None:
+    if isinstance(item, Folder):
+        await tx.execute(f"{DROP} WHERE folder_id = ?", [item.id])
+        await tx.execute("DELETE FROM folders WHERE id = ?", [item.id])
+    else:
+        await tx.execute(f"{DROP} WHERE id = ?", [item.id])
+    await tx.execute("DELETE FROM state WHERE key = ?", [_REPLACED + _key(item)])
 
 
 async def _twin(tx: Transaction, scope: Scope, file: Reading | Document) -> Document | None:

@@ -10,6 +10,7 @@ from router_core.settings import load_settings
 from router_core.store.client_copies import Copy
 from router_core.store.members import Standing
 from router_core.types import GLOBAL, OWNER, Change, NewFact, user_scope, utc_now
+from tests.core.test_documents import press, send
 from tests.formats.dump import load
 from tests.helpers import GUEST, HOME, erase_copies, stored_bytes, strelka, turn_of
 
@@ -194,6 +195,29 @@ async def test_a_removed_document_stays_removed(tmp_path):
     assert b"yzzyq" not in stored_bytes(app) and b"keep wombats" not in stored_bytes(app)
     async with opened() as app:
         assert await app.store.documents.listed(scopes=[OWNER]) == []
+
+
+@pytest.mark.parametrize("is_removed", [True, False])
+@pytest.mark.parametrize("way", ["added again", "kept in its place", "read from its folder"])
+async def test_a_removal_covers_the_versions_that_a_document_replaced(tmp_path, way, is_removed):
+    (folder := tmp_path / "notes").mkdir()
+    (path := folder / "locker.txt").write_text(SECRET)
+    await strelka("docs", "add", path)
+    async with opened() as app:
+        file = await backup(app)
+    for text in ("Second", "Third"):
+        path.write_text(text)
+        if way == "kept in its place":
+            async with opened() as app:
+                await press(app, await send(app, path.name, text, "keep"), "Replace")
+        else:
+            await strelka("docs", "add", path if way == "added again" else folder)
+    if is_removed:
+        name = folder if way == "read from its folder" else path.name
+        assert (await strelka("docs", "remove", name)).status == 0
+
+    await restore(file)
+    assert (b"yzzyq" not in stored_bytes(app)) == is_removed
 
 
 async def test_messages_that_still_wait_for_an_answer_are_carried_over():
