@@ -92,6 +92,10 @@ def cautions(trace: Trace, say: Texts) -> list[str]:
 
 def _unseen(trace: Trace, say: Texts) -> list[str]:
     found = [say("note.system_shortened")] * trace.system_shortened
+    if cut := trace.earlier_omission:
+        found.append(say("note.earlier_lines_left_out", lines=cut.lines, total=cut.of_lines))
+    elif trace.earlier_shortened:
+        found.append(say("note.earlier_shortened"))
     if trace.omission:
         return [*found, _left_out(trace.omission, say)]
     return found + [say("note.shortened")] * trace.question_shortened

@@ -92,6 +92,8 @@ def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
         passages=len(prompt.change.quoted.passages),
         false_promise=not acted and promises_memory(draft.text, ask.text),
         omission=prompt.omission,
+        earlier_shortened=prompt.kept.question_shortened,
+        earlier_omission=prompt.kept.omission,
         images=len(ask.images),
         citations=tuple(passage.citation for passage in documents),
         excerpts=prompt.excerpts,

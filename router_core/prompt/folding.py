@@ -9,7 +9,7 @@ from router_core.prompt.budget import Budget
 from router_core.prompt.escaping import escape_message
 from router_core.prompt.logs import condense
 from router_core.prompt.tokens import MESSAGE_OVERHEAD, shorten
-from router_core.types import ChatMessage, Exchange, Recalled
+from router_core.types import ChatMessage, Exchange, Omission, Recalled
 
 _TURNS_KEPT = 3
 
@@ -22,31 +22,44 @@ class Kept:
     """Of a recent paste, which do not count against the ceiling."""
     is_cut: bool = False
     """The one turn that is kept has lost its middle, and what was quoted with it."""
+    question_shortened: bool = False
+    omission: Omission | None = None
 
 
 def fold(turns: Sequence[Exchange], room: int, spare: int, budget: Budget, zone: tzinfo) -> Kept:
     """`room` is what the ceiling leaves for turns, and `spare` what the context has beyond that."""
+    scale, shown, omission = budget.scale, list(turns), None
     paste_at, paste_tokens = _recent_paste(turns, spare, budget)
 
-    def written(turns: Sequence[Exchange]) -> tuple[list[list[ChatMessage]], list[int]]:
-        pairs = [_pair(turn, turn.question, turn.answer, turn.quoted, zone) for turn in turns]
-        costs = (budget.scale.count_messages(pair) for pair in pairs)
-        return pairs, [cost - paste_tokens * (at == paste_at) for at, cost in enumerate(costs)]
+    def tokens_from(start: int) -> int:
+        tokens = scale.count_messages(_messages(shown[start:], zone))
+        return tokens - paste_tokens if paste_at >= start else tokens
 
-    (pairs, costs), keep = written(turns), len(turns)
-    if sum(costs) > room:
+    if tokens_from(0) > room and paste_tokens:
+        # A paste that no longer fits beside the turns after it is shortened, and not dropped.
+        paste = turns[paste_at].question
+        excess = min(tokens_from(paste_at) - room * 2 // 3, scale.count(paste) - paste_tokens)
+        question, omission = condense(paste, scale.count(paste) - excess, scale)
+        shown[paste_at] = replace(turns[paste_at], question=question)
+        paste_tokens = min(paste_tokens, scale.count(question))
+    start = 0
+    if tokens_from(0) > room:
         # The cache is lost anyway, so the turns that stay shed their excerpts of history.
-        turns = [replace(turn, quoted=Recalled(turn.quoted.facts)) for turn in turns]
-        (pairs, costs), keep = written(turns), 0
-        while keep < len(turns) - 1 and sum(costs[-keep - 1 :]) <= _limit(keep, room, budget):
-            keep += 1
-    start = len(turns) - keep
-    if turns and not keep:
-        paste_tokens *= paste_at == len(turns) - 1
-        last = _shortened_pair(turns[-1], room, paste_tokens, budget, zone)
-        return Kept(turns[-1:], last, paste_tokens, is_cut=True) if last else Kept([], [])
-    messages = [message for pair in pairs[start:] for message in pair]
-    return Kept(turns[start:], messages, paste_tokens * (paste_at >= start))
+        shown = [replace(turn, quoted=Recalled(turn.quoted.facts)) for turn in shown]
+        start = len(turns)
+        while start > 1 and tokens_from(start - 1) <= _limit(len(turns) - start, room, budget):
+            start -= 1
+    if turns and start == len(turns):
+        return _last_shortened(
+            turns[-1], room, paste_tokens if paste_at == start - 1 else 0, budget, zone
+        )
+    kept = [replace(each, question=turn.question) for each, turn in zip(shown, turns, strict=True)]
+    if paste_at < start:
+        return Kept(kept[start:], _messages(shown[start:], zone))
+    is_shortened = shown != kept
+    return Kept(
+        kept[start:], _messages(shown[start:], zone), paste_tokens, False, is_shortened, omission
+    )
 
 
 def _limit(kept: int, room: int, budget: Budget) -> int:
@@ -62,24 +75,29 @@ def _recent_paste(turns: Sequence[Exchange], spare: int, budget: Budget) -> tupl
     return 0, 0
 
 
-def _shortened_pair(
+def _last_shortened(
     last: Exchange, room: int, paste_tokens: int, budget: Budget, zone: tzinfo
-) -> list[ChatMessage]:
+) -> Kept:
     """A follow-up needs the last turn, even one too long for the window."""
     scale = budget.scale
-    for_text = room - scale.count_messages(_pair(last, "", "", Recalled(), zone))
+    time = clock(last.question, last.at, zone, last.speaker)
+    for_text = room - scale.count(time) - 3 * MESSAGE_OVERHEAD
     if for_text < 10 * MESSAGE_OVERHEAD:
-        return []
+        return Kept([], [])
     for_question = max(for_text // 2, for_text - scale.count(last.answer))
-    question, _ = condense(last.question, for_question + paste_tokens, scale)
+    question, omission = condense(last.question, for_question + paste_tokens, scale)
     answer = shorten(last.answer, for_text - max(0, scale.count(question) - paste_tokens), scale)
-    return _pair(last, question, answer, Recalled(), zone)
-
-
-def _pair(
-    turn: Exchange, question: str, answer: str, quoted: Recalled, zone: tzinfo
-) -> list[ChatMessage]:
-    asked = question_message(
-        clock(turn.question, turn.at, zone, turn.speaker), quoted, question, zone
+    shown = replace(last, question=question, answer=answer, quoted=Recalled())
+    kept = replace(last, quoted=Recalled(last.quoted.facts))
+    return Kept(
+        [kept], _messages([shown], zone), paste_tokens, True, question != last.question, omission
     )
-    return [asked, ChatMessage("assistant", escape_message(answer))]
+
+
+def _messages(turns: Sequence[Exchange], zone: tzinfo) -> list[ChatMessage]:
+    messages = []
+    for turn in turns:
+        time = clock(turn.question, turn.at, zone, turn.speaker)
+        messages.append(question_message(time, turn.quoted, turn.question, zone))
+        messages.append(ChatMessage("assistant", escape_message(turn.answer)))
+    return messages

@@ -166,6 +166,9 @@ class Trace:
     false_promise: bool = False
     """The answer says that something was saved or forgotten, which no model can do."""
     omission: Omission | None = None
+    earlier_shortened: bool = False
+    """An earlier message in the prompt was shown only in part."""
+    earlier_omission: Omission | None = None
     images: int = 0
     citations: tuple[Citation, ...] = ()
     """The passages of documents that came with the message, in their documents' order."""

@@ -89,7 +89,7 @@ def test_any_conversation_stays_under_the_ceiling_and_grows_only_at_its_end(turn
 
 def was_cut(prompt):
     """A turn that cannot fit whole is folded by cutting it."""
-    return prompt.question_shortened or prompt.kept.is_cut
+    return prompt.question_shortened or prompt.kept.is_cut or prompt.kept.question_shortened
 
 
 def test_a_paste_stays_whole_for_three_turns_and_then_leaves():
