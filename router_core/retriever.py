@@ -13,7 +13,16 @@ from router_core.prompt.tokens import TokenScale
 from router_core.routing.alternatives import still_about_pictures
 from router_core.settings import Settings
 from router_core.store import Store
-from router_core.types import ChatContext, Passage, Recalled, Route, Session, TurnRequest, Window
+from router_core.types import (
+    ChatContext,
+    Passage,
+    Reason,
+    Recalled,
+    Route,
+    Session,
+    TurnRequest,
+    Window,
+)
 
 
 @dataclass(frozen=True)
@@ -68,16 +77,16 @@ class Retriever:
         window: Window,
         route: Route,
     ) -> Recalled:
-        last, settings = next(reversed(window.exchanges), None), self.settings
+        settings = self.settings
         budget = Budget(settings.prompt_tokens, settings.context_tokens, TokenScale())
         return await self.library.consult(
             ask.text,
             vector,
             scopes=ask.chat.readable,
             session_id=session.id,
-            attached_since=last.at if last else None,
-            in_use=last.document_ids if last and (route.follows or ask.continues) else (),
-            earlier_question=last.question if last else "",
+            earlier=window.exchanges,
+            follows=route.follows or ask.continues,
+            is_thanks=route.reason is Reason.ACKNOWLEDGEMENT,
             tokens=budget.document_tokens,
         )
 

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from router_core.documents import mentions
 from router_core.documents.folders import Watcher
@@ -17,7 +16,7 @@ from router_core.retrieval.vectors import quantise
 from router_core.store import Store
 from router_core.store.passages import View
 from router_core.text.words import words
-from router_core.types import OWNER, DocumentPassage, Recalled, Scope, utc_now
+from router_core.types import OWNER, DocumentPassage, Exchange, Recalled, Scope, utc_now
 from router_core.types.files import Document, Refusal
 
 log = logging.getLogger(__name__)
@@ -25,6 +24,7 @@ log = logging.getLogger(__name__)
 _UNASKED_PASSAGES = 4
 _UNASKED_TOKENS = 1000
 _MAX_IN_FOCUS = 10
+_RECENT_TURNS = 3
 _MAX_CHARS_PER_TOKEN = 8
 _QUESTION_CHARS = 1000
 
@@ -46,9 +46,9 @@ class Library:
         *,
         scopes: Sequence[Scope],
         session_id: int,
-        attached_since: datetime | None,
-        in_use: Sequence[int],
-        earlier_question: str,
+        earlier: Sequence[Exchange],
+        follows: bool,
+        is_thanks: bool,
         tokens: int,
     ) -> Recalled:
         """Best first. Unless a document is in focus, only what is clearly on the subject."""
@@ -57,29 +57,32 @@ class Library:
             return Recalled()
         await self._measure_missing()
         question = _without_paste(question)
-        named = mentions.named(question, await self._store.titled_in(words(question), view))
-        fresh = await self._store.attachments(view, attached_since)
-        used = await self._store.by_id(in_use, view) if in_use else []
+        last = earlier[-1] if earlier else None
+        named = await self._named(question, view)
+        fresh = await self._store.attachments(view, last.at if last else None)
+        used = await self._store.by_id(last.document_ids, view) if last and follows else []
         used = [each for each in used if not mentions.is_hidden(each, [*named, *fresh])]
         focus = list(dict.fromkeys([*named, *fresh, *used]))
         if not focus and mentions.points_at_a_file(question):
             focus = named = (await self._store.attachments(view))[:1]
 
-        quota = Quota(tokens if focus else min(tokens, _UNASKED_TOKENS))
-        elsewhere: list[DocumentPassage] = []
+        clear: list[DocumentPassage] = []
         if not named:  # the talk may have moved on from what is in focus
-            hits = await self._search.hits(question, vector, view, size)
-            ids = {each.id for each in focus}
-            clear = on_the_subject(question, hits)
-            elsewhere = [each for each in clear if each.citation.document_id not in ids]
+            clear = on_the_subject(question, await self._search.hits(question, vector, view, size))
+        if not (focus or is_thanks):
+            focus = await self._still_in_use(question, earlier, clear, view)
+        ids = {each.id for each in focus}
+        elsewhere = [each for each in clear if each.citation.document_id not in ids]
+
+        quota = Quota(tokens if focus else min(tokens, _UNASKED_TOKENS))
         # What was asked for by name is never crowded out by the rest.
         quotable = focus[:_MAX_IN_FOCUS]
         for group in (quotable[: len(named)], quotable[len(named) :]):
             long = [each for each in group if not await self._take_whole(each, quota, view)]
             for done, document in enumerate(long):
                 part = Quota(quota.left // (len(long) - done) * (3 if elsewhere else 4) // 4)
-                earlier = _without_paste(earlier_question) if document in used else ""
-                await self._take_parts(document, question, earlier, vector, part, view)
+                before = _without_paste(last.question) if last and document in used else ""
+                await self._take_parts(document, question, before, vector, part, view)
                 quota.take_all(part.taken)
         quota.take(elsewhere, _UNASKED_TOKENS, _UNASKED_PASSAGES)
         return Recalled(documents=(*quota.taken,), in_focus=tuple(each.extent for each in focus))
@@ -127,6 +130,35 @@ class Library:
                     "Mount it, or run `strelka docs remove` on it.",
                     folder.path,
                 )
+
+    async def _named(self, question: str, view: View) -> list[Document]:
+        return mentions.named(question, await self._store.titled_in(words(question), view))
+
+    async def _still_in_use(
+        self,
+        question: str,
+        earlier: Sequence[Exchange],
+        on_subject: Sequence[DocumentPassage],
+        view: View,
+    ) -> list[Document]:
+        """The documents of earlier turns that the question may be about, though it names none."""
+        if not (quoted := {number for turn in earlier for number in turn.document_ids}):
+            return []
+        attached = [each for each in await self._store.attachments(view) if each.id in quoted]
+        recent = earlier[-_RECENT_TURNS:]
+        named = await self._named("\n".join(_without_paste(t.question) for t in recent), view)
+        sharing_words = []
+        for document in list(dict.fromkeys(attached + named))[:_MAX_IN_FOCUS]:
+            within = replace(view, only=document.id)
+            hits = await self._search.hits(question, None, within, document.passage_count)
+            if any(mentions.has_words_of(hit.passage, hit.coverage) for hit in hits):
+                sharing_words.append(document)
+        if sharing_words or on_subject or mentions.is_general(question):
+            return sharing_words
+        # "How many rows are there?" shares no word with a table, so a doubt counts.
+        candidates = dict.fromkeys(await self._store.attached_in_window(view) + named)
+        latest = next((turn.document_ids for turn in reversed(recent) if turn.document_ids), ())
+        return [each for each in candidates if each.id in latest]
 
     async def _measure_missing(self) -> None:
         """The documents that an earlier release stored."""

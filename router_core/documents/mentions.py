@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from router_core.documents.reading import plain_name
+from router_core.retrieval.lexicon import query_terms
+from router_core.retrieval.wording import personal_log_odds
 from router_core.text.file_names import title_of
 from router_core.text.words import normalise
+from router_core.types import DocumentPassage
 from router_core.types.files import Document
 
+_RARE = 0.75
+_GENERAL_ODDS = -1
 _KIND = (
     r"(?:file|document|doc|pdf|log|config|attachment|note|пдф\w*|вложени\w+|заметк\w+"
     r"|(?:файл|документ|лог|конфиг)(?:а|е|у|ом|и|ы|ах|ов|ам)?)"
@@ -31,6 +36,18 @@ def points_at_a_file(question: str) -> bool:
 
 def wants_overview(question: str) -> bool:
     return _OVERVIEW.search(normalise(question)) is not None
+
+
+def is_general(question: str) -> bool:
+    """Whether it is worded as a question about the world is, and has a subject of its own."""
+    has_subject = any(term.rarity > _RARE for term in query_terms(question))
+    return has_subject and personal_log_odds(question) < _GENERAL_ODDS
+
+
+def has_words_of(passage: DocumentPassage, coverage: float) -> bool:
+    """Whether a passage with that share of a question's words ties the question to its document."""
+    names_a_column = passage.extent.unit == "rows" and passage.position == 0 and coverage > 0
+    return names_a_column or coverage >= 0.5
 
 
 def named(question: str, candidates: Sequence[Document]) -> list[Document]:

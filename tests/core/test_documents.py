@@ -14,7 +14,7 @@ from router_core.prompt.tokens import TokenScale
 from router_core.retrieval import calibration
 from router_core.settings import load_settings
 from router_core.store import staging
-from router_core.types import GLOBAL, OWNER, utc_now
+from router_core.types import FAST, GLOBAL, OWNER, Exchange, utc_now
 from router_core.types.files import Refusal
 from tests.doubles.files import pdf, scanned_pdf
 from tests.helpers import GUEST, HOME, stored_bytes
@@ -40,13 +40,22 @@ async def press(app, reply, label, place=HOME):
     return await docs(call(app, command.removeprefix("/docs "), place))
 
 
-async def consult(app, question, place=HOME, **more):
+async def consult(
+    app, question, place=HOME, *, attached_since=..., in_use=(), earlier_question="", tokens=1500
+):
     """By default, long after anything was attached."""
     session = await app.store.sessions.open(place, utc_now())
-    usual = {"attached_since": utc_now(), "in_use": (), "earlier_question": "", "tokens": 1500}
-    vector = await app.embedder.query(question)
+    at = utc_now() if attached_since is ... else attached_since
+    last = Exchange(1, at, FAST, earlier_question, "", document_ids=in_use)
     found = await app.library.consult(
-        question, vector, scopes=place.readable, session_id=session.id, **usual | more
+        question,
+        await app.embedder.query(question),
+        scopes=place.readable,
+        session_id=session.id,
+        earlier=[last] if at else [],
+        follows=True,
+        is_thanks=False,
+        tokens=tokens,
     )
     return found.documents
 
