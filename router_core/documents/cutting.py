@@ -1,13 +1,13 @@
 """Cuts lines into passages that each have one place to cite. Pure."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from router_core.documents.tables import Table
 from router_core.prompt.logs import kind_of, trouble_in
-from router_core.types.files import Line, Piece
+from router_core.types.files import Piece
 
 PASSAGE_CHARS = 700
 ROW_CHARS = 4 * PASSAGE_CHARS
@@ -27,19 +27,19 @@ def is_log(name: str, rows: Sequence[str]) -> bool:
     return bool(_LOG_NAME.search(name)) or (not is_table and stamped > max(4, len(sample) / 2))
 
 
-def by_headings(lines: Sequence[Line]) -> Iterator[Piece]:
-    above, start, has_body = dict[int, str](), 0, False
-    for at, line in enumerate([*lines, Line("", 1)]):
-        if not line.level:
-            has_body = has_body or bool(line.text.strip())
-            continue
-        if has_body or at == len(lines):  # a heading with nothing under it joins the next
+def by_headings(lines: Sequence[str], levels: Mapping[int, int]) -> Iterator[Piece]:
+    """`levels` has the level of each heading, by the index of its line."""
+    above, start, body = dict[int, str](), 0, 0
+    for at in [*levels, len(lines)]:
+        # A heading with nothing under it joins the next.
+        if at == len(lines) or any(line.strip() for line in lines[body:at]):
             heading = " › ".join(list(above.values())[-2:])
-            rows = (each.text for each in lines[start:at])
-            yield from (replace(piece, heading=heading) for piece in by_size(rows, start + 1))
-            start, has_body = at, False
-        above = {level: text for level, text in above.items() if level < line.level}
-        above[line.level] = " ".join(line.text.strip("#* \t").split())[:_HEADING_CHARS]
+            yield from by_size(lines[start:at], start + 1, heading)
+            start = at
+        if at in levels:
+            above = {level: text for level, text in above.items() if level < levels[at]}
+            above[levels[at]] = " ".join(lines[at].strip("#* \t").split())[:_HEADING_CHARS]
+        body = at + 1
 
 
 def by_errors(rows: Sequence[str]) -> Iterator[Piece]:
@@ -81,7 +81,7 @@ def by_rows(lines: Sequence[str], table: Table) -> Iterator[Piece]:
             yield Piece(text, line=last - text.count("\n"), last_line=last)
 
 
-def by_size(rows: Iterable[str], first_line: int = 1) -> Iterator[Piece]:
+def by_size(rows: Iterable[str], first_line: int = 1, heading: str = "") -> Iterator[Piece]:
     held, size, start, last = list[str](), 0, first_line, 0
     for number, row in enumerate(rows, first_line):
         for part in _parts(row.rstrip()):
@@ -89,14 +89,14 @@ def by_size(rows: Iterable[str], first_line: int = 1) -> Iterator[Piece]:
             # A heading or a short lead-in stays with the long line that follows it.
             is_full = size + len(part) > PASSAGE_CHARS and size > _HEADING_CHARS
             if held and (ends_paragraph or is_full or last == number):
-                yield Piece("\n".join(held).rstrip(), line=start, last_line=last)
+                yield Piece("\n".join(held).rstrip(), heading=heading, line=start, last_line=last)
                 held, size = [], 0
             if held or part:
                 start, last = start if held else number, number if part else last
                 held.append(part)
                 size += len(part) + 1
     if held:
-        yield Piece("\n".join(held).rstrip(), line=start, last_line=last)
+        yield Piece("\n".join(held).rstrip(), heading=heading, line=start, last_line=last)
 
 
 def _parts(row: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from xml.parsers import expat
 
-from router_core.types.files import MAX_CHARS, MAX_LINES, MAX_SECONDS, Line, Refusal, Refused
+from router_core.types.files import MAX_CHARS, MAX_LINES, MAX_SECONDS, Refusal, Refused
 
 MAX_PART_BYTES = 64 * 2**20
 _MAX_TAG_BYTES = 4 * 2**20
@@ -18,11 +18,13 @@ _SIGNS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # A second copy of a text box, text that was moved away, former styles, and tab stops.
 _IGNORED = frozenset(("Fallback", "moveFrom", "pPrChange", "tabs"))
 
+Paragraph = tuple[str, int]
+"""A text, and its level if it is a heading or else 0. A row of a table is one paragraph."""
 _Event = tuple[str, dict[str, str] | str | None]
 """A tag with its attributes as it opens, with text that is in it, or with None as it closes."""
 
 
-def docx_lines(data: bytes) -> list[Line]:
+def docx_lines(data: bytes) -> list[Paragraph]:
     deadline = time.monotonic() + MAX_SECONDS
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -41,11 +43,11 @@ def docx_lines(data: bytes) -> list[Line]:
         raise Refused(Refusal.UNKNOWN_TYPE) from None
 
 
-def _within_limits(found: Iterator[Line]) -> list[Line]:
-    lines, chars = list[Line](), 0
+def _within_limits(found: Iterator[Paragraph]) -> list[Paragraph]:
+    lines, chars = list[Paragraph](), 0
     for line in found:
         lines.append(line)
-        if (chars := chars + len(line.text)) > MAX_CHARS or len(lines) > MAX_LINES:
+        if (chars := chars + len(line[0])) > MAX_CHARS or len(lines) > MAX_LINES:
             raise Refused(Refusal.TOO_LONG)
     return lines
 
@@ -118,7 +120,7 @@ def _level(outline: str) -> int:
     return (int(outline) + 1) % 10  # 9 is ordinary text
 
 
-def _lines(events: Iterator[_Event], levels: dict[str, int]) -> Iterator[Line]:
+def _lines(events: Iterator[_Event], levels: dict[str, int]) -> Iterator[Paragraph]:
     parts, level, rows_open, after_table = list[str](), 0, 0, False
     for event in events:
         match event:
@@ -131,7 +133,7 @@ def _lines(events: Iterator[_Event], levels: dict[str, int]) -> Iterator[Line]:
             case "outlineLvl", {"val": str(outline)}:
                 level = _level(outline)
             case "tbl", dict() if after_table and not rows_open:
-                yield Line("")  # or the two tables would read as one
+                yield "", 0  # or the two tables would read as one
             case "tr", dict():
                 rows_open += 1
             case "tc", dict():
@@ -141,10 +143,10 @@ def _lines(events: Iterator[_Event], levels: dict[str, int]) -> Iterator[Line]:
             case "tr", None if rows_open > 1:
                 rows_open -= 1
             case "tr", None:
-                yield Line("".join(parts) + "|")
+                yield "".join(parts) + "|", 0
                 parts, level, rows_open, after_table = [], 0, 0, True
             case "p", None:
                 if text := "".join(parts).strip():
-                    yield Line(text, level)
+                    yield text, level
                     after_table = False
                 parts, level = [], 0

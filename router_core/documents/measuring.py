@@ -60,17 +60,19 @@ def _line_numbers(pieces: Sequence[Piece], is_word: bool) -> list[tuple[int, int
 
 
 def _rejoined(pieces: Sequence[Piece], numbers: Sequence[tuple[int, int]]) -> _Text:
-    lines, places, before = list[list[str]](), list[range](), 0
+    # No list for each line: the garbage collector would stop every thread to walk them.
+    parts, places, count, before = list[str](), list[range](), 0, 0
     for piece, (first, last) in zip(pieces, numbers, strict=True):
-        start, *rest = piece.text.split("\n")
-        lines += ([] for _ in range(before, first))
-        if first == before and (part := lines[-1][-1])[-1:] != "," and len(part) < PASSAGE_CHARS:
-            lines[-1].append(" ")  # it was cut after a word
-        lines[-1].append(start)
-        places.append(range(len(lines) - 1, len(lines) + len(rest)))
-        lines += ([line] for line in rest)
-        before = last
-    return _Text(["".join(parts) for parts in lines], places)
+        breaks = max(0, first - before)
+        if breaks:
+            parts.append("\n" * breaks)
+        elif (end := parts[-1].rpartition("\n")[2])[-1:] != "," and len(end) < PASSAGE_CHARS:
+            parts.append(" ")  # it was cut after a word
+        parts.append(piece.text)
+        start = count + breaks - 1
+        count, before = start + 1 + piece.text.count("\n"), last
+        places.append(range(start, count))
+    return _Text("".join(parts).split("\n")[1:], places)
 
 
 def _spans(numbers: Sequence[tuple[int, int]]) -> list[Span]:

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from router_core.documents import cutting
 from router_core.documents.docx import docx_lines
 from router_core.documents.keys import without_keys
-from router_core.documents.markdown import markdown_lines, other_names
+from router_core.documents.markdown import heading_levels, other_names
 from router_core.documents.measuring import measure
 from router_core.documents.pdf import pdf_pages
 from router_core.documents.tables import find_table
@@ -19,7 +19,7 @@ from router_core.documents.terms import indexed
 from router_core.text.decoding import decode, tidy
 from router_core.text.file_names import title_of
 from router_core.text.words import storable
-from router_core.types.files import MAX_CHARS, MAX_LINES, Line, Piece, Reading, Refusal, Refused
+from router_core.types.files import MAX_CHARS, MAX_LINES, Piece, Reading, Refusal, Refused
 
 MAX_DOCUMENT_BYTES = 20 * 2**20
 MAX_PASSAGES = 50_000
@@ -28,6 +28,8 @@ _OTHER_TYPE = re.compile(
     r"|jpe?g|png|gif|webp|heic|svg|tiff?|mp[34]|m4a|ogg|wav|flac|mov|mkv|avi|webm)$"
 )
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xad\ufeff]")
+# A search keeps the GIL until it ends, so a long text is cleaned in slices that end with a line.
+_SLICE = re.compile(r"(?s:.{1,100000})[^\n]{0,1000}\n?")
 _HYPHENATED = re.compile(r"(?<=[^\W\d])-\n(?=[^\W\d])")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 
@@ -62,15 +64,15 @@ def _read(name: str, data: bytes) -> Reading:
 
 def _read_word(name: str, data: bytes) -> Reading:
     found = docx_lines(data)
-    texts, had_key = without_keys([_clean(line.text) for line in found])
-    lines = [Line(text, line.level) for text, line in zip(texts, found, strict=True)]
-    return replace(_reading(name, cutting.by_headings(lines), len(lines)), had_key=had_key)
+    lines, had_key = without_keys([_clean(text) for text, _ in found])
+    levels = {at: level for at, (_, level) in enumerate(found) if level}
+    return replace(_reading(name, cutting.by_headings(lines, levels), len(lines)), had_key=had_key)
 
 
 def _read_text(name: str, text: str) -> Reading:
     rows = text.split("\n")
     if PurePosixPath(name).suffix.lower() in (".md", ".markdown", ".mdx"):
-        pieces = cutting.by_headings(markdown_lines(text))
+        pieces = cutting.by_headings(rows, heading_levels(text, rows))
         return _reading(name, pieces, len(rows), other_names(text))
     if table := find_table(name, rows):
         return _reading(name, cutting.by_rows(rows, table), len(rows))
@@ -90,8 +92,8 @@ def _clean(text: str) -> str:
 
 def _text(data: bytes) -> str:
     # A log that was cut mid-letter, or padded with zeros by a crash, is still worth reading.
-    decoded = tidy(decode(data, errors="replace"))
-    text = _CONTROLS.sub("", decoded)
+    slices = [tidy(each[0]) for each in _SLICE.finditer(decode(data, errors="replace"))]
+    decoded, text = "".join(slices), "".join(_CONTROLS.sub("", each) for each in slices)
     noise = len(decoded) - len(text) - decoded.count("\0") + text.count("\ufffd")
     if noise > 1 + len(text) / 30 or decoded.count("\0") > len(text) / 2 or "\0" in decoded[:16]:
         raise Refused(Refusal.UNKNOWN_TYPE)

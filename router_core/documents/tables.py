@@ -8,10 +8,16 @@ from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 from pathlib import PurePosixPath
 
+from router_core.documents.markdown import table_start
+
 _DELIMITERS = "\t;,|"  # in a tie the first wins: decimal commas are as regular as semicolons
+_SPACES = "  "  # two or more, between aligned columns
 _SAMPLE_LINES = 1000
 _FEWEST_PLAIN_ROWS = 10
 _WORD_HEADER_ROWS = 3
+_TITLE_LINES, _TITLE_CHARS = 10, 10_000
+_SHAPE_CHARS = 40
+_MAX_SHAPES = 10  # a column with more is free text
 _NUMBER = re.compile(r"\W{0,3}\d")
 _YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?![\d.,])|\.(?:19|20)\d\d$")
 
@@ -31,12 +37,14 @@ def find_table(name: str, lines: Sequence[str]) -> Table | None:
     suffix = PurePosixPath(name).suffix.lower()
     if suffix not in (".csv", ".tsv", ".tab", ".txt", ""):
         return None
+    is_text = suffix in (".txt", "")
+    delimiters = [*_DELIMITERS, _SPACES] if is_text else _DELIMITERS
     start = lines[:_SAMPLE_LINES]
-    samples = {each: [cells for _, cells in _records(start, each)] for each in _DELIMITERS}
+    samples = {each: [cells for _, cells in _records(start, each)] for each in delimiters}
     delimiter = max(samples, key=lambda each: _regular_rows(samples[each]))
     sample = samples[delimiter]
     body_at, has_header = _body_start(sample)
-    if suffix in (".txt", "") and not (has_header and _is_plainly_a_table(sample, delimiter)):
+    if is_text and not (has_header and _is_plainly_a_table(sample, delimiter)):
         return None
     header, records = range(0), _records(lines, delimiter)
     for place, _ in islice(records, body_at):
@@ -46,11 +54,13 @@ def find_table(name: str, lines: Sequence[str]) -> Table | None:
 
 
 def markdown_tables(lines: Sequence[str]) -> Iterator[Table]:
+    """Only the start of each run of lines with bars is parsed, since a table may be very long."""
     for has_bars, group in groupby(range(len(lines)), lambda at: "|" in lines[at]):
-        run = list(group) if has_bars else []
-        rules = (at for at in run[1:] if "-" in lines[at] and not lines[at].strip("|:-> \t"))
-        if rule := next(rules, None):
-            yield Table(range(rule - 1, rule + 1), _one_a_line(rule + 1, run[-1] + 1))
+        if has_bars and len(run := list(group)) > 2:
+            header = table_start([lines[at][:_TITLE_CHARS] for at in run[:_TITLE_LINES]])
+            if header is not None:
+                top = run[header]
+                yield Table(range(top, top + 2), _one_a_line(top + 2, run[-1] + 1))
 
 
 def word_tables(lines: Sequence[str]) -> Iterator[Table]:
@@ -83,6 +93,11 @@ def _one_a_line(start: int, end: int) -> list[range]:
 
 def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[range, Cells]]:
     """Each with its lines. Where quotes do not pair up, a line is a record."""
+    if delimiter == _SPACES:
+        for at, line in enumerate(lines):
+            cells = line.split(_SPACES) if line.strip("-=+ ") else []  # a rule is no row
+            yield range(at, at + 1), list(filter(None, map(str.strip, cells)))
+        return
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while (start := reader.line_num) < len(lines):
         try:
@@ -140,7 +155,32 @@ def _body_start(records: Sequence[Cells]) -> tuple[int, bool]:
         gap = max((at for at in range(titles[-1]) if not any(records[at])), default=0)
         above = [at for at in titles if at >= gap]
         return max(above, key=lambda at: len(under(used, records[at]))) + 1, True
-    # Columns may be named by years or months, which the cells under them are not.
-    first, *rest = (under(numeric, records[at]) for at in wide[:4])
-    is_dated = [all(map(_YEAR.search, cells)) for cells in (first, *rest)]
-    return (wide[0] + 1, True) if is_dated[0] and not all(is_dated) else (wide[0], False)
+    first, *rest = (records[at] for at in wide)
+    # Columns may be named by numbers: by years that the cells under them are not, or 1, 2, 3.
+    numbers = [under(numeric, cells) for cells in (first, *rest[:3])]
+    is_dated = [all(map(_YEAR.search, cells)) for cells in numbers]
+    is_counting = [_count_up(cells) for cells in numbers]
+    stands_out = any(flags[0] and not all(flags) for flags in (is_dated, is_counting))
+    if stands_out or _differs_in_shape(first, rest):
+        return wide[0] + 1, True
+    return wide[0], False
+
+
+def _count_up(cells: Cells) -> bool:
+    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) <= 4]
+    return 1 < len(numbers) == len(cells) and all(b == a + 1 for a, b in pairwise(numbers))
+
+
+def _differs_in_shape(first: Cells, rest: Sequence[Cells]) -> bool:
+    """Whether the row has a cell of a shape that no other cell of its column has."""
+    columns = [{_shape(row[at]) for row in rest if at < len(row)} for at in range(len(first))]
+    cells = [(_shape(cell), others) for cell, others in zip(first, columns, strict=True) if cell]
+    # A date, a time or a decimal like those under it is data, whatever free text is beside it.
+    if any(shape in others and shape.count("0") > 1 and shape[0] == "0" for shape, others in cells):
+        return False
+    return any(0 < len(others) <= _MAX_SHAPES and shape not in others for shape, others in cells)
+
+
+def _shape(cell: str) -> str:
+    """With "a" for each run of words and "0" for each run of digits: "12.50 kg" is "0.0 a"."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d](?:[^\W\d]| )*", "a", cell[:_SHAPE_CHARS]))

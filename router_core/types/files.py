@@ -34,13 +34,6 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
-    text: str
-    level: int = 0
-    """Of a heading, from 1."""
-
-
-@dataclass(frozen=True, slots=True)
 class Piece:
     """A passage before it is stored."""
 

@@ -91,6 +91,16 @@ TABLES = {
     "gaps.csv": (saved([HEADER, *SALES[:9], [], ["", "", ""], *SALES[9:]]), "code,item,amount"),
     "years.csv": (saved([["code", "item", "2024"], *SALES]), "code,item,2024"),
     "stray.csv": (saved([HEADER, *SALES]).replace('r5x,"', 'r5x,"5" '), "code,item,amount"),
+    "numbers.csv": (saved([["code", 1, 2, 3], *([c, a, a, a] for c, _, a in SALES)]), "code,1,2,3"),
+    "days.csv": (saved([["d0x", 1, 2], *([row[0], 7, 5] for row in SALES)]), "d0x,1,2"),
+    "quarters.csv": (
+        saved([["Артикул", "1 кв.", "2 кв."], *([c, a, a] for c, _, a in SALES)], delimiter=";"),
+        "Артикул;1 кв.;2 кв.",
+    ),
+    "aligned.txt": (
+        "\n".join(f"{c:8}{i:20}{a:>8}" for c, i, a in [HEADER, ["----"] * 3, *SALES]),
+        "code    item",
+    ),
     "headless.csv": (saved(SALES), "r"),
 }
 
@@ -154,6 +164,56 @@ async def test_a_row_that_is_asked_for_comes_with_its_header(app, models, store_
     await turn_of(app, "Which item has the amount 1665.50?")
     [found] = [part for part in excerpts_with_rows(asked(models)) if "Rake" in part]
     assert found.startswith("code,item,amount")
+
+
+@pytest.mark.parametrize(
+    "questions",
+    [
+        ["What is the largest amount?"],
+        ["How many rows are there?"],
+        ["Сколько всего строк в таблице?"],
+        ["thanks", "what is the total amount?"],
+        ["What is the capital of France?", "thanks", "Which month was the best?"],
+        ["What is the average?", "Any duplicates?", "What is the median?", "Is anything missing?"],
+    ],
+)
+async def test_later_questions_still_get_the_attachment_and_the_note(app, models, questions):
+    models.otherwise = lambda _: "Some of it."
+    await send(app, "sales.csv", saved([HEADER, *SALES]))
+    for question in (TOTAL, *questions):
+        turn = await turn_of(app, question)
+        is_about_it = question not in ("thanks", "What is the capital of France?")
+        assert bool(rows_in(asked(models))) == bool(cuts(turn)) == is_about_it, question
+
+
+async def test_once_its_turn_has_left_the_window_an_attachment_needs_its_own_words(app, models):
+    models.otherwise = lambda _: "Some of it."
+    await send(app, "sales.csv", saved([HEADER, *SALES]))
+    for question in (TOTAL, "How many rows are there?", "thanks"):
+        await turn_of(app, question)
+    await app.store.db.write("UPDATE turns SET in_window = 0 WHERE id = 1")
+
+    assert not cuts(await turn_of(app, "How do I boil an egg?"))
+    assert cuts(await turn_of(app, "Give me the median, the mean and the spread of the amounts"))
+
+
+async def test_a_kept_file_that_was_just_named_stays_in_use(app, models):
+    models.otherwise = lambda _: "Some of it."
+    await send(app, "sales.csv", saved([HEADER, *SALES]), "keep", ELSEWHERE)
+    await turn_of(app, "What is in sales.csv?")
+    assert cuts(await turn_of(app, "How many rows are there?"))
+
+
+@pytest.mark.parametrize("gap", ["\n", " "], ids=["lines", "one line"])
+async def test_a_paste_that_is_cut_has_its_note_on_the_follow_ups(app, models, gap):
+    models.otherwise = lambda _: "Some of it."
+    await turn_of(app, saved([HEADER, *SALES], lineterminator=gap) + TOTAL)
+    for question in ("And the average?", "And the largest?", "And the smallest?"):
+        turn = await turn_of(app, question)
+        [note], seen = cuts(turn), len(rows_in(models.prompt()))
+        assert 100 < seen < 600 and "earlier message" in note
+        if gap == "\n":
+            assert f"{600 - seen} lines of 602" in note and "lines cut]" in models.prompt()
 
 
 async def test_word_tables_that_were_stored_as_one_are_told_apart(app, models):

@@ -78,6 +78,17 @@ def test_markdown_is_cut_at_its_real_headings():
     assert {"depo", "backup", "server"} <= set(reading.index[1][1].split())
 
 
+@pytest.mark.parametrize("lines", [3, 1995, 1996, 1997, 5000])
+def test_a_comment_in_a_long_code_block_is_no_heading(lines):
+    text = "# One\nText\n```\n" + "# comment\n" * lines + "```\n\nTwo\n---\nText"
+    assert {piece.heading for piece in read("a.md", text.encode()).pieces} == {"One", "One › Two"}
+
+
+def test_an_aligned_log_is_no_table():
+    rows = ["12:00:00  INFO  started", *(f"12:00:01  INFO  job {n} done" for n in range(50))]
+    assert read("out.txt", "\n".join(rows).encode()).is_log
+
+
 def test_docx_keeps_headings_and_table_rows():
     table = [["Услуга", "Цена"], ["Вода & газ", "700"]]
     reading = read("a.docx", docx("Вступление", "# Оплата", "## Счета", table, "# Срок", "Год"))
