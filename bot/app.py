@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bot.reports.incidents import Incidents
 from bot.runtime.clock import Clock
-from router_core.documents.library import Library
+from router_core.documents.library import DocumentLibrary
 from router_core.engine import Engine
 from router_core.engine.background import BackgroundWork
 from router_core.engine.idle import Idle
@@ -41,7 +41,7 @@ class App:
     router: Router
     memory: FactMemory
     history: History
-    library: Library
+    library: DocumentLibrary
     forgetting: Forgetting
     fact_editor: FactEditor
     retriever: Retriever
@@ -88,7 +88,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         history = History(store, embedder, calibration)
         forgetting = Forgetting(store, memory, history, embedder)
         fact_editor = FactEditor(store, memory, forgetting)
-        library = Library(store, embedder, calibration)
+        library = DocumentLibrary(store, embedder, calibration)
         retriever = Retriever(settings, store, memory, history, library)
         extractor = Extractor(store, fact_editor, settings.auto_memory)
         background_work = BackgroundWork(retriever, pool, extractor, idle)

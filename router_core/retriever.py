@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from router_core.documents.library import Library
+from router_core.documents.library import DocumentLibrary
 from router_core.inference.embedder import Vectors
 from router_core.memory.facts import FactMemory
 from router_core.memory.history.passages import choose_passages
@@ -31,7 +31,7 @@ class Retriever:
     store: Store
     facts: FactMemory
     history: History
-    library: Library
+    library: DocumentLibrary
 
     async def window(
         self, chat: ChatContext, session: Session | None, again: bool = False
@@ -79,7 +79,7 @@ class Retriever:
     ) -> Recalled:
         settings = self.settings
         budget = Budget(settings.prompt_tokens, settings.context_tokens, TokenScale())
-        return await self.library.consult(
+        return await self.library.retrieve(
             ask.text,
             vector,
             scopes=ask.chat.readable,

@@ -7,7 +7,7 @@ import time
 from itertools import groupby
 
 from benchmarks.speed.meter import Meter
-from router_core.prompt.blocks import PERSONA
+from router_core.prompt.sections import PERSONA
 from router_core.types import FAST, ChatContext, ChatMessage, Turn, TurnRequest, user_scope
 
 _QUESTIONS = (

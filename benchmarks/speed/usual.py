@@ -10,7 +10,7 @@ from contextlib import aclosing
 
 from router_core.inference.backend import TextChunk
 from router_core.inference.ollama import OllamaServer
-from router_core.prompt.blocks import PERSONA
+from router_core.prompt.sections import PERSONA
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import load_settings
 from router_core.types import FAST, ChatMessage

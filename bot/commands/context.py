@@ -7,8 +7,8 @@ from bot.commands.call import Call, Reply
 from bot.commands.outcomes import clipped, fact_line
 from bot.locales import Texts
 from router_core.engine.prompts import budget_for
-from router_core.prompt.blocks import memory_block, summary_block
 from router_core.prompt.layout import Prompt, fit_prompt
+from router_core.prompt.sections import memory_block, summary_block
 from router_core.types import FAST, Recalled, TurnRequest
 
 _TURNS_SHOWN = 12
@@ -32,12 +32,12 @@ async def context(call: Call) -> Reply:
         role.prompt,
     )
 
-    hot = {fact for turn in prompt.kept.exchanges for fact in turn.quoted.facts}
-    in_prompt = {fact.id for fact in (*hot, *prompt.head.anchors)}
+    hot = {fact for turn in prompt.recent.exchanges for fact in turn.quoted.facts}
+    in_prompt = {fact.id for fact in (*hot, *prompt.system.anchors)}
     warm = await app.store.facts.count(scopes=chat.readable) - len(in_prompt)
     waiting = len(await app.store.windows.to_summarise(session)) if session else 0
-    left_out = len(window.anchors) - len(prompt.head.anchors)
-    paste = prompt.kept.paste_tokens
+    left_out = len(window.anchors) - len(prompt.system.anchors)
+    paste = prompt.recent.paste_tokens
     parts = [
         say(
             "context.title", model=role.model, tokens=prompt.tokens - paste, ceiling=budget.ceiling
@@ -53,7 +53,7 @@ async def context(call: Call) -> Reply:
 
 
 def _head(prompt: Prompt, say: Texts) -> Iterator[str]:
-    head, count = prompt.head, prompt.scale.count
+    head, count = prompt.system, prompt.scale.count
     yield say("context.persona", tokens=count(head.persona)) + f"\n{head.persona}"
     tokens = count(memory_block(head.anchors)) if head.anchors else 0
     yield "\n".join([say("context.anchors", tokens=tokens), *map(fact_line, head.anchors)])
@@ -64,8 +64,8 @@ def _head(prompt: Prompt, say: Texts) -> Iterator[str]:
 
 def _turns(prompt: Prompt, say: Texts) -> Iterator[str]:
     turns, messages, count = (
-        prompt.kept.exchanges,
-        prompt.kept.messages,
+        prompt.recent.exchanges,
+        prompt.recent.messages,
         prompt.scale.count_messages,
     )
     yield say("context.turns", count=len(turns), tokens=count(messages))

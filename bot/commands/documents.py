@@ -12,7 +12,7 @@ from bot.locales import Texts
 from bot.reports.turns import ranges
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name, read
 from router_core.types import Session, utc_now
-from router_core.types.files import Document, Folder, Reading, Refusal, Refused
+from router_core.types.files import Document, Folder, ParsedFile, Refusal, Refused
 
 _PAGE = 8
 _NAME_CHARS = 120
@@ -113,7 +113,7 @@ def explained(reason: Refusal, say: Texts) -> str:
     return say(f"unreadable.{reason}", limit=MAX_DOCUMENT_BYTES >> 20)
 
 
-def unread_pages(reading: Reading, say: Texts) -> str:
+def unread_pages(reading: ParsedFile, say: Texts) -> str:
     return say("docs.blank_pages", pages=ranges(reading.blank_pages, _MAX_RANGES))
 
 

@@ -2,7 +2,7 @@
 
 from bot.commands.call import Call
 from router_core.engine.prompts import budget_for
-from router_core.prompt.blocks import memory_block
+from router_core.prompt.sections import memory_block
 from router_core.types import Fact
 
 

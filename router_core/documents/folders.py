@@ -11,14 +11,14 @@ from pathlib import Path
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name, read
 from router_core.store.documents import DocumentStore
 from router_core.types import Scope
-from router_core.types.files import Folder, Reading, Refusal, Refused
+from router_core.types.files import Folder, ParsedFile, Refusal, Refused
 
 _GENERATED = ("node_modules", "__pycache__", "@eaDir", "lost+found")
 _BATCH_SECONDS = 0.3
 
 
 @dataclass
-class Report:
+class SyncReport:
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ class _File:
     signature: str
 
 
-def read_file(path: Path, name: str) -> Reading:
+def read_file(path: Path, name: str) -> ParsedFile:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # reading a pipe would never end
@@ -56,7 +56,7 @@ def _covers(folder: str, path: str) -> bool:
     return is_inside and not any(map(_is_hidden, Path(path).relative_to(folder).parts))
 
 
-class Watcher:
+class FolderWatcher:
     def __init__(self, store: DocumentStore) -> None:
         self._store = store
         self._refused: dict[Path, tuple[str, Refusal]] = {}
@@ -74,8 +74,8 @@ class Watcher:
         folders = [] if _is_link(path) else await self._store.folders(scopes=[scope])
         return next((each for each in folders if _covers(each.path, path)), None)
 
-    async def sync(self, folder: Folder) -> Report:
-        report, known = Report(), await self._store.signatures(folder)
+    async def sync(self, folder: Folder) -> SyncReport:
+        report, known = SyncReport(), await self._store.signatures(folder)
         files = await asyncio.to_thread(_listing, Path(folder.path), report.skipped)
         changed = [file for file in files if known.get(file.name) != file.signature]
         report.unchanged, report.is_away = len(files) - len(changed), not files
@@ -94,7 +94,7 @@ class Watcher:
 
     def _read_some(
         self, files: Iterator[_File], skipped: dict[str, Refusal]
-    ) -> list[tuple[Reading, str]]:
+    ) -> list[tuple[ParsedFile, str]]:
         """Enough to be worth a transaction, and so few that a turn never waits long for it."""
         batch, deadline = [], time.monotonic() + _BATCH_SECONDS
         for file in files:

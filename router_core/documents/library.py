@@ -5,16 +5,16 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from router_core.documents import mentions
-from router_core.documents.folders import Watcher
-from router_core.documents.measuring import measure
-from router_core.documents.quoting import Quota, spread
+from router_core.documents import focus as mentions
+from router_core.documents.folders import FolderWatcher
 from router_core.documents.search import Search, matching, on_the_subject
+from router_core.documents.selection import Selection, spread
+from router_core.documents.spans import measure
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.vectors import quantise
 from router_core.store import Store
-from router_core.store.passages import View
+from router_core.store.passages import DocumentFilter
 from router_core.text.words import words
 from router_core.types import OWNER, DocumentPassage, Exchange, Recalled, Scope, utc_now
 from router_core.types.files import Document, Refusal
@@ -29,7 +29,7 @@ _MAX_CHARS_PER_TOKEN = 8
 _QUESTION_CHARS = 1000
 
 
-class Library:
+class DocumentLibrary:
     def __init__(self, store: Store, embedder: Embedder, calibration: Calibration) -> None:
         self._store, self._index = store.documents, store.documents.index
         self._embedder = embedder
@@ -37,9 +37,9 @@ class Library:
         self._away: set[int] = set()
         self._skipped: set[tuple[str, Refusal]] = set()
         self._measuring = asyncio.Lock()
-        self.watcher = Watcher(self._store)
+        self.watcher = FolderWatcher(self._store)
 
-    async def consult(
+    async def retrieve(
         self,
         question: str,
         vector: Vectors | None,
@@ -52,7 +52,7 @@ class Library:
         tokens: int,
     ) -> Recalled:
         """Best first. Unless a document is in focus, only what is clearly on the subject."""
-        view = View(scopes, session_id)
+        view = DocumentFilter(scopes, session_id)
         if not (size := await self._index.size(view)):
             return Recalled()
         await self._measure_missing()
@@ -74,13 +74,13 @@ class Library:
         ids = {each.id for each in focus}
         elsewhere = [each for each in clear if each.citation.document_id not in ids]
 
-        quota = Quota(tokens if focus else min(tokens, _UNASKED_TOKENS))
+        quota = Selection(tokens if focus else min(tokens, _UNASKED_TOKENS))
         # What was asked for by name is never crowded out by the rest.
         quotable = focus[:_MAX_IN_FOCUS]
         for group in (quotable[: len(named)], quotable[len(named) :]):
             long = [each for each in group if not await self._take_whole(each, quota, view)]
             for done, document in enumerate(long):
-                part = Quota(quota.left // (len(long) - done) * (3 if elsewhere else 4) // 4)
+                part = Selection(quota.left // (len(long) - done) * (3 if elsewhere else 4) // 4)
                 before = _without_paste(last.question) if last and document in used else ""
                 await self._take_parts(document, question, before, vector, part, view)
                 quota.take_all(part.taken)
@@ -91,7 +91,7 @@ class Library:
         self, query: str, vector: Vectors | None, *, scopes: Sequence[Scope], session_id: int
     ) -> list[DocumentPassage]:
         """Best first, for somebody who is looking."""
-        view = View(scopes, session_id)
+        view = DocumentFilter(scopes, session_id)
         if not (size := await self._index.size(view)):
             return []
         await self._measure_missing()
@@ -131,7 +131,7 @@ class Library:
                     folder.path,
                 )
 
-    async def _named(self, question: str, view: View) -> list[Document]:
+    async def _named(self, question: str, view: DocumentFilter) -> list[Document]:
         return mentions.named(question, await self._store.titled_in(words(question), view))
 
     async def _still_in_use(
@@ -139,7 +139,7 @@ class Library:
         question: str,
         earlier: Sequence[Exchange],
         on_subject: Sequence[DocumentPassage],
-        view: View,
+        view: DocumentFilter,
     ) -> list[Document]:
         """The documents of earlier turns that the question may be about, though it names none."""
         if not (quoted := {number for turn in earlier for number in turn.document_ids}):
@@ -166,13 +166,13 @@ class Library:
             while documents := await self._store.unmeasured():
                 measures = {}
                 for each in documents:
-                    pieces = await self._index.pieces(each)
+                    chunks = await self._index.chunks(each)
                     measures[each.id] = await asyncio.to_thread(
-                        measure, each.name, pieces, each.lines, each.pages
+                        measure, each.name, chunks, each.lines, each.pages
                     )
                 await self._store.put_measures(measures)
 
-    async def _take_whole(self, document: Document, quota: Quota, view: View) -> bool:
+    async def _take_whole(self, document: Document, quota: Selection, view: DocumentFilter) -> bool:
         return document.chars <= _MAX_CHARS_PER_TOKEN * quota.left and quota.take_all(
             await self._index.at(document, range(document.passage_count), view)
         )
@@ -183,8 +183,8 @@ class Library:
         question: str,
         earlier: str,
         vector: Vectors | None,
-        quota: Quota,
-        view: View,
+        quota: Selection,
+        view: DocumentFilter,
     ) -> None:
         view, count = replace(view, only=document.id), document.passage_count
         matches = matching(await self._search.hits(question, vector, view, count))

@@ -25,7 +25,9 @@ def heading_levels(text: str, lines: Sequence[str]) -> dict[int, int]:
         chunk = open_fence + [line[:_LINE_CHARS] for line in lines[start : start + _CHUNK_LINES]]
         offset, start, open_fence = start - len(open_fence), start + _CHUNK_LINES, []
         tokens = _BLOCKS.parse("\n".join([*chunk, ""]))
-        blocks = [(each, *each.map) for each in tokens if each.map and not each.level]
+        blocks = [
+            (each, each.map[0], each.map[1]) for each in tokens if each.map and not each.level
+        ]
         for block, first, end in blocks:
             at = max(first, end - 2)  # of a paragraph that is underlined, the last line
             if block.type == "heading_open" and ("#" in block.markup or chunk[at][0].isalnum()):

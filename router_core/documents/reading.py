@@ -8,18 +8,18 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import PurePosixPath
 
-from router_core.documents import cutting
+from router_core.documents import chunking
 from router_core.documents.docx import docx_lines
 from router_core.documents.keys import without_keys
 from router_core.documents.markdown import heading_levels, other_names
-from router_core.documents.measuring import measure
 from router_core.documents.pdf import pdf_pages
+from router_core.documents.spans import measure
 from router_core.documents.tables import find_table
 from router_core.documents.terms import indexed
 from router_core.text.decoding import decode, tidy
 from router_core.text.file_names import title_of
 from router_core.text.words import storable
-from router_core.types.files import MAX_CHARS, MAX_LINES, Piece, Reading, Refusal, Refused
+from router_core.types.files import MAX_CHARS, MAX_LINES, Chunk, ParsedFile, Refusal, Refused
 
 MAX_DOCUMENT_BYTES = 20 * 2**20
 MAX_PASSAGES = 50_000
@@ -44,12 +44,12 @@ def check(name: str, size: int) -> None:
         raise Refused(Refusal.EMPTY)
 
 
-def read(name: str, data: bytes) -> Reading:
+def read(name: str, data: bytes) -> ParsedFile:
     check(name, len(data))
     return replace(_read(name, data), digest=hashlib.sha256(data).hexdigest())
 
 
-def _read(name: str, data: bytes) -> Reading:
+def _read(name: str, data: bytes) -> ParsedFile:
     suffix = PurePosixPath(name).suffix.lower()
     if data.startswith(b"%PDF-") or suffix == ".pdf":
         return _read_pdf(name, data)
@@ -62,23 +62,23 @@ def _read(name: str, data: bytes) -> Reading:
     return replace(_read_text(name, text), had_key=had_key)
 
 
-def _read_word(name: str, data: bytes) -> Reading:
+def _read_word(name: str, data: bytes) -> ParsedFile:
     found = docx_lines(data)
     lines, had_key = without_keys([_clean(text) for text, _ in found])
     levels = {at: level for at, (_, level) in enumerate(found) if level}
-    return replace(_reading(name, cutting.by_headings(lines, levels), len(lines)), had_key=had_key)
+    return replace(_reading(name, chunking.by_headings(lines, levels), len(lines)), had_key=had_key)
 
 
-def _read_text(name: str, text: str) -> Reading:
+def _read_text(name: str, text: str) -> ParsedFile:
     rows = text.split("\n")
     if PurePosixPath(name).suffix.lower() in (".md", ".markdown", ".mdx"):
-        pieces = cutting.by_headings(rows, heading_levels(text, rows))
-        return _reading(name, pieces, len(rows), other_names(text))
+        chunks = chunking.by_headings(rows, heading_levels(text, rows))
+        return _reading(name, chunks, len(rows), other_names(text))
     if table := find_table(name, rows):
-        return _reading(name, cutting.by_rows(rows, table), len(rows))
-    if cutting.is_log(name, rows):
-        return replace(_reading(name, cutting.by_errors(rows), len(rows)), is_log=True)
-    return _reading(name, cutting.by_size(rows), len(rows))
+        return _reading(name, chunking.by_rows(rows, table), len(rows))
+    if chunking.is_log(name, rows):
+        return replace(_reading(name, chunking.by_errors(rows), len(rows)), is_log=True)
+    return _reading(name, chunking.by_size(rows), len(rows))
 
 
 def plain_name(name: str) -> str:
@@ -102,39 +102,39 @@ def _text(data: bytes) -> str:
     return text.rstrip()
 
 
-def _read_pdf(name: str, data: bytes) -> Reading:
+def _read_pdf(name: str, data: bytes) -> ParsedFile:
     pages, had_key = without_keys([_clean(page).translate(_LIGATURES) for page in pdf_pages(data)])
     # A scanner may stamp a page's number as text.
     blank = {at for at, page in enumerate(pages, 1) if not re.search(r"[^\W\d]|\d\D+\d", page)}
     if pages and len(blank) == len(pages):
         raise Refused(Refusal.SCANNED)
-    pieces = (
-        Piece(piece.text, page=number)
+    chunks = (
+        Chunk(chunk.text, page=number)
         for number, page in enumerate(pages, 1)
         if number not in blank
-        for piece in cutting.by_size(page.split("\n"))
+        for chunk in chunking.by_size(page.split("\n"))
     )
     return replace(
-        _reading(name, pieces, 0, pages=len(pages)),
+        _reading(name, chunks, 0, pages=len(pages)),
         blank_pages=tuple(sorted(blank)),
         had_key=had_key,
     )
 
 
 def _reading(
-    name: str, found: Iterable[Piece], lines: int, aliases: str = "", pages: int | None = None
-) -> Reading:
-    pieces = list(islice(found, MAX_PASSAGES + 1))
-    if not pieces:
+    name: str, found: Iterable[Chunk], lines: int, aliases: str = "", pages: int | None = None
+) -> ParsedFile:
+    chunks = list(islice(found, MAX_PASSAGES + 1))
+    if not chunks:
         raise Refused(Refusal.EMPTY)
-    if len(pieces) > MAX_PASSAGES or sum(len(piece.text) for piece in pieces) > MAX_CHARS:
+    if len(chunks) > MAX_PASSAGES or sum(len(chunk.text) for chunk in chunks) > MAX_CHARS:
         raise Refused(Refusal.TOO_LONG)
     subject = f"{title_of(name)} {aliases}"
     index = [
-        (indexed(_searchable(piece.text)), indexed(f"{subject} {piece.heading}"))
-        for piece in pieces
+        (indexed(_searchable(chunk.text)), indexed(f"{subject} {chunk.heading}"))
+        for chunk in chunks
     ]
-    return Reading(name, pieces, index, measure(name, pieces, lines, pages), lines, pages)
+    return ParsedFile(name, chunks, index, measure(name, chunks, lines, pages), lines, pages)
 
 
 def _searchable(text: str) -> str:

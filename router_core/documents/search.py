@@ -14,7 +14,7 @@ from router_core.inference.embedder import Vectors
 from router_core.retrieval.calibration import Calibration, Scale
 from router_core.retrieval.vectors import dequantise
 from router_core.retrieval.wording import personal_log_odds
-from router_core.store.passages import PassageIndex, View
+from router_core.store.passages import DocumentFilter, PassageIndex
 from router_core.types import DocumentPassage
 
 _PLACES_HELD = 32
@@ -49,7 +49,9 @@ class Search:
             lambda scopes, dimensions: Nearest(index, model, scopes, dimensions)
         )
 
-    async def hits(self, question: str, vector: Vectors | None, view: View, size: int) -> list[Hit]:
+    async def hits(
+        self, question: str, vector: Vectors | None, view: DocumentFilter, size: int
+    ) -> list[Hit]:
         """Best first. `size` is the number of passages in view."""
         if not (wanted := wanted_by(question)):
             return []
@@ -88,7 +90,7 @@ class Search:
         ]
 
     async def _postings(
-        self, wanted: Sequence[Wanted], view: View
+        self, wanted: Sequence[Wanted], view: DocumentFilter
     ) -> list[list[NDArray[np.int64]]]:
         """For each word, the passages that have it, that have its like, and that are about it."""
         groups = [
@@ -101,7 +103,7 @@ class Search:
         return [ids[start : start + 3] for start in range(0, len(ids), 3)]
 
     async def _similarity(
-        self, shortlist: list[int], vector: Vectors, scale: Scale, view: View
+        self, shortlist: list[int], vector: Vectors, scale: Scale, view: DocumentFilter
     ) -> dict[int, float]:
         ids = None
         if view.only is None:

@@ -108,7 +108,9 @@ class Answer:
         """Where the tools' results contradict the facts that the model was shown."""
         if not (results := self.prompts.tools.live_results):
             return []
-        facts = {each.id: each for each in (*draft.prompt.change.facts, *draft.prompt.head.anchors)}
+        facts = {
+            each.id: each for each in (*draft.prompt.change.facts, *draft.prompt.system.anchors)
+        }
         return await asyncio.to_thread(discrepancies, [*facts.values()], results, draft.text)
 
     def _is_to_verify(self, draft: Draft) -> bool:
@@ -143,7 +145,7 @@ class Answer:
         if self._settings.substitute and not self._is_chosen:
             prompt = await self.prompts.prompt(self._routed)
             stronger = stronger_roles(self._routed, self._roles)
-            substitutes = Substitutes(stronger, prompt.tokens, *prompt.kept.messages[-1:])
+            substitutes = Substitutes(stronger, prompt.tokens, *prompt.recent.messages[-1:])
         return await self._write(self._routed, alternatives=self._roles, substitutes=substitutes)
 
     async def _hand_to_smart(self, signal: Signal, then: Sequence[ChatMessage] = ()) -> Draft:

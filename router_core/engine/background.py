@@ -155,7 +155,7 @@ class BackgroundWork:
         prompt = await asyncio.to_thread(
             fit_prompt, ask, window, Recalled(), budget, settings.timezone, role.prompt
         )
-        is_worth_it = prompt.kept.messages and prompt.tokens >= _WORTH_CACHING_TOKENS
+        is_worth_it = prompt.recent.messages and prompt.tokens >= _WORTH_CACHING_TOKENS
         return prompt.messages[:-1] if is_worth_it else ()
 
     async def _after_a_pause(self) -> None:

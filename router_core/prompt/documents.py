@@ -6,7 +6,7 @@ from itertools import groupby
 
 from router_core.prompt.escaping import escape_name, escape_quote
 from router_core.text.words import has_cyrillic
-from router_core.types import DocumentPassage, Excerpt, Extent
+from router_core.types import DocumentPassage, DocumentSize, Excerpt
 
 _NAMES_LISTED = 5
 
@@ -75,7 +75,9 @@ def in_reading_order(passages: Sequence[DocumentPassage]) -> list[DocumentPassag
     return sorted(passages, key=lambda p: (documents.index(p.citation.document_id), p.position))
 
 
-def excerpts(passages: Sequence[DocumentPassage], in_focus: Sequence[Extent]) -> list[Excerpt]:
+def excerpts(
+    passages: Sequence[DocumentPassage], in_focus: Sequence[DocumentSize]
+) -> list[Excerpt]:
     """One for each document that is quoted or asked about, unless the passages are all of it."""
     grouped = groupby(in_reading_order(passages), lambda passage: passage.extent)
     found = {extent: _excerpt(extent, list(group)) for extent, group in grouped}
@@ -83,7 +85,7 @@ def excerpts(passages: Sequence[DocumentPassage], in_focus: Sequence[Extent]) ->
     return [each for each in found.values() if each.whole < each.total]
 
 
-def _excerpt(extent: Extent, passages: Sequence[DocumentPassage]) -> Excerpt:
+def _excerpt(extent: DocumentSize, passages: Sequence[DocumentPassage]) -> Excerpt:
     shown, cut = {each.position for each in passages}, set[int]()
     ranges: list[tuple[int, int]] = []
     for passage in passages:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 
-from router_core.prompt.blocks import clock, question_message
 from router_core.prompt.budget import Budget
 from router_core.prompt.escaping import escape_message
 from router_core.prompt.logs import condense
+from router_core.prompt.sections import clock, question_message
 from router_core.prompt.tokens import MESSAGE_OVERHEAD, shorten
 from router_core.types import ChatMessage, Exchange, Omission, Recalled
 
@@ -15,7 +15,7 @@ _TURNS_KEPT = 3
 
 
 @dataclass(frozen=True)
-class Kept:
+class RecentTurns:
     exchanges: Sequence[Exchange]
     messages: list[ChatMessage]
     paste_tokens: int = 0
@@ -26,7 +26,9 @@ class Kept:
     omission: Omission | None = None
 
 
-def fold(turns: Sequence[Exchange], room: int, spare: int, budget: Budget, zone: tzinfo) -> Kept:
+def fold(
+    turns: Sequence[Exchange], room: int, spare: int, budget: Budget, zone: tzinfo
+) -> RecentTurns:
     """`room` is what the ceiling leaves for turns, and `spare` what the context has beyond that."""
     scale, shown, omission = budget.scale, list(turns), None
     paste_at, paste_tokens = _recent_paste(turns, spare, budget)
@@ -55,9 +57,9 @@ def fold(turns: Sequence[Exchange], room: int, spare: int, budget: Budget, zone:
         )
     kept = [replace(each, question=turn.question) for each, turn in zip(shown, turns, strict=True)]
     if paste_at < start:
-        return Kept(kept[start:], _messages(shown[start:], zone))
+        return RecentTurns(kept[start:], _messages(shown[start:], zone))
     is_shortened = shown != kept
-    return Kept(
+    return RecentTurns(
         kept[start:], _messages(shown[start:], zone), paste_tokens, False, is_shortened, omission
     )
 
@@ -77,19 +79,19 @@ def _recent_paste(turns: Sequence[Exchange], spare: int, budget: Budget) -> tupl
 
 def _last_shortened(
     last: Exchange, room: int, paste_tokens: int, budget: Budget, zone: tzinfo
-) -> Kept:
+) -> RecentTurns:
     """A follow-up needs the last turn, even one too long for the window."""
     scale = budget.scale
     time = clock(last.question, last.at, zone, last.speaker)
     for_text = room - scale.count(time) - 3 * MESSAGE_OVERHEAD
     if for_text < 10 * MESSAGE_OVERHEAD:
-        return Kept([], [])
+        return RecentTurns([], [])
     for_question = max(for_text // 2, for_text - scale.count(last.answer))
     question, omission = condense(last.question, for_question + paste_tokens, scale)
     answer = shorten(last.answer, for_text - max(0, scale.count(question) - paste_tokens), scale)
     shown = replace(last, question=question, answer=answer, quoted=Recalled())
     kept = replace(last, quoted=Recalled(last.quoted.facts))
-    return Kept(
+    return RecentTurns(
         [kept], _messages([shown], zone), paste_tokens, True, question != last.question, omission
     )
 

@@ -9,7 +9,12 @@ from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import partial
 
-from router_core.prompt.blocks import (
+from router_core.prompt.budget import Budget
+from router_core.prompt.documents import documents_block, excerpts
+from router_core.prompt.folding import RecentTurns, fold
+from router_core.prompt.head import SystemPrompt, fit_head
+from router_core.prompt.logs import condense
+from router_core.prompt.sections import (
     clock,
     history_block,
     memory_block,
@@ -17,11 +22,6 @@ from router_core.prompt.blocks import (
     question_message,
     within,
 )
-from router_core.prompt.budget import Budget
-from router_core.prompt.documents import documents_block, excerpts
-from router_core.prompt.folding import Kept, fold
-from router_core.prompt.head import Head, fit_head
-from router_core.prompt.logs import condense
 from router_core.prompt.tokens import IMAGE_TOKENS, TokenScale, shorten
 from router_core.types import (
     ChatMessage,
@@ -47,8 +47,8 @@ class Prompt:
     scale: TokenScale
     answer_tokens: int
     """As many as may be written without the context overflowing."""
-    head: Head
-    kept: Kept
+    system: SystemPrompt
+    recent: RecentTurns
     change: WindowChange
     question_shortened: bool
     system_shortened: bool
@@ -171,7 +171,7 @@ def _fit_documents(
 
 
 def _within_budget(
-    recalled: Recalled, head: Head, room: int, budget: Budget, zone: tzinfo
+    recalled: Recalled, head: SystemPrompt, room: int, budget: Budget, zone: tzinfo
 ) -> Recalled:
     """At least half of the room is left for recent turns."""
     anchored, scale = {fact.id for fact in head.anchors}, budget.scale

@@ -9,13 +9,13 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from router_core.store.database import AMONG, Database, Transaction, json_list, marks, stamp
+from router_core.store.document_writer import DROP, DocumentWriter
 from router_core.store.ledger import DocumentsRemoved, recorded
-from router_core.store.passages import PassageIndex, View
-from router_core.store.staging import DROP, Staging
+from router_core.store.passages import DocumentFilter, PassageIndex
 from router_core.text import file_names
 from router_core.text.file_names import title_of
 from router_core.types import Scope, utc_now
-from router_core.types.files import Document, Folder, Measures, Reading, Refusal, Refused
+from router_core.types.files import ChunkSpans, Document, Folder, ParsedFile, Refusal, Refused
 
 _KEPT = "scope = ? AND kept AND folder_id IS NULL"
 _COLUMNS = ", ".join(field.name for field in fields(Document))
@@ -42,12 +42,12 @@ class _Attaching:
 class DocumentStore:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._staging = Staging(db)
+        self._writer = DocumentWriter(db)
         self.index = PassageIndex(db)
 
     async def attach(
         self,
-        reading: Reading,
+        reading: ParsedFile,
         scope: Scope,
         now: datetime,
         *,
@@ -62,7 +62,7 @@ class DocumentStore:
                 return await _attach(tx, twin, to, reading.name if twin.kept else twin.name)
         same_name = "scope = ? AND name = ? AND folder_id IS NULL"
         earlier = (await self._select(same_name, (scope, reading.name)))[:_VERSIONS_COMPARED]
-        async with self._staging.storing([reading], scope, earlier) as (tx, [number]):
+        async with self._writer.storing([reading], scope, earlier) as (tx, [number]):
             await tx.execute(
                 "UPDATE documents SET state = 'ready', author = ? WHERE id = ?", (author, number)
             )
@@ -85,11 +85,11 @@ class DocumentStore:
                 return await _attach(tx, found, to, found.name)
         return None
 
-    async def add_file(self, reading: Reading, path: str, scope: Scope) -> tuple[Document, bool]:
+    async def add_file(self, reading: ParsedFile, path: str, scope: Scope) -> tuple[Document, bool]:
         """As kept, and whether it replaced what was read from that path before."""
         same_path, key = f"{_KEPT} AND path = ?", (scope, path)
         earlier = await self._select(same_path, key)
-        async with self._staging.storing([reading], scope, earlier) as (tx, [number]):
+        async with self._writer.storing([reading], scope, earlier) as (tx, [number]):
             replaced = await _select(tx, same_path, key)
             await _replace(tx, replaced, f"document:{number}")
             taken = {each.name for each in await _select(tx, _KEPT, [scope])}
@@ -141,27 +141,29 @@ class DocumentStore:
                         return document
                 await tx.execute("UPDATE documents SET kept = 1 WHERE id = ?", (document.id,))
                 [kept] = await _select(tx, "id = ?", [document.id])
-        await self._staging.purge()
+        await self._writer.purge()
         return kept
 
     async def listed(self, *, scopes: Sequence[Scope]) -> list[Folder | Document]:
         """A watched folder stands for all its files."""
-        return [*await self.folders(scopes=scopes), *await self.loose(scopes=scopes)]
+        return [*await self.folders(scopes=scopes), *await self.outside_folders(scopes=scopes)]
 
-    async def loose(self, *, scopes: Sequence[Scope]) -> list[Document]:
+    async def outside_folders(self, *, scopes: Sequence[Scope]) -> list[Document]:
         """Those that came from no watched folder, newest first."""
         return await self._select(f"scope IN ({marks(scopes)}) AND folder_id IS NULL", scopes)
 
-    async def by_id(self, ids: Collection[int], view: View) -> list[Document]:
+    async def by_id(self, ids: Collection[int], view: DocumentFilter) -> list[Document]:
         return await self._select(f"{view.sql} AND id {AMONG}", (*view.scopes, json_list(ids)))
 
-    async def attachments(self, view: View, since: datetime | None = None) -> list[Document]:
+    async def attachments(
+        self, view: DocumentFilter, since: datetime | None = None
+    ) -> list[Document]:
         return await self._select(
             f"{view.sql} AND session_id = ? AND added_at > ?",
             (*view.scopes, view.session_id, stamp(since) if since else ""),
         )
 
-    async def attached_in_window(self, view: View) -> list[Document]:
+    async def attached_in_window(self, view: DocumentFilter) -> list[Document]:
         """The attachments since which no turn has left the prompt."""
         return await self._select(
             f"{view.sql} AND session_id = ? AND NOT EXISTS (SELECT 1 FROM turns WHERE"
@@ -170,7 +172,7 @@ class DocumentStore:
             (*view.scopes, view.session_id),
         )
 
-    async def titled_in(self, words: Sequence[str], view: View) -> list[Document]:
+    async def titled_in(self, words: Sequence[str], view: DocumentFilter) -> list[Document]:
         return await self._select(
             f"{view.sql} AND title != '' AND instr(?, ' ' || title || ' ')",
             (*view.scopes, f" {' '.join(words)} "),
@@ -191,19 +193,19 @@ class DocumentStore:
                     pass  # its rows are gone already
             async with recorded(self._db, removal) as tx:
                 await _drop(tx, item)
-        await self._staging.purge()
-        return await self._staging.scrub()
+        await self._writer.purge()
+        return await self._writer.scrub()
 
     async def unmeasured(self) -> list[Document]:
         """The next few, of any scope."""
         rows = await self._db.look_up(f"{_selection('unit IS NULL')} LIMIT 100")
         return [Document(*row) for row in rows]
 
-    async def put_measures(self, measures: Mapping[int, Measures]) -> None:
-        await self._staging.put_measures(measures)
+    async def put_measures(self, measures: Mapping[int, ChunkSpans]) -> None:
+        await self._writer.put_measures(measures)
 
     async def sweep(self, now: datetime) -> None:
-        await self._staging.sweep(now)
+        await self._writer.sweep(now)
 
     async def watch(
         self, path: str, scope: Scope, replacing: Sequence[Document | Folder] = ()
@@ -233,14 +235,14 @@ class DocumentStore:
         )
         return {row[0]: row[1] for row in rows}
 
-    async def put_files(self, folder: Folder, files: Sequence[tuple[Reading, str]]) -> None:
+    async def put_files(self, folder: Folder, files: Sequence[tuple[ParsedFile, str]]) -> None:
         """Each with its signature. Nothing is stored if the folder was removed meanwhile."""
         readings = [reading for reading, _ in files]
         same_names = f"scope = ? AND name {AMONG} AND +folder_id = ?"
         key = (folder.scope, json_list([each.name for each in readings]), folder.id)
         earlier = await self._select(same_names, key)
         with suppress(Refused):
-            async with self._staging.storing(readings, folder.scope, earlier) as (tx, ids):
+            async with self._writer.storing(readings, folder.scope, earlier) as (tx, ids):
                 if not await tx.execute_fetchall("SELECT 1 FROM folders WHERE id = ?", [folder.id]):
                     raise Refused(Refusal.INTERRUPTED)
                 await tx.execute(f"{DROP} WHERE {same_names}", key)
@@ -254,8 +256,8 @@ class DocumentStore:
         await self._db.write(
             f"{DROP} WHERE folder_id = ? AND name {AMONG}", (folder.id, json_list(names))
         )
-        await self._staging.purge()
-        await self._staging.scrub()
+        await self._writer.purge()
+        await self._writer.scrub()
 
     async def _select(self, condition: str, values: Sequence[object]) -> list[Document]:
         return [Document(*row) for row in await self._db.rows(_selection(condition), values)]
@@ -312,12 +314,12 @@ async def _drop(tx: Transaction, item: Document | Folder) -> None:
     await tx.execute("DELETE FROM state WHERE key = ?", [_REPLACED + _key(item)])
 
 
-async def _twin(tx: Transaction, scope: Scope, file: Reading | Document) -> Document | None:
+async def _twin(tx: Transaction, scope: Scope, file: ParsedFile | Document) -> Document | None:
     """The same file in the knowledge base."""
     return _named_like(file, await _select(tx, f"{_KEPT} AND digest = ?", (scope, file.digest)))
 
 
-async def _attached_twin(tx: Transaction, file: Reading, to: _Attaching) -> Document | None:
+async def _attached_twin(tx: Transaction, file: ParsedFile, to: _Attaching) -> Document | None:
     """The same file in this conversation, or in none."""
     alike = await _select(
         tx,
@@ -327,7 +329,7 @@ async def _attached_twin(tx: Transaction, file: Reading, to: _Attaching) -> Docu
     return _named_like(file, [d for d in alike if d.session_id or to.may_change(d.author)])
 
 
-def _named_like(file: Reading | Document, alike: Sequence[Document]) -> Document | None:
+def _named_like(file: ParsedFile | Document, alike: Sequence[Document]) -> Document | None:
     """It may have been given a number."""
     name = file.name
     return next((d for d in alike if d.name == name or file_names.is_numbered(d.name, name)), None)

@@ -11,8 +11,8 @@ from router_core.store.database import (
     marks,
     match_any,
 )
-from router_core.types import Citation, DocumentPassage, Extent, Scope, Span
-from router_core.types.files import Document, Piece
+from router_core.types import Citation, DocumentPassage, DocumentSize, Scope, Span
+from router_core.types.files import Chunk, Document
 
 _OWNED = "CROSS JOIN documents ON documents.id = document_id"
 _VECTORS = f"passage_vectors CROSS JOIN passages ON passages.id = passage_id {_OWNED}"
@@ -22,7 +22,7 @@ _MAX_EMBEDDED = 5000
 
 
 @dataclass(frozen=True)
-class View:
+class DocumentFilter:
     """What a session may read: its scopes' knowledge base, and its own attachments."""
 
     scopes: Sequence[Scope]
@@ -44,14 +44,14 @@ class PassageIndex:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def size(self, view: View) -> int:
+    async def size(self, view: DocumentFilter) -> int:
         [(count,)] = await self._db.rows(
             f"SELECT total(passage_count) FROM documents WHERE {view.sql}", view.scopes
         )
         return int(count)
 
     async def postings(
-        self, groups: Sequence[tuple[Collection[str], bool]], view: View
+        self, groups: Sequence[tuple[Collection[str], bool]], view: DocumentFilter
     ) -> list[str]:
         """For each group of terms, the ids of the passages that have one, with spaces between.
 
@@ -70,12 +70,12 @@ class PassageIndex:
         )
         return [row[0] or "" for row in rows]
 
-    async def by_id(self, ids: Collection[int], view: View) -> dict[int, DocumentPassage]:
+    async def by_id(self, ids: Collection[int], view: DocumentFilter) -> dict[int, DocumentPassage]:
         rows = await self._passages(f"passages.id {AMONG}", [json_list(ids)], view)
         return {row["id"]: _passage(row) for row in rows}
 
     async def at(
-        self, document: Document, positions: Sequence[int], view: View
+        self, document: Document, positions: Sequence[int], view: DocumentFilter
     ) -> list[DocumentPassage]:
         """In the order of `positions`."""
         rows = await self._passages(
@@ -84,22 +84,22 @@ class PassageIndex:
         found = {row["position"]: _passage(row) for row in rows}
         return [found[position] for position in positions if position in found]
 
-    async def pieces(self, document: Document) -> list[Piece]:
+    async def chunks(self, document: Document) -> list[Chunk]:
         """All of them, to be measured. Hidden ones count too."""
         rows = await self._db.rows(
             "SELECT text, page, heading, line FROM passages WHERE document_id = ?"
             " ORDER BY position",
             (document.id,),
         )
-        return [Piece(*row) for row in rows]
+        return [Chunk(*row) for row in rows]
 
-    async def alarms(self, document: Document, view: View) -> list[DocumentPassage]:
+    async def alarms(self, document: Document, view: DocumentFilter) -> list[DocumentPassage]:
         """The gravest first."""
         rows = await self._passages("document_id = ? AND alarm", [document.id], view)
         return [_passage(row) for row in sorted(rows, key=lambda r: (-r["alarm"], r["position"]))]
 
     async def vectors(
-        self, model: str, ids: Collection[int] | None, view: View
+        self, model: str, ids: Collection[int] | None, view: DocumentFilter
     ) -> dict[int, bytes]:
         """Of those passages, or with None, of the view's one document."""
         which = f"document_id = {view.only}" if ids is None else f"passages.id {AMONG}"
@@ -161,7 +161,9 @@ class PassageIndex:
                 [(model, vector, number) for number, vector in vectors.items()],
             )
 
-    async def _passages(self, which: str, values: list[object], view: View) -> list[sqlite3.Row]:
+    async def _passages(
+        self, which: str, values: list[object], view: DocumentFilter
+    ) -> list[sqlite3.Row]:
         return await self._db.rows(
             f"SELECT passages.*, name, unit, unit_count FROM passages {_OWNED}"
             f" WHERE {which} AND {_SHOWN} AND {view.sql}",
@@ -172,7 +174,7 @@ class PassageIndex:
 def _passage(row: sqlite3.Row) -> DocumentPassage:
     line = None if row["heading"] else row["line"]
     citation = Citation(row["document_id"], row["name"], row["page"], row["heading"], line)
-    extent = Extent(row["document_id"], row["name"], row["unit"], row["unit_count"])
+    extent = DocumentSize(row["document_id"], row["name"], row["unit"], row["unit_count"])
     span = Span(
         row["first_unit"], row["last_unit"], bool(row["starts_inside"]), bool(row["ends_inside"])
     )

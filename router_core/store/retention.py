@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from router_core.store.database import AMONG, Repository, Transaction, json_list, stamp
+from router_core.store.document_writer import DROP, DocumentWriter
 from router_core.store.erasure import delete_corrections
-from router_core.store.staging import DROP, Staging
 from router_core.store.windows import withdraw_summaries
 from router_core.types import utc_now
 
@@ -50,7 +50,7 @@ class Retention(Repository):
         await self._db.write(
             f"{DROP} WHERE state = 'ready' AND NOT kept AND added_at < ?", [cutoff]
         )
-        await Staging(self._db).sweep(utc_now())
+        await DocumentWriter(self._db).sweep(utc_now())
 
     async def _delete_rows(self, table: str, where: str, cutoff: str) -> None:
         rows = await self._db.rows(f"SELECT id FROM {table} WHERE {where}", (cutoff,))

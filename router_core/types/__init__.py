@@ -19,7 +19,7 @@ from router_core.types.chats import (
     user_scope,
     utc_now,
 )
-from router_core.types.documents import Citation, DocumentPassage, Excerpt, Extent, Span, Unit
+from router_core.types.documents import Citation, DocumentPassage, DocumentSize, Excerpt, Span, Unit
 from router_core.types.memory import (
     ArchivedMessage,
     Author,

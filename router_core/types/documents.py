@@ -18,7 +18,7 @@ class Citation:
 
 
 @dataclass(frozen=True)
-class Extent:
+class DocumentSize:
     """A document and its size."""
 
     document_id: int
@@ -44,7 +44,7 @@ class DocumentPassage:
     text: str
     position: int
     """Its number in its document, from 0."""
-    extent: Extent
+    extent: DocumentSize
     span: Span
     header: str = ""
     """Of the table that it starts in, if that stands in an earlier passage."""

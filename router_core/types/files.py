@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from router_core.types.chats import Scope
-from router_core.types.documents import Extent, Span, Unit
+from router_core.types.documents import DocumentSize, Span, Unit
 
 MAX_CHARS = 20 * 2**20
 MAX_LINES = 1_000_000
@@ -34,7 +34,7 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class Chunk:
     """A passage before it is stored."""
 
     text: str
@@ -46,21 +46,21 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Measures:
+class ChunkSpans:
     unit: Unit
     total: int
     spans: list[Span]
     headers: list[str]
-    """Like `spans`, one for each piece."""
+    """Like `spans`, one for each chunk."""
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedFile:
     name: str
-    pieces: list[Piece]
+    chunks: list[Chunk]
     index: list[tuple[str, str]]
-    """For each piece, the searchable terms of its text and of its subject."""
-    measures: Measures
+    """For each chunk, the searchable terms of its text and of its subject."""
+    measures: ChunkSpans
     lines: int
     pages: int | None = None
     blank_pages: tuple[int, ...] = ()
@@ -93,8 +93,8 @@ class Document:
     unit_count: int | None
 
     @property
-    def extent(self) -> Extent:
-        return Extent(self.id, self.name, self.unit or "lines", self.unit_count or self.lines)
+    def extent(self) -> DocumentSize:
+        return DocumentSize(self.id, self.name, self.unit or "lines", self.unit_count or self.lines)
 
 
 @dataclass(frozen=True)

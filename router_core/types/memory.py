@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from router_core.types.chats import Role, Scope
-from router_core.types.documents import DocumentPassage, Extent
+from router_core.types.documents import DocumentPassage, DocumentSize
 
 
 class Source(StrEnum):
@@ -145,7 +145,7 @@ class Recalled:
     facts: tuple[Fact, ...] = ()
     passages: tuple[Passage, ...] = ()
     documents: tuple[DocumentPassage, ...] = ()
-    in_focus: tuple[Extent, ...] = ()
+    in_focus: tuple[DocumentSize, ...] = ()
     """The documents that the message is about, even if nothing of them is quoted."""
 
 

@@ -13,7 +13,7 @@ from router_core.documents import folders
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval import calibration
 from router_core.settings import load_settings
-from router_core.store import staging
+from router_core.store import document_writer
 from router_core.types import FAST, GLOBAL, OWNER, Exchange, utc_now
 from router_core.types.files import Refusal
 from tests.doubles.files import pdf, scanned_pdf
@@ -47,7 +47,7 @@ async def consult(
     session = await app.store.sessions.open(place, utc_now())
     at = utc_now() if attached_since is ... else attached_since
     last = Exchange(1, at, FAST, earlier_question, "", document_ids=in_use)
-    found = await app.library.consult(
+    found = await app.library.retrieve(
         question,
         await app.embedder.query(question),
         scopes=place.readable,
@@ -166,7 +166,7 @@ async def test_an_attachment_stays_in_its_session_until_kept_and_always_in_its_s
 
 
 async def names(app):
-    return [each.name for each in await app.store.documents.loose(scopes=[OWNER])]
+    return [each.name for each in await app.store.documents.outside_folders(scopes=[OWNER])]
 
 
 async def test_an_attachment_hides_a_kept_file_only_in_its_conversation(app):
@@ -211,7 +211,7 @@ async def test_add_says_how(app):
 
 @pytest.mark.parametrize("end", ["finished", "cancelled", "erased", "crashed"])
 async def test_a_long_document_lets_others_in_and_is_whole_or_absent(app, monkeypatch, end):
-    monkeypatch.setattr(staging, "_BATCH", 2)
+    monkeypatch.setattr(document_writer, "_BATCH", 2)
     store, data = app.store.documents, b"quokka " * 4000
 
     async def passages():
@@ -233,7 +233,7 @@ async def test_a_long_document_lets_others_in_and_is_whole_or_absent(app, monkey
     else:
         with monkeypatch.context() as dying:
             if end == "crashed":
-                dying.setattr(staging, "DROP", "SELECT 1 FROM documents")
+                dying.setattr(document_writer, "DROP", "SELECT 1 FROM documents")
             sending.cancel()
             await asyncio.wait([sending])
         if end == "crashed":

@@ -10,7 +10,7 @@ import pytest
 from bot.app import open_app
 from bot.locales import Texts
 from bot.reports.turns import cautions, notes, turn_object
-from router_core.documents import cutting, reading
+from router_core.documents import chunking, reading
 from router_core.settings import load_settings
 from router_core.store.turns import TRACE_JSON
 from tests.core.test_documents import ELSEWHERE, LEASE, manual, send
@@ -224,7 +224,7 @@ async def test_word_tables_that_were_stored_as_one_are_told_apart(app, models):
 
 
 async def test_lines_are_counted_with_blank_ones_and_without_cut_ones(app, models, store_file):
-    long = "word " * cutting.PASSAGE_CHARS
+    long = "word " * chunking.PASSAGE_CHARS
     await store_file("a.txt", f"\n\nFirst\n\n{long}quokka {long}\n\nLast")
     await app.store.db.write("UPDATE passages SET forgotten_fact = 1 WHERE instr(text, 'quokka')")
     turn = await turn_of(app, TOTAL)

@@ -68,7 +68,7 @@ async def test_a_replaced_attachment_stays_and_the_same_file_is_stored_once(app)
 
 async def test_a_document_is_removed_only_within_its_scopes(app):
     await send(app, "a.yml", "Old")
-    [document] = await app.store.documents.loose(scopes=[OWNER])
+    [document] = await app.store.documents.outside_folders(scopes=[OWNER])
     for scope, left in ((CHAT, ["a.yml"]), (OWNER, [])):
         await app.store.documents.remove(document, scopes=[scope])
         assert await names(app) == left
@@ -97,7 +97,7 @@ async def run(member, argument):
 
 
 async def stored(app):
-    found = await app.store.documents.loose(scopes=[CHAT])
+    found = await app.store.documents.outside_folders(scopes=[CHAT])
     return [(each.name, each.author, bool(each.kept)) for each in reversed(found)]
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from router_core.documents import docx as docx_module
 from router_core.documents import pdf as pdf_module
-from router_core.documents.cutting import PASSAGE_CHARS, by_size
+from router_core.documents.chunking import PASSAGE_CHARS, by_size
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, read
 from router_core.types.files import Refusal, Refused
 from tests.doubles.files import docx, pdf, scanned_pdf, zipped
@@ -38,7 +38,7 @@ def refusal(name, data):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1251"])
 def test_text_is_the_same_in_every_encoding(encoding):
     reading = read("a.txt", f"{RUSSIAN}\n".replace("\n", "\r\n").encode(encoding))
-    assert ([piece.text for piece in reading.pieces], reading.lines) == ([RUSSIAN], 2)
+    assert ([chunk.text for chunk in reading.chunks], reading.lines) == ([RUSSIAN], 2)
 
 
 @pytest.mark.parametrize("encoding", ["cp1251", "koi8-r", "cp866"])
@@ -52,7 +52,7 @@ def test_text_is_the_same_in_every_encoding(encoding):
     ],
 )
 def test_russian_code_pages_are_told_apart(text, encoding):
-    assert read("a.txt", text.encode(encoding)).pieces[0].text == text
+    assert read("a.txt", text.encode(encoding)).chunks[0].text == text
 
 
 @pytest.mark.parametrize(
@@ -63,25 +63,25 @@ def test_russian_code_pages_are_told_apart(text, encoding):
     ],
 )
 def test_short_and_foreign_texts_keep_their_windows_encoding(text, encoding):
-    assert read("a.txt", text.encode(encoding)).pieces[0].text == text.replace("\xa0", " ")
+    assert read("a.txt", text.encode(encoding)).chunks[0].text == text.replace("\xa0", " ")
 
 
 def test_a_log_survives_colours_zeros_and_a_cut_letter():
     data = f"\x1b[31m{RUSSIAN}\x1b[0m\n\0\0\0\0конец".encode()[:-1]
-    assert read("app.log", data).pieces[0].text == f"{RUSSIAN}\nконе\ufffd"
+    assert read("app.log", data).chunks[0].text == f"{RUSSIAN}\nконе\ufffd"
 
 
 def test_markdown_is_cut_at_its_real_headings():
     reading = read("server.md", NOTE.encode())
-    assert [piece.heading for piece in reading.pieces] == ["", "Storage › Backups", "Power"]
-    assert reading.pieces[1].text.endswith("# nor is this\n```")
+    assert [chunk.heading for chunk in reading.chunks] == ["", "Storage › Backups", "Power"]
+    assert reading.chunks[1].text.endswith("# nor is this\n```")
     assert {"depo", "backup", "server"} <= set(reading.index[1][1].split())
 
 
 @pytest.mark.parametrize("lines", [3, 1995, 1996, 1997, 5000])
 def test_a_comment_in_a_long_code_block_is_no_heading(lines):
     text = "# One\nText\n```\n" + "# comment\n" * lines + "```\n\nTwo\n---\nText"
-    assert {piece.heading for piece in read("a.md", text.encode()).pieces} == {"One", "One › Two"}
+    assert {chunk.heading for chunk in read("a.md", text.encode()).chunks} == {"One", "One › Two"}
 
 
 def test_an_aligned_log_is_no_table():
@@ -92,7 +92,7 @@ def test_an_aligned_log_is_no_table():
 def test_docx_keeps_headings_and_table_rows():
     table = [["Услуга", "Цена"], ["Вода & газ", "700"]]
     reading = read("a.docx", docx("Вступление", "# Оплата", "## Счета", table, "# Срок", "Год"))
-    assert [(piece.heading, piece.text) for piece in reading.pieces] == [
+    assert [(chunk.heading, chunk.text) for chunk in reading.chunks] == [
         ("", "Вступление"),
         ("Оплата › Счета", "Оплата\nСчета\n| Услуга | Цена |\n| Вода & газ | 700 |"),
         ("Срок", "Срок\nГод"),
@@ -101,14 +101,14 @@ def test_docx_keeps_headings_and_table_rows():
 
 def test_pdf_keeps_pages_and_notes_those_without_text():
     reading = read("download", pdf(RUSSIAN, "", "3", "The war-\nranty is void."))
-    assert [(piece.page, piece.line) for piece in reading.pieces] == [(1, None), (4, None)]
-    assert reading.pieces[0].text == RUSSIAN
+    assert [(chunk.page, chunk.line) for chunk in reading.chunks] == [(1, None), (4, None)]
+    assert reading.chunks[0].text == RUSSIAN
     assert (reading.pages, reading.blank_pages) == (4, (2, 3))
     assert "warranti" in reading.index[1][0].split()
 
 
 def test_a_pdf_that_only_forbids_editing_is_read():
-    assert read("a.pdf", pdf("Open to all", password="")).pieces[0].text == "Open to all"
+    assert read("a.pdf", pdf("Open to all", password="")).chunks[0].text == "Open to all"
 
 
 ENTITIES = '<!DOCTYPE d [<!ENTITY a "aaaa">]><document><p><t>&a;</t></p></document>'
@@ -151,10 +151,10 @@ def test_pages_time_and_unpacked_size_are_bounded(module, limit, monkeypatch):
 @given(st.lists(st.tuples(st.text("ab. ", max_size=8), st.integers(0, 300)), max_size=12))
 def test_cutting_loses_nothing_and_cites_the_right_line(parts):
     rows = [text * times for text, times in parts]
-    pieces = list(by_size(rows))
-    assert "".join("".join(piece.text for piece in pieces).split()) == "".join(rows).replace(
+    chunks = list(by_size(rows))
+    assert "".join("".join(chunk.text for chunk in chunks).split()) == "".join(rows).replace(
         " ", ""
     )
-    for piece in pieces:
-        assert 0 < len(piece.text) < 1.2 * PASSAGE_CHARS
-        assert piece.text.split("\n")[0] in rows[piece.line - 1]
+    for chunk in chunks:
+        assert 0 < len(chunk.text) < 1.2 * PASSAGE_CHARS
+        assert chunk.text.split("\n")[0] in rows[chunk.line - 1]

@@ -51,14 +51,14 @@ def converse(turns, budget, anchors=(), summary="", passages=()):
         window, recalled = Window(exchanges, summaries, anchors), Recalled(tuple(facts), passages)
         prompt = fit_prompt(TurnRequest(HOME, question, NOON), window, recalled, budget, UTC)
         if summary and prompt.change.dropped:
-            exchanges = list(prompt.kept.exchanges)
+            exchanges = list(prompt.recent.exchanges)
             summaries = [*summaries, Summary(number, summary)]
             window, dropped = Window(exchanges, summaries, anchors), prompt.change.dropped
             prompt = fit_prompt(TurnRequest(HOME, question, NOON), window, recalled, budget, UTC)
             yield question, replace(prompt, change=replace(prompt.change, dropped=dropped))
         else:
             yield question, prompt
-        exchanges = list(prompt.kept.exchanges)
+        exchanges = list(prompt.recent.exchanges)
         exchanges.append(Exchange(number, NOON, FAST, question, answer, prompt.change.quoted))
 
 
@@ -78,7 +78,7 @@ def test_any_conversation_stays_under_the_ceiling_and_grows_only_at_its_end(turn
     passages = tuple(passage(n, text) for n, text in enumerate(passages))
     before = None
     for question, prompt in converse(turns, budget, anchors, summary[:600], passages):
-        in_use = SCALE.count(question) + prompt.kept.paste_tokens
+        in_use = SCALE.count(question) + prompt.recent.paste_tokens
         assert prompt.tokens - in_use <= budget.prompt_tokens
         assert prompt.tokens + prompt.answer_tokens <= budget.context_tokens
         assert prompt.answer_tokens >= budget.answer_reserve
@@ -89,7 +89,7 @@ def test_any_conversation_stays_under_the_ceiling_and_grows_only_at_its_end(turn
 
 def was_cut(prompt):
     """A turn that cannot fit whole is folded by cutting it."""
-    return prompt.question_shortened or prompt.kept.is_cut or prompt.kept.question_shortened
+    return prompt.question_shortened or prompt.recent.is_cut or prompt.recent.question_shortened
 
 
 def test_a_paste_stays_whole_for_three_turns_and_then_leaves():

@@ -13,7 +13,7 @@ from router_core.store.client_copies import CopyStatus
 from router_core.store.ledger import read_entries
 from router_core.store.members import Member
 from router_core.store.mentions import Reach
-from router_core.store.passages import View
+from router_core.store.passages import DocumentFilter
 from router_core.store.schema import migration_files
 from router_core.store.versions import as_new
 from router_core.types import OWNER, Correction, Signal
@@ -142,7 +142,7 @@ async def documents(app):
     assert await store.signatures(folder) == {"notes/wifi.txt": "1:1"}
     [found] = await app.library.search("гостевая сеть", None, session_id=0, **MINE)
     assert found.text == fill.DOCUMENTS["notes/wifi.txt"]
-    view = View(GROUP.readable, group.id)
+    view = DocumentFilter(GROUP.readable, group.id)
     [log] = await store.attachments(view)
     passages = await store.index.at(log, range(log.passage_count), view)
     assert log.is_log and "\n".join(p.text for p in passages) == fill.DOCUMENTS["router.log"]

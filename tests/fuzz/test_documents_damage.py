@@ -30,8 +30,8 @@ def test_a_damaged_file_gives_storable_passages_or_a_reason(name, edits):
     except Refused as refusal:
         assert refusal.reason in Refusal
     else:
-        assert len(reading.index) == len(reading.pieces)
-        assert all(piece.text.encode() for piece in reading.pieces)
+        assert len(reading.index) == len(reading.chunks)
+        assert all(chunk.text.encode() for chunk in reading.chunks)
 
 
 @examples(60)

@@ -21,5 +21,5 @@ async def test_another_members_press_leaves_the_file_and_its_receipt(bot, telegr
     await settled(bot, telegram)
     telegram.press(FRIEND_ID, telegram.chats[GROUP_ID][-1], "Keep")
     await settled(bot, telegram)
-    [document] = await bot.store.documents.loose(scopes=[f"chat:{GROUP_ID}"])
+    [document] = await bot.store.documents.outside_folders(scopes=[f"chat:{GROUP_ID}"])
     assert not document.kept and telegram.texts(GROUP_ID)[0].startswith("I have read a.txt")

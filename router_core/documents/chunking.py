@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from router_core.documents.tables import Table
 from router_core.prompt.logs import kind_of, trouble_in
-from router_core.types.files import Piece
+from router_core.types.files import Chunk
 
 PASSAGE_CHARS = 700
 ROW_CHARS = 4 * PASSAGE_CHARS
@@ -27,7 +27,7 @@ def is_log(name: str, rows: Sequence[str]) -> bool:
     return bool(_LOG_NAME.search(name)) or (not is_table and stamped > max(4, len(sample) / 2))
 
 
-def by_headings(lines: Sequence[str], levels: Mapping[int, int]) -> Iterator[Piece]:
+def by_headings(lines: Sequence[str], levels: Mapping[int, int]) -> Iterator[Chunk]:
     """`levels` has the level of each heading, by the index of its line."""
     above, start, body = dict[int, str](), 0, 0
     for at in [*levels, len(lines)]:
@@ -42,7 +42,7 @@ def by_headings(lines: Sequence[str], levels: Mapping[int, int]) -> Iterator[Pie
         body = at + 1
 
 
-def by_errors(rows: Sequence[str]) -> Iterator[Piece]:
+def by_errors(rows: Sequence[str]) -> Iterator[Chunk]:
     """The first of each kind of error stands alone, so that many of them fit in a prompt."""
     seen, start = set[str](), 0
     for at, row in enumerate(rows):
@@ -63,7 +63,7 @@ def by_errors(rows: Sequence[str]) -> Iterator[Piece]:
     yield from by_size(rows[start:], start + 1)
 
 
-def by_rows(lines: Sequence[str], table: Table) -> Iterator[Piece]:
+def by_rows(lines: Sequence[str], table: Table) -> Iterator[Chunk]:
     """Between a table's rows, so that every value stays in its column."""
     cuts, size = [0], 0
     for row in table.rows:
@@ -78,10 +78,10 @@ def by_rows(lines: Sequence[str], table: Table) -> Iterator[Piece]:
             yield from by_size(lines[start:end], start + 1)
         else:
             last, text = start + 1 + text.count("\n"), text.lstrip("\n")
-            yield Piece(text, line=last - text.count("\n"), last_line=last)
+            yield Chunk(text, line=last - text.count("\n"), last_line=last)
 
 
-def by_size(rows: Iterable[str], first_line: int = 1, heading: str = "") -> Iterator[Piece]:
+def by_size(rows: Iterable[str], first_line: int = 1, heading: str = "") -> Iterator[Chunk]:
     held, size, start, last = list[str](), 0, first_line, 0
     for number, row in enumerate(rows, first_line):
         for part in _parts(row.rstrip()):
@@ -89,14 +89,14 @@ def by_size(rows: Iterable[str], first_line: int = 1, heading: str = "") -> Iter
             # A heading or a short lead-in stays with the long line that follows it.
             is_full = size + len(part) > PASSAGE_CHARS and size > _HEADING_CHARS
             if held and (ends_paragraph or is_full or last == number):
-                yield Piece("\n".join(held).rstrip(), heading=heading, line=start, last_line=last)
+                yield Chunk("\n".join(held).rstrip(), heading=heading, line=start, last_line=last)
                 held, size = [], 0
             if held or part:
                 start, last = start if held else number, number if part else last
                 held.append(part)
                 size += len(part) + 1
     if held:
-        yield Piece("\n".join(held).rstrip(), heading=heading, line=start, last_line=last)
+        yield Chunk("\n".join(held).rstrip(), heading=heading, line=start, last_line=last)
 
 
 def _parts(row: str) -> Iterator[str]:

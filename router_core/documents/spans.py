@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from router_core.documents.cutting import PASSAGE_CHARS, ROW_CHARS
+from router_core.documents.chunking import PASSAGE_CHARS, ROW_CHARS
 from router_core.documents.tables import Table, find_table, markdown_tables, word_tables
 from router_core.types import Span
-from router_core.types.files import Measures, Piece
+from router_core.types.files import Chunk, ChunkSpans
 
 
 @dataclass(frozen=True)
@@ -21,20 +21,20 @@ class _Text:
     """For each passage, the indexes of its lines."""
 
 
-def measure(name: str, pieces: Sequence[Piece], lines: int, pages: int | None) -> Measures:
+def measure(name: str, chunks: Sequence[Chunk], lines: int, pages: int | None) -> ChunkSpans:
     if pages:
-        numbers = [(piece.page or 1, piece.page or 1) for piece in pieces]
-        return Measures("pages", pages, _spans(numbers), [""] * len(pieces))
+        numbers = [(chunk.page or 1, chunk.page or 1) for chunk in chunks]
+        return ChunkSpans("pages", pages, _spans(numbers), [""] * len(chunks))
     is_word = name.lower().endswith(".docx")
-    numbers = _line_numbers(pieces, is_word)
-    text = _rejoined(pieces, numbers)
+    numbers = _line_numbers(chunks, is_word)
+    text = _rejoined(chunks, numbers)
     if table := find_table(name, text.lines):
         starts, ends = [row.start for row in table.rows], [row.stop for row in table.rows]
         rows = [
             (bisect_right(ends, place.start) + 1, bisect_right(starts, place[-1]))
             for place in text.places
         ]
-        return Measures("rows", len(table.rows), _spans(rows), _headers(text, [table]))
+        return ChunkSpans("rows", len(table.rows), _spans(rows), _headers(text, [table]))
     tables = list(word_tables(text.lines) if is_word else markdown_tables(text.lines))
     # A blank line between two passages counts with the first of them.
     following = [*(first for first, _ in numbers[1:]), lines + 1]
@@ -42,35 +42,35 @@ def measure(name: str, pieces: Sequence[Piece], lines: int, pages: int | None) -
         (first if at else 1, min(max(last, following[at] - 1), lines))
         for at, (first, last) in enumerate(numbers)
     ]
-    return Measures("lines", lines, _spans(numbers), _headers(text, tables))
+    return ChunkSpans("lines", lines, _spans(numbers), _headers(text, tables))
 
 
-def _line_numbers(pieces: Sequence[Piece], is_word: bool) -> list[tuple[int, int]]:
+def _line_numbers(chunks: Sequence[Chunk], is_word: bool) -> list[tuple[int, int]]:
     """The first and the last of each passage. Only the first is stored."""
     numbers = []
-    for piece, following in zip_longest(pieces, pieces[1:]):
-        first = piece.line or 1
-        last = piece.last_line or first + piece.text.count("\n")
-        if not piece.last_line and following and following.line and last >= following.line:
+    for chunk, following in zip_longest(chunks, chunks[1:]):
+        first = chunk.line or 1
+        last = chunk.last_line or first + chunk.text.count("\n")
+        if not chunk.last_line and following and following.line and last >= following.line:
             # A Word paragraph may have line breaks of its own, and only a long one was cut.
-            is_cut = not is_word or len(piece.text.rpartition("\n")[2]) >= PASSAGE_CHARS // 2
+            is_cut = not is_word or len(chunk.text.rpartition("\n")[2]) >= PASSAGE_CHARS // 2
             last = following.line if is_cut else max(first, following.line - 1)
         numbers.append((first, last))
     return numbers
 
 
-def _rejoined(pieces: Sequence[Piece], numbers: Sequence[tuple[int, int]]) -> _Text:
+def _rejoined(chunks: Sequence[Chunk], numbers: Sequence[tuple[int, int]]) -> _Text:
     # No list for each line: the garbage collector would stop every thread to walk them.
     parts, places, count, before = list[str](), list[range](), 0, 0
-    for piece, (first, last) in zip(pieces, numbers, strict=True):
+    for chunk, (first, last) in zip(chunks, numbers, strict=True):
         breaks = max(0, first - before)
         if breaks:
             parts.append("\n" * breaks)
         elif (end := parts[-1].rpartition("\n")[2])[-1:] != "," and len(end) < PASSAGE_CHARS:
             parts.append(" ")  # it was cut after a word
-        parts.append(piece.text)
+        parts.append(chunk.text)
         start = count + breaks - 1
-        count, before = start + 1 + piece.text.count("\n"), last
+        count, before = start + 1 + chunk.text.count("\n"), last
         places.append(range(start, count))
     return _Text("".join(parts).split("\n")[1:], places)
 

@@ -8,7 +8,7 @@ from router_core.types import DocumentPassage
 _LABEL_TOKENS = 8
 
 
-class Quota:
+class Selection:
     def __init__(self, tokens: int) -> None:
         self.left = tokens
         self.taken: list[DocumentPassage] = []

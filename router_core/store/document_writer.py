@@ -9,7 +9,7 @@ from router_core.errors import StoreError
 from router_core.store.database import AMONG, Database, Transaction, insert, json_list, marks, stamp
 from router_core.text.file_names import title_of
 from router_core.types import Scope, utc_now
-from router_core.types.files import Document, Measures, Reading, Refusal, Refused
+from router_core.types.files import ChunkSpans, Document, ParsedFile, Refusal, Refused
 
 _BATCH = 300
 """Passages in one transaction, for which every chat waits."""
@@ -19,13 +19,13 @@ _ABANDONED = timedelta(minutes=2)
 DROP = "UPDATE documents SET state = 'dropped', kept = 0, session_id = NULL, folder_id = NULL"
 
 
-class Staging:
+class DocumentWriter:
     def __init__(self, db: Database) -> None:
         self._db = db
 
     @asynccontextmanager
     async def storing(
-        self, readings: Sequence[Reading], scope: Scope, earlier: Sequence[Document]
+        self, readings: Sequence[ParsedFile], scope: Scope, earlier: Sequence[Document]
     ) -> AsyncIterator[tuple[Transaction, list[int]]]:
         """Writes them out of sight. Gives their ids, and the transaction that makes them ready."""
         # What an edit left as it was need not be embedded again.
@@ -41,7 +41,7 @@ class Staging:
             places = [
                 (number, reading, at)
                 for number, reading in zip(ids, readings, strict=True)
-                for at in range(len(reading.pieces))
+                for at in range(len(reading.chunks))
             ]
             for start in range(0, len(places), _BATCH):
                 async with self._db.transaction() as tx:
@@ -59,7 +59,7 @@ class Staging:
             raise
         await self.purge()
 
-    async def put_measures(self, measures: Mapping[int, Measures]) -> None:
+    async def put_measures(self, measures: Mapping[int, ChunkSpans]) -> None:
         """By document. One counts as measured only once all its passages are."""
         places = [(n, each, at) for n, each in measures.items() for at in range(len(each.spans))]
         for start in range(0, len(places), _BATCH):
@@ -108,7 +108,7 @@ class Staging:
         return await self._db.empty_log()
 
 
-async def _begin(tx: Transaction, reading: Reading, scope: Scope) -> int:
+async def _begin(tx: Transaction, reading: ParsedFile, scope: Scope) -> int:
     columns = {
         "scope": scope,
         "added_at": stamp(utc_now()),
@@ -118,8 +118,8 @@ async def _begin(tx: Transaction, reading: Reading, scope: Scope) -> int:
         "is_log": reading.is_log,
         "pages": reading.pages,
         "lines": reading.lines,
-        "chars": sum(len(piece.text) for piece in reading.pieces),
-        "passage_count": len(reading.pieces),
+        "chars": sum(len(chunk.text) for chunk in reading.chunks),
+        "passage_count": len(reading.chunks),
         "unit": reading.measures.unit,
         "unit_count": reading.measures.total,
     }
@@ -128,7 +128,7 @@ async def _begin(tx: Transaction, reading: Reading, scope: Scope) -> int:
     return await insert(tx, sql, values)
 
 
-async def _put_spans(tx: Transaction, places: Sequence[tuple[int, Measures, int]]) -> None:
+async def _put_spans(tx: Transaction, places: Sequence[tuple[int, ChunkSpans, int]]) -> None:
     """A place is a document's id, its measures and a position in those."""
     await tx.executemany(
         "UPDATE passages SET first_unit = ?, last_unit = ?, starts_inside = ?, ends_inside = ?,"
@@ -149,15 +149,15 @@ async def _hold(tx: Transaction, ids: Sequence[int]) -> None:
 
 async def _put(
     tx: Transaction,
-    places: Sequence[tuple[int, Reading, int]],
+    places: Sequence[tuple[int, ParsedFile, int]],
     vectors: dict[tuple[str, str], tuple[str, bytes]],
 ) -> None:
     """A place is a document's id, its reading and a position in that."""
-    pieces = [(number, at, reading.pieces[at]) for number, reading, at in places]
+    chunks = [(number, at, reading.chunks[at]) for number, reading, at in places]
     await tx.executemany(
         "INSERT INTO passages (document_id, position, page, heading, line, alarm, text)"
         " VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [(number, at, p.page, p.heading, p.line, p.alarm, p.text) for number, at, p in pieces],
+        [(number, at, p.page, p.heading, p.line, p.alarm, p.text) for number, at, p in chunks],
     )
     await _put_spans(tx, [(number, reading.measures, at) for number, reading, at in places])
     its_id = "SELECT id, ?, ? FROM passages WHERE document_id = ? AND position = ?"
@@ -169,7 +169,7 @@ async def _put(
         f"INSERT INTO passage_vectors (passage_id, model, vector) {its_id}",
         [
             (*vector, number, at)
-            for number, at, piece in pieces
-            if (vector := vectors.get((piece.heading, piece.text)))
+            for number, at, chunk in chunks
+            if (vector := vectors.get((chunk.heading, chunk.text)))
         ],
     )
