@@ -9,13 +9,7 @@ from zoneinfo import ZoneInfo
 import platformdirs
 import tzlocal
 from pydantic import Field, SecretStr, field_validator, model_validator
-from pydantic_settings import (
-    BaseSettings,
-    EnvSettingsSource,
-    NoDecode,
-    PydanticBaseSettingsSource,
-    SettingsConfigDict,
-)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from router_core.settings.host import ollama_url
 from router_core.settings.roles import RoleConfig, RoleTable, check_roles
@@ -37,18 +31,8 @@ def variable_name(field: str) -> str:
     return field.upper() if field in _UNPREFIXED else f"STRELKA_{field.upper()}"
 
 
-def is_given(field: str, value: object) -> bool:
-    """An empty value leaves a setting unset, except that it turns the embedder off."""
-    return field == "model_embed" or not isinstance(value, str) or bool(value.strip())
-
-
-class _Environment(EnvSettingsSource):
-    def __call__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__call__().items() if is_given(name, value)}
-
-
 class Settings(BaseSettings):
-    """The environment, over the keyword arguments, which carry what the files said."""
+    """Takes only keyword arguments: `load_settings` reads the environment and the files."""
 
     model_config = SettingsConfigDict(
         env_prefix="STRELKA_",
@@ -162,15 +146,8 @@ class Settings(BaseSettings):
     """`DEBUG`, `INFO`, `WARNING` or `ERROR`. No level logs tokens or message texts."""
 
     @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return _Environment(settings_cls), init_settings
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
+        return (sources["init_settings"],)
 
     @cached_property
     def role_configs(self) -> dict[Role, RoleConfig]:

@@ -54,7 +54,7 @@ DEFINED_BY = {
     "Telegram Desktop's export": "router_core.importers.history.MAX_EXPORT_BYTES",
     "Facts in one import": "router_core.importers.facts.MAX_FACTS",
     "JSON nesting in a file": "router_core.importers.json_stream.MAX_DEPTH",
-    "Nesting in `strelka.toml`": "router_core.settings.toml_text.MAX_DEPTH",
+    "Nesting in `strelka.toml`": "router_core.settings.files.MAX_DEPTH",
     "HTTP body": "bot.http.bodies.MAX_BODY_BYTES",
     "Messages in a completion request": "bot.http.openai.request.MAX_MESSAGES",
     "JSON values in an HTTP body": "bot.http.bodies.MAX_VALUES",

@@ -76,7 +76,7 @@ def test_env_as_windows_saves_it(encoding, caplog):
         ("\n\nvery-secret", "line 3: expected NAME=value"),
     ],
 )
-def test_a_wrong_value_names_its_place_and_shows_no_secret(line, message):
+def test_a_wrong_value_names_its_line_and_shows_no_secret(line, message):
     Path(".env").write_text(line)
     with pytest.raises(InputError, match=message) as caught:
         load_settings()
@@ -102,45 +102,23 @@ def test_the_example_lists_every_setting_and_changes_none():
     assert load_settings() == defaults
 
 
-def test_toml_in_another_letter_case_with_windows_paths_and_semicolons():
-    Path("strelka.toml").write_text(
-        r"""; saved by Notepad
-        Admin_IDs = [1; 2];
-        [Roles.fast]
-        Think = "Auto"
-        Prompt = "Q:\nA: TRUE"
-        Options = { Top_K = 5 }
-        [TOOLS]
-        Host = TRUE
-        [tools.Commands.ListTemp]
-        Description = "Temp"
-        Run = ["ls", "C:\temp\new", "C:\Users\Я\", "D:\\kept"]
-        Read-Only = False
-        ENV = { Lc_All = "C" }
-        """,
-        "utf-16",
-    )
-
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1251"])
+def test_toml_as_windows_saves_it(encoding):
+    text = 'Admin_IDs = [1, 2]\n[roles.fast]\nprompt = "Отвечай кратко"'
+    Path("strelka.toml").write_text(text, encoding, newline="\r\n")
     settings = load_settings()
+    assert (settings.admin_ids, settings.roles["FAST"].prompt) == ((1, 2), "Отвечай кратко")
 
-    role, command = settings.roles["FAST"], settings.tools.commands["ListTemp"]
-    assert (settings.admin_ids, settings.tools.host) == ((1, 2), True)
-    assert (role.think, role.prompt, role.options) == ("auto", "Q:\nA: TRUE", {"top_k": 5})
-    assert command.run == ("ls", r"C:\temp\new", "C:\\Users\\Я\\", r"D:\kept")
-    assert (command.read_only, command.env) == (False, {"Lc_All": "C"})
+
+def test_a_token_in_env_stays_as_written_and_other_values_lose_a_last_semicolon():
+    Path(".env").write_text("STRELKA_HTTP_TOKEN=a${HOME}b;\nSTRELKA_MODEL_FAST=a;")
+    settings = load_settings()
+    assert (settings.http_token.get_secret_value(), settings.model_fast) == ("a${HOME}b;", "a")
 
 
 def test_an_endless_run_of_blanks_in_env_is_one_blank():
     Path(".env").write_text(f"STRELKA_WHISPER_MODEL=my{' ' * 5000}model")
     assert load_settings().whisper_model == "my model"
-
-
-def test_env_with_semicolons_and_a_windows_path():
-    lines = ["; my settings", "STRELKA_MODEL_FAST=a;", 'STRELKA_MODEL_SMART="b";']
-    Path(".env").write_text("\n".join([*lines, r'STRELKA_WHISPER_MODEL="C:\temp\new"']))
-    settings = load_settings()
-    assert (settings.model_fast, settings.model_smart) == ("a", "b")
-    assert settings.whisper_model == r"C:\temp\new"
 
 
 @pytest.mark.parametrize(
@@ -149,13 +127,15 @@ def test_env_with_semicolons_and_a_windows_path():
         ("My settings\nparallel = 2", "line 1: not valid TOML .* Start a title"),
         ("\nmodel_fast = 'a'\nparallel = 0", "line 3: .*greater than"),
         ('\ndata_dir = ".\\data"', "line 2: not valid TOML .*single quotes"),
-        ('[roles.FAST]\nprompt = """\nthink = 1\n"""\nTHINK = 7', "line 5: "),
+        ('[roles.FAST]\nprompt = """\nthink = 1\n"""\nthink = 7', "line 5: "),
         ("[roles.FAST.options]\nseed = 1\ntop_q = 1", "line 3: there is no option top_q"),
         ("[roles.FAST]\n\nserver = 'box'", "names a server box .*line 3"),
         ("[roles.FAST]\nmodel = 5", "line 2: Input should be a valid string"),
         ("[tools]\nmax_cals = 2", "line 2: .*Did you mean max_calls?"),
         ("[tools]\nadmin_ids = [2]", "line 2: .*above the first"),
-        ("[tools]\nhost = false\nHOST = true", "tools.host in .*line 2 is given twice"),
+        ("[tools]\nhost = TRUE", "line 2: not valid TOML .*true and false"),
+        ("[tools]\nHost = true", "line 2: .*Did you mean host?"),
+        ("# parallel\nparallel = 1\nPARALLEL = 2", "line 2 is given twice"),
         ("a = " + "[" * 5000, "line 1: nested more than 64"),
         ("a." * 5000 + "a = 1", "line 1: nested more than 64"),
     ],
@@ -183,11 +163,11 @@ def test_a_mistake_in_toml_names_its_line_and_cause(text, message):
         ("strelka.toml", "Role", "roles"),
     ],
 )
-def test_a_slip_in_a_name_or_its_prefix_gets_a_suggestion(monkeypatch, caplog, source, name, meant):
+def test_a_typo_in_a_name_or_its_prefix_gets_a_suggestion(monkeypatch, caplog, source, name, meant):
     if source == "environment":
         monkeypatch.setenv(name, "1")
     else:
         Path(source).write_text(f"\n{name}=1")
     load_settings()
-    assert re.findall(rf"{name} in .*Did you mean (\w+)", caplog.text) == [meant] * bool(meant)
+    assert re.findall(rf"{name} in .*Did you mean (\w+)", caplog.text) == ([meant] if meant else [])
     assert ("line 2" in caplog.text) == bool(meant and source != "environment")

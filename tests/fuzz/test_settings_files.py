@@ -1,4 +1,3 @@
-import tomllib
 from pathlib import Path
 
 from hypothesis import given
@@ -6,8 +5,7 @@ from hypothesis import strategies as st
 
 from router_core.errors import InputError
 from router_core.settings import load_settings
-from router_core.settings.toml_text import read_toml
-from tests.fuzz.effort import damaged, examples, made_of
+from tests.fuzz.effort import damaged, examples
 
 PIECES = [
     *"[]{}\"'=.,;#\\\n\t ~я",
@@ -53,22 +51,3 @@ def test_any_file_gives_settings_or_an_error_that_names_its_line(monkeypatch, fi
         assert f"{name}, line " in str(error)
     finally:
         Path(name).unlink()
-
-
-@examples(60)
-@given(
-    st.sampled_from(['"', "'", '"""', "'''"]),
-    made_of([*"a\"'#;[]=\n", "\\\\", '\\"', "\\n", "TRUE", "\\\n"], 8),
-    st.sampled_from(
-        ["a = {}", "a = [\n{},\n]", "a = {{ TRUE = {} }} # it's", "[[a]]\nFalse.b = {}"]
-    ),
-)
-def test_valid_toml_is_never_mended(quote, inside, shape):
-    text = shape.format(quote + inside + quote) + "\n[last]"
-    try:
-        expected = tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        return
-    table, lines = read_toml(Path("a.toml"), text)
-    assert table == expected
-    assert lines["last",] == text.count("\n") + 1
