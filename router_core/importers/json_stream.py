@@ -28,6 +28,7 @@ class JsonStream:
     def __init__(self, path: Path, chunks: Iterable[str]) -> None:
         self._path, self._line, self._root_line, self._chars_held = path, 1, 0, 0
         self._events = self._parse(chunks)
+        self._scalar: Any = None
         self.event = ""
         """ijson's name for what comes next, such as `start_map`. Empty at the end."""
         self._advance()
