@@ -28,6 +28,20 @@ from router_core.store import Store, open_store
 from router_core.tools.builtin import built_in_tools
 from router_core.tools.toolbox import Toolbox
 from router_core.types import GLOBAL, OWNER, ChatContext, FrontEnd, user_scope
+from router_core.usecases import Caller, UseCases
+from router_core.usecases.administration import Administration
+from router_core.usecases.conversations import Conversations
+from router_core.usecases.dialogs import Dialogs
+from router_core.usecases.documents import Documents
+from router_core.usecases.edits import Edits
+from router_core.usecases.facts import Facts
+from router_core.usecases.forgetting import ForgetRequests
+from router_core.usecases.members import Members, configured_owner
+from router_core.usecases.models import Models
+from router_core.usecases.preferences import ChatPreferences
+from router_core.usecases.reminders import Reminders
+from router_core.usecases.searches import Searches
+from router_core.usecases.user_data import PersonalData
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,8 @@ class App:
     engine: Engine
     transcriber: Transcriber
     toolbox: Toolbox
+    use_cases: UseCases
+    """All that a command may reach."""
     clock: Clock = field(default_factory=Clock)
     incidents: Incidents = field(default_factory=dict)
     """Those that no check can find, reported by the code that met them."""
@@ -60,9 +76,8 @@ class App:
     async def terminal_chat(self, session_id: str = "default") -> ChatContext:
         return owner_chat("terminal", session_id, await self.owner_id())
 
-
-def configured_owner(settings: Settings) -> int | None:
-    return next(iter(settings.admin_ids), None)
+    async def terminal_caller(self) -> Caller:
+        return Caller(chat=await self.terminal_chat(), is_admin=True, zone=self.settings.timezone)
 
 
 def owner_chat(front_end: FrontEnd, session_id: str, owner_id: int | None) -> ChatContext:
@@ -94,8 +109,42 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         background_work = BackgroundWork(retriever, pool, extractor, idle)
         async with aclosing(Toolbox(settings, built_in_tools(retriever, embedder))) as toolbox:
             engine = Engine(retriever, pool, embedder, router, background_work, idle, toolbox)
+            facts = Facts(settings, store, pool, memory, fact_editor, forgetting)
+            use_cases = UseCases(
+                settings,
+                Administration(settings, store, toolbox),
+                Conversations(
+                    settings, store, pool, embedder, retriever, engine, toolbox.approvals
+                ),
+                Dialogs(store),
+                Documents(store),
+                Edits(store, facts, forgetting),
+                facts,
+                ForgetRequests(store, forgetting, background_work),
+                Members(settings, store),
+                Models(settings, server, pool),
+                ChatPreferences(store.preferences),
+                Reminders(store.reminders),
+                Searches(settings, store, embedder, memory, history),
+                PersonalData(store, forgetting, engine, background_work),
+            )
             yield App(
-                *(settings, store, server, pool, embedder, router),
-                *(memory, history, library, forgetting, fact_editor, retriever),
-                *(idle, background_work, engine, Transcriber(settings), toolbox),
+                settings,
+                store,
+                server,
+                pool,
+                embedder,
+                router,
+                memory,
+                history,
+                library,
+                forgetting,
+                fact_editor,
+                retriever,
+                idle,
+                background_work,
+                engine,
+                Transcriber(settings),
+                toolbox,
+                use_cases,
             )

@@ -51,7 +51,8 @@ def test_every_key_that_the_code_uses_has_a_text():
     ]
     used = {f"{section}.{name}" for section, names in built.items() for name in names}
     sections = "|".join({key.split(".")[0] for key in catalogue("en")})
-    for source in (Path(__file__).parents[1] / "bot").rglob("*.py"):
+    root = Path(__file__).parents[1]
+    for source in [*root.glob("bot/**/*.py"), *root.glob("router_core/usecases/*.py")]:
         used |= set(re.findall(rf'"((?:{sections})\.\w+)"', source.read_text()))
 
     assert used - {"model.safetensors", "chat.completion"} <= catalogue("en").keys()

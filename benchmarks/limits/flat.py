@@ -84,7 +84,7 @@ async def _remember(embedder: str, facts: int) -> tuple[float, float]:
         for number, note in enumerate(notes):
             place = owner_chat("terminal", str(number), None)
             started = time.process_time()
-            call = await open_call(app, place, Texts("en"), is_admin=True)
+            call = await open_call(app.use_cases, place, Texts("en"), is_admin=True)
             await respond(f"/remember {note}", call)
             saved = time.process_time()
             async with aclosing(

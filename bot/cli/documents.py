@@ -32,7 +32,7 @@ async def add(path: Path) -> int:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     async with existing_ollama(load_settings()) as settings, open_app(settings) as app:
-        path = path.resolve() if is_folder else _place_of(path)
+        path = path.resolve() if is_folder else _absolute(path)
         if outer := await app.library.watcher.covering(str(path), OWNER):
             raise InputError(
                 f"{path} is in {outer.path}, which is watched already. To have only this part, "
@@ -45,7 +45,7 @@ async def add(path: Path) -> int:
 
 async def show() -> int:
     async with open_app(load_settings()) as app:
-        items = await _items(app)
+        items = await app.use_cases.documents.listed(await app.terminal_caller())
     for item in items:
         print(f"{_name(item)}\t{described(item, _SAY)}")
     if not items:
@@ -55,9 +55,10 @@ async def show() -> int:
 
 async def remove(name: str) -> int:
     path = Path(name).expanduser()
-    exact = (plain_name(name), *(storable(str(each)) for each in (path.resolve(), _place_of(path))))
+    exact = (plain_name(name), *(storable(str(each)) for each in (path.resolve(), _absolute(path))))
     async with open_app(load_settings()) as app:
-        items = await _items(app)
+        documents, owner = app.use_cases.documents, await app.terminal_caller()
+        items = await documents.listed(owner)
         found = [each for each in items if _name(each) in exact]
         found = found or [each for each in items if _name(each).endswith(f"/{name.rstrip('/')}")]
         if not found:
@@ -67,9 +68,8 @@ async def remove(name: str) -> int:
             )
         if len(names := sorted({_name(each) for each in found})) > 1:
             raise InputError(f"{name} may be {' or '.join(names)}. Give the full path.")
-        scopes = (await app.terminal_chat()).readable
         for item in found:
-            is_scrubbed = await app.store.documents.remove(item, scopes=scopes)
+            is_scrubbed = await documents.remove(owner, item)
     print(_SAY("docs.removed" if is_scrubbed else "docs.removed_but_busy", name=names[0]))
     return 0
 
@@ -103,18 +103,14 @@ async def _add_folder(app: App, path: Path) -> None:
     for name, reason in sorted(report.skipped.items()):
         by_reason[reason].append(name)
     for reason, names in by_reason.items():
-        more = [f"and {len(names) - _NAMES_SHOWN} more"] * (len(names) > _NAMES_SHOWN)
+        more = [f"and {len(names) - _NAMES_SHOWN} more"] if len(names) > _NAMES_SHOWN else []
         print(f"Skipped. {explained(reason, _SAY)}", *names[:_NAMES_SHOWN], *more, sep="\n  ")
-
-
-async def _items(app: App) -> list[Folder | Document]:
-    return await app.store.documents.listed(scopes=(await app.terminal_chat()).readable)
 
 
 def _name(item: Folder | Document) -> str:
     return item.path if isinstance(item, Folder) else item.path or item.name
 
 
-def _place_of(file: Path) -> Path:
+def _absolute(file: Path) -> Path:
     """The same from any working directory. A link to a file keeps its own name."""
     return file.parent.resolve() / file.name

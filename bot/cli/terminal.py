@@ -86,7 +86,7 @@ class Terminal:
     async def _call(self) -> Call:
         """Afresh each time, because a command may have changed the settings."""
         call = await open_call(
-            self._app,
+            self._app.use_cases,
             self._chat,
             self._locale,
             is_admin=True,

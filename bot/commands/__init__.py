@@ -11,8 +11,7 @@ from bot.commands import (
     context,
     conversation,
     documents,
-    editing,
-    export,
+    fact_card,
     facts,
     forgetting,
     history,
@@ -25,14 +24,13 @@ from bot.commands import (
     user_data,
     users,
 )
-from bot.commands.awaiting import take_awaited
 from bot.commands.call import Button, Call, Reply, open_call
-from bot.commands.typos import resembles_request
 from bot.locales import Texts
 from router_core.memory.phrases import spoken_command
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.text.words import ends
 from router_core.types import TurnRequest
+from router_core.usecases import Rejected
 
 __all__ = [
     "COMMANDS",
@@ -67,7 +65,7 @@ class Command:
 
     def is_offered(self, *, to_admin: bool, in_group: bool) -> bool:
         is_private = self.admins_only or self.private_only
-        return self.listed and self.admins_only <= to_admin and not (in_group and is_private)
+        return self.listed and (to_admin or not self.admins_only) and not (in_group and is_private)
 
 
 @dataclass(frozen=True)
@@ -104,12 +102,12 @@ COMMANDS = {
     "docs": Command(documents.docs),
     "remind": Command(reminders.remind),
     "settings": Command(preferences.settings, repeatable=True),
-    "export": Command(export.export),
+    "export": Command(user_data.export),
     "erase_me": Command(user_data.erase_me, private_only=True),
     "answer": Command(answer.answer, listed=False),
     "reminder": Command(reminders.reminder, listed=False, at_once=True),
     "approve": Command(tools.approve, listed=False, at_once=True),
-    "fact": Command(editing.fact, listed=False),
+    "fact": Command(fact_card.fact, listed=False),
     "forget_said": Command(forgetting.forget_said, listed=False),
     "erase": Command(forgetting.erase, listed=False),
     "suggestion": Command(outcomes.suggestion, listed=False),
@@ -150,23 +148,7 @@ def waits_its_turn(text: str) -> bool:
 async def respond(text: str, call: Call) -> Reply | TurnRequest | None:
     """A command's reply, a question for the engine, or nothing when a running turn will speak."""
     outcome = await _outcome(text, call)
-    if not isinstance(outcome, TurnRequest):
-        return outcome
-    ask = asked_by(call, replace(outcome, at=call.at))
-    return await _as_first_asked(ask, call) if ask.again else ask
-
-
-async def _as_first_asked(ask: TurnRequest, call: Call) -> TurnRequest:
-    """A question that is put again keeps its date, from which its relative times count."""
-    store = call.app.store
-    if not (session := await store.sessions.find(ask.chat)):
-        return ask
-    question = await store.archive.last_question(session)
-    ids = await store.archive.since_last_question(session)
-    messages = await store.archive.by_id(ids, scopes=ask.chat.readable)
-    # An answer has the date of the question's latest edit.
-    at = max((each.at for each in messages.values()), default=ask.at)
-    return replace(ask, at=at, source=question.source if question else None)
+    return asked_by(call, outcome) if isinstance(outcome, TurnRequest) else outcome
 
 
 def asked_by(call: Call, ask: TurnRequest) -> TurnRequest:
@@ -187,10 +169,10 @@ def command_in_words(text: str) -> Parsed | None:
 
 
 async def _outcome(text: str, call: Call) -> Reply | TurnRequest | None:
-    parsed, awaited = parse_command(text), await take_awaited(call)
+    parsed, awaited = parse_command(text), await call.use_cases.dialogs.take_awaited(call)
     if parsed is None and call.was_begun and not command_in_words(text):
         return Reply(call.say("chat.not_run_again"))  # it was an awaited argument
-    with call.app.store.inbox.noting_changes(call.inbox_id):
+    with call.use_cases.dialogs.noting_changes(call):
         if parsed:
             return await _run(parsed, call)
         if awaited and not text.rstrip().endswith("?"):  # a question means that they moved on
@@ -203,15 +185,12 @@ async def _outcome(text: str, call: Call) -> Reply | TurnRequest | None:
             return await _run(spoken, replace(call, say=Texts.for_text(text), is_spoken=True))
         if call.is_edit and (reply := await reminders.change_time(call, text)):
             return reply
-        # A model would promise what the edit asks for, and nothing would be done.
-        if call.is_edit and resembles_request(text, "remind"):
-            asked = await call.app.store.reminders.asked_in(call.chat, call.source)
-            if any(not each.is_done for each in asked):
-                return Reply(Texts.for_text(text)("remind.edit_not_understood"))
-        is_like_a_fact = call.is_edit and resembles_request(text, "remember")
-        if is_like_a_fact and await facts.saved_by_message(call):
-            return Reply(Texts.for_text(text)("chat.edit_not_understood"))
-    return TurnRequest(call.chat, text, source=call.source)
+    if call.is_edit:
+        try:
+            await call.use_cases.edits.reject_typo(call, text)
+        except Rejected as rejected:
+            return replace(call, say=Texts.for_text(text)).explain(rejected)
+    return TurnRequest(call.chat, text, at=call.at, source=call.source)
 
 
 async def _run(parsed: Parsed, call: Call) -> Reply | TurnRequest | None:
@@ -227,7 +206,10 @@ async def _run(parsed: Parsed, call: Call) -> Reply | TurnRequest | None:
     argument = parsed.argument or (call.quoted if parsed.name == "remember" else "")
     if call.was_begun and not command.repeatable:
         return Reply(call.say("chat.not_run_again"))
-    return await command.run(replace(call, argument=ends(argument, _ARGUMENT_CHARS)))
+    try:
+        return await command.run(replace(call, argument=ends(argument, _ARGUMENT_CHARS)))
+    except Rejected as rejected:
+        return call.explain(rejected)
 
 
 def _closest(name: str) -> str | None:

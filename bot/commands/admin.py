@@ -7,10 +7,9 @@ from datetime import date, datetime, timedelta
 
 from bot.commands.call import Call, Picture, Reply
 from bot.locales import Texts
-from bot.reports.health import check_models
+from bot.reports.health import model_findings
 from router_core import __version__
-from router_core.memory.extraction.extractor import EXAMINED, UNREADABLE
-from router_core.store.usage import Usage
+from router_core.usecases import Usage
 
 _DAYS = 14
 _GROUPINGS: dict[str, Callable[[Usage], str]] = {
@@ -21,22 +20,23 @@ _GROUPINGS: dict[str, Callable[[Usage], str]] = {
 
 
 async def health(call: Call) -> Reply:
-    store = call.app.store
-    sessions = await store.sessions.count_open()
-    facts = await store.facts.count(scopes=await store.facts.scopes())
-    summary = call.say("health.version", version=__version__, sessions=sessions, facts=facts)
-    findings = await check_models(call.app.settings, call.app.pool, call.say)
-    lines = [summary, *map(str, findings)]
-    if examined := await store.state.get(EXAMINED):
-        unreadable = await store.state.get(UNREADABLE) or 0
-        lines.append(call.say("health.extraction", examined=examined, unreadable=unreadable))
+    say, counts = call.say, await call.use_cases.administration.counts(call)
+    lines = [
+        say(
+            "health.version", version=__version__, sessions=counts.open_sessions, facts=counts.facts
+        ),
+        *map(str, await model_findings(call.use_cases, say)),
+    ]
+    if examined := counts.extractions:
+        unreadable = counts.unreadable_extractions
+        lines.append(say("health.extraction", examined=examined, unreadable=unreadable))
     return Reply("\n".join(lines))
 
 
 async def stats(call: Call) -> Reply:
-    await call.app.store.usage.refresh(call.app.settings.timezone)
-    say, today = call.say, datetime.now(call.app.settings.timezone).date()
-    rows = await call.app.store.usage.since(today - timedelta(days=_DAYS - 1))
+    say, today = call.say, datetime.now(call.use_cases.settings.timezone).date()
+    days = [today - timedelta(days=back) for back in reversed(range(_DAYS))]
+    rows = await call.use_cases.administration.usage_since(call, days[0])
     if not rows:
         return Reply(say("stats.empty", days=_DAYS))
     lines = [say("stats.title", days=_DAYS)]
@@ -46,7 +46,6 @@ async def stats(call: Call) -> Reply:
     for row in rows:
         verdicts[say(f"verdict.{row.verdict}")] += row.turns
     lines += ["", say("stats.verifier"), *(f"{name}: {n}" for name, n in verdicts.most_common())]
-    days = [today - timedelta(days=back) for back in reversed(range(_DAYS))]
     chart = Picture(await asyncio.to_thread(_draw, rows, days), say("stats.chart"))
     return Reply("\n".join(lines), picture=chart)
 

@@ -3,18 +3,23 @@
 from dataclasses import replace
 
 from bot.commands import conversation
-from bot.commands.call import Button, Call, Reply, number_in
+from bot.commands.call import Button, Call, Reply, Rows, number_in
 from bot.locales import Texts
 from router_core.types import FAST, INFRA, SMART, Ending, Turn, TurnRequest
+from router_core.usecases import Rejected
 
 _CAN_GO_ON = (Ending.OUT_OF_TOKENS, Ending.STOPPED, Ending.BROKEN)
 
 
-def answer_buttons(turn: Turn, call: Call) -> tuple[tuple[Button, ...], ...]:
-    trace, smart = turn.trace, call.app.pool.roles[SMART]
-    actions = ["again"]
-    actions += ["smarter"] * (trace.role in (FAST, INFRA) and trace.model != smart.model)
-    actions += ["continue"] * (trace.ending in _CAN_GO_ON)
+def answer_buttons(turn: Turn, call: Call) -> Rows:
+    trace, actions = turn.trace, ["again"]
+    if (
+        trace.role in (FAST, INFRA)
+        and trace.model != call.use_cases.conversations.roles[SMART].model
+    ):
+        actions.append("smarter")
+    if trace.ending in _CAN_GO_ON:
+        actions.append("continue")
     others = (call.button(f"answer.{name}", f"/answer {turn.id} {name}") for name in actions)
     return ((Button(trace.role, f"/answer {turn.id} why"), *others),)
 
@@ -22,15 +27,16 @@ def answer_buttons(turn: Turn, call: Call) -> tuple[tuple[Button, ...], ...]:
 async def answer(call: Call) -> Reply | TurnRequest:
     """`/answer TURN why|again|smarter|continue`. No reply takes the answer's place."""
     number, _, action = call.argument.partition(" ")
-    turn = await call.app.store.turns.last(call.chat)
+    conversations = call.use_cases.conversations
+    turn = await conversations.last_turn(call)
     if not turn or turn.id != number_in(number):
-        return Reply(call.say("answer.stale"), manner="toast")
+        raise Rejected("answer.stale")
     if action == "why":
         return replace(await conversation.why(call), manner="apart")
-    if refusal := conversation.unless_the_asker(call, turn.person):
-        return refusal
     if action == "continue":
         request = Texts.for_text(turn.answer + turn.question)("answer.go_on")
-        return TurnRequest(call.chat, request, role=turn.trace.role, continues=True)
-    outcome = await conversation.again(call, SMART if action == "smarter" else None, turn.id)
-    return replace(outcome, manner="toast") if isinstance(outcome, Reply) else outcome
+        return conversations.continuation(call, turn, request)
+    try:
+        return await conversations.retry(call, SMART if action == "smarter" else None, turn.id)
+    except Rejected as rejected:
+        return replace(call.explain(rejected), manner="toast")

@@ -2,65 +2,41 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
 from typing import IO, Literal
-from zoneinfo import ZoneInfo
 
-from bot.app import App
 from bot.locales import Texts
-from router_core.types import GLOBAL, ChatContext, Preferences, Scope, utc_now
+from router_core.types import ChatContext, Fact
+from router_core.usecases import Caller, Rejected, UseCases
+
+_LISTED_CHARS = 300
+# A button that is not the presser's, or is out of date, leaves its message as it is.
+_TOASTS = ("not_yours", "answer.stale", "remind.gone", "tools.gone", "settings.admins_only")
 
 
-@dataclass(frozen=True)
-class Call:
-    app: App
-    chat: ChatContext
+@dataclass(frozen=True, kw_only=True)
+class Call(Caller):
+    use_cases: UseCases
     say: Texts
-    is_admin: bool
     argument: str = ""
     show_progress: Callable[[str], None] = lambda _: None
     """For a slow command. Each text replaces the one before."""
     is_spoken: bool = False
-    """It was put in words, as "forget…", so it may have been misunderstood."""
-    preferences: Preferences = field(default_factory=Preferences)
-    """The place's: in a group, the group's own."""
-    own_zone: ZoneInfo | None = None
-    """In a group, the speaker's time zone, if they have set one."""
-    speaker: str = ""
+    """The command was given in plain words, as "forget…", so it may have been misunderstood."""
     client_language: str = "en"
-    """That of the person's Telegram or terminal, which a preference overrides."""
+    """The language of the person's Telegram or terminal, which a preference overrides."""
     quoted: str = ""
     """The text that the message replies to."""
-    source: str | None = None
-    """What the front end calls the message. An edit of it has the same."""
-    at: datetime = field(default_factory=utc_now)
-    """When it was written, edited or pressed, which may be long before we read it."""
-    first_sent_at: datetime | None = None
-    """Set for an edit: when its message was written."""
-    inbox_id: int | None = None
     was_begun: bool = False
     """Before a crash, this message's command had already changed something."""
 
-    @property
-    def is_edit(self) -> bool:
-        return self.first_sent_at is not None
-
-    @property
-    def zone(self) -> ZoneInfo:
-        return self.own_zone or self.preferences.zone or self.app.settings.timezone
-
-    @property
-    def writable(self) -> list[Scope]:
-        """Only an admin changes what is shared with everybody."""
-        return [scope for scope in self.chat.readable if self.is_admin or scope != GLOBAL]
-
-    def may_change(self, author: str | None) -> bool:
-        """In a group, a thing is its author's to change or delete, or an admin's."""
-        if self.is_admin or not self.chat.is_group:
-            return True
-        # All who write as the group or as a channel have the group's name, so it proves nothing.
-        return author == self.chat.person != self.chat.scope
+    def explain(self, rejected: Rejected) -> "Reply":
+        values = {
+            name: fact_line(value) if isinstance(value, Fact) else value
+            for name, value in rejected.values.items()
+        }
+        text = self.say(rejected.reason, **values)
+        return Reply(text, manner="toast" if rejected.reason.endswith(_TOASTS) else "replace")
 
     def button(self, key: str, command: str, **values: object) -> "Button":
         return Button(self.say(key, **values), command)
@@ -71,6 +47,9 @@ class Button:
     label: str
     command: str
     """Pressing the button is sending this, so it can do nothing that the presser could not."""
+
+
+Rows = tuple[tuple[Button, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -95,7 +74,7 @@ class File:
 @dataclass(frozen=True)
 class Reply:
     text: str
-    buttons: tuple[tuple[Button, ...], ...] = ()
+    buttons: Rows = ()
     marks: tuple[tuple[int, int], ...] = ()
     """The stretches of the text that stand out, in order."""
     picture: Picture | None = None
@@ -107,7 +86,7 @@ class Reply:
 
 
 async def open_call(
-    app: App,
+    use_cases: UseCases,
     chat: ChatContext,
     say: Texts,
     *,
@@ -115,29 +94,39 @@ async def open_call(
     show_progress: Callable[[str], None] = lambda _: None,
     speaker: str = "",
 ) -> Call:
-    """With the settings of the place. In a group, a person keeps their own language and zone."""
-    own = here = await app.store.preferences.of(chat.scope)
-    if chat.person != chat.scope:
-        own = await app.store.preferences.of(Scope(chat.person))
+    """With the chat's preferences. In a group, a person keeps their own language and zone."""
+    here, own = await use_cases.preferences.of(chat)
     return Call(
-        app,
-        chat,
-        Texts(own.language or here.language or say.language),
-        is_admin,
-        show_progress=show_progress,
+        use_cases=use_cases,
+        chat=chat,
+        say=Texts(own.language or here.language or say.language),
+        is_admin=is_admin,
+        zone=(own.zone if chat.is_group else None) or here.zone or use_cases.settings.timezone,
         preferences=here,
-        own_zone=own.zone if chat.is_group else None,
         speaker=speaker,
+        show_progress=show_progress,
         client_language=say.language,
     )
 
 
 def number_in(text: str) -> int | None:
-    """Of "12" or "#12"."""
+    """Reads "12" or "#12"."""
     found = re.fullmatch(r"#?(\d{1,18})", text.strip(), re.ASCII)
     return int(found[1]) if found else None
 
 
-def in_rows(buttons: list[Button], per_row: int = 3) -> tuple[tuple[Button, ...], ...]:
+def in_rows(buttons: list[Button], per_row: int = 3) -> Rows:
     starts = range(0, len(buttons), per_row)
     return tuple(tuple(buttons[start : start + per_row]) for start in starts)
+
+
+def clipped(text: str, chars: int = _LISTED_CHARS) -> str:
+    return f"{text[:chars]}…" if len(text) > chars else text
+
+
+def fact_line(fact: Fact) -> str:
+    return f"#{fact.id} {clipped(fact.with_tags)}"
+
+
+def ticked(label: str, is_chosen: bool) -> str:
+    return f"✓ {label}" if is_chosen else label

@@ -1,48 +1,32 @@
 """Takes in a file that was sent to a chat, and lists, reuses, keeps and removes documents."""
 
-import asyncio
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
 
-from bot.commands.call import Button, Call, Reply, in_rows, number_in
-from bot.commands.outcomes import clipped
+from bot.commands.call import Button, Call, Reply, clipped, in_rows, number_in
 from bot.commands.paging import Page
 from bot.locales import Texts
 from bot.reports.turns import ranges
-from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name, read
-from router_core.types import Session, utc_now
+from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name
 from router_core.types.files import Document, Folder, ParsedFile, Refusal, Refused
+from router_core.usecases.documents import IfTaken, require_sender
 
 _PAGE = 8
 _NAME_CHARS = 120
 _MAX_RANGES = 15
-_CHOICES: dict[str, Literal["replace", "both"]] = {"replace": "replace", "both": "both"}
+_CHOICES: dict[str, IfTaken] = {"replace": "replace", "both": "both"}
 
 
 async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, str | None]:
     """A receipt and the name under which the file is stored, or a refusal and None."""
-    name, store = plain_name(name), call.app.store
+    name, keeps = plain_name(name), call.argument == "keep"
     try:
-        reading = await asyncio.to_thread(read, name, data)
-        session = await store.sessions.open(call.chat, utc_now())
-        document, replaced = await store.documents.attach(
-            reading,
-            call.chat.scope,
-            utc_now(),
-            session_id=session.id,
-            author=call.chat.person,
-            may_change=call.may_change,
+        reading, document, replaced = await call.use_cases.documents.attach(
+            call, name, data, keeps=keeps
         )
     except Refused as refusal:
         why = explained(refusal.reason, call.say)
         return Reply(call.say("docs.refused", name=clipped(name, _NAME_CHARS), why=why)), None
-    keeps, is_own = call.argument == "keep", call.may_change(document.author)
-    if keeps and is_own:
-        kept = await store.documents.keep(
-            document, scopes=[call.chat.scope], may_change=call.may_change
-        )
-        document = kept or document
     key = "docs.received_and_kept" if document.kept else "docs.received"
     lines = [call.say(key, name=_name(document), size=size_of(document, call.say))]
     if replaced:
@@ -52,6 +36,7 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, str | None
     if reading.blank_pages:
         lines.append(unread_pages(reading, call.say))
     if keeps and not document.kept:
+        is_own = call.may_change(document.author)
         question = _name_is_taken(call, document) if is_own else Reply(call.say("docs.not_yours"))
         return Reply("\n".join([*lines, question.text]), question.buttons), document.name
     keep = call.button("docs.keep", f"/docs keep {_handle(document)}")
@@ -60,29 +45,25 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, str | None
 
 async def docs(call: Call) -> Reply:
     """`/docs [PAGE]`, or `use HANDLE`, `keep HANDLE [replace|both]` or `remove HANDLE [yes]`."""
-    store, scopes = call.app.store.documents, call.writable
-    items = await store.listed(scopes=scopes)
+    documents = call.use_cases.documents
+    items = await documents.listed(call)
     action, handle, answer, *_ = *call.argument.split(), "", "", ""
     if action.lower() == "add":
         return Reply(call.say("docs.how_to_add"))
     if action not in ("use", "keep", "remove") or not handle:
-        session = await call.app.store.sessions.find(call.chat)
-        return _listing(call, items, number_in(action), session)
+        return _listing(call, items, number_in(action), await documents.open_session_id(call))
     if not (item := next((each for each in items if _handle(each) == handle), None)):
         return Reply(call.say("docs.gone"))
-    if not call.may_change(item.author if isinstance(item, Document) else None):
-        return Reply(call.say("docs.not_yours"), manner="toast")
+    require_sender(call, item)
     if action == "use" and isinstance(item, Document) and not item.kept:
-        return await _use(call, item)
+        item, replaced = await documents.attach_again(call, item)
+        text = call.say("docs.in_use", name=_name(item))
+        return Reply(f"{text}\n{call.say('docs.replaced')}" if replaced else text)
     page = items.index(item) // _PAGE + 1
     to_list = ((call.button("docs.list", f"/docs {page}"),),)
     if action != "remove":
         if isinstance(item, Document):
-            item = await store.keep(
-                item, scopes=scopes, may_change=call.may_change, if_taken=_CHOICES.get(answer)
-            )
-            if not item:
-                return Reply(call.say("docs.gone"))
+            item = await documents.keep(call, item, _CHOICES.get(answer))
             if not item.kept:
                 return _name_is_taken(call, item)
         return Reply(call.say("docs.kept", name=_name(item)), to_list)
@@ -91,7 +72,7 @@ async def docs(call: Call) -> Reply:
         yes = call.button("docs.yes", f"/docs remove {handle} yes")
         no = call.button("docs.no", f"/docs {page}")
         return Reply(call.say(key, name=_name(item)), ((yes, no),))
-    key = "docs.removed" if await store.remove(item, scopes=scopes) else "docs.removed_but_busy"
+    key = "docs.removed" if await documents.remove(call, item) else "docs.removed_but_busy"
     return Reply(call.say(key, name=_name(item)), to_list)
 
 
@@ -117,19 +98,6 @@ def unread_pages(reading: ParsedFile, say: Texts) -> str:
     return say("docs.blank_pages", pages=ranges(reading.blank_pages, _MAX_RANGES))
 
 
-async def _use(call: Call, attachment: Document) -> Reply:
-    store, now = call.app.store, utc_now()
-    session = await store.sessions.open(call.chat, now)
-    attached = await store.documents.attach_again(
-        attachment, call.chat.scope, now, session_id=session.id, may_change=call.may_change
-    )
-    if not attached:
-        return Reply(call.say("docs.gone"))
-    document, replaced = attached
-    text = call.say("docs.in_use", name=_name(document))
-    return Reply(f"{text}\n{call.say('docs.replaced')}" if replaced else text)
-
-
 def _name_is_taken(call: Call, document: Document) -> Reply:
     command = f"/docs keep {_handle(document)}"
     buttons = tuple(call.button(f"docs.keep_{each}", f"{command} {each}") for each in _CHOICES)
@@ -137,7 +105,7 @@ def _name_is_taken(call: Call, document: Document) -> Reply:
 
 
 def _listing(
-    call: Call, items: Sequence[Folder | Document], wanted: int | None, session: Session | None
+    call: Call, items: Sequence[Folder | Document], wanted: int | None, session_id: int | None
 ) -> Reply:
     if not items:
         return Reply(call.say("docs.none"))
@@ -148,7 +116,7 @@ def _listing(
         if isinstance(item, Document) and not item.kept:
             at = datetime.fromisoformat(item.added_at).astimezone(call.zone)
             about = call.say("docs.sent_on", about=about, at=at)
-            if not (session and session.id == item.session_id):
+            if not session_id or session_id != item.session_id:
                 buttons.append(call.button("docs.use_nth", f"/docs use {handle}", number=number))
             buttons.append(call.button("docs.keep_nth", f"/docs keep {handle}", number=number))
         buttons.append(call.button("docs.remove_nth", f"/docs remove {handle}", number=number))

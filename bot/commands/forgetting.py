@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-from bot.commands.call import Button, Call, Reply, number_in
+from bot.commands.call import Button, Call, Reply, clipped, fact_line, number_in
 from bot.commands.history import heading
-from bot.commands.outcomes import clipped, fact_line, not_yours
 from bot.commands.paging import Page
-from router_core.memory.forgetting import Found, Hidden, Receipt, handle_of
+from router_core.memory.forgetting import Found, Receipt, handle_of
 from router_core.memory.mentions import Statement
-from router_core.store.mentions import FilePassage
 from router_core.types import GLOBAL, ArchivedMessage, Fact
+from router_core.usecases import FilePassage
+from router_core.usecases.forgetting import STATEMENTS_LISTED
 
 _PAGE = 8
-_STATEMENTS_LISTED = 5
 _SHOWN_CHARS = 200
 
 _Rows = list[tuple[Button, ...]]
@@ -23,13 +22,10 @@ async def forget(call: Call) -> Reply:
         return Reply(call.say("memory.forget_usage"))
     if (number := number_in(call.argument)) is None:
         return await _matches(call)
-    if not (fact := await call.app.store.facts.get(number, scopes=call.writable)):
-        return Reply(call.say("memory.no_such_fact", id=number))
-    if not call.may_change(fact.author):
-        return not_yours(call)
+    fact = await call.use_cases.forgetting.fact(call, number)
     if call.is_spoken:  # "forget 2" may be about the second item of an answer
         return offer_to_forget(call, [fact])
-    receipt = await call.app.forgetting.forget(fact, call.chat.readable, _member(call))
+    receipt = await call.use_cases.forgetting.forget_fact(call, number)
     lines = [call.say("memory.forgotten", id=fact.id)]
     if fact.scope == GLOBAL:
         lines.append(call.say("erase.was_shared"))
@@ -39,33 +35,23 @@ async def forget(call: Call) -> Reply:
 async def forget_said(call: Call) -> Reply:
     """`/forget_said SEARCH [MESSAGE|latest]`. With neither, all that the search listed."""
     search, _, which = call.argument.partition(" ")
-    query = await call.app.store.searches.get(number_in(search) or 0, scopes=call.chat.readable)
-    if query is None:
-        return Reply(call.say("page.expired"))
-    forgetting, member = call.app.forgetting, _member(call)
+    query = (await call.use_cases.searches.saved(call, number_in(search))).query
     if which == "latest":
         return await _latest(call, query, [])
-    if which:
-        one = await forgetting.statement(which, query, call.writable, member)
-        statements = [one] if one else []
-    else:
-        found = await forgetting.find(query, call.writable, member)
-        statements = found.statements[:_STATEMENTS_LISTED]
-    if not statements:
-        return not_yours(call) if member else Reply(call.say("page.expired"))
-    receipt = await forgetting.forget_statements(statements, call.chat, member)
+    receipt = await call.use_cases.forgetting.forget_said(call, query, which)
     return await _offer_to_erase(call, receipt, [call.say("memory.forgotten_said")])
 
 
 async def erase(call: Call) -> Reply:
     """`/erase NUMBER [PAGE|yes|no]`, of a fact that was forgotten."""
     first, _, answer = call.argument.partition(" ")
-    if (number := number_in(first)) is None or not (hidden := await _hidden(call, number)):
+    forgetting, number = call.use_cases.forgetting, number_in(first)
+    if number is None or not (hidden := await forgetting.hidden(call, number)):
         return Reply(call.say("erase.nothing"), manner="toast")
     if answer == "no":
         return Reply(call.say("erase.kept", id=number))
     if answer == "yes":
-        is_scrubbed = await call.app.forgetting.erase(hidden)
+        is_scrubbed = await forgetting.erase(call, number)
         done = call.say("erase.done" if is_scrubbed else "erase.done_but_busy", count=len(hidden))
         return Reply(f"{done}\n\n{call.say('erase.copies')}")
     copies: list[ArchivedMessage | FilePassage] = [*hidden.messages, *hidden.passages]
@@ -91,26 +77,14 @@ def _title(call: Call, source: ArchivedMessage | FilePassage) -> str:
     return heading(source, call)
 
 
-def _member(call: Call) -> str | None:
-    return call.chat.person if call.chat.is_group and not call.is_admin else None
-
-
-async def _hidden(call: Call, number: int) -> Hidden:
-    return await call.app.forgetting.hidden(
-        number, call.chat.readable, _member(call), is_admin=call.is_admin
-    )
-
-
 async def _matches(call: Call) -> Reply:
     query = call.argument
-    found = await call.app.forgetting.find(query, call.writable, _member(call))
+    found = await call.use_cases.forgetting.find(call, query)
     lines, rows = _listed_facts(call, found)
     if not (rows or found.statements):
-        if found.facts:
-            return not_yours(call)
         return await _latest(call, query, [call.say("memory.no_match")])
-    search = await call.app.store.searches.add(query, call.chat.scope)
-    if statements := found.statements[:_STATEMENTS_LISTED]:
+    search = (await call.use_cases.searches.save(call, query)).id
+    if statements := found.statements[:STATEMENTS_LISTED]:
         key = "memory.also_said" if rows else "memory.only_said"
         said, buttons = _listed_statements(call, statements, search)
         lines += [call.say(key, count=len(found.statements)), *said]
@@ -125,19 +99,16 @@ async def _matches(call: Call) -> Reply:
 
 
 async def _latest(call: Call, query: str, lines: list[str]) -> Reply:
-    statements = await call.app.forgetting.latest_statements(
-        query, call.writable, _member(call), _STATEMENTS_LISTED
-    )
-    if not statements:
+    if not (statements := await call.use_cases.forgetting.latest_statements(call, query)):
         return Reply(call.say("memory.no_match"))
-    search = await call.app.store.searches.add(query, call.chat.scope)
+    search = (await call.use_cases.searches.save(call, query)).id
     said, rows = _listed_statements(call, statements, search)
     return Reply("\n\n".join([*lines, call.say("memory.latest"), *said]), tuple(rows))
 
 
 def _listed_facts(call: Call, found: Found) -> tuple[list[str], _Rows]:
     lines, rows = [], _Rows()
-    for fact in [each for each in found.facts if call.may_change(each.author)][:_PAGE]:
+    for fact in found.facts[:_PAGE]:
         earlier = [
             call.say("memory.earlier", text=clipped(version.was.text, _SHOWN_CHARS))
             for version in found.versions
@@ -160,14 +131,13 @@ def _listed_statements(
 
 
 async def _offer_to_erase(call: Call, receipt: Receipt, lines: list[str]) -> Reply:
-    call.app.background_work.wake()  # summaries may be due again
     if receipt.files_on_disk:
         lines.append(call.say("erase.on_disk", names=clipped(", ".join(receipt.files_on_disk))))
     rows = _Rows()
     for reminder in receipt.reminders[:_PAGE]:
         lines.append(call.say("erase.in_reminder", text=clipped(reminder.text, _SHOWN_CHARS)))
         rows.append((call.button("erase.cancel_reminder", f"/reminder cancel {reminder.id}"),))
-    if not (hidden := await _hidden(call, receipt.number)):
+    if not (hidden := await call.use_cases.forgetting.hidden(call, receipt.number)):
         return Reply("\n\n".join([*lines, call.say("erase.copies")]), tuple(rows))
     if hidden.messages:
         lines.append(call.say("erase.offer", count=len(hidden.messages)))

@@ -7,9 +7,9 @@ from bot.commands.call import Call, Reply, number_in
 from bot.commands.paging import Page, stored_search
 from router_core.memory.history.excerpts import excerpt, matches
 from router_core.types import ArchivedMessage
+from router_core.usecases.searches import Search
 
 _PAGE = 5
-_MAX_RESULTS = 50
 _MAX_SECONDS = 2**35
 _EXCERPT_CHARS = 240
 _MARKS_PER_EXCERPT = 12  # Telegram drops a message's styles after about a hundred
@@ -18,8 +18,7 @@ _MARKS_PER_EXCERPT = 12  # Telegram drops a message's styles after about a hundr
 async def search_history(call: Call) -> Reply:
     if not call.argument:
         return Reply(call.say("history.usage"))
-    search = await call.app.store.searches.add(call.argument, call.chat.scope)
-    return await _results(call, search, call.argument, 1)
+    return await _results(call, await call.use_cases.searches.save(call, call.argument), 1)
 
 
 async def more_history(call: Call) -> Reply:
@@ -28,8 +27,7 @@ async def more_history(call: Call) -> Reply:
         seconds, _, rest = call.argument.removeprefix("at ").partition(" ")
         at = datetime.fromtimestamp(min(number_in(seconds) or 0, _MAX_SECONDS), UTC)
         call = replace(call, argument=rest, at=at)
-    search = await stored_search(call)
-    return await _results(call, *search) if search else Reply(call.say("page.expired"))
+    return await _results(call, *await stored_search(call))
 
 
 def heading(message: ArchivedMessage, call: Call) -> str:
@@ -37,14 +35,8 @@ def heading(message: ArchivedMessage, call: Call) -> str:
     return f"{message.at.astimezone(call.zone):%Y-%m-%d} · {who}"
 
 
-async def _results(call: Call, search: int, query: str, number: int | None) -> Reply:
-    app = call.app
-    if (call.preferences.rag_mode or app.settings.rag_mode) == "off":
-        return Reply(call.say("history.off"))
-    vector = await app.embedder.query(query)
-    now = call.at.astimezone(call.zone)
-    found = await app.history.search(query, vector, now, scopes=call.chat.readable)
-    if not (hits := [hit for hit in found if hit.is_match][:_MAX_RESULTS]):
+async def _results(call: Call, search: Search, number: int | None) -> Reply:
+    if not (hits := await call.use_cases.searches.history(call, search.query)):
         return Reply(call.say("history.nothing"))
     page, marks = Page.of(number, len(hits), _PAGE), list[tuple[int, int]]()
     text = call.say("page.found", total=len(hits), page=page.number, pages=page.count)
@@ -54,5 +46,5 @@ async def _results(call: Call, search: int, query: str, number: int | None) -> R
         spans = matches(part, hit.stems)[:_MARKS_PER_EXCERPT]
         marks += ((len(text) + start, len(text) + end) for start, end in spans)
         text += part
-    buttons = page.buttons(call, f"/more_history at {int(call.at.timestamp())} {search}")
+    buttons = page.buttons(call, f"/more_history at {int(call.at.timestamp())} {search.id}")
     return Reply(text, buttons, tuple(marks))

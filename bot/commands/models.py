@@ -2,10 +2,8 @@
 
 import re
 
-from bot.commands.call import Button, Call, Reply, in_rows
+from bot.commands.call import Button, Call, Reply, in_rows, ticked
 from router_core.errors import LibraryUnreachable, ModelError, SetupError
-from router_core.inference.models import is_in_the_cloud, short_name
-from router_core.inference.ollama import OllamaServer
 from router_core.settings import RoleConfig
 from router_core.types import Role
 
@@ -18,24 +16,25 @@ _BAR = 12
 async def models(call: Call) -> Reply:
     """`/models [pull MODEL | ROLE [MODEL]]`."""
     action, model, *rest = [*call.argument.split(), "", ""]
-    role = call.app.pool.roles.get(Role(action.upper()))
+    role = call.use_cases.conversations.roles.get(Role(action.upper()))
     if any(rest) or (model and not _NAME.fullmatch(model)):
         return Reply(call.say("models.usage"))
-    if is_in_the_cloud(model):
-        return Reply(call.say("models.cloud", model=model))
     try:
         if action.lower() == "pull" and model:
             return await _pull(call, model)
+        if role and model:
+            model = await call.use_cases.models.assign(call, role, model)
+            return Reply(call.say("models.assigned", role=role.name, model=model))
         if role:
-            return await (_assign(call, role, model) if model else _choose(call, role))
+            return await _choose(call, role)
         return Reply(call.say("models.usage")) if action else await _overview(call)
     except ModelError as error:
         return Reply(call.say("models.failed", failure=call.say(f"failure.{error.kind}")))
 
 
 async def _overview(call: Call, heading: str = "") -> Reply:
-    library, roles = call.app.server.models, call.app.pool.roles.values()
-    installed, loaded = await library.installed(), {model.name for model in await library.loaded()}
+    roles = call.use_cases.conversations.roles.values()
+    installed, loaded = await call.use_cases.models.installed(call)
     lines = [heading, ""] if heading else []
     lines += [*(f"{role.name} — {role.model}" for role in roles), "", call.say("models.installed")]
     for name, size in sorted(installed.items())[:_LISTED]:
@@ -48,33 +47,20 @@ async def _overview(call: Call, heading: str = "") -> Reply:
 
 
 async def _choose(call: Call, role: RoleConfig) -> Reply:
-    offered = sorted(await call.app.pool.queues[role.server].server_state.backend.offered())
-    embedder = short_name(call.app.settings.model_embed)
+    choices = await call.use_cases.models.choices(call, role)
     buttons = [
-        Button("✓ " * (short_name(name) == short_name(role.model)) + name, command)
-        for name in offered[:_LISTED]
-        if name != embedder and not is_in_the_cloud(name)
+        Button(ticked(name, is_current), command)
+        for name, is_current in list(choices.items())[:_LISTED]
         if len((command := f"/models {role.name} {name}").encode()) <= _BUTTON_BYTES
     ]
     return Reply(call.say("models.choose", role=role.name, model=role.model), in_rows(buttons, 2))
 
 
-async def _assign(call: Call, role: RoleConfig, model: str) -> Reply:
-    server = call.app.pool.queues[role.server].server_state.backend
-    spellings = {short_name(name): name for name in await server.offered()}
-    if short_name(model) not in spellings:
-        return Reply(call.say("models.absent", model=model))
-    model = spellings[short_name(model)]
-    if isinstance(server, OllamaServer) and not await server.models.can_chat(model):
-        return Reply(call.say("models.cannot_chat", model=model))
-    await call.app.pool.assign(role.name, model)
-    return Reply(call.say("models.assigned", role=role.name, model=model))
-
-
 async def _pull(call: Call, model: str) -> Reply:
+    progress = call.use_cases.models.pull(call, model)
     call.show_progress(call.say("models.pulling", model=model, bar="░" * _BAR, share=0))
     try:
-        async for done, total in call.app.server.models.pull(model):
+        async for done, total in progress:
             bar = ("█" * (_BAR * done // total)).ljust(_BAR, "░")
             call.show_progress(call.say("models.pulling", model=model, bar=bar, share=done / total))
     except LibraryUnreachable:

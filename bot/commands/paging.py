@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from bot.commands.call import Button, Call, number_in
+from bot.commands.call import Call, Rows, number_in
+from router_core.usecases.searches import Search
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Page:
     def items(self) -> slice:
         return slice((self.number - 1) * self.size, self.number * self.size)
 
-    def buttons(self, call: Call, command: str) -> tuple[tuple[Button, ...], ...]:
+    def buttons(self, call: Call, command: str) -> Rows:
         turns = tuple(
             call.button(label, f"{command} {target}")
             for label, target in (("page.back", self.number - 1), ("page.next", self.number + 1))
@@ -30,9 +31,7 @@ class Page:
         return (turns,) if turns else ()
 
 
-async def stored_search(call: Call) -> tuple[int, str, int | None] | None:
-    """Reads `SEARCH PAGE`: the search's number, its query, and the page."""
-    first, _, second = call.argument.partition(" ")
-    number = number_in(first) or 0
-    query = await call.app.store.searches.get(number, scopes=[call.chat.scope])
-    return (number, query, number_in(second)) if query else None
+async def stored_search(call: Call) -> tuple[Search, int | None]:
+    """Reads the argument `SEARCH PAGE`."""
+    search, _, page = call.argument.partition(" ")
+    return await call.use_cases.searches.saved(call, number_in(search)), number_in(page)

@@ -1,14 +1,11 @@
 """Sets, lists, cancels and snoozes reminders, and words the one that arrives."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from bot.commands.awaiting import Awaited, await_argument
-from bot.commands.call import Button, Call, Reply, in_rows, number_in
-from bot.commands.outcomes import clipped
+from bot.commands.call import Button, Call, Reply, Rows, clipped, in_rows, number_in
 from bot.commands.paging import Page
 from bot.locales import Texts
 from router_core.reminders.managing import wish_after_the_command
@@ -20,27 +17,25 @@ from router_core.reminders.phrases import (
     read_answer,
     read_request,
 )
-from router_core.reminders.timing import MAX_YEARS, MIN_PERIOD_MINUTES, Problem, Timing, timing_of
-from router_core.reminders.vocabulary import When
-from router_core.store.reminders import MAX_PER_PERSON, Reminder
+from router_core.reminders.timing import MAX_YEARS, MIN_PERIOD_MINUTES, Problem
 from router_core.text.words import storable
 from router_core.types import utc_now
 from router_core.types.recurrence import Repeat
+from router_core.usecases import Rejected, Reminder
+from router_core.usecases.dialogs import Awaited
+from router_core.usecases.reminders import A_MOMENT, MAX_SUBJECT_CHARS, SNOOZES, Added
 
-_MAX_SUBJECT = 1000
 _PAGE = 8
 _LISTED_CHARS = 200
 _QUOTED_CHARS = 300
 _SOON = timedelta(minutes=2)
 _LATE = timedelta(minutes=2)
-_A_MOMENT = timedelta(seconds=5)
-_SNOOZES = {"10m": timedelta(minutes=10), "1h": timedelta(hours=1), "1d": timedelta(days=1)}
 
 
 async def remind(call: Call) -> Reply:
     text = storable(call.argument).strip()
     if len(text) > MAX_CHARS:
-        return Reply(call.say("remind.too_long", limit=_MAX_SUBJECT))
+        return Reply(call.say("remind.too_long", limit=MAX_SUBJECT_CHARS))
     if not text or (wish := wish_after_the_command(text)) == "list":
         return await _list(call, 1)
     if wish:
@@ -61,41 +56,31 @@ async def take_time(call: Call, awaited: Awaited, answer: str) -> Reply | None:
         return await _set(asking, text, request, answer_source, keeps_waiting=True)
     if looks_like_a_time(answer):
         await _await_time(asking, text, answer_source)
-        earlier = await call.app.store.reminders.asked_in(call.chat, awaited.source)
-        return _refusal(asking, asking.say("remind.not_a_time"), earlier)
+        return await _not_set(asking, asking.say("remind.not_a_time"))
     return None
 
 
 async def change_time(call: Call, answer: str) -> Reply | None:
     """After an edit of the answer to "when?". None if the edited message was no such answer."""
-    earlier = await call.app.store.reminders.asked_in(call.chat, call.source)
+    earlier = await call.use_cases.reminders.set_by_message(call)
     if not (found := next((each for each in earlier if each.answer_source == call.source), None)):
         return None
     reply = await take_time(call, Awaited("remind", found.request, found.source), answer)
-    return reply or _refusal(call, call.say("remind.edit_is_no_time"), earlier)
+    return reply or await _not_set(call, call.say("remind.edit_is_no_time"))
 
 
 async def reminder(call: Call) -> Reply:
     """`page PAGE`, `cancel ID [PAGE]` or `snooze ID 10m|1h|1d`."""
     action, number, extra, *_ = *call.argument.split(), "", "", ""
-    if action != "cancel" and not (action == "snooze" and extra in _SNOOZES):
+    reminders = call.use_cases.reminders
+    if action == "snooze" and extra in SNOOZES:
+        try:
+            return _receipt(call, await reminders.snooze(call, number_in(number) or 0, extra))
+        except Rejected as rejected:
+            return replace(call.explain(rejected), manner="toast")
+    if action != "cancel":
         return await _list(call, number_in(number))
-    store = call.app.store.reminders
-    found = await store.get(number_in(number) or 0, scopes=[call.chat.scope])
-    if not found or (found.is_done and action == "cancel"):
-        return Reply(call.say("remind.gone"), manner="toast")
-    if not call.may_change(found.person):
-        return Reply(call.say("remind.not_yours"), manner="toast")
-    if action == "snooze":
-        # To the minute, so that a double tap makes the same reminder, which is stored once.
-        local = call.at.replace(second=0, microsecond=0)
-        if extra == "1d":
-            local = local.astimezone(found.zone)
-        due = local + _SNOOZES[extra]
-        reply = await _add(call, replace(found, due=due, repeat=None, source=None))
-        return reply if reply.buttons else replace(reply, manner="toast")
-    await store.remove(found)
-    cancelled = cancellation(found, call.say)
+    cancelled = cancellation(await reminders.cancel(call, number_in(number) or 0), call.say)
     if not extra:
         return Reply(cancelled)
     rest = await _list(call, number_in(extra))
@@ -112,7 +97,7 @@ def arrival(due: Reminder, now: datetime) -> Reply:
     if now - due.due > _LATE:
         text += "\n\n" + say("remind.late", moment=_moment(due.due, due.zone, say))
     buttons = [
-        Button(say(f"remind.snooze_{key}"), f"/reminder snooze {due.id} {key}") for key in _SNOOZES
+        Button(say(f"remind.snooze_{key}"), f"/reminder snooze {due.id} {key}") for key in SNOOZES
     ]
     if due.repeat:
         buttons.append(Button(say("remind.stop"), f"/reminder cancel {due.id}"))
@@ -127,102 +112,61 @@ async def _set(
     *,
     keeps_waiting: bool = False,
 ) -> Reply:
-    chat = call.chat
-    earlier = await call.app.store.reminders.asked_in(chat, call.source)
-    last = earlier[-1] if earlier else None
-    if len(request.subject) > _MAX_SUBJECT:
-        return _refusal(call, call.say("remind.too_long", limit=_MAX_SUBJECT), earlier)
-    timing: Timing | Problem
-    is_same_time = last and last.request and read_request(last.request).when == request.when
-    if last and is_same_time and not answer_source:
-        # Only the subject was edited, and the time that came in a second message stands.
-        timing, answer_source = Timing(last.due, last.repeat), last.answer_source
-    else:
-        timing = await asyncio.to_thread(_timing, request.when, call, last)
-    if isinstance(timing, Problem):
-        limits = {"minutes": MIN_PERIOD_MINUTES, "years": MAX_YEARS}
-        now = _moment(utc_now(), call.zone, call.say)
-        reason = call.say(f"remind.{timing}", now=now, **limits)
-        if keeps_waiting or timing is Problem.NO_TIME:
-            await _await_time(call, text, answer_source)
-        if keeps_waiting and timing is not Problem.NO_TIME:
-            reason += "\n\n" + call.say("remind.no_time")
-        return _refusal(call, reason, earlier)
-    if last and last.is_done and timing.due == last.due <= call.at:
-        return Reply(call.say("remind.arrived"))
-    new = Reminder(
-        scope=chat.scope,
-        person=chat.person,
-        session_key=chat.session_key,
-        speaker=call.speaker[:40] if chat.is_group else "",
-        language=call.say.language,
-        zone=call.zone,
-        text=_text_of(request, call, last),
-        due=timing.due,
-        repeat=timing.repeat,
-        source=call.source,
-        answer_source=answer_source,
-        request=text if answer_source else "",
-    )
-    return await _add(call, new, is_assumed=timing.is_assumed, earlier=earlier)
-
-
-def _timing(when: When, call: Call, earlier: Reminder | None) -> Timing | Problem:
-    """From the message's date. An edit to a new time that is over by then counts from the edit."""
-    timing = timing_of(when, call.first_sent_at or call.at, call.zone)
-    if isinstance(timing, Problem) or timing.due > call.at:
-        return timing
-    if timing.repeat:
-        return replace(timing, due=timing.repeat.after(call.at, call.zone))
-    if earlier and abs(timing.due - earlier.due) < _A_MOMENT:
-        return replace(timing, due=earlier.due)
-    return timing_of(when, call.at, call.zone)
+    is_plain = request.kind == "reminder"
+    try:
+        result = await call.use_cases.reminders.set(
+            call,
+            request,
+            language=call.say.language,
+            default_text=_quote(call) if is_plain else call.say(f"remind.{request.kind}"),
+            words=text,
+            answer_source=answer_source,
+        )
+    except Rejected as rejected:
+        return await _not_set(call, call.explain(rejected).text)
+    if isinstance(result, Added):
+        return _receipt(call, result)
+    now = _moment(utc_now(), call.zone, call.say)
+    reason = call.say(f"remind.{result}", now=now, minutes=MIN_PERIOD_MINUTES, years=MAX_YEARS)
+    if keeps_waiting or result is Problem.NO_TIME:
+        await _await_time(call, text, answer_source)
+    if keeps_waiting and result is not Problem.NO_TIME:
+        reason += "\n\n" + call.say("remind.no_time")
+    return await _not_set(call, reason)
 
 
 async def _await_time(call: Call, text: str, answer_source: str | None) -> None:
-    await await_argument(call, Awaited("remind", text, call.source, _quote(call), answer_source))
-
-
-def _text_of(request: Request, call: Call, earlier: Reminder | None) -> str:
-    if not request.has_no_subject:
-        return request.subject
-    if request.kind != "reminder":
-        return call.say(f"remind.{request.kind}")
-    # An edit comes without the forward that its message came with.
-    return _quote(call) or (earlier.text if earlier else request.subject)
+    awaited = Awaited("remind", text, call.source, _quote(call), answer_source)
+    await call.use_cases.dialogs.await_answer(call, awaited)
 
 
 def _quote(call: Call) -> str:
     return clipped(storable(call.quoted).removeprefix("⏰").strip(), _QUOTED_CHARS)
 
 
-def _refusal(call: Call, reason: str, earlier: Sequence[Reminder]) -> Reply:
-    """A slip in an edit does not cost the reminders that the message had set."""
+async def _not_set(call: Call, reason: str) -> Reply:
+    """The reason, and the reminders that the message had set before an edit, which stay."""
+    earlier = await call.use_cases.reminders.set_by_message(call)
     kept = [each for each in earlier if not each.is_done]
     lines = [reason, *(about(each, "remind.kept", call.say) for each in kept)]
-    return Reply("\n\n".join(lines), tuple(row for each in kept for row in _cancel(call, each)))
+    return Reply("\n\n".join(lines), _cancel_buttons(call, kept))
 
 
-async def _add(
-    call: Call, new: Reminder, *, is_assumed: bool = False, earlier: Sequence[Reminder] = ()
-) -> Reply:
-    if not (added := await call.app.store.reminders.add(new, earlier)):
-        return Reply(call.say("remind.too_many", limit=MAX_PER_PERSON))
-    key = "remind.overdue" if utc_now() - added.due > _A_MOMENT else "remind.set"
-    text = call.say(key, text=_subject(added, call.say), when=_when(added, call.say))
-    if is_assumed:
-        text += "\n\n" + call.say("remind.assumed")
+def _receipt(call: Call, added: Added) -> Reply:
+    say, new = call.say, added.reminder
+    key = "remind.overdue" if utc_now() - new.due > A_MOMENT else "remind.set"
+    parts = [say(key, text=_subject(new, say), when=_when(new, say))]
+    if added.is_hour_assumed:
+        parts.append(say("remind.assumed"))
     if call.chat.front_end == "http":
-        has_bot = call.app.settings.telegram_bot_token
-        text += "\n\n" + call.say("remind.in_telegram" if has_bot else "remind.no_telegram")
-    for each in earlier:
-        if each.id != added.id and not each.is_done:
-            text += "\n\n" + about(each, "remind.replaced", call.say)
-    return Reply(text, _cancel(call, added))
+        has_bot = call.use_cases.settings.telegram_bot_token
+        parts.append(say("remind.in_telegram" if has_bot else "remind.no_telegram"))
+    parts += [about(each, "remind.replaced", say) for each in added.replaced]
+    return Reply("\n\n".join(parts), _cancel_buttons(call, [new]))
 
 
-def _cancel(call: Call, of: Reminder) -> tuple[tuple[Button, ...], ...]:
-    return ((call.button("remind.cancel", f"/reminder cancel {of.id}"),),)
+def _cancel_buttons(call: Call, of: Sequence[Reminder]) -> Rows:
+    return in_rows([call.button("remind.cancel", f"/reminder cancel {each.id}") for each in of], 1)
 
 
 def about(of: Reminder, key: str, say: Texts) -> str:
@@ -230,7 +174,7 @@ def about(of: Reminder, key: str, say: Texts) -> str:
 
 
 async def _list(call: Call, number: int | None) -> Reply:
-    waiting = await call.app.store.reminders.waiting(scopes=[call.chat.scope])
+    waiting = await call.use_cases.reminders.waiting(call)
     if not waiting:
         return Reply(f"{call.say('remind.none')}\n\n{call.say('remind.usage')}")
     page, buttons = Page.of(number, len(waiting), _PAGE), list[Button]()
@@ -244,7 +188,7 @@ async def _list(call: Call, number: int | None) -> Reply:
     return Reply(text, in_rows(buttons) + page.buttons(call, "/reminder page"))
 
 
-def _subject(of: Reminder, say: Texts, limit: int = _MAX_SUBJECT) -> str:
+def _subject(of: Reminder, say: Texts, limit: int = MAX_SUBJECT_CHARS) -> str:
     text = clipped(of.text, limit)
     return (f"{of.speaker}: " if of.speaker else "") + (text or say("remind.no_text"))
 

@@ -2,26 +2,22 @@
 
 from collections.abc import Sequence
 
-from bot.commands.call import Button, Call, Reply, in_rows, number_in
-from bot.commands.outcomes import clipped
+from bot.commands.call import Button, Call, Reply, clipped, in_rows, number_in
 from bot.commands.paging import Page
-from router_core.store.sessions import PastSession
 from router_core.text.words import terms
-from router_core.types import ArchivedMessage, utc_now
+from router_core.types import ArchivedMessage
 
 _PAGE = 8
 _TITLE_CHARS = 60
-_RECAP_MESSAGES, _RECAP_CHARS = 4, 220
+_RECAP_CHARS = 220
 
 
 async def sessions(call: Call) -> Reply:
     """`/sessions [PAGE]`, or `/sessions resume NUMBER`."""
-    past = await call.app.store.sessions.past(call.chat)
     action, _, number = call.argument.partition(" ")
     if action == "resume":
-        chosen = next((each for each in past if each.id == number_in(number)), None)
-        return await _resume(call, chosen) if chosen else Reply(call.say("sessions.gone"))
-    if not past:
+        return await _resume(call, number_in(number))
+    if not (past := await call.use_cases.conversations.past(call)):
         return Reply(call.say("sessions.none"))
     page = Page.of(number_in(action), len(past), _PAGE)
     lines, buttons = [call.say("sessions.title", count=len(past))], []
@@ -29,8 +25,10 @@ async def sessions(call: Call) -> Reply:
         day = each.last_active_at.astimezone(call.zone).date()
         key = "sessions.current" if each.is_open else "sessions.line"
         lines.append(call.say(key, number=at, title=title(each.openings), day=day))
-        buttons += [Button(str(at), f"/sessions resume {each.id}")] * (not each.is_open)
-    lines += ["", call.say("sessions.hint")] * bool(buttons)
+        if not each.is_open:
+            buttons.append(Button(str(at), f"/sessions resume {each.id}"))
+    if buttons:
+        lines += ["", call.say("sessions.hint")]
     return Reply("\n".join(lines), (*in_rows(buttons, 4), *page.buttons(call, "/sessions")))
 
 
@@ -41,15 +39,11 @@ def title(openings: Sequence[str]) -> str:
     return clipped(" ".join(" ".join(own or [telling]).split()), _TITLE_CHARS)
 
 
-async def _resume(call: Call, session: PastSession) -> Reply:
-    store, chat = call.app.store, call.chat
-    last = await store.archive.conversation(session.id, scopes=[chat.scope], last=_RECAP_MESSAGES)
-
+async def _resume(call: Call, session_id: int | None) -> Reply:
     def line(message: ArchivedMessage) -> str:
         who = message.speaker or call.say(f"history.{message.author}")
         return f"{who}: {clipped(' '.join(message.text.split()), _RECAP_CHARS)}"
 
-    lines = [line(each) for each in last if not (each.forgotten or each.outdated)]
-    await store.sessions.resume(chat, session.id, utc_now(), "\n".join(lines))
+    session, lines = await call.use_cases.conversations.resume(call, session_id, line)
     resumed = call.say("sessions.resumed", title=title(session.openings))
     return Reply("\n\n".join([resumed, *lines[-2:]]))

@@ -1,13 +1,10 @@
 """The buttons that approve a call, the offer to update a fact, and an admin's view of the tools."""
 
-from bot.commands.call import Call, Reply
-from bot.commands.outcomes import clipped, offer
+from bot.commands.call import Call, Reply, clipped
+from bot.commands.outcomes import offer
 from bot.reports.tools import server_lines, use_line
 from router_core.events import ApprovalNeeded
-from router_core.tools.approvals import ApprovalResult
 from router_core.types import Trace
-
-_CALLS_SHOWN = 10
 
 
 def approval_request(needed: ApprovalNeeded, call: Call) -> Reply:
@@ -21,43 +18,35 @@ def approval_request(needed: ApprovalNeeded, call: Call) -> Reply:
 async def approve(call: Call) -> Reply:
     """`/approve TOKEN yes|no`."""
     token, _, word = call.argument.partition(" ")
-    answered, action = call.app.toolbox.approvals.answer(token, call.chat, word == "yes")
-    if answered is ApprovalResult.TAKEN:
-        return Reply(
-            call.say("tools.approved" if word == "yes" else "tools.declined", action=action)
-        )
-    key = "tools.gone" if answered is ApprovalResult.GONE else "answer.not_yours"
-    return Reply(call.say(key), manner="toast")
+    action = call.use_cases.conversations.approve(call, token, word == "yes")
+    return Reply(call.say("tools.approved" if word == "yes" else "tools.declined", action=action))
 
 
 async def update_offers(trace: Trace, call: Call) -> list[Reply]:
     if not (ids := {update.proposal_id for update in trace.updates}):
         return []
-    waiting = await call.app.store.proposals.waiting(scopes=call.writable)
+    waiting = await call.use_cases.facts.proposals(call)
     return [await offer(each, call) for each in waiting if each.id in ids]
 
 
 async def tools(call: Call) -> Reply:
-    toolbox, say = call.app.toolbox, call.say
-    if not toolbox.tools:
-        return Reply(say("tools.off"))
-    everyday = [tool.name for tool in toolbox.tools if not tool.reaches_outside]
+    report, say = await call.use_cases.administration.tools(call), call.say
+    everyday = [tool.name for tool in report.tools if not tool.reaches_outside]
     outside = [
         say("tools.read_only" if tool.read_only else "tools.asks_first", name=tool.name)
-        for tool in toolbox.tools
+        for tool in report.tools
         if tool.reaches_outside
     ]
     parts = [
         say("tools.everyday", names=", ".join(everyday)),
         "\n".join([say("tools.for_admins"), *outside]) if outside else say("tools.none_for_admins"),
-        "\n".join(line for _, line in server_lines(toolbox.servers.states(), say)),
+        "\n".join(line for _, line in server_lines(report.servers, say)),
     ]
-    # The arguments of the everyday tools are as private as messages.
-    if entries := await call.app.store.audit.latest(_CALLS_SHOWN, only_outside=True):
+    if report.latest_calls:
         lines = (
             f"{each.at.astimezone(call.zone):%m-%d %H:%M} {each.person} "
             f"{clipped(use_line(each.use, say))}"
-            for each in entries
+            for each in report.latest_calls
         )
         parts.append("\n".join([say("tools.latest"), *lines]))
     return Reply("\n\n".join(filter(None, parts)))

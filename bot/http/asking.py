@@ -23,7 +23,7 @@ async def http_chat(app: App, session_id: str = "") -> ChatContext:
 async def hear(
     app: App, chat: ChatContext, text: str, *, is_admin: bool, may_command: bool = True
 ) -> Reply | TurnRequest:
-    call = await open_call(app, chat, Texts.for_text(text), is_admin=is_admin)
+    call = await open_call(app.use_cases, chat, Texts.for_text(text), is_admin=is_admin)
     if not may_command:
         return asked_by(call, TurnRequest(chat, text))
     # A client that hangs up must not leave a command half done.

@@ -8,7 +8,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from bot.app import App, configured_owner, open_app
+from bot.app import App, open_app
 from bot.cli.terminal import Terminal
 from bot.jobs.alerts import Alerts
 from bot.jobs.scheduled import running_jobs
@@ -20,6 +20,7 @@ from bot.setup.first_run import Depth, set_up
 from bot.setup.ollama import existing_ollama
 from router_core.errors import InputError
 from router_core.settings import Settings, load_settings
+from router_core.usecases.members import configured_owner
 
 
 async def start() -> int:

@@ -1,6 +1,6 @@
 """The checks that `/health` and `strelka doctor` share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -8,14 +8,10 @@ from bot.locales import Texts
 from bot.runtime.gpu import find_gpu
 from router_core.errors import ModelError
 from router_core.inference.models import LoadedModel, short_name
-from router_core.inference.ollama import OllamaServer
-from router_core.inference.pool import ServerPool
-from router_core.inference.server_state import ServerState
 from router_core.inference.stats import ServerStats
-from router_core.settings import RoleConfig, Settings
 from router_core.settings.host import is_local
-from router_core.settings.servers import MAIN_SERVER
-from router_core.types import Role
+from router_core.usecases import UseCases
+from router_core.usecases.models import ServerCheck
 
 DEMO_MODEL = "smollm2-demo"
 _ENOUGH_ANSWERS = 10
@@ -36,54 +32,38 @@ class Finding:
         return f"{self.level} {self.text}"
 
 
-async def check_models(settings: Settings, pool: ServerPool, say: Texts) -> list[Finding]:
-    findings = []
-    for name, queue in pool.queues.items():
-        roles = pool.roles_on(name)
-        embedder = settings.model_embed if name == MAIN_SERVER else None
-        if roles or embedder:
-            findings += await _check_server(queue.server_state, roles, embedder, pool.roles, say)
-            findings += _use(queue.server_state.stats, settings.substitute, say)
+async def model_findings(use_cases: UseCases, say: Texts) -> list[Finding]:
+    findings: list[Finding] = []
+    for server in await use_cases.models.check_servers():
+        findings += _server(server, say)
+        if not server.error:
+            models = {role.model for role in server.roles}
+            findings += await speed_and_quality_warnings(server.url, models, server.loaded, say)
+        findings += _use(server.stats, use_cases.settings.substitute, say)
     return findings
 
 
-async def _check_server(
-    server_state: ServerState,
-    roles: list[RoleConfig],
-    embedder: str | None,
-    primary: Mapping[Role, RoleConfig],
-    say: Texts,
-) -> list[Finding]:
-    server = server_state.backend
-    is_ollama = isinstance(server, OllamaServer)
-    try:
-        offered = await server.offered()
-        loaded = await server.models.loaded() if isinstance(server, OllamaServer) else []
-    except ModelError as error:
-        if error.kind != ModelError.kind:
-            key = "health.server_down" if is_ollama else "health.engine_down"
-            return [Finding(Level.BAD, say(key, url=server.url))]
-        return [Finding(Level.BAD, say("health.engine_fails", url=server.url, detail=error.detail))]
-    findings = [
-        Finding(
-            Level.GOOD, say("health.server_up" if is_ollama else "health.engine_up", url=server.url)
-        )
-    ]
-    for role in roles:
+def _server(server: ServerCheck, say: Texts) -> Iterator[Finding]:
+    url, is_ollama = server.url, server.is_ollama
+    if error := server.error:
+        key = "health.server_down" if is_ollama else "health.engine_down"
+        key = "health.engine_fails" if error.kind == ModelError.kind else key
+        yield Finding(Level.BAD, say(key, url=url, detail=error.detail))
+        return
+    yield Finding(Level.GOOD, say("health.server_up" if is_ollama else "health.engine_up", url=url))
+    for role in server.roles:
         name, level, key = short_name(role.model), Level.GOOD, "health.model"
-        if (name if is_ollama else role.model) not in offered:
+        if (name if is_ollama else role.model) not in server.offered:
             # llama.cpp answers to any name.
             level = Level.BAD if is_ollama else Level.WARNING
             key = "health.model_missing" if is_ollama else "health.model_unlisted"
-        elif any(model.name == name for model in loaded):
+        elif any(model.name == name for model in server.loaded):
             key = "health.model_loaded"
-        title = role.name if role == primary[role.name] else say("health.fallback", role=role.name)
+        title = say("health.fallback", role=role.name) if role in server.fallbacks else role.name
         line = say(key, role=title, model=role.model)
-        findings.append(Finding(level, " ".join([line, *_timings(server_state.stats, name, say)])))
-    if embedder is not None:
-        findings.append(_embedder(embedder, offered, say))
-    models = {role.model for role in roles}
-    return findings + await speed_and_quality_warnings(server.url, models, loaded, say)
+        yield Finding(level, " ".join([line, *_timings(server.stats, name, say)]))
+    if server.embedder is not None:
+        yield _embedder(server.embedder, server.offered, say)
 
 
 def _embedder(model: str, installed: set[str], say: Texts) -> Finding:
@@ -94,27 +74,27 @@ def _embedder(model: str, installed: set[str], say: Texts) -> Finding:
     return Finding(Level.WARNING, say("health.embedder_missing", model=model))
 
 
-def _timings(record: ServerStats, model: str, say: Texts) -> Iterator[str]:
-    for name, value in vars(record.speed(model)).items():
+def _timings(stats: ServerStats, model: str, say: Texts) -> Iterator[str]:
+    for name, value in vars(stats.speed(model)).items():
         if value:
             yield say(f"speed.{name}", value=value)
 
 
-def _use(record: ServerStats, substitutes: bool, say: Texts) -> Iterator[Finding]:
-    if swaps := record.swaps:
+def _use(stats: ServerStats, substitutes: bool, say: Texts) -> Iterator[Finding]:
+    if swaps := stats.swaps:
         line = say("health.swaps", count=sum(swaps), total=len(swaps))
         advice = "health.swaps_advice" if substitutes else "health.swaps_substitute"
         is_bad = len(swaps) >= _ENOUGH_ANSWERS and sum(swaps) > len(swaps) / 3
         yield (
             Finding(Level.WARNING, f"{line} {say(advice)}") if is_bad else Finding(Level.GOOD, line)
         )
-    if hits := record.cache_hits:
+    if hits := stats.cache_hits:
         line = say("health.cache", count=sum(hits), total=len(hits))
         is_bad = len(hits) >= _ENOUGH_ANSWERS and sum(hits) < len(hits) / 2
         advised = f"{line} {say('health.cache_advice')}"
         yield Finding(Level.WARNING, advised) if is_bad else Finding(Level.GOOD, line)
-    if record.displaced:
-        yield Finding(Level.WARNING, say("health.displaced", count=record.displaced))
+    if stats.displaced:
+        yield Finding(Level.WARNING, say("health.displaced", count=stats.displaced))
 
 
 async def speed_and_quality_warnings(

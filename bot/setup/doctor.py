@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from bot.app import open_app
 from bot.locales import Texts
-from bot.reports.health import Finding, Level, check_models
+from bot.reports.health import Finding, Level, model_findings
 from bot.reports.tools import server_lines
 from bot.setup.ollama import existing_ollama
 from bot.setup.token import TokenCheck
@@ -55,7 +55,7 @@ async def _ollama(settings: Settings) -> list[Finding]:
         except (LostDatabase, StoreError):  # the first check has said so
             scratch = {"data_dir": Path(stack.enter_context(TemporaryDirectory()))}
             app = await stack.enter_async_context(open_app(pointed.model_copy(update=scratch)))
-        return await check_models(pointed, app.pool, _say)
+        return await model_findings(app.use_cases, _say)
 
 
 async def _tools(settings: Settings) -> list[Finding]:

@@ -13,7 +13,6 @@ from aiogram.types import Message
 
 from bot.app import App
 from bot.commands import Call, Reply, asked_by, parse_command, respond
-from bot.commands.awaiting import take_awaited
 from bot.locales import Texts
 from bot.telegram.incoming import Incoming, author_of, name_of, replied_to, text_of
 from bot.telegram.media import Media, has_a_document, has_media
@@ -79,7 +78,7 @@ async def compose(
         await tell(Reply(call.say("media.partly_unsupported")))
     is_passed_on = any(part.is_forwarded for part in parts)
     if is_passed_on or media.images or media.documents or not gathered.said:
-        await take_awaited(call)
+        await call.use_cases.dialogs.take_awaited(call)
     elif not isinstance(outcome := await respond(gathered.said, call), TurnRequest):
         return outcome
     # A file that is newer than the last turn would be taken for the next question's too.

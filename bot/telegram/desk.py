@@ -168,7 +168,11 @@ class Desk:
         """With no place, in the language of the person's app: the database may be what failed."""
         say = incoming.say
         with suppress(StoreError):
-            say = (await open_call(self._app, chat, say, is_admin=False)).say if chat else say
+            say = (
+                (await open_call(self._app.use_cases, chat, say, is_admin=False)).say
+                if chat
+                else say
+            )
         try:
             await send_reply(self._outbox, incoming.reply_address, Reply(say(key, **values)))
         except (TelegramAPIError, *OUTAGES) as error:

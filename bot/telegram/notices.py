@@ -36,7 +36,7 @@ class Notices:
         chat = self.access.chat(member, to.topic, to.chat_id)
         # The chat may have lost its access, or the bot changed its owner, since the message.
         if self.access.allows(member) and outcome.scope in chat.readable:
-            call = await open_call(self.app, chat, Texts(), is_admin=False)
+            call = await open_call(self.app.use_cases, chat, Texts(), is_admin=False)
             try:
                 await send_reply(self.outbox, to, await notice(outcome, call))
             except (TelegramAPIError, *OUTAGES) as error:
@@ -68,7 +68,9 @@ class Notices:
             with suppress(StoreError):  # which may be the very trouble
                 member = await self.app.store.members.get(admin)
                 chat = self.access.chat(member, None, admin)
-                say = (await open_call(self.app, chat, Texts(member.language), is_admin=True)).say
+                say = (
+                    await open_call(self.app.use_cases, chat, Texts(member.language), is_admin=True)
+                ).say
             await send_letter(self.outbox, admin, Reply(word(say)))
 
     async def _addressee(self, session_key: str) -> tuple[Member, Address]:

@@ -6,7 +6,7 @@ from aiogram import Bot
 
 from bot.app import App
 from bot.commands import Call, Reply, open_call
-from bot.commands.effects import Effects, command_name, effects_of, take_back
+from bot.commands.effects import command_name, take_back
 from bot.reports.tools import use_line
 from bot.telegram.access import Access
 from bot.telegram.composing import compose
@@ -22,6 +22,7 @@ from bot.telegram.warm_up import WarmUp
 from router_core.store import Store
 from router_core.store.inbox import Seen
 from router_core.types import ChatContext, TurnRequest
+from router_core.usecases.edits import Effects
 
 _REPLACEABLE = ("remember", "remind")
 
@@ -57,7 +58,7 @@ class Responder:
             if part.source
         ]
         call = await open_call(
-            self.app,
+            self.app.use_cases,
             chat,
             incoming.say,
             is_admin=incoming.user_id in self.access.admin_ids,
@@ -79,7 +80,7 @@ class Responder:
                 await send_reply(self.outbox, to, Reply(call.say("chat.given_up")))
             return
         before = await _edited_question(self.app.store, call) if edit else None
-        effects = await effects_of(call) if edit else Effects()
+        effects = await call.use_cases.edits.effects(call) if edit else Effects()
         is_under_way = pending.parts_sent or pending.done_so_far
         if edit and not is_under_way and (why := _obstacle(edit, incoming, before, effects)):
             await send_reply(self.outbox, to, Reply(call.say(why)))

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from bot.app import open_app
-from bot.commands.call import Call
+from bot.commands import Call, respond
 from bot.commands.documents import docs, receive
 from bot.locales import Texts
 from router_core.documents import folders
@@ -25,7 +25,14 @@ ELSEWHERE = replace(HOME, session_id="another")
 
 
 def call(app, argument="", place=HOME, language="en"):
-    return Call(app, place, Texts(language), is_admin=place is not GUEST, argument=argument)
+    return Call(
+        use_cases=app.use_cases,
+        chat=place,
+        say=Texts(language),
+        zone=app.settings.timezone,
+        is_admin=place is not GUEST,
+        argument=argument,
+    )
 
 
 async def send(app, name, content, argument="", place=HOME):
@@ -37,7 +44,7 @@ async def send(app, name, content, argument="", place=HOME):
 
 async def press(app, reply, label, place=HOME):
     [command] = [each.command for row in reply.buttons for each in row if each.label == label]
-    return await docs(call(app, command.removeprefix("/docs "), place))
+    return await respond(command, call(app, "", place))
 
 
 async def consult(

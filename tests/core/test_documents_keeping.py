@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.commands.call import Call
+from bot.commands import Call, respond
 from bot.commands.documents import docs, receive
 from bot.jobs.scheduled import apply_retention, prune_sessions
 from bot.locales import Texts
@@ -89,11 +89,20 @@ def group(app):
     places = (
         ChatContext("telegram", "-5", f"user:{number}", CHAT, (CHAT,)) for number in (1, 2, 3)
     )
-    return [Call(app, place, Texts(), is_admin=place.person == "user:3") for place in places]
+    return [
+        Call(
+            use_cases=app.use_cases,
+            chat=place,
+            say=Texts(),
+            zone=app.settings.timezone,
+            is_admin=place.person == "user:3",
+        )
+        for place in places
+    ]
 
 
 async def run(member, argument):
-    return (await docs(replace(member, argument=argument))).text
+    return (await respond(f"/docs {argument}", member)).text
 
 
 async def stored(app):

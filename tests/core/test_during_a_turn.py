@@ -31,7 +31,7 @@ async def answering(app, models, question, answer, place=HOME):
 
 
 async def command(app, text, place=HOME):
-    return await respond(text, await open_call(app, place, Texts(), is_admin=False))
+    return await respond(text, await open_call(app.use_cases, place, Texts(), is_admin=False))
 
 
 async def rows(app, sql):

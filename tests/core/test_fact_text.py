@@ -31,7 +31,9 @@ DIFFERENT = [
 
 
 async def say(app, text):
-    return (await respond(text, await open_call(app, HOME, Texts("en"), is_admin=True))).text
+    return (
+        await respond(text, await open_call(app.use_cases, HOME, Texts("en"), is_admin=True))
+    ).text
 
 
 async def texts(app):

@@ -5,7 +5,7 @@ import pytest
 
 from bot.app import open_app
 from bot.locales import Texts
-from bot.reports.health import check_models
+from bot.reports.health import model_findings
 from router_core.settings import load_settings
 from router_core.types import SMART, Detour
 from tests.doubles.ollama import Answer, FakeOllama
@@ -32,7 +32,7 @@ async def engine(models):
 async def test_a_role_streams_from_an_openai_engine(engine, models):
     async with open_app(load_settings()) as app:
         turn = await turn_of(app, PROOF)
-        health = "\n".join(map(str, await check_models(app.settings, app.pool, Texts())))
+        health = "\n".join(map(str, await model_findings(app.use_cases, Texts())))
 
     assert (turn.answer, turn.trace.model, turn.trace.prompt_tokens) == (
         "It follows.",

@@ -83,7 +83,9 @@ async def test_a_large_file_that_fits_when_zipped_comes_as_one(bot, telegram, mo
 
 async def test_an_export_is_of_one_moment_and_keeps_no_writer_waiting(app):
     await app.store.facts.add([NewFact("The NAS is vega", OWNER, ("дом",))], utc_now())
-    reply = await respond("/export", await open_call(app, HOME, Texts("en"), is_admin=True))
+    reply = await respond(
+        "/export", await open_call(app.use_cases, HOME, Texts("en"), is_admin=True)
+    )
 
     class Interrupted(io.BytesIO):
         def write(self, data):

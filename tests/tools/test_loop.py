@@ -332,7 +332,9 @@ async def test_a_fact_that_a_tool_found_is_forgotten_with_its_answer(lab, models
     turn = await turn_of(app, "use search_facts")
     assert [each.id for each in turn.memory_used] == [fact.id]
 
-    await respond(f"/forget {fact.id}", await open_call(app, HOME, Texts(), is_admin=True))
+    await respond(
+        f"/forget {fact.id}", await open_call(app.use_cases, HOME, Texts(), is_admin=True)
+    )
 
     await turn_of(app, EVERYDAY)
     assert "terracotta" not in models.prompt() and b"garage" not in stored_bytes(app)
@@ -350,7 +352,7 @@ async def test_a_retry_by_an_admin_gives_a_members_question_no_rights(lab, model
     app = await lab("in_groups = true")
     models.script(Answer(end="error"))
     await events_of(app, PORT, replace(GROUP, person="user:3"))
-    ask = await respond("/retry", await open_call(app, GROUP, Texts(), is_admin=True))
+    ask = await respond("/retry", await open_call(app.use_cases, GROUP, Texts(), is_admin=True))
     assert (ask.text, ask.is_admin) == (PORT, False)
 
 
