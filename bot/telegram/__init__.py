@@ -1,1 +1,4 @@
-"""The Telegram rendering of a turn, and the bot's commands."""
+"""The Telegram bot. An update goes through these modules, in this order:
+
+polling → dispatcher (with batching and admission) → responder → interpreter → delivery → outbox
+"""

@@ -1,16 +1,10 @@
 """Who may use the bot, and whose memory each chat sees."""
 
-from collections import OrderedDict
-from collections.abc import Hashable
-from datetime import datetime, timedelta
-
 from bot.app import owner_chat
 from router_core.settings import Settings
 from router_core.store.members import Member
 from router_core.types import GLOBAL, OWNER, ChatContext, chat_scope, user_scope
 from router_core.usecases.members import admin_ids, is_let_in
-
-_REFUSALS_KEPT = 10_000
 
 
 class Access:
@@ -19,7 +13,6 @@ class Access:
     def __init__(self, settings: Settings, owner_id: int | None) -> None:
         self._settings = settings
         self.owner_id = owner_id
-        self._refused: OrderedDict[Hashable, datetime] = OrderedDict()
 
     @property
     def admin_ids(self) -> set[int]:
@@ -28,14 +21,8 @@ class Access:
     def allows(self, member: Member) -> bool:
         return is_let_in(member, self._settings, self.admin_ids)
 
-    def should_refuse_aloud(self, occasion: Hashable, now: datetime) -> bool:
-        """Once a day, so that a stranger cannot make the bot talk."""
-        if occasion in self._refused and abs(now - self._refused[occasion]) < timedelta(days=1):
-            return False
-        self._refused[occasion] = now
-        if len(self._refused) > _REFUSALS_KEPT:
-            self._refused.popitem(last=False)
-        return True
+    def private_chat(self, user_id: int, topic: int | None = None) -> ChatContext:
+        return self.chat(Member(user_id), topic, user_id)
 
     def chat(self, member: Member, topic: int | None, user_id: int | None) -> ChatContext:
         """A private chat's id is its person's. A supergroup goes on under its group's id."""
@@ -47,5 +34,5 @@ class Access:
         person = scope if user_id is None else user_scope(user_id)
         if user_id is not None and user_id == self.owner_id:
             person = OWNER
-        also = [chat_scope(member.chat_id)] * bool(member.former_id)
+        also = [chat_scope(member.chat_id)] if member.former_id else []
         return ChatContext("telegram", session_id, person, scope, (scope, *also, GLOBAL))

@@ -5,6 +5,7 @@ from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import PRODUCTION, TelegramAPIServer
 from aiogram.exceptions import (
     ClientDecodeError,
+    TelegramAPIError,
     TelegramBadRequest,
     TelegramForbiddenError,
     TelegramNetworkError,
@@ -20,7 +21,7 @@ from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 from router_core.errors import InputError, SetupError
 from router_core.settings import Settings
 
-GIVE_WAY_SECONDS = 0.02
+DEFER_SECONDS = 0.02
 """A call to Telegram that is not urgent waits this long, so that the model is asked first."""
 OUTAGES = (
     TelegramNetworkError,
@@ -31,6 +32,7 @@ OUTAGES = (
     ProxyTimeoutError,
 )
 """Failures that pass if one waits."""
+CALL_ERRORS = (TelegramAPIError, *OUTAGES)
 _CLOSED = ("not enough rights", "no rights", "write_forbidden", "chat not found", "topic_closed")
 # pydantic holds these only weakly, and building one again takes 8 ms of a message's time.
 _REPLY_TYPES = (Response[list[Update]], Response[Message], Response[Message | bool], Response[bool])
@@ -51,7 +53,7 @@ class TelegramUnreachable(SetupError):
         )
 
 
-def is_closed_to_us(error: Exception) -> bool:
+def is_chat_closed(error: Exception) -> bool:
     """The person has blocked the bot, or the group has muted it."""
     if isinstance(error, TelegramBadRequest):
         return any(mark in error.message.lower() for mark in _CLOSED)

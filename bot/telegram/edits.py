@@ -1,58 +1,59 @@
-"""What an edit means, which depends on what its message was and what came after it."""
+"""What an edit means, which depends on what its message did and what came after it."""
 
-from collections import OrderedDict
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import TypeVar
 
+from cachetools import LRUCache
+
+from bot.commands import Call
+from bot.commands.effects import command_name, take_back
 from bot.telegram.incoming import Incoming, Sender
+from router_core.store import Store
 from router_core.store.inbox import Inbox, Seen
-
-K = TypeVar("K")
-V = TypeVar("V")
+from router_core.usecases.edits import Effects
 
 _KEPT = 5000
+_REPLACEABLE = ("remember", "remind")
 
 
 class Edit(Enum):
-    IGNORED = auto()
-    """Nothing that we read has changed, or the message was never for the bot."""
+    """Which message was edited."""
+
     UNKNOWN = auto()
-    """There is no record of the message."""
+    """There is no record of it."""
     OF_A_PART = auto()
     NOW_ADDRESSED = auto()
+    """The sender's latest, which was not for the bot until the edit."""
     OLDER = auto()
-    """Or of a message from before a restart."""
+    """An earlier one, or any from before a restart."""
     LATEST = auto()
 
 
 class EditTracker:
-    """A message's record is stored once it is handled, so the recent ones are also kept here.
-
-    Nothing here suspends, which keeps the updates in order.
-    """
+    """Remembers recent messages, since the inbox records each only once it is handled."""
 
     def __init__(self, inbox: Inbox) -> None:
         self._inbox = inbox
-        self._recent = OrderedDict[str, Seen]()
-        self._latest = OrderedDict[Sender, str]()
+        self._recent = LRUCache[str, Seen](_KEPT)
+        self._latest = LRUCache[Sender, str](_KEPT)
 
     def note(self, incoming: Incoming, *, is_part: bool) -> None:
         assert incoming.source
         if is_part and (before := self._recent.get(self._latest.get(incoming.sender, ""))):
-            _put(self._recent, before.source, replace(before, is_part=True))
+            self._recent[before.source] = replace(before, is_part=True)
         if is_part or incoming.is_addressed:
-            _put(self._recent, incoming.source, Seen(incoming.source, incoming.checksum, is_part))
-        _put(self._latest, incoming.sender, incoming.source)
+            self._recent[incoming.source] = Seen(incoming.source, incoming.checksum, is_part)
+        self._latest[incoming.sender] = incoming.source
 
-    async def classify(self, edit: Incoming) -> Edit:
+    async def classify(self, edit: Incoming) -> Edit | None:
+        """Returns None if nothing that we read has changed, or the message is not for the bot."""
         assert edit.source
         seen = self._recent.get(edit.source) or await self._inbox.seen(edit.source)
         is_news = seen.checksum != edit.checksum if seen else edit.is_addressed and edit.text
         if not is_news:
-            return Edit.IGNORED
+            return None
         is_part = seen is not None and seen.is_part
-        _put(self._recent, edit.source, Seen(edit.source, edit.checksum, is_part))
+        self._recent[edit.source] = Seen(edit.source, edit.checksum, is_part)
         if is_part:
             return Edit.OF_A_PART
         if self._latest.get(edit.sender) == edit.source:
@@ -60,8 +61,40 @@ class EditTracker:
         return Edit.OLDER if seen else Edit.UNKNOWN
 
 
-def _put(recent: OrderedDict[K, V], key: K, value: V) -> None:
-    recent[key] = value
-    recent.move_to_end(key)
-    if len(recent) > _KEPT:
-        recent.popitem(last=False)
+@dataclass(frozen=True)
+class Original:
+    """What a message did before it was edited."""
+
+    question: str | None = None
+    """Its text, if it is the conversation's last question."""
+    effects: Effects = field(default_factory=Effects)
+
+    def obstacle(self, edit: Edit, incoming: Incoming) -> str | None:
+        """Returns the key of the text that says why the edit cannot take effect, if it cannot."""
+        is_request = not incoming.is_forwarded and command_name(incoming.text) in _REPLACEABLE
+        if edit is Edit.OF_A_PART:
+            return None if self.effects and is_request else "chat.edit_of_a_part"
+        if self.effects:  # What was said in a recording is not changed by its caption.
+            is_spoken = incoming.message and incoming.message.voice
+            return "chat.edit_not_applied" if is_spoken else None
+        if self.question is not None or edit in (Edit.LATEST, Edit.NOW_ADDRESSED):
+            return None
+        # A message that we have no record of may have saved something, which would be doubled.
+        return None if edit is Edit.OLDER and is_request else "chat.edit_not_applied"
+
+    async def undo(self, edit: Edit, text: str, call: Call) -> list[str]:
+        """Takes back what the new `text` no longer asks for. Returns notes for the person."""
+        if self.effects:
+            return await take_back(self.effects, text, call)
+        is_new = edit is Edit.LATEST and self.question is None
+        if is_new and command_name(text) not in _REPLACEABLE:
+            return [call.say("chat.edit_as_new")]
+        return []
+
+
+async def original_of(store: Store, call: Call) -> Original:
+    question = await store.archive.last_question(await store.sessions.find(call.chat))
+    # Earlier releases stored only the last part of a source, the message's number.
+    is_it = question and f":{call.source}".endswith(f":{question.source}")
+    effects = await call.use_cases.edits.effects(call)
+    return Original(question.text if question and is_it else None, effects)

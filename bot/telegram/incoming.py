@@ -1,5 +1,6 @@
-"""Reads a message or a button press as one kind of thing."""
+"""Reads a message, an edit or a button press into an `Incoming`."""
 
+import asyncio
 import re
 from binascii import crc_hqx
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from aiogram.enums import ChatType
 from aiogram.types import (
+    CallbackQuery,
     Chat,
     Message,
     MessageOriginChat,
@@ -18,19 +20,50 @@ from aiogram.types import (
 
 from bot.commands import COMMANDS, parse_command
 from bot.locales import Texts
+from bot.telegram.client import CALL_ERRORS
 from bot.telegram.outbox import Address
-from bot.telegram.press import Press
 from router_core.types import utc_now
+from router_core.waiting import until_set
 
 Sender = tuple[int, int | None, int | None]
 
 _NAME_CHARS = 60
+_TOAST_CHARS = 200
+_SPINNER_SECONDS = 0.5
 _AT_ONCE = timedelta(seconds=2)
 _SENT_BY_PEOPLE = {
     *("text", "photo", "live_photo", "document", "sticker", "voice", "audio", "video"),
     *("video_note", "animation", "contact", "location", "venue", "poll", "dice", "story"),
     *("rich_message", "game", "checklist", "paid_media", "invoice", "giveaway", "unknown"),
 }
+
+
+class ButtonPress:
+    """Its spinner turns until it is answered, which can be done only once."""
+
+    def __init__(self, query: CallbackQuery) -> None:
+        self.query = query
+        self.handled = asyncio.Event()
+        self._is_answered = False
+
+    @property
+    def message_id(self) -> int | None:
+        return self.query.message.message_id if self.query.message else None
+
+    async def stop_spinner(self) -> None:
+        """Waits a moment first, in case there is a toast to show."""
+        await until_set(self.handled, _SPINNER_SECONDS)
+        await self.toast("")
+
+    async def toast(self, text: str) -> bool:
+        """Returns False if it could not be shown."""
+        if self._is_answered or len(text) > _TOAST_CHARS:
+            return False
+        self._is_answered = True
+        try:
+            return await self.query.answer(text or None)
+        except CALL_ERRORS:  # an old press cannot be answered, yet still counts
+            return False
 
 
 @dataclass(frozen=True)
@@ -41,20 +74,20 @@ class Incoming:
     name: str
     say: Texts
     text: str
-    """Or the caption, less the bot's mention."""
+    """The text or the caption, without the bot's mention."""
     sent_at: datetime
     """When it was written, edited or pressed."""
     message: Message | None = None
     """None for a press."""
     is_addressed: bool = True
     is_edit: bool = False
-    press: Press | None = None
+    press: ButtonPress | None = None
     source: str | None = None
     """Names the message among those of every bot and chat."""
 
     @property
     def checksum(self) -> int:
-        """Of its text and its file. It is too short to give the text back."""
+        """Covers its text and its file, and is too short to give the text back."""
         files = [self.message.document, *(self.message.photo or ())] if self.message else []
         content = [self.text, *(each.file_unique_id for each in files if each)]
         return crc_hqx("\0".join(content).encode(), 0)
@@ -70,7 +103,12 @@ class Incoming:
     @property
     def is_command(self) -> bool:
         """Somebody else's words are never this person's command."""
-        return not self.is_forwarded and parse_command(self.text) is not None
+        return self.command_name is not None
+
+    @property
+    def command_name(self) -> str | None:
+        command = parse_command(self.text) if not self.is_forwarded else None
+        return command.name if command else None
 
     @property
     def chat_name(self) -> str:
@@ -110,7 +148,7 @@ def from_message(
     )
 
 
-def from_button(press: Press, received_at: datetime) -> Incoming | None:
+def from_button(press: ButtonPress, received_at: datetime) -> Incoming | None:
     query, message = press.query, press.query.message
     if message is None or not query.data or not parse_command(query.data):
         return None
@@ -132,7 +170,7 @@ def from_joining(chat: Chat, adder: User) -> Incoming:
 
 
 def text_of(message: Message) -> str:
-    """Or its caption, with the address of each link that is hidden behind words."""
+    """Returns the text or the caption, with the address of each link written out."""
     units = (message.text or message.caption or "").encode("utf-16-le", "surrogatepass")
     links = [each for each in message.entities or message.caption_entities or () if each.url]
     for link in sorted(links, key=lambda each: -each.offset):

@@ -1,4 +1,4 @@
-"""Fetches what a message carries, and makes of it what a turn can use."""
+"""Downloads a message's speech, image or document, and prepares it for a turn."""
 
 import asyncio
 import io
@@ -47,8 +47,8 @@ def has_a_document(message: Message) -> bool:
 
 
 @dataclass
-class Media:
-    """Of one bundle. It tells the person what it heard, what it read, and what it could not use."""
+class MediaReader:
+    """Reads one batch's files, and tells the person what it heard, read, or could not use."""
 
     bot: Bot
     transcriber: Transcriber
@@ -60,8 +60,8 @@ class Media:
     """Their names, escaped for a message's text."""
     refusals: set[str] = field(default_factory=set)
 
-    async def take(self, message: Message) -> str:
-        """Gives the words that were spoken in it."""
+    async def read(self, message: Message) -> str:
+        """Collects its image or document. Returns the words that were spoken in it, if any."""
         try:
             if speech := message.voice or message.video_note or message.audio:
                 return await self._transcribe(speech)
@@ -70,10 +70,10 @@ class Media:
                 enough = (
                     each for each in ascending if max(each.width, each.height) >= LONGEST_SIDE
                 )
-                await self._look_at(next(enough, ascending[-1]))
+                await self._add_image(next(enough, ascending[-1]))
             elif document := message.document:
                 is_picture = document.mime_type in _PICTURES
-                await (self._look_at(document) if is_picture else self._read(document))
+                await (self._add_image(document) if is_picture else self._add_document(document))
         except _Refusal as refusal:
             text = self.call.say(refusal.key, **refusal.values)
             if text not in self.refusals:
@@ -94,20 +94,18 @@ class Media:
         await self.tell(Reply(self.call.say("speech.heard", words=words)))
         return words
 
-    async def _look_at(self, picture: PhotoSize | Document) -> None:
+    async def _add_image(self, picture: PhotoSize | Document) -> None:
         if len(self.images) >= MAX_IMAGES:
             raise _Refusal("media.too_many_images", limit=MAX_IMAGES)
         if not (image := await asyncio.to_thread(as_jpeg, await self._fetch(picture))):
             raise _Refusal("media.bad_image")
         self.images.append(image)
 
-    async def _read(self, document: Document) -> None:
+    async def _add_document(self, document: Document) -> None:
         name = document.file_name or "file"
-        if (
-            escape_name(name) in self.documents
-        ):  # "compare these two", and both are called config.yaml
+        if escape_name(name) in self.documents:  # such as two versions of config.yaml
             name = f"{len(self.documents) + 1}-{name}"
-        call = replace(self.call, argument="keep" * self.keeps_documents)
+        call = replace(self.call, argument="keep" if self.keeps_documents else "")
         receipt, stored_as = await receive(call, name, await self._fetch(document))
         if stored_as:
             self.documents.append(escape_name(stored_as))

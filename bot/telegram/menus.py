@@ -4,7 +4,6 @@ import asyncio
 import logging
 
 from aiogram import Bot
-from aiogram.exceptions import TelegramAPIError
 from aiogram.types import (
     BotCommand,
     BotCommandScopeAllGroupChats,
@@ -16,8 +15,7 @@ from bot.app import App
 from bot.commands import offered_commands
 from bot.locales import READ_RUSSIAN, Texts
 from bot.telegram.access import Access
-from bot.telegram.client import OUTAGES
-from router_core.store.members import Member
+from bot.telegram.client import CALL_ERRORS
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +40,8 @@ class Menus:
         )
 
     async def refresh(self, chat_id: int, *, force: bool = False) -> None:
-        """Of a private chat, if it should differ from the usual one, or from its last."""
-        scope = self._access.chat(Member(chat_id), None, chat_id).scope
+        """Sets a private chat's own menu, if its rights or its language have changed."""
+        scope = self._access.private_chat(chat_id).scope
         language = (await self._store.preferences.of(scope)).language
         is_admin = chat_id in self._access.admin_ids
         if not force and self._own.get(chat_id, (False, None)) == (is_admin, language):
@@ -67,7 +65,7 @@ class Menus:
                 say = Texts.for_code(chosen or code)
                 menu = [BotCommand(command=name, description=say(f"menu.{name}")) for name in names]
                 await self._bot.set_my_commands(menu, scope, code, request_timeout=10)
-        except (TelegramAPIError, *OUTAGES) as error:
+        except CALL_ERRORS as error:
             # An admin who has never written has no chat yet, and gets the menu when they do.
             if "chat not found" not in str(error).lower():
                 log.warning("A command menu was not updated; commands still work. %s", error)

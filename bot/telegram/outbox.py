@@ -16,11 +16,11 @@ from aiogram.exceptions import (
     TelegramRetryAfter,
 )
 from aiogram.methods import EditMessageText, SendMessage, TelegramMethod
-from aiogram.types import InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
+from aiogram.types import InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity, ReplyParameters
 
 from bot.markup import Formatted, plain, split
+from bot.markup.formatted import utf16_offsets
 from bot.telegram.client import OUTAGES, was_accepted
-from bot.telegram.entities import entities_of
 
 log = logging.getLogger(__name__)
 
@@ -63,19 +63,19 @@ class Outbox:
         """Where a file waits while it is uploaded."""
         self.without_drafts: set[int] = set()
         self.drafts: dict[tuple[int, int], Address] = {}
-        """Those of the answers that are being written, by chat and draft id."""
+        """Where each draft that is being written goes, by chat and draft id."""
         self._quiet_until: dict[int, float] = {}
         self._backlog_slots: dict[int, float] = {}
         self._any_chat_slot = 0.0
         self._held_until: dict[int, float] = {}
         self.parts_under_way = 0
-        """Those that Telegram may have accepted, while we have not recorded it."""
+        """Messages that Telegram may have accepted, and that are not yet recorded as sent."""
 
     def message_gap(self, to: Address) -> float:
         return self.pace.private if to.is_private else self.pace.group
 
     def note_held(self, to: Address) -> None:
-        """A long wait has ended, behind which the chat's messages may have piled up."""
+        """Records the end of a long wait, during which the chat's messages may have piled up."""
         self._held_until[to.chat_id] = time.monotonic()
 
     def was_held(self, to: Address, since: float) -> bool:
@@ -84,14 +84,14 @@ class Outbox:
     async def pace_backlog(self, to: Address, *, just_wrote: bool) -> None:
         """Waits until one more late message of this chat may be handled."""
         now, gap = time.monotonic(), self.message_gap(to)
-        slot = max(now + gap * just_wrote, self._backlog_slots.get(to.chat_id, 0))
+        slot = max(now + gap if just_wrote else now, self._backlog_slots.get(to.chat_id, 0))
         self._backlog_slots[to.chat_id] = slot + gap
         await asyncio.sleep(slot - now)
         self._any_chat_slot = max(now := time.monotonic(), self._any_chat_slot + _ANY_CHAT_GAP)
         await asyncio.sleep(self._any_chat_slot - now)
 
-    async def attempt(self, to: Address, method: TelegramMethod[T]) -> T | None:
-        """For what may be skipped, such as a preview. None if now is a bad time."""
+    async def call_once(self, to: Address, method: TelegramMethod[T]) -> T | None:
+        """Tries once, as for a preview. Returns None during an outage or a 429's pause."""
         if self._quiet_for(to) > 0:
             return None
         try:
@@ -112,7 +112,7 @@ class Outbox:
         skip: int = 0,
         on_part_sent: Callable[[], Awaitable[None]] | None = None,
     ) -> int:
-        """Gives how many parts it has. The first takes the place of message `replacing`."""
+        """Sends a text in parts, and returns their number. The first edits message `replacing`."""
         parts = await asyncio.to_thread(split, text)
         for number, part in enumerate(parts[skip:], skip):
             if number > skip:
@@ -135,7 +135,7 @@ class Outbox:
         markup: InlineKeyboardMarkup | None,
     ) -> None:
         try:
-            await self.insist(to, write(to, part, replacing, markup))
+            await self.call_with_retries(to, message_call(to, part, replacing, markup))
         except TelegramBadRequest as error:
             problem = error.message.lower()
             if "not modified" in problem:
@@ -147,10 +147,10 @@ class Outbox:
             else:
                 raise
 
-    async def insist(
+    async def call_with_retries(
         self, to: Address, method: TelegramMethod[Any], upload_seconds: int | None = None
     ) -> None:
-        """However long an outage lasts."""
+        """Makes the call, however long an outage lasts."""
         failures, was_held = 0, False
         while True:
             if (quiet := self._quiet_for(to)) > 0:
@@ -189,10 +189,10 @@ def outage_wait(failures: int) -> float:
     return _OUTAGE_WAITS[min(failures, len(_OUTAGE_WAITS) - 1)]
 
 
-def write(
+def message_call(
     to: Address, part: Formatted, replacing: int | None, markup: InlineKeyboardMarkup | None = None
 ) -> TelegramMethod[Any]:
-    """The call that puts one message in the chat."""
+    """Returns the call that sends one message, or edits message `replacing`."""
     content: dict[str, Any] = {
         "chat_id": to.chat_id,
         "text": part.text,
@@ -209,3 +209,18 @@ def write(
             message_id=to.reply_to, allow_sending_without_reply=True
         )
     return SendMessage(message_thread_id=to.topic, **content)
+
+
+def entities_of(formatted: Formatted) -> list[MessageEntity]:
+    """The Bot API counts offsets in UTF-16 units."""
+    offsets = utf16_offsets(formatted.text)
+    return [
+        MessageEntity(
+            type=span.style,
+            offset=offsets[span.start],
+            length=offsets[span.end] - offsets[span.start],
+            url=span.url,
+            language=span.language,
+        )
+        for span in formatted.spans
+    ]

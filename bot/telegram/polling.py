@@ -20,7 +20,7 @@ from aiogram.types import Update
 from pydantic import ValidationError
 
 from bot.reports.incidents import Incident, Incidents
-from bot.telegram.client import GIVE_WAY_SECONDS, OUTAGES, TelegramUnreachable, TokenRejected
+from bot.telegram.client import DEFER_SECONDS, OUTAGES, TelegramUnreachable, TokenRejected
 from bot.telegram.outbox import Outbox
 from router_core.errors import StoreError
 from router_core.store.inbox import Inbox, Pending
@@ -33,8 +33,8 @@ _BATCH = 100
 _DRAIN_SECONDS = 4
 _MAX_PAUSE_SECONDS = 10
 _STORE_RETRY_SECONDS = 5
-_RIVAL_GONE_SECONDS = 120  # two programs take turns, so one good poll means nothing
-_RIVAL_CONFLICTS = 3  # one that is being replaced causes a conflict or two
+_CONFLICT_OVER_SECONDS = 120  # two programs take turns, so one good poll means nothing
+_CONFLICTS_TO_ALERT = 3  # one that is being replaced causes a conflict or two
 _QUIET_SECONDS = 24 * 3600
 # A press carries the message under its button, which may show the very fact that is being erased.
 _UNREAD = {"callback_query": {"message": {"text", "entities", "reply_markup"}}}
@@ -54,12 +54,12 @@ class Poller:
         self._incidents = incidents
         self._offset: int | None = None
         self._last_update_at = time.monotonic()
-        self._rival_seen_at, self._conflicts = -float("inf"), 0
+        self._last_conflict_at, self._conflicts = -float("inf"), 0
         self._is_catching_up = True
         self._handling: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
-        """Until cancelled. What cannot be finished soon after that is handled at the next start."""
+        """Runs until cancelled. What cannot be finished soon then is left for the next start."""
         try:
             if left := await self._inbox.reopen():
                 log.info("Going on with the updates that the last run left: %d.", len(left))
@@ -73,7 +73,7 @@ class Poller:
         failures, logged = 0, ""
         while True:
             try:
-                await self._poll_or_clear_the_way()
+                await self._poll_or_resolve_conflict()
             except TelegramUnauthorizedError:
                 raise TokenRejected from None
             except TelegramRetryAfter as error:
@@ -89,25 +89,25 @@ class Poller:
                     log.info("Messages are arriving again.")
                 failures, logged = 0, ""
 
-    async def _poll_or_clear_the_way(self) -> None:
+    async def _poll_or_resolve_conflict(self) -> None:
         try:
             await self._poll()
         except TelegramConflictError as error:
-            is_news = time.monotonic() - self._rival_seen_at > _RIVAL_GONE_SECONDS
-            self._rival_seen_at = time.monotonic()
-            self._conflicts = 1 if is_news else self._conflicts + 1
+            is_first = time.monotonic() - self._last_conflict_at > _CONFLICT_OVER_SECONDS
+            self._last_conflict_at = time.monotonic()
+            self._conflicts = 1 if is_first else self._conflicts + 1
             if "webhook" in error.message.lower():
                 await self._bot.delete_webhook(drop_pending_updates=False, request_timeout=15)
-                if is_news:
+                if is_first:
                     log.warning("This bot had a webhook, which blocks polling. It is removed.")
                     return
-            elif is_news:
+            elif is_first:
                 log.warning("Another program is using this bot's token. Stop it.")
-            if self._conflicts >= _RIVAL_CONFLICTS:
+            if self._conflicts >= _CONFLICTS_TO_ALERT:
                 self._incidents["rival"] = Incident("rival")
-            await asyncio.sleep(_MAX_PAUSE_SECONDS / (10 if is_news else 2))
+            await asyncio.sleep(_MAX_PAUSE_SECONDS / (10 if is_first else 2))
         else:
-            if time.monotonic() - self._rival_seen_at > _RIVAL_GONE_SECONDS:
+            if time.monotonic() - self._last_conflict_at > _CONFLICT_OVER_SECONDS:
                 self._incidents.pop("rival", None)
 
     async def _poll(self) -> None:
@@ -121,7 +121,7 @@ class Poller:
                     pending.is_late = is_late
                     self._start(pending, update)
             self._offset, self._last_update_at = updates[-1][0] + 1, time.monotonic()
-            await asyncio.sleep(GIVE_WAY_SECONDS)
+            await asyncio.sleep(DEFER_SECONDS)
         # After a quiet week the ids restart anywhere, and an old offset could hide them.
         if time.monotonic() - self._last_update_at > _QUIET_SECONDS:
             self._offset = None
@@ -174,7 +174,7 @@ class Poller:
             await self._forget(pending)
 
     async def _forget(self, pending: Pending) -> None:
-        """Left in the inbox, it would be answered again at the next start."""
+        """Keeps trying: left in the inbox, it would be answered again at the next start."""
         while True:
             try:
                 return await self._inbox.done(pending)
@@ -187,7 +187,7 @@ class Poller:
             # Cut off now, a message that is on its way would be sent again at the next start.
             deadline = time.monotonic() + _DRAIN_SECONDS / 2
             while self._outbox.parts_under_way and time.monotonic() < deadline:  # noqa: ASYNC110
-                await asyncio.sleep(GIVE_WAY_SECONDS)
+                await asyncio.sleep(DEFER_SECONDS)
             for task in unfinished:
                 task.cancel()
             await asyncio.gather(*unfinished, return_exceptions=True)

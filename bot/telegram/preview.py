@@ -13,9 +13,8 @@ from aiogram.methods import SendChatAction, SendMessageDraft
 from aiogram.types import Message
 
 from bot.markup import Formatted, from_markdown, italic, plain, split
-from bot.telegram.client import GIVE_WAY_SECONDS
-from bot.telegram.entities import entities_of
-from bot.telegram.outbox import Address, Outbox, write
+from bot.telegram.client import DEFER_SECONDS
+from bot.telegram.outbox import Address, Outbox, entities_of, message_call
 from router_core.verify.blocks import split_answer
 from router_core.waiting import until_set
 
@@ -47,9 +46,9 @@ class Preview:
         message_id: int | None,
         on_sent: Callable[[int], Awaitable[None]],
         *,
-        typing: bool = True,
-        can_stop: bool = False,
-        streams: bool = True,
+        typing: bool,
+        can_stop: bool,
+        streams: bool,
     ) -> None:
         self._streams = streams
         self._can_stop = can_stop
@@ -98,7 +97,7 @@ class Preview:
         self._changed.set()
 
     def show_status(self, status: str) -> None:
-        """While there is no text. A short wait needs no explanation, so it comes after a moment."""
+        """Shows it while there is no text, after a moment: a short wait needs no explanation."""
         if not self._status:
             self._status_due = time.monotonic() + self._outbox.pace.status
         self._status = status
@@ -116,10 +115,10 @@ class Preview:
         typing = SendChatAction(
             chat_id=to.chat_id, message_thread_id=to.topic, action=ChatAction.TYPING
         )
-        await asyncio.sleep(GIVE_WAY_SECONDS)
+        await asyncio.sleep(DEFER_SECONDS)
         with suppress(TelegramAPIError):
             while self._shows_typing and not (self._shown and self._has_text.is_set()):
-                await self._outbox.attempt(to, typing)
+                await self._outbox.call_once(to, typing)
                 await asyncio.sleep(_TYPING_SECONDS)
 
     async def _keep_showing(self) -> None:
@@ -159,7 +158,7 @@ class Preview:
             keep_on_stop=self._can_stop or None,
         )
         try:
-            self._record(part, await self._outbox.attempt(self._to, draft))
+            self._record(part, await self._outbox.call_once(self._to, draft))
         except TelegramAPIError as error:
             self._as_draft = False
             if isinstance(error, TelegramNotFound) or "peer_invalid" in error.message.lower():
@@ -169,7 +168,9 @@ class Preview:
         if self._message_id and part == self._shown:
             return
         try:
-            sent = await self._outbox.attempt(self._to, write(self._to, part, self._message_id))
+            sent = await self._outbox.call_once(
+                self._to, message_call(self._to, part, self._message_id)
+            )
         except TelegramAPIError as error:
             log.debug("A preview was refused: %s", error.message)
             return

@@ -17,9 +17,9 @@ from bot.locales import Texts
 from bot.markup import Formatted, plain
 from bot.markup.formatted import Span
 from bot.runtime.spooling import chunks_of, spooled
-from bot.telegram.client import OUTAGES
+from bot.telegram.client import CALL_ERRORS
+from bot.telegram.incoming import ButtonPress
 from bot.telegram.outbox import Address, Outbox
-from bot.telegram.press import Press
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +41,11 @@ async def send_reply(
     outbox: Outbox,
     to: Address,
     reply: Reply,
-    press: Press | None = None,
+    press: ButtonPress | None = None,
     preview_id: int | None = None,
 ) -> None:
     await send_text(outbox, to, reply, press, preview_id)
-    for send in enclosures(outbox, to, reply):
+    for send in follow_ups(outbox, to, reply):
         await send()
 
 
@@ -53,13 +53,13 @@ async def send_text(
     outbox: Outbox,
     to: Address,
     reply: Reply,
-    press: Press | None,
+    press: ButtonPress | None,
     preview_id: int | None,
     *,
     skip: int = 0,
     on_part_sent: Send | None = None,
 ) -> int:
-    """Gives how many messages it takes."""
+    """Returns the number of messages that the text takes."""
     if press and reply.manner == "toast" and await press.toast(reply.text):
         return 0
     return await outbox.deliver(
@@ -72,11 +72,12 @@ async def send_text(
     )
 
 
-def enclosures(outbox: Outbox, to: Address, reply: Reply) -> Iterator[Send]:
-    """What follows its text."""
+def follow_ups(outbox: Outbox, to: Address, reply: Reply) -> Iterator[Send]:
+    """Yields the sends that follow a reply's text: files, messages to other chats, a picture."""
     for file in reply.files:
         yield partial(send_file, outbox, to, file, Texts.for_text(reply.text))
-    yield from (partial(send_letter, outbox, *letter) for letter in reply.letters)
+    for chat_id, letter in reply.letters:
+        yield partial(try_to_send, outbox, Address(chat_id), letter)
     if reply.picture:
         yield partial(_send_picture, outbox, to, reply.picture)
 
@@ -90,21 +91,21 @@ async def _send_picture(outbox: Outbox, to: Address, picture: Picture) -> None:
         parse_mode=None,
     )
     try:
-        await outbox.insist(to, photo)
+        await outbox.call_with_retries(to, photo)
     except TelegramAPIError as error:
         log.warning("A chart was not sent; the text has the same figures. %s", error)
 
 
-async def send_letter(outbox: Outbox, chat_id: int, letter: Reply) -> None:
-    """To a chat that did not ask, and so may be closed to the bot."""
+async def try_to_send(outbox: Outbox, to: Address, reply: Reply) -> None:
+    """Only logs a failure, as when the chat is closed to the bot."""
     try:
-        await send_reply(outbox, Address(chat_id), letter)
-    except (TelegramAPIError, *OUTAGES) as error:
-        log.info("Cannot write to chat %d: %s", chat_id, error)
+        await send_reply(outbox, to, reply)
+    except CALL_ERRORS as error:
+        log.info("Cannot write to chat %d: %s", to.chat_id, error)
 
 
 async def send_file(outbox: Outbox, to: Address, file: File, say: Texts | None = None) -> None:
-    """One that Telegram would refuse is zipped and, if that is not enough, cut into parts."""
+    """Zips a file that is too large for Telegram and, if that is not enough, cuts it into parts."""
     async with spooled(file.write_to, outbox.spool_dir) as whole:
         if (size := whole.tell()) <= _MAX_UPLOAD_BYTES:
             await _upload(outbox, to, _FilePart(file.name, whole, 0, size))
@@ -155,4 +156,4 @@ async def _upload(outbox: Outbox, to: Address, part: _FilePart, caption: str | N
         caption=caption,
         parse_mode=None,
     )
-    await outbox.insist(to, method, _UPLOAD_SECONDS)
+    await outbox.call_with_retries(to, method, _UPLOAD_SECONDS)

@@ -1,4 +1,4 @@
-"""Starts the Telegram bot, and runs it until it is cancelled."""
+"""Wires the Telegram bot together, and runs it until it is cancelled."""
 
 import asyncio
 import logging
@@ -11,17 +11,16 @@ from bot.app import App
 from bot.jobs.alerts import Alerts
 from bot.jobs.reminders import deliver_reminders
 from bot.telegram.access import Access
+from bot.telegram.admission import Admission
 from bot.telegram.client import TelegramUnreachable, identify, make_bot
-from bot.telegram.desk import Desk
-from bot.telegram.doorman import Doorman
-from bot.telegram.handlers import Handlers
+from bot.telegram.dispatcher import Dispatcher
 from bot.telegram.menus import Menus
-from bot.telegram.notices import Notices
+from bot.telegram.notifications import Notifier
 from bot.telegram.outbox import Outbox, Pace
 from bot.telegram.pairing import Pairing
 from bot.telegram.polling import Poller
 from bot.telegram.responder import Responder
-from bot.telegram.warm_up import WarmUp
+from bot.telegram.server_wait import ServerWait
 from router_core.errors import StoreError
 from router_core.types import utc_now
 from router_core.usecases.members import BOT_NAME
@@ -38,30 +37,30 @@ async def serve(app: App, token: str, pace: Pace | None = None) -> None:
         await app.store.state.put(BOT_NAME, me.username)
         access, pairing = Access(app.settings, await app.owner_id()), Pairing(me.username or "")
         outbox, menus = Outbox(bot, pace or Pace(), app.settings.data_dir), Menus(app, bot, access)
-        doorman, notices = Doorman(app, bot, outbox, access, pairing), Notices(app, outbox, access)
-        warm_up = WarmUp(app.pool)
-        desk = Desk(app, Responder(app, bot, outbox, access, warm_up), doorman, menus)
-        dispatcher = Handlers(app, me, outbox, access, doorman, desk).dispatcher()
-        app.background_work.listener = notices.of_a_fact
+        admission = Admission(app, bot, outbox, access, pairing)
+        notifier, server_wait = Notifier(app, outbox, access), ServerWait(app.pool)
+        responder = Responder(app, bot, outbox, access, server_wait)
+        dispatcher = Dispatcher(me, admission, responder, menus)
+        app.background_work.listener = notifier.announce_fact
         log.info("Running as @%s.", me.username)
         if access.owner_id is None:
             pairing.offer(utc_now())
         async with in_background(
-            warm_up.run(),
+            server_wait.run(),
             menus.register(),
-            _follow_the_owner(doorman),
-            deliver_reminders(app, "telegram", notices.remind),
-            deliver_reminders(app, "http", notices.remind_the_owner),
-            Alerts(app, notices.alert_admins).run(),
+            _follow_the_owner(admission),
+            deliver_reminders(app, "telegram", notifier.remind),
+            deliver_reminders(app, "http", notifier.remind_the_owner),
+            Alerts(app, notifier.alert_admins).run(),
         ):
             await Poller(bot, dispatcher, app.store.inbox, outbox, app.incidents).run()
 
 
-async def _follow_the_owner(doorman: Doorman) -> None:
+async def _follow_the_owner(admission: Admission) -> None:
     while True:
         await asyncio.sleep(_RETRY_SECONDS)
         with suppress(StoreError):
-            await doorman.read_owner()
+            await admission.read_owner()
 
 
 async def _wait_for_telegram(bot: Bot) -> User:

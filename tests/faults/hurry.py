@@ -4,7 +4,7 @@ import importlib
 from functools import partial
 
 from bot.locales import catalogue
-from bot.telegram import outbox, polling, service, warm_up
+from bot.telegram import outbox, polling, server_wait, service
 from router_core.memory.recall.relevance import shipped_relevance_model
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.routing.classifier import shipped_classifier
@@ -28,4 +28,4 @@ def shorten_waits(draft=0.02):
     service.Pace = partial(outbox.Pace, draft=draft, private=0.01, group=0.02, status=0.05)
     outbox._OUTAGE_WAITS, outbox._ANY_CHAT_GAP = (0.02, 0.05), 0.001
     polling._MAX_PAUSE_SECONDS = polling._DRAIN_SECONDS = 0.05
-    service._RETRY_SECONDS = warm_up._RETRY_SECONDS = 0.05
+    service._RETRY_SECONDS = server_wait._RETRY_SECONDS = 0.05

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from bot.telegram.tries import MAX_TRIES
+from bot.telegram.retries import MAX_TRIES
 from tests.doubles.server import until
 from tests.faults.breaking import BreakingOllama, BreakingTelegram
 from tests.faults.processes import PATIENCE_SECONDS, Home

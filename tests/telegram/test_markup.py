@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bot.markup import Formatted, from_markdown, italic, plain, split
 from bot.markup.formatted import styled
-from bot.telegram.entities import entities_of
+from bot.telegram.outbox import entities_of
 from tests.fuzz.effort import examples
 
 URL = "https://example.com/a"

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from bot.telegram import outbox, polling, service, warm_up
+from bot.telegram import outbox, polling, server_wait, service
 from bot.telegram.client import TokenRejected
 from bot.telegram.service import serve
 from tests.doubles.ollama import Answer
@@ -142,7 +142,7 @@ async def test_a_stop_in_a_backlog_stops_the_question_before_it(telegram, models
 
 async def test_the_bot_waits_for_telegram_and_for_ollama(telegram, models, monkeypatch):
     monkeypatch.setattr(service, "_RETRY_SECONDS", 0.01)
-    monkeypatch.setattr(warm_up, "_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(server_wait, "_RETRY_SECONDS", 0.01)
     telegram.fail("getMe", 502, "Bad Gateway")
     models.script("Paris.")
     await models.stop()
@@ -176,7 +176,7 @@ async def test_a_group_that_muted_the_bot_costs_one_line(bot, telegram, caplog):
 @pytest.mark.parametrize("down", ["Telegram", "Ollama"])
 async def test_what_piles_up_behind_an_outage_is_no_flood(telegram, models, monkeypatch, down):
     monkeypatch.setattr(outbox, "_OUTAGE_WAITS", (0.2,))
-    monkeypatch.setattr(warm_up, "_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(server_wait, "_RETRY_SECONDS", 0.01)
     models.otherwise = lambda _: "Paris."
     if down == "Ollama":
         await models.stop()

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, closing
 
 import pytest
 
-from bot.telegram import desk, polling
+from bot.telegram import polling, retries
 from router_core.errors import StoreError
 from router_core.settings import load_settings
 from router_core.store import database
@@ -188,7 +188,7 @@ async def test_a_replys_text_is_not_sent_again_with_its_file(telegram, models):
 async def test_messages_outlast_a_locked_database_in_order(telegram, models, monkeypatch):
     monkeypatch.setattr(database, "BUSY_SECONDS", 0.02)
     monkeypatch.setattr(database, "_PROBE_SECONDS", 0.02)
-    monkeypatch.setattr(desk, "_PROBE_SECONDS", 0.01)
+    monkeypatch.setattr(retries, "_PROBE_SECONDS", 0.01)
     models.script(first := Answer("Paris.", end="hang"), "Paris.", "Rome.")
     async with running_bot(telegram) as app:
         telegram.send(OWNER_ID, EVERYDAY)

@@ -1,24 +1,23 @@
-"""Deals with whoever is not in yet: the owner's link, invitations, strangers and new groups."""
+"""Lets chats in or refuses them: the owner's link, invitations, strangers and new groups."""
 
 import asyncio
 import logging
-import time
 from contextlib import suppress
 from dataclasses import replace
 
 from aiogram import Bot
-from aiogram.exceptions import TelegramAPIError
 
 from bot.app import App
 from bot.commands import Button, Reply, parse_command
 from bot.commands.users import request_for_access
 from bot.locales import Texts
 from bot.telegram.access import Access
-from bot.telegram.client import OUTAGES
+from bot.telegram.client import CALL_ERRORS
+from bot.telegram.cooldown import Cooldown
 from bot.telegram.incoming import Incoming
-from bot.telegram.outbox import Outbox
+from bot.telegram.outbox import Address, Outbox
 from bot.telegram.pairing import Claim, Pairing
-from bot.telegram.replies import send_letter, send_reply
+from bot.telegram.replies import send_reply, try_to_send
 from router_core.store.members import Member, Standing
 from router_core.types import user_scope, utc_now
 
@@ -27,10 +26,9 @@ log = logging.getLogger(__name__)
 _ASK = "/ask_access"
 _OWN_DATA_COMMANDS = ("export", "erase_me")
 _MAX_ASKING = 50
-_SAME_JOINING_SECONDS = 60
 
 
-class Doorman:
+class Admission:
     def __init__(
         self, app: App, bot: Bot, outbox: Outbox, access: Access, pairing: Pairing
     ) -> None:
@@ -40,10 +38,11 @@ class Doorman:
         self._outbox = outbox
         self._access = access
         self._pairing = pairing
-        self._joined: tuple[int, float] = (0, 0)
+        self._greetings = Cooldown(60)  # Telegram tells of a joining twice
+        self._refusals = Cooldown(24 * 3600)  # so that a stranger cannot make the bot talk
 
     async def admit(self, incoming: Incoming) -> Member | None:
-        """None if the message goes no further, in which case it has had its reply."""
+        """Returns the chat's record, or None if the message has had its reply here."""
         await self.read_owner()
         code = _start_code(incoming)
         if code and (claim := self._pairing.claim(code, utc_now())) is not Claim.WRONG:
@@ -51,23 +50,23 @@ class Doorman:
             return None
         member = await self._members.get(incoming.chat.id)
         if self._access.allows(member):
-            if await self._turns_away_the_removed(incoming):
+            if await self._refuse_if_removed(incoming):
                 return None
-            return await self._described(member, incoming)
+            return await self._update_member(member, incoming)
         if _is_about_own_data(incoming) and await self._has_data(member):
             return member
         if code and await self._members.redeem(code, incoming.chat.id, utc_now()):
             log.info("User %d came in by an invitation.", incoming.chat.id)
-            await self._described(Member(incoming.chat.id), incoming)
+            await self._update_member(Member(incoming.chat.id), incoming)
             await self._tell(incoming, "access.welcome")
         elif incoming.text == _ASK and not incoming.is_edit:
-            await self._pass_on_request(member, incoming)
+            await self._request_access(member, incoming)
         elif not incoming.is_edit:
             await self._refuse(member, incoming, had_a_link=bool(code))
         return None
 
     async def read_owner(self) -> None:
-        """`strelka unpair` may have changed it."""
+        """Reads the owner again, since `strelka unpair` may have changed it."""
         before, self._access.owner_id = self._access.owner_id, await self._app.owner_id()
         if before != self._access.owner_id:
             self._app.history.unload()  # messages have changed their scope
@@ -75,11 +74,8 @@ class Doorman:
                 self._pairing.offer(utc_now())
 
     async def greet_group(self, incoming: Incoming, *, as_admin: bool) -> None:
-        """Telegram tells of a joining twice."""
-        (last_id, last_at), now = self._joined, time.monotonic()
-        if last_id == incoming.chat.id and now - last_at < _SAME_JOINING_SECONDS:
+        if not self._greetings.is_due(incoming.chat.id):
             return
-        self._joined = (incoming.chat.id, now)
         member = await self._members.get(incoming.chat.id)
         if not self._access.allows(member):
             await asyncio.sleep(self._outbox.pace.gather)  # it may be a group's new supergroup
@@ -91,19 +87,19 @@ class Doorman:
             await self._refuse(member, incoming)
         # The one who can act on this is in the group only if the bot is, or may soon be, let in.
         if self._access.allows(member) or incoming.user_id in self._access.admin_ids:
-            with suppress(TelegramAPIError, *OUTAGES):
+            with suppress(*CALL_ERRORS):
                 me = await self._bot.get_me()  # the mode may have been changed since the start
                 if not (as_admin or me.can_read_all_group_messages):
                     await self._tell(incoming, "access.privacy_mode", name=me.username)
 
-    async def _turns_away_the_removed(self, incoming: Incoming) -> bool:
+    async def _refuse_if_removed(self, incoming: Incoming) -> bool:
         """A group's access does not cover somebody whom an admin has removed."""
         user_id = incoming.user_id
         if incoming.reply_address.is_private or not user_id or user_id in self._access.admin_ids:
             return False
         if not (await self._members.get(user_id)).is_removed:
             return False
-        if self._access.should_refuse_aloud((incoming.chat.id, user_id), utc_now()):
+        if self._refusals.is_due((incoming.chat.id, user_id)):
             await self._tell(incoming, "removed.in_group")
         return True
 
@@ -111,8 +107,8 @@ class Doorman:
         scopes = [user_scope(member.chat_id)]
         return member.chat_id > 0 and await self._app.store.user_data.exist(scopes=scopes)
 
-    async def _described(self, member: Member, incoming: Incoming) -> Member:
-        """A group's language is that of whoever spoke there first."""
+    async def _update_member(self, member: Member, incoming: Incoming) -> Member:
+        """Saves the chat's name and language. A group's is that of whoever spoke there first."""
         name = incoming.chat_name or member.name
         is_settled = member.name and not incoming.reply_address.is_private
         language = member.language if is_settled else incoming.say.language
@@ -130,9 +126,9 @@ class Doorman:
         await self._tell(incoming, "access.paired")
 
     async def _refuse(self, member: Member, incoming: Incoming, had_a_link: bool = False) -> None:
-        is_first = self._access.should_refuse_aloud(member.chat_id, now := utc_now())
+        is_first = self._refusals.is_due(member.chat_id)
         if had_a_link:
-            is_first |= self._access.should_refuse_aloud((member.chat_id, "link"), now)
+            is_first |= self._refusals.is_due((member.chat_id, "link"))
         if not is_first:
             return
         log.info("Refused chat %d. To let it in, send `/users allow ID`.", member.chat_id)
@@ -143,10 +139,10 @@ class Doorman:
         if await self._has_data(member):
             parts.append(say("removed.own_data"))
         may_ask = member.standing is None and bool(self._access.admin_ids)
-        buttons = ((Button(say("access.ask"), _ASK),),) * may_ask
+        buttons = ((Button(say("access.ask"), _ASK),),) if may_ask else ()
         await send_reply(self._outbox, incoming.reply_address, Reply(" ".join(parts), buttons))
 
-    async def _pass_on_request(self, member: Member, incoming: Incoming) -> None:
+    async def _request_access(self, member: Member, incoming: Incoming) -> None:
         asking = sum(each.standing == Standing.ASKED for each in await self._members.all())
         if member.standing or asking >= _MAX_ASKING or not self._access.admin_ids:
             if incoming.press:
@@ -154,10 +150,10 @@ class Doorman:
                 await incoming.press.toast(incoming.say(key))
             return
         await self._members.set_standing(member.chat_id, Standing.ASKED)
-        member = await self._described(member, incoming)
+        member = await self._update_member(member, incoming)
         for admin in self._access.admin_ids:
             say = Texts((await self._members.get(admin)).language)
-            await send_letter(self._outbox, admin, request_for_access(member, say))
+            await try_to_send(self._outbox, Address(admin), request_for_access(member, say))
         reply = Reply(incoming.say("access.asked", id=member.chat_id))
         await send_reply(self._outbox, incoming.reply_address, reply, incoming.press)
 
@@ -171,7 +167,7 @@ def _start_code(incoming: Incoming) -> str:
 
 
 def _is_about_own_data(incoming: Incoming) -> bool:
-    """A bare command or its button: whatever came with it could reach a model or the memory."""
-    command, message = parse_command(incoming.text), incoming.message
+    """Only a bare command or its button counts: what came with it could reach a model."""
+    message = incoming.message
     is_bare = not message or (message.text and not (message.reply_to_message or incoming.is_edit))
-    return bool(is_bare and incoming.is_command and command and command.name in _OWN_DATA_COMMANDS)
+    return bool(is_bare) and incoming.command_name in _OWN_DATA_COMMANDS

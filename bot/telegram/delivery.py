@@ -1,27 +1,25 @@
-"""Telegram's rendering of a turn. Its progress is recorded, so that a restart carries it on."""
+"""Delivers the response to one batch, and records its progress so that a restart resumes it."""
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 from typing import assert_never
-
-from aiogram.exceptions import TelegramAPIError
 
 from bot.commands import Call, Reply
 from bot.commands.answer import answer_buttons
 from bot.commands.call import File
 from bot.commands.tools import approval_request, update_offers
 from bot.markup import Formatted, from_markdown, italic, plain
+from bot.markup.blocks import Block, parse_blocks
 from bot.reports.turns import announce, notes
-from bot.telegram.client import OUTAGES
-from bot.telegram.code_files import code_files
+from bot.telegram.client import CALL_ERRORS
+from bot.telegram.incoming import ButtonPress
 from bot.telegram.outbox import Address, Outbox
-from bot.telegram.press import Press
 from bot.telegram.preview import Preview
-from bot.telegram.replies import Send, enclosures, keyboard, send_file, send_reply, send_text
+from bot.telegram.replies import Send, follow_ups, keyboard, send_file, send_reply, send_text
 from router_core.errors import StoreError
 from router_core.events import (
     ApprovalNeeded,
@@ -41,27 +39,46 @@ from router_core.types import Turn
 
 log = logging.getLogger(__name__)
 
+_LONG_CHARS, _LONG_LINES = 3000, 80
+_MAX_FILES = 3
+_EXTENSIONS = {
+    **{"python": "py", "bash": "sh", "shell": "sh", "javascript": "js", "typescript": "ts"},
+    **{"rust": "rs", "c++": "cpp", "csharp": "cs", "kotlin": "kt", "ruby": "rb", "nginx": "conf"},
+    **{"powershell": "ps1", "markdown": "md", "golang": "go", "hcl": "tf", "terraform": "tf"},
+    **{name: name for name in ("py", "sh", "js", "ts", "c", "cpp", "go", "java", "php", "lua")},
+    **{name: name for name in ("sql", "json", "yaml", "yml", "toml", "ini", "xml", "html", "css")},
+}
+
 
 @dataclass
-class LiveAnswer:
+class Delivery:
     inbox: Inbox
     outbox: Outbox
     to: Address
     call: Call
     pending: Pending
-    streams: bool = True
+    streams: bool
     _position: int = 0
-    """How many messages this run has come to. The first `pending.parts_sent` were sent before."""
+    """Counts this run's messages. A restart skips the first `pending.parts_sent` of them."""
 
-    async def show(self, events: AsyncGenerator[TurnEvent]) -> None:
+    def preview(
+        self, *, typing: bool = True, can_stop: bool = False, streams: bool = True
+    ) -> Preview:
+        message_id, on_sent = self.pending.preview_id, self._note_preview
+        return Preview(
+            self.outbox,
+            self.to,
+            message_id,
+            on_sent,
+            typing=typing,
+            can_stop=can_stop,
+            streams=streams,
+        )
+
+    async def stream(self, events: AsyncGenerator[TurnEvent]) -> None:
         final: Turn | str = ""
         calls: list[str] = []
-        preview = Preview(
-            *(self.outbox, self.to, self.pending.preview_id, self._note_preview),
-            can_stop=True,
-            streams=self.streams,
-        )
-        async with preview, aclosing(events):
+        async with self.preview(can_stop=True, streams=self.streams) as preview, aclosing(events):
             async for event in events:
                 match event:
                     case Routed():
@@ -90,55 +107,50 @@ class LiveAnswer:
                     case _:
                         assert_never(event)
         if isinstance(final, Turn):
-            await self.deliver(final)
+            await self.send_answer(final)
         else:
             await self.outbox.deliver(self.to, plain(final), replacing=self.pending.preview_id)
 
-    async def reply(self, reply: Reply, press: Press | None) -> None:
-        """Send whatever of a command's reply has not been sent."""
+    async def send_reply(self, reply: Reply, press: ButtonPress | None) -> None:
+        """Sends whatever of a command's reply has not been sent."""
         self._position += await send_text(
-            *(self.outbox, self.to, reply, press, self.pending.preview_id),
+            self.outbox,
+            self.to,
+            reply,
+            press,
+            self.pending.preview_id,
             skip=max(self.pending.parts_sent - self._position, 0),
             on_part_sent=self._note_part,
         )
-        for send in enclosures(self.outbox, self.to, reply):
+        for send in follow_ups(self.outbox, self.to, reply):
             await self._once(send)
 
-    async def tell(self, reply: Reply) -> None:
-        """A word beside the answer, which a replay does not send again."""
+    async def send_note(self, reply: Reply) -> None:
+        """Sends a message beside the answer, unless it was sent before a restart."""
         await self._once(partial(send_reply, self.outbox, self.to, reply))
 
-    @asynccontextmanager
-    async def progress(self, *, typing: bool) -> AsyncIterator[Callable[[str], None]]:
-        """Gives a way to show how a slow command is getting on."""
-        preview = Preview(
-            self.outbox, self.to, self.pending.preview_id, self._note_preview, typing=typing
-        )
-        async with preview:
-            yield preview.show_status
-
-    async def deliver(self, turn: Turn) -> None:
-        """Send whatever of a stored answer has not been sent."""
+    async def send_answer(self, turn: Turn) -> None:
+        """Sends whatever of a stored answer has not been sent."""
         self._position = await self.outbox.deliver(
             self.to,
-            await asyncio.to_thread(self._written_out, turn),
+            await asyncio.to_thread(self._render, turn),
             replacing=self.pending.preview_id,
             keyboard=keyboard(answer_buttons(turn, self.call)),
             skip=self.pending.parts_sent,
             on_part_sent=self._note_part,
         )
-        for file in await asyncio.to_thread(code_files, turn.answer):
+        for file in await asyncio.to_thread(_code_files, turn.answer):
             await self._once(partial(self._send_code, file))
         for offer in await update_offers(turn.trace, self.call):
-            await self.tell(offer)
+            await self.send_note(offer)
 
     async def _send_code(self, file: File) -> None:
         try:
             await send_file(self.outbox, self.to, file)
-        except (TelegramAPIError, *OUTAGES) as error:
+        except CALL_ERRORS as error:
             log.info("Code was not sent as a file; the answer has it. %s", error)
 
-    def _written_out(self, turn: Turn) -> Formatted:
+    def _render(self, turn: Turn) -> Formatted:
         answer = from_markdown(turn.answer) or plain(turn.answer)
         remarks = "\n".join(notes(turn.trace, self.call.say))
         return answer + plain("\n\n") + italic(remarks) if remarks else answer
@@ -162,3 +174,25 @@ class LiveAnswer:
             await self.inbox.save_progress(self.pending)
         except StoreError as error:  # which is no reason to keep the answer back
             log.error("%s", error)
+
+
+def _code_files(answer: str) -> list[File]:
+    """Returns the code blocks that are too long to copy from a phone's screen."""
+    if len(answer) < _LONG_CHARS and answer.count("\n") < _LONG_LINES:
+        return []
+    long = [
+        node
+        for node in _fences(parse_blocks(answer))
+        if len(node.content) >= _LONG_CHARS or node.content.count("\n") >= _LONG_LINES
+    ]
+    files = []
+    for number, node in enumerate(long[:_MAX_FILES], 1):
+        extension = _EXTENSIONS.get(node.info.strip().partition(" ")[0].lower(), "txt")
+        name = f"code-{number}.{extension}" if long[1:] else f"code.{extension}"
+        files.append(File(name, node.content.encode(errors="replace")))
+    return files
+
+
+def _fences(blocks: list[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from [block] if block.type == "fence" else _fences(block.children)

@@ -1,11 +1,10 @@
-"""Writes to a chat unasked: a reminder, an alert, or a word about an extracted fact."""
+"""Sends what nobody has just asked for: reminders, alerts, and notes of extracted facts."""
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from aiogram.exceptions import TelegramAPIError, TelegramBadRequest, TelegramForbiddenError
+from aiogram.exceptions import TelegramBadRequest, TelegramForbiddenError
 
 from bot.app import App
 from bot.commands import Reply, open_call
@@ -13,37 +12,31 @@ from bot.commands.outcomes import notice
 from bot.jobs.reminders import Undeliverable
 from bot.locales import Texts
 from bot.telegram.access import Access
-from bot.telegram.client import OUTAGES
 from bot.telegram.outbox import Address, Outbox
-from bot.telegram.replies import send_letter, send_reply
+from bot.telegram.replies import send_reply, try_to_send
 from router_core.errors import StoreError
 from router_core.memory.editor import Outcome
 from router_core.store.members import Member
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
-class Notices:
+class Notifier:
     app: App
     outbox: Outbox
     access: Access
 
-    async def of_a_fact(self, session_key: str, outcome: Outcome) -> None:
+    async def announce_fact(self, session_key: str, outcome: Outcome) -> None:
         if not session_key.startswith("telegram:"):
             return
-        member, to = await self._addressee(session_key)
+        member, to = await self._recipient(session_key)
         chat = self.access.chat(member, to.topic, to.chat_id)
         # The chat may have lost its access, or the bot changed its owner, since the message.
         if self.access.allows(member) and outcome.scope in chat.readable:
             call = await open_call(self.app.use_cases, chat, Texts(), is_admin=False)
-            try:
-                await send_reply(self.outbox, to, await notice(outcome, call))
-            except (TelegramAPIError, *OUTAGES) as error:
-                log.info("Chat %d was not told of a fact; /memory shows it. %s", to.chat_id, error)
+            await try_to_send(self.outbox, to, await notice(outcome, call))
 
     async def remind(self, session_key: str, reminder: Reply) -> None:
-        member, to = await self._addressee(session_key)
+        member, to = await self._recipient(session_key)
         if not self.access.allows(member):
             raise Undeliverable
         try:
@@ -57,23 +50,22 @@ class Notices:
             await self.remind(f"telegram:{to.chat_id}", reminder)
 
     async def remind_the_owner(self, session_key: str, reminder: Reply) -> None:
-        """Of what they asked for over HTTP, where there is no chat to write to."""
+        """Delivers a reminder that was set over HTTP, which has no chat of its own."""
         if (owner_id := await self.app.owner_id()) is None:
             raise Undeliverable
         await self.remind(f"telegram:{owner_id}", reminder)
 
-    async def alert_admins(self, word: Callable[[Texts], str]) -> None:
+    async def alert_admins(self, text_in: Callable[[Texts], str]) -> None:
         for admin in self.access.admin_ids:
             say = Texts()
-            with suppress(StoreError):  # which may be the very trouble
+            with suppress(StoreError):  # which may be what the alert is about
                 member = await self.app.store.members.get(admin)
                 chat = self.access.chat(member, None, admin)
-                say = (
-                    await open_call(self.app.use_cases, chat, Texts(member.language), is_admin=True)
-                ).say
-            await send_letter(self.outbox, admin, Reply(word(say)))
+                say = Texts(member.language)
+                say = (await open_call(self.app.use_cases, chat, say, is_admin=True)).say
+            await try_to_send(self.outbox, Address(admin), Reply(text_in(say)))
 
-    async def _addressee(self, session_key: str) -> tuple[Member, Address]:
+    async def _recipient(self, session_key: str) -> tuple[Member, Address]:
         chat_id, *topic = map(int, session_key.split(":")[1:])
         member = await self.app.store.members.get(chat_id)
         return member, Address(member.chat_id, *topic)

@@ -1,0 +1,173 @@
+"""Turns a batch of messages into one command or one question.
+
+Other people's words are written as a quotation, which is never a command and never a fact.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from aiogram.types import Message
+
+from bot.commands import Call, Reply, asked_by, parse_command, respond
+from bot.locales import Texts
+from bot.telegram.incoming import Incoming, author_of, name_of, replied_to, text_of
+from bot.telegram.media import MediaReader, has_a_document, has_media
+from router_core.prompt.escaping import escape_name
+from router_core.reminders.phrases import asks_for_a_reminder
+from router_core.store import Store
+from router_core.types import TurnRequest, utc_now
+
+_FULL_MESSAGE = 4096
+_JUST_NOW = timedelta(minutes=1)
+_KEEP_IT = re.compile(
+    r"(?:(?:keep|save|add|store|remember)(?: (?:it|this|that|the|file|document))*"
+    r"(?: (?:in|to) (?:\w+ )?knowledge base)?"
+    r"|(?:сохрани|добавь|запомни)(?:те)?(?: (?:это|этот|его|файл|документ))*"
+    r"(?: в базу(?: знаний)?)?)\W*",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class _Content:
+    """The words that came beside what the person typed."""
+
+    spoken: list[str] = field(default_factory=list)
+    """By the person, in voice messages."""
+    replied: str = ""
+    """A quotation of the message that they reply to."""
+    forwarded: list[str] = field(default_factory=list)
+    """Quotations of forwards and of audio files."""
+
+
+class Interpreter:
+    def __init__(
+        self, parts: Sequence[Incoming], call: Call, media: MediaReader, store: Store
+    ) -> None:
+        self._parts, self._media, self._store = parts, media, store
+        self._messages = [part.message for part in parts if part.message]
+        self._typed = _joined([part.text for part in parts if not part.is_forwarded])
+        self._forwards = [part.text for part in parts if part.is_forwarded]
+        self._replied_author, quoted = _replied_text(parts[0].message)
+        self._call = replace(call, quoted=quoted)
+        # What we add must not draw the answer into another language than the person's.
+        has_words = any(map(str.isalpha, self._typed))
+        self._say = Texts.for_text(self._typed) if has_words else call.say
+
+    async def interpret(self) -> Reply | TurnRequest | None:
+        """Returns a command's reply, a question for the engine, or None if it is all done."""
+        if not self._messages:  # a button
+            return await respond(self._typed, self._call)
+        if self._asks_to_keep_a_document():
+            self._media.keeps_documents = True
+            await self._read_content()
+            return None
+        if parse_command(self._typed) or asks_for_a_reminder(self._typed):
+            return await self._run_command()
+        return await self._ask(await self._read_content())
+
+    def _asks_to_keep_a_document(self) -> bool:
+        command = parse_command(self._typed)
+        asks = command.name == "docs" if command else _KEEP_IT.fullmatch(self._typed)
+        messages = [*self._messages, replied_to(self._messages[0])]
+        return bool(asks) and any(each and each.document for each in messages)
+
+    async def _run_command(self) -> Reply | TurnRequest | None:
+        for message in filter(has_a_document, self._messages):
+            await self._media.read(message)
+        call = self._call
+        if not (call.quoted or parse_command(self._typed)):
+            # "Remind me of this" is about the forward or the file that comes with it.
+            names = [each.document.file_name or "" for each in self._messages if each.document]
+            call = replace(call, quoted="\n".join([*self._forwards, *names]))
+        return await respond(self._typed, call)
+
+    async def _read_content(self) -> _Content:
+        content, first, quoted = _Content(), self._messages[0], self._call.quoted
+        if (replied := replied_to(first)) and not first.quote:
+            if has_media(replied):
+                quoted = f"{quoted}\n{await self._media.read(replied)}".strip()
+            if quoted and await self._is_the_last_answer(replied):
+                quoted = ""  # the model has just written it, so quoting it would only cost time
+        if quoted:
+            content.replied = self._quotation("sent.reply", self._replied_author, quoted)
+        for part, message in zip(self._parts, self._messages, strict=True):
+            spoken = await self._media.read(message) if has_media(message) else ""
+            if part.is_forwarded:
+                if words := f"{part.text}\n{spoken}".strip():
+                    content.forwarded += [
+                        self._quotation("sent.forward", author_of(message), words)
+                    ]
+            elif spoken and message.audio:  # an audio file may be anybody's
+                content.forwarded += [self._quotation("sent.recording", author_of(message), spoken)]
+            elif spoken:
+                content.spoken.append(spoken)
+        return content
+
+    async def _ask(self, content: _Content) -> Reply | TurnRequest | None:
+        call, media = self._call, self._media
+        said = "\n".join(filter(None, [self._typed, *content.spoken]))
+        if not (media.images or content.forwarded or content.spoken):
+            if media.documents and not said:  # its question is still to come
+                return None
+            if media.refusals and not media.documents:  # the file that it asks about was refused
+                return None
+            if not (said or content.replied):
+                is_sticker = self._messages[0].sticker
+                return Reply(call.say("media.sticker" if is_sticker else "media.unsupported"))
+        if not all(each.text or has_media(each) for each in self._messages):
+            await media.tell(Reply(call.say("media.partly_unsupported")))
+        # Only the person's words, sent alone, may be a command in words or an awaited argument.
+        if self._forwards or media.images or media.documents or not said:
+            await call.use_cases.dialogs.take_awaited(call)
+        elif not isinstance(outcome := await respond(said, call), TurnRequest):
+            return outcome
+        return asked_by(call, self._request(said, content))
+
+    def _request(self, said: str, content: _Content) -> TurnRequest:
+        call, media, say = self._call, self._media, self._say
+        attached = [say("sent.file", name=escape_name(name)) for name in media.documents]
+        if media.images:
+            attached.append(say("sent.images", count=len(media.images)))
+            said = said or say("sent.what_is_it")
+        paragraphs = [content.replied, *content.forwarded, "\n".join([*attached, said])]
+        # A file that is newer than the last turn would be taken for the next question's too.
+        is_just_attached = media.documents and utc_now() - call.at < _JUST_NOW
+        return TurnRequest(
+            call.chat,
+            "\n\n".join(paragraphs).strip(),
+            at=utc_now() if is_just_attached else call.at,
+            forwarded=bool(self._forwards),
+            source=call.source if len(self._parts) == 1 else None,
+            images=tuple(media.images),
+        )
+
+    async def _is_the_last_answer(self, message: Message) -> bool:
+        keyboard = message.reply_markup
+        if not keyboard or not (last := await self._store.turns.last(self._call.chat)):
+            return False
+        commands = (button.callback_data for row in keyboard.inline_keyboard for button in row)
+        return f"/answer {last.id} why" in commands
+
+    def _quotation(self, heading_key: str, author: str, text: str) -> str:
+        heading = self._say(heading_key, name=escape_name(author))
+        return "\n".join(f"> {line}".rstrip() for line in (heading, *text.splitlines()))
+
+
+def _joined(texts: Sequence[str]) -> str:
+    """An app drops the line break at which it cuts, and cuts anywhere only if it finds none."""
+    return "".join(
+        text if len(text) == _FULL_MESSAGE else f"{text}\n" for text in texts if text
+    ).strip()
+
+
+def _replied_text(message: Message | None) -> tuple[str, str]:
+    """Returns the author and the text that it replies to, or only the part that was marked."""
+    if message is None:
+        return "", ""
+    marked = message.quote.text if message.quote else ""
+    if replied := replied_to(message):
+        return author_of(replied), marked or text_of(replied)
+    return name_of(message.external_reply.origin) if message.external_reply else "", marked
