@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from bot.http.description import describe
+from bot.http.routes import describe
 from scripts.commands_reference import chat_commands, command_line
 from scripts.settings_reference import env_example, settings_tables
 

@@ -1,88 +1,46 @@
-"""Reads and writes JSON bodies, within limits."""
+"""Reads a request's JSON within limits, and writes a reply's."""
 
 import asyncio
+import base64
 import json
-from typing import Annotated, Any, TypeVar
+import re
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
+from itertools import accumulate
+from pathlib import Path
 
 from aiohttp import web
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import ValidationError
 
-from bot.http.refusals import Refusal, bad_request
+from bot.commands.call import File
+from bot.http.errors import ApiError, bad_request
+from bot.http.schemas import Schema
 from bot.runtime.json_lines import json_line
-from router_core.text.words import storable
+from bot.runtime.spooling import chunks_of, spooled
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_DEPTH = 64
-MAX_MESSAGE_CHARS = 1_000_000
 MAX_VALUES = 200_000
 """A short value takes far more memory than its bytes."""
 
 _PARSED_ON_THE_LOOP = 2**14
 """A longer body is read in a thread, so that it holds up nobody else."""
-_TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} deep. Flatten it."
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_LONE_SURROGATE = re.compile(
+    rb"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|(?<!\\u[dD][89abAB]..\\u[dD])[c-fC-F]..)"
+)
 
 
-class Body(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
-
-
-B = TypeVar("B", bound=Body)
-
-
-def _cleaned(value: object) -> object:
-    return storable(value).replace("\0", "") if isinstance(value, str) else value
-
-
-def trimmed(text: str) -> str:
-    """Without the blank lines around it. The first line's indentation may be that of code."""
-    blank = len(text) - len(text.lstrip())
-    return text[text.rfind("\n", 0, blank) + 1 :].rstrip()
-
-
-def within_limit(text: str) -> str:
-    if len(text) > MAX_MESSAGE_CHARS:
-        raise Refusal(
-            413,
-            "message_too_long",
-            f"A message may have {MAX_MESSAGE_CHARS:,} characters. "
-            "Add a longer text with `strelka docs add`, and ask about it.",
-        )
-    return text
-
-
-Text = Annotated[str, BeforeValidator(_cleaned)]
-Message = Annotated[Text, AfterValidator(within_limit)]
-
-
-def json_reply(
-    value: object, status: int = 200, headers: dict[str, str] | None = None
-) -> web.Response:
-    return web.json_response(value, status=status, headers=headers, dumps=json_line)
-
-
-async def read_body(request: web.Request, shape: type[B]) -> B:
-    """Whatever its Content-Type says, since `curl -d` calls everything a form."""
+async def read_body(request: web.Request, schema: type[Schema]) -> Schema:
+    """Ignores the Content-Type, since `curl -d` calls everything a form."""
     data = await _bytes(request)
     if len(data) > _PARSED_ON_THE_LOOP:
-        return await asyncio.to_thread(_validated, data, shape)
-    return _validated(data, shape)
-
-
-def _validated(data: bytes, shape: type[B]) -> B:
-    value = _parsed(data)
-    if not isinstance(value, dict):
-        raise bad_request("The body must be a JSON object, in {braces}.")
-    try:
-        return shape.model_validate(value)
-    except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        where = ".".join(str(part) for part in first["loc"] if "[" not in str(part))
-        problem = first["msg"].removeprefix("Value error, ")
-        raise bad_request(f"{where}: {problem}." if where else f"{problem}.") from None
+        return await asyncio.to_thread(_validated, data, schema)
+    return _validated(data, schema)
 
 
 async def _bytes(request: web.Request) -> bytes:
-    too_large = Refusal(
+    too_large = ApiError(
         413, "body_too_large", f"A request may have {MAX_BODY_BYTES >> 20} MiB. Send less."
     )
     if (request.content_length or 0) > MAX_BODY_BYTES:
@@ -95,33 +53,63 @@ async def _bytes(request: web.Request) -> bytes:
         raise bad_request("The body does not match its Content-Encoding or its length.") from None
 
 
-def _parsed(data: bytes) -> Any:
-    if _count_values(data) > MAX_VALUES:
-        raise Refusal(413, "body_too_large", f"A request may hold {MAX_VALUES:,} JSON values.")
+def _validated(data: bytes, schema: type[Schema]) -> Schema:
     try:
-        value = json.loads(data)
-    except RecursionError:
-        raise bad_request(_TOO_DEEP) from None
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise bad_request(f"The body is not valid JSON: {error.msg} ({where}).") from None
+        body = bytearray(data.decode(json.detect_encoding(data)), "utf-8")
     except UnicodeDecodeError:
         raise bad_request("The body is not UTF-8. Encode it so.") from None
-    except ValueError:
-        raise bad_request("A number in the body has too many digits.") from None
-    if _is_deeper(value, MAX_DEPTH):
-        raise bad_request(_TOO_DEEP)
-    return value
+    masked = body.replace(rb"\\", b"__")  # each backslash that is left begins an escape
+    _check_size(masked)
+    # A client that cuts an emoji in two sends half a surrogate pair, which pydantic refuses.
+    # As a NUL, it is dropped from a text, and refused in a name.
+    for escape in _LONE_SURROGATE.finditer(masked):
+        body[escape.start() : escape.end()] = rb"\u0000"
+    try:
+        return schema.model_validate_json(body)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        where = ".".join(str(part) for part in first["loc"] if "[" not in str(part))
+        problem = first["msg"].removeprefix("Value error, ")
+        raise bad_request(f"{where}: {problem}." if where else f"{problem}.") from None
 
 
-def _count_values(data: bytes) -> int:
-    """Roughly, without building them: the commas and opening brackets outside strings."""
-    parts = data.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"', 4 * MAX_VALUES)
-    return sum(part.count(mark) for part in parts[::2] for mark in (b",", b"[", b"{"))
+def _check_size(masked: bytearray) -> None:
+    """Goes by the commas and brackets outside strings, so that no value is built."""
+    outside = b"".join(masked.replace(rb"\"", b"").split(b'"', 4 * MAX_VALUES)[::2])
+    if sum(map(outside.count, b",[{")) > MAX_VALUES:
+        raise ApiError(413, "body_too_large", f"A request may hold {MAX_VALUES:,} JSON values.")
+    brackets = outside.translate(None, _NOT_BRACKETS)[: 2 * MAX_VALUES]
+    if max(accumulate(1 if each in b"[{" else -1 for each in brackets), default=0) > MAX_DEPTH:
+        raise bad_request(f"The JSON is nested more than {MAX_DEPTH} deep. Flatten it.")
 
 
-def _is_deeper(value: object, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    inside = value.values() if isinstance(value, dict) else value
-    return not levels or any(_is_deeper(each, levels - 1) for each in inside)
+def json_reply(
+    reply: Schema, status: int = 200, headers: dict[str, str] | None = None
+) -> web.Response:
+    return web.json_response(text=json_line(as_json(reply)), status=status, headers=headers)
+
+
+def as_json(reply: Schema) -> dict[str, object]:
+    return reply.model_dump(exclude_unset=True)
+
+
+async def reply_with_files(
+    request: web.Request, reply: Schema, files: Sequence[File], folder: Path
+) -> web.StreamResponse:
+    """Adds `files` to the reply. They are spooled in `folder`, and sent a chunk at a time."""
+    response = web.StreamResponse()
+    response.content_type, response.charset = "application/json", "utf-8"
+    async with AsyncExitStack() as stack:
+        # All are written first, while a failure can still be given its status.
+        streams = [await stack.enter_async_context(spooled(f.write_to, folder)) for f in files]
+        with suppress(ConnectionResetError):
+            await response.prepare(request)
+            await response.write(f'{json_line(as_json(reply))[:-1]}, "files": ['.encode())
+            for number, (file, stream) in enumerate(zip(files, streams, strict=True)):
+                comma, name = ", " if number else "", json_line(file.name)
+                await response.write(f'{comma}{{"name": {name}, "base64": "'.encode())
+                async for chunk in chunks_of(stream, 0, stream.tell()):
+                    await response.write(base64.b64encode(chunk))
+                await response.write(b'"}')
+            await response.write_eof(b"]}")
+    return response

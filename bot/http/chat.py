@@ -1,52 +1,60 @@
-"""`POST /chat`: one message, and the turn object."""
+"""`POST /chat`, and how any route puts a message to the commands and the engine."""
 
+import asyncio
 import uuid
+from collections.abc import Callable
+from contextlib import aclosing
 
 from aiohttp import web
-from pydantic import Field, field_validator
 
-from bot.commands import Reply
-from bot.http.asking import APP, answer, hear, http_chat
-from bot.http.bodies import Body, Message, json_reply, read_body, trimmed
-from bot.http.files import reply_with_files
+from bot.app import App
+from bot.commands import Reply, asked_by, open_call, respond
+from bot.http.auth import APP, http_chat
+from bot.http.bodies import reply_with_files
+from bot.http.errors import error_of_turn
+from bot.http.schemas import ChatRequest, Choice, TurnObject
+from bot.locales import Texts
 from bot.reports.turns import reply_object, turn_object
+from router_core.events import ApprovalNeeded, Failed, Finished, TurnEvent
+from router_core.types import ChatContext, Turn, TurnRequest
 
 
-class ChatRequest(Body):
-    message: Message = Field(description="A question, or a command such as `/new`.")
-    session_id: str | None = Field(
-        None,
-        max_length=200,
-        coerce_numbers_to_str=True,
-        description="The conversation to continue or to begin. Without it, a new one is begun.",
-    )
-
-    @field_validator("message")
-    @classmethod
-    def _has_words(cls, message: str) -> str:
-        if not message.strip():
-            raise ValueError("it is empty")
-        return trimmed(message)
-
-    @field_validator("session_id")
-    @classmethod
-    def _is_printable(cls, name: str | None) -> str | None:
-        if name and not name.isprintable():
-            raise ValueError("it must be of printable characters")
-        return name
+async def chat(request: web.Request, body: ChatRequest) -> TurnObject | web.StreamResponse:
+    app, session_id = request.app[APP], body.session_id or uuid.uuid4().hex
+    outcome = await interpret(app, await http_chat(app, session_id), body.message, is_admin=True)
+    if isinstance(outcome, TurnRequest):
+        return TurnObject.model_validate(turn_object(await run_turn(app, outcome), session_id))
+    buttons = [
+        Choice(label=each.label, message=each.command) for row in outcome.buttons for each in row
+    ]
+    reply = TurnObject.model_validate(reply_object(outcome.text, session_id) | {"buttons": buttons})
+    if outcome.files:
+        return await reply_with_files(request, reply, outcome.files, app.settings.data_dir)
+    return reply.model_copy(update={"files": []})
 
 
-async def chat(request: web.Request) -> web.StreamResponse:
-    app, body = request.app[APP], await read_body(request, ChatRequest)
-    session_id = body.session_id or uuid.uuid4().hex
-    outcome = await hear(app, await http_chat(app, session_id), body.message, is_admin=True)
-    if isinstance(outcome, Reply):
-        fields = reply_object(outcome.text, session_id) | {"buttons": _buttons(outcome)}
-        if outcome.files:
-            return await reply_with_files(request, fields, outcome.files)
-        return json_reply(fields | {"files": []})
-    return json_reply(turn_object(await answer(app, outcome), session_id))
+async def interpret(
+    app: App, chat: ChatContext, text: str, *, is_admin: bool, may_command: bool = True
+) -> Reply | TurnRequest:
+    call = await open_call(app.use_cases, chat, Texts.for_text(text), is_admin=is_admin)
+    if not may_command:
+        return asked_by(call, TurnRequest(chat, text))
+    # A client that hangs up must not leave a command half done.
+    return await asyncio.shield(respond(text, call)) or Reply(call.say("chat.stopped"))
 
 
-def _buttons(reply: Reply) -> list[dict[str, str]]:
-    return [{"label": each.label, "message": each.command} for row in reply.buttons for each in row]
+async def run_turn(
+    app: App, ask: TurnRequest, watch: Callable[[TurnEvent], None] | None = None
+) -> Turn:
+    async with aclosing(app.engine.run_turn(ask)) as events:
+        async for event in events:
+            match event:
+                case Finished(turn):
+                    return turn
+                case Failed():
+                    raise error_of_turn(event)
+                case ApprovalNeeded(token):  # no person is there to see the call
+                    app.toolbox.approvals.answer(token, ask.chat, False)
+                case _ if watch:
+                    watch(event)
+    raise AssertionError("A turn ends with Finished or Failed.")

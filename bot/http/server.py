@@ -11,14 +11,12 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from bot.app import App
-from bot.http.asking import APP
+from bot.http.auth import APP, GUEST_RATE, check_token
 from bot.http.bodies import MAX_BODY_BYTES, json_reply
-from bot.http.callers import GUEST_RATE, check_token
-from bot.http.description import describe
-from bot.http.metrics import METRICS, Metrics
+from bot.http.errors import as_api_error
+from bot.http.monitoring import METRICS, Metrics
 from bot.http.openai.conversations import CONVERSATIONS, Conversations
-from bot.http.refusals import refusal_for
-from bot.http.routes import ROUTES
+from bot.http.routes import ROUTES, describe
 from bot.reports.incidents import Incident
 from bot.runtime.rate_limit import RateLimit
 from router_core.errors import SetupError
@@ -32,7 +30,7 @@ _RETRY_SECONDS = 5
 
 
 async def serve(app: App) -> None:
-    """Until cancelled. Beside the bot, it waits for an address that is taken or not up yet."""
+    """Runs until cancelled. Beside the bot, it waits for an address that is taken or not up."""
     while True:
         try:
             async with serving(app):
@@ -94,12 +92,12 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         check_token(request)
         return await handler(request)
     except Exception as error:
-        refusal = refusal_for(error)
-        return json_reply(refusal.body, refusal.status, refusal.headers)
+        failure = as_api_error(error)
+        return json_reply(failure.body, failure.status, failure.headers)
 
 
 async def _description(request: web.Request) -> web.Response:
-    return json_reply(describe())
+    return web.json_response(describe())
 
 
 def _without_the_request(record: logging.LogRecord) -> bool:

@@ -34,7 +34,7 @@ class Console:
 
     @contextmanager
     def progress(self, title: str) -> Iterator[Callable[[int, int | None], None]]:
-        """Gives a function that takes the bytes done and the bytes in all."""
+        """Shows a progress bar. Yields a function that takes the bytes done and their total."""
         from rich import console, progress  # slow to import, and only downloads need it
 
         columns = (

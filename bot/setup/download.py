@@ -23,7 +23,7 @@ def hub_url(repository: str, file: str) -> str:
 
 
 async def download(url: str, target: Path, console: Console) -> str:
-    """Gives the file's SHA-256."""
+    """Returns the file's SHA-256."""
     digest = hashlib.sha256()
     try:
         async with (

@@ -87,9 +87,10 @@ def _unpack(archive: Path, program: Path) -> None:
 async def _from_conda_forge(program: Path, micromamba: str, gpu: Gpu | None) -> None:
     for build in ("cuda*", "cpu*") if gpu and gpu.is_nvidia else ("cpu*",):
         await asyncio.to_thread(shutil.rmtree, program, ignore_errors=True)
+        command = [micromamba, "create", "--yes", "--quiet", "--prefix", str(program)]
+        command += ["--override-channels", "--channel", "conda-forge", f"ollama={VERSION}={build}"]
         process = await asyncio.create_subprocess_exec(
-            *(micromamba, "create", "--yes", "--quiet", "--prefix", program),
-            *("--override-channels", "--channel", "conda-forge", f"ollama={VERSION}={build}"),
+            *command,
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,

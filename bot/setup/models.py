@@ -27,7 +27,7 @@ def model_field(role: Role) -> str:
 
 
 def named_models(settings: Settings) -> Lineup:
-    """The roles whose model is stated somewhere, and is not just the default."""
+    """Returns the roles whose model a setting names, with those models."""
     configs, given = settings.role_configs, settings.model_fields_set
     return {role: configs[role].model for role in BUILT_IN_ROLES if model_field(role) in given}
 
@@ -35,26 +35,26 @@ def named_models(settings: Settings) -> Lineup:
 @dataclass(frozen=True)
 class ModelSetup:
     settings: Settings
-    """The owner's own, without what an earlier set-up saved."""
+    """The owner's settings, without what an earlier set-up saved."""
     library: ModelManager
     console: Console
     gpu_gb: float
 
     async def choose(self) -> Lineup:
-        """An installed model for each role that the owner left open."""
+        """Returns a model for each role that the owner left unset, and downloads it if needed."""
         open_roles = [role for role in BUILT_IN_ROLES if role not in named_models(self.settings)]
         if not open_roles:
             return {}
         installed = await self.library.installed()
         own_server = "ollama_host" in self.settings.model_fields_set
-        at_hand = pulled_lineup(await self._chat_models(installed), self.gpu_gb, own_server)
+        pulled = pulled_lineup(await self._chat_models(installed), self.gpu_gb, own_server)
         try:
-            lineup = await self._download_better(open_roles, at_hand) or at_hand
+            lineup = await self._download_better(open_roles, pulled) or pulled
         except LibraryUnreachable:
             self.console.say("Ollama's model library cannot be reached.")
-            if not at_hand and DEMO_MODEL not in installed:
+            if not pulled and DEMO_MODEL not in installed:
                 await import_demo(self.library, self.settings.data_dir, self.console)
-            lineup = at_hand
+            lineup = pulled
         if lineup is None and DEMO_MODEL in await self.library.installed():
             lineup = one_for_all(DEMO_MODEL)
         if lineup is None:
@@ -65,7 +65,7 @@ class ModelSetup:
         return {role: lineup[role] for role in open_roles}
 
     async def offer(self, models: Sequence[str], purpose: str) -> bool:
-        """Pull those that are missing, unless the person at the terminal declines."""
+        """Pulls the missing models. Returns False if the person at the terminal declines."""
         wanted = missing(models, await self.library.installed())
         if wanted and self.console.interactive:
             known = all(model in DOWNLOAD_GB for model in wanted)
@@ -78,12 +78,10 @@ class ModelSetup:
                     advance(done, total)
         return True
 
-    async def _download_better(
-        self, roles: Sequence[Role], at_hand: Lineup | None
-    ) -> Lineup | None:
+    async def _download_better(self, roles: Sequence[Role], pulled: Lineup | None) -> Lineup | None:
         ideal, smallest = ideal_lineup(self.gpu_gb), one_for_all(SMALL_MODEL)
-        offers = [] if at_hand else [(smallest, "one small multilingual model for all roles")]
-        if self.console.interactive and ideal != smallest and at_hand != DEFAULT_MODELS:
+        offers = [] if pulled else [(smallest, "one small multilingual model for all roles")]
+        if self.console.interactive and ideal != smallest and pulled != DEFAULT_MODELS:
             offers.insert(0, (ideal, "the best fit for this GPU"))
         for lineup, purpose in offers:
             if await self.offer([lineup[role] for role in roles], purpose):

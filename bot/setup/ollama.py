@@ -45,7 +45,7 @@ async def existing_ollama(settings: Settings) -> AsyncIterator[Settings]:
 async def provided_ollama(
     settings: Settings, console: Console, *, choose_again: bool = False
 ) -> AsyncIterator[Settings]:
-    """A configured server, up or down; else a running, an installed or a private one."""
+    """Uses the configured server, up or down; else a running, an installed or a private one."""
     has_private = private_binary(_home(settings)) is not None
     if not _is_configured(settings) and (choose_again or not has_private):
         installed = shutil.which("ollama") or shutil.which("ollama", path=_MAC_APP)

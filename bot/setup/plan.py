@@ -31,7 +31,7 @@ def ideal_lineup(gpu_gb: float) -> Lineup:
 
 
 def pulled_lineup(chat_models: Mapping[str, int], gpu_gb: float, own_server: bool) -> Lineup | None:
-    """The best that needs no download, from the installed chat models and their sizes."""
+    """Returns the best choice among the installed chat models, given with their sizes."""
     ideal = ideal_lineup(gpu_gb)
     # A server that the owner named may be a container or a tunnel, with a GPU that we cannot see.
     for lineup in (ideal, dict(DEFAULT_MODELS)) if own_server else (ideal,):

@@ -43,7 +43,7 @@ async def is_up(settings: Settings) -> bool:
 async def serving(
     binary: Path, settings: Settings, variables: Mapping[str, str]
 ) -> AsyncIterator[None]:
-    """Keep an Ollama at `settings.ollama_host`, starting one whenever none is there.
+    """Keeps an Ollama at `settings.ollama_host`, starting one whenever none is there.
 
     So one that crashes comes back, and one shared with another Strelka is replaced when that exits.
     """
@@ -74,7 +74,7 @@ async def serving(
 
 
 async def _is_listening(url: str) -> bool:
-    """Quieter than a request, which Ollama would log every second."""
+    """Only connects, since Ollama would log a request every second."""
     address = urlsplit(url)
     try:
         _, writer = await asyncio.open_connection(address.hostname, address.port)
@@ -93,11 +93,14 @@ async def _child(
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     log_path = settings.data_dir / "ollama.log"
     # Not `stdin=PIPE`, which asyncio would tie to the child's transport.
-    watched, lifeline = os.pipe()
+    watched, our_end = os.pipe()
     try:
         with log_path.open("wb") as output, os.fdopen(watched, "rb") as stdin:
             process = await asyncio.create_subprocess_exec(
-                *("/bin/sh", "-c", _SUPERVISED, binary),
+                "/bin/sh",
+                "-c",
+                _SUPERVISED,
+                binary,
                 stdin=stdin,
                 stdout=output,
                 stderr=output,
@@ -110,7 +113,7 @@ async def _child(
         finally:
             await _stop(process)
     finally:
-        os.close(lifeline)
+        os.close(our_end)
 
 
 async def _wait_until_up(

@@ -14,7 +14,7 @@ from router_core.speech.transcriber import has_extra
 
 
 async def set_up_voice(settings: Settings, console: Console) -> None:
-    """Never fails: everything else works without it."""
+    """Only reports a failure, since everything else works without Whisper."""
     files, name = whisper_files(settings), settings.whisper_model
     if files.are_present or not has_extra():
         return

@@ -11,7 +11,7 @@ import openai
 from yarl import URL
 
 from bot.app import open_app
-from bot.http.description import describe
+from bot.http.routes import describe
 from bot.http.server import serving
 from bot.setup.process import free_url
 from router_core.settings import load_settings

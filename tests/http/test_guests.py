@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from yarl import URL
 
 from bot.app import open_app
-from bot.http.openai import replies
+from bot.http.openai import commands
 from bot.http.routes import ROUTES
 from bot.http.server import serving
 from bot.setup.process import free_url
@@ -158,7 +158,7 @@ async def test_a_guest_exports_their_data_in_parts(api, monkeypatch):
     assert [each["fact"] for each in json.loads(whole)["facts"]] == [LOCKER]
     assert "Что значит ```" in whole and "bicycle" not in whole
 
-    monkeypatch.setattr(replies, "_PART_CHARS", len(whole) // 2 + 1)
+    monkeypatch.setattr(commands, "_PART_CHARS", len(whole) // 2 + 1)
     first, second = await anna.said("/export"), await anna.said("/export 2")
     assert "/export 2" in first and "/export 3" not in second
     assert json.loads(fenced(first) + fenced(second))["messages"] == json.loads(whole)["messages"]

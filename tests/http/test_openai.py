@@ -12,7 +12,7 @@ from PIL import Image
 from pydantic import BaseModel
 
 from bot.http.openai import writers
-from bot.http.openai.unwinding import HELD_CHARS, Unwinder
+from bot.http.openai.drafts import HELD_CHARS, DraftBuffer
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY, PROOF, PROXMOX, found_in_history, stored_bytes
@@ -321,11 +321,11 @@ async def test_what_cannot_be_honoured_is_refused(api):
 
 @given(st.lists(st.lists(st.text("ab", min_size=1).map(lambda a: a * 20)), min_size=1), st.text())
 def test_a_stream_only_grows_and_ends_with_the_whole_answer(drafts, note):
-    unwinder, sent = Unwinder(), []
+    buffer, sent = DraftBuffer(), []
     for draft in drafts:
-        sent += unwinder.withdraw()
-        sent += [piece for text in draft for piece in unwinder.add(text, now=0)]
-    sent += unwinder.finish(answer := "".join(drafts[-1]) + note)
+        sent += buffer.withdraw()
+        sent += [piece for text in draft for piece in buffer.add(text, now=0)]
+    sent += buffer.finish(answer := "".join(drafts[-1]) + note)
 
     shown = [text for text in map("".join, drafts[:-1]) if len(text) >= HELD_CHARS]
-    assert "".join(sent) == unwinder.sent == "\n\n---\n\n".join([*shown, answer])
+    assert "".join(sent) == buffer.sent == "\n\n---\n\n".join([*shown, answer])

@@ -9,7 +9,7 @@ from openapi_spec_validator import validate
 from yarl import URL
 
 from bot.app import open_app
-from bot.http import bodies, server
+from bot.http import bodies, schemas, server
 from bot.http.routes import ROUTES
 from router_core.settings import load_settings
 from router_core.waiting import in_background
@@ -39,10 +39,10 @@ async def test_the_description_is_valid_and_wrong_routes_point_to_it(api):
 
 async def test_a_bad_body_is_refused_with_its_cause(api):
     for path, data, cause in [
-        ("/chat", b"", "not valid JSON"),
-        ("/chat", b'{\n"message": hi}', "line 2, column 12"),
+        ("/chat", b"", "Invalid JSON"),
+        ("/chat", b'{\n"message": hi}', "line 2 column 12"),
         ("/chat", '{"message": "я"}'.encode("cp1251"), "UTF-8"),
-        ("/chat", b'["hi"]', "JSON object"),
+        ("/chat", b'["hi"]', "should be an object"),
         ("/chat", b"{}", "message: Field required"),
         ("/chat", b'{"message": " \\u0000"}', "message: it is empty"),
         ("/chat", b'{"message": 5}', "message: Input should be a valid string"),
@@ -50,7 +50,7 @@ async def test_a_bad_body_is_refused_with_its_cause(api):
         ("/chat", b'{"message": "a", "session_id": "\\ud800"}', "session_id"),
         ("/chat", b'{"a": %s}' % (b"[" * 64 + b"]" * 64), "nested more than 64"),
         ("/chat", b"[" * 100_000, "nested more than 64"),
-        ("/chat", b'{"a": %s}' % (b"9" * 5000), "too many digits"),
+        ("/chat", b'{"a": %s}' % (b"9" * 5000), "number out of range"),
         ("/memory", b'{"fact": ""}', "fact"),
         ("/memory", b'{"fact": "%s"}' % (b"a " * 50_000), "characters"),
         ("/memory", b'{"fact": "a", "importance": NaN}', "importance"),
@@ -66,13 +66,23 @@ async def test_a_body_saved_by_notepad_is_read(api, encoding):
     assert (await api.post("/memory", data=data))["fact"] == "Кота зовут Том"
 
 
+async def test_half_an_emoji_is_dropped_and_a_whole_one_kept(api):
+    data = rb'{"fact": "Tom \ud83d\ude00 is\ud83d a\ude00 cat in C:\\ud83d", "other": "\ud83d"}'
+    assert (await api.post("/memory", data=data))["fact"] == "Tom 😀 is a cat in C:\\ud83d"
+
+
+async def test_brackets_within_a_text_are_not_nesting(api):
+    fact = '\\" ' + "[" * 100 + " cat\\"
+    assert (await api.post("/memory", {"fact": fact}))["fact"] == fact
+
+
 async def test_too_much_is_refused_however_it_is_packed(api):
     huge = b" " * (bodies.MAX_BODY_BYTES + 1)
     packed = {"Authorization": f"Bearer {TOKEN}", "Content-Encoding": "gzip"}
     await api.post("/chat", data=io.BytesIO(huge), status=413)
     await api.post("/chat", data=gzip.compress(huge, 1), headers=packed, status=413)
     await api.post("/chat", {"a": [0] * (bodies.MAX_VALUES + 1)}, status=413)
-    error = await api.chat("a" * (bodies.MAX_MESSAGE_CHARS + 1), status=413)
+    error = await api.chat("a" * (schemas.MAX_MESSAGE_CHARS + 1), status=413)
     assert "strelka docs add" in error["message"]
 
 

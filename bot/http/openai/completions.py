@@ -1,117 +1,146 @@
-"""`POST /v1/chat/completions`."""
+"""`POST /v1/chat/completions`, and `/v1/models`: to a client, `auto` and each role are models."""
 
 import asyncio
 import json
 from dataclasses import replace
+from typing import Literal
 
 from aiohttp import web
 
 from bot.app import App
 from bot.commands import Reply
-from bot.http.asking import APP, answer, hear
-from bot.http.bodies import read_body
-from bot.http.callers import Caller, caller_of, check_rate
-from bot.http.openai.conversations import CONVERSATIONS, Conversations
-from bot.http.openai.models import AUTO, role_named
-from bot.http.openai.replies import refusal_of, reply_content
-from bot.http.openai.request import CompletionRequest
+from bot.http.auth import APP, Caller, caller_of, check_rate
+from bot.http.chat import interpret, run_turn
+from bot.http.errors import ApiError, error_of_turn
+from bot.http.openai.commands import refusal_of, reply_content
+from bot.http.openai.conversations import CONVERSATIONS
+from bot.http.openai.schemas import Completion, CompletionRequest, Model, Models, Usage
 from bot.http.openai.transcript import Transcript, read_images, read_transcript
-from bot.http.openai.writers import Ended, Streamed, Whole
-from bot.http.refusals import Refusal, of_failure
+from bot.http.openai.writers import StreamWriter, Writer
+from bot.http.schemas import TurnObject
 from bot.locales import Texts
 from bot.reports.turns import cautions, notes, reply_object, turn_object
 from router_core.errors import StreamBroken
 from router_core.events import Failed
 from router_core.types import ClientOptions, Ending, Role, Turn
 
+AUTO = "auto"
+_CUT_OFF = (Ending.OUT_OF_TOKENS, Ending.CUT_SHORT, Ending.STOPPED)
 
-async def complete(request: web.Request) -> web.StreamResponse:
-    app, body = request.app[APP], await read_body(request, CompletionRequest)
-    caller = await caller_of(request, body.user)
-    role, client_options = role_named(app, body.model), body.client_options
+
+async def list_models(request: web.Request) -> Models:
+    return Models(
+        object="list", data=[_model(name) for name in (AUTO, *request.app[APP].pool.roles)]
+    )
+
+
+async def get_model(request: web.Request) -> Model:
+    return _model(_role_named(request.app[APP], request.match_info["id"]) or AUTO)
+
+
+def _model(name: str) -> Model:
+    return Model(id=name, object="model", created=0, owned_by="strelka")
+
+
+def _role_named(app: App, model: str) -> Role | None:
+    """Returns None for `auto`, which leaves the choice to the router."""
+    if (role := Role(model.upper())) in app.pool.roles:
+        return role
+    if model.lower() != AUTO:
+        names = ", ".join([AUTO, *app.pool.roles])
+        raise ApiError(404, "model_not_found", f"There is no such model. Ask for one of {names}.")
+    return None
+
+
+async def complete(
+    request: web.Request, body: CompletionRequest
+) -> Completion | web.StreamResponse:
+    app, caller = request.app[APP], await caller_of(request, body.user)
+    role, options = _role_named(app, body.model), body.client_options
     transcript = await asyncio.to_thread(
-        read_transcript, body.messages, with_commands=client_options.schema is None
+        read_transcript, body.messages, with_commands=options.schema is None
     )
-    check_rate(request, caller, is_an_errand=transcript.is_an_errand)
-    writer = Whole(role or AUTO)
-    if body.stream:
-        writer = Streamed(
-            writer.model,
-            say=Texts.for_text(transcript.question.text),
-            with_usage=bool(body.stream_options and body.stream_options.include_usage),
-            with_drafts=client_options.schema is None,  # two drafts would not be JSON
-        )
-    if transcript.is_an_errand:
-        return await writer.send(request, _errand(app, transcript, writer))
-    work = _converse(
-        app, request.app[CONVERSATIONS], caller, transcript, role, client_options, writer
-    )
-    return await writer.send(request, work)
+    check_rate(request, caller, is_client_task=transcript.is_client_task)
 
+    async def work(writer: Writer) -> Completion:
+        if transcript.is_client_task:
+            answer = await app.background_work.run_client_task(transcript.question.text)
+            return writer.completion(writer.conclude(answer))
+        return await _converse(request, caller, transcript, role, options, writer)
 
-async def _errand(app: App, transcript: Transcript, writer: Whole) -> Ended:
-    return Ended(
-        writer.conclude(await app.background_work.run_client_task(transcript.question.text))
+    if not body.stream:
+        return await work(Writer(role or AUTO))
+    writer = StreamWriter(
+        role or AUTO,
+        say=Texts.for_text(transcript.question.text),
+        with_usage=bool(body.stream_options and body.stream_options.include_usage),
+        with_drafts=options.schema is None,  # two drafts would not be JSON
     )
+    return await writer.send(request, work(writer))
 
 
 async def _converse(
-    app: App,
-    conversations: Conversations,
+    request: web.Request,
     caller: Caller,
     transcript: Transcript,
     role: Role | None,
-    client_options: ClientOptions,
-    writer: Whole,
-) -> Ended:
-    past = await conversations.read(
-        transcript, caller.home, with_words=_may_command("", client_options)
+    options: ClientOptions,
+    writer: Writer,
+) -> Completion:
+    app, conversations = request.app[APP], request.app[CONVERSATIONS]
+    history = await conversations.read(
+        transcript, caller.chat, with_words=_may_command("", options)
     )
-    urls, text = past.question.image_urls, past.question.text
+    urls, text = history.question.image_urls, history.question.text
     images = await asyncio.to_thread(read_images, urls) if urls else ()
-    async with conversations.claim(past, caller.home) as conversation:
+    async with conversations.claim(history, caller.chat) as conversation:
         chat = conversation.chat
-        may_command = not images and _may_command(text, client_options)
+        may_command = not images and _may_command(text, options)
         text = text or Texts()("sent.what_is_it")
         refusal = refusal_of(text, caller) if may_command else None
-        outcome = refusal or await hear(
+        outcome = refusal or await interpret(
             app, chat, text, is_admin=caller.is_admin, may_command=may_command
         )
         if isinstance(outcome, Reply):
             content = writer.conclude(await reply_content(outcome, text, caller))
             await conversations.note_reply(conversation, content)
-            return Ended(content, turn=reply_object(outcome.text, chat.session_id))
+            about = reply_object(outcome.text, chat.session_id)
+            return writer.completion(content, TurnObject.model_validate(about))
         again = outcome.again or conversation.is_retry
-        ask = replace(outcome, images=images, client_options=client_options, again=again)
+        ask = replace(outcome, images=images, client_options=options, again=again)
         async with conversations.prepared(conversation, role):
-            turn = await answer(app, ask, writer.watch)
-            content = writer.conclude(_content(turn, client_options))
+            turn = await run_turn(app, ask, writer.watch)
+            content = writer.conclude(_content(turn, options))
             await conversations.note_turn(conversation, turn.id, content)
     trace, about = turn.trace, turn_object(turn, chat.session_id)
-    if past.left_out:
-        note = f"Forgotten or erased exchanges left out of the history: {past.left_out}."
+    if history.left_out:
+        note = f"Forgotten or erased exchanges left out of the history: {history.left_out}."
         about["notes"] = [*notes(trace, Texts()), note]
-    is_cut = trace.ending in (Ending.OUT_OF_TOKENS, Ending.CUT_SHORT, Ending.STOPPED)
-    reason = "length" if is_cut else "stop"
-    return Ended(content, reason, trace.prompt_tokens, trace.answer_tokens, about)
+    usage = Usage(
+        prompt_tokens=trace.prompt_tokens,
+        completion_tokens=trace.answer_tokens,
+        total_tokens=trace.prompt_tokens + trace.answer_tokens,
+    )
+    reason: Literal["stop", "length"] = "length" if trace.ending in _CUT_OFF else "stop"
+    return writer.completion(content, TurnObject.model_validate(about), usage, reason)
 
 
-def _may_command(text: str, client_options: ClientOptions) -> bool:
+def _may_command(text: str, options: ClientOptions) -> bool:
     """Under a program's instructions, "remind me…" may be a text to translate or to classify."""
-    return client_options.schema is None and (not client_options.system or text.startswith("/"))
+    return options.schema is None and (not options.system or text.startswith("/"))
 
 
-def _content(turn: Turn, client_options: ClientOptions) -> str:
+def _content(turn: Turn, options: ClientOptions) -> str:
     """The protocol has no way to say "partial", so half an answer is an error."""
     trace = turn.trace
     if trace.ending is Ending.BROKEN:
-        raise of_failure(Failed(StreamBroken(trace.model), trace.tools))
-    if client_options.schema is None:
+        raise error_of_turn(Failed(StreamBroken(trace.model), trace.tools))
+    if options.schema is None:
         return "\n\n".join([turn.answer, *cautions(trace, Texts.for_text(turn.answer))])
     if trace.ending is Ending.COMPLETE:
         try:
             json.loads(turn.answer)
         except (ValueError, RecursionError):
             problem = f"{trace.model} ignored response_format. Upgrade Ollama, or pin another role."
-            raise Refusal(502, "not_json", problem) from None
+            raise ApiError(502, "not_json", problem) from None
     return turn.answer

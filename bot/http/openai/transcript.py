@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import groupby
 
 from bot.commands import COMMANDS, parse_command
-from bot.http.bodies import within_limit
-from bot.http.openai.request import Said
-from bot.http.refusals import bad_request
+from bot.http.errors import bad_request
+from bot.http.openai.schemas import ChatMessage
+from bot.http.schemas import within_limit
 from router_core.images import MAX_IMAGES, as_jpeg
 
 
@@ -17,7 +17,7 @@ from router_core.images import MAX_IMAGES, as_jpeg
 class Message:
     """What one side said with no reply in between."""
 
-    parts: Sequence[Said]
+    parts: Sequence[ChatMessage]
 
     @cached_property
     def text(self) -> str:
@@ -34,14 +34,14 @@ class Transcript:
     question: Message
 
     @property
-    def is_an_errand(self) -> bool:
+    def is_client_task(self) -> bool:
         """Open WebUI's own request for a title, tags or a summary, which no person has typed."""
         text = self.question.text
         quotes_a_chat = "<chat_history>" in text or "<type>" in text or "\nASSISTANT: " in text
         return not self.earlier and text.startswith("### Task:") and quotes_a_chat
 
 
-def read_transcript(messages: Sequence[Said], *, with_commands: bool) -> Transcript:
+def read_transcript(messages: Sequence[ChatMessage], *, with_commands: bool) -> Transcript:
     spoken = [m for m in messages if m.role in ("user", "assistant") and (m.text or m.image_urls)]
     last = next((m for m in reversed(messages) if m.role in ("user", "assistant")), None)
     if not spoken or spoken[-1] is not last or last.role != "user":
@@ -55,7 +55,7 @@ def read_transcript(messages: Sequence[Said], *, with_commands: bool) -> Transcr
     return Transcript(list(zip(chain[:-1:2], chain[1::2], strict=True)), chain[-1])
 
 
-def _as_meant(run: list[Said]) -> list[Said]:
+def _as_meant(run: list[ChatMessage]) -> list[ChatMessage]:
     """A question that failed has no answer after it, so a command may follow it at once."""
     meant = run[:1]
     for said in run[1:]:

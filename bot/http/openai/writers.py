@@ -1,4 +1,4 @@
-"""A completion on the wire: whole, or as server-sent events."""
+"""Writes a completion: whole, or as server-sent events."""
 
 import asyncio
 import time
@@ -6,13 +6,15 @@ import uuid
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from aiohttp import web
 
-from bot.http.bodies import json_reply
-from bot.http.openai.unwinding import Unwinder
-from bot.http.refusals import refusal_for
+from bot.http.bodies import as_json
+from bot.http.errors import as_api_error
+from bot.http.openai.drafts import DraftBuffer
+from bot.http.openai.schemas import Answer, Completion, CompletionChoice, Usage
+from bot.http.schemas import TurnObject
 from bot.locales import Texts
 from bot.reports.turns import announce
 from bot.runtime.json_lines import json_line
@@ -26,27 +28,11 @@ _HEADERS = {
     "Cache-Control": "no-cache",
     "X-Accel-Buffering": "no",
 }
-
-
-@dataclass(frozen=True)
-class Ended:
-    content: str
-    finish_reason: str = "stop"
-    prompt_tokens: int = 0
-    answer_tokens: int = 0
-    turn: dict[str, object] | None = None
-
-    @property
-    def usage(self) -> dict[str, int]:
-        return {
-            "prompt_tokens": self.prompt_tokens,
-            "completion_tokens": self.answer_tokens,
-            "total_tokens": self.prompt_tokens + self.answer_tokens,
-        }
+_NO_USAGE = Usage(prompt_tokens=0, completion_tokens=0, total_tokens=0)
 
 
 @dataclass
-class Whole:
+class Writer:
     model: str
     id: str = field(default_factory=lambda: f"chatcmpl-{uuid.uuid4().hex}")
     created: int = field(default_factory=lambda: int(time.time()))
@@ -55,32 +41,38 @@ class Whole:
         """Nothing is sent before the end."""
 
     def conclude(self, answer: str) -> str:
-        """All that the client will hold as the answer."""
+        """Returns the whole text that the client will have, with any draft that it was sent."""
         return answer
 
-    async def send(
-        self, request: web.Request, work: Coroutine[Any, Any, Ended]
-    ) -> web.StreamResponse:
-        ended = await work
-        message = {"role": "assistant", "content": ended.content}
-        choice = {"index": 0, "message": message, "finish_reason": ended.finish_reason}
-        rest = {"choices": [choice], "usage": ended.usage, "strelka": ended.turn}
-        return json_reply(self._head("chat.completion") | rest)
-
-    def _head(self, kind: str) -> dict[str, object]:
-        return {"id": self.id, "object": kind, "created": self.created, "model": self.model}
+    def completion(
+        self,
+        content: str,
+        turn: TurnObject | None = None,
+        usage: Usage = _NO_USAGE,
+        finish_reason: Literal["stop", "length"] = "stop",
+    ) -> Completion:
+        message = Answer(role="assistant", content=content)
+        return Completion(
+            id=self.id,
+            object="chat.completion",
+            created=self.created,
+            model=self.model,
+            choices=[CompletionChoice(index=0, message=message, finish_reason=finish_reason)],
+            usage=usage,
+            strelka=turn,
+        )
 
 
 @dataclass
-class Streamed(Whole):
+class StreamWriter(Writer):
     """The status is sent with the first text, so that an early failure gets its own."""
 
     say: Texts = field(default_factory=Texts)
     with_usage: bool = False
     with_drafts: bool = True
-    _unwinder: Unwinder = field(default_factory=Unwinder)
+    _drafts: DraftBuffer = field(default_factory=DraftBuffer)
     _pieces: list[str] = field(default_factory=list)
-    _news: asyncio.Event = field(default_factory=asyncio.Event)
+    _changed: asyncio.Event = field(default_factory=asyncio.Event)
     _response: web.StreamResponse = field(
         default_factory=lambda: web.StreamResponse(headers=_HEADERS)
     )
@@ -89,54 +81,55 @@ class Streamed(Whole):
     def watch(self, event: TurnEvent) -> None:
         match event:
             case Delta(text) if self.with_drafts:
-                self._pieces += self._unwinder.add(text, time.monotonic())
+                self._pieces += self._drafts.add(text, time.monotonic())
             case Escalated() | Correcting():
-                self._pieces += self._unwinder.withdraw(announce(event, self.say))
+                self._pieces += self._drafts.withdraw(announce(event, self.say))
             case Withdrawn() | Calling():
-                self._pieces += self._unwinder.withdraw()
-        self._news.set()
+                self._pieces += self._drafts.withdraw()
+        self._changed.set()
 
     def conclude(self, answer: str) -> str:
-        self._pieces += self._unwinder.finish(answer)
-        return self._unwinder.sent
+        self._pieces += self._drafts.finish(answer)
+        return self._drafts.sent
 
     async def send(
-        self, request: web.Request, work: Coroutine[Any, Any, Ended]
+        self, request: web.Request, work: Coroutine[Any, Any, Completion]
     ) -> web.StreamResponse:
         # In a task of its own, the turn does not wait for a slow reader.
         working = asyncio.create_task(work)
-        working.add_done_callback(lambda _: self._news.set())
+        working.add_done_callback(lambda _: self._changed.set())
         try:
             with suppress(ConnectionError):
                 while not working.done():
-                    await self._keep_up(request)
+                    await self._send_pending(request)
                 await self._end(request, working)
         finally:
             working.cancel()
             await asyncio.gather(working, return_exceptions=True)
         return self._response
 
-    async def _keep_up(self, request: web.Request) -> None:
-        await until_set(self._news, _TICK_SECONDS)
-        self._news.clear()
-        self._pieces += self._unwinder.due(time.monotonic())
+    async def _send_pending(self, request: web.Request) -> None:
+        await until_set(self._changed, _TICK_SECONDS)
+        self._changed.clear()
+        self._pieces += self._drafts.due(time.monotonic())
         await self._flush(request)
         if time.monotonic() - self._written_at > _KEEP_ALIVE_SECONDS:
             await self._write(request, ": waiting")  # or a proxy gives up while a model loads
 
-    async def _end(self, request: web.Request, working: "asyncio.Task[Ended]") -> None:
+    async def _end(self, request: web.Request, working: "asyncio.Task[Completion]") -> None:
         try:
-            ended = working.result()
+            completion = working.result()
         except Exception as error:
             if not self._response.prepared:
                 raise
             await self._flush(request)
-            await self._write(request, f"data: {json_line(refusal_for(error).body)}")
+            await self._write(request, f"data: {json_line(as_json(as_api_error(error).body))}")
             return
         await self._flush(request)
-        await self._write(request, self._chunk({}, ended.finish_reason, strelka=ended.turn))
+        fields, reason = as_json(completion), completion.choices[0].finish_reason
+        await self._write(request, self._chunk({}, reason, strelka=fields["strelka"]))
         if self.with_usage:
-            await self._write(request, self._chunk({}, choices=[], usage=ended.usage))
+            await self._write(request, self._chunk({}, choices=[], usage=fields["usage"]))
         await self._write(request, "data: [DONE]")
 
     async def _flush(self, request: web.Request) -> None:
@@ -152,5 +145,5 @@ class Streamed(Whole):
 
     def _chunk(self, delta: dict[str, str], finish: str | None = None, **more: object) -> str:
         choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
-        chunk = {**self._head("chat.completion.chunk"), "choices": choices, **more}
-        return f"data: {json_line(chunk)}"
+        chunk = {"id": self.id, "object": "chat.completion.chunk", "created": self.created}
+        return f"data: {json_line(chunk | {'model': self.model, 'choices': choices} | more)}"

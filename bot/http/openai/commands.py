@@ -8,8 +8,8 @@ from tempfile import TemporaryFile
 
 from bot.commands import Reply, command_in_words, parse_command
 from bot.commands.call import File, number_in
-from bot.http.bodies import MAX_MESSAGE_CHARS
-from bot.http.callers import Caller
+from bot.http.auth import Caller
+from bot.http.schemas import MAX_MESSAGE_CHARS
 from bot.locales import Texts
 from router_core.types import OWNER
 
@@ -20,7 +20,7 @@ _PART_CHARS = MAX_MESSAGE_CHARS // 4
 def refusal_of(text: str, caller: Caller) -> Reply | None:
     """A guest has no chat that a reminder could be sent to."""
     command = parse_command(text) or command_in_words(text)
-    if caller.home.front_end == "guest" and command and command.name == "remind":
+    if caller.chat.front_end == "guest" and command and command.name == "remind":
         return Reply(Texts.for_text(text)("guest.no_reminders"))
     return None
 
@@ -33,7 +33,7 @@ async def reply_content(reply: Reply, text: str, caller: Caller) -> str:
         if command.name == "export" and reply.files:
             number = number_in(command.argument) or 1
             return await asyncio.to_thread(_export_part, reply.files[-1], number, say)
-        if command.name in ("start", "help") and caller.home.scope != OWNER:
+        if command.name in ("start", "help") and caller.chat.scope != OWNER:
             setting = f"STRELKA_GUEST_OWNER={shlex.quote(caller.guest_name)}"
             lines += [say("guest.own_memory"), _fenced(setting)]
     lines += [say("chat.file_not_sent", name=file.name) for file in reply.files]
@@ -41,7 +41,7 @@ async def reply_content(reply: Reply, text: str, caller: Caller) -> str:
 
 
 def _export_part(file: File, number: int, say: Texts) -> str:
-    """The last part, if there are fewer than `number`."""
+    """Returns part `number` of the export, or the last if there are fewer."""
     part, count = "", 0
     with TemporaryFile() as stream:
         file.write_to(stream)

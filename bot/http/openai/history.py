@@ -1,4 +1,4 @@
-"""What a client's copy of a conversation comes to, without its commands and erasures. Pure."""
+"""The history in a client's copy of a conversation, less its commands and erasures. Pure."""
 
 import hashlib
 import json
@@ -19,26 +19,26 @@ Exchange = tuple[KeyedMessage, KeyedMessage]
 
 
 @dataclass(frozen=True)
-class Past:
+class ClientHistory:
     question: KeyedMessage
-    """The new one."""
+    """The new question."""
     last_answer: bytes | None
     """The key of the message before it."""
     exchanges: Sequence[Exchange]
-    """The latest, since `/new`. A command's is left out, since it may quote a forgotten fact."""
+    """The latest exchanges since `/new`, without commands, which may quote a forgotten fact."""
     archived: Sequence[Exchange]
     """The same, with those that are forgotten but not erased: a session still has their turns."""
     left_out: int
     """How many exchanges were forgotten or erased."""
     pinned: Role | None
-    """By the last `/model` that the copy has, which may say AUTO."""
+    """The role of the copy's last `/model`, which may be AUTO."""
 
     def key_after(self, answer: str) -> bytes:
         return _key(self.question.key, [answer.strip()])
 
 
 def copies_in(transcript: Transcript) -> list[Copy]:
-    """All whose fate `past_of` needs: each exchange, and each question that got no answer."""
+    """Returns what may have been forgotten: each exchange, and each unanswered question."""
     questions = [*(question for question, _ in transcript.earlier), transcript.question]
     return [
         *(Copy(question.text, answer.text) for question, answer in transcript.earlier),
@@ -46,14 +46,14 @@ def copies_in(transcript: Transcript) -> list[Copy]:
     ]
 
 
-def past_of(
+def history_of(
     transcript: Transcript,
     statuses: Mapping[Copy, CopyStatus],
     scope: Scope,
     roles: Collection[Role],
     *,
     with_words: bool,
-) -> Past:
+) -> ClientHistory:
     """`with_words` says whether "remember that…" was a command."""
     talk: list[tuple[Exchange, CopyStatus | None]] = []
     pinned, is_an_argument, last_answer = None, False, None
@@ -80,7 +80,7 @@ def past_of(
             command and command.name == "fact" and command.argument.split()[1:] in _AWAITING
         )
     kept = [exchange for exchange, status in talk if not status]
-    return Past(
+    return ClientHistory(
         question=_keyed(key, _without_erased(transcript.question, statuses)),
         last_answer=last_answer,
         exchanges=_latest(kept),

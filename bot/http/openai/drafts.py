@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 HELD_CHARS = 160
 HELD_SECONDS = 1.0
 """Most weak answers show in their first words, so those wait: nothing sent can be taken back."""
-_BREAK = "\n\n---\n\n"
+_RULE = "\n\n---\n\n"
 
 
 @dataclass
-class Unwinder:
+class DraftBuffer:
     sent: str = ""
     _shown: str = ""
     """What has been sent of the present draft."""
@@ -29,7 +29,7 @@ class Unwinder:
     def withdraw(self, reason: str = "") -> list[str]:
         """A draft that the client has begun to show is closed with a rule, and the reason."""
         was_shown, self._shown, self._held = self._shown, "", []
-        return self._send([_BREAK + (reason and f"{reason}\n\n")] if was_shown else [])
+        return self._send([_RULE + (reason and f"{reason}\n\n")] if was_shown else [])
 
     def finish(self, answer: str) -> list[str]:
         is_the_draft = answer.startswith(self._shown + "".join(self._held))

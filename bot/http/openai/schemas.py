@@ -1,27 +1,27 @@
-"""What a completion request may hold. Other fields are ignored, as clients send many."""
+"""The bodies of OpenAI's protocol. A request's other fields are ignored, as clients send many."""
 
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from bot.http.bodies import Body, Message, Text, trimmed
+from bot.http.schemas import MessageText, Schema, Text, TurnObject, trimmed
 from router_core.types import ClientOptions
 
 MAX_MESSAGES = 10_000
 _SAME_NAMES = {"temperature", "top_p", "seed", "presence_penalty", "frequency_penalty"}
 
 
-class ImageUrl(Body):
+class ImageUrl(Schema):
     url: Text = Field(description="A `data:` URL. No other is fetched.")
 
 
-class Part(Body):
+class Part(Schema):
     type: Literal["text", "image_url", "refusal"]
-    text: Message = ""
+    text: MessageText = ""
     image_url: ImageUrl | None = None
 
 
-class Said(Body):
+class ChatMessage(Schema):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: list[Part] = Field([], description="Or simply a text.")
 
@@ -39,22 +39,22 @@ class Said(Body):
         return [part.image_url.url for part in self.content if part.image_url]
 
 
-class JsonSchema(Body):
+class JsonSchema(Schema):
     shape: dict[str, Any] | None = Field(None, alias="schema")
 
 
-class ResponseFormat(Body):
+class ResponseFormat(Schema):
     type: Literal["text", "json_object", "json_schema"]
     json_schema: JsonSchema | None = None
 
 
-class StreamOptions(Body):
+class StreamOptions(Schema):
     include_usage: bool | None = None
 
 
-class CompletionRequest(Body):
+class CompletionRequest(Schema):
     model: Text = Field("auto", description="`auto` routes, and a role's name pins that role.")
-    messages: list[Said] = Field(min_length=1, max_length=MAX_MESSAGES)
+    messages: list[ChatMessage] = Field(min_length=1, max_length=MAX_MESSAGES)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     max_tokens: int | None = Field(None, ge=1)
@@ -82,7 +82,7 @@ class CompletionRequest(Body):
 
     @property
     def client_options(self) -> ClientOptions:
-        system = (said.text for said in self.messages if said.role in ("system", "developer"))
+        system = (each.text for each in self.messages if each.role in ("system", "developer"))
         options = self.model_dump(include=_SAME_NAMES, exclude_none=True)
         if tokens := self.max_completion_tokens or self.max_tokens:
             options["num_predict"] = tokens
@@ -95,3 +95,42 @@ class CompletionRequest(Body):
         if not (wanted := self.response_format) or wanted.type == "text":
             return None
         return (wanted.json_schema and wanted.json_schema.shape) or {"type": "object"}
+
+
+class Model(Schema):
+    id: str
+    object: Literal["model"]
+    created: int
+    owned_by: str
+
+
+class Models(Schema):
+    object: Literal["list"]
+    data: list[Model]
+
+
+class Answer(Schema):
+    role: Literal["assistant"]
+    content: str
+
+
+class CompletionChoice(Schema):
+    index: int
+    message: Answer
+    finish_reason: Literal["stop", "length"]
+
+
+class Usage(Schema):
+    prompt_tokens: int
+    completion_tokens: int
+    total_tokens: int
+
+
+class Completion(Schema):
+    id: str
+    object: Literal["chat.completion"]
+    created: int
+    model: str
+    choices: list[CompletionChoice] = Field(min_length=1, max_length=1)
+    usage: Usage
+    strelka: TurnObject | None

@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from aiohttp import web
 from pydantic import SecretStr
 
-from bot.app import App
-from bot.http.asking import APP, http_chat
-from bot.http.refusals import Refusal, bad_request
+from bot.app import App, owner_chat
+from bot.http.errors import ApiError, bad_request
 from bot.runtime.rate_limit import RateLimit
 from router_core.types import GLOBAL, ChatContext, utc_now
 from router_core.types.chats import guest_scope
 
 USER_HEADER = "X-OpenWebUI-User-Id"
 MAX_NAME_CHARS = 200
+APP = web.AppKey("app", App)
 GUEST_RATE = web.AppKey("guest_rate", RateLimit)
 
 
 @dataclass(frozen=True)
 class Caller:
-    home: ChatContext
-    """Their place, with no session chosen."""
+    chat: ChatContext
+    """Their chat, with no session chosen."""
     guest_name: str | None = None
     """Set whenever the guest token was used, even by the owner."""
 
@@ -32,10 +32,10 @@ class Caller:
 
 def check_token(request: web.Request) -> None:
     settings = request.app[APP].settings
-    if _bears(request, settings.http_token):
+    if _has_token(request, settings.http_token):
         return
-    if not _bears(request, settings.guest_token):
-        raise Refusal(
+    if not _has_token(request, settings.guest_token):
+        raise ApiError(
             401,
             "invalid_api_key",
             "Send the header `Authorization: Bearer TOKEN`, with STRELKA_HTTP_TOKEN's value, "
@@ -44,17 +44,17 @@ def check_token(request: web.Request) -> None:
         )
     if not request.path.startswith("/v1/"):
         problem = "STRELKA_GUEST_TOKEN opens only /v1. This route needs STRELKA_HTTP_TOKEN."
-        raise Refusal(403, "forbidden", problem)
+        raise ApiError(403, "forbidden", problem)
 
 
 async def caller_of(request: web.Request, user: object) -> Caller:
     """`user` is the body's. The header outranks it, since a client's users can shape the body."""
     app = request.app[APP]
-    if _bears(request, app.settings.http_token):
+    if _has_token(request, app.settings.http_token):
         return Caller(await http_chat(app))
     name = request.headers.get(USER_HEADER) or user
     if not (isinstance(name, str) and name.strip()):
-        raise Refusal(
+        raise ApiError(
             400,
             "user_required",
             f"With STRELKA_GUEST_TOKEN, a request must name its user, in the header {USER_HEADER} "
@@ -65,13 +65,17 @@ async def caller_of(request: web.Request, user: object) -> Caller:
     return Caller(await _guest_chat(app, name), name)
 
 
-def check_rate(request: web.Request, caller: Caller, *, is_an_errand: bool) -> None:
+def check_rate(request: web.Request, caller: Caller, *, is_client_task: bool) -> None:
     """A client's own requests, several to each message, are counted apart from the person's."""
-    counter = f"{caller.home.person} errands" if is_an_errand else caller.home.person
+    counter = f"{caller.chat.person} tasks" if is_client_task else caller.chat.person
     if not (caller.is_admin or request.app[GUEST_RATE].admits(counter, utc_now())):
         limit = request.app[APP].settings.rate_limit
         problem = f"Each user may send {limit} messages a minute. Wait, and send it again."
-        raise Refusal(429, "rate_limit_exceeded", problem)
+        raise ApiError(429, "rate_limit_exceeded", problem)
+
+
+async def http_chat(app: App, session_id: str = "") -> ChatContext:
+    return owner_chat("http", session_id, await app.owner_id())
 
 
 async def _guest_chat(app: App, name: str) -> ChatContext:
@@ -83,7 +87,7 @@ async def _guest_chat(app: App, name: str) -> ChatContext:
     return replace(owner, readable=(*owner.readable, scope))
 
 
-def _bears(request: web.Request, token: SecretStr | None) -> bool:
+def _has_token(request: web.Request, token: SecretStr | None) -> bool:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
     if not token or scheme.lower() != "bearer":
         return False

@@ -1,4 +1,6 @@
-"""`GET /metrics`, for Prometheus. No label names a person, a chat or a text."""
+"""`GET /health`, and `GET /metrics` for Prometheus."""
+
+import asyncio
 
 from aiohttp import web
 from prometheus_client import (
@@ -13,8 +15,13 @@ from prometheus_client import (
 )
 
 from bot.app import App
+from bot.http.auth import APP, http_chat
+from bot.http.schemas import Health
 from bot.jobs.monitoring import find_incidents
+from bot.locales import Texts
+from bot.runtime.logs import redact
 from router_core import __version__
+from router_core.errors import ModelError
 from router_core.events import Failed, Finished
 from router_core.types import CallOutcome, Trace
 
@@ -22,8 +29,31 @@ _SECONDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300)
 _ASK_SECONDS = 3
 
 
+async def health(request: web.Request) -> Health:
+    """Its first seven fields are those that RAMBA publishes."""
+    app = request.app[APP]
+    incidents, loaded = await asyncio.gather(find_incidents(app, _ASK_SECONDS), _loaded(app))
+    return Health(
+        router="degraded" if incidents else "ok",
+        version=__version__,
+        ollama_loaded_models=loaded,
+        sessions=await app.store.sessions.count_open(),
+        sessions_memory=app.engine.busy_sessions,
+        sessions_persistent=await app.store.sessions.count_stored(),
+        memory_facts=await app.store.facts.count(scopes=(await http_chat(app)).readable),
+        problems=[redact(incident.as_broken(Texts())) for incident in incidents.values()],
+    )
+
+
+async def _loaded(app: App) -> list[str]:
+    try:
+        return sorted(await asyncio.wait_for(app.server.loaded(), _ASK_SECONDS))
+    except (ModelError, TimeoutError):
+        return []  # the problems say why
+
+
 class Metrics:
-    """Of the turns of every front end, since the process started."""
+    """Counts the turns of every front end. No label names a person, a chat or a text."""
 
     def __init__(self, app: App) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
