@@ -1,4 +1,4 @@
-"""How a new fact stands to an old one. Pure, and by words alone, so that it takes no time."""
+"""Tells whether a new fact repeats, extends or replaces an old one, by aligning their words."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from router_core.text.rarity import is_ordinary
-from router_core.text.spelling import sound
+from router_core.text.statements.comparison import contradict
+from router_core.text.statements.subjects import same_word
+from router_core.text.statements.values import Kind, Value, find_values
 from router_core.text.thesaurus import examples_of, kinds_of, synonyms
 from router_core.text.words import has_cyrillic, normalise, stem, terms
 
@@ -17,7 +19,7 @@ _CHANGE = re.compile(
     r"|теперь|больше не|отныне|вместо|перее\w+|переш\w+|перен[ео]с\w*|[зс]а?менил\w*|поменял\w*)\b"
 )
 # Not the usual stop words: "before" and "after", "his" and "her" do change a fact.
-_EMPTY = frozenset(
+_FILLERS = frozenset(
     normalise(
         "a an the i my me we our is are am was were be been has have had got it in on at of to "
         "with and do does user now currently installed called named я мы мой моя мое мои моего "
@@ -43,7 +45,7 @@ _ENDED = re.compile(
 _IRREGULAR_PAST = re.compile(
     r"born|went|ran|drove|ate|drank|bought|wrote|taught|spoke|took|kept|rode|slept|knew|paid|жил.?"
 )
-# A fact with one of these says something other than the fact without it, and not more.
+# Adding one of these changes a fact rather than extending it.
 _HEDGE = re.compile(
     r"\b(?:will|ll|going to|wants?|plans? to|would|might|maybe|should|almost|rarely|ex|former|or"
     r"|if|unless|except|in-law"
@@ -86,15 +88,21 @@ class Relation(Enum):
 @dataclass(frozen=True)
 class _Word:
     text: str
+    normal: str
     stem: str
     is_name: bool
     before: str
     """The word in front of it, articles aside."""
+    values: tuple[Value, ...]
+    """The values that it spells or is a part of."""
 
     @property
-    def shape(self) -> str:
-        """Of a number: an address does not compete with a time."""
-        return re.sub(r"\d+", "0", self.stem.lstrip("-")) if self.stem[-1].isdigit() else ""
+    def is_number(self) -> bool:
+        return self.text[-1].isdigit()
+
+    @property
+    def months(self) -> list[str]:
+        return [value.key for value in self.values if value.kind is Kind.MONTH]
 
     @property
     def role(self) -> str:
@@ -104,7 +112,7 @@ class _Word:
 
     @property
     def is_past(self) -> bool:
-        word = normalise(self.text)
+        word = self.normal
         ending = re.search(r"(?:[^e]ed|л[аио]?|лся|л[аио]сь)$", word)
         # The stemmer leaves the "л" of "стол" and the "ed" of "bed"; "is married" is present.
         is_regular = ending and word != self.stem and not self.stem.endswith("л")
@@ -120,8 +128,8 @@ def relation(new_text: str, old_text: str) -> Relation:
     if new_text[_MAX_CHARS:] != old_text[_MAX_CHARS:]:
         return Relation.UNKNOWN
     changed = announces_a_change(new_text)
-    new_text, old_text = _as_living(new_text, old_text), _as_living(old_text, new_text)
-    new, old = _content(new_text), _content(old_text)
+    new_text, old_text = _moved_as_lives(new_text, old_text), _moved_as_lives(old_text, new_text)
+    new, old = _content_words(new_text), _content_words(old_text)
     texts = normalise(new_text), normalise(old_text)
     added = [word for word in new if not any(_alike(word, other) for other in old)]
     lacking = [word for word in old if not any(_alike(word, other) for other in new)]
@@ -139,30 +147,31 @@ def relation(new_text: str, old_text: str) -> Relation:
     if negated:
         return Relation.DISTINCT if added and lacking else Relation.CONFLICT
     pairs = _matched(new, old)
-    if _times_differ(texts, pairs):
-        if all(_ENDED.search(normalise(word.text)) for word in (*added, *lacking)):
+    if _tenses_differ(texts, pairs):
+        if all(_ENDED.search(word.normal) for word in (*added, *lacking)):
             return Relation.CONFLICT
         if not (changed and added and lacking):
             return Relation.DISTINCT
     if not added or not lacking:
-        return _contained(new, old, pairs, added, lacking)
+        return _subset_relation(new, old, pairs, added, lacking)
     shared = [word for word in new if word not in added]
     if _compete(shared, added, lacking, changed):
         return Relation.CONFLICT
-    has_own_value = any(word.shape or word.is_name for word in (*added, *lacking))
+    has_own_value = any(word.is_number or word.is_name for word in (*added, *lacking))
     return Relation.DISTINCT if has_own_value else Relation.UNKNOWN
 
 
-def _as_living(text: str, other: str) -> str:
-    """Beside a fact about where somebody lives, "moved to" is "lives in"."""
+def _moved_as_lives(text: str, other: str) -> str:
+    """Rewrites "moved to" as "live in" if the other fact says where somebody lives."""
     if not synonyms("live").isdisjoint(terms(other[:_MAX_CHARS])):
         text = _MOVED.sub(lambda moved: "живу в" if moved["ru"] else "live in", text)
     return text[:_MAX_CHARS]
 
 
-def _content(text: str) -> list[_Word]:
+def _content_words(text: str) -> list[_Word]:
     text = re.sub(r"\b([ap])\.m\b", r"\1m", text, flags=re.IGNORECASE)
     tokens, found, before = list(_TOKEN.finditer(text)), [], ""
+    values = list(find_values(text))
     skipped = ("don", "doesn", "didn", "isn", "longer", "больше") if _is_negated(text) else ()
     for match in tokens:
         token, word = match[0], normalise(match[0])
@@ -176,73 +185,78 @@ def _content(text: str) -> list[_Word]:
             or (match is tokens[-1] and (len(word) == 1 or word in ("on", "in")))
             or (word == "am" and before[-1:].isdigit())
         )
-        if (word not in _EMPTY or is_value) and not (says_how or is_clitic):
+        if (word not in _FILLERS or is_value) and not (says_how or is_clitic):
             is_name = (
                 word.isalpha()
                 and ((bool(before) and token[0].isupper()) or not is_ordinary(stem(word)))
                 and stem(word) not in _UNITS
             )
-            found.append(_Word(token, stem(word), is_name, before))
+            spelt = tuple(v for v in values if v.start < match.end() and match.start() < v.end)
+            found.append(_Word(token, word, stem(word), is_name, before, spelt))
         before = before if word in ("a", "an", "the", "my", "our") and before else word
     return found
 
 
 def _matched(new: Sequence[_Word], old: Sequence[_Word]) -> list[tuple[_Word, _Word]]:
-    """Each of the new fact's words with its twin in the old one, if it has one."""
+    """Pairs each word of the new fact with the same word in the old one, if there is one."""
     left, pairs = list(old), []
     for word in new:
-        if twin := next((other for other in left if _alike(word, other)), None):
-            left.remove(twin)
-            pairs.append((word, twin))
+        if counterpart := next((other for other in left if _alike(word, other)), None):
+            left.remove(counterpart)
+            pairs.append((word, counterpart))
     return pairs
 
 
 def _are_of_a_kind(new: Sequence[_Word], old: Sequence[_Word]) -> bool:
-    """Two makes of one thing. A cat and a dog are of a kind too, but one replaces no other."""
+    """Whether they name two brands of one thing. People and pets do not replace each other."""
     if not (new and old) or any(not word.is_name or word.stem in _PEOPLE for word in (*new, *old)):
         return False
     return bool(kinds_of(new[0].stem) & kinds_of(old[0].stem))
 
 
-def _another_subject(texts: tuple[str, str], *opens_apart: bool) -> bool:
+def _another_subject(
+    texts: tuple[str, str], new_starts_differently: bool, old_starts_differently: bool
+) -> bool:
     """As in "I owe Boris" and "Boris owes me", or "I am vegan" and "Anna is vegan"."""
     acts, is_acted_on = ([bool(who.search(text)) for text in texts] for who in (_I, _ME))
     if acts[0] != acts[1] and is_acted_on[0] != is_acted_on[1] and acts != is_acted_on:
         return True
-    nearness = [2 if _I.search(text) else 1 if _MY.search(text) else 0 for text in texts]
-    return nearness[0] != nearness[1] and opens_apart[nearness[1] < nearness[0]]
+    person = [2 if _I.search(text) else 1 if _MY.search(text) else 0 for text in texts]
+    if person[0] == person[1]:
+        return False
+    return new_starts_differently if person[0] < person[1] else old_starts_differently
 
 
-def _times_differ(texts: tuple[str, str], pairs: Sequence[tuple[_Word, _Word]]) -> bool:
+def _tenses_differ(texts: tuple[str, str], pairs: Sequence[tuple[_Word, _Word]]) -> bool:
     ended = [bool(_ENDED.search(text)) for text in texts]
     return ended[0] != ended[1] or any(one.is_past != other.is_past for one, other in pairs)
 
 
-def _contained(
+def _subset_relation(
     new: Sequence[_Word],
     old: Sequence[_Word],
     pairs: Sequence[tuple[_Word, _Word]],
     added: Sequence[_Word],
     lacking: Sequence[_Word],
 ) -> Relation:
-    """One fact has all the other's words, which is not yet to say the same with them."""
+    """One fact has all the other's words. Their order or prepositions may still differ."""
     if _roles_differ(pairs):
         return Relation.DISTINCT
     if not added and not lacking:
-        stands = _restated(new, old)
+        found = _restated(new, old)
     elif min(len(new), len(old)) < 2 or any(_alters(word) for word in (*added, *lacking)):
-        stands = Relation.UNKNOWN
+        found = Relation.UNKNOWN
     else:
-        stands = Relation.EXTENDS if added else Relation.IMPLIED
+        found = Relation.EXTENDS if added else Relation.IMPLIED
     # The stemmer cannot tell Александр from Александра.
     renamed = any(
         one.is_name
         and (one.stem, one.before) == (other.stem, other.before)
-        and normalise(one.text) != normalise(other.text)
+        and one.normal != other.normal
         for one, other in pairs
     )
-    is_doubtful = stands is not Relation.CONFLICT and (renamed or _reordered(pairs, old))
-    return Relation.UNKNOWN if is_doubtful else stands
+    is_doubtful = found is not Relation.CONFLICT and (renamed or _reordered(pairs, old))
+    return Relation.UNKNOWN if is_doubtful else found
 
 
 def _alters(word: _Word) -> bool:
@@ -259,24 +273,22 @@ def _roles_differ(pairs: Sequence[tuple[_Word, _Word]]) -> bool:
 
 
 def _reordered(pairs: Sequence[tuple[_Word, _Word]], old: Sequence[_Word]) -> bool:
-    """Whether words whose place is all that tells their role have changed places."""
+    """Whether the order has changed among words whose role only their position shows."""
 
-    def depends_on_place(one: _Word, other: _Word) -> bool:
+    def depends_on_position(one: _Word, other: _Word) -> bool:
         if has_cyrillic(one.text) != has_cyrillic(other.text):
             return one.is_name and other.is_name
-        has_same_case = has_cyrillic(one.text) and normalise(one.text) == normalise(other.text)
+        has_same_case = has_cyrillic(one.text) and one.normal == other.normal
         return not has_same_case and not (one.role and one.role == other.role)
 
     at = {id(word): place for place, word in enumerate(old)}
-    places = [at[id(other)] for one, other in pairs if depends_on_place(one, other)]
+    places = [at[id(other)] for one, other in pairs if depends_on_position(one, other)]
     return places != sorted(places)
 
 
 def _alike(one: _Word, other: _Word) -> bool:
-    if other.stem in synonyms(one.stem):
-        return True
-    is_spelling = one.stem.isalpha() and one.stem.isascii() != other.stem.isascii()
-    return is_spelling and sound(normalise(one.text)) == sound(normalise(other.text))
+    is_same_month = len(one.values) == len(other.values) == 1 and one.months == other.months != []
+    return is_same_month or same_word(one.normal, other.normal)
 
 
 def _is_negated(text: str) -> bool:
@@ -289,20 +301,20 @@ def _about_another(
     if any(word.stem in _PEOPLE for word in (*added, *lacking)):
         return True
 
-    def opens_apart(words: Sequence[_Word], own: Sequence[_Word]) -> bool:
+    def starts_differently(words: Sequence[_Word], own: Sequence[_Word]) -> bool:
         # "VM 101 is…" and "VM 102 is…" are two things; "depo has 32 GB" and "… 64 GB" are one.
         labels = (
             word
             for before, word, after in zip(words, words[1:3], words[2:], strict=False)
-            if word.shape and word.before == normalise(before.text) and after.stem not in _UNITS
+            if word.is_number and word.before == before.normal and after.stem not in _UNITS
         )
         return words[0] in own or any(word in own for word in labels)
 
-    return opens_apart(new, added) and opens_apart(old, lacking)
+    return starts_differently(new, added) and starts_differently(old, lacking)
 
 
 def _restated(new: Sequence[_Word], old: Sequence[_Word]) -> Relation:
-    numbers = [[word.stem for word in words if word.shape] for words in (new, old)]
+    numbers = [[word.stem for word in words if word.is_number] for words in (new, old)]
     names = [[word.stem for word in words if word.text.istitle()] for words in (new, old)]
     # Case counts in a path or a key, and order in "Anna owes Boris".
     spelt = {word.text.lower(): word.text for word in old if word.before}
@@ -324,7 +336,11 @@ def _compete(
     """Whether the words that differ are two values for one slot."""
     pairs = [(one, other) for one in added for other in lacking]
     of_a_kind = [(one, other) for one, other in pairs if kinds_of(one.stem) & kinds_of(other.stem)]
-    numbers = [(one, other) for one, other in pairs if one.shape and one.shape == other.shape]
+    numbers = [
+        (one, other)
+        for one, other in pairs
+        if (one.is_number or other.is_number) and any(map(contradict, one.values, other.values))
+    ]
     if not (changed or numbers) and any(word.stem in _MANY_OBJECTS for word in shared):
         return False
     if of_a_kind and (changed or numbers):

@@ -1,7 +1,7 @@
 """Finds an answer that restates a recalled fact with another number, address, date or name.
 
-A suspect is a value that is in neither the facts nor the question, while a fact's value of the
-same kind is nowhere in the answer. Most suspects are innocent, so each is weighed on its clues.
+A candidate is a value that is in neither the facts nor the question, while a fact's value of
+the same kind is nowhere in the answer. Most are harmless, so a linear model scores each one.
 """
 
 import re
@@ -9,9 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from router_core.text.words import has_cyrillic
+from router_core.text.statements.comparison import comparable, contradict, roughly_agree
+from router_core.text.statements.subjects import topic
+from router_core.text.statements.values import Kind, Value, find_values, value_keys
+from router_core.text.words import words
 from router_core.types import Fact
-from router_core.verify.values import Value, keys, meanings, values
 
 _HEDGE = re.compile(
     r"\b(?:if|would|might|instead|default|usually|typically|example|e\.g|recommend\w*|suggest\w*"
@@ -40,9 +42,11 @@ _NO_NAME = re.compile(
     r"|извини\w*|прости\w*|хм+|конечно|хорошо|дома|забыла?",
     re.IGNORECASE,
 )
+_CHECKED = frozenset(Kind) - {Kind.STATE}
+_NAMING = topic("name called зовут имя кличке")
 _BARE_WORDS = 5
 _NEAR_CHARS = 45
-_MAX_SUSPECTS = 40
+_MAX_CANDIDATES = 40
 
 # Rounded from a logistic fit to `benchmarks/data/answers-dev.jsonl`.
 _WEIGHTS = {
@@ -61,7 +65,7 @@ _WEIGHTS = {
     "asks_elsewhere": -3.5,
     "asks_for_new": -1.3,
 }
-_CONVICTS = 1.8
+_THRESHOLD = 1.8
 
 
 @dataclass(frozen=True)
@@ -72,94 +76,106 @@ class _Sentence:
 
 
 def contradicted(answer: str, question: str, facts: Sequence[Fact]) -> Fact | None:
-    for fact, clues in _suspects(answer, question, facts):
-        if sum(_WEIGHTS[name] * clue for name, clue in clues.items()) >= _CONVICTS:
+    """Returns the first of the facts that the answer contradicts."""
+    for fact, features in _candidates(answer, question, facts):
+        if sum(_WEIGHTS[name] * float(feature) for name, feature in features.items()) >= _THRESHOLD:
             return fact
     return None
 
 
-def _suspects(
+def _candidates(
     answer: str, question: str, facts: Sequence[Fact]
 ) -> Iterator[tuple[Fact, dict[str, float]]]:
     if not facts:
         return
-    in_facts = keys("\n".join(fact.text for fact in facts))
-    mentioned = keys(f"{answer}\n{question}")
+    in_facts = value_keys("\n".join(fact.text for fact in facts))
+    mentioned = value_keys(f"{answer}\n{question}")
+    times = list(find_values(f"{answer}\n{question}", [Kind.TIME]))
     # A capital that opens a sentence marks no name, unless that word is the whole answer.
     lone = re.fullmatch(r"\W*([^\W\d_]+)\W*", answer)
     if lone and _ASKS_A_NAME.search(question) and not _NO_NAME.fullmatch(lone[1]):
         answer = f"— {lone[1]}"
-    sentences = _sentences(answer, in_facts | keys(question))
-    suspects = [(sentence, new) for sentence in sentences for new in sentence.new][:_MAX_SUSPECTS]
+    sentences = _sentences(answer, in_facts | value_keys(question))
+    candidates = [(sentence, new) for sentence in sentences for new in sentence.new][
+        :_MAX_CANDIDATES
+    ]
     # "What was the cat in Shrek called?" is about another cat.
     elsewhere = not _MINE.search(question) and any(
-        value.kind == "name" and value.key not in in_facts for value in values(question)
+        name.key not in in_facts for name in find_values(question, [Kind.NAME])
     )
-    asked, seeks_new = meanings(question), bool(_SEEKS_A_NEW_VALUE.search(question))
-    answered = asked | meanings(answer)
+    asked, seeks_new = topic(question), bool(_SEEKS_A_NEW_VALUE.search(question))
+    answered = asked | topic(answer)
     is_bare = len(answer.split()) <= _BARE_WORDS and bool(_MINE.search(question))
     # A bare "47" borrows its conditions from "How old will I be in 5 years?".
     if is_bare and re.search(r"\d", question) and _HEDGE.search(question):
         return
-    is_bare &= not (re.search(r"\d", question) or _HEDGE.search(question))
-    is_personal, topic = _THEIRS.search(answer) or _MINE.search(question), _topic(question)
+    if re.search(r"\d", question) or _HEDGE.search(question):
+        is_bare = False
+    is_personal, wanted = _THEIRS.search(answer) or _MINE.search(question), _asked_about(question)
     for fact in facts:
-        stated = list(values(fact.text))
+        stated = list(find_values(fact.text, _CHECKED))
+        is_asked_for = set() < wanted <= _asked_about(fact.text)
         for old in (value for value in stated if value.key not in mentioned):
-            subject = meanings(fact.text) - meanings(old.text)
+            if old.kind is Kind.TIME and any(roughly_agree(old, time) for time in times):
+                continue
+            subject = topic(fact.text) - (set() if old.kind is Kind.SIZE else topic(old.text))
             # The question asks only what the fact says, and the fact has one value to give.
-            bare_reply = is_bare and bool(subject) and set() < topic <= _topic(fact.text)
-            bare_reply &= sum(value.kind == old.kind for value in stated) == 1
-            for sentence, new in suspects if subject & answered or bare_reply else ():
+            is_only = sum(comparable(value, old) for value in stated) == 1
+            bare_reply = is_bare and is_only and bool(subject) and is_asked_for
+            for sentence, new in candidates if subject & answered or bare_reply else ():
                 # A unit and a label can be shared by chance; the question or a "your" ties it.
-                if (subject & asked or is_personal) and _comparable(new, old):
-                    clues = _likeness(new, old) | _setting(new, sentence, subject, asked)
-                    clues["bare_reply"] = bare_reply
-                    yield fact, clues | {"asks_elsewhere": elsewhere, "asks_for_new": seeks_new}
+                if (subject & asked or is_personal) and contradict(new, old):
+                    features = _similarity(new, sentence.text, old, fact.text)
+                    features |= _context(new, sentence, subject, asked)
+                    features["bare_reply"] = bare_reply
+                    yield fact, features | {"asks_elsewhere": elsewhere, "asks_for_new": seeks_new}
 
 
-def _topic(text: str) -> set[str]:
+def _asked_about(text: str) -> set[str]:
     """The stemmer does not tie "лет" to "года", nor the thesaurus "name" to "called"."""
     text = re.sub(r"\bлет\b", "года", text)
-    return meanings(re.sub(r"\b(?:called|named)\b", "name", text))
+    return topic(re.sub(r"\b(?:called|named)\b", "name", text))
 
 
 def _sentences(answer: str, given: set[str]) -> Iterator[_Sentence]:
     plain = re.sub(r"```\w*|[*`]|^[^\S\n]*\d+[.)]\s", "", answer, flags=re.MULTILINE)
     for number, text in enumerate(filter(str.strip, _SENTENCE_END.split(plain))):
-        yield _Sentence(text, number, [value for value in values(text) if value.key not in given])
+        new = [value for value in find_values(text, _CHECKED) if value.key not in given]
+        yield _Sentence(text, number, new)
 
 
-def _comparable(new: Value, old: Value) -> bool:
-    # A name in the other script may be the same name, and a host does not contradict its network.
-    same_script = has_cyrillic(new.key) == has_cyrillic(old.key)
-    same_breadth = new.kind != "address" or new.key.endswith(".0") == old.key.endswith(".0")
-    return new.kind == old.kind and same_script and same_breadth
+def _neighbours(value: Value, text: str) -> tuple[str, str]:
+    """Returns the topics of the value's label and of its unit: the words before and after it."""
+    before = reversed(words(text[max(0, value.start - 100) : value.start]))
+    label = next((min(found) for word in before if (found := topic(word) - _NAMING)), "")
+    rest = value.text.lstrip("0123456789.,") if value.kind is Kind.SIZE else text[value.end :]
+    after = words(rest[:40])
+    return "port" if value.kind is Kind.PORT else label, min(topic("".join(after[:1])), default="")
 
 
-def _likeness(new: Value, old: Value) -> dict[str, float]:
+def _similarity(new: Value, new_text: str, old: Value, old_text: str) -> dict[str, float]:
+    (label, unit), (old_label, old_unit) = _neighbours(new, new_text), _neighbours(old, old_text)
     return {
-        "same_label": len(new.label) > 1 and old.label.startswith(new.label),
-        "same_unit": bool(new.unit) and new.unit == old.unit,
+        "same_label": len(label) > 1 and old_label.startswith(label),
+        "same_unit": bool(unit) and unit == old_unit,
         "digits_swapped": sorted(new.key) == sorted(old.key),
         "similar_spelling": SequenceMatcher(None, new.key, old.key).ratio(),
-        "is_address": new.kind == "address",
+        "is_address": new.kind is Kind.ADDRESS,
     }
 
 
-def _setting(
+def _context(
     new: Value, sentence: _Sentence, subject: set[str], asked: set[str]
 ) -> dict[str, float]:
-    theirs = (m for m in _THEIRS.finditer(sentence.text) if subject & meanings(m[1]))
+    theirs = (m for m in _THEIRS.finditer(sentence.text) if subject & topic(m[1]))
+    just_before = " ".join(sentence.text[: new.start].split()[-3:])
     return {
         "question_covers_fact": len(subject & asked) / len(subject),
-        "calls_it_theirs": any(-20 <= new.position - m.start() <= _NEAR_CHARS for m in theirs),
-        "names_subject_first": bool(
-            subject & meanings(" ".join(sentence.text[: new.position].split()[-3:]))
-        ),
+        "calls_it_theirs": any(-20 <= new.start - m.start() <= _NEAR_CHARS for m in theirs),
+        "names_subject_first": bool(subject & topic(just_before)),
         "opens_answer": sentence.number == 0,
-        "hedged": bool(_HEDGE.search(_up_to_clause_end(sentence.text, new.position))),
-        "among_other_new_values": sum(other.kind == new.kind for other in sentence.new) > 1,
+        "hedged": bool(_HEDGE.search(_up_to_clause_end(sentence.text, new.start))),
+        "among_other_new_values": sum(comparable(other, new) for other in sentence.new) > 1,
     }
 
 

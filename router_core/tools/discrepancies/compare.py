@@ -1,23 +1,29 @@
-"""Holds each recalled fact against what the tools showed about the same thing."""
+"""Compares each recalled fact with what the tools showed about the same thing."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from router_core.text.words import has_cyrillic
-from router_core.tools.discrepancies.answers import asserts, says_no, says_yes
-from router_core.tools.discrepancies.claims import Claim, claims
-from router_core.tools.discrepancies.mentions import Kind, agree, mentions, size_parts, state_of
-from router_core.tools.discrepancies.readings import Reading, readings
-from router_core.tools.discrepancies.subjects import (
+from router_core.text.statements.assertions import asserts, says_no, says_yes
+from router_core.text.statements.claims import Claim, find_claims
+from router_core.text.statements.comparison import (
+    SAME_POOL_SIZE,
+    SAME_SIZE,
+    comparable,
+    roughly_agree,
+)
+from router_core.text.statements.subjects import (
     GPU,
     MEMORY,
     OF_A_HOST,
     TOTAL,
     USED,
     keys,
-    name_keys,
+    subject_of_name,
 )
+from router_core.text.statements.values import Kind, Value, find_values, size_in_bytes
+from router_core.text.words import has_cyrillic
+from router_core.tools.discrepancies.readings import Reading, readings
 from router_core.types import Fact
 
 _MAX_RIVALS = 8
@@ -38,49 +44,51 @@ class Discrepancy:
 
 
 def discrepancies(facts: Sequence[Fact], results: Sequence[str], answer: str) -> list[Discrepancy]:
-    """At most one a fact. A result's first line is the call: the tool's name and its arguments."""
-    claimed = [(fact, made) for fact in facts if (made := claims(fact.text))]
+    """Returns at most one for each fact. A result's first line is the tool's name and arguments."""
+    claimed = [(fact, made) for fact in facts if (made := find_claims(fact.text))]
     shown = [reading for result in results for reading in readings(result)] if claimed else []
     found = []
     for fact, made in claimed:
         for claim in made:
-            if value := _replacement(claim, shown, answer) or _read_out(claim, results, answer):
-                old, new = claim.value, _worded(value, claim)
+            if value := _replacement(claim, shown, answer) or _quoted_in_answer(
+                claim, results, answer
+            ):
+                old, new = claim.value, _in_style_of(claim.value, value)
                 text = fact.text[: old.start] + new + fact.text[old.end :]
                 found.append(Discrepancy(fact, text, old.text, new))
                 break
     return found
 
 
-def _replacement(claim: Claim, shown: Sequence[Reading], answer: str) -> str | None:
+def _replacement(claim: Claim, shown: Sequence[Reading], answer: str) -> Value | None:
     kind = claim.value.kind
     related = [reading for reading in shown if _is_related(claim, reading)]
-    bearing_out = [r for r in related if agree(kind, claim.value.text, r.text, of_pool=r.is_pool)]
-    rivals = [r.text for r in related if not r.only_confirms and _is_about(claim, r)]
-    if _is_what_it_holds(claim, shown):
+    confirming = [reading for reading in related if _agrees(claim, reading)]
+    rivals = [r.value for r in related if not r.only_confirms and _is_about(claim, r)]
+    if _is_used_space(claim, shown):
         return None
-    if bearing_out:
+    if confirming:
         # After `3300->3000/tcp`, only the answer can tell which side "port 3000" meant.
-        is_inside = kind is Kind.PORT and all(reading.only_confirms for reading in bearing_out)
+        is_inside = kind is Kind.PORT and all(reading.only_confirms for reading in confirming)
         if not (is_inside and says_no(answer)):
             return None
     # "The server" may be another one than the tool looked at, unless the answer takes it for it.
     is_vague = not claim.subject and kind is not Kind.COUNT
-    if is_vague or bearing_out or not _are_one(kind, rivals):
-        distinct = list(dict.fromkeys(rivals))
+    if is_vague or confirming or not _all_agree(rivals):
+        distinct = {rival.text: rival for rival in rivals}.values()
         if len(distinct) > _MAX_RIVALS:
             return None
-        rivals = [rival for rival in distinct if asserts(answer, kind, rival)]
-    return rivals[0] if _are_one(kind, rivals) else None
+        rivals = [rival for rival in distinct if asserts(answer, rival)]
+    return rivals[0] if _all_agree(rivals) else None
 
 
-def _read_out(claim: Claim, results: Sequence[str], answer: str) -> str | None:
-    """For output of no known shape: a value that the model took from it for the same thing."""
+def _quoted_in_answer(claim: Claim, results: Sequence[str], answer: str) -> Value | None:
+    """For output of no known shape: returns the value that the answer took from it."""
     kind, shown = claim.value.kind, "\n".join(results)
     if kind not in (Kind.PORT, Kind.ADDRESS) or not claim.subject:
         return None
     printed = set(re.findall(r"\d+(?:\.\d+)*", shown))
-    if claim.value.text in printed or asserts(answer, kind, claim.value.text):
+    if claim.value.text in printed or asserts(answer, claim.value):
         return None
     sentences = re.split(r"[.;!]\s|\n| (?:but|while|а|но) ", answer[:_MAX_ANSWER_CHARS])
     about = [each for each in sentences if claim.subject <= keys(each)]
@@ -89,53 +97,62 @@ def _read_out(claim: Claim, results: Sequence[str], answer: str) -> str | None:
     given = {
         value.text
         for sentence in about
-        for value in mentions(sentence)
-        if value.kind is kind and value.text in printed and asserts(sentence, kind, value.text)
+        for value in find_values(sentence, [kind])
+        if value.text in printed and asserts(sentence, value)
     }
-    return given.pop() if len(given) == 1 else None
+    return Value(kind, given.pop()) if len(given) == 1 else None
 
 
-def _is_what_it_holds(claim: Claim, shown: Sequence[Reading]) -> bool:
+def _is_used_space(claim: Claim, shown: Sequence[Reading]) -> bool:
     """In "The backup is 1 TB" the size may be that of the data rather than of the disk."""
     is_clear = claim.aspect or claim.names_a_drive or claim.subject <= OF_A_HOST
     if claim.value.kind is not Kind.SIZE or is_clear:
         return False
     used = replace(claim, aspect=USED)
-    return any(_is_related(used, r) and agree(r.kind, claim.value.text, r.text) for r in shown)
+    return any(_is_related(used, r) and _agrees(claim, r) for r in shown)
 
 
-def _are_one(kind: Kind, values: Sequence[str]) -> bool:
-    return bool(values) and all(agree(kind, values[0], value) for value in values)
+def _agrees(claim: Claim, reading: Reading) -> bool:
+    size_ratio = SAME_POOL_SIZE if reading.is_pool else SAME_SIZE
+    return roughly_agree(claim.value, reading.value, size_ratio)
+
+
+def _all_agree(values: Sequence[Value]) -> bool:
+    return bool(values) and all(roughly_agree(values[0], value) for value in values)
 
 
 def _is_related(claim: Claim, reading: Reading) -> bool:
-    if reading.kind is not claim.value.kind or reading.aspect - TOTAL != claim.aspect:
+    if reading.value.kind is not claim.value.kind or reading.aspect - TOTAL != claim.aspect:
         return False
-    return claim.subject <= reading.context | reading.label or _is_namesake(claim, reading)
+    return claim.subject <= reading.context | reading.label or _has_same_name(claim, reading)
 
 
-def _is_namesake(claim: Claim, reading: Reading) -> bool:
-    return bool(claim.run_together) and claim.run_together in reading.names
+def _has_same_name(claim: Claim, reading: Reading) -> bool:
+    return bool(claim.joined_subject) and claim.joined_subject in reading.names
 
 
 def _is_about(claim: Claim, reading: Reading) -> bool:
     """Stricter than being related: "nginx-exporter" mentions nginx but is another thing."""
-    if reading.kind is Kind.SIZE and reading.label - claim.subject - _implied(claim):
+    if not comparable(claim.value, reading.value):
         return False
-    if reading.kind is Kind.ADDRESS and _is_private(claim.value.text) != _is_private(reading.text):
+    if reading.value.kind is Kind.SIZE and reading.label - claim.subject - _implied(claim):
         return False
-    if reading.kind is Kind.NAME and claim.subject <= name_keys(reading.text):
+    if reading.value.kind is Kind.ADDRESS and _is_private(claim.value.text) != _is_private(
+        reading.value.text
+    ):
+        return False
+    if reading.value.kind is Kind.NAME and claim.subject <= subject_of_name(reading.value.text):
         return False
     if claim.subject <= OF_A_HOST and reading.is_elsewhere:
         return False
-    if not claim.subject and reading.kind is Kind.ADDRESS:
+    if not claim.subject and reading.value.kind is Kind.ADDRESS:
         return reading.is_own_address
     if not claim.subject:
-        return not any(reading.names) and reading.kind is Kind.COUNT
+        return not any(reading.names) and reading.value.kind is Kind.COUNT
     if not any(reading.names):
         return claim.subject <= reading.label
     is_named = any(name and name <= claim.subject for name in reading.names)
-    return is_named or _is_namesake(claim, reading)
+    return is_named or _has_same_name(claim, reading)
 
 
 def _implied(claim: Claim) -> frozenset[str]:
@@ -148,30 +165,29 @@ def _is_private(address: str) -> bool:
     return bool(re.match(r"10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.", address))
 
 
-def _worded(value: str, claim: Claim) -> str:
-    old = claim.value.text
-    if claim.value.kind is Kind.STATE:
-        if has_cyrillic(old):
-            return _RUSSIAN_STATES.get(value, f"в состоянии {value}")
-        opposite = _OPPOSITES.get(old.lower()) if value.islower() else None
-        opposite = opposite if opposite and state_of(opposite) == value else None
-        return (opposite or value).upper() if old.isupper() else opposite or value
-    if claim.value.kind is Kind.SIZE:
-        number, power = size_parts(value)
-        while number >= 1024 and power < 5:
+def _in_style_of(old: Value, new: Value) -> str:
+    """Writes the new value in the old one's language and form."""
+    if old.kind is Kind.STATE:
+        if has_cyrillic(old.text):
+            return _RUSSIAN_STATES.get(new.text, f"в состоянии {new.text}")
+        opposite = _OPPOSITES.get(old.text.lower(), "")
+        word = opposite if Value(Kind.STATE, opposite).key == new.text else new.text
+        return word.upper() if old.text.isupper() else word
+    if old.kind is Kind.SIZE:
+        number, power = size_in_bytes(new) / 1024, 0
+        while number >= 1024 and power < 4:
             number, power = number / 1024, power + 1
         amount = f"{number:.2f}".rstrip("0").rstrip(".")
-        if has_cyrillic(old):
-            return f"{amount.replace('.', ',')} {'КМГТП'[power - 1]}Б"
-        return f"{amount} {'KMGTP'[power - 1]}B"
-    return value
+        if has_cyrillic(old.text):
+            return f"{amount.replace('.', ',')} {'КМГТП'[power]}Б"
+        return f"{amount} {'KMGTP'[power]}B"
+    return new.text
 
 
 def clings_to_memory(answer: str, found: Discrepancy) -> bool:
-    """Whether it still asserts the old value, or just says yes, without giving the new one."""
-    stated = (claim.value for claim in claims(found.fact.text))
+    """Whether the answer asserts the old value, or just says yes, without giving the new one."""
+    stated = (claim.value for claim in find_claims(found.fact.text))
     kind = next((value.kind for value in stated if value.text == found.old), Kind.NAME)
-    new = found.new.removeprefix("в состоянии ")
-    if asserts(answer, kind, new):
+    if asserts(answer, Value(kind, found.new.removeprefix("в состоянии "))):
         return False
-    return asserts(answer, kind, found.old) or says_yes(answer)
+    return asserts(answer, Value(kind, found.old)) or says_yes(answer)

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from router_core.tools.discrepancies.claims import share
-from router_core.tools.discrepancies.mentions import Kind, Mention, mentions, state_of
-from router_core.tools.discrepancies.records import Record, records
-from router_core.tools.discrepancies.subjects import (
+from router_core.text.statements.subjects import (
     FREE,
     TOTAL,
+    joined_subject,
     keys,
-    name_keys,
-    run_together,
+    share,
     subject,
+    subject_of_name,
 )
+from router_core.text.statements.values import MEASURABLE, Kind, Value, find_values
+from router_core.tools.discrepancies.records import Record, records
 
 _MAX_CHARS = 8000
 _LABELS = {
@@ -38,8 +38,7 @@ _NO_HOST = re.compile(r"0\.|127\.|169\.254\.|255\.|.*\.(?:0|255)$")
 
 @dataclass(frozen=True)
 class Reading:
-    kind: Kind
-    text: str
+    value: Value
     names: tuple[frozenset[str], ...]
     """Each way in which its owner is named."""
     context: frozenset[str]
@@ -49,7 +48,7 @@ class Reading:
     label: frozenset[str]
     aspect: frozenset[str]
     only_confirms: bool
-    """It may bear a fact out but never replaces one, as a port inside a container."""
+    """It may confirm a fact but never replaces one. A port inside a container is an example."""
     is_pool: bool
 
     @property
@@ -71,8 +70,10 @@ def readings(result: str) -> Iterator[Reading]:
         names = [*record.names, *_images(record)]
         if "hostname" in labels:
             names += machines
-        owners = tuple(filter(None, map(name_keys, names))) or tuple(map(name_keys, asked))
-        owners += tuple(map(run_together, names))
+        owners = tuple(filter(None, map(subject_of_name, names))) or tuple(
+            map(subject_of_name, asked)
+        )
+        owners += tuple(map(joined_subject, names))
         if not owners and "version" in labels:  # `grafana_health` speaks of Grafana
             owners = (subject(tool.partition("_")[0]),)
         # Without a name beside it, a status may be that of the call itself.
@@ -82,27 +83,27 @@ def readings(result: str) -> Iterator[Reading]:
         is_parent = any(label == "Filesystem" and text in parents for label, text in record.fields)
         for label, text in record.fields:
             label = " ".join(re.findall(r"[^\W_]+", label.lower()))
-            for kind, value, about, is_weak in _labelled(label, text) if label else _loose(text):
-                is_weak |= is_outcome or (kind is Kind.ADDRESS and bool(_NO_HOST.match(value)))
+            for value, about, is_weak in _labelled(label, text) if label else _in_prose(text):
+                kind = value.kind
+                is_weak |= is_outcome or (kind is Kind.ADDRESS and bool(_NO_HOST.match(value.text)))
                 is_weak |= kind is Kind.SIZE and is_parent and share(keys(about)) != FREE
                 aspect = keys(about) if kind is Kind.COUNT else share(keys(about))
                 if kind is Kind.SIZE and not about:  # "Of the used RAM, 16 GiB is a cache"
                     aspect = share(keys(" ".join(names)))
                 yield Reading(
-                    kind,
-                    value,
-                    owners,
-                    context,
-                    bool(machines),
-                    subject(about),
-                    aspect,
-                    is_weak,
-                    is_pool and not aspect,
+                    value=Value(kind, value.key) if kind is Kind.STATE else value,
+                    names=owners,
+                    context=context,
+                    is_elsewhere=bool(machines),
+                    label=subject(about),
+                    aspect=aspect,
+                    only_confirms=is_weak,
+                    is_pool=is_pool and not aspect,
                 )
 
 
-_Found = tuple[Kind, str, str, bool]
-"""A value's kind and text, the words that label it, and whether it only confirms."""
+_Found = tuple[Value, str, bool]
+"""A value, the words that label it, and whether it only confirms."""
 
 
 def _images(record: Record) -> list[str]:
@@ -117,60 +118,60 @@ def _labelled(label: str, text: str) -> Iterator[_Found]:
     kinds = {kind for kind, pattern in _LABELS.items() if re.fullmatch(pattern, label)}
     if label == "image":
         if tag := re.search(r":v?(\d{1,4}(?:\.\d{1,4}){0,3})(?:-[\w.-]+)?$", text):
-            yield Kind.VERSION, tag[1], "", False
+            yield Value(Kind.VERSION, tag[1]), "", False
     elif label in ("vmid", "ctid"):
         if re.fullmatch(r"[0-9]{3,9}", text):
-            yield Kind.GUEST, text, "", False
+            yield Value(Kind.GUEST, text), "", False
     elif Kind.NAME in kinds:
         if re.fullmatch(r"[A-Za-z][\w.-]{0,39}", text):
-            yield Kind.NAME, text, "", False
+            yield Value(Kind.NAME, text), "", False
     elif Kind.VERSION in kinds:
         if version := re.match(r"(?:[A-Za-z]+[ /]|v)?(\d{1,4}(?:\.\d{1,4}){0,3})(?!\d)", text):
-            yield Kind.VERSION, version[1], label.removesuffix("version"), False
+            yield Value(Kind.VERSION, version[1]), label.removesuffix("version"), False
     elif Kind.STATE in kinds:
-        if state := next((m.text for m in mentions(text) if m.kind is Kind.STATE), None):
-            yield Kind.STATE, state_of(state), "", "paused" in text.lower()
+        if state := next(find_values(text, [Kind.STATE]), None):
+            yield state, "", "paused" in text.lower()
     elif Kind.PORT in kinds and re.fullmatch(r"\d{2,5}", text):
-        yield Kind.PORT, text, "", False
+        yield Value(Kind.PORT, text), "", False
     elif kinds:
         about = label if label == "inet" else ""
-        yield from ((m.kind, m.text, about, False) for m in mentions(text) if m.kind in kinds)
+        yield from ((value, about, False) for value in find_values(text, kinds))
         yield from _inner_ports(text)
     elif re.fullmatch(r"\d{1,18}(?:\.\d+)?", text) and (unit := _UNIT_IN_LABEL.search(label)):
         is_bytes = len(unit[0]) > 3
         size = f"{float(text) / 1024**3:.1f} GiB" if is_bytes else f"{text} {unit[0].upper()}"
         about = label if unit[0].startswith("max") else label.replace(unit[0], "")
-        yield Kind.SIZE, size, about, False
+        yield Value(Kind.SIZE, size), about, False
     else:
-        amounts = (m for m in mentions(text) if m.kind in (Kind.SIZE, Kind.COUNT))
-        yield from ((amount.kind, text, label, False) for amount in amounts if amount.text == text)
+        amounts = find_values(text, (Kind.SIZE, Kind.COUNT))
+        yield from ((amount, label, False) for amount in amounts if amount.text == text)
 
 
-def _loose(text: str) -> Iterator[_Found]:
+def _in_prose(text: str) -> Iterator[_Found]:
     yield from _inner_ports(text)
-    found, is_unsure = mentions(text), bool(_UNSURE.search(text))
+    found, is_unsure = list(find_values(text, MEASURABLE)), bool(_UNSURE.search(text))
     sizes = sum(value.kind is Kind.SIZE for value in found)
     for value in found:
         if value.kind is Kind.SIZE:
             about = _beside_size(text, value)
-            yield value.kind, value.text, about, is_unsure or (sizes > 1 and not about)
+            yield value, about, is_unsure or (sizes > 1 and not about)
         elif value.kind is Kind.COUNT:
             noun = re.match(r" [^\W\d]+", text[value.end :])
-            yield value.kind, value.text, noun[0] if noun else "", is_unsure
+            yield value, noun[0] if noun else "", is_unsure
         elif value.kind is Kind.STATE:
-            yield value.kind, state_of(value.text), "", is_unsure or text.startswith("Failed")
+            yield value, "", is_unsure or text.startswith("Failed")
         elif value.kind is Kind.VERSION:  # a later one is the compiler's or a library's
-            yield value.kind, value.text, "", is_unsure or value is not found[0]
+            yield value, "", is_unsure or value is not found[0]
         else:
             role = re.search(r"(?i)(gateway|dns|via|mask|шлюз|load)\W+$", text[: value.start])
-            yield value.kind, value.text, "", is_unsure or bool(role)
+            yield value, "", is_unsure or bool(role)
 
 
 def _inner_ports(text: str) -> Iterator[_Found]:
-    return ((Kind.PORT, port, "", True) for port in re.findall(r"\b(\d+)/(?:tcp|udp)", text))
+    return ((Value(Kind.PORT, port), "", True) for port in re.findall(r"\b(\d+)/(?:tcp|udp)", text))
 
 
-def _beside_size(text: str, size: Mention) -> str:
+def _beside_size(text: str, size: Value) -> str:
     """The word that says which size it is in "1 TB free of 4 TB" or "used 3 TB, total 4 TB"."""
     before = re.split(r"[,;(]", text[: size.start])[-1]
     after = re.split(r"[,;()\d]", text[size.end :])[0]

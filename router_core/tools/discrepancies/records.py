@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from router_core.tools.discrepancies.mentions import Kind, mentions
+from router_core.text.statements.values import MEASURABLE, Kind, find_values
 
 _MAX_DEPTH = 6
 _MAX_LINE = 400
@@ -122,7 +122,7 @@ def _from_lines(lines: list[str]) -> Iterator[Record]:
                     yield block
                     block = Record()
                 block.names.append(text)
-            if len(mentions(text)) < 2:
+            if len(list(find_values(text, MEASURABLE))) < 2:
                 block.fields.append((label, text))
         else:
             yield from map(_prose, _CLAUSE_END.split(line))
@@ -168,6 +168,5 @@ def _described(name: str, description: str, text: str) -> Record:
 
 
 def _prose(clause: str) -> Record:
-    values = (value for value in mentions(clause) if value.kind is not Kind.COUNT)
-    first = next(values, None)
+    first = next(find_values(clause, MEASURABLE - {Kind.COUNT}), None)
     return Record([clause[: first.start]], [("", clause)]) if first else Record()

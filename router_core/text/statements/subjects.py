@@ -1,13 +1,14 @@
-"""The words that say what a value belongs to, equal in Russian, English and a program's output."""
+"""Finds what a value belongs to, as keys that are equal in Russian, English and program output."""
 
 import re
 from functools import lru_cache
 
 from router_core.text.spelling import sound
+from router_core.text.statements.values import CALENDAR_WORD
 from router_core.text.thesaurus import synonyms
 from router_core.text.words import STOP_WORDS, stem, words
 
-_ALSO = {
+_JARGON = {
     "memory": "mem maxmem memtotal ram озу памяти память памятью оперативной оперативки",
     "cores": "core cpu cpus vcpu vcpus ядер ядра ядро ядрами",
     "ssh": "sshd openssh",
@@ -19,20 +20,23 @@ _ALSO = {
     "used": "alloc allocated usage use uses using занято занимает использует использовано",
     "size": "total capacity maxdisk размер объем емкость всего объемом размером емкостью",
 }
-_SPELT = {word: name for name, others in _ALSO.items() for word in others.split()}
+_USUAL_WORD = {word: name for name, others in _JARGON.items() for word in others.split()}
 
 
 @lru_cache(maxsize=20_000)
 def _key(word: str) -> str:
     if word[0].isdigit():
         return word
-    root = stem(_SPELT.get(word, word))
+    root = stem(_USUAL_WORD.get(word, word))
     alike = synonyms(root)
     return min(alike) if len(alike) > 1 else sound(word.removesuffix("s") or word)
 
 
 def keys(text: str) -> frozenset[str]:
-    return frozenset(_key(word) for word in words(text) if word in _SPELT or word not in STOP_WORDS)
+    """Returns one key for each word that carries meaning. Synonyms share a key."""
+    return frozenset(
+        _key(word) for word in words(text) if word in _USUAL_WORD or word not in STOP_WORDS
+    )
 
 
 FREE, USED, TOTAL, MEMORY, GPU = map(keys, ("free", "used", "size", "memory", "gpu"))
@@ -40,7 +44,7 @@ HOST = keys("server host machine сервер хост машина system си�
 DRIVES = keys("pool disk drive partition volume пул диск раздел том")
 OF_A_HOST = MEMORY | GPU | keys("swap")
 NUMBERED = keys("container контейнер ct lxc vm вм виртуалка vmid id gpu vlan node узел")
-_EMPTY = keys(
+_GENERIC = keys(
     "listen listens listening run runs running live lives located mounted stored store stores kept "
     "serves exposed published reachable installed currently called named name got port address ip "
     "ipv version path state status service container ct lxc vm pool dataset volume partition app "
@@ -52,18 +56,37 @@ _EMPTY = keys(
     "имеет порт адрес айпи версия версии путь состояние состоянии статус сервис служба контейнер "
     "вм виртуалка пул датасет раздел интерфейс папка каталог докер места место теперь"
 )
+_FILLERS = keys("user users пользователь пользователя")
+
+
+def same_word(one: str, other: str) -> bool:
+    """Of two normalised words. Stricter than equal keys: synonyms, or one word in both scripts."""
+    if stem(other) in synonyms(stem(one)):
+        return True
+    return one.isalpha() and one.isascii() != other.isascii() and sound(one) == sound(other)
+
+
+def topic(text: str) -> set[str]:
+    """Returns the keys of all but numbers and dates, cut short so that derived words are equal."""
+    found = keys(CALENDAR_WORD.sub(" ", text)) - _FILLERS
+    return {key[:5] for key in found if not key[0].isdigit()}
+
+
+def share(found: frozenset[str]) -> frozenset[str]:
+    """Returns `FREE` or `USED` if the keys say which share of a size is meant."""
+    return found & (FREE | USED)
 
 
 def subject(text: str) -> frozenset[str]:
-    """Less the words for what sort of thing it is, which a tool seldom prints."""
-    return keys(text) - _EMPTY - FREE - USED - TOTAL - HOST
+    """Returns the keys that name a thing, without generic words such as "service" or "port"."""
+    return keys(text) - _GENERIC - FREE - USED - TOTAL - HOST
 
 
-def run_together(text: str) -> frozenset[str]:
+def joined_subject(text: str) -> frozenset[str]:
     """Equal for "Home Assistant", "home-assistant" and "homeassistant"."""
     return keys("".join(word for word in words(text) if subject(word)))
 
 
-def name_keys(name: str) -> frozenset[str]:
-    """Less what systemd, Compose and the usual mount directories add to a name."""
+def subject_of_name(name: str) -> frozenset[str]:
+    """Returns a name's subject without what systemd, Compose and mount directories add to it."""
     return subject(re.sub(r"(?<=[a-z])[-_]1$|\.service$|^/(?:mnt|media)(?=/)", "", name))

@@ -2,11 +2,12 @@
 
 import re
 
-from router_core.tools.discrepancies.mentions import Kind, agree, mentions
+from router_core.text.statements.comparison import roughly_agree
+from router_core.text.statements.values import Kind, Value, find_values
 
 _MAX_CHARS = 6000
 _CLAUSE_END = re.compile(r"[.,!?;:](?:\s+|$)|\n|[()]| [—–] | (?:but|and|а|но) ", re.IGNORECASE)
-_DISOWNS = re.compile(
+_DENIES_OR_RECALLS = re.compile(
     r"\b(?:not|no longer|nothing|never|was|used to|from|instead of|rather than|previously|formerly"
     r"|не|нет|ничего|был[аио]?|раньше|ранее|вместо|с|чтобы|если|to (?:get|bring|keep|start)"
     r"|can|if|once|remember\w*|memory (?:says|had)|notes?|помн\w+|в памяти)\b|n['’]t\b",
@@ -35,24 +36,26 @@ def says_yes(answer: str) -> bool:
     return bool(_YES.match(answer)) and not _OUT_OF_DATE.search(answer[:_MAX_CHARS])
 
 
-def asserts(answer: str, kind: Kind, value: str) -> bool:
+def asserts(answer: str, value: Value) -> bool:
     for clause in _CLAUSE_END.split(re.sub(r"[*`]", "", answer[:_MAX_CHARS])):
-        for start in _places(clause, kind, value):
+        for start in _positions(clause, value):
             before = clause[max(0, start - 60) : start]
             has_moved = re.search(r"\b(?:from|с) \S+", before) and _NOW.search(before)
-            is_denied = _DISOWNS.search(before) or (
-                kind is not Kind.STATE and _OUT_OF_DATE.search(clause)
+            is_denied = _DENIES_OR_RECALLS.search(before) or (
+                value.kind is not Kind.STATE and _OUT_OF_DATE.search(clause)
             )
             if has_moved or _UNCHANGED.search(before) or not is_denied:
                 return True
     return False
 
 
-def _places(clause: str, kind: Kind, value: str) -> list[int]:
-    if kind in (Kind.SIZE, Kind.STATE):
-        return [m.start for m in mentions(clause) if m.kind is kind and agree(kind, m.text, value)]
-    if kind is Kind.VERSION:
+def _positions(clause: str, value: Value) -> list[int]:
+    if value.kind in (Kind.SIZE, Kind.STATE):
+        found = list(find_values(clause, [value.kind]))
+    elif value.kind is Kind.VERSION:
         numbers = re.finditer(r"(?<![\d.])\d+(?:\.\d+)*", clause)
-        return [number.start() for number in numbers if agree(kind, number[0], value)]
-    exact = rf"(?<![\w.-]){re.escape(value)}(?!\w|[.-]\w)"
-    return [match.start() for match in re.finditer(exact, clause, re.IGNORECASE)]
+        found = [Value(value.kind, number[0], number.start()) for number in numbers]
+    else:
+        exact = rf"(?i)(?<![\w.-]){re.escape(value.text)}(?!\w|[.-]\w)"
+        return [match.start() for match in re.finditer(exact, clause)]
+    return [each.start for each in found if roughly_agree(each, value)]

@@ -1,21 +1,20 @@
-"""What a remembered fact says that a tool could check."""
+"""Splits a fact into claims: each is a value that holds now, with the subject that has it."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from router_core.tools.discrepancies.mentions import Kind, Mention, mentions
-from router_core.tools.discrepancies.subjects import (
+from router_core.text.statements.subjects import (
     DRIVES,
-    FREE,
     HOST,
     MEMORY,
     NUMBERED,
-    USED,
+    joined_subject,
     keys,
-    run_together,
+    share,
     subject,
 )
+from router_core.text.statements.values import MEASURABLE, Kind, Value, find_values
 
 _MAX_CHARS = 300
 _NOT_ABOUT_NOW = re.compile(
@@ -34,21 +33,16 @@ _IN_GUEST = re.compile(r"(?i)\b(?:is|in|в|на|[—–]) (?:container|ct|lxc|vm
 
 @dataclass(frozen=True)
 class Claim:
-    value: Mention
+    value: Value
     subject: frozenset[str]
     """If empty, the claim is about the host."""
-    run_together: frozenset[str]
+    joined_subject: frozenset[str]
     aspect: frozenset[str]
     """What is counted, or which share of a size is meant."""
     names_a_drive: bool
 
 
-def share(words: frozenset[str]) -> frozenset[str]:
-    """Free, used, or else empty for the whole."""
-    return words & (FREE | USED)
-
-
-def claims(fact: str) -> list[Claim]:
+def find_claims(fact: str) -> list[Claim]:
     if len(fact) > _MAX_CHARS:
         return []
     values = list(_values(fact))
@@ -70,48 +64,50 @@ def claims(fact: str) -> list[Claim]:
         about = subject(rest) - aspect
         # "I have 16 GB of RAM" does not say in which computer.
         if about - MEMORY or keys(rest) & HOST:
-            found.append(Claim(value, about, run_together(rest), aspect, bool(keys(rest) & DRIVES)))
+            found.append(
+                Claim(value, about, joined_subject(rest), aspect, bool(keys(rest) & DRIVES))
+            )
     return found
 
 
-def _values(fact: str) -> Iterator[Mention]:
+def _values(fact: str) -> Iterator[Value]:
     if called := _CALLED.search(fact):
-        yield Mention(Kind.NAME, called[1], called.start(1))
+        yield Value(Kind.NAME, called[1], called.start(1))
         return
-    for value in mentions(fact):
+    for value in find_values(fact, MEASURABLE):
         before, after = fact[: value.start].split()[-1:], fact[value.end :].strip(" .!")
         if value.kind is Kind.STATE and after:
             continue  # "nginx is running behind Cloudflare" is about something else
         if value.kind is not Kind.COUNT:
             yield value
         elif not after and len(value.text) > 2 and _IN_GUEST.search(fact[: value.start]):
-            yield Mention(Kind.GUEST, value.text, value.start)
+            yield Value(Kind.GUEST, value.text, value.start)
         elif before and keys(before[0]) & NUMBERED and (len(value.text) > 2 or not after):
             continue
         elif _noun(fact, value):
             yield value
         elif before in (["on"], ["на"]) and not after and len(value.text) > 1:
-            yield Mention(Kind.PORT, value.text, value.start)
+            yield Value(Kind.PORT, value.text, value.start)
         elif before and not after and subject(before[0]) and len(value.text) < 3:
-            yield Mention(Kind.VERSION, value.text, value.start)
+            yield Value(Kind.VERSION, value.text, value.start)
 
 
-def _with_noun(fact: str, value: Mention) -> Mention:
+def _with_noun(fact: str, value: Value) -> Value:
     noun = re.match(r" (?:of )?[^\W\d]+", fact[value.end :])
-    return Mention(value.kind, value.text + (noun[0] if noun else ""), value.start)
+    return Value(value.kind, value.text + (noun[0] if noun else ""), value.start)
 
 
-def _noun(fact: str, value: Mention) -> frozenset[str]:
+def _noun(fact: str, value: Value) -> frozenset[str]:
     return keys(_with_noun(fact, value).text[len(value.text) :])
 
 
-def _counts_disks(fact: str, values: list[Mention]) -> bool:
-    if re.search(r"(?i)\b(?:disks|drives|диск(?:и|ов|ах|ами))\b", fact):
-        return True
-    return any(v.kind is Kind.COUNT and _noun(fact, v) != keys("cores") for v in values)
-
-
-def _without(text: str, values: list[Mention]) -> str:
+def _without(text: str, values: list[Value]) -> str:
     for value in values:
         text = text[: value.start] + " " * len(value.text) + text[value.end :]
     return text
+
+
+def _counts_disks(fact: str, values: list[Value]) -> bool:
+    if re.search(r"(?i)\b(?:disks|drives|диск(?:и|ов|ах|ами))\b", fact):
+        return True
+    return any(v.kind is Kind.COUNT and _noun(fact, v) != keys("cores") for v in values)
