@@ -70,7 +70,7 @@ def _read(
             counts["skipped"] += 1
             _tell(f"{name} is skipped: {error}.")
             continue
-        for remark in cells.mended:
+        for remark in cells.corrections:
             _tell(f"{name}: {remark}.")
         yield value
 

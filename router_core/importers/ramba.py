@@ -71,7 +71,9 @@ def read_conversation(cells: Cells, models: Mapping[Role, str]) -> Conversation:
     if unreadable and not messages:
         raise DamagedRow("nothing in messages_json has a role and a content")
     if unreadable:
-        cells.mended.append(f"{unreadable} of {len(items)} messages are unreadable, and left out")
+        cells.corrections.append(
+            f"{unreadable} of {len(items)} messages are unreadable, and left out"
+        )
     model = cells.text("model").strip()
     return Conversation(name, _role(cells, model, models), model, messages)
 
@@ -81,7 +83,7 @@ def _role(cells: Cells, model: str, models: Mapping[Role, str]) -> Role:
         return given
     role = next((role for role, its in models.items() if its == model), FAST)
     if given:
-        cells.mended.append(f"its role is not one of ours, so it is {role}")
+        cells.corrections.append(f"its role is not one of ours, so it is {role}")
     return role
 
 

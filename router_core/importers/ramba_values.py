@@ -28,7 +28,7 @@ class Cells:
 
     row: dict[str, Any]
     now: datetime
-    mended: list[str] = field(default_factory=list)
+    corrections: list[str] = field(default_factory=list)
 
     def text(self, name: str) -> str:
         value = self.row.get(name)
@@ -47,7 +47,7 @@ class Cells:
             value = re.split(r"[,;|\n]|\s(?=#)", str(value).strip("[]{} "))
         words = [tag for tag in value if isinstance(tag, str | int | float)]
         if len(words) < sum(tag is not None for tag in value):
-            self.mended.append(f"those of its {name} that are not words are left out")
+            self.corrections.append(f"those of its {name} that are not words are left out")
         found = [clean(str(tag)).strip().strip("#\"' ").lower() for tag in words]
         return list(filter(None, sorted(found) if isinstance(value, set) else found))
 
@@ -57,7 +57,7 @@ class Cells:
     def count(self, name: str) -> int:
         number = self._within(name, 0, _MAX_COUNT)
         if number != round(number):
-            self.mended.append(f"{name} is not a whole number, so it is {round(number)}")
+            self.corrections.append(f"{name} is not a whole number, so it is {round(number)}")
         return round(number)
 
     def time(self, name: str) -> datetime | None:
@@ -66,7 +66,7 @@ class Cells:
             return None
         moment = _moment(text)
         if moment is None or not _EPOCH < moment < self.now + _LATEST_ZONE:
-            self.mended.append(f"{name} is not a date in the past, so it is ignored")
+            self.corrections.append(f"{name} is not a date in the past, so it is ignored")
             return None
         return min(moment, self.now)
 
@@ -82,7 +82,7 @@ class Cells:
             number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
         mended = default if math.isnan(number) else min(max(number, 0), most)
         if mended != number:
-            self.mended.append(f"{name} is not a number from 0 to {most}, so it is {mended}")
+            self.corrections.append(f"{name} is not a number from 0 to {most}, so it is {mended}")
         return mended
 
     def _decoded(self, name: str, data: bytes) -> str:
@@ -90,9 +90,9 @@ class Cells:
             is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             return data.decode("utf-16" if is_wide else "utf-8-sig")
         if data.decode(errors="ignore").isascii() and re.search(rb"[\xe0-\xfd]{3}", data):
-            self.mended.append(f"{name} is not UTF-8, so it is read as Windows-1251")
+            self.corrections.append(f"{name} is not UTF-8, so it is read as Windows-1251")
             return data.decode("cp1251", errors="replace")
-        self.mended.append(f"{name} has bytes that are not UTF-8, which are replaced")
+        self.corrections.append(f"{name} has bytes that are not UTF-8, which are replaced")
         return data.decode("utf-8-sig", errors="replace")
 
 

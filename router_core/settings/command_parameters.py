@@ -1,6 +1,7 @@
-"""The `[tools.commands.NAME.parameters.X]` tables, and the values that each admits."""
+"""A command's parameters: the values that each allows, and the `{name}` that stands for it."""
 
 import re
+from collections.abc import Iterator, Mapping
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
@@ -9,6 +10,10 @@ MAX_VALUE_CHARS = 200
 _MAX_INTEGER = 2**63
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:@-]*")
 _SHELL_SAFE = re.compile(r"[A-Za-z0-9_/.][A-Za-z0-9_/.:@,-]*")
+NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+# Go's `{{end}}` and an escaped `\{name}` are only text.
+_GO_ACTION = r"\{\{(?:(?!\{\{).)*?\}\}"
+_BRACES = re.compile(rf"{_GO_ACTION}|\\(?P<escaped>\{{{NAME}\}})|\{{(?P<name>{NAME})\}}")
 
 
 class ParameterTable(BaseModel):
@@ -28,12 +33,12 @@ class ParameterTable(BaseModel):
         return not self.optional and self.default is None
 
     @property
-    def may_vanish(self) -> bool:
+    def may_be_omitted(self) -> bool:
         return self.optional and self.default is None
 
     @property
-    def is_closed(self) -> bool:
-        """The model picks a number or one of the owner's words, and writes no text of its own."""
+    def has_fixed_values(self) -> bool:
+        """Whether the model can only pick a number or one of the owner's choices."""
         return self.type == "integer" or bool(self.choices)
 
     @property
@@ -41,7 +46,7 @@ class ParameterTable(BaseModel):
         return self.pattern is None and all(map(_SHELL_SAFE.fullmatch, self.choices))
 
     def as_text(self, value: object) -> str:
-        """A `ValueError` says what the value must be, and never repeats it."""
+        """Returns the checked value. A `ValueError` says what it must be, without quoting it."""
         return self._integer(value) if self.type == "integer" else self._string(value)
 
     def _integer(self, value: object) -> str:
@@ -94,13 +99,32 @@ class ParameterTable(BaseModel):
         except re.error as error:
             raise ValueError(f"pattern is not a regular expression: {error.msg}") from None
         for choice in self.choices:
-            self._check_own("each choice", choice)
+            self._check_configured("each choice", choice)
         if self.default is not None:
-            self._check_own("default", self.default)
+            self._check_configured("default", self.default)
         return self
 
-    def _check_own(self, what: str, value: object) -> None:
+    def _check_configured(self, what: str, value: object) -> None:
         try:
             self.as_text(value)
         except ValueError as error:
             raise ValueError(f"{what} {error}") from None
+
+
+def placeholders(argument: str) -> Iterator[tuple[str, str]]:
+    """Yields each parameter's name, with the text before it."""
+    for match in _BRACES.finditer(argument):
+        if match["name"]:
+            yield match["name"], argument[: match.start()]
+
+
+def names_in(*arguments: str) -> list[str]:
+    return [name for argument in arguments for name, _ in placeholders(argument)]
+
+
+def fill(argument: str, values: Mapping[str, str]) -> str:
+    """Substitutes the values in one pass, so that braces in a value stay text."""
+    return _BRACES.sub(
+        lambda match: values[match["name"]] if match["name"] else match["escaped"] or match[0],
+        argument,
+    )

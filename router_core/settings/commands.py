@@ -6,9 +6,14 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator, model_validator
 
-from router_core.settings.command_parameters import ParameterTable
+from router_core.settings.command_parameters import (
+    NAME,
+    ParameterTable,
+    fill,
+    names_in,
+    placeholders,
+)
 from router_core.settings.launchers import check_launchers
-from router_core.settings.placeholders import NAME, fill, names_in, placeholders
 from router_core.settings.roles import Text
 
 _OPTION_MARKS = ("-", "+")
@@ -29,7 +34,7 @@ class CommandTable(BaseModel):
     parameters: dict[str, ParameterTable] = {}
 
     def argument_list(self, given: Mapping[str, object]) -> list[str]:
-        """What to run. A `ValueError` says what would be right."""
+        """Returns the program and its arguments. A `ValueError` says how to correct a value."""
         if given.keys() - self.parameters.keys():
             raise ValueError(
                 f"it takes only these parameters: {', '.join(self.parameters) or 'none'}"
@@ -54,9 +59,9 @@ class CommandTable(BaseModel):
         return text
 
     def _starts_a_word(self, name: str) -> bool:
-        # After a space or a quote too, because ssh's far end splits an argument again.
-        places = (place for argument in self.run for place in placeholders(argument))
-        return any(each == name and before[-1:] in " \t'\"" for each, before in places)
+        # After a space or a quote too, because the remote shell of ssh splits an argument again.
+        found = (each for argument in self.run for each in placeholders(argument))
+        return any(each == name and before[-1:] in " \t'\"" for each, before in found)
 
     @field_validator("run", mode="before")
     @classmethod
@@ -115,8 +120,8 @@ class CommandTable(BaseModel):
         for index, argument in enumerate(self.run):
             for name, before in placeholders(argument):
                 self._check_not_an_option(name, before)
-                if self.parameters[name].may_vanish:
-                    self._check_can_vanish(name, index)
+                if self.parameters[name].may_be_omitted:
+                    self._check_can_be_omitted(name, index)
         return self
 
     def _check_not_an_option(self, name: str, before: str) -> None:
@@ -125,13 +130,13 @@ class CommandTable(BaseModel):
         if in_value or not word.startswith(_OPTION_MARKS):
             return
         # `-n{lines}` is sound, but free text after `-n` could be read as more flags.
-        if not (re.fullmatch(r"-[A-Za-z]", word) and self.parameters[name].is_closed):
+        if not (re.fullmatch(r"-[A-Za-z]", word) and self.parameters[name].has_fixed_values):
             raise ValueError(
                 f'{{{name}}} would be part of an option\'s name; write "--option={{{name}}}",'
                 f' or "-o", "{{{name}}}"'
             )
 
-    def _check_can_vanish(self, name: str, index: int) -> None:
+    def _check_can_be_omitted(self, name: str, index: int) -> None:
         if set(names_in(self.run[index])) != {name}:
             raise ValueError(
                 f"the optional {{{name}}} shares an argument with another parameter,"

@@ -1,6 +1,6 @@
 """Refuses a parameter that a well-known program would run, as code or as another program.
 
-It catches an owner's slip. What an unknown program does with an argument cannot be known here.
+It catches an owner's mistake. What an unknown program does with an argument cannot be known here.
 """
 
 import re
@@ -9,15 +9,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from router_core.settings.command_parameters import ParameterTable
-from router_core.settings.placeholders import names_in
+from router_core.settings.command_parameters import ParameterTable, names_in
 
 _Parameters = Mapping[str, ParameterTable]
 
 
 @dataclass(frozen=True)
 class _Syntax:
-    """What comes before the thing that is run. An option not listed is read both ways."""
+    """The options and operands before a wrapped command. An unlisted option may take a value."""
 
     flags: str = ""
     with_value: str = ""
@@ -35,9 +34,9 @@ _WRAPPERS = {
     "env": _Syntax("i", "Cu"),
 }
 _SSH = _Syntax("46AaCknqTtvx", "BbcEFIiJlmoOpS", operands=1)
-_GUEST = _Syntax("diqtT", "cenuvw", operands=1)
-_GUEST_HOSTS = {"docker", "docker-compose", "podman", "nerdctl", "kubectl", "lxc", "incus"}
-_GUEST_HOSTS |= {"pct", "qm", "ip"}
+_CONTAINER_EXEC = _Syntax("diqtT", "cenuvw", operands=1)
+_CONTAINER_TOOLS = {"docker", "docker-compose", "podman", "nerdctl", "kubectl", "lxc", "incus"}
+_CONTAINER_TOOLS |= {"pct", "qm", "ip"}
 _PROJECT_RUNNERS = {"uv", "pipx", "poetry", "npm"}
 _SHELLS = {"sh", "bash", "dash", "ash", "zsh", "ksh"}
 _INTERPRETERS = {
@@ -49,7 +48,9 @@ _INTERPRETERS = {
 }
 _ALL_CODE = {"su", "sg", "eval", "watch", "script", "xargs", "parallel", "tmux", "screen", "pwsh"}
 _QUERY_CLIENTS = {"psql", "mysql", "mariadb", "sqlite", "redis-cli", "mongosh"}
-_WITH_SUBCOMMANDS = _GUEST_HOSTS | _PROJECT_RUNNERS | {"systemctl", "zpool", "zfs", "git", "apt"}
+_WITH_SUBCOMMANDS = (
+    _CONTAINER_TOOLS | _PROJECT_RUNNERS | {"systemctl", "zpool", "zfs", "git", "apt"}
+)
 _FIND_RUNS = {"-exec", "-execdir", "-ok", "-okdir"}
 _CODE_OPTION = re.compile(r"(--[\w-]*(command|exec|eval|rsh|entrypoint)|\w+Command)(=|$)")
 _OWN_SHELL = {
@@ -80,9 +81,9 @@ def check_launchers(run: Sequence[str], parameters: _Parameters) -> None:
     verb = next((index for index, word in enumerate(rest) if word in ("exec", "run")), None)
     if program in _WITH_SUBCOMMANDS:
         subcommand = [word for word in rest if not word.startswith("-")][:1]
-        _need_closed(subcommand, parameters, f"would choose what {program} does")
+        _require_choices(subcommand, parameters, f"would choose what {program} does")
     if program in _QUERY_CLIENTS:
-        _need_closed(rest, parameters, f"may be read as a query by {program}")
+        _require_choices(rest, parameters, f"may be read as a query by {program}")
     elif program in _INTERPRETERS:
         _check_interpreter(program, rest)
     elif program == "ssh":
@@ -91,8 +92,8 @@ def check_launchers(run: Sequence[str], parameters: _Parameters) -> None:
     elif program in _WRAPPERS:
         for command in _wrapped(program, rest, _WRAPPERS[program], parameters):
             check_launchers(command, parameters)
-    elif verb is not None and program in _GUEST_HOSTS | _PROJECT_RUNNERS:
-        syntax = _GUEST if program in _GUEST_HOSTS else _Syntax()
+    elif verb is not None and program in _CONTAINER_TOOLS | _PROJECT_RUNNERS:
+        syntax = _CONTAINER_EXEC if program in _CONTAINER_TOOLS else _Syntax()
         if rest[verb] == "run":
             for command in _wrapped(program, rest[verb + 1 :], _Syntax(syntax.flags), parameters):
                 _refuse(command[:1], f"would choose what {program} runs; name it")
@@ -103,14 +104,16 @@ def check_launchers(run: Sequence[str], parameters: _Parameters) -> None:
 def _starts_a_shell(program: str, arguments: Sequence[str]) -> bool:
     if program not in _OWN_SHELL:
         return False
-    end = max(start for start, _ in _readings(arguments, _WRAPPERS[program], assignments=True))
+    end = max(
+        start for start, _ in _command_starts(arguments, _WRAPPERS[program], assignments=True)
+    )
     return any(re.fullmatch(_OWN_SHELL[program], option) for option in arguments[:end])
 
 
-def _readings(
+def _command_starts(
     arguments: Sequence[str], syntax: _Syntax, *, assignments: bool
 ) -> Iterator[tuple[int, tuple[int, ...]]]:
-    """Where the thing that is run may start, each time with the places of the operands."""
+    """Yields each index at which the wrapped command may start, with the operands' indexes."""
     states: set[tuple[int, tuple[int, ...]]] = {(0, ())}
     while states:
         index, operands = state = min(states)
@@ -139,18 +142,20 @@ def _widths(option: str, syntax: _Syntax) -> tuple[int, ...]:
 def _wrapped(
     program: str, arguments: Sequence[str], syntax: _Syntax, parameters: _Parameters
 ) -> Iterator[Sequence[str]]:
-    for start, operands in _readings(arguments, syntax, assignments=program in ("env", "sudo")):
+    for start, operands in _command_starts(
+        arguments, syntax, assignments=program in ("env", "sudo")
+    ):
         own = [word for index, word in enumerate(arguments[:start]) if index not in operands]
         _refuse(own, f"would set up {program} itself; fix its options, and end them with --")
         for name in names_in(*arguments[:start]):
-            if parameters[name].may_vanish:
+            if parameters[name].may_be_omitted:
                 raise ValueError(f"without {{{name}}}, {program} would run the wrong argument")
         yield arguments[start:]
 
 
 def _check_interpreter(program: str, arguments: Sequence[str]) -> None:
     problem = f"would be run as code by {program}; {_INTO_SCRIPT}"
-    for start, _ in _readings(arguments, _INTERPRETERS[program], assignments=False):
+    for start, _ in _command_starts(arguments, _INTERPRETERS[program], assignments=False):
         _refuse(arguments[: start + 1], problem)
         if program in _SHELLS or program in ("python", "pypy"):
             continue
@@ -180,9 +185,9 @@ def _check_remote(command: Sequence[str], parameters: _Parameters) -> None:
         check_launchers(words, parameters)
 
 
-def _need_closed(arguments: Sequence[str], parameters: _Parameters, problem: str) -> None:
+def _require_choices(arguments: Sequence[str], parameters: _Parameters, problem: str) -> None:
     for name in names_in(*arguments):
-        if not parameters[name].is_closed:
+        if not parameters[name].has_fixed_values:
             raise ValueError(f"{{{name}}} {problem}; give it choices")
 
 

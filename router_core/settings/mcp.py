@@ -14,7 +14,7 @@ class McpTable(BaseModel):
     url: str | None = None
     allow: tuple[str, ...]
     read_only: tuple[str, ...] = ()
-    """Only the owner says so: a server's own `readOnlyHint` is never trusted."""
+    """Only the owner marks a tool read-only: a server's own `readOnlyHint` is never trusted."""
     env: dict[str, SecretStr] = {}
     token: SecretStr | None = None
     words: tuple[str, ...] = ()
@@ -81,6 +81,6 @@ class McpTable(BaseModel):
             raise ValueError("env is for a command; a server at a url takes token")
         if self.command and self.token:
             raise ValueError("token is for a url; pass a command its secrets in env")
-        if strangers := [name for name in self.read_only if name not in self.allow]:
-            raise ValueError(f"{strangers[0]} is in read_only but not in allow; add or remove it")
+        if unlisted := [name for name in self.read_only if name not in self.allow]:
+            raise ValueError(f"{unlisted[0]} is in read_only but not in allow; add or remove it")
         return self

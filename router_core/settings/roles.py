@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_vali
 from router_core.settings.servers import MAIN_SERVER
 from router_core.types import BUILT_IN_ROLES, SMART, Role
 
-# Ollama ignores an option that it does not know, so a slip would pass unseen.
+# Ollama ignores an option that it does not know, so a typo would pass unseen.
 _OPTIONS = {
     **dict.fromkeys(("temperature", "top_p", "min_p", "typical_p", "repeat_penalty"), float),
     **dict.fromkeys(("presence_penalty", "frequency_penalty"), float),

@@ -64,7 +64,7 @@ async def window(app, place):
 
 def fact_of(**row):
     cells = Cells({"fact": b"x", **row}, utc_now())
-    return read_fact(cells, OWNER), cells.mended
+    return read_fact(cells, OWNER), cells.corrections
 
 
 async def test_a_session_counts_once_until_both_front_ends_continue_it(app, models):
@@ -235,7 +235,7 @@ def test_tags_and_dates_in_each_form():
         ("fact", "Шкаф".encode()[:-1], "Шка\ufffd"),
     ],
 )
-def test_a_wrong_value_is_mended_and_reported(column, value, expected):
+def test_a_wrong_value_is_corrected_and_reported(column, value, expected):
     fact, [remark] = fact_of(**{column: value})
     assert getattr(fact, column.replace("fact", "text")) == expected and column in remark
 
@@ -253,7 +253,7 @@ def test_messages_in_each_form():
     for text in (*map(json.dumps, forms), str(plain), '[{"user": "Q", "assistant": "A"}]'):
         cells = Cells({"session_id": 7, "model": b"middle", "messages_json": text}, AT)
         read = read_conversation(cells, MODELS)
-        assert (read.name, read.role, cells.mended) == ("7", "INFRA", [])
+        assert (read.name, read.role, cells.corrections) == ("7", "INFRA", [])
         assert [(m.author, m.text) for m in read.messages] == [("person", "Q"), ("assistant", "A")]
     for text in ("[" * 100_000, "42", "[1, 2]"):
         with pytest.raises(DamagedRow, match="messages_json"):
