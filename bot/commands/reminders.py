@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from bot.commands.call import Button, Call, Reply, Rows, clipped, in_rows, number_in
 from bot.commands.paging import Page
 from bot.locales import Texts
-from router_core.reminders.managing import wish_after_the_command
+from router_core.reminders.intents import intent_of_argument
 from router_core.reminders.phrases import (
     MAX_CHARS,
     Request,
@@ -36,7 +36,7 @@ async def remind(call: Call) -> Reply:
     text = storable(call.argument).strip()
     if len(text) > MAX_CHARS:
         return Reply(call.say("remind.too_long", limit=MAX_SUBJECT_CHARS))
-    if not text or (wish := wish_after_the_command(text)) == "list":
+    if not text or (wish := intent_of_argument(text)) == "list":
         return await _list(call, 1)
     if wish:
         listed = await _list(call, 1)

@@ -14,7 +14,7 @@ from router_core.routing.giving_up import giving_up
 from router_core.routing.model_options import is_hard
 from router_core.routing.questions import dissatisfaction
 from router_core.settings import RoleConfig
-from router_core.tools.discrepancies import Discrepancy, clings_to_memory, discrepancies
+from router_core.tools.discrepancies import Discrepancy, discrepancies, repeats_old_value
 from router_core.types import (
     FAST,
     INFRA,
@@ -190,7 +190,7 @@ class Answer:
             out_of_tokens=draft.ending is Ending.OUT_OF_TOKENS,
         )
         for found in await self.discrepancies(draft):
-            if await asyncio.to_thread(clings_to_memory, draft.text, found):
+            if await asyncio.to_thread(repeats_old_value, draft.text, found):
                 faults = (*(faults or ()), Fault(FaultKind.OUTDATED, f"#{found.fact.id}"))
         may_review = not faults and self._settings.verifier == "review"
         if may_review and await asyncio.to_thread(is_risky, draft.text):

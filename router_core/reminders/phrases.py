@@ -1,11 +1,11 @@
-"""Recognises "напомни…" and "remind me…", and parts the time from the subject."""
+"""Recognises "напомни…" and "remind me…", and separates the time from the subject."""
 
 import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from router_core.reminders.managing import wish_in
-from router_core.reminders.spelling import simplified
+from router_core.reminders.intents import find_intent
+from router_core.reminders.numerals import with_digits
 from router_core.reminders.vocabulary import HEDGE, POLITE, RULES, THEN_THE_TASK, TIME_OF_DAY, When
 from router_core.text.months import ANY_MONTH
 
@@ -35,7 +35,7 @@ _TIMER_OR_ALARM = (
 _EDGES = " \n\t,:;—–"
 _LEAD_IN = r"(?i)^(?:to|that|(?:о том,? )?что(?:бы)?)\s+"
 _THANKS = r"(?i)(?:,? (?:please|пожалуйста)|[,.] (?:thanks|ok|спасибо|хорошо|ладно))?[.?]?$"
-# A time after these is the subject's own: "a table for Friday", "that the train is at 7".
+# A time after these belongs to the subject: "a table for Friday", "that the train is at 7".
 _OWNED = r"\b(?:by|about|of|from|before|after|until|for|для|до|про|с|после) \0|\0(?:for|на|к) "
 _REPORTED = r"\b(?:that|about|что|про|об?)\b"
 # These may be a version or a count.
@@ -100,17 +100,17 @@ class Request:
 
     @property
     def has_no_subject(self) -> bool:
-        """Or only one like "about this", which is somewhere else."""
+        """Also true of a subject like "about this", which points at another message."""
         return not re.search(r"\w", self.subject) or bool(re.fullmatch(_THIS, self.subject))
 
 
 def asks_for_a_reminder(text: str) -> bool:
-    """To set, list or change one; "remind me what the address is" asks for an answer."""
+    """Whether it asks to set, list or change one. "Remind me what the address is" does not."""
     if len(text) > MAX_CHARS or not re.search(
         r"(?i)remind|напом[ин]|timer|alarm|wake|таймер|буди|засеки", text
     ):
         return False
-    if wish_in(text) or _timer_or_alarm(text):
+    if find_intent(text) or _timer_or_alarm(text):
         return True
     if not (order := re.search(_ORDER, text)):
         return False
@@ -188,11 +188,11 @@ def _timer_or_alarm(text: str) -> Request | None:
         return None
     if re.match(rf"(?:in|using|with|в|на) [a-z]|{_QUESTION}", subject):  # "…in JavaScript"
         return None
-    return _as_kind(replace(request, kind="timer" if order["timer"] else "alarm"))
+    return _alarm_in_the_morning(replace(request, kind="timer" if order["timer"] else "alarm"))
 
 
-def _as_kind(request: Request) -> Request:
-    """People are woken in the morning."""
+def _alarm_in_the_morning(request: Request) -> Request:
+    """Reads the hour of an alarm as in the morning: "at 6" is 06:00."""
     when = request.when
     if request.kind == "alarm" and when.clock and when.clock[0] > 3 and not when.part:
         return replace(request, when=replace(when, half=when.half or "exact"))
@@ -216,25 +216,25 @@ def _reminder(text: str) -> Request:
 
 
 def read_answer(text: str, answer: str) -> Request | None:
-    """The request, with the answer to "when?"; None if that is no time. A bare "9" will do."""
+    """Adds the answer to "when?" to the request. None if it is no time; a bare "9" is one."""
     request, answer = read_request(text), re.sub(_AGREEING, "", answer.strip())
-    for opening in ("in ",) * (request.kind == "timer") + ("", "at ", "in "):
+    for opening in ("in ", "", "at ") if request.kind == "timer" else ("", "at ", "in "):
         given = read_request(opening + answer)
         if given.when.said and not re.search(r"\w", given.subject):
             when = given.when
             if when.said <= TIME_OF_DAY:
                 named = {name: vars(when)[name] for name in when.said}
                 when = replace(request.when, unread=None, **named)
-            return _as_kind(replace(request, when=when))
+            return _alarm_in_the_morning(replace(request, when=when))
     return None
 
 
 def looks_like_a_time(answer: str) -> bool:
-    """As "after lunch" does, though it cannot be read, and "the weather tomorrow" does not."""
+    """True of "after lunch", though no rule reads it, and false of "the weather tomorrow"."""
     if len(answer) > 60:
         return False
     given = _split(re.sub(_AGREEING, "", answer.strip()))
-    words = simplified(given.subject)[0].rstrip(".!").split()
+    words = with_digits(given.subject)[0].rstrip(".!").split()
     if len(words) <= 3 and words[:1] in (["after"], ["before"], ["через"], ["после"], ["перед"]):
         return True
     return bool(words or given.when.said) and all(re.fullmatch(_TIME_WORD, each) for each in words)
@@ -242,7 +242,7 @@ def looks_like_a_time(answer: str) -> bool:
 
 def _split(text: str) -> Request:
     text = re.sub(_THANKS, "", text.strip(_EDGES), count=1).strip(_EDGES)
-    simple, origins = simplified(text)
+    simple, origins = with_digits(text)
     chosen = _choose(simple)
     when = When()
     for phrase in sorted(chosen, key=lambda each: -each.start):
@@ -256,7 +256,7 @@ def _split(text: str) -> Request:
 
 
 def _choose(text: str) -> list[_Phrase]:
-    """The phrase at the start, or else the end, and another that has the half which it lacks."""
+    """Returns the phrase at the start or else the end, and any other with its day or hour."""
     end = len(text.rstrip(".!?"))
     phrases = [each for each in _phrases(text) if _is_the_time(each, text, end)]
     phrases.sort(key=lambda each: (each.start > 0, each.end < end))
@@ -286,7 +286,7 @@ def _is_the_time(phrase: _Phrase, text: str, end: int) -> bool:
 
 
 def _phrases(text: str) -> list[_Phrase]:
-    """Every stretch that speaks of time."""
+    """Returns every phrase that names a time. Neighbouring ones are joined."""
     pieces, rest = list[_Phrase](), text
     for pattern, read in RULES.items():
         for found in re.finditer(rf"(?<![\w:./-])(?:{pattern})(?![\w'/%-]|[:.]\w)", rest):
@@ -304,7 +304,7 @@ def _phrases(text: str) -> list[_Phrase]:
 
 
 def _with_hedges(text: str, start: int, end: int) -> tuple[int, int]:
-    """Of "где-то в 10" and "in an hour or so", which are no part of the subject."""
+    """Widens the span over "где-то" or "or so", which are no part of the subject."""
     before = re.search(rf"\b{HEDGE} $", text[max(0, start - 20) : start])
     after = re.match(rf" (?:or so\b|{HEDGE}(?=$|,| {THEN_THE_TASK}))", text[end : end + 40])
     return start - len(before[0] if before else ""), end + len(after[0] if after else "")

@@ -65,18 +65,18 @@ def _once(when: When, now: datetime, zone: ZoneInfo) -> Timing:
         return Timing(start + timedelta(seconds=when.delay[2]))
     if when.delay and when.delay[2]:
         raise _Refused(Problem.UNCLEAR)
-    day, readings = _day(when, today), _readings(when)
+    day, times = _day(when, today), _possible_times(when)
     if when.said <= TIME_OF_DAY:
-        options = [(each, reading) for each in (today, today + _DAY) for reading in readings]
-        if when.said == {"clock"} and local.hour < 5 and readings[0] < 18 * 60:
+        options = [(each, minutes) for each in (today, today + _DAY) for minutes in times]
+        if when.said == {"clock"} and local.hour < 5 and times[0] < 18 * 60:
             # At half past midnight, "at 2" is soon.
-            options.insert(0, (today, readings[0] % 720 if readings[0] > 779 else readings[0]))
+            options.insert(0, (today, times[0] % 720 if times[0] > 779 else times[0]))
     elif when.weekdays and day == today and not (when.date or when.days_ahead == 0):
         later = today + timedelta(1 if when.weekdays == (5, 6) and day.weekday() == 5 else 7)
         days = [day, later] if when.said & TIME_OF_DAY else [later]
-        options = [(each, readings[0]) for each in days]
+        options = [(each, times[0]) for each in days]
     else:
-        options = [(day, reading) for reading in readings]
+        options = [(day, minutes) for minutes in times]
     moments = [moment_of(each + _DAY * (at // 1440), _clock(at), zone) for each, at in options]
     due = next((moment for moment in moments if moment > now), moments[0])
     return Timing(due, is_assumed=not when.clock)
@@ -98,7 +98,7 @@ def _repeating(when: When, now: datetime, zone: ZoneInfo) -> Timing:
         unit = "week"
     if (when.weekdays and unit != "week") or (when.month_day is not None and unit != "month"):
         raise _Refused(Problem.UNCLEAR)
-    today, clock = now.astimezone(zone).date(), _clock(_readings(when)[0])
+    today, clock = now.astimezone(zone).date(), _clock(_possible_times(when)[0])
     day = _day(replace(when, weekdays=None, month_day=None), today)
     month_day = day.day if when.month_day is None else _month_day(when)
     start = moment_of(day, time(12), zone)
@@ -153,8 +153,8 @@ def _with_month_day(when: When, day: date) -> date:
     return day
 
 
-def _readings(when: When) -> list[int]:
-    """The minutes after midnight that may be meant, the likeliest first."""
+def _possible_times(when: When) -> list[int]:
+    """Returns the minutes after midnight that may be meant, the likeliest first."""
     hour, minute = when.clock or (_USUAL_HOURS[when.part], 0)
     if hour > 24 or minute > 59 or (when.half == "am" and hour > 12):
         raise _Refused(Problem.IMPOSSIBLE)

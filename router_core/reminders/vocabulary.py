@@ -31,7 +31,7 @@ class When:
     next: Literal["week", "month"] | None = None
     period: tuple[Unit, int] | None = None
     recurs: bool | None = None
-    """As "every Monday" or "every morning" do, which name no period."""
+    """True for "every Monday" or "every morning", which repeat but name no period."""
     unclear: bool | None = None
     unread: bool | None = None
     """A time was named in a way that no rule reads, as in "tomorrow at 9:3"."""
@@ -136,7 +136,9 @@ def _which(table: dict[_Key, str], word: str) -> _Key:
 
 def _amounts(text: str) -> Iterator[tuple[float, Unit]]:
     for number, half, word in re.findall(_AMOUNT, text):
-        count = float(number.replace(",", ".") if number[:1].isdigit() else 1) + bool(half) / 2
+        count = float(number.replace(",", ".") if number[:1].isdigit() else 1) + (
+            0.5 if half else 0
+        )
         unit = _which(_UNITS, word)
         yield (count / 60, "minute") if unit == "second" else (count, unit)
 
@@ -216,11 +218,11 @@ def _near_the_hour(found: _Found) -> When:
     minutes = {"h": 30, "п": 30, "q": 15, "ч": 15}.get(found["by"][0]) or int(found["by"])
     is_before = re.search(r"\b(?:to|без)\b", found[0])
     # "Половина десятого" is half of the tenth hour.
-    hour = int(found["hour"]) - bool(is_before or found[0].count("th"))
+    hour = int(found["hour"]) - (1 if is_before or "th" in found[0] else 0)
     return _time(found, hour or 12, 60 - minutes if is_before else minutes)
 
 
-# In order: what one has taken, the later ones do not see.
+# Tried in order. Text that one rule has matched is hidden from the later ones.
 RULES: dict[str, Callable[[_Found], When | None]] = {
     # Conditions that a reminder cannot keep. Dropping them would set the wrong one.
     rf"(?:{_EACH} |{_ON}(?:the )?)(?:\dth|last|последн\w+|прошл\w+) {_WEEKDAY}(?: of)?"

@@ -13,7 +13,7 @@ def title_of(name: str) -> str:
 
 
 def numbered(name: str, taken: Collection[str]) -> str:
-    """As "notes-2.md"."""
+    """Returns the first free name of the form "notes-2.md"."""
     suffix = PurePosixPath(name).suffix
     names = (f"{name.removesuffix(suffix)}-{number}{suffix}" for number in count(2))
     return next(each for each in names if each not in taken)
@@ -26,7 +26,7 @@ def is_numbered(name: str, original: str) -> bool:
 
 
 def with_folders(name: str, path: str, taken: Collection[str]) -> str:
-    """With as few of the folders above it as make it unique."""
+    """Prefixes the name with as few of its parent folders as make it unique."""
     for folder in reversed(PurePosixPath(path).parent.parts[1:]):
         if name not in taken:
             break

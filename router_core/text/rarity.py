@@ -12,7 +12,7 @@ _FILE = Path(__file__).with_name("rarity.npz")
 
 
 def rarity(term: str) -> float:
-    """From 0 to 1, of a stem."""
+    """Returns a stem's rarity, from 0 to 1."""
     return min(1.0, _inverse_frequencies().get(term, 10.0) / 10)
 
 

@@ -1,4 +1,4 @@
-"""Keys under which a word's spellings meet, as "проксмокс" and "Proxmox" do."""
+"""Phonetic keys, which are equal for "проксмокс" and "Proxmox"."""
 
 import re
 from functools import lru_cache
@@ -29,7 +29,7 @@ _RULES = [(re.compile(letters), sound) for letters, sound in _SAME_SOUND]
 
 @lru_cache(maxsize=50_000)
 def sound(word: str) -> str:
-    """Less its final vowels, which Russian changes with every case."""
+    """Returns the phonetic key, without final vowels: Russian changes those with every case."""
     key = in_latin(word[:40])
     for letters, replacement in _RULES:
         key = letters.sub(replacement, key)

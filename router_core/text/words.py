@@ -48,7 +48,7 @@ def in_latin(word: str) -> str:
 
 
 def storable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
+    """Replaces lone surrogates, which JSON can spell and UTF-8 cannot."""
     return text.encode(errors="replace").decode()
 
 
@@ -90,7 +90,7 @@ def _goes_on(before: str, after: str) -> bool:
 
 
 def ends(text: str, chars: int = 6000) -> str:
-    """The text, or the two ends of a longer one: a request stands before a paste or after it."""
+    """Cuts the middle out of a long text: a request stands before a paste or after it."""
     return text if len(text) <= chars else f"{text[: chars // 2]}\n{text[-chars // 2 :]}"
 
 
@@ -101,12 +101,12 @@ def normalise(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Letters and numbers apart, so that "GTX1080" is "GTX 1080"; an address stays whole."""
+    """Splits letters from numbers, so "GTX1080" is two words. An address stays whole."""
     return _WORD.findall(normalise(text))
 
 
 def stem(word: str) -> str:
-    """A number is its own. Numbers seldom repeat, so they would only crowd the cache."""
+    """Numbers are returned as they are: they seldom repeat, and would crowd the cache."""
     return word if word.isdigit() else _stem(word)
 
 
@@ -116,7 +116,7 @@ def _stem(word: str) -> str:
 
 
 def terms(text: str) -> list[str]:
-    """The distinct stems that carry the text's meaning."""
+    """Returns the distinct stems that carry the text's meaning."""
     found = (word for piece in _PIECE.findall(text) for word in words(piece))
     return list(dict.fromkeys(stem(word) for word in found if word not in STOP_WORDS))
 

@@ -42,7 +42,7 @@ def find_zone(text: str) -> ZoneInfo | None:
 
 @cache
 def iana_names() -> dict[str, str]:
-    """By their lower case."""
+    """Maps each zone's name in lower case to its proper spelling."""
     return {zone.lower(): zone for zone in available_timezones()}
 
 

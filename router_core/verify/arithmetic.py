@@ -92,7 +92,7 @@ def _wrong_total(text: str) -> str | None:
 
 
 def _amount(line: str) -> list[Token] | None:
-    """The number, with its unit, in a row's last cell or after an item's colon or dash."""
+    """Returns the number and unit in a row's last cell, or after an item's colon or dash."""
     cell = re.split(r"[|:—=]| [-–] ", line.rstrip(" |.;*"))[-1]
     tokens = tokenise(cell.strip(" *"))
     is_plain = 0 < len(tokens) <= 3 and all(token.kind == "word" for token in tokens[1:])

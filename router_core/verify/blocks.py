@@ -1,4 +1,4 @@
-"""Tells an answer's code from its prose."""
+"""Splits an answer into its code blocks and its prose."""
 
 import re
 from dataclasses import dataclass

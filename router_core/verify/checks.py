@@ -67,7 +67,7 @@ def _content_faults(
 
 
 def _is_meant_to_be_wrong(block: Block, unspaced_question: str) -> bool:
-    """The person's own code quoted back, or an example of what not to write."""
+    """Whether it is the person's own code quoted back, or an example of what not to write."""
     quoted = "".join(block.code.split()) in unspaced_question
     comments = re.findall(r"(?:#|//).*", block.code)
     return quoted or bool(_SHOWN_AS_WRONG.search("\n".join([block.lead_in, *comments])))

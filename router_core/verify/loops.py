@@ -26,7 +26,7 @@ def asks_to_repeat(question: str) -> bool:
 
 
 def stuck_on(text: str) -> str | None:
-    """What the end of a stream repeats, exactly and often enough to stop the model for it."""
+    """Returns what the end of a stream repeats exactly, if often enough to stop the model."""
     tail = text[-2 * _TAIL :].rstrip()[-_TAIL:][::-1]
 
     def repeats(period: int, chars: int) -> bool:
@@ -45,7 +45,7 @@ def stuck_on(text: str) -> str | None:
 
 
 def repetition(answer: str, question: str) -> str | None:
-    """What a finished answer says over and over, anywhere in it and under any numbering."""
+    """Returns what a finished answer repeats, anywhere in it and under any numbering."""
     if asks_to_repeat(question):
         return None
     if unit := stuck_on(answer):
@@ -73,7 +73,7 @@ def repetition(answer: str, question: str) -> str | None:
 
 
 def _cycle(words: list[str]) -> str | None:
-    """What a text ends by going round: a long passage three times, or a short one more often."""
+    """Returns the passage that repeats at the end: a long one thrice, a short one more often."""
     for period in range(1, len(words) // 3 + 1):
         run = period
         while run < len(words) and words[-1 - run] == words[-1 - run + period]:

@@ -25,7 +25,7 @@ REVIEW_SCHEMA = _Review.model_json_schema()
 
 
 def read_review(reply: str) -> tuple[Fault, ...] | None:
-    """The faults found; None if the reply is no review. Some models ignore the schema."""
+    """Returns the faults, or None if the reply is no review. Some models ignore the schema."""
     try:
         review = _Review.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
     except ValidationError:

@@ -3,6 +3,11 @@
 import re
 
 _REST = r"[^\n|;&`]{0,200}"
+_ALWAYS_DESTRUCTIVE = (
+    "zpool destroy|zpool labelclear|zfs destroy|zfs rollback|qm destroy|pct destroy|lvremove"
+    "|vgremove|pvremove|lvreduce|blkdiscard|cryptsetup luksFormat|btrfs subvolume delete"
+    "|docker volume rm|git reset --hard|terraform destroy|kubectl delete|reset-configuration"
+)
 _DESTRUCTIVE = {
     "rm -rf": rf"rm(?= ){_REST} (?:-[a-zA-Z]*[rR][a-zA-Z]*|--recursive)\b",
     "dd": rf"dd(?= ){_REST} of=(?!/dev/null)",
@@ -21,15 +26,7 @@ _DESTRUCTIVE = {
     "DROP": r"(?i:drop (?:database|table|schema) (?:if exists )?[\w.`\"]+ ?;)"
     r"|DROP (?:DATABASE|TABLE)",
     "TRUNCATE": r"TRUNCATE TABLE\b",
-    **{
-        command: rf"{command}\b"
-        for command in (
-            *("zpool destroy", "zpool labelclear", "zfs destroy", "zfs rollback", "qm destroy"),
-            *("pct destroy", "lvremove", "vgremove", "pvremove", "lvreduce", "blkdiscard"),
-            *("cryptsetup luksFormat", "btrfs subvolume delete", "docker volume rm"),
-            *("git reset --hard", "terraform destroy", "kubectl delete", "reset-configuration"),
-        )
-    },
+    **{command: rf"{command}\b" for command in _ALWAYS_DESTRUCTIVE.split("|")},
     "shred": r"shred (?:-|/)",
 }
 _PATTERNS = {name: re.compile(rf"(?<![\w-])(?:{each})") for name, each in _DESTRUCTIVE.items()}
@@ -50,6 +47,6 @@ def destructive_commands(answer: str) -> tuple[str, ...]:
 
 
 def is_risky(answer: str) -> bool:
-    """It can destroy data, lock its reader out of a machine, or dose a medicine."""
+    """Whether it can destroy data or lock its reader out of a machine, or gives a dose."""
     doses = _DOSE.search(answer) and _MEDICINE.search(answer)
     return bool(destructive_commands(answer) or _LOCKS_OUT.search(answer) or doses)

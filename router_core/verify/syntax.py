@@ -24,13 +24,11 @@ _OUTPUT_OR_NEWER_PYTHON = re.compile(
     r"^(?:Traceback \(|\w+Error: |type \w.* =|[^\S\n]*(?:def|class) \w+\[)", re.MULTILINE
 )
 _QUOTE_IN_BRACES = re.compile(r"""\{[^{}'"]*+['"].{0,200}\}""")
-_SHELL_COMPLAINT = re.compile(
-    r"^(?>.*?line (\d+): )(.*(?:syntax|unexpected|expected).*)", re.MULTILINE
-)
+_SHELL_ERROR = re.compile(r"^(?>.*?line (\d+): )(.*(?:syntax|unexpected|expected).*)", re.MULTILINE)
 
 
 def syntax_error(block: Block) -> str | None:
-    """The parser's complaint, if the block is in a language that we read and does not parse."""
+    """Returns the parser's error, if the block is in a known language and does not parse."""
     check = _CHECKS.get(block.language)
     try:
         return check(block.code) if check else None
@@ -143,19 +141,19 @@ def _shell(code: str) -> str | None:
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    complaint = _SHELL_COMPLAINT.search(parsed.stderr.decode(errors="replace"))
-    if parsed.returncode == 0 or not complaint:
+    error = _SHELL_ERROR.search(parsed.stderr.decode(errors="replace"))
+    if parsed.returncode == 0 or not error:
         return None
-    line = "".join(code.split("\n")[int(complaint[1]) - 1 : int(complaint[1])])
+    line = "".join(code.split("\n")[int(error[1]) - 1 : int(error[1])])
     # Output, SQL and configuration get labelled as shell too, and trip over their brackets.
     is_command = re.match(r"\s*(?:echo|printf|if|elif|for|while|find|\w+ ?=|\[)", line)
-    if re.search(r"token `[()]'", complaint[2]) and "(" in line and not is_command:
+    if re.search(r"token `[()]'", error[2]) and "(" in line and not is_command:
         return None
-    return f"{complaint[2]} (line {complaint[1]})"
+    return f"{error[2]} (line {error[1]})"
 
 
 def _typed_commands(code: str) -> str:
-    """From a transcript, only what follows the prompts."""
+    """Returns only the commands of a transcript: what follows its prompts."""
     lines = code.split("\n")
     if not any(_PROMPT.match(line) for line in lines):
         return code

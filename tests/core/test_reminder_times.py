@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router_core.reminders.managing import wish_after_the_command, wish_in
+from router_core.reminders.intents import find_intent, intent_of_argument
 from router_core.reminders.phrases import (
     asks_for_a_reminder,
     looks_like_a_time,
@@ -264,12 +264,12 @@ list | do I have any reminders for today? | список напоминаний 
 @pytest.mark.parametrize("row", table(WISHES), ids=lambda row: row[1])
 def test_managing_in_words_is_kept_from_the_model(row):
     for text in row[1:]:
-        assert asks_for_a_reminder(text) and wish_in(text) == row[0], text
+        assert asks_for_a_reminder(text) and find_intent(text) == row[0], text
 
 
 def test_a_word_after_the_command_manages_and_a_task_does_not():
     arguments = ("list", "Отмена", "cancel 2", "cancel the subscription", "отменить подписку")
-    assert [*map(wish_after_the_command, arguments)] == ["list", "change", "change", None, None]
+    assert [*map(intent_of_argument, arguments)] == ["list", "change", "change", None, None]
 
 
 ORDERS = """

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router_core.tools.discrepancies import Discrepancy, clings_to_memory, discrepancies
+from router_core.tools.discrepancies import Discrepancy, discrepancies, repeats_old_value
 from router_core.tools.sizes import usage
 from router_core.types import OWNER, Fact
 
@@ -156,7 +156,7 @@ def test_the_answer_chooses_only_among_values_that_a_tool_showed(text, result, a
     assert reworded(text, result, answer=answer) == expected
 
 
-def test_a_result_that_bears_the_fact_out_outweighs_another():
+def test_a_result_that_confirms_the_fact_outweighs_another():
     direct = 'ports {}\n{"name": "nginx", "port": 8080}'
     assert reworded("nginx listens on port 8080", DOCKER, direct) == []
 
@@ -181,7 +181,7 @@ def test_damaged_output_says_nothing_of_what_it_does_not_mention(at, damage):
 
 
 @pytest.mark.parametrize(
-    ("text", "answer", "clings"),
+    ("text", "answer", "repeats"),
     [
         ("nginx listens on port 8080", "Yes.", True),
         ("nginx listens on port 8080", "Да, всё ещё на **8080**", True),
@@ -199,9 +199,9 @@ def test_damaged_output_says_nothing_of_what_it_does_not_mention(at, damage):
         ("В сервере 32 ГБ памяти", "Да, теперь 64 ГБ вместо 32 ГБ.", False),
     ],
 )
-def test_an_answer_clings_when_it_gives_the_old_value_and_not_the_new(text, answer, clings):
+def test_an_answer_that_gives_the_old_value_and_not_the_new_is_found(text, answer, repeats):
     [found] = discrepancies([fact(text)], [DOCKER, MEMORY], answer)
-    assert clings_to_memory(answer, found) is clings
+    assert repeats_old_value(answer, found) is repeats
 
 
 @pytest.mark.parametrize(

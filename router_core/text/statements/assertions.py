@@ -1,4 +1,4 @@
-"""Whether an answer gives a value as true now, rather than denying or recalling it."""
+"""Tells whether an answer gives a value as true now, rather than denying or recalling it."""
 
 import re
 

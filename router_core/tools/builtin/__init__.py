@@ -15,6 +15,9 @@ def built_in_tools(retriever: Retriever, embedder: Embedder) -> list[Tool]:
     zone = retriever.settings.timezone
     return [
         *search_tools(retriever, embedder),
-        *(CALCULATE, SUBNET, current_time_tool(zone), date_math_tool(zone)),
+        CALCULATE,
+        SUBNET,
+        current_time_tool(zone),
+        date_math_tool(zone),
         *reminder_tools(retriever.store.reminders, zone),
     ]

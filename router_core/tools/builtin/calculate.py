@@ -1,4 +1,4 @@
-"""The calculator as a tool."""
+"""The `calculate` tool."""
 
 import asyncio
 

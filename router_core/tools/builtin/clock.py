@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from router_core.errors import BadArguments
 from router_core.text.zones import find_zone
 from router_core.tools.builtin.moments import Moment, read_moment
-from router_core.tools.builtin.optional import given, optional_text
+from router_core.tools.builtin.optional_arguments import given, optional_text
 from router_core.tools.tool import Arguments, Tool, parameters
 from router_core.types import ToolSchema, TurnRequest
 

@@ -10,7 +10,7 @@ from dateutil.relativedelta import relativedelta
 
 from router_core.errors import BadArguments
 from router_core.tools.builtin.moments import Moment, read_moment
-from router_core.tools.builtin.optional import given, optional_text
+from router_core.tools.builtin.optional_arguments import given, optional_text
 from router_core.tools.tool import Arguments, Tool, parameters
 from router_core.types import ToolSchema, TurnRequest
 

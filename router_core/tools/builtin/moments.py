@@ -40,7 +40,7 @@ class Moment:
 
 
 def read_moment(text: str, now: datetime, zone: ZoneInfo, *, after: date | None = None) -> Moment:
-    """A date without a year is in this one, or else the first from `after` on."""
+    """A date without a year is the first from `after` on or, without `after`, in this year."""
     try:
         found = _moment(text, now.astimezone(zone), zone, after)
     except (ValueError, OverflowError):
@@ -53,7 +53,7 @@ def read_moment(text: str, now: datetime, zone: ZoneInfo, *, after: date | None 
 
 
 def iso_moment(text: str, zone: ZoneInfo) -> datetime | None:
-    """Of a date with a time. Raises `ValueError` or `OverflowError` if there is no such moment."""
+    """Reads an ISO date with a time. Raises `ValueError` or `OverflowError` if it is unreal."""
     if not re.fullmatch(r"(?i)\d{4}-\d\d-\d\d[t ]\d\d:[\d:.]+(?:z|[+-][\d:]+)?", text):
         return None
     moment = datetime.fromisoformat(text.upper())

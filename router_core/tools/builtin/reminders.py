@@ -11,8 +11,8 @@ from router_core.reminders.timing import MAX_YEARS, MIN_PERIOD_MINUTES, Problem,
 from router_core.store.reminders import MAX_PER_PERSON, Reminder, ReminderStore
 from router_core.text.words import has_cyrillic, storable
 from router_core.tools.builtin.moments import Moment, iso_moment
-from router_core.tools.builtin.optional import given
-from router_core.tools.builtin.reminder_words import proposal, worded
+from router_core.tools.builtin.optional_arguments import given
+from router_core.tools.builtin.reminder_texts import approval_text, describe
 from router_core.tools.tool import Arguments, Tool, parameters, text_parameter
 from router_core.types import ToolSchema, TurnRequest, utc_now
 
@@ -63,29 +63,29 @@ class _Reminders:
     async def listed(self, arguments: Arguments, ask: TurnRequest) -> str:
         if not (waiting := await self.store.waiting(scopes=[ask.chat.scope])):
             return "There are no reminders."
-        lines = [f"id {each.id}: {worded(_shortened(each))}" for each in waiting[:_LISTED]]
+        lines = [f"id {each.id}: {describe(_shortened(each))}" for each in waiting[:_LISTED]]
         if len(waiting) > _LISTED:
             lines.append(f"And {len(waiting) - _LISTED} later ones, which /remind lists.")
         return "\n".join([f"Reminders waiting: {len(waiting)}.", *lines])
 
     async def describe_adding(self, arguments: Arguments, ask: TurnRequest) -> str:
-        return proposal("set", await self._new(arguments, ask), _language(ask))
+        return approval_text("set", await self._new(arguments, ask), _language(ask))
 
     async def add(self, arguments: Arguments, ask: TurnRequest) -> str:
         if not (added := await self.store.add(await self._new(arguments, ask))):
             raise ToolFailed(f"Nothing was set: the user has {MAX_PER_PERSON} reminders already.")
-        result = f"The reminder is set (id {added.id}): {worded(added)}."
+        result = f"The reminder is set (id {added.id}): {describe(added)}."
         if added.due < utc_now():
             result += " That time has passed since the user wrote, so it is being sent at once."
         return result
 
     async def describe_cancelling(self, arguments: Arguments, ask: TurnRequest) -> str:
-        return proposal("cancel", await self._cancellable(arguments, ask), _language(ask))
+        return approval_text("cancel", await self._cancellable(arguments, ask), _language(ask))
 
     async def cancel(self, arguments: Arguments, ask: TurnRequest) -> str:
         found = await self._cancellable(arguments, ask)
         await self.store.remove(found)
-        return f"The reminder is cancelled: {worded(found)}."
+        return f"The reminder is cancelled: {describe(found)}."
 
     async def _new(self, arguments: Arguments, ask: TurnRequest) -> Reminder:
         chat, zone = ask.chat, ask.preferences.zone or self.default_zone
@@ -114,7 +114,7 @@ class _Reminders:
         found = await self.store.get(number if 0 < number < _MAX_ID else 0, scopes=[chat.scope])
         if not found or found.is_done:
             raise BadArguments(f"No reminder has id {number}: take an id from list_reminders.")
-        # All who write as the group or as a channel have the group's name, so it proves nothing.
+        # Anonymous admins and channels all write under the group's id, which proves no ownership.
         is_own = found.person == chat.person != chat.scope
         if chat.is_group and not (is_own or ask.is_admin):
             raise BadArguments("Somebody else set that reminder: only they or an admin can cancel.")

@@ -1,4 +1,4 @@
-"""Lets a model look through what the asker may read."""
+"""Tools that search the facts, history and documents that the asker may read."""
 
 from dataclasses import dataclass
 
@@ -43,12 +43,12 @@ def _schema(name: str, what: str, example: str) -> ToolSchema:
 
 @dataclass(frozen=True)
 class _Searches:
-    memory: Retriever
+    retriever: Retriever
     embedder: Embedder
 
     async def facts(self, arguments: Arguments, ask: TurnRequest) -> str:
-        found = await self.memory.facts.search(arguments["query"], scopes=ask.chat.readable)
-        zone = ask.preferences.zone or self.memory.settings.timezone
+        found = await self.retriever.facts.search(arguments["query"], scopes=ask.chat.readable)
+        zone = ask.preferences.zone or self.retriever.settings.timezone
         lines = [
             f"Fact {fact.id} ({fact.updated_at.astimezone(zone):%Y-%m-%d}): {fact.with_tags}"
             for fact in found[:_FACTS]
@@ -59,10 +59,10 @@ class _Searches:
         return MemoryResult(text, Recalled(facts=tuple(found[:_FACTS])))
 
     async def history(self, arguments: Arguments, ask: TurnRequest) -> str:
-        query, store = arguments["query"], self.memory.store
+        query, store = arguments["query"], self.retriever.store
         vector = await self.embedder.query(query)
-        now = ask.at.astimezone(ask.preferences.zone or self.memory.settings.timezone)
-        hits = await self.memory.history.search(query, vector, now, scopes=ask.chat.readable)
+        now = ask.at.astimezone(ask.preferences.zone or self.retriever.settings.timezone)
+        hits = await self.retriever.history.search(query, vector, now, scopes=ask.chat.readable)
         # The answer that is being replaced must not come back as history.
         session = await store.sessions.find(ask.chat) if ask.again else None
         replaced = await store.archive.since_last_question(session) if session else []
@@ -72,8 +72,8 @@ class _Searches:
         return MemoryResult(text, Recalled(passages=passages))
 
     async def documents(self, arguments: Arguments, ask: TurnRequest) -> str:
-        query, session = arguments["query"], await self.memory.store.sessions.find(ask.chat)
-        found = await self.memory.library.search(
+        query, session = arguments["query"], await self.retriever.store.sessions.find(ask.chat)
+        found = await self.retriever.library.search(
             query,
             await self.embedder.query(query),
             scopes=ask.chat.readable,
@@ -81,14 +81,14 @@ class _Searches:
         )
         best = tuple(found[:_PASSAGES])
         # A result is cut between passages, or the count of what was shown would be wrong.
-        while best[1:] and len(quoted(best)) > self.memory.settings.tools.result_chars:
+        while best[1:] and len(quoted(best)) > self.retriever.settings.tools.result_chars:
             best = best[:-1]
         return MemoryResult(
             quoted(best) or "Nothing found in the documents.", Recalled(documents=best)
         )
 
     def _message(self, passage: Passage, ask: TurnRequest) -> str:
-        message, zone = passage.message, ask.preferences.zone or self.memory.settings.timezone
+        message, zone = passage.message, ask.preferences.zone or self.retriever.settings.timezone
         who = escape_name(message.speaker[:40]) or message.author
-        note = " (this has changed since)" * message.outdated
+        note = " (this has changed since)" if message.outdated else ""
         return f"{message.at.astimezone(zone):%Y-%m-%d}, {who}{note}: {passage.text}"

@@ -6,7 +6,7 @@ from itertools import islice
 
 from router_core.errors import BadArguments
 from router_core.text.addresses import IPV4
-from router_core.tools.builtin.optional import given, optional_text
+from router_core.tools.builtin.optional_arguments import given, optional_text
 from router_core.tools.tool import Arguments, Tool, parameters, text_parameter
 from router_core.types import ToolSchema, TurnRequest
 
@@ -65,7 +65,7 @@ def _about(network: Network) -> str:
 
 
 def _hosts(network: Network) -> tuple[int, int]:
-    """The positions of the first and the last. A /31 and a /32 reserve no address."""
+    """Returns the indexes of the first and last host. A /31 and a /32 reserve no address."""
     reserved = int(network.version == 4 and network.num_addresses > 2)
     return reserved, network.num_addresses - 1 - reserved
 

@@ -184,7 +184,7 @@ def _in_style_of(old: Value, new: Value) -> str:
     return new.text
 
 
-def clings_to_memory(answer: str, found: Discrepancy) -> bool:
+def repeats_old_value(answer: str, found: Discrepancy) -> bool:
     """Whether the answer asserts the old value, or just says yes, without giving the new one."""
     stated = (claim.value for claim in find_claims(found.fact.text))
     kind = next((value.kind for value in stated if value.text == found.old), Kind.NAME)

@@ -107,7 +107,7 @@ _Found = tuple[Value, str, bool]
 
 
 def _images(record: Record) -> list[str]:
-    """A container that has exited is a leftover, unless it has the name itself."""
+    """Returns a container's image as another name for it, unless the container has exited."""
     if any(text.lower().startswith("exited") for _, text in record.fields):
         return []
     images = (text for label, text in record.fields if label.lower() == "image")
@@ -172,7 +172,7 @@ def _inner_ports(text: str) -> Iterator[_Found]:
 
 
 def _beside_size(text: str, size: Value) -> str:
-    """The word that says which size it is in "1 TB free of 4 TB" or "used 3 TB, total 4 TB"."""
+    """Returns the word that labels a size in "1 TB free of 4 TB" or "used 3 TB, total 4 TB"."""
     before = re.split(r"[,;(]", text[: size.start])[-1]
     after = re.split(r"[,;()\d]", text[size.end :])[0]
     if re.search(r"(?:\bof|\bиз|/) ?$", before):

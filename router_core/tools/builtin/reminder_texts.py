@@ -1,4 +1,4 @@
-"""Says what a reminder is, to the model and to the person who must approve it."""
+"""Describes a reminder, for the model and for the person who must approve it."""
 
 from router_core.store.reminders import Reminder
 from router_core.tools.builtin.moments import WEEKDAYS
@@ -24,7 +24,7 @@ _WORDS = {
         "day": ", {}-го числа",
     },
 }
-# After 1, 2 and 5.
+# The forms that follow 1, 2 and 5.
 _RUSSIAN_UNITS = {
     "minute": ("минуту", "минуты", "минут"),
     "hour": ("час", "часа", "часов"),
@@ -35,11 +35,11 @@ _RUSSIAN_UNITS = {
 }
 
 
-def proposal(action: str, reminder: Reminder, language: str) -> str:
-    return _WORDS[language][action].format(worded(reminder, language))
+def approval_text(action: str, reminder: Reminder, language: str) -> str:
+    return _WORDS[language][action].format(describe(reminder, language))
 
 
-def worded(reminder: Reminder, language: str = "en") -> str:
+def describe(reminder: Reminder, language: str = "en") -> str:
     words, at = _WORDS[language], reminder.due.astimezone(reminder.zone)
     text = words["reminder"].format(
         text=f"{reminder.speaker}: {reminder.text}" if reminder.speaker else reminder.text,
@@ -57,7 +57,7 @@ def _rule(repeat: Repeat, language: str) -> str:
     text = words["every" if count > 1 else "once_per"].format(count=count, unit=unit)
     if repeat.unit == "week":
         return f"{text} ({', '.join(words['weekdays'].split()[day] for day in repeat.weekdays)})"
-    return text + words["day"].format(repeat.day) * (repeat.unit == "month")
+    return text + words["day"].format(repeat.day) if repeat.unit == "month" else text
 
 
 def _russian(repeat: Repeat) -> str:

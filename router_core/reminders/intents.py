@@ -8,7 +8,7 @@ from typing import Literal
 
 from router_core.reminders.vocabulary import POLITE
 
-Wish = Literal["list", "change"]
+Intent = Literal["list", "change"]
 
 _OPENING = (
     rf"{POLITE}(?:(?:can|could|will|would) you (?:please )?|i (?:want|need|would like) to "
@@ -51,13 +51,13 @@ _ANOTHER_PROGRAM = (
     rf"{_NOUN} (?:app|bot|table|function|class|script|code|e-?mail|template)s?\b"
     r"|\b(?:on|in|from|на|в|из|с) (?:my )?(?:iphone|android|outlook|google|slack|айфон|андроид)"
 )
-_AFTER_THE_COMMAND: dict[Wish, str] = {
+_AFTER_THE_COMMAND: dict[Intent, str] = {
     "list": r"(?:list|ls|show|all|help|список|все|покажи|показать|помощь)(?: all| все)?",
     "change": rf"(?:{_VERB}|del|rm|off|стоп)(?: (?:all|все|#?\d+))?|отмена(?: \w+)?",
 }
 
 
-def wish_in(text: str) -> Wish | None:
+def find_intent(text: str) -> Intent | None:
     text = _plain(text)
     if re.search(_ANOTHER_PROGRAM, text):
         return None
@@ -66,11 +66,11 @@ def wish_in(text: str) -> Wish | None:
     return "list" if re.match(f"{_OPENING}(?:{_LIST})", text) else None
 
 
-def wish_after_the_command(argument: str) -> Wish | None:
-    """Of `/remind list` or `/remind отмена`; `/remind cancel the subscription` is a task."""
+def intent_of_argument(argument: str) -> Intent | None:
+    """Reads `/remind list` or `/remind отмена`. `/remind cancel the subscription` is a task."""
     text = _plain(argument).rstrip(".!?")
-    wishes = (wish for wish, words in _AFTER_THE_COMMAND.items() if re.fullmatch(words, text))
-    return next(wishes, None) or wish_in(argument)
+    intents = (intent for intent, words in _AFTER_THE_COMMAND.items() if re.fullmatch(words, text))
+    return next(intents, None) or find_intent(argument)
 
 
 def _plain(text: str) -> str:

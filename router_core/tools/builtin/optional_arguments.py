@@ -1,4 +1,4 @@
-"""Small models fill in every parameter, wanted or not."""
+"""Optional arguments of a tool. Small models fill in every one, if only with "" or "none"."""
 
 from typing import Any
 
@@ -11,6 +11,6 @@ def optional_text(description: str) -> dict[str, Any]:
 
 
 def given(arguments: Arguments, name: str) -> str:
-    """Empty if it was left out, or filled with a word for nothing."""
+    """Returns the argument, or "" if it was left out or is a word such as "none"."""
     text = " ".join(storable(str(arguments.get(name) or "")).split())
     return "" if text.lower() in ("none", "null", "n/a") else text

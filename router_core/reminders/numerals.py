@@ -1,4 +1,4 @@
-"""Brings the many spellings of a number to one, so that the time patterns need only digits."""
+"""Turns numbers in words into digits, so that the time patterns need only digits."""
 
 import re
 
@@ -42,8 +42,8 @@ _TOKEN = (
 )
 
 
-def simplified(text: str) -> tuple[str, list[int]]:
-    """In lower case, with "25" and "25th" for any number; and where each character came from."""
+def with_digits(text: str) -> tuple[str, list[int]]:
+    """Returns it in lower case with numbers as "25" or "25th", and each character's origin."""
     simple, origins = "", list[int]()
     for token in re.finditer(_TOKEN, text.replace("ё", "е").replace("Ё", "Е").replace("’", "'")):
         spelt = _spelt(token)
