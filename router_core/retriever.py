@@ -1,4 +1,4 @@
-"""What memory puts into a prompt: the session's window, and what a message calls to mind."""
+"""Loads the session's window, and the facts, history, documents and images for a message."""
 
 from dataclasses import dataclass, replace
 
@@ -53,33 +53,9 @@ class Retriever:
         facts = await self.facts.recall(
             ask.text, vector, window.exchanges, scopes=ask.chat.readable
         )
-        passages = await self._passages(ask, vector, window)
-        documents = await self._documents(ask, vector, session, window, route)
-        return replace(documents, facts=tuple(facts), passages=passages)
-
-    async def images(
-        self, ask: TurnRequest, session: Session, window: Window, route: Route
-    ) -> tuple[bytes, ...]:
-        """The message's own, or those that it asks about again or further."""
-        if ask.images:
-            return ask.images
-        if ask.again and (own := await self.store.images.of_last_question(session)):
-            return own
-        if still_about_pictures(ask, route, window.exchanges):
-            return await self.store.images.of(session, window.exchanges[-1].message_ids[0])
-        return ()
-
-    async def _documents(
-        self,
-        ask: TurnRequest,
-        vector: Vectors | None,
-        session: Session,
-        window: Window,
-        route: Route,
-    ) -> Recalled:
-        settings = self.settings
-        budget = Budget(settings.prompt_tokens, settings.context_tokens, TokenScale())
-        return await self.library.retrieve(
+        passages = await self._history(ask, vector, session, window)
+        budget = Budget(self.settings.prompt_tokens, self.settings.context_tokens, TokenScale())
+        documents = await self.library.retrieve(
             ask.text,
             vector,
             scopes=ask.chat.readable,
@@ -89,9 +65,22 @@ class Retriever:
             is_thanks=route.reason is Reason.ACKNOWLEDGEMENT,
             tokens=budget.document_tokens,
         )
+        return replace(documents, facts=tuple(facts), passages=passages)
 
-    async def _passages(
-        self, ask: TurnRequest, vector: Vectors | None, window: Window
+    async def images(
+        self, ask: TurnRequest, session: Session, window: Window, route: Route
+    ) -> tuple[bytes, ...]:
+        """The message's own images, or the earlier ones that it asks about."""
+        if ask.images:
+            return ask.images
+        if ask.again and (own := await self.store.images.of_last_question(session)):
+            return own
+        if still_about_pictures(ask, route, window.exchanges):
+            return await self.store.images.of(session, window.exchanges[-1].message_ids[0])
+        return ()
+
+    async def _history(
+        self, ask: TurnRequest, vector: Vectors | None, session: Session, window: Window
     ) -> tuple[Passage, ...]:
         mode = ask.preferences.rag_mode or self.settings.rag_mode
         requested = asks_about_the_past(ask.text)
@@ -104,8 +93,5 @@ class Retriever:
             in_prompt.update(exchange.message_ids)
             in_prompt.update(passage.message.id for passage in exchange.quoted.passages)
         if ask.again:  # the answer that is being replaced must not come back as history
-            session = await self.store.sessions.find(ask.chat)
-            in_prompt.update(
-                await self.store.archive.since_last_question(session) if session else ()
-            )
+            in_prompt.update(await self.store.archive.since_last_question(session))
         return choose_passages(ask.text, hits, in_prompt, requested=requested)

@@ -1,4 +1,4 @@
-"""Cuts lines into passages that each have one place to cite. Pure."""
+"""Splits lines into chunks, which are stored as passages. Pure."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,23 +6,23 @@ from dataclasses import replace
 from itertools import pairwise
 
 from router_core.documents.tables import Table
-from router_core.prompt.logs import kind_of, trouble_in
+from router_core.prompt.logs import find_error, line_kind
 from router_core.types.files import Chunk
 
 PASSAGE_CHARS = 700
 ROW_CHARS = 4 * PASSAGE_CHARS
 """A longer row of a table is cut like any text."""
 _HEADING_CHARS = 80
-_MAX_ALARMS = 200
-_MOMENT = re.compile(r".{0,50}?\d\d:\d\d:\d\d|\[ *\d+\.\d+\]")
+_MAX_ERROR_KINDS = 200
+_TIMESTAMP = re.compile(r".{0,50}?\d\d:\d\d:\d\d|\[ *\d+\.\d+\]")
 _LOG_NAME = re.compile(r"(?i)(?:\.log|\b(?:syslog|dmesg))(?:[.-]\d+|\.txt)?$")
 # For text in lower case, which is several times faster than ignoring case.
-_GRAVE = re.compile(r"\b(?:fatal|panic|crit(?:ical)?|emerg|segfault|oom|out of memory|критическ)")
+_FATAL = re.compile(r"\b(?:fatal|panic|crit(?:ical)?|emerg|segfault|oom|out of memory|критическ)")
 
 
 def is_log(name: str, rows: Sequence[str]) -> bool:
     sample = [row for row in rows[:200] if row.strip()]
-    stamped = sum(bool(_MOMENT.match(row)) for row in sample)
+    stamped = sum(bool(_TIMESTAMP.match(row)) for row in sample)
     is_table = name.lower().endswith((".csv", ".tsv", ".srt", ".vtt"))
     return bool(_LOG_NAME.search(name)) or (not is_table and stamped > max(4, len(sample) / 2))
 
@@ -43,14 +43,14 @@ def by_headings(lines: Sequence[str], levels: Mapping[int, int]) -> Iterator[Chu
 
 
 def by_errors(rows: Sequence[str]) -> Iterator[Chunk]:
-    """The first of each kind of error stands alone, so that many of them fit in a prompt."""
+    """Gives the first error of each kind its own chunk, so that many fit in a prompt."""
     seen, start = set[str](), 0
     for at, row in enumerate(rows):
         row = row[:500].lower()
-        alarm = 2 if _GRAVE.search(row) else trouble_in(row) is not None
-        if not alarm or at < start or len(seen) >= alarm * _MAX_ALARMS:
+        severity = 2 if _FATAL.search(row) else find_error(row) is not None
+        if not severity or at < start or len(seen) >= severity * _MAX_ERROR_KINDS:
             continue
-        if (kind := kind_of(row)[:100]) in seen:
+        if (kind := line_kind(row)[:100]) in seen:
             continue
         seen.add(kind)
         end = at + 1
@@ -58,13 +58,13 @@ def by_errors(rows: Sequence[str]) -> Iterator[Chunk]:
             end += 1
         yield from by_size(rows[start:at], start + 1)
         first, *rest = by_size(rows[at:end], at + 1)
-        yield from (replace(first, alarm=int(alarm)), *rest)
+        yield from (replace(first, severity=int(severity)), *rest)
         start = end
     yield from by_size(rows[start:], start + 1)
 
 
 def by_rows(lines: Sequence[str], table: Table) -> Iterator[Chunk]:
-    """Between a table's rows, so that every value stays in its column."""
+    """Splits between a table's rows, so that every value stays in its column."""
     cuts, size = [0], 0
     for row in table.rows:
         chars = sum(len(lines[at]) + 1 for at in row)
@@ -82,25 +82,25 @@ def by_rows(lines: Sequence[str], table: Table) -> Iterator[Chunk]:
 
 
 def by_size(rows: Iterable[str], first_line: int = 1, heading: str = "") -> Iterator[Chunk]:
-    held, size, start, last = list[str](), 0, first_line, 0
+    parts, size, start, last = list[str](), 0, first_line, 0
     for number, row in enumerate(rows, first_line):
         for part in _parts(row.rstrip()):
             ends_paragraph = not part and size > 0.6 * PASSAGE_CHARS
             # A heading or a short lead-in stays with the long line that follows it.
             is_full = size + len(part) > PASSAGE_CHARS and size > _HEADING_CHARS
-            if held and (ends_paragraph or is_full or last == number):
-                yield Chunk("\n".join(held).rstrip(), heading=heading, line=start, last_line=last)
-                held, size = [], 0
-            if held or part:
-                start, last = start if held else number, number if part else last
-                held.append(part)
+            if parts and (ends_paragraph or is_full or last == number):
+                yield Chunk("\n".join(parts).rstrip(), heading=heading, line=start, last_line=last)
+                parts, size = [], 0
+            if parts or part:
+                start, last = start if parts else number, number if part else last
+                parts.append(part)
                 size += len(part) + 1
-    if held:
-        yield Chunk("\n".join(held).rstrip(), heading=heading, line=start, last_line=last)
+    if parts:
+        yield Chunk("\n".join(parts).rstrip(), heading=heading, line=start, last_line=last)
 
 
 def _parts(row: str) -> Iterator[str]:
-    """A long line, cut after a sentence if it can be, or else after a word."""
+    """Splits a long line after a sentence if it can, or else after a word."""
     start = 0
     while len(row) - start > PASSAGE_CHARS:
         end = start + PASSAGE_CHARS

@@ -1,4 +1,4 @@
-"""What a question says about documents themselves. Pure."""
+"""Reads from a question which documents it is about, and whether it wants a summary. Pure."""
 
 import re
 from collections.abc import Sequence
@@ -39,19 +39,19 @@ def wants_overview(question: str) -> bool:
 
 
 def is_general(question: str) -> bool:
-    """Whether it is worded as a question about the world is, and has a subject of its own."""
+    """Whether the question has a subject of its own, and the wording of a general question."""
     has_subject = any(term.rarity > _RARE for term in query_terms(question))
     return has_subject and personal_log_odds(question) < _GENERAL_ODDS
 
 
 def has_words_of(passage: DocumentPassage, coverage: float) -> bool:
     """Whether a passage with that share of a question's words ties the question to its document."""
-    names_a_column = passage.extent.unit == "rows" and passage.position == 0 and coverage > 0
+    names_a_column = passage.document.unit == "rows" and passage.position == 0 and coverage > 0
     return names_a_column or coverage >= 0.5
 
 
 def named(question: str, candidates: Sequence[Document]) -> list[Document]:
-    """Of those whose title is among the question's words. The fullest name wins."""
+    """The candidates that the question names. Of those with one title, the fullest path wins."""
     text = normalise(question)
     scored = [
         (_precision(text, normalise(plain_name(each.path or each.name))), each)
@@ -61,11 +61,11 @@ def named(question: str, candidates: Sequence[Document]) -> list[Document]:
     for precision, each in scored:
         best[each.title] = max(best[each.title], precision)
     found = [each for precision, each in scored if precision == best[each.title]]
-    return [each for each in found if not is_hidden(each, found)]
+    return [each for each in found if not is_shadowed(each, found)]
 
 
-def is_hidden(document: Document, others: Sequence[Document]) -> bool:
-    """Whether it is kept, and one of the others is an attachment with its file name."""
+def is_shadowed(document: Document, others: Sequence[Document]) -> bool:
+    """Whether the document is a kept one, and an attachment among the others has its name."""
     attached = {_file_name(each) for each in others if not each.kept}
     return document.kept and _file_name(document) in attached
 
@@ -75,6 +75,7 @@ def _file_name(document: Document) -> str:
 
 
 def _precision(text: str, name: str) -> int:
+    """How exactly the text names the file: 0 not at all, 1 by title, more by name or path."""
     parts = PurePosixPath(name).parts
     for start in range(len(parts)):
         path = "/".join(parts[start:])

@@ -1,6 +1,7 @@
 """Keeps the documents of a watched folder in step with the disk."""
 
 import asyncio
+import logging
 import os
 import stat
 import time
@@ -10,8 +11,10 @@ from pathlib import Path
 
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name, read
 from router_core.store.documents import DocumentStore
-from router_core.types import Scope
+from router_core.types import OWNER, Scope, utc_now
 from router_core.types.files import Folder, ParsedFile, Refusal, Refused
+
+log = logging.getLogger(__name__)
 
 _GENERATED = ("node_modules", "__pycache__", "@eaDir", "lost+found")
 _BATCH_SECONDS = 0.3
@@ -25,7 +28,7 @@ class SyncReport:
     unchanged: int = 0
     skipped: dict[str, Refusal] = field(default_factory=dict)
     is_away: bool = False
-    """It shows no files, as when its disk is not mounted, so nothing was removed."""
+    """The folder has no files, as when its disk is not mounted, so nothing was removed."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,12 @@ def read_file(path: Path, name: str) -> ParsedFile:
             raise Refused(Refusal.UNKNOWN_TYPE)
         check(name, status.st_size)
         with path.open("rb") as file:
-            reading = read(name, file.read(MAX_DOCUMENT_BYTES + 1))
+            parsed = read(name, file.read(MAX_DOCUMENT_BYTES + 1))
     except OSError:
         raise Refused(Refusal.NO_ACCESS) from None
-    if reading.had_key:
+    if parsed.had_key:
         raise Refused(Refusal.PRIVATE_KEY)
-    return reading
+    return parsed
 
 
 def _covers(folder: str, path: str) -> bool:
@@ -60,10 +63,12 @@ class FolderWatcher:
     def __init__(self, store: DocumentStore) -> None:
         self._store = store
         self._refused: dict[Path, tuple[str, Refusal]] = {}
-        """So that a scanned book is not read again every time."""
+        """The signature and the reason of each refused file, so that it is not read again."""
+        self._away: set[int] = set()
+        self._logged: set[tuple[str, Refusal]] = set()
 
     async def watch(self, path: str, scope: Scope) -> tuple[Folder, list[str]]:
-        """With the paths of the folders and files that it takes over, lest they be quoted twice."""
+        """Returns the folder, and the paths inside it that were added before and now join it."""
         items = await self._store.listed(scopes=[scope])
         # A link is not followed inside a folder, so one that was added by itself stays.
         inner = [each for each in items if _covers(path, each.path) and not _is_link(each.path)]
@@ -74,6 +79,27 @@ class FolderWatcher:
         folders = [] if _is_link(path) else await self._store.folders(scopes=[scope])
         return next((each for each in folders if _covers(each.path, path)), None)
 
+    async def sync_all(self) -> None:
+        """Syncs the owner's folders, and logs each problem once. A former owner's are left."""
+        await self._store.writer.sweep(utc_now())
+        for folder in await self._store.folders(scopes=[OWNER]):
+            report = await self.sync(folder)
+            for name, reason in sorted(report.skipped.items() - self._logged):
+                if reason is Refusal.PRIVATE_KEY:
+                    log.warning("%s holds a private key, so it is not read.", name)
+                elif name in report.removed or reason is not Refusal.UNKNOWN_TYPE:
+                    log.warning("%s is not read (%s). `strelka docs add` says why.", name, reason)
+            self._logged.update(report.skipped.items())
+            if not report.is_away:
+                self._away.discard(folder.id)
+            elif folder.files and folder.id not in self._away:
+                self._away.add(folder.id)
+                log.warning(
+                    "%s is empty or cannot be read, so its documents stay as they were. "
+                    "Mount it, or run `strelka docs remove` on it.",
+                    folder.path,
+                )
+
     async def sync(self, folder: Folder) -> SyncReport:
         report, known = SyncReport(), await self._store.signatures(folder)
         files = await asyncio.to_thread(_listing, Path(folder.path), report.skipped)
@@ -82,11 +108,13 @@ class FolderWatcher:
         waiting = iter(changed)
         while batch := await asyncio.to_thread(self._read_some, waiting, report.skipped):
             await self._store.put_files(folder, batch)
-            for reading, _ in batch:
-                (report.updated if reading.name in known else report.added).append(reading.name)
+            for parsed, _ in batch:
+                (report.updated if parsed.name in known else report.added).append(parsed.name)
         present = {file.name for file in files} - report.skipped.keys()
-        shut = tuple(f"{name}/" for name, why in report.skipped.items() if why is Refusal.NO_ACCESS)
-        gone = [name for name in known if name not in present and not f"{name}/".startswith(shut)]
+        locked = tuple(
+            f"{name}/" for name, why in report.skipped.items() if why is Refusal.NO_ACCESS
+        )
+        gone = [name for name in known if name not in present and not f"{name}/".startswith(locked)]
         if gone and not report.is_away:
             await self._store.drop_files(folder, gone)
             report.removed = gone
@@ -95,7 +123,7 @@ class FolderWatcher:
     def _read_some(
         self, files: Iterator[_File], skipped: dict[str, Refusal]
     ) -> list[tuple[ParsedFile, str]]:
-        """Enough to be worth a transaction, and so few that a turn never waits long for it."""
+        """The next files with their signatures: few enough for one short transaction."""
         batch, deadline = [], time.monotonic() + _BATCH_SECONDS
         for file in files:
             if (earlier := self._refused.get(file.path)) and earlier[0] == file.signature:

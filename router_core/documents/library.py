@@ -1,25 +1,22 @@
-"""The documents that a turn may consult, and their upkeep."""
+"""Finds the passages of documents to quote for a question, and keeps their index current."""
 
 import asyncio
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from router_core.documents import focus as mentions
+from router_core.documents import focus
 from router_core.documents.folders import FolderWatcher
 from router_core.documents.search import Search, matching, on_the_subject
 from router_core.documents.selection import Selection, spread
-from router_core.documents.spans import measure
+from router_core.documents.spans import find_spans
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.vectors import quantise
 from router_core.store import Store
 from router_core.store.passages import DocumentFilter
-from router_core.text.words import words
-from router_core.types import OWNER, DocumentPassage, Exchange, Recalled, Scope, utc_now
-from router_core.types.files import Document, Refusal
-
-log = logging.getLogger(__name__)
+from router_core.text.words import ends, words
+from router_core.types import DocumentPassage, Exchange, Recalled, Scope
+from router_core.types.files import Document
 
 _UNASKED_PASSAGES = 4
 _UNASKED_TOKENS = 1000
@@ -34,9 +31,7 @@ class DocumentLibrary:
         self._store, self._index = store.documents, store.documents.index
         self._embedder = embedder
         self._search = Search(self._index, embedder.model, calibration)
-        self._away: set[int] = set()
-        self._skipped: set[tuple[str, Refusal]] = set()
-        self._measuring = asyncio.Lock()
+        self._adding_spans = asyncio.Lock()
         self.watcher = FolderWatcher(self._store)
 
     async def retrieve(
@@ -51,55 +46,49 @@ class DocumentLibrary:
         is_thanks: bool,
         tokens: int,
     ) -> Recalled:
-        """Best first. Unless a document is in focus, only what is clearly on the subject."""
+        """The passages to quote, best first, and the documents that the question is about."""
         view = DocumentFilter(scopes, session_id)
-        if not (size := await self._index.size(view)):
+        if not (size := await self._size(view)):
             return Recalled()
-        await self._measure_missing()
-        question = _without_paste(question)
-        last = earlier[-1] if earlier else None
+        question, last = ends(question, _QUESTION_CHARS), earlier[-1] if earlier else None
         named = await self._named(question, view)
         fresh = await self._store.attachments(view, last.at if last else None)
         used = await self._store.by_id(last.document_ids, view) if last and follows else []
-        used = [each for each in used if not mentions.is_hidden(each, [*named, *fresh])]
-        focus = list(dict.fromkeys([*named, *fresh, *used]))
-        if not focus and mentions.points_at_a_file(question):
-            focus = named = (await self._store.attachments(view))[:1]
+        used = [each for each in used if not focus.is_shadowed(each, named + fresh)]
+        if not (named or fresh or used) and focus.points_at_a_file(question):
+            named = (await self._store.attachments(view))[:1]
+        hits = [] if named else await self._search.hits(question, vector, view, size)
+        relevant, in_focus = on_the_subject(question, hits), [*dict.fromkeys(named + fresh + used)]
+        if not (in_focus or is_thanks):
+            in_focus = await self._still_in_use(question, earlier, bool(relevant), view)
+        sizes = tuple(each.size for each in in_focus)
+        elsewhere = [each for each in relevant if each.document not in sizes]
 
-        clear: list[DocumentPassage] = []
-        if not named:  # the talk may have moved on from what is in focus
-            clear = on_the_subject(question, await self._search.hits(question, vector, view, size))
-        if not (focus or is_thanks):
-            focus = await self._still_in_use(question, earlier, clear, view)
-        ids = {each.id for each in focus}
-        elsewhere = [each for each in clear if each.citation.document_id not in ids]
-
-        quota = Selection(tokens if focus else min(tokens, _UNASKED_TOKENS))
-        # What was asked for by name is never crowded out by the rest.
-        quotable = focus[:_MAX_IN_FOCUS]
+        chosen = Selection(tokens if in_focus else min(tokens, _UNASKED_TOKENS))
+        quotable = in_focus[:_MAX_IN_FOCUS]
+        # The named documents go first, so that the others cannot crowd them out.
         for group in (quotable[: len(named)], quotable[len(named) :]):
-            long = [each for each in group if not await self._take_whole(each, quota, view)]
+            long = [each for each in group if not await self._take_whole(each, chosen, view)]
             for done, document in enumerate(long):
-                part = Selection(quota.left // (len(long) - done) * (3 if elsewhere else 4) // 4)
-                before = _without_paste(last.question) if last and document in used else ""
+                part = Selection(chosen.left // (len(long) - done) * (3 if elsewhere else 4) // 4)
+                before = ends(last.question, _QUESTION_CHARS) if last and document in used else ""
                 await self._take_parts(document, question, before, vector, part, view)
-                quota.take_all(part.taken)
-        quota.take(elsewhere, _UNASKED_TOKENS, _UNASKED_PASSAGES)
-        return Recalled(documents=(*quota.taken,), in_focus=tuple(each.extent for each in focus))
+                chosen.take_all(part.taken)
+        chosen.take(elsewhere, _UNASKED_TOKENS, _UNASKED_PASSAGES)
+        return Recalled(documents=tuple(chosen.taken), in_focus=sizes)
 
     async def search(
         self, query: str, vector: Vectors | None, *, scopes: Sequence[Scope], session_id: int
     ) -> list[DocumentPassage]:
-        """Best first, for somebody who is looking."""
+        """The passages that match an explicit search, best first."""
         view = DocumentFilter(scopes, session_id)
-        if not (size := await self._index.size(view)):
+        if not (size := await self._size(view)):
             return []
-        await self._measure_missing()
         hits = await self._search.hits(query, vector, view, size)
         return [hit.passage for hit in hits if hit.coverage >= 0.3 or hit.similarity >= 0.6]
 
     async def embed_missing(self, batch: int = BATCH) -> int:
-        """Give vectors to the next passages that have none from this embedder. Gives how many."""
+        """Embeds the next passages that have no vector from this model. Returns how many."""
         model = self._embedder.model
         texts = await self._index.without_vector(model, batch) if model else {}
         if not texts or (vectors := await self._embedder.documents(list(texts.values()))) is None:
@@ -108,72 +97,58 @@ class DocumentLibrary:
         return len(texts)
 
     async def sync_folders(self) -> None:
-        await self._store.sweep(utc_now())
-        await self._measure_missing()
-        # Not a former owner's: they keep what was read, and get no new files from this machine.
-        for folder in await self._store.folders(scopes=[OWNER]):
-            report = await self.watcher.sync(folder)
-            for name, reason in report.skipped.items():
-                if (name, reason) in self._skipped:
-                    continue
-                self._skipped.add((name, reason))
-                if reason is Refusal.PRIVATE_KEY:
-                    log.warning("%s holds a private key, so it is not read.", name)
-                elif name in report.removed or reason is not Refusal.UNKNOWN_TYPE:
-                    log.warning("%s is not read (%s). `strelka docs add` says why.", name, reason)
-            if not report.is_away:
-                self._away.discard(folder.id)
-            elif folder.files and folder.id not in self._away:
-                self._away.add(folder.id)
-                log.warning(
-                    "%s is empty or cannot be read, so its documents stay as they were. "
-                    "Mount it, or run `strelka docs remove` on it.",
-                    folder.path,
-                )
+        await self._add_missing_spans()
+        await self.watcher.sync_all()
+
+    async def _size(self, view: DocumentFilter) -> int:
+        """The number of passages in view, once all of them can be quoted."""
+        if size := await self._index.size(view):
+            await self._add_missing_spans()
+        return size
 
     async def _named(self, question: str, view: DocumentFilter) -> list[Document]:
-        return mentions.named(question, await self._store.titled_in(words(question), view))
+        return focus.named(question, await self._store.titled_in(words(question), view))
 
     async def _still_in_use(
-        self,
-        question: str,
-        earlier: Sequence[Exchange],
-        on_subject: Sequence[DocumentPassage],
-        view: DocumentFilter,
+        self, question: str, earlier: Sequence[Exchange], has_hits: bool, view: DocumentFilter
     ) -> list[Document]:
         """The documents of earlier turns that the question may be about, though it names none."""
         if not (quoted := {number for turn in earlier for number in turn.document_ids}):
             return []
         attached = [each for each in await self._store.attachments(view) if each.id in quoted]
         recent = earlier[-_RECENT_TURNS:]
-        named = await self._named("\n".join(_without_paste(t.question) for t in recent), view)
+        named = await self._named(
+            "\n".join(ends(t.question, _QUESTION_CHARS) for t in recent), view
+        )
         sharing_words = []
         for document in list(dict.fromkeys(attached + named))[:_MAX_IN_FOCUS]:
             within = replace(view, only=document.id)
             hits = await self._search.hits(question, None, within, document.passage_count)
-            if any(mentions.has_words_of(hit.passage, hit.coverage) for hit in hits):
+            if any(focus.has_words_of(hit.passage, hit.coverage) for hit in hits):
                 sharing_words.append(document)
-        if sharing_words or on_subject or mentions.is_general(question):
+        if sharing_words or has_hits or focus.is_general(question):
             return sharing_words
         # "How many rows are there?" shares no word with a table, so a doubt counts.
         candidates = dict.fromkeys(await self._store.attached_in_window(view) + named)
         latest = next((turn.document_ids for turn in reversed(recent) if turn.document_ids), ())
         return [each for each in candidates if each.id in latest]
 
-    async def _measure_missing(self) -> None:
-        """The documents that an earlier release stored."""
-        async with self._measuring:
-            while documents := await self._store.unmeasured():
-                measures = {}
+    async def _add_missing_spans(self) -> None:
+        """An earlier release stored passages without their spans and headers."""
+        async with self._adding_spans:
+            while documents := await self._store.without_spans():
+                spans = {}
                 for each in documents:
                     chunks = await self._index.chunks(each)
-                    measures[each.id] = await asyncio.to_thread(
-                        measure, each.name, chunks, each.lines, each.pages
+                    spans[each.id] = await asyncio.to_thread(
+                        find_spans, each.name, chunks, each.lines, each.pages
                     )
-                await self._store.put_measures(measures)
+                await self._store.writer.put_spans(spans)
 
-    async def _take_whole(self, document: Document, quota: Selection, view: DocumentFilter) -> bool:
-        return document.chars <= _MAX_CHARS_PER_TOKEN * quota.left and quota.take_all(
+    async def _take_whole(
+        self, document: Document, chosen: Selection, view: DocumentFilter
+    ) -> bool:
+        return document.chars <= _MAX_CHARS_PER_TOKEN * chosen.left and chosen.take_all(
             await self._index.at(document, range(document.passage_count), view)
         )
 
@@ -183,7 +158,7 @@ class DocumentLibrary:
         question: str,
         earlier: str,
         vector: Vectors | None,
-        quota: Selection,
+        chosen: Selection,
         view: DocumentFilter,
     ) -> None:
         view, count = replace(view, only=document.id), document.passage_count
@@ -192,19 +167,13 @@ class DocumentLibrary:
             both = await self._search.hits(f"{earlier}\n{question}", None, view, count)
             matches = [*matches[:1], *matching(both)[:2], *matches[1:]]
         if document.is_log:
-            ends = await self._index.at(document, [0, *range(count - 1, count - 5, -1)], view)
-            quota.take_from_log(matches, await self._index.alarms(document, view), ends)
-        elif mentions.wants_overview(question) or not matches:
-            quota.take(matches, quota.left / 4)
-            quota.take(await self._index.at(document, spread(count, 64), view))
+            edges = await self._index.at(document, [0, *range(count - 1, count - 5, -1)], view)
+            chosen.take_from_log(matches, await self._index.errors(document, view), edges)
+        elif focus.wants_overview(question) or not matches:
+            chosen.take(matches, chosen.left / 4)
+            chosen.take(await self._index.at(document, spread(count, 64), view))
         else:
             # An answer may run over the cut, and the start says what the document is.
             best = matches[0].position
             around = await self._index.at(document, [best + 1, best - 1, 0], view)
-            quota.take([*matches[:3], *around, *matches[3:8]])
-
-
-def _without_paste(question: str) -> str:
-    """The question stands before a paste or after it."""
-    half = _QUESTION_CHARS // 2
-    return question if len(question) <= 2 * half else f"{question[:half]}\n{question[-half:]}"
+            chosen.take([*matches[:3], *around, *matches[3:8]])

@@ -47,7 +47,7 @@ def table_start(lines: Sequence[str]) -> int | None:
 
 
 def other_names(text: str) -> str:
-    """The title, the aliases and the tags."""
+    """The front matter's title, aliases and tags, joined by spaces."""
     matter = _FRONT_MATTER.match(text[:5000])
     try:
         fields = yaml.load(matter[1], yaml.BaseLoader) if matter else None  # texts, and no objects

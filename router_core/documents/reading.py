@@ -13,7 +13,7 @@ from router_core.documents.docx import docx_lines
 from router_core.documents.keys import without_keys
 from router_core.documents.markdown import heading_levels, other_names
 from router_core.documents.pdf import pdf_pages
-from router_core.documents.spans import measure
+from router_core.documents.spans import find_spans
 from router_core.documents.tables import find_table
 from router_core.documents.terms import indexed
 from router_core.text.decoding import decode, tidy
@@ -35,7 +35,7 @@ _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0
 
 
 def check(name: str, size: int) -> None:
-    """Refuses what need not even be opened."""
+    """Refuses a file by its name or its size, before it is opened."""
     if _OTHER_TYPE.search(name):
         raise Refused(Refusal.UNKNOWN_TYPE)
     if size > MAX_DOCUMENT_BYTES:
@@ -46,43 +46,41 @@ def check(name: str, size: int) -> None:
 
 def read(name: str, data: bytes) -> ParsedFile:
     check(name, len(data))
-    return replace(_read(name, data), digest=hashlib.sha256(data).hexdigest())
-
-
-def _read(name: str, data: bytes) -> ParsedFile:
     suffix = PurePosixPath(name).suffix.lower()
     if data.startswith(b"%PDF-") or suffix == ".pdf":
-        return _read_pdf(name, data)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):  # old Office files, and new ones with a password
+        parsed = _read_pdf(name, data)
+    elif data.startswith(b"\xd0\xcf\x11\xe0"):  # old Office files, and new ones with a password
         is_locked = "EncryptedPackage".encode("utf-16-le") in data
         raise Refused(Refusal.ENCRYPTED if is_locked else Refusal.UNKNOWN_TYPE)
-    if data.startswith(b"PK\x03\x04") or suffix == ".docx":
-        return _read_word(name, data)
-    [text], had_key = without_keys([_text(data)])
-    return replace(_read_text(name, text), had_key=had_key)
+    elif data.startswith(b"PK\x03\x04") or suffix == ".docx":
+        parsed = _read_word(name, data)
+    else:
+        [text], had_key = without_keys([_text(data)])
+        parsed = replace(_read_text(name, suffix, text), had_key=had_key)
+    return replace(parsed, digest=hashlib.sha256(data).hexdigest())
 
 
 def _read_word(name: str, data: bytes) -> ParsedFile:
     found = docx_lines(data)
     lines, had_key = without_keys([_clean(text) for text, _ in found])
     levels = {at: level for at, (_, level) in enumerate(found) if level}
-    return replace(_reading(name, chunking.by_headings(lines, levels), len(lines)), had_key=had_key)
+    return replace(_parsed(name, chunking.by_headings(lines, levels), len(lines)), had_key=had_key)
 
 
-def _read_text(name: str, text: str) -> ParsedFile:
+def _read_text(name: str, suffix: str, text: str) -> ParsedFile:
     rows = text.split("\n")
-    if PurePosixPath(name).suffix.lower() in (".md", ".markdown", ".mdx"):
+    if suffix in (".md", ".markdown", ".mdx"):
         chunks = chunking.by_headings(rows, heading_levels(text, rows))
-        return _reading(name, chunks, len(rows), other_names(text))
+        return _parsed(name, chunks, len(rows), other_names(text))
     if table := find_table(name, rows):
-        return _reading(name, chunking.by_rows(rows, table), len(rows))
+        return _parsed(name, chunking.by_rows(rows, table), len(rows))
     if chunking.is_log(name, rows):
-        return replace(_reading(name, chunking.by_errors(rows), len(rows)), is_log=True)
-    return _reading(name, chunking.by_size(rows), len(rows))
+        return replace(_parsed(name, chunking.by_errors(rows), len(rows)), is_log=True)
+    return _parsed(name, chunking.by_size(rows), len(rows))
 
 
 def plain_name(name: str) -> str:
-    """On one line, and the same whichever system spelled it."""
+    """The name on one line, with composed letters and no control characters."""
     return " ".join(_clean(name).split()) or "file"
 
 
@@ -115,13 +113,13 @@ def _read_pdf(name: str, data: bytes) -> ParsedFile:
         for chunk in chunking.by_size(page.split("\n"))
     )
     return replace(
-        _reading(name, chunks, 0, pages=len(pages)),
+        _parsed(name, chunks, 0, pages=len(pages)),
         blank_pages=tuple(sorted(blank)),
         had_key=had_key,
     )
 
 
-def _reading(
+def _parsed(
     name: str, found: Iterable[Chunk], lines: int, aliases: str = "", pages: int | None = None
 ) -> ParsedFile:
     chunks = list(islice(found, MAX_PASSAGES + 1))
@@ -134,7 +132,7 @@ def _reading(
         (indexed(_searchable(chunk.text)), indexed(f"{subject} {chunk.heading}"))
         for chunk in chunks
     ]
-    return ParsedFile(name, chunks, index, measure(name, chunks, lines, pages), lines, pages)
+    return ParsedFile(name, chunks, index, find_spans(name, chunks, lines, pages), lines, pages)
 
 
 def _searchable(text: str) -> str:

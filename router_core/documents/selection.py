@@ -9,12 +9,14 @@ _LABEL_TOKENS = 8
 
 
 class Selection:
+    """The passages taken so far, and the tokens that are left."""
+
     def __init__(self, tokens: int) -> None:
         self.left = tokens
         self.taken: list[DocumentPassage] = []
 
     def take_all(self, passages: Sequence[DocumentPassage]) -> bool:
-        """All of them, or none."""
+        """Takes all of the passages if they fit, or else none. Returns whether they did."""
         if (cost := _cost(passages)) > self.left:
             return False
         self.left -= cost
@@ -24,7 +26,7 @@ class Selection:
     def take(
         self, passages: Iterable[DocumentPassage], tokens: float | None = None, most: int = 100
     ) -> None:
-        """In order, those that fit and say something new. The first may go over `tokens`."""
+        """Takes the new passages that fit, in order. The first may go over `tokens`."""
         floor, before = 0 if tokens is None else self.left - tokens, len(self.taken)
         texts = {each.text for each in self.taken}
         for passage in passages:
@@ -39,7 +41,7 @@ class Selection:
         errors: Sequence[DocumentPassage],
         ends: Sequence[DocumentPassage],
     ) -> None:
-        """Each kind has its share, so that none crowds out the start and the end."""
+        """Takes matches and errors, and reserves tokens for the log's start and end."""
         reserved = min(_cost(ends[:2]), self.left // 2)
         self.left -= reserved
         self.take(matches, self.left * (0.4 if errors else 1))
@@ -50,18 +52,14 @@ class Selection:
 
 def spread(count: int, most: int) -> list[int]:
     """Positions, in an order in which any first few cover the document evenly."""
-    fractions = [0.0, 1.0]
-    fractions += (odd / 2**depth for depth in range(1, 8) for odd in _scattered(depth))
+    # Counting with the bits reversed gives 0, 1/2, 1/4, 3/4, 1/8 and so on.
+    fractions = [0, 1, *(int(f"{number:07b}"[::-1], 2) / 128 for number in range(128))]
     return list(dict.fromkeys(round(each * (count - 1)) for each in fractions))[:most]
 
 
-def _scattered(depth: int) -> list[int]:
-    return sorted(range(1, 2**depth, 2), key=lambda odd: f"{odd:0{depth}b}"[::-1])
-
-
 def _cost(passages: Sequence[DocumentPassage]) -> int:
-    """Rows that follow each other share one header."""
-    shown, count = {(each.extent, each.position) for each in passages}, TokenScale().count
-    starts = (each for each in passages if (each.extent, each.position - 1) not in shown)
+    """The tokens of the passages. Rows that follow each other share one header."""
+    shown, count = {(each.document, each.position) for each in passages}, TokenScale().count
+    starts = (each for each in passages if (each.document, each.position - 1) not in shown)
     headers = sum(count(each.header) for each in starts if each.header)
     return headers + sum(count(each.text) + _LABEL_TOKENS for each in passages)

@@ -1,11 +1,10 @@
 """Works out which rows, pages or lines each passage covers, and which header it needs. Pure.
 
-It goes by the passages alone, so it serves a document that is already stored as well.
+It needs only the passages, so it also works on a document that is already stored.
 """
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
 from router_core.documents.chunking import PASSAGE_CHARS, ROW_CHARS
@@ -14,39 +13,32 @@ from router_core.types import Span
 from router_core.types.files import Chunk, ChunkSpans
 
 
-@dataclass(frozen=True)
-class _Text:
-    lines: list[str]
-    places: list[range]
-    """For each passage, the indexes of its lines."""
-
-
-def measure(name: str, chunks: Sequence[Chunk], lines: int, pages: int | None) -> ChunkSpans:
+def find_spans(name: str, chunks: Sequence[Chunk], lines: int, pages: int | None) -> ChunkSpans:
     if pages:
         numbers = [(chunk.page or 1, chunk.page or 1) for chunk in chunks]
         return ChunkSpans("pages", pages, _spans(numbers), [""] * len(chunks))
     is_word = name.lower().endswith(".docx")
     numbers = _line_numbers(chunks, is_word)
-    text = _rejoined(chunks, numbers)
-    if table := find_table(name, text.lines):
+    texts, ranges = _rejoined(chunks, numbers)
+    if table := find_table(name, texts):
         starts, ends = [row.start for row in table.rows], [row.stop for row in table.rows]
         rows = [
-            (bisect_right(ends, place.start) + 1, bisect_right(starts, place[-1]))
-            for place in text.places
+            (bisect_right(ends, covered.start) + 1, bisect_right(starts, covered[-1]))
+            for covered in ranges
         ]
-        return ChunkSpans("rows", len(table.rows), _spans(rows), _headers(text, [table]))
-    tables = list(word_tables(text.lines) if is_word else markdown_tables(text.lines))
+        return ChunkSpans("rows", len(table.rows), _spans(rows), _headers(texts, ranges, [table]))
+    tables = list(word_tables(texts) if is_word else markdown_tables(texts))
     # A blank line between two passages counts with the first of them.
     following = [*(first for first, _ in numbers[1:]), lines + 1]
     numbers = [
         (first if at else 1, min(max(last, following[at] - 1), lines))
         for at, (first, last) in enumerate(numbers)
     ]
-    return ChunkSpans("lines", lines, _spans(numbers), _headers(text, tables))
+    return ChunkSpans("lines", lines, _spans(numbers), _headers(texts, ranges, tables))
 
 
 def _line_numbers(chunks: Sequence[Chunk], is_word: bool) -> list[tuple[int, int]]:
-    """The first and the last of each passage. Only the first is stored."""
+    """The first and the last line of each chunk. Of a stored one, only the first is known."""
     numbers = []
     for chunk, following in zip_longest(chunks, chunks[1:]):
         first = chunk.line or 1
@@ -59,9 +51,12 @@ def _line_numbers(chunks: Sequence[Chunk], is_word: bool) -> list[tuple[int, int
     return numbers
 
 
-def _rejoined(chunks: Sequence[Chunk], numbers: Sequence[tuple[int, int]]) -> _Text:
+def _rejoined(
+    chunks: Sequence[Chunk], numbers: Sequence[tuple[int, int]]
+) -> tuple[list[str], list[range]]:
+    """The lines of the file, and for each chunk the indexes of its lines."""
     # No list for each line: the garbage collector would stop every thread to walk them.
-    parts, places, count, before = list[str](), list[range](), 0, 0
+    parts, ranges, count, before = list[str](), list[range](), 0, 0
     for chunk, (first, last) in zip(chunks, numbers, strict=True):
         breaks = max(0, first - before)
         if breaks:
@@ -71,8 +66,8 @@ def _rejoined(chunks: Sequence[Chunk], numbers: Sequence[tuple[int, int]]) -> _T
         parts.append(chunk.text)
         start = count + breaks - 1
         count, before = start + 1 + chunk.text.count("\n"), last
-        places.append(range(start, count))
-    return _Text("".join(parts).split("\n")[1:], places)
+        ranges.append(range(start, count))
+    return "".join(parts).split("\n")[1:], ranges
 
 
 def _spans(numbers: Sequence[tuple[int, int]]) -> list[Span]:
@@ -82,13 +77,13 @@ def _spans(numbers: Sequence[tuple[int, int]]) -> list[Span]:
     ]
 
 
-def _headers(text: _Text, tables: Sequence[Table]) -> list[str]:
+def _headers(texts: Sequence[str], ranges: Sequence[range], tables: Sequence[Table]) -> list[str]:
     tables = [table for table in tables if table.header and table.rows]
-    tops, headers = [table.header.start for table in tables], [""] * len(text.places)
-    texts = ["\n".join(text.lines[at] for at in table.header)[:ROW_CHARS] for table in tables]
-    for position, place in enumerate(text.places):
-        at = bisect_right(tops, place.start) - 1
-        is_inside = at >= 0 and place.start < tables[at].rows[-1].stop
-        if is_inside and position and text.places[position - 1][-1] >= tops[at]:
-            headers[position] = texts[at]
+    tops, headers = [table.header.start for table in tables], [""] * len(ranges)
+    written = ["\n".join(texts[at] for at in table.header)[:ROW_CHARS] for table in tables]
+    for position, covered in enumerate(ranges):
+        at = bisect_right(tops, covered.start) - 1
+        is_inside = at >= 0 and covered.start < tables[at].rows[-1].stop
+        if is_inside and position and ranges[position - 1][-1] >= tops[at]:
+            headers[position] = written[at]
     return headers

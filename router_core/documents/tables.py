@@ -26,14 +26,14 @@ Cells = Sequence[str]
 
 @dataclass(frozen=True)
 class Table:
-    """Its ranges are indexes of lines."""
+    """The header and each row, as ranges of line indexes."""
 
     header: range
     rows: Sequence[range]
 
 
 def find_table(name: str, lines: Sequence[str]) -> Table | None:
-    """If the whole file is one. A spreadsheet may save that as plain text too."""
+    """The table, if the whole file is one. A spreadsheet may save it as plain text too."""
     suffix = PurePosixPath(name).suffix.lower()
     if suffix not in (".csv", ".tsv", ".tab", ".txt", ""):
         return None
@@ -47,9 +47,9 @@ def find_table(name: str, lines: Sequence[str]) -> Table | None:
     if is_text and not (has_header and _is_plainly_a_table(sample, delimiter)):
         return None
     header, records = range(0), _records(lines, delimiter)
-    for place, _ in islice(records, body_at):
-        header = place if has_header else header
-    rows = [place for place, cells in records if any(cells)]
+    for span, _ in islice(records, body_at):
+        header = span if has_header else header
+    rows = [span for span, cells in records if any(cells)]
     return Table(header, rows) if rows else None
 
 
@@ -64,7 +64,7 @@ def markdown_tables(lines: Sequence[str]) -> Iterator[Table]:
 
 
 def word_tables(lines: Sequence[str]) -> Iterator[Table]:
-    """Of the lines that the Word reader makes, in which a row is `| cell | cell |`."""
+    """The tables in the lines from the Word reader, in which a row is `| cell | cell |`."""
     for is_row, group in groupby(range(len(lines)), lambda at: lines[at].startswith("| ")):
         if not is_row:
             continue
@@ -92,7 +92,7 @@ def _one_a_line(start: int, end: int) -> list[range]:
 
 
 def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[range, Cells]]:
-    """Each with its lines. Where quotes do not pair up, a line is a record."""
+    """The lines and the cells of each record. Where quotes do not pair up, a line is a record."""
     if delimiter == _SPACES:
         for at, line in enumerate(lines):
             cells = line.split(_SPACES) if line.strip("-=+ ") else []  # a rule is no row
@@ -110,7 +110,7 @@ def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[range, Cell
 
 
 def _regular_rows(records: Sequence[Cells]) -> float:
-    """The share of those that have the commonest number of cells, if that is more than one."""
+    """The share of records that have the commonest number of cells, if that is more than one."""
     widths = Counter(len(cells) for cells in records if any(cells))
     commonest = max((count for width, count in widths.items() if width > 1), default=0)
     return commonest / max(widths.total(), 1)
@@ -124,7 +124,7 @@ def _is_plainly_a_table(records: Sequence[Cells], delimiter: str) -> bool:
 
 
 def _columns(records: Sequence[Cells]) -> tuple[list[int], list[int]]:
-    """Those that most rows fill, and those that most fill with a number or a date."""
+    """The columns that most rows fill, and those that most fill with a number or a date."""
     filled = [cells for cells in records if any(cells)]
     used = Counter(at for cells in filled for at, cell in enumerate(cells) if cell)
     numbers = Counter(at for cells in filled for at, c in enumerate(cells) if _NUMBER.match(c))

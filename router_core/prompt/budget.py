@@ -26,7 +26,7 @@ class Budget:
 
     @property
     def system_tokens(self) -> int:
-        """For the system prompt of a program that asks."""
+        """For an API client's own system prompt."""
         return self.context_tokens // 3
 
     @property
@@ -35,7 +35,6 @@ class Budget:
 
     @property
     def summary_tokens(self) -> int:
-        """For one summary."""
         return min(200, self.ceiling // 10)
 
     @property

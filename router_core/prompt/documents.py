@@ -46,7 +46,7 @@ _RUSSIAN = _Wording(
 def documents_block(
     passages: Sequence[DocumentPassage], question: str, partial: Sequence[Excerpt]
 ) -> str:
-    """What is said of the `partial` documents stands outside the tags, where no file can put it."""
+    """The notice of `partial` documents stands outside the tags, where no file can fake it."""
     wording = _RUSSIAN if has_cyrillic(question) else _ENGLISH
     lines = [f"<documents>\n{quoted(passages)}\n</documents>", wording.cite] if passages else []
     lines += _notice(partial, wording)
@@ -54,12 +54,12 @@ def documents_block(
 
 
 def quoted(passages: Sequence[DocumentPassage]) -> str:
-    """Unlike the other blocks it keeps line breaks, which a config or a log needs."""
-    shown, lines = {(each.extent, each.position) for each in passages}, []
+    """The labelled passages, with the line breaks that a config or a log needs."""
+    shown, lines = {(each.document, each.position) for each in passages}, []
     for passage in in_reading_order(passages):
-        extent, span, text = passage.extent, passage.span, escape_quote(passage.text)
-        follows = (extent, passage.position - 1) in shown
-        is_followed = (extent, passage.position + 1) in shown
+        document, span, text = passage.document, passage.span, escape_quote(passage.text)
+        follows = (document, passage.position - 1) in shown
+        is_followed = (document, passage.position + 1) in shown
         if not (follows and passage.header):
             lines.append(_label(passage))
         if passage.header and not follows:
@@ -79,13 +79,13 @@ def excerpts(
     passages: Sequence[DocumentPassage], in_focus: Sequence[DocumentSize]
 ) -> list[Excerpt]:
     """One for each document that is quoted or asked about, unless the passages are all of it."""
-    grouped = groupby(in_reading_order(passages), lambda passage: passage.extent)
-    found = {extent: _excerpt(extent, list(group)) for extent, group in grouped}
-    found |= {extent: _excerpt(extent, []) for extent in in_focus if extent not in found}
+    grouped = groupby(in_reading_order(passages), lambda passage: passage.document)
+    found = {document: _excerpt(document, list(group)) for document, group in grouped}
+    found |= {document: _excerpt(document, []) for document in in_focus if document not in found}
     return [each for each in found.values() if each.whole < each.total]
 
 
-def _excerpt(extent: DocumentSize, passages: Sequence[DocumentPassage]) -> Excerpt:
+def _excerpt(document: DocumentSize, passages: Sequence[DocumentPassage]) -> Excerpt:
     shown, cut = {each.position for each in passages}, set[int]()
     ranges: list[tuple[int, int]] = []
     for passage in passages:
@@ -99,7 +99,9 @@ def _excerpt(extent: DocumentSize, passages: Sequence[DocumentPassage]) -> Excer
         elif span.first <= span.last:
             ranges.append((span.first, span.last))
     touched = sum(last - first + 1 for first, last in ranges)
-    return Excerpt(extent.name, extent.unit, extent.total, touched - len(cut), len(cut), (*ranges,))
+    return Excerpt(
+        document.name, document.unit, document.total, touched - len(cut), len(cut), (*ranges,)
+    )
 
 
 def _notice(partial: Sequence[Excerpt], wording: _Wording) -> Iterator[str]:

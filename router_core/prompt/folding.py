@@ -19,7 +19,7 @@ class RecentTurns:
     exchanges: Sequence[Exchange]
     messages: list[ChatMessage]
     paste_tokens: int = 0
-    """Of a recent paste, which do not count against the ceiling."""
+    """A recent paste's tokens that do not count against the ceiling."""
     is_cut: bool = False
     """The one turn that is kept has lost its middle, and what was quoted with it."""
     question_shortened: bool = False
@@ -37,7 +37,7 @@ def fold(
         tokens = scale.count_messages(_messages(shown[start:], zone))
         return tokens - paste_tokens if paste_at >= start else tokens
 
-    if tokens_from(0) > room and paste_tokens:
+    if paste_tokens and tokens_from(0) > room:
         # A paste that no longer fits beside the turns after it is shortened, and not dropped.
         paste = turns[paste_at].question
         excess = min(tokens_from(paste_at) - room * 2 // 3, scale.count(paste) - paste_tokens)
@@ -65,12 +65,14 @@ def fold(
 
 
 def _limit(kept: int, room: int, budget: Budget) -> int:
+    """The tokens that the turns may take if one more joins the `kept` latest."""
     if kept < _TURNS_KEPT:
         return room * 3 // 4 if kept else room
     return room - budget.ceiling // 2
 
 
 def _recent_paste(turns: Sequence[Exchange], spare: int, budget: Budget) -> tuple[int, int]:
+    """The index of the latest paste among the last turns, and its tokens beyond the ceiling."""
     for at in reversed(range(len(turns))[-_TURNS_KEPT:]):
         if (tokens := budget.scale.count(turns[at].question)) > budget.paste_tokens:
             return at, min(tokens, spare)
@@ -80,7 +82,7 @@ def _recent_paste(turns: Sequence[Exchange], spare: int, budget: Budget) -> tupl
 def _last_shortened(
     last: Exchange, room: int, paste_tokens: int, budget: Budget, zone: tzinfo
 ) -> RecentTurns:
-    """A follow-up needs the last turn, even one too long for the window."""
+    """The last turn alone, cut to fit, since a follow-up needs it."""
     scale = budget.scale
     time = clock(last.question, last.at, zone, last.speaker)
     for_text = room - scale.count(time) - 3 * MESSAGE_OVERHEAD

@@ -12,14 +12,15 @@ from functools import partial
 from router_core.prompt.budget import Budget
 from router_core.prompt.documents import documents_block, excerpts
 from router_core.prompt.folding import RecentTurns, fold
-from router_core.prompt.head import SystemPrompt, fit_head
 from router_core.prompt.logs import condense
 from router_core.prompt.sections import (
+    PERSONA,
     clock,
     history_block,
     memory_block,
     own_instructions,
     question_message,
+    summary_block,
     within,
 )
 from router_core.prompt.tokens import IMAGE_TOKENS, TokenScale, shorten
@@ -28,8 +29,10 @@ from router_core.types import (
     DocumentPassage,
     Excerpt,
     Exchange,
+    Fact,
     Omission,
     Recalled,
+    Summary,
     TurnRequest,
     Window,
     WindowChange,
@@ -41,12 +44,26 @@ _MIN_CALL_TOKENS = 100
 
 
 @dataclass(frozen=True)
+class SystemPrompt:
+    """It stays the same from one fold to the next."""
+
+    persona: str
+    anchors: tuple[Fact, ...]
+    summaries: tuple[Summary, ...]
+
+    @property
+    def message(self) -> ChatMessage:
+        blocks = memory_block(self.anchors) + summary_block(self.summaries)
+        return ChatMessage("system", f"{self.persona}\n\n{blocks}".strip())
+
+
+@dataclass(frozen=True)
 class Prompt:
     messages: tuple[ChatMessage, ...]
     tokens: int
     scale: TokenScale
     answer_tokens: int
-    """As many as may be written without the context overflowing."""
+    """The longest answer that the context has room for."""
     system: SystemPrompt
     recent: RecentTurns
     change: WindowChange
@@ -70,12 +87,14 @@ def fit_prompt(
     """`then` follows the question, and is shortened to leave room for an answer."""
     scale, zone = budget.scale, ask.preferences.zone or zone
     time = clock(ask.text, ask.at, zone, ask.speaker)
-    head = fit_head(window, f"{instructions}\n{own_instructions(ask.preferences)}".strip(), budget)
-    if system := shorten(ask.client_options.system, budget.system_tokens, scale):
-        head = replace(head, persona=f"{head.persona}\n\n{system}")
-        budget = replace(budget, prompt_tokens=budget.prompt_tokens + scale.count(system))
-    fixed = scale.count_messages([head.message, question_message(time, Recalled(), "", zone)])
-    offered = _within_budget(recalled, head, budget.ceiling - fixed, budget, zone)
+    system = _fit_system(
+        window, f"{instructions}\n{own_instructions(ask.preferences)}".strip(), budget
+    )
+    if from_client := shorten(ask.client_options.system, budget.system_tokens, scale):
+        system = replace(system, persona=f"{system.persona}\n\n{from_client}")
+        budget = replace(budget, prompt_tokens=budget.prompt_tokens + scale.count(from_client))
+    fixed = scale.count_messages([system.message, question_message(time, Recalled(), "", zone)])
+    offered = _fit_recalled(recalled, system, budget.ceiling - fixed, budget, zone)
     blocks = question_message("", offered, "", zone).content
     fixed += scale.count(blocks) + reserve
 
@@ -89,20 +108,21 @@ def fit_prompt(
     documents, cited = _fit_documents(recalled, (), question, free * 3 // 4, scale)
     free -= scale.count(cited) if cited else 0
     room = min(budget.ceiling - fixed, free)
-    kept = fold(window.exchanges, room, free - room, budget, zone)
+    recent = fold(window.exchanges, room, free - room, budget, zone)
 
     # The hot set: what this conversation has recalled and still has in its window.
-    hot = {fact.id for each in kept.exchanges for fact in each.quoted.facts if not kept.is_cut}
+    hot = {fact.id for each in recent.exchanges for fact in each.quoted.facts if not recent.is_cut}
     warm = tuple(fact for fact in offered.facts if fact.id not in hot)
     quoted = Recalled(warm, offered.passages, documents, recalled.in_focus)
     asked = replace(question_message(time, quoted, question, zone), images=ask.images)
-    messages = (head.message, *kept.messages, asked)
+    messages = (system.message, *recent.messages, asked)
     in_focus = recalled.in_focus
     for message in then:
         share = (budget.context_tokens - schema_tokens - scale.count_messages(messages)) // 3
-        share += share * (message.role == "tool")  # an answer about a result is short
+        if message.role == "tool":  # an answer about a result is short
+            share *= 2
         if message.documents:
-            its_own = tuple(dict.fromkeys(each.extent for each in message.documents))
+            its_own = tuple(dict.fromkeys(each.document for each in message.documents))
             found = Recalled(documents=message.documents, in_focus=its_own)
             fitting, content = _fit_documents(found, documents, question, share, scale)
             documents, in_focus = (*dict.fromkeys(documents + fitting),), in_focus + its_own
@@ -110,25 +130,25 @@ def fit_prompt(
             content = shorten(message.content, share, scale)
         messages += (replace(message, content=content),)
     tokens = scale.count_messages(messages) + schema_tokens
-    shown = {fact.id for fact in (*offered.facts, *head.anchors)}
+    shown = {fact.id for fact in (*offered.facts, *system.anchors)}
     return Prompt(
         messages,
         tokens,
         scale,
         max(
             min(_MAX_ANSWER_TOKENS, budget.context_tokens - tokens),
-            _MIN_ANSWER_TOKENS * bool(ask.images),
-            _MIN_CALL_TOKENS * bool(schema_tokens),
+            _MIN_ANSWER_TOKENS if ask.images else 0,
+            _MIN_CALL_TOKENS if schema_tokens else 0,
         ),
-        head,
-        kept,
+        system,
+        recent,
         WindowChange(
             facts=tuple(fact for fact in recalled.facts if fact.id in shown),
             quoted=replace(quoted, documents=documents),
-            dropped=tuple(window.exchanges[: len(window.exchanges) - len(kept.exchanges)]),
+            dropped=tuple(window.exchanges[: len(window.exchanges) - len(recent.exchanges)]),
         ),
         question_shortened=question != ask.text,
-        system_shortened=system != ask.client_options.system,
+        system_shortened=from_client != ask.client_options.system,
         omission=omission,
         excerpts=tuple(excerpts(documents, in_focus)),
     )
@@ -143,11 +163,21 @@ def due_to_fold(
     with_history: bool,
 ) -> Sequence[Exchange]:
     """The turns that the next message would push out, with the usual amount recalled for it."""
-    reserve = budget.ceiling // 20 + with_history * budget.passage_tokens // 2
+    reserve = budget.ceiling // 20 + (budget.passage_tokens // 2 if with_history else 0)
     prompt = fit_prompt(
         replace(ask, text=""), window, Recalled(), budget, zone, instructions, reserve=reserve
     )
     return prompt.change.dropped
+
+
+def _fit_system(window: Window, instructions: str, budget: Budget) -> SystemPrompt:
+    scale = budget.scale
+    persona = shorten(f"{PERSONA}\n\n{instructions}".strip(), budget.persona_tokens, scale)
+    anchors = within(window.anchors, memory_block, budget.anchor_tokens, scale)
+    # The meta-coordinate, then the coordinates from the latest back.
+    wanted = sorted(window.summaries, key=lambda each: each.is_meta)[::-1]
+    shown = within(wanted, summary_block, budget.summaries_tokens, scale)
+    return SystemPrompt(persona, anchors, tuple(each for each in window.summaries if each in shown))
 
 
 def _fit_documents(
@@ -160,7 +190,7 @@ def _fit_documents(
     """The passages that fit, and their block, whose counts include the `earlier` ones."""
 
     def block(passages: Sequence[DocumentPassage]) -> str:
-        seen = [*(each for each in earlier if each.extent in found.in_focus), *passages]
+        seen = [*(each for each in earlier if each.document in found.in_focus), *passages]
         return documents_block(passages, question, excerpts(seen, found.in_focus))
 
     # A whole document needs no notice, so it may fit where all but its last passage would not.
@@ -170,11 +200,11 @@ def _fit_documents(
     return fitting, block(fitting)
 
 
-def _within_budget(
-    recalled: Recalled, head: SystemPrompt, room: int, budget: Budget, zone: tzinfo
+def _fit_recalled(
+    recalled: Recalled, system: SystemPrompt, room: int, budget: Budget, zone: tzinfo
 ) -> Recalled:
-    """At least half of the room is left for recent turns."""
-    anchored, scale = {fact.id for fact in head.anchors}, budget.scale
+    """The facts and the history that fit in half of the room, which recent turns share."""
+    anchored, scale = {fact.id for fact in system.anchors}, budget.scale
     warm = (fact for fact in recalled.facts if fact.id not in anchored)
     facts = within(warm, memory_block, room // 2, scale)
     for_passages = min(budget.passage_tokens, room // 2 - scale.count(memory_block(facts)))

@@ -2,21 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, tzinfo
-from functools import lru_cache
 from typing import TypeVar
 
 from router_core.prompt.documents import documents_block, excerpts
 from router_core.prompt.escaping import escape_message, escape_name, escape_quote
 from router_core.prompt.tokens import TokenScale
 from router_core.text.words import has_cyrillic
-from router_core.types import (
-    ChatMessage,
-    Fact,
-    Passage,
-    Preferences,
-    Recalled,
-    Summary,
-)
+from router_core.types import ChatMessage, Fact, Passage, Preferences, Recalled, Summary
 
 T = TypeVar("T")
 
@@ -35,22 +27,16 @@ _WEEKDAYS = {
     "en": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
     "ru": ("понедельник", "вторник", "среда", "четверг", "пятница", "суббота", "воскресенье"),
 }
-_CLOCK = {
-    "en": "Sent{by} on {weekday} {at:%Y-%m-%d} at {at:%H:%M}.\n\n",
-    "ru": "Отправлено {at:%Y-%m-%d} ({weekday}) в {at:%H:%M}{by}.\n\n",
-}
-_BY = {"en": " by {}", "ru": ", пишет {}"}
 
 
-def clock(text: str, at: datetime, zone: tzinfo, speaker: str = "") -> str:
-    """In the message's language, or it would draw the answer to a short question into English."""
-    return _clock(_language(text), at, zone, speaker)
-
-
-@lru_cache(maxsize=256)  # every prompt repeats those of its whole window
-def _clock(language: str, at: datetime, zone: tzinfo, speaker: str) -> str:
-    at, by = at.astimezone(zone), speaker and _BY[language].format(escape_name(speaker))
-    return _CLOCK[language].format(at=at, weekday=_WEEKDAYS[language][at.weekday()], by=by)
+def clock(text: str, at: datetime, zone: tzinfo, speaker: str) -> str:
+    """When and by whom a message was sent, in its language, so that the answer keeps to that."""
+    at, name = at.astimezone(zone), escape_name(speaker)
+    if has_cyrillic(text):
+        weekday, by = _WEEKDAYS["ru"][at.weekday()], speaker and f", пишет {name}"
+        return f"Отправлено {at:%Y-%m-%d} ({weekday}) в {at:%H:%M}{by}.\n\n"
+    weekday, by = _WEEKDAYS["en"][at.weekday()], speaker and f" by {name}"
+    return f"Sent{by} on {weekday} {at:%Y-%m-%d} at {at:%H:%M}.\n\n"
 
 
 def own_instructions(preferences: Preferences) -> str:
@@ -58,10 +44,9 @@ def own_instructions(preferences: Preferences) -> str:
 
 
 def question_message(time: str, quoted: Recalled, text: str, zone: tzinfo) -> ChatMessage:
-    facts = memory_block(quoted.facts) if quoted.facts else ""
-    passages = history_block(quoted.passages, zone) if quoted.passages else ""
+    recalled = memory_block(quoted.facts) + history_block(quoted.passages, zone)
     documents = documents_block(quoted.documents, text, excerpts(quoted.documents, quoted.in_focus))
-    return ChatMessage("user", time + facts + passages + documents + escape_message(text))
+    return ChatMessage("user", time + recalled + documents + escape_message(text))
 
 
 def memory_block(facts: Sequence[Fact]) -> str:
@@ -85,7 +70,7 @@ def history_block(passages: Sequence[Passage], zone: tzinfo) -> str:
 def within(
     items: Iterable[T], block: Callable[[Sequence[T]], str], tokens: int, scale: TokenScale
 ) -> tuple[T, ...]:
-    """Those that fit, each whole, with the earlier ones preferred."""
+    """The items whose block fits in the tokens. Earlier items are preferred."""
     fitting: tuple[T, ...] = ()
     for item in items:
         if scale.count(block((*fitting, item))) <= tokens:
@@ -94,13 +79,6 @@ def within(
 
 
 def _block(tag: str, texts: Iterable[str]) -> str:
-    lines = "".join(f"- {_one_line(text)}\n" for text in texts)
+    joined = (" ".join(filter(None, text.strip().splitlines())) for text in texts)
+    lines = "".join(f"- {escape_quote(text)}\n" for text in joined)
     return lines and f"<{tag}>\n{lines}</{tag}>\n"
-
-
-def _one_line(text: str) -> str:
-    return escape_quote(" ".join(filter(None, text.strip().splitlines())))
-
-
-def _language(text: str) -> str:
-    return "ru" if has_cyrillic(text) else "en"

@@ -23,7 +23,7 @@ _CYRILLIC = re.compile("[Ѐ-ӿ]")
 
 @dataclass(frozen=True)
 class TokenScale:
-    """What one model's tokenizer makes of ASCII and of other scripts, against our first guess."""
+    """One model's correction factors for the estimate, in ASCII and in other scripts."""
 
     ascii: float = 1.0
     other: float = 1.0
@@ -45,10 +45,10 @@ class TokenScale:
 
     def count_schemas(self, tools: Iterable[ToolSchema]) -> int:
         counts = [self.count(json.dumps(each.as_sent, ensure_ascii=False)) for each in tools]
-        return sum(counts) + _TOOLS_PREAMBLE * bool(counts)
+        return sum(counts) + _TOOLS_PREAMBLE if counts else 0
 
     def corrected(self, messages: Iterable[ChatMessage], actual: int) -> "TokenScale":
-        """Learn from the server's count. Guessing low overflows, so that is mended at once."""
+        """The scale adjusted to the server's count: at once if it was low, slowly if high."""
         guesses = [_first_guess(message.content) for message in messages]
         in_ascii, in_other = map(sum, zip(*guesses, strict=True))
         expected = self.ascii * in_ascii + self.other * in_other + MESSAGE_OVERHEAD * len(guesses)

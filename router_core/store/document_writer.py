@@ -15,7 +15,8 @@ _BATCH = 300
 """Passages in one transaction, for which every chat waits."""
 _MERGE_PAGES = 200
 _ABANDONED = timedelta(minutes=2)
-"""Since the last write. Sooner, another process may still be at it."""
+"""How long after its last write a half-written document is deleted."""
+_SPAN_COLUMNS = "first_unit, last_unit, starts_inside, ends_inside, header"
 DROP = "UPDATE documents SET state = 'dropped', kept = 0, session_id = NULL, folder_id = NULL"
 
 
@@ -25,9 +26,9 @@ class DocumentWriter:
 
     @asynccontextmanager
     async def storing(
-        self, readings: Sequence[ParsedFile], scope: Scope, earlier: Sequence[Document]
+        self, files: Sequence[ParsedFile], scope: Scope, earlier: Sequence[Document]
     ) -> AsyncIterator[tuple[Transaction, list[int]]]:
-        """Writes them out of sight. Gives their ids, and the transaction that makes them ready."""
+        """Writes the files unseen. Yields the transaction that makes them ready, and their ids."""
         # What an edit left as it was need not be embedded again.
         rows = await self._db.rows(
             "SELECT heading, text, model, vector FROM passages"
@@ -36,19 +37,19 @@ class DocumentWriter:
         )
         vectors = {row[:2]: row[2:] for row in rows}
         async with self._db.transaction() as tx:
-            ids = [await _begin(tx, reading, scope) for reading in readings]
+            ids = [await _begin(tx, file, scope) for file in files]
         try:
-            places = [
-                (number, reading, at)
-                for number, reading in zip(ids, readings, strict=True)
-                for at in range(len(reading.chunks))
+            chunks = [
+                (number, file, at)
+                for number, file in zip(ids, files, strict=True)
+                for at in range(len(file.chunks))
             ]
-            for start in range(0, len(places), _BATCH):
+            for start in range(0, len(chunks), _BATCH):
                 async with self._db.transaction() as tx:
-                    await _hold(tx, ids)
-                    await _put(tx, places[start : start + _BATCH], vectors)
+                    await _keep_alive(tx, ids)
+                    await _put(tx, chunks[start : start + _BATCH], vectors)
             async with self._db.transaction() as tx:
-                await _hold(tx, ids)
+                await _keep_alive(tx, ids)
                 yield tx, ids
         except BaseException:
             with suppress(StoreError):  # then a later sweep does it
@@ -59,20 +60,28 @@ class DocumentWriter:
             raise
         await self.purge()
 
-    async def put_measures(self, measures: Mapping[int, ChunkSpans]) -> None:
-        """By document. One counts as measured only once all its passages are."""
-        places = [(n, each, at) for n, each in measures.items() for at in range(len(each.spans))]
-        for start in range(0, len(places), _BATCH):
+    async def put_spans(self, by_id: Mapping[int, ChunkSpans]) -> None:
+        """A document's unit is written last, since it marks the work as done."""
+        rows = [
+            (*_span_values(found, at), number, at)
+            for number, found in by_id.items()
+            for at in range(len(found.spans))
+        ]
+        for start in range(0, len(rows), _BATCH):
             async with self._db.transaction() as tx:
-                await _put_spans(tx, places[start : start + _BATCH])
+                await tx.executemany(
+                    f"UPDATE passages SET ({_SPAN_COLUMNS}) = (?, ?, ?, ?, ?)"
+                    " WHERE document_id = ? AND position = ?",
+                    rows[start : start + _BATCH],
+                )
         async with self._db.transaction() as tx:
             await tx.executemany(
                 "UPDATE documents SET unit = ?, unit_count = ? WHERE id = ?",
-                [(each.unit, each.total, number) for number, each in measures.items()],
+                [(found.unit, found.total, number) for number, found in by_id.items()],
             )
 
     async def purge(self) -> bool:
-        """Deletes the dropped documents. Gives whether there were any."""
+        """Deletes the dropped documents. Returns whether there were any."""
         dropped = "SELECT id FROM documents WHERE state != 'ready' AND state = 'dropped'"
         if not (ids := [row[0] for row in await self._db.rows(dropped)]):
             return False
@@ -94,7 +103,7 @@ class DocumentWriter:
             await self.scrub()
 
     async def scrub(self) -> bool:
-        """Deleted words otherwise stay readable in the index, and in the write-ahead log."""
+        """Wipes deleted words from the index and the write-ahead log. Returns whether it could."""
         # The work of 'optimize' in steps: a negative size starts it, and no changes mean the end.
         pages, is_merging = -_MERGE_PAGES, True
         while is_merging:
@@ -108,68 +117,61 @@ class DocumentWriter:
         return await self._db.empty_log()
 
 
-async def _begin(tx: Transaction, reading: ParsedFile, scope: Scope) -> int:
+async def _begin(tx: Transaction, file: ParsedFile, scope: Scope) -> int:
     columns = {
         "scope": scope,
         "added_at": stamp(utc_now()),
-        "name": reading.name,
-        "title": title_of(reading.name),
-        "digest": reading.digest,
-        "is_log": reading.is_log,
-        "pages": reading.pages,
-        "lines": reading.lines,
-        "chars": sum(len(chunk.text) for chunk in reading.chunks),
-        "passage_count": len(reading.chunks),
-        "unit": reading.measures.unit,
-        "unit_count": reading.measures.total,
+        "name": file.name,
+        "title": title_of(file.name),
+        "digest": file.digest,
+        "is_log": file.is_log,
+        "pages": file.pages,
+        "lines": file.lines,
+        "chars": sum(len(chunk.text) for chunk in file.chunks),
+        "passage_count": len(file.chunks),
+        "unit": file.spans.unit,
+        "unit_count": file.spans.total,
     }
     values = list(columns.values())
     sql = f"INSERT INTO documents ({', '.join(columns)}) VALUES ({marks(values)})"
     return await insert(tx, sql, values)
 
 
-async def _put_spans(tx: Transaction, places: Sequence[tuple[int, ChunkSpans, int]]) -> None:
-    """A place is a document's id, its measures and a position in those."""
-    await tx.executemany(
-        "UPDATE passages SET first_unit = ?, last_unit = ?, starts_inside = ?, ends_inside = ?,"
-        " header = ? WHERE document_id = ? AND position = ?",
-        [(*astuple(each.spans[at]), each.headers[at], number, at) for number, each, at in places],
-    )
+def _span_values(found: ChunkSpans, at: int) -> tuple[object, ...]:
+    return *astuple(found.spans[at]), found.headers[at]
 
 
-async def _hold(tx: Transaction, ids: Sequence[int]) -> None:
-    """Tells a sweep that they are still being written, and stops if they have been erased."""
-    held = await tx.execute_fetchall(
+async def _keep_alive(tx: Transaction, ids: Sequence[int]) -> None:
+    """Keeps a sweep off the documents being written. Refuses if one has been erased."""
+    alive = await tx.execute_fetchall(
         f"UPDATE documents SET added_at = ? WHERE state = 'writing' AND id {AMONG} RETURNING id",
         (stamp(utc_now()), json_list(ids)),
     )
-    if len(list(held)) < len(ids):
+    if len(list(alive)) < len(ids):
         raise Refused(Refusal.INTERRUPTED)
 
 
 async def _put(
     tx: Transaction,
-    places: Sequence[tuple[int, ParsedFile, int]],
+    batch: Sequence[tuple[int, ParsedFile, int]],
     vectors: dict[tuple[str, str], tuple[str, bytes]],
 ) -> None:
-    """A place is a document's id, its reading and a position in that."""
-    chunks = [(number, at, reading.chunks[at]) for number, reading, at in places]
+    """`batch` has the document's id, the file and the position of each chunk."""
+    passages, words, reused = [], [], []
+    for number, file, at in batch:
+        chunk = file.chunks[at]
+        values = (number, at, chunk.page, chunk.heading, chunk.line, chunk.severity, chunk.text)
+        passages.append(values + _span_values(file.spans, at))
+        words.append((*file.index[at], number, at))
+        if vector := vectors.get((chunk.heading, chunk.text)):
+            reused.append((*vector, number, at))
     await tx.executemany(
-        "INSERT INTO passages (document_id, position, page, heading, line, alarm, text)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [(number, at, p.page, p.heading, p.line, p.alarm, p.text) for number, at, p in chunks],
+        "INSERT INTO passages (document_id, position, page, heading, line, alarm, text,"
+        f" {_SPAN_COLUMNS}) VALUES ({marks(passages[0])})",
+        passages,
     )
-    await _put_spans(tx, [(number, reading.measures, at) for number, reading, at in places])
     its_id = "SELECT id, ?, ? FROM passages WHERE document_id = ? AND position = ?"
+    await tx.executemany(f"INSERT INTO passage_words (rowid, words, subject) {its_id}", words)
     await tx.executemany(
-        f"INSERT INTO passage_words (rowid, words, subject) {its_id}",
-        [(*reading.index[at], number, at) for number, reading, at in places],
-    )
-    await tx.executemany(
-        f"INSERT INTO passage_vectors (passage_id, model, vector) {its_id}",
-        [
-            (*vector, number, at)
-            for number, at, chunk in chunks
-            if (vector := vectors.get((chunk.heading, chunk.text)))
-        ],
+        f"INSERT INTO passage_vectors (passage_id, model, vector) {its_id}", reused
     )

@@ -1,38 +1,29 @@
 """Writes documents, and the folders that they come from."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Literal
 
-from pydantic import TypeAdapter
-
 from router_core.store.database import AMONG, Database, Transaction, json_list, marks, stamp
+from router_core.store.document_removal import remove, supersede
 from router_core.store.document_writer import DROP, DocumentWriter
-from router_core.store.ledger import DocumentsRemoved, recorded
 from router_core.store.passages import DocumentFilter, PassageIndex
-from router_core.text import file_names
-from router_core.text.file_names import title_of
+from router_core.text.file_names import is_numbered, numbered, title_of, with_folders
 from router_core.types import Scope, utc_now
-from router_core.types.files import ChunkSpans, Document, Folder, ParsedFile, Refusal, Refused
+from router_core.types.files import Document, Folder, ParsedFile, Refusal, Refused
 
 _KEPT = "scope = ? AND kept AND folder_id IS NULL"
 _COLUMNS = ", ".join(field.name for field in fields(Document))
 _VERSIONS_COMPARED = 3
-_REPLACED = "replaced_by_"
-_REMOVALS = TypeAdapter(list[DocumentsRemoved])
 
 MayChange = Callable[[str | None], bool]
 """Whether the person who acts may change a document of that author."""
 
 
-def _anybody(_: str | None) -> bool:
-    return True
-
-
 @dataclass(frozen=True)
-class _Attaching:
+class _Target:
     scope: Scope
     session_id: int
     now: datetime
@@ -42,27 +33,29 @@ class _Attaching:
 class DocumentStore:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._writer = DocumentWriter(db)
+        self.writer = DocumentWriter(db)
         self.index = PassageIndex(db)
 
     async def attach(
         self,
-        reading: ParsedFile,
+        file: ParsedFile,
         scope: Scope,
         now: datetime,
         *,
         session_id: int,
         author: str | None = None,
-        may_change: MayChange = _anybody,
+        may_change: MayChange = lambda _: True,
     ) -> tuple[Document, bool]:
-        """As stored, and whether it took the place of an attachment, which stays stored."""
-        to = _Attaching(scope, session_id, now, may_change)
+        """Returns the document, and whether it replaced an attachment, which stays stored."""
+        to = _Target(scope, session_id, now, may_change)
         async with self._db.transaction() as tx:
-            if twin := await _twin(tx, scope, reading) or await _attached_twin(tx, reading, to):
-                return await _attach(tx, twin, to, reading.name if twin.kept else twin.name)
+            if same := await _kept_duplicate(tx, scope, file) or await _attached_duplicate(
+                tx, file, to
+            ):
+                return await _attach(tx, same, to, file.name if same.kept else same.name)
         same_name = "scope = ? AND name = ? AND folder_id IS NULL"
-        earlier = (await self._select(same_name, (scope, reading.name)))[:_VERSIONS_COMPARED]
-        async with self._writer.storing([reading], scope, earlier) as (tx, [number]):
+        earlier = (await self._select(same_name, (scope, file.name)))[:_VERSIONS_COMPARED]
+        async with self.writer.storing([file], scope, earlier) as (tx, [number]):
             await tx.execute(
                 "UPDATE documents SET state = 'ready', author = ? WHERE id = ?", (author, number)
             )
@@ -81,26 +74,24 @@ class DocumentStore:
         """Like `attach`, for one that is stored. None if it is gone."""
         async with self._db.transaction() as tx:
             for found in await _select(tx, "id = ? AND scope = ?", (document.id, scope)):
-                to = _Attaching(scope, session_id, now, may_change)
+                to = _Target(scope, session_id, now, may_change)
                 return await _attach(tx, found, to, found.name)
         return None
 
-    async def add_file(self, reading: ParsedFile, path: str, scope: Scope) -> tuple[Document, bool]:
-        """As kept, and whether it replaced what was read from that path before."""
+    async def add_file(self, file: ParsedFile, path: str, scope: Scope) -> tuple[Document, bool]:
+        """Returns the document, and whether it replaced one that was read from that path."""
         same_path, key = f"{_KEPT} AND path = ?", (scope, path)
         earlier = await self._select(same_path, key)
-        async with self._writer.storing([reading], scope, earlier) as (tx, [number]):
+        async with self.writer.storing([file], scope, earlier) as (tx, [number]):
             replaced = await _select(tx, same_path, key)
-            await _replace(tx, replaced, f"document:{number}")
             taken = {each.name for each in await _select(tx, _KEPT, [scope])}
-            name = (
-                replaced[0].name if replaced else file_names.with_folders(reading.name, path, taken)
-            )
+            name = replaced[0].name if replaced else with_folders(file.name, path, taken)
             await tx.execute(
                 "UPDATE documents SET state = 'ready', kept = 1, name = ?, path = ? WHERE id = ?",
                 (name, path, number),
             )
             [document] = await _select(tx, "id = ?", [number])
+            await supersede(tx, replaced, document)
         return document, bool(replaced)
 
     async def keep(
@@ -111,7 +102,7 @@ class DocumentStore:
         may_change: MayChange,
         if_taken: Literal["replace", "both"] | None = None,
     ) -> Document | None:
-        """As it is now: not kept if its name is taken and nothing was chosen; None if gone."""
+        """Returns the document, or None if it is gone. With its name taken, it needs `if_taken`."""
         async with self._db.transaction() as tx:
             rows = await tx.execute_fetchall(
                 "SELECT scope, kept, name FROM documents"
@@ -123,25 +114,25 @@ class DocumentStore:
             [(scope, is_kept, name)] = rows
             if is_kept:
                 return replace(document, kept=True, name=name)
-            if kept := await _twin(tx, scope, replace(document, name=name)):
+            if kept := await _kept_duplicate(tx, scope, replace(document, name=name)):
                 await tx.execute(
                     "UPDATE documents SET (session_id, added_at) ="
                     " (SELECT session_id, added_at FROM documents WHERE id = ?) WHERE id = ?",
                     (document.id, kept.id),
                 )
-                await _replace(tx, [document], _key(kept))
+                await supersede(tx, [document], kept)
             else:
                 others = {each.name: each for each in await _select(tx, _KEPT, [scope])}
                 if name in others:
                     if if_taken == "both" or not may_change(others[name].author):
-                        await _rename(tx, document, file_names.numbered(name, others))
+                        await _rename(tx, document, numbered(name, others))
                     elif if_taken == "replace":
-                        await _replace(tx, [others[name]], _key(document))
+                        await supersede(tx, [others[name]], document)
                     else:
                         return document
                 await tx.execute("UPDATE documents SET kept = 1 WHERE id = ?", (document.id,))
                 [kept] = await _select(tx, "id = ?", [document.id])
-        await self._writer.purge()
+        await self.writer.purge()
         return kept
 
     async def listed(self, *, scopes: Sequence[Scope]) -> list[Folder | Document]:
@@ -149,7 +140,7 @@ class DocumentStore:
         return [*await self.folders(scopes=scopes), *await self.outside_folders(scopes=scopes)]
 
     async def outside_folders(self, *, scopes: Sequence[Scope]) -> list[Document]:
-        """Those that came from no watched folder, newest first."""
+        """Newest first."""
         return await self._select(f"scope IN ({marks(scopes)}) AND folder_id IS NULL", scopes)
 
     async def by_id(self, ids: Collection[int], view: DocumentFilter) -> list[Document]:
@@ -186,26 +177,14 @@ class DocumentStore:
         table = "folders" if isinstance(item, Folder) else "documents"
         is_own = f"SELECT 1 FROM {table} WHERE id = ? AND scope IN ({marks(scopes)})"
         if await self._db.rows(is_own, (item.id, *scopes)):
-            async with self._db.transaction() as tx:
-                removal, *of_replaced = await _removals(tx, [item])
-            for act in of_replaced:
-                async with recorded(self._db, act):
-                    pass  # its rows are gone already
-            async with recorded(self._db, removal) as tx:
-                await _drop(tx, item)
-        await self._writer.purge()
-        return await self._writer.scrub()
+            await remove(self._db, item)
+        await self.writer.purge()
+        return await self.writer.scrub()
 
-    async def unmeasured(self) -> list[Document]:
-        """The next few, of any scope."""
+    async def without_spans(self) -> list[Document]:
+        """The next few documents that an earlier release stored, of any scope."""
         rows = await self._db.look_up(f"{_selection('unit IS NULL')} LIMIT 100")
         return [Document(*row) for row in rows]
-
-    async def put_measures(self, measures: Mapping[int, ChunkSpans]) -> None:
-        await self._writer.put_measures(measures)
-
-    async def sweep(self, now: datetime) -> None:
-        await self._writer.sweep(now)
 
     async def watch(
         self, path: str, scope: Scope, replacing: Sequence[Document | Folder] = ()
@@ -215,8 +194,8 @@ class DocumentStore:
         )
         folder = next(each for each in await self.folders(scopes=[scope]) if each.path == path)
         async with self._db.transaction() as tx:
-            await _replace(tx, replacing, _key(folder))
-        await self.sweep(utc_now())
+            await supersede(tx, replacing, folder)
+        await self.writer.sweep(utc_now())
         return folder
 
     async def folders(self, *, scopes: Sequence[Scope]) -> list[Folder]:
@@ -228,36 +207,36 @@ class DocumentStore:
         return [Folder(*row) for row in rows]
 
     async def signatures(self, folder: Folder) -> dict[str, str]:
-        """By name."""
+        """The time and size of each file when it was read, by name."""
         rows = await self._db.rows(
             "SELECT name, signature FROM documents WHERE folder_id = ? AND scope = ?",
             (folder.id, folder.scope),
         )
         return {row[0]: row[1] for row in rows}
 
-    async def put_files(self, folder: Folder, files: Sequence[tuple[ParsedFile, str]]) -> None:
-        """Each with its signature. Nothing is stored if the folder was removed meanwhile."""
-        readings = [reading for reading, _ in files]
+    async def put_files(self, folder: Folder, signed: Sequence[tuple[ParsedFile, str]]) -> None:
+        """Stores the files with their signatures, unless the folder was removed meanwhile."""
+        files = [file for file, _ in signed]
         same_names = f"scope = ? AND name {AMONG} AND +folder_id = ?"
-        key = (folder.scope, json_list([each.name for each in readings]), folder.id)
+        key = (folder.scope, json_list([each.name for each in files]), folder.id)
         earlier = await self._select(same_names, key)
         with suppress(Refused):
-            async with self._writer.storing(readings, folder.scope, earlier) as (tx, ids):
+            async with self.writer.storing(files, folder.scope, earlier) as (tx, ids):
                 if not await tx.execute_fetchall("SELECT 1 FROM folders WHERE id = ?", [folder.id]):
                     raise Refused(Refusal.INTERRUPTED)
                 await tx.execute(f"{DROP} WHERE {same_names}", key)
                 await tx.executemany(
                     "UPDATE documents SET state = 'ready', kept = 1, folder_id = ?, signature = ?"
                     " WHERE id = ?",
-                    [(folder.id, file[1], number) for file, number in zip(files, ids, strict=True)],
+                    [(folder.id, signed[at][1], number) for at, number in enumerate(ids)],
                 )
 
     async def drop_files(self, folder: Folder, names: Collection[str]) -> None:
         await self._db.write(
             f"{DROP} WHERE folder_id = ? AND name {AMONG}", (folder.id, json_list(names))
         )
-        await self._writer.purge()
-        await self._writer.scrub()
+        await self.writer.purge()
+        await self.writer.scrub()
 
     async def _select(self, condition: str, values: Sequence[object]) -> list[Document]:
         return [Document(*row) for row in await self._db.rows(_selection(condition), values)]
@@ -273,53 +252,14 @@ async def _select(tx: Transaction, condition: str, values: Sequence[object]) -> 
     return [Document(*row) for row in await tx.execute_fetchall(_selection(condition), values)]
 
 
-def _key(item: Document | Folder) -> str:
-    return f"{'folder' if isinstance(item, Folder) else 'document'}:{item.id}"
-
-
-async def _replace(tx: Transaction, items: Sequence[Document | Folder], successor: str) -> None:
-    """Drops the items, and notes what the ledger must record if their successor is removed."""
-    if acts := await _removals(tx, items):
-        acts += await _replaced_by(tx, successor)
-        value = _REMOVALS.dump_json(acts).decode()
-        await tx.execute("REPLACE INTO state VALUES (?, ?)", (_REPLACED + successor, value))
-    for item in items:
-        await _drop(tx, item)
-
-
-async def _removals(tx: Transaction, items: Sequence[Document | Folder]) -> list[DocumentsRemoved]:
-    """The ledger's acts that remove the items and all that they replaced."""
-    acts = []
-    for item in items:
-        if isinstance(item, Folder):
-            files = await _select(tx, "folder_id = ?", [item.id])
-            acts.append(DocumentsRemoved(tuple((each.id, each.digest) for each in files), item.id))
-        else:
-            acts.append(DocumentsRemoved(((item.id, item.digest),)))
-        acts += await _replaced_by(tx, _key(item))
-    return acts
-
-
-async def _replaced_by(tx: Transaction, key: str) -> list[DocumentsRemoved]:
-    rows = await tx.execute_fetchall("SELECT value FROM state WHERE key = ?", [_REPLACED + key])
-    return [act for (value,) in rows for act in _REMOVALS.validate_json(value)]
-
-
-async def _drop(tx: Transaction, item: Document | Folder) -> None:
-    if isinstance(item, Folder):
-        await tx.execute(f"{DROP} WHERE folder_id = ?", [item.id])
-        await tx.execute("DELETE FROM folders WHERE id = ?", [item.id])
-    else:
-        await tx.execute(f"{DROP} WHERE id = ?", [item.id])
-    await tx.execute("DELETE FROM state WHERE key = ?", [_REPLACED + _key(item)])
-
-
-async def _twin(tx: Transaction, scope: Scope, file: ParsedFile | Document) -> Document | None:
+async def _kept_duplicate(
+    tx: Transaction, scope: Scope, file: ParsedFile | Document
+) -> Document | None:
     """The same file in the knowledge base."""
     return _named_like(file, await _select(tx, f"{_KEPT} AND digest = ?", (scope, file.digest)))
 
 
-async def _attached_twin(tx: Transaction, file: ParsedFile, to: _Attaching) -> Document | None:
+async def _attached_duplicate(tx: Transaction, file: ParsedFile, to: _Target) -> Document | None:
     """The same file in this conversation, or in none."""
     alike = await _select(
         tx,
@@ -330,15 +270,15 @@ async def _attached_twin(tx: Transaction, file: ParsedFile, to: _Attaching) -> D
 
 
 def _named_like(file: ParsedFile | Document, alike: Sequence[Document]) -> Document | None:
-    """It may have been given a number."""
+    """The first document with the file's name, or with that name numbered."""
     name = file.name
-    return next((d for d in alike if d.name == name or file_names.is_numbered(d.name, name)), None)
+    return next((d for d in alike if d.name == name or is_numbered(d.name, name)), None)
 
 
 async def _attach(
-    tx: Transaction, document: Document, to: _Attaching, name: str
+    tx: Transaction, document: Document, to: _Target, name: str
 ) -> tuple[Document, bool]:
-    """It takes the place of the attachment called `name`, or gets a number if it may not."""
+    """Replaces the attachment called `name`, or numbers the document if that is forbidden."""
     others = await _select(
         tx,
         "scope = ? AND (kept OR session_id = ?) AND folder_id IS NULL AND id != ?",
@@ -346,10 +286,10 @@ async def _attach(
     )
     protected = {each.name for each in others if not to.may_change(each.author)}
     if name in protected and not document.kept and document.session_id != to.session_id:
-        name = file_names.numbered(name, protected)
+        name = numbered(name, protected)
         await _rename(tx, document, name)
-    namesakes = (each for each in others if each.name == name and not each.kept)
-    replaced = [each.id for each in namesakes if to.may_change(each.author)]
+    same_name = (each for each in others if each.name == name and not each.kept)
+    replaced = [each.id for each in same_name if to.may_change(each.author)]
     await tx.execute(
         f"UPDATE documents SET session_id = NULL WHERE id {AMONG}", [json_list(replaced)]
     )

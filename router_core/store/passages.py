@@ -18,7 +18,7 @@ _OWNED = "CROSS JOIN documents ON documents.id = document_id"
 _VECTORS = f"passage_vectors CROSS JOIN passages ON passages.id = passage_id {_OWNED}"
 _SHOWN = "passages.forgotten_fact IS NULL"
 _MAX_EMBEDDED = 5000
-"""Passages of one document. A longer one, like a log, would hold the CPU for little gain."""
+"""A document with more passages is not embedded: that would hold the CPU for little gain."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class DocumentFilter:
     scopes: Sequence[Scope]
     session_id: int
     only: int | None = None
-    """One document's id."""
+    """The id of the one document to read, if not all."""
 
     @property
     def sql(self) -> str:
@@ -39,8 +39,6 @@ class DocumentFilter:
 
 
 class PassageIndex:
-    """What a search reads: passages, their words and their vectors."""
-
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -58,7 +56,8 @@ class PassageIndex:
         With its flag set, only their subjects count. A term that ends in * is a prefix.
         """
         queries = [
-            f"{'subject: ' * in_subject}({match_any(terms) or match_any([''])})".replace('*"', '"*')
+            ("subject: " if in_subject else "")
+            + f"({match_any(terms) or match_any([''])})".replace('*"', '"*')
             for terms, in_subject in groups
         ]
         rows = await self._db.rows(
@@ -77,7 +76,7 @@ class PassageIndex:
     async def at(
         self, document: Document, positions: Sequence[int], view: DocumentFilter
     ) -> list[DocumentPassage]:
-        """In the order of `positions`."""
+        """The passages at these positions, in the order given."""
         rows = await self._passages(
             f"document_id = ? AND position {AMONG}", [document.id, json_list(positions)], view
         )
@@ -85,7 +84,7 @@ class PassageIndex:
         return [found[position] for position in positions if position in found]
 
     async def chunks(self, document: Document) -> list[Chunk]:
-        """All of them, to be measured. Hidden ones count too."""
+        """All of the document's passages, the hidden ones too."""
         rows = await self._db.rows(
             "SELECT text, page, heading, line FROM passages WHERE document_id = ?"
             " ORDER BY position",
@@ -93,15 +92,15 @@ class PassageIndex:
         )
         return [Chunk(*row) for row in rows]
 
-    async def alarms(self, document: Document, view: DocumentFilter) -> list[DocumentPassage]:
-        """The gravest first."""
+    async def errors(self, document: Document, view: DocumentFilter) -> list[DocumentPassage]:
+        """A log's errors, the most severe first."""
         rows = await self._passages("document_id = ? AND alarm", [document.id], view)
         return [_passage(row) for row in sorted(rows, key=lambda r: (-r["alarm"], r["position"]))]
 
     async def vectors(
         self, model: str, ids: Collection[int] | None, view: DocumentFilter
     ) -> dict[int, bytes]:
-        """Of those passages, or with None, of the view's one document."""
+        """The vectors of those passages, or with None, of the view's one document."""
         which = f"document_id = {view.only}" if ids is None else f"passages.id {AMONG}"
         rows = await self._db.rows(
             f"SELECT passages.id, vector FROM passages {_OWNED}"
@@ -174,8 +173,8 @@ class PassageIndex:
 def _passage(row: sqlite3.Row) -> DocumentPassage:
     line = None if row["heading"] else row["line"]
     citation = Citation(row["document_id"], row["name"], row["page"], row["heading"], line)
-    extent = DocumentSize(row["document_id"], row["name"], row["unit"], row["unit_count"])
+    size = DocumentSize(row["document_id"], row["name"], row["unit"], row["unit_count"])
     span = Span(
         row["first_unit"], row["last_unit"], bool(row["starts_inside"]), bool(row["ends_inside"])
     )
-    return DocumentPassage(citation, row["text"], row["position"], extent, span, row["header"])
+    return DocumentPassage(citation, row["text"], row["position"], size, span, row["header"])

@@ -19,8 +19,6 @@ class Citation:
 
 @dataclass(frozen=True)
 class DocumentSize:
-    """A document and its size."""
-
     document_id: int
     name: str
     unit: Unit
@@ -29,7 +27,7 @@ class DocumentSize:
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """The rows, pages or lines that a passage covers, from 1. With none, `last` is the lower."""
+    """The rows, pages or lines that a passage covers, from 1. Empty if `last` < `first`."""
 
     first: int
     last: int
@@ -44,10 +42,10 @@ class DocumentPassage:
     text: str
     position: int
     """Its number in its document, from 0."""
-    extent: DocumentSize
+    document: DocumentSize
     span: Span
     header: str = ""
-    """Of the table that it starts in, if that stands in an earlier passage."""
+    """The header of the table that it starts in, if an earlier passage has it."""
 
 
 @dataclass(frozen=True)

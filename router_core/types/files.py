@@ -1,4 +1,4 @@
-"""What a file becomes when it is read, and why it may not be."""
+"""Parsed files, stored documents, and the reasons for refusing a file."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -17,14 +17,14 @@ class Refusal(StrEnum):
     DAMAGED = "damaged"
     TOO_LARGE = "too_large"
     TOO_LONG = "too_long"
-    """The file is small enough, but not what it unpacks to, or the time that takes."""
+    """The file unpacks to too much text, or takes too long to read."""
     EMPTY = "empty"
     UNKNOWN_TYPE = "unknown_type"
     NO_ACCESS = "no_access"
     OUTSIDE = "outside"
     PRIVATE_KEY = "private_key"
     INTERRUPTED = "interrupted"
-    """It was erased while it was being stored."""
+    """The document was erased while it was being stored."""
 
 
 class Refused(Exception):
@@ -41,7 +41,8 @@ class Chunk:
     page: int | None = None
     heading: str = ""
     line: int | None = None
-    alarm: int = 0
+    severity: int = 0
+    """In a log, 1 for the first error of a kind and 2 for a fatal one."""
     last_line: int | None = None
 
 
@@ -51,7 +52,7 @@ class ChunkSpans:
     total: int
     spans: list[Span]
     headers: list[str]
-    """Like `spans`, one for each chunk."""
+    """For each chunk, the header of its table if an earlier chunk has it."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class ParsedFile:
     chunks: list[Chunk]
     index: list[tuple[str, str]]
     """For each chunk, the searchable terms of its text and of its subject."""
-    measures: ChunkSpans
+    spans: ChunkSpans
     lines: int
     pages: int | None = None
     blank_pages: tuple[int, ...] = ()
@@ -68,7 +69,7 @@ class ParsedFile:
     had_key: bool = False
     """A private key was taken out of its text."""
     digest: str = ""
-    """Of the file's bytes."""
+    """The SHA-256 of the file's bytes."""
 
 
 @dataclass(frozen=True)
@@ -89,11 +90,11 @@ class Document:
     session_id: int | None
     added_at: str
     unit: Unit | None
-    """None, as is the count, until a document from an earlier release has been measured."""
+    """None, as is the count, until a document from an earlier release has its spans."""
     unit_count: int | None
 
     @property
-    def extent(self) -> DocumentSize:
+    def size(self) -> DocumentSize:
         return DocumentSize(self.id, self.name, self.unit or "lines", self.unit_count or self.lines)
 
 

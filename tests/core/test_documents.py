@@ -47,7 +47,7 @@ async def press(app, reply, label, place=HOME):
     return await respond(command, call(app, "", place))
 
 
-async def consult(
+async def retrieve(
     app, question, place=HOME, *, attached_since=..., in_use=(), earlier_question="", tokens=1500
 ):
     """By default, long after anything was attached."""
@@ -68,7 +68,7 @@ async def consult(
 
 
 async def quoted(app, question, place=HOME, **more):
-    return "\n".join(passage.text for passage in await consult(app, question, place, **more))
+    return "\n".join(passage.text for passage in await retrieve(app, question, place, **more))
 
 
 def manual(**special):
@@ -80,12 +80,12 @@ async def test_a_fresh_attachment_comes_whole_whatever_is_asked(app):
     reply = await send(app, "lease.pdf", LEASE)
     assert reply.text == "I have read lease.pdf: 3 pages. Ask me about it."
 
-    found = await consult(app, "Is this fair?", attached_since=None)
+    found = await retrieve(app, "Is this fair?", attached_since=None)
 
-    assert [(p.citation.page, p.position, p.extent.total) for p in found] == [
+    assert [(p.citation.page, p.position, p.document.total) for p in found] == [
         (page, page - 1, 3) for page in (1, 2, 3)
     ]
-    assert await consult(app, "Is this fair?") == ()
+    assert await retrieve(app, "Is this fair?") == ()
 
 
 @pytest.mark.parametrize(
@@ -102,20 +102,20 @@ async def test_a_fresh_attachment_comes_whole_whatever_is_asked(app):
 async def test_a_question_may_name_a_document_or_point_at_the_latest(app, question, name):
     await send(app, "lease.pdf", LEASE)
     await send(app, "server.md", SERVER)
-    assert {p.citation.name for p in await consult(app, question)} == {name} - {None}
+    assert {p.citation.name for p in await retrieve(app, question)} == {name} - {None}
 
 
 async def test_a_long_document_gives_its_best_passages_or_an_even_spread(app):
     await send(app, "manual.pdf", manual(p27="Descale the boiler monthly with citric acid."))
 
-    found = await consult(app, "How do I descale it?", attached_since=None, tokens=600)
+    found = await retrieve(app, "How do I descale it?", attached_since=None, tokens=600)
     assert found[0].citation.page == 27
     assert sum(TokenScale().count(passage.text) for passage in found) <= 600
 
     follow_up = {"in_use": [found[0].citation.document_id], "earlier_question": "How to descale?"}
-    assert (await consult(app, "And why?", **follow_up))[0].citation.page == 27
+    assert (await retrieve(app, "And why?", **follow_up))[0].citation.page == 27
 
-    pages = sorted(p.citation.page for p in await consult(app, "Summarise the document"))
+    pages = sorted(p.citation.page for p in await retrieve(app, "Summarise the document"))
     assert (pages[0], pages[-1]) == (1, 40)
     assert {(page - 1) // 10 for page in pages} == {0, 1, 2, 3}
 
@@ -126,7 +126,7 @@ async def test_a_long_log_keeps_each_kind_of_error_its_start_and_its_end(app):
     rows[2000:2002] = "12:02:00 FATAL pool tank is suspended", "    at zfs.c:12"
     await send(app, "out.txt", "\n".join(rows))
 
-    found = await consult(app, "Что тут не так?", attached_since=None, tokens=1000)
+    found = await retrieve(app, "Что тут не так?", attached_since=None, tokens=1000)
 
     assert [(p.citation.line, p.text) for p in found[:2]] == [
         (2001, f"{rows[2000]}\n{rows[2001]}"),
@@ -146,10 +146,10 @@ async def test_the_knowledge_base_speaks_only_on_its_subjects(app):
         "На каком порту у меня проксмокс?": "Proxmox",
         "When are my photos backed up by restic?": "Backups",
     }.items():
-        citation = (await consult(app, question, ELSEWHERE))[0].citation
+        citation = (await retrieve(app, question, ELSEWHERE))[0].citation
         assert (citation.page or citation.heading) == place
     for question in ("Good morning!", "thanks", "What is the capital of France?", 'a" OR *', ""):
-        assert await consult(app, question, ELSEWHERE) == ()
+        assert await retrieve(app, question, ELSEWHERE) == ()
 
 
 async def test_another_note_is_found_when_the_talk_moves_on(app):
@@ -160,16 +160,16 @@ async def test_another_note_is_found_when_the_talk_moves_on(app):
 
 async def test_an_attachment_stays_in_its_session_until_kept_and_always_in_its_scope(app):
     receipt, question = await send(app, "server.md", SERVER), "Which port is Proxmox on?"
-    [passage] = await consult(app, question)
-    assert await consult(app, question, ELSEWHERE) == ()
+    [passage] = await retrieve(app, question)
+    assert await retrieve(app, question, ELSEWHERE) == ()
     assert "no longer here" in (await press(app, receipt, "Keep in the knowledge base", GUEST)).text
 
     await press(app, receipt, "Keep in the knowledge base")
 
-    assert await consult(app, question, ELSEWHERE) == (passage,)
+    assert await retrieve(app, question, ELSEWHERE) == (passage,)
     await send(app, "own.txt", "Something else", place=GUEST)
     in_use = [passage.citation.document_id]
-    assert await consult(app, f"{question} See server.md", GUEST, in_use=in_use) == ()
+    assert await retrieve(app, f"{question} See server.md", GUEST, in_use=in_use) == ()
 
 
 async def names(app):
@@ -178,7 +178,7 @@ async def names(app):
 
 async def test_an_attachment_hides_a_kept_file_only_in_its_conversation(app):
     await send(app, "a.yml", "Old", "keep", ELSEWHERE)
-    [old] = await consult(app, "Show a.yml")
+    [old] = await retrieve(app, "Show a.yml")
     await send(app, "a.yml", "Draft")
     assert "replaces" in (await send(app, "a.yml", "New")).text
     assert await quoted(app, "Show a.yml", in_use=[old.citation.document_id]) == "New"
@@ -228,7 +228,7 @@ async def test_a_long_document_lets_others_in_and_is_whole_or_absent(app, monkey
     while not await passages():
         pass
     await app.store.retention.delete_before(utc_now())
-    assert await names(app) == [] and await consult(app, "Show long.txt") == ()
+    assert await names(app) == [] and await retrieve(app, "Show long.txt") == ()
     assert 0 < await passages() < 40
 
     if end == "finished":
@@ -245,7 +245,7 @@ async def test_a_long_document_lets_others_in_and_is_whole_or_absent(app, monkey
             await asyncio.wait([sending])
         if end == "crashed":
             assert await passages()
-            await store.sweep(utc_now() + timedelta(minutes=3))
+            await store.writer.sweep(utc_now() + timedelta(minutes=3))
     assert not await passages() and b"quokka" not in stored_bytes(app)
 
 
@@ -297,13 +297,13 @@ async def test_meaning_follows_edits_another_process_and_a_new_model(models, con
             question_about_name = await send(app, "server.md", f"{SERVER}\n# Power\nA UPS.", "keep")
             await press(app, question_about_name, "Replace")
             assert await app.library.embed_missing() == 1
-            assert await consult(app, question) == ()
+            assert await retrieve(app, question) == ()
 
             await send(other, "people.txt", answer, "keep")
             await other.library.embed_missing()
             assert await quoted(app, question) == answer
             await press(other, await press(other, await docs(call(other)), "Remove 1"), "Remove")
-            assert await consult(app, question) == ()
+            assert await retrieve(app, question) == ()
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ def test_the_passages_cover_every_row_or_line_once(name, parts):
     reading = read(name, ("a" + "".join(text * times for text, times in parts)).encode())
     covered = [
         number
-        for span in reading.measures.spans
+        for span in reading.spans.spans
         for number in range(span.first + span.starts_inside, span.last + 1)
     ]
-    assert covered == list(range(1, reading.measures.total + 1))
+    assert covered == list(range(1, reading.spans.total + 1))
