@@ -4,7 +4,9 @@ from string import Formatter
 
 from bot.commands import COMMANDS
 from bot.commands.preferences import CHOICES
-from bot.locales import catalogue
+from bot.locales import Texts, catalogue
+from bot.reports.incidents import Incident
+from bot.reports.tools import use_line
 from bot.runtime.logs import redact
 from router_core.errors import ModelError
 from router_core.events import Wait
@@ -18,6 +20,7 @@ from router_core.types import (
     Reason,
     Signal,
     Source,
+    ToolUse,
     Verdict,
 )
 from tests.doubles.telegram import TOKEN
@@ -63,3 +66,11 @@ def test_secrets_are_cut_from_logs():
     assert redact(line) == (
         "GET http://h/bot<hidden>/getMe, /bot<hidden>/x, 42<hidden> by socks5://<hidden>@h:1 1:2"
     )
+
+
+def test_a_russian_reply_quotes_no_english_from_the_core():
+    english, say = "The disk is full.", Texts("ru")
+    use = ToolUse("df", "{}", CallOutcome.FAILED, milliseconds=1, detail=english)
+    incident = Incident("database", detail=english)
+    assert english in use_line(use, Texts()) and english in incident.as_broken(Texts())
+    assert english not in use_line(use, say) + incident.as_broken(say)

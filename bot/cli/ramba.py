@@ -55,7 +55,7 @@ async def import_ramba(file: Path, share: bool) -> int:
 def _read(
     source: RambaFile, table: str, read: Callable[[Cells], T], counts: Counter[str]
 ) -> Iterator[T]:
-    """What is mended or skipped is reported on the way."""
+    """Yields the readable rows, and reports those that were repaired or skipped."""
     kind, id_column = _KINDS[table]
     if table not in source.tables:
         columns = " and ".join(NEEDED_COLUMNS[table])

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from bot.cli.keyboard import Keyboard
 from bot.cli.screen import MAX_MESSAGE_CHARS, Screen, harmless
-from bot.cli.styling import styled_lines
+from bot.cli.styling import ending, styled_lines
 from bot.locales import Texts
 
 
@@ -103,7 +103,8 @@ class RichScreen(Screen):
 
     def _tail(self) -> Group:
         width, room = self._console.width, max(self._console.height - 2, 1)
-        streamed = self._streamed  # this runs in rich's thread too
+        # Two screenfuls, since markup takes no room. This runs in rich's thread too.
+        streamed = ending(self._streamed, 2 * room, 2 * room * width)
         lines = styled_lines(streamed) if streamed else [Text(self._status, "dim")]
         rows = [
             row for line in lines[-room:] for row in line.wrap(self._console, width, no_wrap=False)

@@ -48,7 +48,7 @@ class Terminal:
         self._failed = False
 
     async def run(self) -> int:
-        """Gives 1 if a message that was piped in got no whole answer."""
+        """Returns the exit status: 1 if a message that was piped in got no whole answer."""
         self._app.background_work.listener = self._show_notice
         if self._screen.interactive:
             await self._converse()
@@ -61,7 +61,7 @@ class Terminal:
     async def _converse(self) -> None:
         self._screen.welcome((await self._call()).say)
         # With a token, the bot takes those that were set over HTTP.
-        origins = ["terminal"] + ["http"] * (self._app.settings.telegram_bot_token is None)
+        origins = ["terminal"] if self._app.settings.telegram_bot_token else ["terminal", "http"]
         deliveries = (deliver_reminders(self._app, each, self._remind) for each in origins)
         async with in_background(*deliveries):
             async for line in self._screen.messages():
@@ -84,7 +84,7 @@ class Terminal:
                     raise
 
     async def _call(self) -> Call:
-        """Afresh each time, because a command may have changed the settings."""
+        """Opened for each message, because a command may have changed the settings."""
         call = await open_call(
             self._app.use_cases,
             self._chat,
@@ -133,19 +133,16 @@ class Terminal:
                         screen.add(text)
                     case Withdrawn():
                         screen.withdraw()
-                    case Escalated() | Correcting():
+                    case Escalated() | Correcting() | Calling():
                         screen.withdraw()
                         screen.show_wait(announce(event, say))
                     case ApprovalNeeded():
                         screen.withdraw()
                         self._ask_consent(event, say)
-                    case Calling():
-                        screen.withdraw()
-                        screen.show_wait(announce(event, say))
                     case Failed():
                         self._fail(announce(event, say))
                     case Finished(turn):
-                        self._finish(turn, say)
+                        self._finish(turn, call.say_beside(turn.question + turn.answer))
                         for offer in await update_offers(turn.trace, call):
                             await _show_reply(offer, say, sys.stderr)
                     case _:

@@ -58,7 +58,7 @@ class Command:
     at_once: bool = False
     """Runs even while an answer is being written."""
     listed: bool = True
-    """The others are reached by buttons."""
+    """Shown in `/help`. The others are sent by buttons."""
     private_only: bool = False
     repeatable: bool = False
     """After a crash it may run again, even if it had changed something."""

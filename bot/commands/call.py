@@ -30,6 +30,10 @@ class Call(Caller):
     was_begun: bool = False
     """Before a crash, this message's command had already changed something."""
 
+    def say_beside(self, text: str) -> Texts:
+        """For notes that go with this text: in its language, unless the chat has chosen one."""
+        return self.say if self.preferences.language else Texts.for_text(text)
+
     def explain(self, rejected: Rejected) -> "Reply":
         values = {
             name: fact_line(value) if isinstance(value, Fact) else value
@@ -76,11 +80,11 @@ class Reply:
     text: str
     buttons: Rows = ()
     marks: tuple[tuple[int, int], ...] = ()
-    """The stretches of the text that stand out, in order."""
+    """The spans of the text to highlight, in order."""
     picture: Picture | None = None
     files: tuple[File, ...] = ()
     manner: Literal["replace", "apart", "toast"] = "replace"
-    """After a button: it takes the place of the button's message, follows it, or only flashes."""
+    """After a button press: replace the button's message, send a new one, or show a toast."""
     letters: tuple[tuple[int, "Reply"], ...] = ()
     """What to send to other Telegram chats, by their ids."""
 

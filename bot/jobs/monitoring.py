@@ -21,7 +21,7 @@ _NOT_THE_MODELS = ("unreachable", "missing", "busy", "blind")
 
 @dataclass
 class FailingModels:
-    """A server that lists its models may still be unable to run one."""
+    """Reports a model that keeps failing, which its server may still list."""
 
     incidents: Incidents
     _failures: Counter[str] = field(default_factory=Counter)

@@ -39,7 +39,7 @@ async def prune_sessions(app: App) -> None:
 
 
 async def catch_up(app: App) -> None:
-    """With what the command line has imported, and what failed while Ollama was away."""
+    """Embeds and summarises what was imported, and what failed while Ollama was away."""
     app.background_work.wake()
     await app.idle.run(app.memory.embed_missing)
 
@@ -57,7 +57,7 @@ async def consolidate_facts(app: App) -> None:
 
 
 async def warm_searches(app: App) -> None:
-    """So that the owner's first message does not wait for years of history to be read."""
+    """Loads the owner's search indexes, so that their first message does not wait for them."""
     scopes = (await app.terminal_chat()).readable
     await app.idle.wait()
     if (await app.memory.fact_index(scopes)).ids or app.settings.rag_mode == "llm":
@@ -68,7 +68,7 @@ async def warm_searches(app: App) -> None:
 
 
 async def preload(app: App) -> None:
-    """The model of the role that has answered most of late."""
+    """Loads the model of the role that has answered most often lately."""
     roles = app.pool.roles
     recent = Counter(role for role in await app.store.turns.recent_roles() if role in roles)
     with suppress(ModelError):  # the first message will say what is wrong

@@ -91,14 +91,12 @@ def cautions(trace: Trace, say: Texts) -> list[str]:
 
 
 def _unseen(trace: Trace, say: Texts) -> list[str]:
-    found = [say("note.system_shortened")] * trace.system_shortened
-    if cut := trace.earlier_omission:
-        found.append(say("note.earlier_lines_left_out", lines=cut.lines, total=cut.of_lines))
-    elif trace.earlier_shortened:
-        found.append(say("note.earlier_shortened"))
+    found = [say("note.system_shortened")] if trace.system_shortened else []
     if trace.omission:
-        return [*found, _left_out(trace.omission, say)]
-    return found + [say("note.shortened")] * trace.question_shortened
+        found.append(_left_out(trace.omission, say))
+    elif trace.question_shortened:
+        found.append(say("note.shortened"))
+    return found
 
 
 def _left_out(omitted: Omission, say: Texts) -> str:
@@ -110,7 +108,7 @@ def _left_out(omitted: Omission, say: Texts) -> str:
 
 
 def _sources(trace: Trace, say: Texts) -> list[str]:
-    """Written by us, since a small model may cite nothing, or wrongly."""
+    """The code cites the documents, since a small model may cite nothing, or wrongly."""
     found = []
     for name, group in groupby(trace.citations, lambda cited: cited.name):
         cited = list(group)
@@ -143,17 +141,17 @@ def _excerpt(excerpt: Excerpt, say: Texts) -> str:
         whole=excerpt.whole,
         partly=excerpt.partly,
         total=say(f"out_of.{excerpt.unit}", count=excerpt.total),
-        ranges=_listed([_stretch(first, last) for first, last in excerpt.ranges], _RANGES_SHOWN),
+        ranges=_listed([_range(first, last) for first, last in excerpt.ranges], _RANGES_SHOWN),
     )
 
 
 def ranges(numbers: Sequence[int], most: int | None = None) -> str:
-    """As "2, 5–7", with an ellipsis after the `most`."""
+    """Writes "2, 5–7", with an ellipsis after `most` ranges."""
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
-    return _listed([_stretch(run[0], run[-1]) for run in runs], most)
+    return _listed([_range(run[0], run[-1]) for run in runs], most)
 
 
-def _stretch(first: int, last: int) -> str:
+def _range(first: int, last: int) -> str:
     return f"{first}–{last}" if first < last else str(first)
 
 
@@ -163,12 +161,14 @@ def _listed(items: Sequence[str], most: int | None) -> str:
 
 
 def _warning(trace: Trace, say: Texts) -> list[str]:
-    commands = ", ".join(trace.destructive)
-    found = [say("note.destructive", commands=commands)] if commands else []
-    found += [say("note.lacked_tools")] * trace.lacked_tools
-    return (
-        call_problems(trace.tools, say) + found + [say("note.false_promise")] * trace.false_promise
-    )
+    found = call_problems(trace.tools, say)
+    if trace.destructive:
+        found.append(say("note.destructive", commands=", ".join(trace.destructive)))
+    if trace.lacked_tools:
+        found.append(say("note.lacked_tools"))
+    if trace.false_promise:
+        found.append(say("note.false_promise"))
+    return found
 
 
 def explain(turn: Turn, say: Texts) -> str:
@@ -182,14 +182,14 @@ def explain(turn: Turn, say: Texts) -> str:
         say("why.verifier", verdict=say(f"verdict.{trace.verdict}")),
         *_remarks(trace, say),
         *_warning(replace(trace, tools=()), say),
-        *[say("why.tools", names=", ".join(trace.tools_offered))] * bool(trace.tools_offered),
+        say("why.tools", names=", ".join(trace.tools_offered)) if trace.tools_offered else "",
         *(use_line(use, say) for use in trace.tools),
         say("why.prompt", tokens=trace.prompt_tokens, history=trace.history_messages),
-        *[say("why.passages", count=trace.passages)] * bool(trace.passages),
+        say("why.passages", count=trace.passages) if trace.passages else "",
         say("why.facts" if turn.memory_used else "why.no_facts"),
         *(f"#{fact.id} {fact.text}" for fact in turn.memory_used),
     ]
-    return "\n".join(lines)
+    return "\n".join(filter(None, lines))
 
 
 def _speed(trace: Trace, say: Texts) -> Iterator[str]:

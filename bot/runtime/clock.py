@@ -11,7 +11,7 @@ class Clock:
         self._leapt_at = -float("inf")
 
     def is_doubtful(self) -> bool:
-        """For a day after a leap of more than a day. Nothing is deleted for its age meanwhile."""
+        """True for a day after a leap of over a day, when nothing is deleted for its age."""
         now = time.monotonic()
         offset = time.time() - now
         if offset - self._offset > _DAY_SECONDS:

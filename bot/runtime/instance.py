@@ -18,7 +18,7 @@ _FRESH_SECONDS = 60
 
 @asynccontextmanager
 async def sole_instance(data_dir: Path) -> AsyncIterator[None]:
-    """A second one would answer the stored messages again. The lock dies with its process."""
+    """Locks the data folder, since a second instance would answer the stored messages again."""
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor = os.open(data_dir / _FILE, os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -39,7 +39,7 @@ async def sole_instance(data_dir: Path) -> AsyncIterator[None]:
 
 
 def is_alive(data_dir: Path) -> bool:
-    """Whether its event loop has turned of late."""
+    """Whether the running instance has touched its lock file in the last minute."""
     try:
         return time.time() - (data_dir / _FILE).stat().st_mtime < _FRESH_SECONDS
     except OSError:

@@ -13,7 +13,7 @@ class RateLimit:
         self._warned: set[str] = set()
 
     def admits(self, person: str, sent_at: datetime) -> bool:
-        """By the time of sending, so that a backlog after downtime is not a flood."""
+        """Counts by the time of sending, so that a backlog after downtime is not a flood."""
         sent = self._sent[person]
         if sent and len(sent) == self._per_minute and abs(sent_at - sent[0]) < _MINUTE:
             return False

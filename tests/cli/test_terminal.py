@@ -11,7 +11,7 @@ import pyte
 import pytest
 
 from bot.cli.saving import save
-from bot.cli.styling import styled_lines
+from bot.cli.styling import ending, styled_lines
 from bot.commands.call import File
 from tests.doubles.ollama import Answer, calling
 from tests.doubles.server import until
@@ -205,3 +205,11 @@ async def test_a_call_is_approved_by_typing_yes_and_never_by_a_pipe(models):
     assert restarted() == ["nginx"]
     logged = (await strelka("audit")).objects
     assert [each["outcome"] for each in logged] == ["declined", "done", "declined"]
+
+
+@pytest.mark.parametrize("opening", ["", "````python\n```\n", "```\nx\n```\n"])
+def test_the_end_of_a_long_answer_is_styled_as_in_the_whole(opening):
+    answer = opening + "x = **1**\n\n" * 300 + "# the end"
+    end = ending(answer, 20, 1000)
+    assert len(end) < 200 and len(ending("word " * 5000, 20, 1000)) == 1000
+    assert styled_lines(end)[-5:] == styled_lines(answer)[-5:]
