@@ -44,15 +44,15 @@ format: .venv/.development
 docs: .venv/.runtime
 	$(BIN)/python -m scripts.references
 
-model: .venv/.runtime
+model: .venv/.training
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.routing.train
 
-recall-model: .venv/.runtime
+recall-model: .venv/.training
 	$(BIN)/python -m training.recall.train
 	$(BIN)/python -m training.history.train
 	$(BIN)/python -m training.extraction.train
 
-tool-model: .venv/.runtime
+tool-model: .venv/.training
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.tools.train
 
 bench: .venv/.runtime
@@ -68,10 +68,15 @@ $(BIN)/pip:
 	@$(INSTALL) --editable .
 	@touch $@
 
+.venv/.training: pyproject.toml | $(BIN)/pip
+	@echo "Installing Strelka and scikit-learn into .venv" >&2
+	@$(INSTALL) --editable '.[train]'
+	@touch $@ .venv/.runtime
+
 .venv/.development: pyproject.toml | $(BIN)/pip
 	@echo "Installing Strelka and its development tools into .venv" >&2
-	@$(INSTALL) --editable '.[dev,mcp,voice]'
-	@touch $@ .venv/.runtime
+	@$(INSTALL) --editable '.[dev,mcp,train,voice]'
+	@touch $@ .venv/.runtime .venv/.training
 
 $(NEWEST)/bin/python:
 	@command -v micromamba >/dev/null || { echo "This needs micromamba; \`make test\` does not." >&2; exit 1; }
@@ -79,5 +84,5 @@ $(NEWEST)/bin/python:
 	@micromamba create --yes --quiet --prefix "$(CURDIR)/$(NEWEST)" --channel conda-forge python=$(NEWEST_PYTHON) pip >&2
 
 $(NEWEST)/.development: pyproject.toml | $(NEWEST)/bin/python
-	@$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,mcp,voice]' </dev/null >&2
+	@$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,mcp,train,voice]' </dev/null >&2
 	@touch $@

@@ -1,4 +1,4 @@
-"""Fits the router to whichever embedder is configured. The slow part is cached and resumable."""
+"""Fits the router's head to the configured embedder. The sample's vectors are cached on disk."""
 
 import asyncio
 import hashlib
@@ -16,7 +16,7 @@ from router_core.routing.router import Router
 
 log = logging.getLogger(__name__)
 
-_POLITE_BATCH = 8  # a person's message waits behind the batch in progress
+_BACKGROUND_BATCH = 8  # a person's message waits behind the batch in progress
 _SAVE_EVERY = 256
 _SAME_VECTOR = 0.99
 
@@ -27,7 +27,7 @@ async def fit_to_embedder(
     folder: Path,
     pause: Callable[[], Awaitable[None]] | None = None,
 ) -> bool:
-    """Whether the router now uses the embedder. `pause` is awaited before each call to it."""
+    """Returns whether the router now uses the embedder. `pause` is awaited before each call."""
     if router.head is not None:
         return True
     sample = router.classifier.sample
@@ -39,7 +39,7 @@ async def fit_to_embedder(
             await pause()
         return await embedder.queries(texts)
 
-    size = _POLITE_BATCH if pause else BATCH
+    size = _BACKGROUND_BATCH if pause else BATCH
     if (vectors := await _sample_vectors(sample.texts, embed, size, cache)) is None:
         return False
     head = await asyncio.to_thread(fit_head, vectors, sample.labels, sample.logits)
@@ -71,7 +71,7 @@ async def _sample_vectors(
 
 
 def _load(cache: Path, first: Vectors) -> list[Vectors]:
-    """Nothing if the cache is damaged, or its model has been replaced under the same name."""
+    """The cached vectors; none if the file is damaged, or another model now has the same name."""
     try:
         rows = np.load(cache).astype(np.float32)
         return list(rows) if rows[0] @ first > _SAME_VECTOR else []

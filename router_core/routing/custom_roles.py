@@ -1,73 +1,69 @@
-"""Generalises a new role's examples to the kind of message that they are examples of.
+"""Scores a message for a role that the owner has defined by examples.
 
-The role takes its messages from the built-in roles that would have had them. Among those, a
-message is judged by how far it lies from the usual one in the direction of the examples.
+The role competes with the built-in roles that would have got those examples. A message's score
+grows with its distance from their mean message, measured towards the mean of the examples.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from router_core.linear import (
-    Floats,
-    SparseMatrix,
-    SparseRow,
-    softmax,
-    squared_sum,
-    transposed_times,
-)
+from router_core.linear import Floats, Linear, SparseRow, softmax
 from router_core.routing.classifier import Classifier
+from router_core.types import BUILT_IN_ROLES, FAST
 
 MIN_EXAMPLES = 4
 _PRIOR_LOG_ODDS = -0.8
-
-
-@dataclass(frozen=True)
-class _Axis:
-    """A direction in one space of features, scaled so that projecting on it gives log-odds."""
-
-    weights: Floats
-    offset: float
+_EVERYDAY_SHARE = 0.7
 
 
 class CustomRoleModel:
     def __init__(self, examples: Sequence[str], classifier: Classifier) -> None:
         vocabulary, sample = classifier.vocabulary, classifier.sample
-        own, others = (
-            SparseMatrix([vocabulary.row(text) for text in texts], len(vocabulary.names))
-            for texts in (examples, sample.texts)
-        )
-        origin = softmax(classifier.roles.logits(own)).mean(axis=0)
-        self._origin = origin / origin.max()
-        self._shares = origin[sample.labels] / origin[sample.labels].sum()
-        self._words = self._axis(own, others)
-        self._meaning: _Axis | None = None
+        origin = np.mean([classifier.role_scores(text) for text in examples], axis=0)
+        self._sample_weights = origin[sample.labels] / origin[sample.labels].sum()
+        self._competes_with = origin / origin.max()
+        # FAST gets any short message that the classifier cannot place ("перепиши это на Rust"),
+        # so only a clear majority of the examples shows that the role is about everyday things.
+        if origin[fast := BUILT_IN_ROLES.index(FAST)] < _EVERYDAY_SHARE:
+            self._competes_with[fast] = 0
+        own, others = ([*map(vocabulary.row, texts)] for texts in (examples, sample.texts))
+        self._by_words = self._fit(own, others, len(vocabulary.names))
+        self._by_meaning: Linear | None = None
 
-    def learn_meaning(self, examples: Floats, sample: Floats) -> None:
-        self._meaning = self._axis(examples, sample)
+    def fit_vectors(self, examples: Floats, sample: Floats) -> None:
+        columns = np.arange(sample.shape[1])
+        own, others = ([(columns, row) for row in rows] for rows in (examples, sample))
+        self._by_meaning = self._fit(own, others, len(columns))
 
-    def claim(self, row: SparseRow, direction: Floats | None, built_in: Floats) -> float:
-        """The chance that a message is this role's, given its scores for the built-in roles."""
-        columns, values = row
-        log_odds = values @ self._words.weights[columns] + self._words.offset
-        if self._meaning and direction is not None:
-            # The two views overlap, so their evidence is less than its sum.
-            log_odds = 0.75 * (log_odds + direction @ self._meaning.weights + self._meaning.offset)
+    def probability(self, row: SparseRow, direction: Floats | None, built_in: Floats) -> float:
+        """That the message is this role's, given its scores for the built-in roles."""
+        log_odds = self._by_words.row_logits(row)
+        if self._by_meaning and direction is not None:
+            # Words and meaning overlap, so together they count for less than their sum.
+            log_odds = 0.75 * (log_odds + self._by_meaning.logits(direction))
         chance = softmax(np.array([log_odds + _PRIOR_LOG_ODDS, 0]))[0]
-        return float(chance * (built_in @ self._origin))
+        return float(chance * (built_in @ self._competes_with))
 
-    def _axis(self, examples: Floats | SparseMatrix, others: Floats | SparseMatrix) -> _Axis:
-        count = examples.shape[0]
-        usual = transposed_times(others, self._shares[:, None])
-        direction = transposed_times(examples, np.full((count, 1), 1 / count)) - usual
-        along = (others @ direction)[:, 0]
-        mean = float(self._shares @ along)
-        spread = float(np.sqrt(self._shares @ (along - mean) ** 2)) + 1e-9
-        # Each example's match with itself is left out, so that unrelated examples claim nothing.
-        own = squared_sum(examples) / count - 2 * (examples @ usual).mean() + (usual**2).sum()
-        agreement = (count * (direction**2).sum() - own) / (count - 1)
-        separation = max(0.0, float(agreement) / spread)
+    def _fit(self, examples: list[SparseRow], others: list[SparseRow], width: int) -> Linear:
+        """The log-odds of being an example, from a projection on the difference of the means."""
+        count, weights = len(examples), self._sample_weights
+        usual = _weighted_sum(others, weights, width)
+        direction = _weighted_sum(examples, np.full(count, 1 / count), width) - usual
+        projected = np.array([values @ direction[columns] for columns, values in others])
+        mean = weights @ projected
+        spread = np.sqrt(weights @ (projected - mean) ** 2) + 1e-9
+        # Each example's match with itself is left out, so that unrelated examples attract nothing.
+        own = np.mean([values @ (values - 2 * usual[columns]) for columns, values in examples])
+        agreement = (count * direction @ direction - own - usual @ usual) / (count - 1)
+        separation = max(0.0, agreement / spread)
         slope = separation / spread
-        # Not halfway: the other messages include ones of this very kind, which draw their mean in.
-        return _Axis(direction[:, 0] * slope, -slope * mean - separation**2 / 4)
+        # Not halfway: the other messages include some of this kind, which moves their mean closer.
+        return Linear(np.append(direction * slope, -slope * mean - separation**2 / 4))
+
+
+def _weighted_sum(rows: Sequence[SparseRow], weights: Floats, width: int) -> Floats:
+    total = np.zeros(width)
+    for (columns, values), weight in zip(rows, weights, strict=True):
+        total[columns] += weight * values
+    return total

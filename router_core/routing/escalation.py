@@ -1,4 +1,4 @@
-"""Watches an answer as it streams, for the first sign that a stronger model should take over."""
+"""Checks an answer as it streams, for the first sign that a stronger model should take over."""
 
 import re
 from collections.abc import Sequence
@@ -19,9 +19,9 @@ _MESSAGE_CHARS = 20_000  # a client's system message may name a language anywher
 
 
 def confidence(tokens: Sequence[TokenOdds], question: str, *, finished: bool) -> float | None:
-    """The mean log-probability of what the first sentence adds to the question; None until then.
+    """The mean log-probability of the first sentence's new words. None until it is written.
 
-    Function words and words of the question say how freely a model phrases, not what it knows.
+    Function words and words of the question show how freely a model phrases, not what it knows.
     """
     ends = (
         at + 1
@@ -39,8 +39,8 @@ def confidence(tokens: Sequence[TokenOdds], question: str, *, finished: bool) ->
         and piece not in STOP_WORDS
         and piece not in asked
     ]
-    telling = added or tokens[:end]
-    return sum(token.log_probability for token in telling) / len(telling)
+    counted = added or tokens[:end]
+    return sum(token.log_probability for token in counted) / len(counted)
 
 
 def is_unusually_low(value: float, history: Sequence[float], share: float) -> bool:
@@ -54,7 +54,7 @@ def is_unusually_low(value: float, history: Sequence[float], share: float) -> bo
 @dataclass
 class AnswerMonitor:
     messages: Sequence[str]
-    """The person's latest, with the one being answered last."""
+    """The person's latest messages, with the one being answered last."""
     facts_recalled: bool
     usual_confidence: Sequence[float]
     unsure_share: float
@@ -72,7 +72,7 @@ class AnswerMonitor:
         return self.unsure_share > 0 and seeks_a_fact(self.messages[-1])
 
     def weakness(self, text: str, odds: Sequence[TokenOdds], *, finished: bool) -> Signal | None:
-        question = self.messages[-1]
+        """The reason to escalate the answer so far, if there is one."""
         if finished or len(text) < 2 * OPENING_CHARS:
             signal = giving_up(text, finished=finished, facts_recalled=self.facts_recalled)
             # In a translation or a rewrite, "I don't know" is the person's own text.
@@ -83,9 +83,8 @@ class AnswerMonitor:
         if not self._may_repeat and stuck_on(text):
             return Signal.LOOP
         if self.confidence is None and not admits_a_limit(text):
-            self.confidence = value = confidence(odds, question, finished=finished)
-            if value is not None and is_unusually_low(
-                value, self.usual_confidence, self.unsure_share
-            ):
+            self.confidence = value = confidence(odds, self.messages[-1], finished=finished)
+            history = self.usual_confidence
+            if value is not None and is_unusually_low(value, history, self.unsure_share):
                 return Signal.UNSURE
         return None

@@ -90,7 +90,7 @@ _LIVE_DATA = re.compile(
 
 
 def admits_a_limit(answer: str) -> bool:
-    """Whether it opens by saying what it cannot know. `giving_up` alone judges such an answer."""
+    """Whether the answer opens by saying what the model does not know or cannot do."""
     text = _opening(answer)
     return bool(_NEVER_TOLD.search(text)) or any(each.match(text) for each in _GIVING_UP.values())
 

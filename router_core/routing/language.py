@@ -33,7 +33,7 @@ _OTHER_SCRIPT = re.compile(r"[^\W\d_a-zа-яёà-ž]")
 
 
 def asks_to_reword(messages: Sequence[str]) -> bool:
-    """The last message does, or it gives one more phrase to an earlier one that did."""
+    """Whether the last message asks for a translation or rewrite, or continues such a request."""
     requests = messages if _NEXT_PHRASE.match(messages[-1]) else messages[-1:]
     return any(map(_REWORDING.search, requests))
 
@@ -48,7 +48,7 @@ class ExpectedLanguage:
 
 
 def expected_language(messages: Sequence[str]) -> ExpectedLanguage:
-    """`messages` are the person's latest, with the one being answered last."""
+    """`messages` are the person's latest ones, with the one being answered last."""
     if any(map(_ABOUT_LANGUAGE.search, messages)):
         return ExpectedLanguage(is_any=True)
     asked = words(_NOT_PROSE.sub(" ", messages[-1]))
@@ -66,17 +66,17 @@ def expected_language(messages: Sequence[str]) -> ExpectedLanguage:
 def is_wrong_language(answer: str, expected: ExpectedLanguage, *, finished: bool) -> bool:
     if expected.is_any:
         return False
-    said = [word for word in words(_NOT_PROSE.sub(" ", answer)) if word.isalpha()]
-    letters = "".join(said)
+    written = [word for word in words(_NOT_PROSE.sub(" ", answer)) if word.isalpha()]
+    letters = "".join(written)
     # Chinese has no spaces, so it is counted in letters.
     if len(foreign := _OTHER_SCRIPT.findall(letters)) >= 6 and 2 * len(foreign) > len(letters):
         return True
-    if len(said) < (_MIN_WORDS if finished else _ENOUGH_WORDS):
+    if len(written) < (_MIN_WORDS if finished else _ENOUGH_WORDS):
         return False
-    russian = sum(map(has_cyrillic, said)) / len(said)
+    russian = sum(map(has_cyrillic, written)) / len(written)
     if expected.rules_out_english:
         # Names and commands are Latin in any language; only function words make it English.
-        return russian < 0.1 and _english_function_words(said) >= len(said) / 4
+        return russian < 0.1 and _english_function_words(written) >= len(written) / 4
     return expected.rules_out_russian and russian > 0.7
 
 

@@ -1,4 +1,4 @@
-"""Whether a question is hard enough to be worth the wait for thinking."""
+"""Fits the way a model answers to the question: whether it thinks, and at what temperature."""
 
 import re
 from dataclasses import replace
@@ -23,6 +23,7 @@ _FACTUAL_TEMPERATURE = 0.15
 
 
 def is_hard(question: str) -> bool:
+    """Whether the question is worth the wait for thinking."""
     text = normalise(question[:4000]).strip()
     length = len(text.split())
     if _WANTS_A_DEFINITION.match(text) and length < 10:
@@ -31,11 +32,12 @@ def is_hard(question: str) -> bool:
     return bool(_REASONING.search(text) or _CODE.search(text)) or is_word_problem or length >= 80
 
 
-def with_sampling_options(role: RoleConfig, ask: TurnRequest) -> RoleConfig:
-    """At a chat's usual temperature, a small model often draws a wrong fact that it knows better.
+def with_sampling_options(role: RoleConfig, request: TurnRequest) -> RoleConfig:
+    """The role with the client's options, and with a low temperature for a factual question.
 
-    A retry should differ, and thinking goes round in circles when it is this cold.
+    At the usual temperature a small model often samples a wrong fact. A retry and thinking are
+    left alone: the first should differ, and the second loops at a low temperature.
     """
-    is_factual = not (ask.again or role.think) and seeks_a_fact(ask.text)
+    is_factual = not (request.again or role.think) and seeks_a_fact(request.text)
     usual = {"temperature": _FACTUAL_TEMPERATURE} if is_factual else {}
-    return replace(role, options={**usual, **role.options, **ask.client_options.options})
+    return replace(role, options={**usual, **role.options, **request.client_options.options})

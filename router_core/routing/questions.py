@@ -1,10 +1,9 @@
-"""What a person's message says about the answer before it, and about the one that it wants."""
+"""Recognises a complaint about the last answer, and a question that asks for a fact."""
 
 import re
 from datetime import timedelta
 from functools import lru_cache
 
-from router_core.linear import softmax
 from router_core.routing.classifier import DialogueAct, shipped_classifier
 from router_core.text.words import ends, normalise, terms
 from router_core.types import BUILT_IN_ROLES, INFRA, Exchange, Signal, TurnRequest
@@ -66,14 +65,15 @@ _LOOKED_UP = re.compile(
 )
 
 
-def dissatisfaction(ask: TurnRequest, last: Exchange | None) -> Signal | None:
-    if last is None or ask.again or len(ask.text) > _MAX_COMPLAINT_CHARS:
+def dissatisfaction(request: TurnRequest, last: Exchange | None) -> Signal | None:
+    """The signal if the message disputes the last answer or repeats the last question."""
+    if last is None or request.again or len(request.text) > _MAX_COMPLAINT_CHARS:
         return None
-    text = normalise(ask.text).replace("’", "'").strip()
+    text = normalise(request.text).replace("’", "'").strip()
     if _COMPLAINT.match(text):
         return Signal.DISPUTED
     # After a broken answer, asking again is no complaint; and "one more joke" is no question.
-    if last.is_whole and ask.at - last.at < _REPEAT_WITHIN and seeks_a_fact(ask.text):
+    if last.is_whole and request.at - last.at < _REPEAT_WITHIN and seeks_a_fact(request.text):
         now, before = _gist(text), _gist(ends(last.question))
         if len(now) >= 2 and now == before:
             return Signal.REPEATED
@@ -81,7 +81,7 @@ def dissatisfaction(ask: TurnRequest, last: Exchange | None) -> Signal | None:
 
 
 def seeks_a_fact(message: str) -> bool:
-    """Small talk and writing have many good answers, so hesitation there means nothing."""
+    """Whether it has one right answer, unlike small talk or a request to write something."""
     text = normalise(ends(message)).strip()
     text = _ANYONE.sub("", _LEAD_IN.sub("", text))
     if _CHATTER.search(text):
@@ -94,17 +94,17 @@ def seeks_a_fact(message: str) -> bool:
 
 @lru_cache(maxsize=16)
 def _is_a_technical_title(text: str) -> bool:
-    """Nobody says "nginx 502 after update" to chat. Thanks and follow-ups are no titles."""
+    """Whether it is a terse technical question, such as "nginx 502 after update"."""
     classifier = shipped_classifier()
-    row = classifier.vocabulary.row(text)
-    technical = softmax(classifier.roles.row_logits(row))[BUILT_IN_ROLES.index(INFRA)]
-    return bool(technical >= 0.9 and classifier.moves.row_logits(row).argmax() == DialogueAct.NEW)
+    is_technical = classifier.role_scores(text)[BUILT_IN_ROLES.index(INFRA)] >= 0.9
+    act = classifier.acts.row_logits(classifier.vocabulary.row(text)).argmax()
+    return bool(is_technical and act == DialogueAct.NEW)
 
 
 def _gist(question: str) -> list[str]:
-    """Its terms, with the words and signs that turn it into another question.
+    """The question's terms, plus the stop words and signs that change its meaning.
 
-    In order, since "km in 5 miles" is not "miles in 5 km".
+    The terms keep their order, since "km in 5 miles" is not "miles in 5 km".
     """
-    turning = r"\b(?:not|не|who|when|where|why|кто|когда|где|почему|сколько)\b|[-+*/^]"
-    return [*terms(question), *sorted(set(re.findall(turning, normalise(question))))]
+    significant = r"\b(?:not|не|who|when|where|why|кто|когда|где|почему|сколько)\b|[-+*/^]"
+    return [*terms(question), *sorted(set(re.findall(significant, normalise(question))))]

@@ -1,6 +1,5 @@
 """How rare a word is in messages at large. The router's corpus is the sample: `make model`."""
 
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from router_core.text.thesaurus import synonyms
 
-_FILE = Path(__file__).with_name("rarity.npz")
+RARITY_FILE = Path(__file__).with_name("rarity.npz")
 
 
 def rarity(term: str) -> float:
@@ -21,13 +20,8 @@ def is_ordinary(term: str) -> bool:
     return len(synonyms(term)) > 1 or rarity(term) < 0.95
 
 
-def save_inverse_frequencies(by_stem: Mapping[str, float]) -> None:
-    stems = np.frombuffer("\0".join(by_stem).encode(), np.uint8)
-    np.savez_compressed(_FILE, stems=stems, rarity=np.array([*by_stem.values()], np.float16))
-
-
 @cache
 def _inverse_frequencies() -> dict[str, float]:
-    with np.load(_FILE) as saved:
+    with np.load(RARITY_FILE) as saved:
         stems = saved["stems"].tobytes().decode().split("\0")
         return dict(zip(stems, saved["rarity"].tolist(), strict=True))

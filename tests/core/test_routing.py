@@ -4,14 +4,14 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from router_core.routing.classifier import Vocabulary, shipped_classifier
+from router_core.routing.classifier import shipped_classifier
 from router_core.routing.decision import PastTurn, ScoredMessage, choose_route
 from router_core.routing.router import Router
 from router_core.settings import RoleConfig
 from router_core.types import FAST, INFRA, SMART, Reason
 from tests.helpers import EVERYDAY, PROOF, PROXMOX
 from training.routing.corpus import load_corpus
-from training.routing.train import train
+from training.routing.train import build_vocabulary, train
 
 ROLES = {role: RoleConfig(role, "any") for role in (FAST, INFRA, SMART)}
 
@@ -43,8 +43,8 @@ def test_scores_are_probabilities_for_any_text(router, text):
 def test_hysteresis_holds_a_near_tie_only_while_the_conversation_is_warm():
     def route(fast, silence):
         surely_new = np.array([30.0, 0, 0, 0])
-        reading = ScoredMessage("", {FAST: fast, INFRA: 1 - fast, SMART: 0}, surely_new)
-        return choose_route(reading, [PastTurn("", INFRA)], silence, shipped_classifier())
+        message = ScoredMessage("", {FAST: fast, INFRA: 1 - fast, SMART: 0}, surely_new)
+        return choose_route(message, [PastTurn("", INFRA)], silence, shipped_classifier())
 
     held = route(0.53, timedelta(0))
     assert (held.role, held.reason) == (INFRA, Reason.TOO_CLOSE_TO_SWITCH)
@@ -91,18 +91,17 @@ def test_only_a_message_that_leans_on_the_conversation_is_called_a_follow_up(rou
 
 
 def test_affinity_fades_with_time(router):
-    scores = [
-        router.route("а это дорого?", [PastTurn(PROXMOX, INFRA)], timedelta(hours=hours)).scores[
-            INFRA
-        ]
-        for hours in (0, 2, 24)
-    ]
+    past = [PastTurn(PROXMOX, INFRA)]
+    routes = [router.route("а это дорого?", past, timedelta(hours=hours)) for hours in (0, 2, 24)]
+    scores = [route.scores[INFRA] for route in routes]
     assert scores[0] > scores[1] > scores[2]
 
 
 def test_the_shipped_model_was_trained_on_this_corpus_with_these_features():
     texts = (example.text for turns in load_corpus() for example in turns)
-    assert Vocabulary.of(texts).names == shipped_classifier().vocabulary.names, "run `make model`"
+    assert build_vocabulary(texts).names == shipped_classifier().vocabulary.names, (
+        "run `make model`"
+    )
 
 
 def test_training_generalises_from_a_sample_of_the_corpus():

@@ -5,7 +5,7 @@ from router_core.tools.choice import choose_tools, may_want_external_tool
 from router_core.tools.choice.intent import BUILT_IN_INTENTS, INTENTS
 from router_core.tools.tool import Tool, parameters
 from router_core.types import ToolSchema
-from training.tools.train import load_wishes
+from training.tools.corpus import load_intents
 
 
 def tool(name, description="", *, read_only=True, words=(), schema=None):
@@ -162,4 +162,4 @@ def test_a_huge_paste_gets_nothing(piece):
 
 def test_the_corpus_and_the_model_know_the_built_in_tools():
     assert set(BUILT_IN_INTENTS) == {n for n in BUILT_IN_TOOLS if not n.startswith("host_")}
-    assert set(load_wishes().values()) == {*INTENTS, "none", "unclear"}
+    assert set(load_intents().values()) == {*INTENTS, "none", "unclear"}

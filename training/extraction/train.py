@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from router_core.linear import SparseMatrix, SparseRow, fit_linear
+from router_core.linear import SparseRow
 from router_core.memory.extraction.classifier import BIAS, MODEL_FILE
 from router_core.text.features import features
+from training.fitting import fit_logistic, sparse_matrix
 from training.recall.corpus import load_households
 
-_PENALTY = 0.03
+_PENALTY = 0.015
 _NEGLIGIBLE = 0.3
 
 
@@ -31,9 +32,9 @@ def main() -> None:
         known = np.array([columns[name] for name in found if name in columns], np.intp)
         return known, np.full(len(known), len(found) ** -0.5)
 
-    inputs = SparseMatrix([row(found) for found in seen], len(columns))
+    inputs = sparse_matrix([row(found) for found in seen], len(columns))
     labels = np.array([line.startswith("+") for line in lines], np.intp)
-    *weights, bias = (fit_linear(inputs, labels, 2, _PENALTY).weights @ [-1, 1]).round(2).tolist()
+    *weights, bias = fit_logistic(inputs, labels, _PENALTY).weights[:, 0].round(2).tolist()
     kept = {name: weights[at] for name, at in columns.items() if abs(weights[at]) >= _NEGLIGIBLE}
     saved = json.dumps(kept | {BIAS: bias}, ensure_ascii=False, separators=(",", ":"))
     MODEL_FILE.write_text(saved + "\n", encoding="utf-8")

@@ -8,10 +8,11 @@ from contextlib import aclosing
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import minimize
 
 from router_core.inference.embedder import Embedder
 from router_core.inference.ollama import OllamaServer
-from router_core.linear import Floats, minimise
+from router_core.linear import Floats
 from router_core.memory.history.index import Candidates
 from router_core.memory.history.search import MODEL_FILE, History
 from router_core.retrieval.calibration import Calibration
@@ -45,7 +46,10 @@ async def cases_of(conversation: Conversation, embedder: Embedder) -> list[Case]
 
 
 def fit(cases: Sequence[Case]) -> Floats:
-    """The weights under which the right messages take most of each question's softmax."""
+    """The weights under which the right messages take most of each question's softmax.
+
+    scikit-learn has no ranking loss, so this calls the solver that it uses itself.
+    """
     labels = [np.array([each.ref in refs for each in found.messages]) for found, refs in cases]
     usable = [(found, row) for (found, _), row in zip(cases, labels, strict=True) if row.any()]
     targets = np.concatenate([row / row.sum() for _, row in usable])
@@ -60,7 +64,8 @@ def fit(cases: Sequence[Case]) -> Floats:
         loss = _PENALTY / 2 * weights @ weights - targets @ np.log(shares)
         return float(loss), (shares - targets) @ inputs / spread + _PENALTY * weights
 
-    return np.asarray(minimise(objective, np.zeros(len(spread))) / spread)
+    fitted = minimize(objective, np.zeros(len(spread)), method="L-BFGS-B", jac=True)
+    return np.asarray(fitted.x / spread)
 
 
 async def main() -> None:

@@ -14,10 +14,10 @@ import numpy as np
 
 from router_core.inference.embedder import Embedder, Vectors
 from router_core.inference.ollama import OllamaServer
-from router_core.linear import Floats, SparseMatrix, fit_linear
+from router_core.linear import Floats
 from router_core.memory.recall.evidence import OWN, Evidence, gather
 from router_core.memory.recall.index import FactIndex
-from router_core.memory.recall.network import Network, fit_network
+from router_core.memory.recall.network import Network
 from router_core.memory.recall.relevance import MODEL_FILE
 from router_core.retrieval.calibration import Calibration, Scale
 from router_core.retrieval.lexicon import query_terms
@@ -25,7 +25,9 @@ from router_core.retrieval.wording import WORDING_FILE, wording
 from router_core.settings import load_settings
 from router_core.text.tags import without_outer_tags
 from router_core.types import INFRA
+from training.fitting import fit_logistic, sparse_matrix
 from training.recall.corpus import Household, Message, load_households
+from training.recall.network import as_json, fit_network
 from training.routing.corpus import load_corpus
 
 _FOLDS = 4
@@ -58,7 +60,7 @@ def train(
         for household in households[fold::_FOLDS]:
             cases["by_words"] += _cases(household, fold, weights, vectors, {})
             cases["by_meaning"] += _cases(household, fold, weights, vectors, scales)
-    return {name: _fit_and_shift(name, found).as_json() for name, found in cases.items()}
+    return {name: as_json(_fit_and_shift(name, found)) for name, found in cases.items()}
 
 
 def with_everyday_messages(households: Sequence[Household]) -> list[Household]:
@@ -86,9 +88,9 @@ def _fit_wording(households: Sequence[Household]) -> dict[str, float]:
     counts = Counter(name for found in features for name in found)
     columns = {name: n for n, name in enumerate(sorted(n for n in counts if counts[n] >= 3))}
     rows = [np.array(sorted(columns[n] for n in found if n in columns)) for found in features]
-    inputs = SparseMatrix([(row, np.ones(len(row))) for row in rows], len(columns))
+    inputs = sparse_matrix([(row, np.ones(len(row))) for row in rows], len(columns))
     labels = np.array([int(bool(message.answers)) for message in messages])
-    weights = fit_linear(inputs, labels, 2, penalty=3.0).weights @ [-1, 1]
+    weights = fit_logistic(inputs, labels, penalty=1.5).weights[:, 0]
     return {name: round(float(weights[n]), 2) for name, n in columns.items()}
 
 

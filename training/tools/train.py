@@ -1,30 +1,26 @@
-"""Trains the intent model: `python -m training.tools.train`.
+"""Trains the intent model: `make tool-model`.
 
-The corpus is model-written and model-labelled: one message a line, under `== intent`, with `⏎` for
-a line break. The router's corpus adds messages that want no tool. Those of its lines that do want
-one are listed again here, and those that could be read either way stand under `== unclear`.
+The router's corpus adds messages that want no tool. Those of its lines that do want one are listed
+again in this model's corpus.
 """
 
 import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.naive_bayes import MultinomialNB
 
-from router_core.linear import (
-    Floats,
-    Linear,
-    SparseMatrix,
-    fit_linear,
-    minimise,
-)
+from router_core.linear import Floats
 from router_core.routing.classifier import DialogueAct
 from router_core.text.words import has_cyrillic
 from router_core.tools.choice.intent import INTENTS, MODEL_FILE, NONE, features, sparse_row, tokens
 from router_core.tools.choice.rules import own_words
+from training.fitting import fit_logistic, packed, sparse_matrix
 from training.routing.corpus import load_corpus
+from training.tools.corpus import load_intents
 
 _PENALTY = 0.01
 _BORROWED_WEIGHT = 0.04
@@ -37,21 +33,10 @@ Example = tuple[list[str], str, float]
 """Features, intent and weight."""
 
 
-def load_wishes() -> dict[str, str]:
-    intents, intent = {}, NONE
-    for file in sorted(Path(__file__).with_name("corpus").glob("*.txt")):
-        for line in file.read_text(encoding="utf-8").splitlines():
-            if line.startswith("== "):
-                intent = line[3:]
-            else:
-                intents[line.replace("⏎", "\n")] = intent
-    return intents
-
-
 def load_examples() -> dict[str, Example]:
-    borrowed = (turn for turns in load_corpus() for turn in turns if turn.move in _STAND_ALONE)
+    borrowed = (turn for turns in load_corpus() for turn in turns if turn.act in _STAND_ALONE)
     labelled = {own_words(turn.text): (NONE, _BORROWED_WEIGHT) for turn in borrowed}
-    own = {own_words(text): intent for text, intent in load_wishes().items()}
+    own = {own_words(text): intent for text, intent in load_intents().items()}
     labelled |= {text: (intent, _LED_IN_WEIGHT) for text, intent in _led_in(own)}
     labelled |= {text: (intent, 1.0) for text, intent in own.items()}
     return {
@@ -73,52 +58,33 @@ def _led_in(intents: Mapping[str, str]) -> Iterator[tuple[str, str]]:
 
 
 def fit(examples: Sequence[Example]) -> tuple[dict[str, int], Floats]:
-    """The first column gives the odds of any wish, and the others tell the wishes apart."""
+    """The first column gives the log-odds of any intent, and the others tell intents apart."""
     counts = Counter[str]()
     for seen, _, weight in examples:
         counts.update(seen * 3 if weight == 1 else seen)
     columns = {name: at for at, name in enumerate(name for name in counts if counts[name] > 3)}
-    rows = [(sparse_row(seen, columns), intent) for seen, intent, _ in examples]
-    wished = [(row, INTENTS.index(intent)) for row, intent in rows if intent != NONE]
-    which = fit_linear(
-        SparseMatrix([row for row, _ in wished], len(columns)),
-        np.array([label for _, label in wished], np.intp),
-        len(INTENTS),
-        _PENALTY,
-    )
-    whether = _fit_odds(SparseMatrix([row for row, _ in rows], len(columns)), examples)
+    inputs = sparse_matrix([sparse_row(seen, columns) for seen, _, _ in examples], len(columns))
+    has_intent = np.array([intent != NONE for _, intent, _ in examples])
+    labels = np.array([INTENTS.index(intent) for _, intent, _ in examples if intent != NONE])
+    which = fit_logistic(inputs[has_intent], labels, _PENALTY)
+    whether = _fit_odds(inputs, has_intent, np.array([weight for _, _, weight in examples]))
     return columns, np.hstack([whether, which.weights])
 
 
-def _fit_odds(inputs: SparseMatrix, examples: Sequence[Example]) -> Floats:
-    shares = np.array([[weight] for _, _, weight in examples])
-    signs = np.array([[-1 if intent == NONE else 1] for _, intent, _ in examples])
-    penalties = _PENALTY / _one_sidedness(inputs, shares, signs) ** 1.4
-
-    def objective(weights: Floats) -> tuple[float, Floats]:
-        margins = signs * Linear(weights).logits(inputs)
-        errors = -signs * shares * np.exp(-np.logaddexp(0, margins))
-        slope = inputs.transposed_times(errors) + penalties * weights[:-1]
-        loss = (penalties * weights[:-1] ** 2).sum() / 2 + (
-            shares * np.logaddexp(0, -margins)
-        ).sum()
-        return loss, np.vstack([slope, errors.sum(axis=0)])
-
-    return minimise(objective, np.zeros((inputs.shape[1] + 1, 1)))
-
-
-def _one_sidedness(inputs: SparseMatrix, shares: Floats, signs: Floats) -> Floats:
-    """Naive Bayes' log ratio. A feature that both sides use is held back, so it fits no noise."""
-    counts = inputs.transposed_times(shares * (signs == [1, -1])) + 0.06
-    rates = np.log(counts / counts.sum(axis=0))
-    return np.asarray(abs(rates[:, :1] - rates[:, 1:]) + 0.1)
+def _fit_odds(inputs: csr_matrix, labels: np.ndarray, weights: Floats) -> Floats:
+    """Features are scaled by their naive Bayes log ratio, so those of both classes fit no noise."""
+    bayes = MultinomialNB(alpha=0.06).fit(inputs, labels, sample_weight=weights)
+    without, within = bayes.feature_log_prob_
+    scales = (abs(within - without) + 0.1) ** 0.7
+    model = fit_logistic(inputs.multiply(scales), labels, _PENALTY, weights)
+    return np.asarray(model.weights * np.append(scales, 1)[:, None])
 
 
 def save(columns: dict[str, int], weights: Floats) -> None:
     kept = {name: at for name, at in columns.items() if abs(weights[at]).max() >= _NEGLIGIBLE}
     np.savez_compressed(
         MODEL_FILE,
-        names=np.frombuffer("\0".join(kept).encode(), np.uint8),
+        names=packed(kept),
         weights=(np.round(weights[[*kept.values(), -1]] * 16) / 16).astype(np.float16),
     )
 

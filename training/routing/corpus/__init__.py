@@ -1,7 +1,7 @@
 """The training corpus. All of it is model-written and model-labelled.
 
 `<role>.<language>.txt` has one message a line, under `== headings`. `dialogues.<language>.txt`
-has one turn a line, as `ROLE move | text`, with an empty line between dialogues. In both, `⏎`
+has one turn a line, as `ROLE act | text`, with an empty line between dialogues. In both, `⏎`
 stands for a line break.
 """
 
@@ -18,7 +18,7 @@ _FOLDER = Path(__file__).parent
 class Example:
     text: str
     role: Role
-    move: DialogueAct = DialogueAct.NEW
+    act: DialogueAct = DialogueAct.NEW
 
 
 def load_corpus() -> list[list[Example]]:
@@ -38,5 +38,5 @@ def load_corpus() -> list[list[Example]]:
 
 def _turn(line: str) -> Example:
     label, _, text = line.partition(" | ")
-    role, move = label.split()
-    return Example(text.replace("⏎", "\n"), Role(role), DialogueAct[move.upper()])
+    role, act = label.split()
+    return Example(text.replace("⏎", "\n"), Role(role), DialogueAct[act.upper()])
