@@ -1,4 +1,4 @@
-"""What every kind of model server offers, and what it streams."""
+"""The interface of a model server, and the parts of a streamed reply."""
 
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Capabilities:
     marks_last_question: bool = False
     """Its template adds "/no_think" to the last question only, as qwen3's does."""
     rewinds: bool = False
-    """It is known to resume from any point of its cache, which gemma3 and qwen3.5 cannot."""
+    """It can reuse any prefix of its cached prompt; gemma3 and qwen3.5 cannot."""
     sees: bool = False
     calls_tools: bool = False
 
@@ -64,10 +64,10 @@ class Backend(Protocol):
     async def load(self, role: RoleConfig) -> None: ...
 
     async def loaded(self) -> set[str] | None:
-        """By short name. None for a server that keeps all its models loaded."""
+        """The short names of the loaded models. None if the server keeps all of them loaded."""
 
     async def offered(self) -> set[str]:
-        """The names that it lists, as it wants them spelt."""
+        """The names of its models, in its own spelling."""
 
     async def capabilities(self, model: str) -> Capabilities: ...
 

@@ -1,4 +1,4 @@
-"""The ollama client, made safe to import, with its failures translated in one place."""
+"""What both backends share: HTTP options, error translation and a safe import of ollama."""
 
 import json
 import os
@@ -19,7 +19,7 @@ from router_core.errors import (
     ServerUnreachable,
     StreamBroken,
 )
-from router_core.inference.connections import Connections
+from router_core.inference.transport import CancelSafeTransport
 
 CONNECT_SECONDS = 5
 _NO_MEMORY = re.compile(
@@ -59,11 +59,11 @@ def http_options(url: str, silence_seconds: float | None) -> dict[str, Any]:
         "timeout": httpx.Timeout(silence_seconds, connect=CONNECT_SECONDS),
         # A proxy from the environment would capture even loopback, and see every prompt.
         "trust_env": False,
-        "transport": Connections(tls),  # with no limit, since the queue sets that
+        "transport": CancelSafeTransport(tls),  # the queue limits the connections
     }
 
 
-def refusal(model: str, status: int, text: str) -> ModelError:
+def model_error(model: str, status: int, text: str) -> ModelError:
     if status == 404 and model:
         return ModelMissing(model)
     if status in (401, 403):  # a proxy's own words may repeat the key
@@ -75,12 +75,12 @@ def refusal(model: str, status: int, text: str) -> ModelError:
 
 
 @contextmanager
-def translated(url: str, model: str = "") -> Iterator[None]:
-    """Streams fail while they are read, so this must surround the loop as well as the call."""
+def translating_errors(url: str, model: str = "") -> Iterator[None]:
+    """Raises failures as `ModelError`. A stream fails as it is read, so wrap the loop too."""
     try:
         yield
     except ollama.ResponseError as error:
-        raise refusal(model, error.status_code, str(error.error)) from error
+        raise model_error(model, error.status_code, str(error.error)) from error
     except (ConnectionError, httpx.ConnectError, httpx.ConnectTimeout) as error:
         raise ServerUnreachable(model, url) from error
     except (httpx.TimeoutException, TimeoutError) as error:

@@ -1,4 +1,4 @@
-"""Text to vectors. Everything that uses them also works, on words, when they cannot be had."""
+"""Turns texts into vectors. A failure gives None, and callers then work on words alone."""
 
 import asyncio
 import logging
@@ -35,7 +35,7 @@ class Embedder:
     def __init__(self, server: OllamaServer, model: str) -> None:
         self.model = model
         self.dimensions: int | None = None
-        """Known once it has answered."""
+        """Known after the first reply."""
         self._server = server
         self._query_prefix, self._document_prefix = next(
             (pair for family, pair in _PREFIXES.items() if family in model.lower()), ("", "")
@@ -46,25 +46,25 @@ class Embedder:
 
     @property
     def keeps_failing(self) -> bool:
-        """It is installed and within reach, yet fails the probe or several requests in a row."""
+        """Whether it is installed and reachable, yet fails the probe or several requests."""
         return _is_the_models_fault(self._probe_error) or self._failures >= _FAILURES_IN_A_ROW
 
     async def probe(self) -> None:
-        """Tries a word, unless it is known to work, so that no message is needed to find out."""
+        """Embeds one word to check the model, unless it is known to work."""
         if not self.model or (self.dimensions and self._failed_at is None):
             return
         try:
             vectors = await self._request(["probe"], _BATCH_SECONDS)
         except ModelError as error:
             self._probe_error = error
-            self._rest(error)
+            self._back_off(error)
         else:
             # One word proves nothing about an embedder that fails only on real texts.
             if self._probe_error or self._failed_at is None:
                 self._note_success(vectors)
 
     async def query(self, text: str) -> Vectors | None:
-        """One message's vector, with little patience: a person is waiting."""
+        """One message's vector, with a short timeout because a person is waiting."""
         vectors = await self._embed(self._query_prefix, [text], _QUERY_SECONDS)
         return None if vectors is None else vectors[0]
 
@@ -81,24 +81,22 @@ class Embedder:
         return await self._embed(self._document_prefix, texts, _BATCH_SECONDS)
 
     async def _embed(self, prefix: str, texts: Sequence[str], seconds: float) -> Vectors | None:
-        """Rows of unit length. After a failure it rests, so that turns do not each wait for it."""
-        resting = self._failed_at and time.monotonic() - self._failed_at < _RETRY_SECONDS
-        if not self.model or resting:
+        """Unit-length rows. None for a while after a failure, so that no more turns wait."""
+        is_backing_off = self._failed_at and time.monotonic() - self._failed_at < _RETRY_SECONDS
+        if not self.model or is_backing_off:
             return None
         try:
-            vectors = await self._request(
-                [prefix + storable(text[:_MAX_CHARS]) for text in texts],
-                seconds,
-            )
+            prefixed = [prefix + storable(text[:_MAX_CHARS]) for text in texts]
+            vectors = await self._request(prefixed, seconds)
         except ModelError as error:
             if _is_the_models_fault(error):
                 self._failures += 1
-            self._rest(error)
+            self._back_off(error)
             return None
         self._note_success(vectors)
         return vectors
 
-    def _rest(self, error: ModelError) -> None:
+    def _back_off(self, error: ModelError) -> None:
         if self._failed_at is None:
             log.warning("No embeddings, so working on words alone. %s", error)
         self._failed_at = time.monotonic()
@@ -127,7 +125,7 @@ def _is_the_models_fault(error: ModelError | None) -> bool:
 async def _in_batches(
     texts: Iterable[str], embed: Callable[[Sequence[str]], Awaitable[Vectors | None]]
 ) -> dict[str, Vectors]:
-    """By text, for as many as could be had. A call costs as much as several texts do."""
+    """The vector of each text, leaving out the batches that failed."""
     distinct, found = list(dict.fromkeys(texts)), dict[str, Vectors]()
     for start in range(0, len(distinct), BATCH):
         batch = distinct[start : start + BATCH]

@@ -1,4 +1,4 @@
-"""The models that an Ollama has: listing, pulling and importing them."""
+"""Lists, pulls and imports an Ollama's models."""
 
 import asyncio
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from router_core.errors import LibraryUnreachable, ModelError, SetupError
-from router_core.inference.client import CONNECT_SECONDS, ollama, translated
+from router_core.inference.client import CONNECT_SECONDS, ollama, translating_errors
 
 # Go names the failed request, as in `Get "https://…": cause`, whatever the cause was.
 _NETWORK_FAILURE = re.compile(
@@ -30,7 +30,7 @@ def short_name(model: str) -> str:
 
 
 def is_in_the_cloud(model: str) -> bool:
-    """Such a model would send every prompt off the machine."""
+    """Whether the model would send every prompt off the machine."""
     return model.lower().endswith((":cloud", "-cloud"))
 
 
@@ -48,12 +48,12 @@ class ModelManager:
 
     async def installed(self) -> dict[str, int]:
         """Sizes in bytes, by short name."""
-        async with self._quickly():
+        async with self._short_request():
             models = (await self._client.list()).models
         return {short_name(each.model): int(each.size or 0) for each in models if each.model}
 
     async def loaded(self) -> list[LoadedModel]:
-        async with self._quickly():
+        async with self._short_request():
             models = (await self._client.ps()).models
         return [
             LoadedModel(short_name(each.model or ""), int(each.size or 0), int(each.size_vram or 0))
@@ -61,17 +61,17 @@ class ModelManager:
         ]
 
     async def show(self, model: str) -> ollama.ShowResponse:
-        async with self._quickly(model):
+        async with self._short_request(model):
             return await self._client.show(model)
 
     async def can_chat(self, model: str) -> bool:
         return "completion" in ((await self.show(model)).capabilities or ())
 
     async def pull(self, model: str) -> AsyncIterator[tuple[int, int]]:
-        """Bytes done and bytes in all, summed over the layers seen so far."""
+        """Yields the bytes downloaded and the total, summed over the layers seen so far."""
         layers: dict[str, tuple[int, int]] = {}
         try:
-            with translated(self._url):
+            with translating_errors(self._url):
                 async for step in await self._client.pull(model, stream=True):
                     if step.digest and step.total:
                         layers[step.digest] = (step.completed or 0, step.total)
@@ -95,12 +95,12 @@ class ModelManager:
     async def import_files(
         self, model: str, files: Sequence[Path], *, template: str, parameters: dict[str, Any]
     ) -> None:
-        with translated(self._url):
+        with translating_errors(self._url):
             blobs = {file.name: await self._client.create_blob(file) for file in files}
             await self._client.create(model, files=blobs, template=template, parameters=parameters)
 
     @asynccontextmanager
-    async def _quickly(self, model: str = "") -> AsyncIterator[None]:
-        with translated(self._url, model):
+    async def _short_request(self, model: str = "") -> AsyncIterator[None]:
+        with translating_errors(self._url, model):
             async with asyncio.timeout(CONNECT_SECONDS + 1):
                 yield

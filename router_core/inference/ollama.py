@@ -8,15 +8,15 @@ from typing import Any, cast
 
 from router_core.errors import StreamBroken
 from router_core.inference.backend import Capabilities, Done, Stream, Thought
-from router_core.inference.client import http_options, ollama, translated
+from router_core.inference.client import http_options, ollama, translating_errors
 from router_core.inference.models import ModelManager
 from router_core.inference.thinking import ThinkingFilter
 from router_core.settings import RoleConfig, Settings
 from router_core.settings.servers import ServerConfig
 from router_core.types import ChatMessage, TokenOdds, ToolCall, ToolSchema
 
-# Keys of a model that holds only its latest tokens, or a running state in place of them.
-_KEEPS_LITTLE = re.compile(r"sliding_window|\.(?:ssm|shortconv|wkv)\.")
+# Metadata keys of sliding-window and recurrent models, which cannot rewind their cache.
+_CANNOT_REWIND = re.compile(r"sliding_window|\.(?:ssm|shortconv|wkv)\.")
 
 
 class OllamaServer:
@@ -47,7 +47,7 @@ class OllamaServer:
         thinking, last, calls = ThinkingFilter(), None, list[ToolCall]()
         options = {**role.options, "num_ctx": self._context_tokens}
         options["num_predict"] = min(max_tokens, options.get("num_predict", max_tokens))
-        with translated(self.url, role.model):
+        with translating_errors(self.url, role.model):
             stream = await self._client.chat(
                 role.model,
                 [_as_sent(message) for message in messages],
@@ -68,7 +68,7 @@ class OllamaServer:
                     for part in thinking.parts(chunk.message.content or "", tokens, chunk.done):
                         yield part
                     calls += map(_call, chunk.message.tool_calls or ())
-                    # Read to its end, the connection can be used again.
+                    # No `break`: the connection is reused only if it is read to its end.
                     last = chunk if chunk.done else last
         if last is None:
             raise StreamBroken(role.model)
@@ -84,20 +84,23 @@ class OllamaServer:
         if model not in self._capabilities:
             shown = await self.models.show(model)
             able = shown.capabilities or ()
-            marks, about = "/no_think" in (shown.template or ""), shown.modelinfo or {}
-            rewinds = bool(about) and not any(map(_KEEPS_LITTLE.search, about))
+            metadata = shown.modelinfo or {}
             self._capabilities[model] = Capabilities(
-                "thinking" in able, marks, rewinds, "vision" in able, "tools" in able
+                thinks="thinking" in able,
+                marks_last_question="/no_think" in (shown.template or ""),
+                rewinds=bool(metadata) and not any(map(_CANNOT_REWIND.search, metadata)),
+                sees="vision" in able,
+                calls_tools="tools" in able,
             )
         return self._capabilities[model]
 
     async def load(self, role: RoleConfig) -> None:
-        with translated(self.url, role.model):
+        with translating_errors(self.url, role.model):
             options = {**role.options, "num_ctx": self._context_tokens}
             await self._client.chat(role.model, [], options=options, keep_alive=self._keep_alive)
 
     async def embed(self, model: str, texts: Sequence[str]) -> Sequence[Sequence[float]]:
-        with translated(self.url, model):
+        with translating_errors(self.url, model):
             # On the CPU and kept for ever, the embedder neither evicts a chat model nor is evicted.
             reply = await self._client.embed(model, texts, options={"num_gpu": 0}, keep_alive=-1)
         return reply.embeddings
@@ -121,5 +124,5 @@ def _call(made: ollama.Message.ToolCall) -> ToolCall:
 def _done(last: ollama.ChatResponse, calls: tuple[ToolCall, ...]) -> Done:
     durations = (last.load_duration, last.prompt_eval_duration, last.eval_duration)
     load, read, write = (nanoseconds / 1e9 if nanoseconds else None for nanoseconds in durations)
-    counts = (last.prompt_eval_count, last.eval_count)
-    return Done(last.done_reason == "length", *counts, load, read, write, calls)
+    out_of_tokens = last.done_reason == "length"
+    return Done(out_of_tokens, last.prompt_eval_count, last.eval_count, load, read, write, calls)

@@ -11,16 +11,19 @@ from pydantic import BaseModel
 
 from router_core.errors import ModelError, StreamBroken, ToolsRefused
 from router_core.inference.backend import Capabilities, Done, Stream, Thought
-from router_core.inference.client import CONNECT_SECONDS, http_options, refusal, translated
+from router_core.inference.client import (
+    CONNECT_SECONDS,
+    http_options,
+    model_error,
+    translating_errors,
+)
 from router_core.inference.thinking import ThinkingFilter
 from router_core.settings import RoleConfig
 from router_core.settings.servers import ServerConfig
 from router_core.types import ChatMessage, TokenOdds, ToolCall, ToolSchema
 
-_SAMPLING = (
-    *("temperature", "top_p", "top_k", "min_p", "seed", "stop"),
-    *("presence_penalty", "frequency_penalty"),
-)
+_SAMPLING = {"temperature", "top_p", "top_k", "min_p", "seed", "stop"}
+_SAMPLING |= {"presence_penalty", "frequency_penalty"}
 # vLLM needs --enable-auto-tool-choice, and llama.cpp needs --jinja.
 _NO_TOOLS = re.compile(r"tool.choice|tool.call.parser|jinja|support\w{0,9} tools", re.IGNORECASE)
 
@@ -48,13 +51,13 @@ class _Token(BaseModel):
     logprob: float | None = None
 
 
-class _Odds(BaseModel):
+class _Logprobs(BaseModel):
     content: list[_Token] | None = None
 
 
 class _Choice(BaseModel):
     delta: _Delta = _Delta()
-    logprobs: _Odds | None = None
+    logprobs: _Logprobs | None = None
     finish_reason: str | None = None
 
 
@@ -109,10 +112,11 @@ class OpenAIServer:
         tools: Sequence[ToolSchema] = (),
     ) -> Stream:
         body = _request(role, messages, max_tokens, odds, schema)
-        body |= {"tools": [each.as_sent for each in tools]} if tools else {}
+        if tools:
+            body["tools"] = [each.as_sent for each in tools]
         parts: list[_CallPart] = []
         thinking, ending, usage, timings = ThinkingFilter(), None, _Usage(), _Timings()
-        with translated(self.url, role.model):
+        with translating_errors(self.url, role.model):
             async with self._client.stream("POST", "chat/completions", json=body) as response:
                 if tools and response.is_error and _NO_TOOLS.search(str(await response.aread())):
                     self._without_tools.add(role.model)
@@ -121,12 +125,12 @@ class OpenAIServer:
                 async for line in response.aiter_lines():
                     field, _, data = line.partition(":")
                     if field == "error":
-                        raise self._refusal(role.model, 500, data)
+                        raise self._model_error(role.model, 500, data)
                     if field != "data" or data.strip() == "[DONE]":
                         continue
                     chunk = _Chunk.model_validate_json(data)
                     if chunk.error:
-                        raise self._refusal(role.model, 500, data)
+                        raise self._model_error(role.model, 500, data)
                     usage, timings = chunk.usage or usage, chunk.timings or timings
                     for choice in chunk.choices[:1]:
                         ending, delta = choice.finish_reason or ending, choice.delta
@@ -155,27 +159,27 @@ class OpenAIServer:
         return None
 
     async def offered(self) -> set[str]:
-        with translated(self.url):
+        with translating_errors(self.url):
             response = await self._client.get("models", timeout=CONNECT_SECONDS)
             await self._check(response, "")
             return {each.id for each in _Listing.model_validate(response.json()).data}
 
     async def capabilities(self, model: str) -> Capabilities:
-        """A chat template that knows no thinking ignores the request for it."""
+        """Thinking is always claimed, since a template without it ignores the request."""
         return Capabilities(thinks=True, calls_tools=model not in self._without_tools)
 
     async def _check(self, response: httpx.Response, model: str) -> None:
         if not response.is_success:
             text = (await response.aread()).decode(errors="replace")
-            raise self._refusal(model, response.status_code, text)
+            raise self._model_error(model, response.status_code, text)
 
-    def _refusal(self, model: str, status: int, text: str) -> ModelError:
+    def _model_error(self, model: str, status: int, text: str) -> ModelError:
         try:
             error = _Chunk.model_validate_json(text).error
         except ValueError:
             error = None
-        said = str(error.get("message") if isinstance(error, dict) else error or text or status)
-        return refusal(model, status, said.replace(self._key, "…") if self._key else said)
+        message = str(error.get("message") if isinstance(error, dict) else error or text or status)
+        return model_error(model, status, message.replace(self._key, "…") if self._key else message)
 
 
 def _request(
@@ -192,7 +196,7 @@ def _request(
         "stream_options": {"include_usage": True},
         "max_tokens": min(max_tokens, role.options.get("num_predict", max_tokens)),
         "chat_template_kwargs": {"enable_thinking": role.think},
-        **{name: role.options[name] for name in _SAMPLING if name in role.options},
+        **{name: role.options[name] for name in role.options if name in _SAMPLING},
     }
     if odds:
         body |= {"logprobs": True, "top_logprobs": 1}
@@ -203,10 +207,11 @@ def _request(
 
 
 def _joined(parts: Sequence[_CallPart]) -> tuple[ToolCall, ...]:
-    """A call arrives in pieces that share an index; some servers send whole ones with none."""
+    """Joins the parts that share an index. Some servers send whole calls with no index."""
     calls: dict[int, ToolCall] = {}
     for part in parts:
-        index = len(calls) - (not part.function.name) if part.index is None else part.index
+        if (index := part.index) is None:
+            index = len(calls) if part.function.name else len(calls) - 1
         so_far, more = calls.get(index, ToolCall("", "")), part.function.arguments or ""
         calls[index] = ToolCall(
             so_far.name or part.function.name or "",

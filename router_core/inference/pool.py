@@ -1,4 +1,4 @@
-"""All the model servers, and which role is on which."""
+"""The model servers' queues, and the roles that they serve."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -21,12 +21,12 @@ from router_core.store.state import StateStore
 from router_core.types import ChatMessage, Role
 
 _ASSIGNED = "assigned_models"
-_RECORD_JSON = TypeAdapter(ServerStats)
+_STATS_JSON = TypeAdapter(ServerStats)
 
 
 @dataclass(frozen=True)
 class BackgroundModel:
-    """A loaded model, lent to background work."""
+    """A loaded model that background work may use until a person needs it."""
 
     server_state: ServerState
     role: RoleConfig
@@ -41,7 +41,7 @@ class BackgroundModel:
 class ServerPool:
     def __init__(self, settings: Settings, state: StateStore) -> None:
         self.roles = dict(settings.role_configs)
-        """As configured, but for the models that an admin has assigned since."""
+        """The configured roles, with any models that an admin has assigned since."""
         self.queues: dict[str, ServerQueue] = {}
         self.arriving_turns: set[object] = set()
         """The turns that have begun, and have yet to join a queue."""
@@ -57,24 +57,20 @@ class ServerPool:
                 else OllamaServer(self._settings, config)
             )
             self._saved[name] = stored = await self._state.get(f"server:{name}") or {}
-            server_state = ServerState(
-                backend, self._settings, _RECORD_JSON.validate_python(stored)
-            )
-            self.queues[name] = ServerQueue(
-                server_state, config.parallel, self._settings.queue_limit
-            )
+            state = ServerState(backend, self._settings, _STATS_JSON.validate_python(stored))
+            self.queues[name] = ServerQueue(state, config.parallel, self._settings.queue_limit)
         await self.read_assignments()
 
     async def read_assignments(self) -> None:
-        """The terminal chat may have changed them while the bot runs."""
+        """Rereads the assigned models, which the terminal chat may change while the bot runs."""
         configs = self._settings.role_configs
         for role, (configured, model) in (await self._state.get(_ASSIGNED) or {}).items():
-            # A setting that has changed since is the later word.
+            # A setting that was changed after the assignment overrides it.
             if role in configs and configs[role].model == configured:
                 self.roles[role] = replace(configs[role], model=model)
 
     def roles_on(self, server: str) -> list[RoleConfig]:
-        """With their fallbacks."""
+        """The roles and fallbacks that use this server."""
         every = (each for role in self.roles.values() for each in with_fallback(role))
         return [role for role in every if role.server == server]
 
@@ -83,9 +79,9 @@ class ServerPool:
 
     async def save_stats(self) -> None:
         for name, queue in self.queues.items():
-            if (record := _RECORD_JSON.dump_python(queue.server_state.stats)) != self._saved[name]:
-                await self._state.put(f"server:{name}", record)
-                self._saved[name] = record
+            if (stats := _STATS_JSON.dump_python(queue.server_state.stats)) != self._saved[name]:
+                await self._state.put(f"server:{name}", stats)
+                self._saved[name] = stats
 
     async def assign(self, role: Role, model: str) -> None:
         assigned = await self._state.get(_ASSIGNED) or {}
@@ -94,23 +90,23 @@ class ServerPool:
         self.roles[role] = replace(self.roles[role], model=model)
 
     async def vision_roles(self) -> dict[Role, RoleConfig]:
-        """Those whose models take images, less any fallback to a model that may not."""
-        seeing, failure = {}, None
+        """The roles whose models take images, without their fallbacks, which may not."""
+        able, failure = {}, None
         for name, role in self.roles.items():
             try:
                 server_state = self.queues[role.server].server_state
                 if role.vision or (
                     role.vision is None and (await server_state.capabilities(role.model)).sees
                 ):
-                    seeing[name] = replace(role, fallback_server=None, fallback_model=None)
+                    able[name] = replace(role, fallback_server=None, fallback_model=None)
             except ModelError as error:
                 failure = failure or error
-        if not seeing:
+        if not able:
             raise failure or NoVision()
-        return seeing
+        return able
 
     async def calls_tools(self, role: RoleConfig) -> bool:
-        """False if its server cannot say, which the answer itself will then report."""
+        """False also if the server fails; the answer will report that failure."""
         server_state = self.queues[role.server].server_state
         if not role.tools or (server_state.seems_down and role.fallback_server):
             return False
@@ -121,7 +117,7 @@ class ServerPool:
 
     @asynccontextmanager
     async def background(self, preferred: RoleConfig) -> AsyncIterator[BackgroundModel | None]:
-        """On that role's server. None while another program's model has the GPU."""
+        """Waits until that role's server is idle. None if another program's model is loaded."""
         lease = await self._idle_lease(preferred)
         try:
             yield BackgroundModel(lease.queue.server_state, lease.role) if lease else None

@@ -17,7 +17,7 @@ _WORD_WITH_ANOTHER_AFTER = re.compile(r"\S(?=\s+\S)")
 def next_prefix(
     messages: Sequence[ChatMessage], chars: int, *, rewinds: bool
 ) -> list[ChatMessage] | None:
-    """The shortest with that many characters which a later one can extend. Never the whole."""
+    """The shortest proper prefix of at least `chars` that a longer prompt can extend."""
     before = 0
     for at, message in enumerate(messages):
         # A template closes any message but a last one of the assistant's. The next step has to

@@ -1,4 +1,4 @@
-"""The one queue of a model server, through which every call to a chat model goes."""
+"""A model server's queue. Every call to a chat model goes through it."""
 
 import asyncio
 import itertools
@@ -14,13 +14,13 @@ from router_core.settings import RoleConfig
 from router_core.types import ChatMessage
 
 _POSITIONS_TOLD = 10
-"""Further back, a person is told their place once, not at every move."""
+"""Further back, a person is told their position once, not at every move."""
 _numbers = itertools.count()
 
 
 @dataclass(frozen=True)
 class Substitutes:
-    """Stronger roles that may answer instead, if that is quicker, and what they would read."""
+    """Stronger roles that may answer instead if that is quicker, and the prompt for them."""
 
     roles: Sequence[RoleConfig] = ()
     prompt_tokens: int = 0
@@ -48,7 +48,7 @@ class Lease:
     role: RoleConfig
     loads: bool
     cancel: Callable[[], object] | None = None
-    """Of background work: ends it."""
+    """Set for background work, which a waiting person cancels."""
 
     def release(self) -> None:
         self.queue.release(self)
@@ -63,7 +63,7 @@ class ServerQueue:
         self._running: list[Lease] = []
         self._served: dict[str, int] = {}
         self._demand = Counter[str]()
-        self._looking: asyncio.Task[None] | None = None
+        self._refreshing: asyncio.Task[None] | None = None
         self._emptied = asyncio.Event()
 
     @property
@@ -71,19 +71,19 @@ class ServerQueue:
         return len(self._waiting)
 
     def refresh(self) -> asyncio.Task[None] | None:
-        """Start to learn what is loaded, unless one of our own requests is settling that."""
+        """Starts asking the server what is loaded, unless a running request decides that."""
         if self._running:
             return None
-        if not self._looking or self._looking.done():
-            self._looking = asyncio.create_task(self.server_state.refresh())
-        return self._looking
+        if not self._refreshing or self._refreshing.done():
+            self._refreshing = asyncio.create_task(self.server_state.refresh())
+        return self._refreshing
 
     async def acquire(self, request: Request, *, was_admitted: bool = False) -> Lease:
         if len(self._waiting) >= self._limit and not was_admitted:
             raise QueueFull(request.role.model)
         self._waiting.append(request)
         for lease in self._running:
-            # A model that is being loaded ahead of time is worth waiting for, if it is the one.
+            # Background work that is loading the wanted model may finish.
             if lease.cancel and not (lease.loads and self._ready_role(request)):
                 lease.cancel()
         self._dispatch()
@@ -96,13 +96,13 @@ class ServerQueue:
             raise
 
     async def acquire_when_idle(self, roles: Sequence[RoleConfig]) -> Lease | None:
-        """For the first of these roles that needs no swap. A person cancels the caller's task."""
+        """A lease for the first role that needs no swap. A new request cancels the caller."""
         while True:
             while self._running or self._waiting:
                 self._emptied.clear()
                 await self._emptied.wait()
-            if looking := self.refresh():
-                await asyncio.shield(looking)
+            if refreshing := self.refresh():
+                await asyncio.shield(refreshing)
             if not (self._running or self._waiting):
                 break
         role = next((each for each in roles if self.server_state.has_loaded(each.model)), None)
@@ -110,10 +110,7 @@ class ServerQueue:
             return None
         task, role = asyncio.current_task(), role or roles[0]
         assert task is not None
-        self._running.append(
-            lease := Lease(self, role, self.server_state.will_load(role.model), task.cancel)
-        )
-        return lease
+        return self._lease(role, task.cancel)
 
     def release(self, lease: Lease) -> None:
         if lease in self._running:
@@ -121,64 +118,62 @@ class ServerQueue:
             self._dispatch()
 
     async def aclose(self) -> None:
-        if self._looking:
-            self._looking.cancel()
-            await asyncio.wait([self._looking])
+        if self._refreshing:
+            self._refreshing.cancel()
+            await asyncio.wait([self._refreshing])
         await self.server_state.backend.aclose()
+
+    def _lease(self, role: RoleConfig, cancel: Callable[[], object] | None = None) -> Lease:
+        self._running.append(Lease(self, role, self.server_state.will_load(role.model), cancel))
+        return self._running[-1]
 
     def _dispatch(self) -> None:
         self._waiting = [request for request in self._waiting if not request.granted.cancelled()]
         while self._waiting and len(self._running) < self._slots:
             self._demand = Counter(short_name(each.role.model) for each in self._waiting)
             chosen = choose_next(self._waiting, self._is_ready, self._served)
-            assert isinstance(chosen, Request)
             role = self._ready_role(chosen)
             if role is None and self._running:
                 break  # a swap waits for the slots to drain
             self._waiting.remove(chosen)
             note_passing(chosen, self._waiting)
             self._served[chosen.person] = next_number()
-            role = role or chosen.role
-            self._running.append(
-                lease := Lease(self, role, self.server_state.will_load(role.model))
-            )
-            chosen.granted.set_result(lease)
+            chosen.granted.set_result(self._lease(role or chosen.role))
         if not self._waiting:
             self._served.clear()
             self._emptied.set()
         if not any(lease.cancel for lease in self._running):
-            self._tell_places()
+            self._report_positions()
 
-    def _tell_places(self) -> None:
+    def _report_positions(self) -> None:
         def order(request: Request) -> tuple[bool, bool, int]:
             return request.passes < MAX_PASSES, not self._is_ready(request), request.number
 
         is_long = len(self._waiting) > 5 * _POSITIONS_TOLD
-        for position, request in enumerate(
-            self._waiting if is_long else sorted(self._waiting, key=order), 1
-        ):
-            if (
-                request.on_position
-                and position != request.position
-                and (position <= _POSITIONS_TOLD or not request.position)
-            ):
+        ordered = self._waiting if is_long else sorted(self._waiting, key=order)
+        for position, request in enumerate(ordered, 1):
+            is_due = position <= _POSITIONS_TOLD or not request.position
+            if request.on_position and position != request.position and is_due:
                 request.position = position
                 request.on_position(position)
 
-    def _is_ready(self, ticket: Ticket) -> bool:
-        return isinstance(ticket, Request) and self._ready_role(ticket) is not None
+    def _is_ready(self, request: Request) -> bool:
+        return self._ready_role(request) is not None
 
     def _ready_role(self, request: Request) -> RoleConfig | None:
-        """The role that can answer with no swap: the wanted one, or a stand-in that is quicker."""
-        server_state, offer = self.server_state, request.substitutes
+        """The role that can answer with no swap: the wanted one, or a quicker substitute."""
+        server_state, substitutes = self.server_state, request.substitutes
         if server_state.has_loaded(request.role.model):
             return request.role
-        for role in offer.roles:
-            if server_state.has_loaded(role.model) and server_state.stats.beats_a_swap(
+        for role in substitutes.roles:
+            if server_state.has_loaded(role.model) and server_state.stats.is_faster_than_swap(
                 short_name(role.model),
                 short_name(request.role.model),
-                offer.prompt_tokens,
-                bool(offer.last_message and server_state.ends_with(role.model, offer.last_message)),
+                substitutes.prompt_tokens,
+                bool(
+                    substitutes.last_message
+                    and server_state.ends_with(role.model, substitutes.last_message)
+                ),
                 self._demand,
             ):
                 return role

@@ -1,4 +1,4 @@
-"""One model server as Strelka knows it: what is loaded, what is cached, how quick each model is."""
+"""Calls a model server, and tracks its loaded models, their prompt caches and their speeds."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ from router_core.inference.stats import ServerStats
 from router_core.settings import RoleConfig, Settings
 from router_core.types import ChatMessage
 
-_ASK_SECONDS = 1.0
+_REFRESH_SECONDS = 1.0
 _DOWN_SECONDS = 30
 _STEP_SECONDS = 0.4
 _LONGEST_STEP = 4
@@ -25,18 +25,18 @@ _CHARS_PER_TOKEN = 3
 
 @dataclass(frozen=True)
 class _Cached:
-    """Hashes, so that no text outlives its turn here."""
+    """The messages in a model's prompt cache, as hashes so that no text is kept."""
 
     messages: tuple[int, ...]
     is_open: bool = True
     """Nothing follows them in the cache, so a longer prompt only appends."""
-    was_read_ahead: bool = False
+    was_prefilled: bool = False
 
 
 class ServerState:
-    def __init__(self, backend: Backend, settings: Settings, record: ServerStats) -> None:
+    def __init__(self, backend: Backend, settings: Settings, stats: ServerStats) -> None:
         self.backend = backend
-        self.stats = record
+        self.stats = stats
         self._settings = settings
         self._loaded: set[str] | None = set()
         self._cached: dict[str, _Cached] = {}
@@ -56,21 +56,22 @@ class ServerState:
         return not self._loaded
 
     async def refresh(self) -> None:
-        """Ask what is loaded, since another program may have changed it."""
+        """Asks what is loaded, since another program may have changed it."""
         changes = self._changes
         with suppress(ModelError, TimeoutError):
-            loaded = await asyncio.wait_for(self.backend.loaded(), _ASK_SECONDS)
+            loaded = await asyncio.wait_for(self.backend.loaded(), _REFRESH_SECONDS)
             if changes != self._changes:
                 return  # one of our own requests has started since
             if loaded is not None:
                 loaded.discard(short_name(self._settings.model_embed))
                 before = self._loaded or set()
-                self.stats.displaced += bool(before - loaded and loaded - before)
+                if before - loaded and loaded - before:
+                    self.stats.displaced += 1
                 self._cached = {name: each for name, each in self._cached.items() if name in loaded}
             self._loaded = loaded
 
     def will_load(self, model: str) -> bool:
-        """Note that a request for it is about to start. Gives whether it has to be loaded."""
+        """Notes that a request for the model starts, and returns whether it must be loaded."""
         if self.has_loaded(model):
             return False
         self._before_load = (self._loaded, self._cached)
@@ -79,9 +80,9 @@ class ServerState:
         return True
 
     def cached_chars(self, model: str, messages: Sequence[ChatMessage]) -> int:
-        """How much of the start of these the model has just read."""
-        held, chars = self._cached.get(short_name(model), _Cached(())), 0
-        for known, message in zip(held.messages, messages, strict=False):
+        """The length of the leading messages that are in the model's cache."""
+        cached, chars = self._cached.get(short_name(model), _Cached(())), 0
+        for known, message in zip(cached.messages, messages, strict=False):
             if known != hash(message):
                 break
             chars += len(message.content)
@@ -96,15 +97,15 @@ class ServerState:
 
     async def has_cached(self, model: str, messages: Sequence[ChatMessage]) -> bool:
         """Whether a prompt that starts with these would have them in the cache."""
-        held = self._cached.get(short_name(model))
-        if not (held and held.is_open and held.messages == tuple(map(hash, messages))):
+        cached = self._cached.get(short_name(model))
+        if not (cached and cached.is_open and cached.messages == _hashes(messages)):
             return False
-        if held.was_read_ahead or not self._loaded:
+        if cached.was_prefilled or not self._loaded:
             return True
         # As history, an answer may not be the tokens that were written: a thinking model's
         # template changes it, and any model may have split a word otherwise than its tokenizer.
-        traits = await self.capabilities(model)
-        return not (traits.thinks or traits.rewinds)
+        capabilities = await self.capabilities(model)
+        return not (capabilities.thinks or capabilities.rewinds)
 
     def ends_with(self, model: str, message: ChatMessage) -> bool:
         return hash(message) in self._cached.get(short_name(model), _Cached(())).messages[-1:]
@@ -127,8 +128,8 @@ class ServerState:
         loads: bool = False,
         **more: Any,
     ) -> Stream:
-        """The backend's stream, within the time limits, and learnt from."""
-        name, sent, started = short_name(role.model), tuple(map(hash, messages)), time.monotonic()
+        """The backend's stream, with time limits. It updates the cache's state and the stats."""
+        name, sent, started = short_name(role.model), _hashes(messages), time.monotonic()
         unread = self._unread_share(name, messages)
         if tools := more.get("tools"):  # a template puts them before the conversation
             sent, unread = (hash(tuple(tools)), *sent), None
@@ -158,16 +159,16 @@ class ServerState:
         max_tokens: int,
         schema: dict[str, Any] | None = None,
     ) -> str:
-        """A whole reply that no person reads as it is written, so it is sober and unthinking."""
+        """A whole reply for code to read: at temperature 0, and without thinking."""
         options = {**role.options, "temperature": 0, "num_predict": max_tokens}
-        sober = replace(role, options=options, think=False)
-        async with aclosing(self.chat(sober, messages, max_tokens, schema=schema)) as stream:
+        plain = replace(role, options=options, think=False)
+        async with aclosing(self.chat(plain, messages, max_tokens, schema=schema)) as stream:
             return "".join([each.text async for each in stream if isinstance(each, TextChunk)])
 
     async def prefill_in_steps(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> bool:
-        """Have all but the end of these read, in steps so short that a person can cut in.
+        """Has the model read most of the prompt, in steps short enough for a person to cut in.
 
-        False if the rest is still long, because it cannot be read in steps.
+        Returns False if a long part is left, because it cannot be read in steps.
         """
         rate = self.stats.speed(short_name(role.model)).read_per_second
         if rate is None or self._loaded is None:
@@ -183,16 +184,16 @@ class ServerState:
             seconds = time.monotonic() - started
             # Reading slows as a prompt grows, and some text has more tokens than other.
             step = max(_SHORTEST_STEP_CHARS, min(usual, int(added * _STEP_SECONDS / seconds)))
-            # Twice over, this model cannot resume here, and each step reads it all again.
+            # Two slow steps in a row mean that the model rereads the whole prompt at each.
             slow = slow + 1 if seconds > _LONGEST_STEP * _STEP_SECONDS else 0
         return _chars(messages) - read <= longest
 
     def _surely_cached_chars(
         self, model: str, messages: Sequence[ChatMessage], rewinds: bool
     ) -> int:
-        held = self._cached.get(short_name(model))
-        if rewinds and held and not held.was_read_ahead:
-            messages = messages[: len(held.messages) - 1]  # see `has_cached`
+        cached = self._cached.get(short_name(model))
+        if rewinds and cached and not cached.was_prefilled:
+            messages = messages[: len(cached.messages) - 1]  # see `has_cached`
         return self.cached_chars(model, messages)
 
     async def prefill(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
@@ -201,10 +202,8 @@ class ServerState:
 
     async def _read(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> None:
         marks = (await self.capabilities(role.model)).marks_last_question
-        await self.reply(role, [*messages, *[ChatMessage("user", "…")] * marks], 1)
-        self._cached[short_name(role.model)] = _Cached(
-            tuple(map(hash, messages)), was_read_ahead=True
-        )
+        await self.reply(role, [*messages, ChatMessage("user", "…")] if marks else messages, 1)
+        self._cached[short_name(role.model)] = _Cached(_hashes(messages), was_prefilled=True)
 
     def _note_failure(self, name: str, error: ModelError, *, started: bool) -> None:
         if isinstance(error, ServerUnreachable):
@@ -216,12 +215,12 @@ class ServerState:
                 self._loaded, self._cached = self._before_load
 
     def _unread_share(self, name: str, messages: Sequence[ChatMessage]) -> float | None:
-        """None where it is unknown, since models differ in how far they can go back."""
+        """The share of the prompt that is not cached. None if that depends on rewinding."""
         share = self.cached_chars(name, messages) / max(1, _chars(messages))
-        held = self._cached.get(name)
-        if held is None:
+        cached = self._cached.get(name)
+        if cached is None:
             return 1.0
-        appends = held.is_open and held.messages == tuple(map(hash, messages[: len(held.messages)]))
+        appends = cached.is_open and cached.messages == _hashes(messages[: len(cached.messages)])
         return 1 - share if appends and share < 0.7 else None
 
     async def _next(
@@ -234,6 +233,10 @@ class ServerState:
                 return await anext(stream, None)
         except TimeoutError:
             raise ModelTimeout(model) from None
+
+
+def _hashes(messages: Sequence[ChatMessage]) -> tuple[int, ...]:
+    return tuple(map(hash, messages))
 
 
 def _chars(messages: Sequence[ChatMessage]) -> int:

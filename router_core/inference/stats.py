@@ -1,4 +1,4 @@
-"""What a server's replies have taught about its models. Pure."""
+"""A server's statistics, learnt from its replies: speeds, swaps and cache hits. Pure."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from router_core.inference.backend import Done
 _WEIGHT = 0.3
 _MIN_TOKENS = 24
 _OPENING_TOKENS = 150  # the rest of an answer arrives while the person reads these
-_WORTH_A_STAND_IN_SECONDS = 0.3
+_MIN_SAVING_SECONDS = 0.3
 _RECENT = 100
 
 
@@ -35,26 +35,26 @@ class ServerStats:
         return self.speeds.setdefault(model, Speed())
 
     def note_load(self, model: str, seconds: float) -> None:
-        self.speed(model).load_seconds = _blend(self.speed(model).load_seconds, seconds)
+        self.speed(model).load_seconds = _moving_average(self.speed(model).load_seconds, seconds)
 
     def note_reply(self, model: str, done: Done, unread_share: float | None) -> None:
         """`unread_share` is how much of the prompt was not in the cache, if that is known."""
         speed, read = self.speed(model), (done.prompt_tokens or 0) * (unread_share or 0)
         if read >= _MIN_TOKENS and done.read_seconds:
-            speed.read_per_second = _blend(speed.read_per_second, read / done.read_seconds)
+            speed.read_per_second = _moving_average(speed.read_per_second, read / done.read_seconds)
         if done.answer_tokens and done.answer_tokens > 4 and done.write_seconds:
             written = done.answer_tokens / done.write_seconds
-            speed.write_per_second = _blend(speed.write_per_second, written)
+            speed.write_per_second = _moving_average(speed.write_per_second, written)
 
     def note_answer(self, model: str, done: Done, swapped: bool) -> None:
         self.answer_tokens += 0.1 * ((done.answer_tokens or 0) - self.answer_tokens)
         self.swaps = [*self.swaps, swapped][-_RECENT:]
-        # The count of tokens includes those from the cache, so only the time tells.
+        # The count of tokens includes those from the cache, so only the time shows a hit.
         rate, tokens = self.speed(model).read_per_second, done.prompt_tokens or 0
         if rate and done.read_seconds and tokens >= 300:
             self.cache_hits = [*self.cache_hits, done.read_seconds < tokens / rate / 2][-_RECENT:]
 
-    def beats_a_swap(
+    def is_faster_than_swap(
         self, loaded: str, wanted: str, prompt_tokens: int, is_cached: bool, demand: Counter[str]
     ) -> bool:
         """Whether the loaded model is quicker. `demand` counts the waiting requests by model."""
@@ -74,8 +74,8 @@ class ServerStats:
             return unread / read + written / write
 
         staying = seconds(have, want, 0 if is_cached else prompt_tokens)
-        return staying + _WORTH_A_STAND_IN_SECONDS < load + seconds(want, have, prompt_tokens)
+        return staying + _MIN_SAVING_SECONDS < load + seconds(want, have, prompt_tokens)
 
 
-def _blend(old: float | None, new: float) -> float:
+def _moving_average(old: float | None, new: float) -> float:
     return new if old is None else old + _WEIGHT * (new - old)

@@ -24,12 +24,12 @@ class ThinkingFilter:
     def parts(
         self, content: str, odds: tuple[TokenOdds, ...], is_last: bool | None
     ) -> Iterator[TextChunk | Thought]:
-        if text := self.feed(content) + (self.flush() if is_last else ""):
+        if text := self._feed(content) + (self._flush() if is_last else ""):
             yield TextChunk(text, odds)
         elif content and self._held.startswith(_OPEN):
             yield Thought(content.replace(_OPEN, ""))
 
-    def feed(self, text: str) -> str:
+    def _feed(self, text: str) -> str:
         if self._answering:
             return text
         self._held = (self._held + text).lstrip()
@@ -41,8 +41,8 @@ class ThinkingFilter:
         if _OPEN.startswith(self._held):
             return ""
         self._answering = True
-        return self.flush()
+        return self._flush()
 
-    def flush(self) -> str:
+    def _flush(self) -> str:
         held, self._held = self._held, ""
         return "" if held.startswith(_OPEN) else held

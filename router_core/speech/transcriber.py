@@ -42,12 +42,12 @@ class Transcriber:
             raise SpeechError("no_model")
 
     async def transcribe(self, audio: bytes, language_hint: str | None = None) -> str:
-        """The hint is the speaker's usual language; what is clearly another one overrules it."""
+        """The hint is the speaker's usual language. Speech clearly in another overrules it."""
         self.check()
         try:
             async with self._one_at_a_time, asyncio.timeout(_TIMEOUT_SECONDS):
                 result = await self._run_worker(audio, language_hint or "")
-        except OSError as error:  # which a timeout is too
+        except OSError as error:  # including TimeoutError
             log.warning("Transcription failed: %r", error)
             raise SpeechError("failed") from error
         if "problem" in result:
@@ -56,8 +56,10 @@ class Transcriber:
 
     async def _run_worker(self, audio: bytes, hint: str) -> Any:
         pipe = asyncio.subprocess.PIPE
+        command = [sys.executable, "-P", "-m", "router_core.speech.worker", str(self._files.folder)]
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "router_core.speech.worker", self._files.folder, hint),
+            *command,
+            hint,
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,

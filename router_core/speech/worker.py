@@ -24,7 +24,7 @@ if int(av.__version__.partition(".")[0]) < 19:
 
 
 def decode(audio: bytes) -> NDArray[np.float32]:
-    """Counts the samples as they come: the length that a file states is only its sender's word."""
+    """Mono sound at 16 kHz. It counts the samples, since a file's stated length may be false."""
     resampler = av.AudioResampler("s16", "mono", _RATE)
     pieces, samples = [], 0
     try:

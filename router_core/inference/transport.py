@@ -1,4 +1,4 @@
-"""Connections to a model server, of which none is left open by a cancelled request."""
+"""An httpx transport that leaks no connection when a request is cancelled."""
 
 import asyncio
 import ssl
@@ -10,11 +10,11 @@ import httpx
 _IDLE_KEPT = 8
 
 
-class Connections(httpx.AsyncBaseTransport):
-    """Lends each request a pool of its own, and closes that pool unless the request ends well.
+class CancelSafeTransport(httpx.AsyncBaseTransport):
+    """Gives each request its own pool, and reuses the pool only if the response was read whole.
 
-    httpcore shields its clean-up from anyio's cancelling, but not from asyncio's. Cancelled at the
-    wrong moment, as upkeep often is by a turn, a shared pool keeps that connection busy for ever.
+    httpcore shields its clean-up from anyio's cancellation, but not from asyncio's. A shared pool
+    would keep the connection of a cancelled request busy for ever.
     """
 
     def __init__(self, tls: ssl.SSLContext) -> None:
@@ -41,14 +41,14 @@ class Connections(httpx.AsyncBaseTransport):
             self._close(pool)
         await asyncio.gather(*self._closing)
 
-    def _take_back(self, pool: httpx.AsyncHTTPTransport, is_sound: bool) -> None:
-        if is_sound and len(self._idle) < _IDLE_KEPT:
+    def _take_back(self, pool: httpx.AsyncHTTPTransport, is_reusable: bool) -> None:
+        if is_reusable and len(self._idle) < _IDLE_KEPT:
             self._idle.append(pool)
         else:
             self._close(pool)
 
     def _close(self, pool: httpx.AsyncHTTPTransport) -> None:
-        """In a task of its own, which no second cancelling can reach."""
+        """Closes the pool in a separate task, which a second cancellation cannot interrupt."""
         self._open.discard(pool)
         self._closing.add(task := asyncio.create_task(pool.aclose()))
         task.add_done_callback(self._closing.discard)
@@ -66,9 +66,9 @@ class _Body(httpx.AsyncByteStream):
         self._is_read = True
 
     async def aclose(self) -> None:
-        is_sound = False
+        is_reusable = False
         try:
             await self._stream.aclose()
-            is_sound = self._is_read
+            is_reusable = self._is_read
         finally:
-            self._on_close(is_sound)
+            self._on_close(is_reusable)
