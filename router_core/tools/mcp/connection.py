@@ -22,19 +22,19 @@ from router_core.tools.tool import Arguments
 
 MAX_PAGES = 100
 _T = TypeVar("_T")
-
-# Even their errors quote arguments, results and addresses.
-for _logger in ("mcp", "client", "httpx2", "httpcore2"):
-    logging.getLogger(_logger).setLevel(logging.CRITICAL + 1)
 _SECRET_NAME = re.compile("TOKEN|KEY|SECRET|PASS|AUTH|CREDENTIAL", re.IGNORECASE)
 _SHORTEST_SECRET = 6
 
+# These loggers quote, even in errors, arguments, results and addresses.
+for _logger in ("mcp", "client", "httpx2", "httpcore2"):
+    logging.getLogger(_logger).setLevel(logging.CRITICAL + 1)
 
-class Lost(Exception):
+
+class NoAnswer(Exception):
     """The server gave no usable answer. The text names the remedy and quotes nothing."""
 
 
-class Refused(Exception):
+class CallRefused(Exception):
     """The server answered a call with an error. The text is the server's."""
 
 
@@ -48,11 +48,11 @@ class Connection:
         self._http_status = 200
         self._requests: set[asyncio.Task[Any]] = set()
         self._scope = anyio.CancelScope()
-        self._holder = asyncio.create_task(self._hold())
+        self._task = asyncio.create_task(self._run())
 
     async def aclose(self) -> None:
         self._end("It was disconnected.")
-        await asyncio.wait([self._holder, *self._requests])
+        await asyncio.wait([self._task, *self._requests])
 
     async def list_tools(self, wanted: Collection[str]) -> dict[str, ListedTool]:
         return await self._request(self._list_tools(wanted))
@@ -62,15 +62,15 @@ class Connection:
 
     async def _list_tools(self, wanted: Collection[str]) -> dict[str, ListedTool]:
         client = await asyncio.shield(self._client)
-        offers, cursor = {}, None
+        listed, cursor = {}, None
         for _ in range(MAX_PAGES):
             page = await client.list_tools(cursor=cursor)
             for tool in page.tools:
                 if tool.name in wanted:
-                    offers[tool.name] = ListedTool(tool.description or "", tool.input_schema)
+                    listed[tool.name] = ListedTool(tool.description or "", tool.input_schema)
             if not (cursor := page.next_cursor):
-                return offers
-        raise Lost(f"Its list of tools goes on past {MAX_PAGES} pages; update the server.")
+                return listed
+        raise NoAnswer(f"Its list of tools goes on past {MAX_PAGES} pages; update the server.")
 
     async def _call(self, name: str, arguments: Arguments) -> str:
         session = self._client.result().session
@@ -80,18 +80,18 @@ class Connection:
         except MCPError as error:
             if error.code in (types.CONNECTION_CLOSED, types.PARSE_ERROR) or self._http_problem():
                 raise
-            raise Refused(without_secrets(error.message, self._table)) from None
+            raise CallRefused(_without_secrets(error.message, self._table)) from None
         if not isinstance(result, types.CallToolResult):
-            raise Refused("it asks for further input, which Strelka does not give")
-        text = without_secrets(result_text(result), self._table)
+            raise CallRefused("it asks for further input, which Strelka does not give")
+        text = _without_secrets(_result_text(result), self._table)
         if result.is_error:
-            raise Refused(text or "it gives no reason")
+            raise CallRefused(text or "it gives no reason")
         return text
 
     async def _request(self, work: Coroutine[None, None, _T]) -> _T:
         if self.ended.done():
             work.close()
-            raise Lost(self.ended.result())
+            raise NoAnswer(self.ended.result())
         # A cancelled request may spend seconds telling a stuck server so; its caller must not wait.
         task = asyncio.create_task(work)
         self._requests.add(task)
@@ -100,12 +100,12 @@ class Connection:
             either: list[asyncio.Future[Any]] = [task, self.ended]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not task.done():
-                raise Lost(self.ended.result())
+                raise NoAnswer(self.ended.result())
             return task.result()
-        except (Lost, Refused):
+        except (NoAnswer, CallRefused):
             raise
         except Exception as error:
-            raise Lost(self._explain(error)) from None
+            raise NoAnswer(self._explain(error)) from None
         finally:
             task.cancel()
 
@@ -119,7 +119,7 @@ class Connection:
             self.ended.set_result(problem)
         self._scope.cancel()
 
-    async def _hold(self) -> None:
+    async def _run(self) -> None:
         try:
             with self._scope:
                 # With no callbacks, the server is offered no sampling, roots or elicitation.
@@ -171,16 +171,16 @@ def _is_about_certificate(error: BaseException | None) -> bool:
     return error is not None
 
 
-def result_text(result: types.CallToolResult) -> str:
+def _result_text(result: types.CallToolResult) -> str:
     texts = [text for part in result.content if (text := _text(part)).strip()]
     if not texts and result.structured_content is not None:
         texts = [json.dumps(result.structured_content, ensure_ascii=False)]
-    left_out = [f"[{name} left out]" for part in result.content if (name := _other(part))]
+    left_out = [f"[{name} left out]" for part in result.content if (name := _non_text(part))]
     return "\n".join(texts + left_out)
 
 
-def without_secrets(text: str, table: McpTable) -> str:
-    """A server may quote its credentials. Other variables, such as a path, belong in a result."""
+def _without_secrets(text: str, table: McpTable) -> str:
+    """Hides the server's token and secret variables. Others, such as a path, stay."""
     secrets = [value for name, value in table.env.items() if _SECRET_NAME.search(name)]
     for secret in filter(None, [table.token, *secrets]):
         if len(value := secret.get_secret_value()) >= _SHORTEST_SECRET:
@@ -193,7 +193,7 @@ def _text(part: types.ContentBlock) -> str:
     return inner.text if isinstance(inner, types.TextContent | types.TextResourceContents) else ""
 
 
-def _other(part: types.ContentBlock) -> str | None:
+def _non_text(part: types.ContentBlock) -> str | None:
     match part:
         case types.ImageContent() | types.AudioContent():
             return f"{part.type} ({part.mime_type})"

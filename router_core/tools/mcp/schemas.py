@@ -16,14 +16,10 @@ PARAMETER_DESCRIPTION_CHARS = 160
 SCHEMA_CHARS = 4000
 
 _DROPPED = {"title", "examples", "$schema", "$id", "$comment"}
-_HOLD_NAMED_SCHEMAS = {
-    *("properties", "patternProperties", "dependentSchemas", "$defs", "definitions"),
-}
-_HOLD_SCHEMAS = {
-    *("items", "prefixItems", "contains", "unevaluatedItems"),
-    *("additionalProperties", "propertyNames", "unevaluatedProperties"),
-    *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
-}
+_MAP_KEYWORDS = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
+_SCHEMA_KEYWORDS = {"items", "prefixItems", "contains", "unevaluatedItems"}
+_SCHEMA_KEYWORDS |= {"additionalProperties", "propertyNames", "unevaluatedProperties"}
+_SCHEMA_KEYWORDS |= {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ class UnusableSchema(Exception):
 
 
 def public_names(settings: ToolSettings) -> dict[str, dict[str, str]]:
-    """By server and tool. They follow from the settings alone, whichever servers are up."""
+    """The name that the model sees, by server and tool. It depends on the settings alone."""
     taken = {*BUILT_IN_TOOLS, *settings.commands}
     names: dict[str, dict[str, str]] = {server: {} for server in settings.mcp}
     for server, table in settings.mcp.items():
@@ -58,13 +54,13 @@ def clip(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
-def slim_all(offers: Mapping[str, ListedTool]) -> tuple[dict[str, ListedTool], dict[str, str]]:
+def slim_all(listed: Mapping[str, ListedTool]) -> tuple[dict[str, ListedTool], dict[str, str]]:
     """The usable tools, and what is wrong with each of the rest."""
     usable, refused = {}, {}
-    for name, offer in offers.items():
+    for name, tool in listed.items():
         try:
-            description = clip(offer.description, DESCRIPTION_CHARS)
-            usable[name] = ListedTool(description, slim_schema(offer.parameters))
+            description = clip(tool.description, DESCRIPTION_CHARS)
+            usable[name] = ListedTool(description, slim_schema(tool.parameters))
         except UnusableSchema as error:
             refused[name] = str(error)
         except RecursionError:
@@ -102,11 +98,11 @@ def _slim(schema: Any, references: list[object]) -> Any:
         return schema
     slimmed = {key: value for key, value in schema.items() if key not in _DROPPED}
     for key, value in slimmed.items():
-        if key in _HOLD_NAMED_SCHEMAS and isinstance(value, Mapping):
+        if key in _MAP_KEYWORDS and isinstance(value, Mapping):
             slimmed[key] = {
-                name: _slim(_spelt_out(each), references) for name, each in value.items()
+                name: _slim(_for_ollama(each), references) for name, each in value.items()
             }
-        elif key in _HOLD_SCHEMAS:
+        elif key in _SCHEMA_KEYWORDS:
             slimmed[key] = _slim(value, references)
         elif key == "description" and isinstance(value, str):
             slimmed[key] = clip(value, PARAMETER_DESCRIPTION_CHARS)
@@ -115,7 +111,7 @@ def _slim(schema: Any, references: list[object]) -> Any:
     return slimmed
 
 
-def _spelt_out(schema: Any) -> Any:
+def _for_ollama(schema: Any) -> Any:
     """Ollama refuses a whole request for a `true`, and drops a type that is only in `anyOf`."""
     if isinstance(schema, bool):
         return {} if schema else {"not": {}}
@@ -127,17 +123,17 @@ def _spelt_out(schema: Any) -> Any:
 
 
 def _points_inside(schema: Any, reference: str) -> bool:
-    """Only at a place that `_slim` has been through, so that no reference hides behind another."""
+    """Whether it points at a subschema that `_slim` visited, where no reference can hide."""
     start, *steps = unquote(reference).split("/")
     try:
         while start == "#" and steps:
             keyword = steps.pop(0)
-            if keyword not in _HOLD_NAMED_SCHEMAS | _HOLD_SCHEMAS:
+            if keyword not in _MAP_KEYWORDS | _SCHEMA_KEYWORDS:
                 return False
             schema = schema[keyword]
             if isinstance(schema, list):
                 schema = schema[int(steps.pop(0))]
-            elif keyword in _HOLD_NAMED_SCHEMAS:
+            elif keyword in _MAP_KEYWORDS:
                 schema = schema[steps.pop(0).replace("~1", "/").replace("~0", "~")]
     except (LookupError, TypeError, ValueError):
         return False

@@ -37,10 +37,10 @@ class McpServerState:
     problem: str | None
     """Why it is down or, if it is up, why a tool was refused; with the remedy."""
     missing: tuple[str, ...]
-    """Allowed, but absent from its last listing."""
+    """The allowed tools that its last listing lacked."""
 
 
-def log_change(before: McpServerState, now: McpServerState, *, is_first: bool) -> None:
+def _log_change(before: McpServerState, now: McpServerState, *, is_first: bool) -> None:
     if not now.is_up:
         if before.is_up or is_first:
             log.warning("The MCP server %s is down. %s", now.name, now.problem)
@@ -59,20 +59,20 @@ class Server:
     ) -> None:
         self._name, self._table, self._public_names = name, table, public_names
         self._in_groups = in_groups if table.in_groups is None else table.in_groups
-        self._offers = dict.fromkeys(table.allow, _UNLISTED)
+        self._listed = dict.fromkeys(table.allow, _UNLISTED)
         self._refused: dict[str, str] = {}
         self._problem: str | None = "It is still starting; try again in a moment."
         self._connection: Connection | None = None
-        self._is_kept_up = False
-        self._is_in_doubt = False
+        self._reconnects = False
+        self._needs_check = False
         self._running_calls = 0
         self._wake = asyncio.Event()
-        self._next_verdict = asyncio.Event()
+        self._next_status = asyncio.Event()
         self.tried = asyncio.Event()
 
     @property
     def tools(self) -> list[Tool]:
-        return [self._tool(name, offer) for name, offer in self._offers.items()]
+        return [self._tool(name, tool) for name, tool in self._listed.items()]
 
     @property
     def state(self) -> McpServerState:
@@ -80,17 +80,17 @@ class Server:
             f"The schema of {name} {reason}; remove it from allow."
             for name, reason in self._refused.items()
         )
-        listed = self._offers.keys() | self._refused.keys()
-        missing = tuple(name for name in self._table.allow if name not in listed)
+        offered = self._listed.keys() | self._refused.keys()
+        missing = tuple(name for name in self._table.allow if name not in offered)
         return McpServerState(
             self._name, not self._problem, self._problem or refusals or None, missing
         )
 
-    async def keep_up(self, has_sdk: Awaitable[bool]) -> None:
-        self._is_kept_up = True
+    async def keep_connected(self, has_sdk: Awaitable[bool]) -> None:
+        self._reconnects = True
         if not await has_sdk:
-            self._is_kept_up = False
-            self._settle(NO_SDK)
+            self._reconnects = False
+            self._set_status(NO_SDK)
             return
         from router_core.tools.mcp.connection import Connection
 
@@ -100,24 +100,24 @@ class Server:
             await self._check(connection, START_SECONDS)
             came_up = time.monotonic()
             while not self._problem:
-                await self._rest(CHECK_EVERY_SECONDS, connection.ended)
+                await self._sleep(CHECK_EVERY_SECONDS, connection.ended)
                 if connection.ended.done() or not self._running_calls:
                     await self._check(connection, CHECK_SECONDS)
-            # One that dies soon after each start is started ever more rarely, too.
+            # The pause keeps growing for a server that dies soon after each start.
             if time.monotonic() - came_up > CHECK_EVERY_SECONDS:
                 pause = FIRST_PAUSE_SECONDS
             await connection.aclose()
-            await self._rest(pause)
+            await self._sleep(pause)
             pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
 
     async def aclose(self) -> None:
-        """`keep_up` has been cancelled."""
-        self._is_kept_up = False
-        self._settle("Strelka is shutting down.")
+        """Call it after cancelling `keep_connected`."""
+        self._reconnects = False
+        self._set_status("Strelka is shutting down.")
         if self._connection:
             await self._connection.aclose()
 
-    async def _rest(self, seconds: float, *or_until: asyncio.Future[Any]) -> None:
+    async def _sleep(self, seconds: float, *or_until: asyncio.Future[Any]) -> None:
         woken = asyncio.create_task(self._wake.wait())
         try:
             await asyncio.wait(
@@ -129,34 +129,34 @@ class Server:
 
     async def _check(self, connection: "Connection", seconds: float) -> None:
         """A listing shows that the server is alive, and keeps its tools current."""
-        from router_core.tools.mcp.connection import Lost
+        from router_core.tools.mcp.connection import NoAnswer
 
-        self._is_in_doubt = True
+        self._needs_check = True
         before, problem = self.state, None
         try:
             async with asyncio.timeout(seconds):
-                listed = await connection.list_tools(self._table.allow)
-            self._offers, self._refused = await asyncio.to_thread(slim_all, listed)
+                offered = await connection.list_tools(self._table.allow)
+            self._listed, self._refused = await asyncio.to_thread(slim_all, offered)
         except TimeoutError:
             problem = f"It did not answer in {seconds:g} s; check its command or url, and its log."
-        except Lost as error:
+        except NoAnswer as error:
             problem = str(error)
         is_first = not self.tried.is_set()
-        self._settle(problem)
-        log_change(before, self.state, is_first=is_first)
+        self._set_status(problem)
+        _log_change(before, self.state, is_first=is_first)
 
-    def _settle(self, problem: str | None) -> None:
-        self._problem, self._is_in_doubt = problem, False
+    def _set_status(self, problem: str | None) -> None:
+        self._problem, self._needs_check = problem, False
         self._wake.clear()
         self.tried.set()
-        self._next_verdict.set()
-        self._next_verdict = asyncio.Event()
+        self._next_status.set()
+        self._next_status = asyncio.Event()
 
-    def _tool(self, name: str, offer: ListedTool) -> Tool:
-        description = offer.description or f"The tool {name} of the server {self._name}."
+    def _tool(self, name: str, tool: ListedTool) -> Tool:
+        description = tool.description or f"The tool {name} of the server {self._name}."
         return Tool(
-            ToolSchema(self._public_names[name], description, offer.parameters),
-            partial(self._run, name, offer),
+            ToolSchema(self._public_names[name], description, tool.parameters),
+            partial(self._run, name, tool),
             read_only=name in self._table.read_only,
             reaches_outside=True,
             in_groups=self._in_groups,
@@ -166,44 +166,44 @@ class Server:
 
     async def _run(self, name: str, shown: ListedTool, arguments: Arguments, _: TurnRequest) -> str:
         connection = await self._live_connection()
-        from router_core.tools.mcp.connection import Lost, Refused
+        from router_core.tools.mcp.connection import CallRefused, NoAnswer
 
-        if (offer := self._offers.get(name)) is None:
+        if (tool := self._listed.get(name)) is None:
             raise ToolFailed(f"The MCP server {self._name} has no usable tool {name}.")
         # The caller checked them against a schema from before the server came back.
-        if offer != shown and not fits(arguments, offer.parameters):
-            schema = json.dumps(offer.parameters, ensure_ascii=False)
+        if tool != shown and not fits(arguments, tool.parameters):
+            schema = json.dumps(tool.parameters, ensure_ascii=False)
             raise BadArguments(f"The arguments must follow this schema: {schema}")
         self._running_calls += 1
         is_answered = False
         try:
             text = await connection.call(name, arguments)
             is_answered = True
-        except Refused as error:
+        except CallRefused as error:
             reason = clip(str(error), 500)
             raise ToolFailed(f"The MCP server {self._name} reports an error: {reason}") from None
-        except Lost as error:
+        except NoAnswer as error:
             raise ToolFailed(
                 f"The MCP server {self._name} gave no result, so the call may or may not have "
                 f"been carried out. {error}"
             ) from None
         finally:
             self._running_calls -= 1
-            self._is_in_doubt |= not is_answered
-            if self._is_in_doubt and not self._running_calls:
+            self._needs_check |= not is_answered
+            if self._needs_check and not self._running_calls:
                 self._wake.set()
         return text or "The tool returned nothing."
 
     async def _live_connection(self) -> "Connection":
         has_ended = self._connection is not None and self._connection.ended.done()
-        if not self._problem and (has_ended or (self._is_in_doubt and not self._running_calls)):
-            await self._next_verdict.wait()
-        if self._problem and self._is_kept_up:
+        if not self._problem and (has_ended or (self._needs_check and not self._running_calls)):
+            await self._next_status.wait()
+        if self._problem and self._reconnects:
             self._wake.set()
             with suppress(TimeoutError):
                 # Short of the call's limit, so that the person hears "down" and not "too slow".
                 async with asyncio.timeout(min(RECONNECT_SECONDS, self._table.seconds / 2)):
-                    await self._next_verdict.wait()
+                    await self._next_status.wait()
         if self._problem or self._connection is None:
             raise ToolFailed(f"The MCP server {self._name} is down. {self._problem}")
         return self._connection

@@ -12,7 +12,8 @@ from router_core.tools.tool import Tool
 
 log = logging.getLogger(__name__)
 
-CLOSE_SECONDS = 2.0
+# The SDK gives a stuck child 2 s to exit, then 2 s after SIGTERM, and only then kills it.
+CLOSE_SECONDS = 5.0
 
 
 class McpServers:
@@ -29,7 +30,8 @@ class McpServers:
         if self._tasks or self._is_closed or not self._servers:
             return
         has_sdk = asyncio.create_task(_import_sdk())
-        self._tasks = [has_sdk, *(asyncio.create_task(s.keep_up(has_sdk)) for s in self._servers)]
+        connecting = (asyncio.create_task(each.keep_connected(has_sdk)) for each in self._servers)
+        self._tasks = [has_sdk, *connecting]
 
     async def aclose(self) -> None:
         self._is_closed = True
@@ -49,7 +51,7 @@ class McpServers:
         return not all(server.tried.is_set() for server in self._servers)
 
     async def started(self, seconds: float) -> None:
-        """Start, and wait at most so long until each server has come up or failed once."""
+        """Starts the servers, and waits up to `seconds` until each is up or has failed once."""
         self.start()
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):

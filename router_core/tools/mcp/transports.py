@@ -1,4 +1,4 @@
-"""The SDK's two transports, set up so that a server learns and disturbs as little as it can."""
+"""The SDK's stdio and HTTP transports, without the bot's proxies, secrets or terminal."""
 
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
@@ -8,23 +8,19 @@ from typing import Any
 
 import anyio
 import httpx2
-from mcp.client import stdio
+from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import SecretStr
 
 MAX_GARBAGE_LINES = 200
 NOT_MCP = "It does not answer as an MCP server does; check its command or url."
 
-# The SDK gives a stuck child four seconds, and has no argument for that.
-stdio.PROCESS_TERMINATION_TIMEOUT = 0.7
-stdio.FORCE_KILL_TIMEOUT = 0.3
-
 
 @asynccontextmanager
 async def over_stdio(
     command: Sequence[str], env: Mapping[str, SecretStr], on_end: Callable[[str], None]
 ) -> AsyncIterator[Any]:
-    child = stdio.StdioServerParameters(
+    child = StdioServerParameters(
         command=command[0],
         args=list(command[1:]),
         env={name: value.get_secret_value() for name, value in env.items()},
@@ -32,7 +28,7 @@ async def over_stdio(
     relayed, incoming = anyio.create_memory_object_stream[Any]()
 
     async def relay(output: Any) -> None:
-        """The SDK tells nobody when an idle child exits, and would read garbage for ever."""
+        """Reports an exit or endless garbage, which the SDK does not while the child is idle."""
         garbage = 0
         with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
             async for message in output:
@@ -45,7 +41,7 @@ async def over_stdio(
 
     with Path(os.devnull).open("w") as nowhere, relayed, incoming:  # noqa: ASYNC230
         async with (
-            stdio.stdio_client(child, errlog=nowhere) as (output, outgoing),
+            stdio_client(child, errlog=nowhere) as (output, outgoing),
             anyio.create_task_group() as group,
         ):
             group.start_soon(relay, output)
