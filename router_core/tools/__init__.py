@@ -1,1 +1,1 @@
-"""What a model may call, who may have it called, and the limits on that."""
+"""The tools that a model may call: their definitions, choice, approval and limits."""

@@ -23,7 +23,7 @@ class _Request:
 
 
 class Approvals:
-    """A token goes to the front end alone, so no text that a model reads or writes can hold it."""
+    """Only the front end gets a token, so a model can neither read nor write one."""
 
     def __init__(self) -> None:
         self._waiting: dict[str, _Request] = {}
@@ -31,7 +31,7 @@ class Approvals:
     async def ask(
         self, chat: ChatContext, action: str, seconds: float, announce: Callable[[str], None]
     ) -> bool | None:
-        """None if the time ran out. `announce` is given the token."""
+        """Waits for the answer; None if the time runs out. `announce` is given the token."""
         token, consent = secrets.token_hex(12), asyncio.Future[bool]()
         self._waiting[token] = _Request(chat, action, consent)
         try:
@@ -42,7 +42,7 @@ class Approvals:
         return consent.result() if consent.done() else None
 
     def answer(self, token: str, chat: ChatContext, consents: bool) -> tuple[ApprovalResult, str]:
-        """With the action, if the answer was taken."""
+        """The result, and the call's description if the answer was taken."""
         request = self._waiting.get(token)
         if request is None or request.chat.session_key != chat.session_key:
             return ApprovalResult.GONE, ""

@@ -21,7 +21,7 @@ _NAME = re.compile(r'"name"\s*:\s*"([^"]*)"')
 
 
 def calls_in_text(text: str) -> tuple[ToolCall, ...]:
-    """A server may pass on as text a call that it could not place."""
+    """The calls that a server failed to parse, and passed on as text."""
     if not (written := _TAGGED.findall(text)) and (bare := _BARE.fullmatch(text.strip())):
         written = [bare[1]]
     return tuple(call for each in written for call in _read_calls(each))
@@ -62,7 +62,7 @@ def as_shown(arguments: Arguments) -> str:
 
 
 def visible(text: str) -> str:
-    """With escapes for what would hide or reorder its neighbours on a screen."""
+    """The text, with escapes for characters that could hide or reorder others on a screen."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
@@ -82,7 +82,7 @@ def _read_calls(written: str) -> list[ToolCall]:
 
 
 def _as_declared(value: Any, declared: object) -> Any:
-    """ "5" for 5 and 5 for "5" are too common to be worth another request."""
+    """Converts the value to its declared type, since models often write "5" for 5 and back."""
     kind = declared.get("type") if isinstance(declared, Mapping) else None
     if kind == "string" and type(value) in (int, float):
         return str(value)

@@ -18,31 +18,31 @@ from router_core.types import CallOutcome, ToolUse, TurnRequest
 log = logging.getLogger(__name__)
 
 _DETAIL_CHARS = 300
-_SEAT_KEPT_SECONDS = 2  # for less, letting another model in would cost two swaps
+_SLOT_KEPT_SECONDS = 2  # for less, letting another model in would cost two swaps
 
 
 @dataclass
 class ToolCaller:
-    ask: TurnRequest
+    request: TurnRequest
     settings: ToolSettings
     approvals: Approvals
     audit: Audit
     emit: Callable[[TurnEvent], None]
     free_the_gpu: Callable[[], None]
     uses: list[ToolUse] = field(default_factory=list)
-    """The last is true at every moment, so cancelling loses nothing."""
+    """The last one is always up to date, so a cancelled turn still reports it."""
     seconds_waited: float = 0
-    """For the person."""
+    """Spent waiting for approvals."""
     _row: int = 0
 
     async def refuse(self, tool: Tool | None, use: ToolUse) -> None:
         await self._begin(tool, replace(use, detail=_short(use.detail)))
 
     async def call(self, tool: Tool, arguments: Arguments, shown: str, seconds: float) -> str:
-        """Its result. Whether it has one, the last of `uses` says."""
+        """The tool's result, or "" if there is none. The last of `uses` holds the outcome."""
         use = ToolUse(tool.name, shown, CallOutcome.WITHDRAWN, changes_things=not tool.read_only)
         await self._begin(tool, use)
-        started = None
+        started, result, detail = None, "", ""
         try:
             if not (tool.read_only or await self._approved(tool, arguments, shown)):
                 return ""
@@ -50,18 +50,18 @@ class ToolCaller:
             self.emit(Calling(tool.name, shown))
             started = time.monotonic()
             result = await self._run(tool, arguments, seconds)
-            outcome, detail = CallOutcome.DONE, ""
+            outcome = CallOutcome.DONE
         except BadArguments as error:
-            result, outcome, detail = "", CallOutcome.MALFORMED, str(error)
+            outcome, detail = CallOutcome.MALFORMED, str(error)
         except ToolFailed as error:
-            result, outcome, detail = "", CallOutcome.FAILED, str(error)
+            outcome, detail = CallOutcome.FAILED, str(error)
         except TimeoutError:
-            result, outcome, detail = "", CallOutcome.TIMED_OUT, ""
+            outcome = CallOutcome.TIMED_OUT
         except StoreError:
             raise
         except Exception as error:  # its text may hold the arguments
             log.error("The tool %s crashed with %s.", tool.name, type(error).__name__)
-            result, outcome, detail = "", CallOutcome.FAILED, "It crashed."
+            outcome, detail = CallOutcome.FAILED, "It crashed."
         taken = round(1000 * (time.monotonic() - started)) if started else 0
         await self._note(outcome, _short(detail), taken)
         return result
@@ -69,11 +69,11 @@ class ToolCaller:
     async def _approved(self, tool: Tool, arguments: Arguments, shown: str) -> bool:
         action = f"{tool.name} {shown}"
         if tool.describe:
-            action = visible(await tool.describe(arguments, self.ask))
+            action = visible(await tool.describe(arguments, self.request))
         seconds, started = self.settings.approval_seconds, time.monotonic()
         self.free_the_gpu()
         consents = await self.approvals.ask(
-            self.ask.chat,
+            self.request.chat,
             action,
             seconds,
             lambda token: self.emit(ApprovalNeeded(token, tool.name, action, seconds)),
@@ -84,20 +84,19 @@ class ToolCaller:
         return bool(consents)
 
     async def _run(self, tool: Tool, arguments: Arguments, seconds: float) -> str:
-        freeing = asyncio.get_running_loop().call_later(_SEAT_KEPT_SECONDS, self.free_the_gpu)
+        freeing = asyncio.get_running_loop().call_later(_SLOT_KEPT_SECONDS, self.free_the_gpu)
         try:
-            # What was approved is not cut short because the model was slow before it.
-            async with asyncio.timeout(
-                min(seconds, tool.seconds) if tool.read_only else tool.seconds
-            ):
-                return await tool.run(arguments, self.ask)
+            # An approved call gets its full time, however slow the model was before it.
+            limit = min(seconds, tool.seconds) if tool.read_only else tool.seconds
+            async with asyncio.timeout(limit):
+                return await tool.run(arguments, self.request)
         finally:
             freeing.cancel()
 
     async def _begin(self, tool: Tool | None, use: ToolUse) -> None:
         self.uses.append(use)
         outside = bool(tool and tool.reaches_outside)
-        self._row = await self.audit.add(self.ask, use, reaches_outside=outside)
+        self._row = await self.audit.add(self.request, use, reaches_outside=outside)
 
     async def _note(self, outcome: CallOutcome, detail: str = "", milliseconds: int = 0) -> None:
         self.uses[-1] = replace(
@@ -108,4 +107,4 @@ class ToolCaller:
 
 def _short(detail: str) -> str:
     line = " ".join(detail.split())
-    return visible(line[:_DETAIL_CHARS]) + "…" * (len(line) > _DETAIL_CHARS)
+    return visible(line if len(line) <= _DETAIL_CHARS else f"{line[:_DETAIL_CHARS]}…")

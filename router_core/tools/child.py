@@ -16,11 +16,9 @@ from router_core.errors import ToolFailed
 # The last two let `systemctl --user` find its manager.
 _INHERITED = ("HOME", "USER", "LOGNAME", "TZ", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
 _SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
-_PLAIN_OUTPUT = {
-    **dict.fromkeys(("LANG", "LC_ALL"), "C.UTF-8"),
-    **dict.fromkeys(("PAGER", "SYSTEMD_PAGER", "GIT_PAGER"), "cat"),
-    **{"TERM": "dumb", "NO_COLOR": "1", "SYSTEMD_COLORS": "0", "COLUMNS": "200"},
-}
+_PLAIN_OUTPUT = {"TERM": "dumb", "NO_COLOR": "1", "SYSTEMD_COLORS": "0", "COLUMNS": "200"}
+_PLAIN_OUTPUT |= dict.fromkeys(("LANG", "LC_ALL"), "C.UTF-8")
+_PLAIN_OUTPUT |= dict.fromkeys(("PAGER", "SYSTEMD_PAGER", "GIT_PAGER"), "cat")
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)?|[ -/]*[0-~])")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _ERROR_CHARS = 300
@@ -40,7 +38,7 @@ class Output:
 
     @property
     def report(self) -> str:
-        """With stderr, which may be the only sign that an answer is partial."""
+        """The output for a model. It includes stderr, which may show that stdout is partial."""
         if not (self.stdout or self.stderr):
             return f"The command finished with exit code {self.code} and printed nothing."
         stderr = self.stderr and f"stderr: {self.stderr}"
@@ -62,7 +60,7 @@ async def run_child(
     ok_codes: Collection[int] = (0,),
     max_chars: int = 4000,
 ) -> Output:
-    """It has no time limit of its own: cancel it. The report fits in `max_chars`."""
+    """Runs the program until it exits or this is cancelled. The report fits in `max_chars`."""
     program = PurePosixPath(arguments[0]).name
     process = _start(program, arguments, child_environment(env))
     out, err = _Capture(process.stdout, max_chars), _Capture(process.stderr, max_chars)

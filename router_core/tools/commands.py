@@ -25,10 +25,10 @@ def _tool(name: str, table: CommandTable, settings: ToolSettings) -> Tool:
         except ValueError as error:
             raise BadArguments(f"{name} was not run: {error}.") from None
 
-    async def describe(arguments: Arguments, ask: TurnRequest) -> str:
+    async def describe(arguments: Arguments, request: TurnRequest) -> str:
         return shlex.join(argument_list(arguments))
 
-    async def run(arguments: Arguments, ask: TurnRequest) -> str:
+    async def run(arguments: Arguments, request: TurnRequest) -> str:
         output = await run_child(
             argument_list(arguments),
             env=table.env,
@@ -54,7 +54,7 @@ def _tool(name: str, table: CommandTable, settings: ToolSettings) -> Tool:
 
 
 def _schema(parameter: ParameterTable) -> dict[str, Any]:
-    """Without the pattern: it costs tokens, and some servers cannot make a grammar of it."""
+    """The JSON Schema, without the pattern, which costs tokens and breaks some servers."""
     schema = {
         "type": parameter.type,
         "description": parameter.description or None,

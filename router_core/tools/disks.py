@@ -2,11 +2,14 @@
 
 import asyncio
 import os
+import re
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
+
+import psutil
 
 from router_core.errors import ToolFailed
 from router_core.tools.child import run_child
@@ -16,10 +19,7 @@ ANSWER_SECONDS = 3.0
 MAX_LINES = 20
 _NOT_DISKS = {"tmpfs", "devtmpfs", "ramfs", "overlay", "squashfs", "autofs", "nsfs", "rootfs"}
 _NOT_DISKS |= {"rpc_pipefs", "fuse.lxcfs", "fuse.snapfuse", "fuse.portal", "fuse.gvfsd-fuse"}
-_PLUMBING = (
-    *("/proc/", "/sys/", "/dev/", "/run/", "/etc/", "/snap/"),
-    *("/var/lib/docker/", "/var/lib/containers/", "/var/lib/kubelet/"),
-)
+_SYSTEM = re.compile(r"/(?:proc|sys|dev|run|etc|snap|var/lib/(?:docker|containers|kubelet))/")
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,6 @@ _probes: dict[str, Future[os.statvfs_result]] = {}
 
 
 async def disks_report() -> str:
-    import psutil
-
     # Only `all` includes network shares.
     listed = psutil.disk_partitions(all=True)
     groups = _by_device(Mount(each.device, each.mountpoint, each.fstype) for each in listed)
@@ -54,7 +52,7 @@ async def disks_report() -> str:
 
 
 def _by_device(mounts: Iterable[Mount]) -> list[list[Mount]]:
-    """Bind mounts and subvolumes share their device's space. The shallowest come first."""
+    """Groups the mounts that share a device, such as subvolumes. The shallowest come first."""
     on_top = {mount.path: mount for mount in mounts}
     groups: dict[str, list[Mount]] = {}
     for mount in sorted(filter(_is_disk, on_top.values()), key=_rank):
@@ -68,7 +66,7 @@ def _rank(mount: Mount) -> tuple[bool, int, str]:
 
 
 def _is_disk(mount: Mount) -> bool:
-    hidden = f"{mount.path}/".startswith(_PLUMBING) and not mount.path.startswith("/run/media/")
+    hidden = _SYSTEM.match(f"{mount.path}/") and not mount.path.startswith("/run/media/")
     hidden = hidden and mount.path not in ("/var/lib/docker", "/var/lib/containers")
     return mount.path == "/" or not (hidden or mount.kind in _NOT_DISKS or "/.zfs/" in mount.path)
 
@@ -109,7 +107,7 @@ def _probe(path: str) -> Future[os.statvfs_result]:
 
 
 async def _zfs_datasets() -> dict[str, str]:
-    """A line for each, shallowest first. `statvfs` would leave out what children hold."""
+    """A line for each dataset, shallowest first. `statvfs` would leave out what children hold."""
     command = ["zfs", "list", "-Hp", "-t", "filesystem", "-o", "name,used,available,mountpoint"]
     rows = []
     with suppress(ToolFailed, TimeoutError):

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+import psutil
+
 from router_core.errors import ToolFailed
 from router_core.settings.tools import ToolSettings
 from router_core.tools.disks import disks_report
@@ -21,9 +23,7 @@ _TOP = 5
 
 def host_tools(settings: ToolSettings) -> list[Tool]:
     def tool(name: str, description: str, report: Callable[[], Awaitable[str]], words: str) -> Tool:
-        async def run(arguments: Arguments, ask: TurnRequest) -> str:
-            import psutil
-
+        async def run(arguments: Arguments, request: TurnRequest) -> str:
             try:
                 return await report()
             except (OSError, psutil.Error) as error:
@@ -70,8 +70,6 @@ def host_tools(settings: ToolSettings) -> list[Tool]:
 
 
 def _memory() -> str:
-    import psutil
-
     ram, swap = psutil.virtual_memory(), psutil.swap_memory()
     # The kernel's own "free" leaves out caches, which it gives up on demand.
     lines = [f"RAM: {usage(ram.available, ram.total - ram.available, ram.total)}"]
@@ -92,8 +90,6 @@ def _zfs_cache_bytes() -> int:
 
 
 def _load() -> str:
-    import psutil
-
     before, started = _cpu_seconds(), time.monotonic()
     busy = psutil.cpu_percent(SAMPLE_SECONDS)
     elapsed = time.monotonic() - started
@@ -112,8 +108,6 @@ def _load() -> str:
 
 
 def _cpu_seconds() -> dict[tuple[int, str], float]:
-    import psutil
-
     return {
         (process.pid, _name(process.info["name"])): times.user + times.system
         for process in psutil.process_iter(["name", "cpu_times"])
@@ -122,6 +116,6 @@ def _cpu_seconds() -> dict[tuple[int, str], float]:
 
 
 def _name(name: str | None) -> str:
-    """A process may name itself anything, its arguments included."""
+    """The first word of a process's name, since the rest may hold its arguments."""
     words = "".join(filter(str.isprintable, name or "")).split()
     return words[0][:30] if words else "unknown"

@@ -29,8 +29,10 @@ _TOLD_TO_THE_MODEL = {
     CallOutcome.OVER_LIMIT: "No more calls are allowed, and it was not run.",
 }
 _ERRORS = (
-    *(CallOutcome.FAILED, CallOutcome.TIMED_OUT),
-    *(CallOutcome.MALFORMED, CallOutcome.UNKNOWN_TOOL),
+    CallOutcome.FAILED,
+    CallOutcome.TIMED_OUT,
+    CallOutcome.MALFORMED,
+    CallOutcome.UNKNOWN_TOOL,
 )
 _NOT_APPROVED = (CallOutcome.DECLINED, CallOutcome.EXPIRED)
 _NOT_RUN = ("I did not do it.", "Я этого не сделала.")
@@ -74,9 +76,8 @@ class ToolLoop:
     def instructions(self) -> str:
         if not self.is_in_use:
             return ""
-        return _HOW_TO_USE + _MAY_REMIND * bool(
-            {"set_reminder", "cancel_reminder"} & {*self.offered}
-        )
+        may_remind = "set_reminder" in self.offered or "cancel_reminder" in self.offered
+        return _HOW_TO_USE + _MAY_REMIND if may_remind else _HOW_TO_USE
 
     @property
     def has_a_result(self) -> bool:
@@ -84,13 +85,13 @@ class ToolLoop:
 
     @property
     def fallback_answer(self) -> str:
-        """The answer where a model would have nothing to go on. Front ends add the causes."""
-        words = _NO_RESULT
+        """The fixed answer for when the model writes none. Front ends add the causes."""
+        english, russian = _NO_RESULT
         if self.has_a_result:
-            words = _NO_WORDS
+            english, russian = _NO_WORDS
         elif any(use.outcome in _NOT_APPROVED for use in self.uses):
-            words = _NOT_RUN
-        return words[has_cyrillic(self._caller.ask.text)]
+            english, russian = _NOT_RUN
+        return russian if has_cyrillic(self._caller.request.text) else english
 
     def withdraw(self) -> None:
         self.is_open, self.was_refused = False, not self.steps
@@ -113,19 +114,16 @@ class ToolLoop:
 
     async def _result_of(self, call: ToolCall) -> ChatMessage:
         found_before = len(self.found)
-        text = await self._reply_to(call)
+        result = await self._make(call)
+        if (use := self.uses[-1]).outcome is CallOutcome.DONE:
+            text = escape_quote(result)
+        else:
+            # An action that timed out may have happened, so the model may not try it again.
+            is_unknown = use.changes_things and use.outcome is CallOutcome.TIMED_OUT
+            self.is_open &= use.outcome in _ERRORS and not is_unknown
+            text = f"Error: {escape_quote(_TOLD_TO_THE_MODEL.get(use.outcome, use.detail))}"
         documents = tuple(each for found in self.found[found_before:] for each in found.documents)
         return ChatMessage("tool", text, calls=(call,), documents=documents)
-
-    async def _reply_to(self, call: ToolCall) -> str:
-        result = await self._make(call)
-        use = self.uses[-1]
-        if use.outcome is CallOutcome.DONE:
-            return escape_quote(result)
-        # An action that timed out may have happened, so it is not tried in other words either.
-        is_unknown = use.changes_things and use.outcome is CallOutcome.TIMED_OUT
-        self.is_open &= use.outcome in _ERRORS and not is_unknown
-        return f"Error: {escape_quote(_TOLD_TO_THE_MODEL.get(use.outcome, use.detail))}"
 
     async def _make(self, call: ToolCall) -> str:
         tool, detail = self.offered.get(call.name), ""
@@ -147,14 +145,15 @@ class ToolLoop:
                 outcome = CallOutcome.WITHDRAWN
             else:
                 result = await self._caller.call(tool, arguments, shown, self._seconds_left)
-                return self._kept(tool, shown, result)
+                return self._record(tool, shown, result)
         await self._caller.refuse(tool, ToolUse(visible(call.name[:64]), shown, outcome, detail))
         return ""
 
-    def _kept(self, tool: Tool, shown: str, result: str) -> str:
-        self.found += [result.quoted] if isinstance(result, MemoryResult) else []
+    def _record(self, tool: Tool, shown: str, result: str) -> str:
+        if isinstance(result, MemoryResult):
+            self.found.append(result.quoted)
         result = _clipped(storable(result), self._limits.result_chars) or "(no output)"
-        if not tool.read_only:  # looking again after a change is no repeat, and the old look is old
+        if not tool.read_only:  # earlier readings are now stale, and may be repeated
             self._made = {each for each in self._made if not self.offered[each[0]].read_only}
             self.live_results.clear()
         self._made.add((tool.name, shown))
@@ -170,7 +169,7 @@ class ToolLoop:
 
 
 def _clipped(text: str, chars: int) -> str:
-    """A table's header is at its start, and a log's news at its end."""
+    """Cuts the middle: a table's header is at the start, and a log's latest lines at the end."""
     if len(text) <= chars:
         return text
     gap = f"\n[… cut from {len(text)} characters …]\n"

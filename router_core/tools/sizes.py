@@ -1,4 +1,4 @@
-"""Sizes as a small model reads them best: each with its unit, and nothing left to subtract."""
+"""Formats sizes for a small model: each with its unit, and with no arithmetic left to do."""
 
 
 def size(count: float) -> str:
@@ -10,6 +10,6 @@ def size(count: float) -> str:
 
 
 def usage(free: float, used: float, total: float) -> str:
-    """The share is of what can be used, as in `df`: a filesystem keeps some blocks for root."""
+    """As in `df`, the percentage leaves out the blocks that are reserved for root."""
     share = used / (used + free) if used else 0
     return f"{size(free)} free, {size(used)} used ({share:.0%} full), {size(total)} total"

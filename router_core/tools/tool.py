@@ -1,4 +1,4 @@
-"""What every tool is, wherever it comes from."""
+"""The definition of a tool: built-in, command or MCP."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ from typing import Any
 from router_core.types import Recalled, ToolSchema, TurnRequest
 
 Arguments = Mapping[str, Any]
-"""They have been checked against the tool's schema."""
+"""A call's arguments, already checked against the tool's schema."""
 
 
 class MemoryResult(str):
-    """A result that repeats memory. The answer is linked to that, to be forgotten with it."""
+    """A result that quotes memory. Forgetting what it quotes also forgets the answer."""
 
     quoted: Recalled
 
@@ -34,7 +34,7 @@ class Tool:
     describe: Callable[[Arguments, TurnRequest], Awaitable[str]] | None = None
     """Exactly what `run` would do, where the arguments do not say it. May raise `BadArguments`."""
     words: tuple[str, ...] = ()
-    """What a message that wants it may mention, besides its name and description."""
+    """Keywords for choosing it, besides its name and description."""
     seconds: float = 30
 
     @property

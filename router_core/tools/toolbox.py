@@ -1,4 +1,4 @@
-"""All the tools, and which of them a message is given."""
+"""Holds all the tools, and selects those that a message is offered."""
 
 import time
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Toolbox:
         self.servers = McpServers(settings.tools)
         self._settings = settings
         self._started_by = 0.0
-        self._own = (*built_in, *host_tools(settings.tools), *command_tools(settings.tools))
+        self._local = (*built_in, *host_tools(settings.tools), *command_tools(settings.tools))
 
     def start(self) -> None:
         if self._settings.tools.enable:
@@ -36,36 +36,34 @@ class Toolbox:
 
     @property
     def tools(self) -> list[Tool]:
-        return [*self._own, *self.servers.tools] if self._settings.tools.enable else []
+        return [*self._local, *self.servers.tools] if self._settings.tools.enable else []
 
-    def allowed(self, ask: TurnRequest) -> list[Tool]:
-        chat, rag_mode = ask.chat, ask.preferences.rag_mode or self._settings.rag_mode
+    def allowed(self, request: TurnRequest) -> list[Tool]:
+        chat, rag_mode = request.chat, request.preferences.rag_mode or self._settings.rag_mode
         # Whoever writes as the group itself presses buttons as somebody else.
         can_approve = not (chat.is_group and chat.person == chat.scope)
         return [
             tool
             for tool in self.tools
-            if ask.is_admin or not tool.reaches_outside
+            if request.is_admin or not tool.reaches_outside
             if tool.in_groups or not chat.is_group
             if tool.read_only or can_approve
             if tool.name != "search_history" or rag_mode != "off"
         ]
 
     async def wanted(
-        self, ask: TurnRequest, recalled: Recalled, earlier: Sequence[Exchange]
+        self, request: TurnRequest, recalled: Recalled, earlier: Sequence[Exchange]
     ) -> tuple[Tool, ...]:
-        chosen = self._choose(ask, earlier)
-        if ask.is_admin and self._settings.tools.mcp:
+        chosen = self._choose(request, earlier)
+        if request.is_admin and self._settings.tools.mcp:
             self.start()
-            left, is_theirs = (
-                self._started_by - time.monotonic(),
-                any(t not in self._own for t in chosen),
-            )
-            may_be_theirs = is_theirs or (not chosen and may_want_external_tool(ask.text))
-            if left > 0 and self.servers.is_starting and may_be_theirs:
+            left = self._started_by - time.monotonic()
+            is_mcp = any(tool not in self._local for tool in chosen)
+            may_be_mcp = is_mcp or (not chosen and may_want_external_tool(request.text))
+            if left > 0 and self.servers.is_starting and may_be_mcp:
                 await self.servers.started(left)
-                chosen = self._choose(ask, earlier)
-        if recalled != Recalled():  # what it seeks is in the prompt, with no swap and no rereading
+                chosen = self._choose(request, earlier)
+        if recalled != Recalled():  # a search is needless if its results are already in the prompt
             found = {
                 "search_facts": recalled.facts,
                 "search_history": recalled.passages,
@@ -77,7 +75,7 @@ class Toolbox:
             chosen = chosen[:-1]
         return chosen
 
-    def _choose(self, ask: TurnRequest, earlier: Sequence[Exchange]) -> tuple[Tool, ...]:
-        is_soon = earlier and ask.at - earlier[-1].at < _FOLLOW_UP_WITHIN
+    def _choose(self, request: TurnRequest, earlier: Sequence[Exchange]) -> tuple[Tool, ...]:
+        is_soon = earlier and request.at - earlier[-1].at < _FOLLOW_UP_WITHIN
         given = earlier[-1].tools_offered if is_soon else ()
-        return choose_tools(ask.text, self.allowed(ask), given)
+        return choose_tools(request.text, self.allowed(request), given)

@@ -1,4 +1,4 @@
-"""Which few tool schemas a message gets, decided without a model call."""
+"""Chooses the few tools to offer for a message, without calling a model."""
 
 from router_core.tools.choice.decision import choose_tools, may_want_external_tool
 

@@ -1,4 +1,4 @@
-"""What a word is about in a home lab, in either language, through typos and transliteration."""
+"""Maps English and Russian words to home-lab concepts, despite typos and transliteration."""
 
 import re
 from collections import defaultdict
@@ -29,7 +29,7 @@ class _Lexicon:
 
 
 def concepts_in(found: Sequence[str]) -> list[Concepts]:
-    """For each word in turn. A phrase's concepts go to its first word."""
+    """The concepts of each word. A phrase's concepts go to its first word."""
     phrases = _lexicon().by_stem
     each = [concepts_of(word) for word in found]
     for at, (first, second) in enumerate(pairwise(map(stem, found))):
@@ -54,15 +54,15 @@ def concepts_of(word: str) -> Concepts:
 
 @lru_cache(maxsize=10_000)
 def concepts_if_mistyped(word: str) -> Concepts:
-    """Only a guess: many a right word is one letter away from another."""
+    """The concepts of a word one letter away. It is a guess: the word may be no typo."""
     if not _SHORTEST_WITH_TYPO <= len(word) <= _LONGEST_WORD or word in STOP_WORDS:
         return ()
-    return next(filter(None, map(_lexicon().by_typo.get, _near(word))), ())
+    return next(filter(None, map(_lexicon().by_typo.get, _with_deletions(word))), ())
 
 
 @lru_cache(maxsize=10_000)
 def sound(word: str) -> str:
-    """Equal for "docker" and "докера". Short words are alike by chance, and are left alone."""
+    """A phonetic key, equal for "docker" and "докера". Short words are left as they are."""
     spelt = in_latin(stem(word))
     if len(spelt) <= 2:
         return word
@@ -71,7 +71,7 @@ def sound(word: str) -> str:
     return _DOUBLED.sub(r"\1", spelt) if len(spelt) > 4 else stem(word)
 
 
-def _near(word: str) -> list[str]:
+def _with_deletions(word: str) -> list[str]:
     return [word, *(word[:at] + word[at + 1 :] for at in range(1, len(word)))]
 
 
@@ -90,7 +90,7 @@ def _lexicon() -> _Lexicon:
             entries = [(by_stem, "_".join(map(stem, word.split("_")))), (by_sound, sound(word))]
             entries.append((by_word, word))
             if len(word) >= _SHORTEST_WITH_TYPO:
-                entries += ((by_typo, near) for near in _near(word))
+                entries += ((by_typo, near) for near in _with_deletions(word))
             for index, key in entries:
                 if concept not in index[key]:
                     index[key] += (concept,)

@@ -1,4 +1,4 @@
-"""Chooses the tools for a message: first what it wants, then which tools serve that."""
+"""Chooses the tools for a message: first its intents, then the tools that serve them."""
 
 import re
 from collections.abc import Sequence
@@ -22,13 +22,13 @@ _ALSO_NEEDS = {"cancel_reminder": ("list_reminders",)}
 
 def choose_tools(text: str, tools: Sequence[Tool], earlier: Sequence[str] = ()) -> tuple[Tool, ...]:
     """A few of `tools`, the most relevant first. `earlier` names the last turn's, in order."""
-    if not tools or not (said := own_words(text)):
+    if not tools or not (text := own_words(text)):
         return ()
     outside = [tool for tool in tools if tool.name not in BUILT_IN_INTENTS]
-    names = [*named_in(said, tools), *commanded(said, outside), *_wanted(said, outside)]
-    if earlier and follows_up(said, earlier) and (not names or is_elliptical(said)):
+    names = [*named_in(text, tools), *commanded(text, outside), *_wanted(text, outside)]
+    if earlier and follows_up(text, earlier) and (not names or is_elliptical(text)):
         if any(tool.name in earlier for tool in outside):
-            names += list(most_relevant(said, outside))[:2]
+            names += list(most_relevant(text, outside))[:2]
         names = [*names[:2], *earlier, *names]
     available = {tool.name: tool for tool in tools}
     chosen = [name for name in dict.fromkeys(names) if name in available][:MAX_TOOLS]
@@ -42,35 +42,34 @@ def may_want_external_tool(text: str) -> bool:
     return intent_chances(own_words(text)).get(OUTSIDE, 0) >= _LIKELY_WITH_A_CLOSE_FIT
 
 
-def _wanted(said: str, outside: Sequence[Tool]) -> list[str]:
-    """Names, best first."""
-    chances = intent_chances(said)
-    if chances.get(OUTSIDE, 0) < _LIKELY and (subjects := own_subjects(words(said), outside)):
-        familiar = _WORD.sub(lambda word: _FAMILIAR if word[0] in subjects else word[0], said)
+def _wanted(text: str, outside: Sequence[Tool]) -> list[str]:
+    """The names of the tools that serve the message's intents, best first."""
+    chances = intent_chances(text)
+    if chances.get(OUTSIDE, 0) < _LIKELY and (subjects := own_subjects(words(text), outside)):
+        familiar = _WORD.sub(lambda word: _FAMILIAR if word[0] in subjects else word[0], text)
         chances[OUTSIDE] = max(chances.get(OUTSIDE, 0), intent_chances(familiar).get(OUTSIDE, 0))
     total = sum(chances.values())
     if total < _LIKELY_WITH_A_CLOSE_FIT:
         return []
     least = max(chances.values()) * _SHARE_OF_LIKELIEST
-    intents = sorted(
-        (each for each in chances if chances[each] >= least), key=lambda i: -chances[i]
-    )
+    intents = [each for each in chances if chances[each] >= least]
+    intents.sort(key=chances.__getitem__, reverse=True)
     names: list[str] = []
     for intent in intents:
         if intent == OUTSIDE:
-            fits = most_relevant(said, outside)
+            fits = most_relevant(text, outside)
             if total >= _LIKELY or max(fits.values(), default=0) >= _CLOSE_FIT:
                 names += list(fits)[: MAX_TOOLS - len(intents) + 1]
         elif total >= _LIKELY:
             names += (intent, *_ALSO_NEEDS.get(intent, ()))
             if intent.endswith(("reminder", "reminders")):
-                names += _rivals("calendar todo", outside)
+                names += _alternatives("calendar todo", outside)
             elif intent == "calculate":
-                names += _rivals("arithmetic", outside)
+                names += _alternatives("arithmetic", outside)
     return names
 
 
-def _rivals(subject: str, outside: Sequence[Tool]) -> list[str]:
-    """The owner's tools that do a built-in one's job, as a calendar keeps plans."""
+def _alternatives(subject: str, outside: Sequence[Tool]) -> list[str]:
+    """The owner's tools that do a built-in one's job, such as a calendar for reminders."""
     fits = most_relevant(subject, outside)
     return [name for name in fits if fits[name] >= _CLOSE_FIT / 2][:2]

@@ -43,14 +43,14 @@ _NEW_SUBJECT = re.compile(
 )
 
 
-def is_elliptical(said: str) -> bool:
-    """Like "and on rpool?": the question itself is left to the last turn."""
-    rest = _after_courtesy(said)
+def is_elliptical(text: str) -> bool:
+    """Whether it relies on the last turn for its question, like "and on rpool?"."""
+    rest = _after_courtesy(text)
     return _ELLIPSIS.match(rest) is not None or _PRONOUN.search(rest) is not None
 
 
-def follows_up(said: str, earlier: Collection[str]) -> bool:
-    rest = _after_courtesy(said)
+def follows_up(text: str, earlier: Collection[str]) -> bool:
+    rest = _after_courtesy(text)
     found = words(rest)
     if not 0 < len(found) <= _MAX_WORDS or _NEW_SUBJECT.search(rest):
         return False
@@ -67,9 +67,9 @@ def follows_up(said: str, earlier: Collection[str]) -> bool:
     if _PRONOUN.search(rest):
         acts = any(concept.startswith((ACTION, STATE)) for concept in concepts)
         return acts or (is_on_topic and rest.endswith("?")) or _AMENDS.match(rest) is not None
-    is_remark = rest != said and not rest.endswith("?")
+    is_remark = rest != text and not rest.endswith("?")
     return is_on_topic and len(found) <= _MAX_BARE_WORDS and not is_remark
 
 
-def _after_courtesy(said: str) -> str:
-    return said[courtesy.end() :] if (courtesy := _COURTESY.match(said)) else said
+def _after_courtesy(text: str) -> str:
+    return text[courtesy.end() :] if (courtesy := _COURTESY.match(text)) else text

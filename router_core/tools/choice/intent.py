@@ -1,4 +1,7 @@
-"""Whether a message wants a tool, and of which kind. A linear model."""
+"""A linear model of whether a message wants a tool, and which.
+
+Changing `features` or its word lists means retraining: `make tool-model`.
+"""
 
 import math
 import re
@@ -31,9 +34,16 @@ _PAST = re.compile(r"(?:[аиеуя]л[аио]?|лся|л[аио]сь|ed)$")
 MODEL_FILE = Path(__file__).with_name("model.npz")
 NONE, OUTSIDE = "none", "outside"
 BUILT_IN_INTENTS = (
-    *("calculate", "subnet", "current_time", "date_math"),
-    *("set_reminder", "list_reminders", "cancel_reminder"),
-    *("search_facts", "search_history", "search_documents"),
+    "calculate",
+    "subnet",
+    "current_time",
+    "date_math",
+    "set_reminder",
+    "list_reminders",
+    "cancel_reminder",
+    "search_facts",
+    "search_history",
+    "search_documents",
 )
 """Each is the name of a tool."""
 INTENTS = (OUTSIDE, *BUILT_IN_INTENTS)
@@ -114,29 +124,29 @@ def _kinds() -> dict[str, str]:
     return {word: kind for kind, listed in entries for word in listed.split()}
 
 
-def intent_chances(said: str) -> dict[str, float]:
-    """The chance of each intent that is worth a thought. `said` comes from `own_words`."""
-    if not any(map(str.isalnum, said)) or is_writing_task(said):
+def intent_chances(text: str) -> dict[str, float]:
+    """The probability of each intent that is not negligible. `text` comes from `own_words`."""
+    if not any(map(str.isalnum, text)) or is_writing_task(text):
         return {}
-    if is_bare_arithmetic(said):
+    if is_bare_arithmetic(text):
         return {"calculate": 1.0}
-    found = _predict(said)
-    if request := bare_request(said):
+    found = _predict(text)
+    if request := bare_request(text):
         for intent, chance in _predict(request).items():
             if chance >= _SURE_WITHOUT_CONTEXT:
                 found[intent] = max(chance, found.get(intent, 0))
     return found
 
 
-def _predict(said: str) -> dict[str, float]:
+def _predict(text: str) -> dict[str, float]:
     columns, weights = _shipped_model()
-    known, values = sparse_row(features(tokens(said)), columns)
+    known, values = sparse_row(features(tokens(text)), columns)
     logits = values @ weights[known] + weights[-1]
     chances = (softmax(logits[1:]) / (1 + math.exp(-logits[0]))).tolist()
     return {
         intent: chance
         for intent, chance in zip(INTENTS, chances, strict=True)
-        if chance >= _NEGLIGIBLE and is_possible(intent, said)
+        if chance >= _NEGLIGIBLE and is_possible(intent, text)
     }
 
 

@@ -1,4 +1,4 @@
-"""Which of the host's and the owner's tools a message is about."""
+"""Ranks the host's and the owner's tools by their relevance to a message."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,7 +37,7 @@ _VAGUE = frozenset(
     )
     for word in line.split()
 )
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MAX_DESCRIPTION_CHARS = 600
 _IN_DESCRIPTION, _IN_PARAMETERS = 0.7, 0.4
 _IMPLIED, _IMPLIED_BY_TOOL, _WORD, _GUESS = 0.5, 0.25, 0.6, 0.35
@@ -59,9 +59,9 @@ _NAMED_MEASURES = frozenset(("memory", "gpu", "port", "load"))
 _BESIDE_A_MEASURE = 0.4
 
 
-def most_relevant(said: str, tools: Sequence[Tool]) -> dict[str, float]:
-    """Names and how well they fit: best first, and none that the words have nothing to do with."""
-    asked = _asked_topics(_GRAPHICS_CARD.sub("gpu", _MOUNT_POINT.sub(r"disk space \1", said)))
+def most_relevant(text: str, tools: Sequence[Tool]) -> dict[str, float]:
+    """The relevant tools' scores by name, best first."""
+    asked = _asked_topics(_GRAPHICS_CARD.sub("gpu", _MOUNT_POINT.sub(r"disk space \1", text)))
     wants_action = any(topic.startswith(ACTION) for topic in asked)
     scored = []
     for tool in tools:
@@ -79,7 +79,7 @@ def own_subjects(found: Sequence[str], tools: Sequence[Tool]) -> set[str]:
     return {
         word
         for word in found
-        if _tells(word) and not concepts_of(word) and f"={sound(word)}" in named
+        if _is_informative(word) and not concepts_of(word) and f"={sound(word)}" in named
     }
 
 
@@ -89,10 +89,10 @@ def _named_topics(names: tuple[tuple[str, tuple[str, ...]], ...]) -> Topics:
     return _tool_topics(" ".join(own), "", "")
 
 
-def _asked_topics(said: str) -> Topics:
+def _asked_topics(text: str) -> Topics:
     """In "I want another VM. Is there enough RAM?" the question counts for more than the rest."""
-    topics = _message_topics(words(said))
-    parts = sentences(said)
+    topics = _message_topics(words(text))
+    parts = sentences(text)
     if len(parts) < 2:
         return topics
     request = next((part for part in reversed(parts) if part.endswith("?")), parts[-1])
@@ -107,11 +107,11 @@ def _message_topics(found: Sequence[str]) -> Topics:
         certainty = 1.0 if concepts else _GUESS
         for concept in concepts or concepts_if_mistyped(word):
             weight = certainty * _weight(concept)
-            _raise(topics, concept, weight * (_ANOTHER_APP if concept == "app" else 1))
+            _keep_max(topics, concept, weight * (_ANOTHER_APP if concept == "app" else 1))
             for other in implied_by(concept):
-                _raise(topics, other, weight * _IMPLIED)
-        if _tells(word):
-            _raise(topics, f"={sound(word)}", _WORD * max(map(_weight, concepts), default=1))
+                _keep_max(topics, other, weight * _IMPLIED)
+        if _is_informative(word):
+            _keep_max(topics, f"={sound(word)}", _WORD * max(map(_weight, concepts), default=1))
     named = {concept for each in concepts_in(found) for concept in each}
     things = {concept for concept in named if not concept.startswith((ACTION, STATE))}
     is_about_the_machine = things <= {"machine", "load"} and (things or "!restart" in named)
@@ -160,28 +160,28 @@ def _properties(schema: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]
 def _tool_topics(names: str, description: str, details: str) -> Topics:
     topics: Topics = {}
     for text, weight in (
-        (f"{names} {_HUMP.sub(' ', names)}", 1.0),
+        (f"{names} {_CAMEL_CASE.sub(' ', names)}", 1.0),
         (description[:_MAX_DESCRIPTION_CHARS], _IN_DESCRIPTION),
         (details[:_MAX_DESCRIPTION_CHARS], _IN_PARAMETERS),
     ):
         found = words(text)
         for word, concepts in zip(found, concepts_in(found), strict=True):
             for concept in concepts:
-                _raise(topics, concept, weight)
+                _keep_max(topics, concept, weight)
                 for other in implied_by(concept):
-                    _raise(topics, other, weight * _IMPLIED_BY_TOOL)
-            if _tells(word):
-                _raise(topics, f"={sound(word)}", weight)
+                    _keep_max(topics, other, weight * _IMPLIED_BY_TOOL)
+            if _is_informative(word):
+                _keep_max(topics, f"={sound(word)}", weight)
                 for other in () if concepts else synonyms(stem(word)):
-                    _raise(topics, f"={other}", weight * 0.7)
-                    _raise(topics, f"={sound(other)}", weight * 0.7)
+                    _keep_max(topics, f"={other}", weight * 0.7)
+                    _keep_max(topics, f"={sound(other)}", weight * 0.7)
     return topics
 
 
-def _tells(word: str) -> bool:
+def _is_informative(word: str) -> bool:
     return len(word) > 1 and word.isalpha() and word not in STOP_WORDS and stem(word) not in _VAGUE
 
 
-def _raise(topics: Topics, topic: str, weight: float) -> None:
+def _keep_max(topics: Topics, topic: str, weight: float) -> None:
     if weight > topics.get(topic, 0):
         topics[topic] = weight

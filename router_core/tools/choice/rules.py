@@ -1,4 +1,7 @@
-"""What is certain about a message, whatever the intent model says. Texts are normalised."""
+"""Finds the request in a message, and the rules that override the intent model.
+
+All but `own_words` take normalised text.
+"""
 
 import re
 from collections.abc import Sequence
@@ -63,60 +66,60 @@ _CALL = re.compile(r"\b(?:^use|call|^run|invoke|вызови|используй|
 
 
 def own_words(text: str) -> str:
-    """Normalised, without quoted lines and fenced code; of a paste, only its two ends."""
+    """The normalised text without quoted lines and fenced code. Of a paste, only its ends."""
     text = _QUOTED_LINE.sub("", f"\n{text}")
     text = ends("```".join(text.split("```")[::2]).strip(), _MAX_CHARS)
     return normalise(text)[: 2 * _MAX_CHARS].replace("’", "'").replace("\0", " ")
 
 
-def bare_request(said: str) -> str:
-    """The request without what surrounds it. Empty if nothing does.
+def bare_request(text: str) -> str:
+    """The request without the remarks around it; empty if there are none.
 
     "is plex up? the kids are moaning", "the kids are moaning, is plex up?", "tell me if plex is up"
     """
-    if _PASTE.search(said):
+    if _PASTE.search(text):
         return ""
-    question, *after = _QUESTION_END.split(said)
-    if after and " " in question and not said.endswith("?"):
+    question, *after = _QUESTION_END.split(text)
+    if after and " " in question and not text.endswith("?"):
         return question
-    if opening := _POLITE_OPENING.match(said):
-        return said[opening.end() :]
-    *before, last = _CLAUSE_END.split(said)
+    if opening := _POLITE_OPENING.match(text):
+        return text[opening.end() :]
+    *before, last = _CLAUSE_END.split(text)
     return last if before and last.count(" ") >= 2 else ""
 
 
-def is_writing_task(said: str) -> bool:
-    return _ABOUT_A_TEXT.match(said) is not None
+def is_writing_task(text: str) -> bool:
+    return _ABOUT_A_TEXT.match(text) is not None
 
 
-def is_possible(intent: str, said: str) -> bool:
-    if intent == "calculate" and _TRIVIAL_SUM.fullmatch(said):
+def is_possible(intent: str, text: str) -> bool:
+    if intent == "calculate" and _TRIVIAL_SUM.fullmatch(text):
         return False
-    if intent == "current_time" and _HOW_TO.search(said):
+    if intent == "current_time" and _HOW_TO.search(text):
         return False
     if intent in _NEEDS:
-        return _NEEDS[intent].search(said) is not None
-    return intent.startswith("search_") or not (_HOW_TO.search(said) or _DEFINITION.match(said))
+        return _NEEDS[intent].search(text) is not None
+    return intent.startswith("search_") or not (_HOW_TO.search(text) or _DEFINITION.match(text))
 
 
-def is_bare_arithmetic(said: str) -> bool:
-    return len(said) <= 100 and _HARD_SUM.fullmatch(said) is not None
+def is_bare_arithmetic(text: str) -> bool:
+    return len(text) <= 100 and _HARD_SUM.fullmatch(text) is not None
 
 
-def named_in(said: str, tools: Sequence[Tool]) -> list[str]:
-    """A name that is also a word, such as "weather", counts only after "use" or the like."""
-    mentioned = set(_NAME.findall(said))
+def named_in(text: str, tools: Sequence[Tool]) -> list[str]:
+    """The tools that the text names. A plain word ("weather") counts only after "use" or such."""
+    mentioned = set(_NAME.findall(text))
     return [
         tool.name
         for tool in tools
         if (name := tool.name.lower()) in mentioned
-        and (not name.isalpha() or _is_called(name, said))
+        and (not name.isalpha() or _is_called(name, text))
     ]
 
 
-def commanded(said: str, tools: Sequence[Tool]) -> list[str]:
+def commanded(text: str, tools: Sequence[Tool]) -> list[str]:
     """Tools named for a verb that opens the message: "echo hello" for `demo_echo`."""
-    verb, _, rest = said.removeprefix("please ").partition(" ")
+    verb, _, rest = text.removeprefix("please ").partition(" ")
     verb = verb.rstrip(":,")
     if not rest or _COMMON_VERB.fullmatch(verb):
         return []
@@ -128,7 +131,7 @@ def commanded(said: str, tools: Sequence[Tool]) -> list[str]:
     ]
 
 
-def _is_called(name: str, said: str) -> bool:
-    if said == name or f"{name} tool" in said:
+def _is_called(name: str, text: str) -> bool:
+    if text == name or f"{name} tool" in text:
         return True
-    return any(said[call.end() :].startswith(name) for call in _CALL.finditer(said))
+    return any(text[call.end() :].startswith(name) for call in _CALL.finditer(text))
