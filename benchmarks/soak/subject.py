@@ -9,8 +9,8 @@ import sys
 
 from bot.main import main
 from bot.telegram.outbox import Pace
-from router_core.memory.history import held
 from router_core.memory.history.table import MessageTable
+from router_core.retrieval import cache
 from router_core.retrieval.vectors import BinaryVectors
 from tests.faults.hurry import shorten_waits
 
@@ -44,6 +44,6 @@ def _report(*_: object) -> None:
 
 if __name__ == "__main__":
     shorten_waits(draft=Pace.draft)
-    held._IN_USE_SECONDS = 1  # a year passes in half an hour
+    cache._IN_USE_SECONDS = 1  # a year passes in half an hour
     signal.signal(signal.SIGUSR1, _report)
     raise SystemExit(main(["run"]))

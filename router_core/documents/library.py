@@ -11,7 +11,7 @@ from router_core.documents.selection import Selection, spread
 from router_core.documents.spans import find_spans
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.retrieval.calibration import Calibration
-from router_core.retrieval.vectors import quantise
+from router_core.retrieval.vectors import embed_batch
 from router_core.store import Store
 from router_core.store.passages import DocumentFilter
 from router_core.text.words import ends, words
@@ -91,10 +91,7 @@ class DocumentLibrary:
         """Embeds the next passages that have no vector from this model. Returns how many."""
         model = self._embedder.model
         texts = await self._index.without_vector(model, batch) if model else {}
-        if not texts or (vectors := await self._embedder.documents(list(texts.values()))) is None:
-            return 0
-        await self._index.put_vectors(model, dict(zip(texts, map(quantise, vectors), strict=True)))
-        return len(texts)
+        return await embed_batch(self._embedder, texts, self._index.put_vectors)
 
     async def sync_folders(self) -> None:
         await self._add_missing_spans()

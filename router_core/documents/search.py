@@ -1,26 +1,28 @@
 """Ranks passages by words and by meaning, and tells which are clearly on the subject."""
 
+import asyncio
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from router_core.documents.nearest import Nearest
-from router_core.documents.terms import Wanted, wanted_by
+from router_core.documents.terms import index_keys, question_terms
 from router_core.inference.embedder import Vectors
+from router_core.retrieval.cache import IndexCache
 from router_core.retrieval.calibration import Calibration, Scale
-from router_core.retrieval.vectors import dequantise
+from router_core.retrieval.lexicon import Link, Term
+from router_core.retrieval.scoring import Scores, best_rows, match_matrix, stem_groups
+from router_core.retrieval.vectors import VectorIndex, similarities
 from router_core.retrieval.wording import personal_log_odds
 from router_core.store.passages import DocumentFilter, PassageIndex
-from router_core.types import DocumentPassage
+from router_core.types import DocumentPassage, Scope
 
-_PLACES_HELD = 32
+_TIERS = ((Link.SAME, Link.SPELLING), (Link.TYPO, Link.SYNONYM))
+_MOST_STALE = 1.2
 _SHORTLIST = 150
 _HITS = 40
-_ALIKE = 0.75
 _PRIOR_PASSAGES = 200
 _CHANCES = 50
 """Added to the number of passages: in a very small library, any shared word would surprise."""
@@ -39,86 +41,99 @@ class Hit:
     surprise: float
     """The logarithm of how unlikely it is that any passage here has those words by chance."""
     similarity: float
-    """Not a number without a vector."""
+    """NaN without a vector."""
+
+
+class _PassageVectors(VectorIndex):
+    """Documents are replaced and moved, so their vectors are read afresh once many are stale."""
+
+    def __init__(self, index: PassageIndex, model: str, scopes: Sequence[Scope]) -> None:
+        super().__init__(index, model, scopes)
+        self._index, self._lock = index, asyncio.Lock()
+        self._state = (0, 0, 0)
+
+    async def shortlist(self, vector: Vectors) -> list[int]:
+        index, scopes = self._index, self._scopes
+        async with self._lock:
+            newest_id, passages = await index.vector_state(scopes=scopes)
+            if (state := (newest_id, passages, len(vector))) != self._state:
+                await self.catch_up(len(vector), newest_id)
+                live = await index.count_vectors(self._model, self.last_id, scopes=scopes)
+                if not live <= self.count <= _MOST_STALE * live:
+                    self.reset(len(vector))
+                    await self.catch_up(len(vector), newest_id)
+                self._state = state
+            return self.nearest(vector, _SHORTLIST)
 
 
 class Search:
     def __init__(self, index: PassageIndex, model: str, calibration: Calibration) -> None:
         self._index, self._model, self._calibration = index, model, calibration
-        self._nearest = lru_cache(_PLACES_HELD)(
-            lambda scopes, dimensions: Nearest(index, model, scopes, dimensions)
-        )
+        self._vectors = IndexCache(lambda scopes: _PassageVectors(index, model, scopes))
 
     async def hits(
         self, question: str, vector: Vectors | None, view: DocumentFilter, size: int
     ) -> list[Hit]:
         """Best first. `size` is the number of passages in view."""
-        if not (wanted := wanted_by(question)):
+        if not (terms := question_terms(question)):
             return []
-        postings = await self._postings(wanted, view)
-        scale = await self._calibration.scale_for(question, vector)
-        ids = np.unique(np.concatenate([each for tiers in postings for each in tiers]))
-        has = np.array([[np.isin(ids, each) for each in tiers] for tiers in postings])
-        links = np.maximum(has[:, 0], _ALIKE * has[:, 1])
-        weights = np.array(
-            [_weight(*pair, size) for pair in zip(wanted, links.sum(1), strict=True)]
-        )
-        coverage, subject = (weights @ each / weights.sum() for each in (links, has[:, 2]))
-        best = np.argsort(-coverage - 0.3 * subject, kind="stable")[:_SHORTLIST]
-        by_words = {int(ids[at]): (float(coverage[at]), float(subject[at])) for at in best}
+        ids, in_text, in_subject = await self._matches(terms, view)
+        weights = np.array([_idf(*pair, size) for pair in zip(terms, in_text.sum(1), strict=True)])
+        coverage, subject = (weights @ each / weights.sum() for each in (in_text, in_subject))
+        best = ids[best_rows(coverage + 0.3 * subject, _SHORTLIST, newest_first=False)].tolist()
         near: dict[int, float] = {}
-        if vector is not None and scale:
-            near = await self._similarity(list(by_words), vector, scale, view)
-            for at in np.flatnonzero(np.isin(ids, list(near))):
-                by_words[int(ids[at])] = (float(coverage[at]), float(subject[at]))
-        scores = {
-            number: _score(*by_words.get(number, (0, 0)), near.get(number, _USUAL_SIMILARITY))
-            for number in by_words | near
-        }
+        if vector is not None and (scale := await self._calibration.scale_for(question, vector)):
+            near = await self._similarity(best, vector, scale, view)
+        shares = dict.fromkeys(sorted({*best, *near}), (0.0, 0.0))
+        for row in np.flatnonzero(np.isin(ids, list(shares))):
+            shares[int(ids[row])] = (float(coverage[row]), float(subject[row]))
+        scores = {n: _score(*shares[n], near.get(n, _USUAL_SIMILARITY)) for n in shares}
         ranked = sorted(scores, key=lambda number: -scores[number])[:_HITS]
         passages = await self._index.by_id(ranked, view)
         return [
             Hit(
                 passages[number],
                 scores[number],
-                *(shares := by_words.get(number, (0, 0))),
-                shares[0] * float(weights.sum()) - math.log(size + _CHANCES),
-                near.get(number, math.nan),
+                coverage=shares[number][0],
+                subject=shares[number][1],
+                surprise=shares[number][0] * float(weights.sum()) - math.log(size + _CHANCES),
+                similarity=near.get(number, math.nan),
             )
             for number in ranked
             if number in passages
         ]
 
-    async def _postings(
-        self, wanted: Sequence[Wanted], view: DocumentFilter
-    ) -> list[list[NDArray[np.int64]]]:
-        """For each word, the passages that have it, that have its like, and that are about it."""
-        groups = [
-            group
-            for each in wanted
-            for group in ((each.forms, False), (each.alike, False), (each.forms | each.alike, True))
-        ]
-        found = await self._index.postings(groups, view)
-        ids = [np.array(each.split(), np.int64) for each in found]
-        return [ids[start : start + 3] for start in range(0, len(ids), 3)]
+    async def _matches(
+        self, terms: Sequence[Term], view: DocumentFilter
+    ) -> tuple[NDArray[np.int64], Scores, Scores]:
+        """The ids of the passages with any term, and their matches in the text and the subject."""
+        keys = [index_keys(term) for term in terms]
+        groups = stem_groups(keys, _TIERS)
+        # Matches in a subject are all of one value, and take the second half of the matrix.
+        in_subjects = stem_groups(keys, [_TIERS[0] + _TIERS[1]])
+        groups += [(len(keys) + term, value, stems) for term, value, stems in in_subjects]
+        lookups = [(stems, term >= len(keys)) for term, _, stems in groups]
+        found = [np.array(x.split(), np.int64) for x in await self._index.postings(lookups, view)]
+        ids = np.unique(np.concatenate(found))
+        postings = (
+            (term, value, np.searchsorted(ids, each))
+            for (term, value, _), each in zip(groups, found, strict=True)
+        )
+        in_text, in_subject = np.split(match_matrix(postings, 2 * len(keys), len(ids)), 2)
+        return ids, in_text, in_subject
 
     async def _similarity(
-        self, shortlist: list[int], vector: Vectors, scale: Scale, view: DocumentFilter
+        self, by_words: list[int], vector: Vectors, scale: Scale, view: DocumentFilter
     ) -> dict[int, float]:
         ids = None
         if view.only is None:
-            nearest = self._nearest(tuple(view.scopes), len(vector))
-            ids = {*shortlist, *await nearest.passages(vector, _SHORTLIST)}
-        stored = await self._index.vectors(self._model, ids, view)
-        if not (usable := {n: blob for n, blob in stored.items() if len(blob) == len(vector)}):
-            return {}
-        similarity = scale.similarity(vector, dequantise(list(usable.values())))
-        return dict(zip(usable, similarity.tolist(), strict=True))
+            ids = {*by_words, *await self._vectors.get(view.scopes).shortlist(vector)}
+        return similarities(await self._index.vectors(self._model, ids, view), vector, scale)
 
 
-def _weight(word: Wanted, count: float, size: int) -> float:
-    """A few passages say little about which words are rare, so the language at large is asked."""
-    usual = min(0.3, math.exp(4 - 10 * word.rarity))
+def _idf(term: Term, count: float, size: int) -> float:
+    """A few passages say little about which words are rare, so the language at large counts too."""
+    usual = min(0.3, math.exp(4 - 10 * term.rarity))
     return 0.1 - math.log((max(count, 1) + usual * _PRIOR_PASSAGES) / (size + _PRIOR_PASSAGES))
 
 
@@ -127,12 +142,12 @@ def _score(coverage: float, subject: float, similarity: float) -> float:
 
 
 def matching(hits: Sequence[Hit]) -> list[DocumentPassage]:
-    """In a document that is known to be the subject."""
+    """The passages worth quoting from a document that the question is known to be about."""
     return [hit.passage for hit in hits if hit.coverage >= 0.15 or hit.similarity >= 0.5]
 
 
 def on_the_subject(question: str, hits: Sequence[Hit]) -> list[DocumentPassage]:
-    """Nobody asked for a document, so a doubtful passage costs more than a missed one."""
+    """The passages to quote unasked, where a doubtful one costs more than a missed one."""
     if not hits:
         return []
     # A question about one's own things needs less evidence than a general one.

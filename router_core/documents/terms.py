@@ -1,16 +1,12 @@
 """The terms under which a passage is indexed, and those by which a question looks for it."""
 
-import re
-from dataclasses import dataclass
-
-from router_core.retrieval.lexicon import Term, query_terms
+from router_core.retrieval.lexicon import Link, Term, expand, query_terms
 from router_core.text.spelling import sound
-from router_core.text.thesaurus import synonyms
-from router_core.text.words import has_cyrillic, stem, terms
+from router_core.text.words import has_cyrillic, terms
 
-_MAX_WANTED = 12
-# Words of conversation, and of asking about a file: a passage that has them is no nearer for it.
-_IDLE = frozenset(
+_MAX_TERMS = 12
+# Words of conversation, and of asking about a file: they say nothing about a passage.
+_FILLER = frozenset(
     terms(
         """
     hi hello hey thanks thank ok okay yes yeah nope bye goodbye good great nice cool fine sorry lol
@@ -27,44 +23,26 @@ _IDLE = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """A word of a question."""
-
-    forms: frozenset[str]
-    """Its own stems."""
-    alike: frozenset[str]
-    """Synonyms, translations and other spellings. One that ends in * is the start of a stem."""
-    rarity: float
-
-
 def indexed(text: str) -> str:
     stems = terms(text)
     return " ".join([*stems, *(_by_ear(each) for each in stems if _is_latin_word(each))])
 
 
-def wanted_by(question: str) -> list[Wanted]:
-    found = [term for term in query_terms(question) if term.stem not in _IDLE]
-    return [_wanted(term) for term in found[:_MAX_WANTED]]
+def question_terms(question: str) -> list[Term]:
+    return [term for term in query_terms(question) if term.stem not in _FILLER][:_MAX_TERMS]
 
 
-def _wanted(term: Term) -> Wanted:
-    forms, alike = {term.stem}, set(synonyms(term.stem))
-    if has_cyrillic(term.word) and len(term.word) >= 4:
-        # The stemmer parts "депозит" from "депозита", and "замок" from "замка".
-        forms |= {term.word, *_with_fleeting_vowel(term.stem)}
-        forms |= {stem(term.stem)} if len(term.stem) >= 5 else set()
-        alike |= {_by_ear(term.stem), _by_ear(term.word)} if len(term.stem) >= 4 else set()
+def index_keys(term: Term) -> dict[str, Link]:
+    """What to look up for the term. A key that ends in * is a prefix.
+
+    Passages have too many words for a `Lexicon`, so their index holds each word's sound instead.
+    """
+    keys = expand(term)
+    if has_cyrillic(term.word) and len(term.stem) >= 4:
+        keys |= dict.fromkeys(map(_by_ear, (term.stem, term.word)), Link.TYPO)
     if term.stem.isalpha() and len(term.stem) >= 5:
-        alike.add(f"{term.stem}*")
-    return Wanted(frozenset(forms), frozenset(alike - forms), term.rarity)
-
-
-def _with_fleeting_vowel(term: str) -> list[str]:
-    if re.search(r"..[^аеиоуыэюя][ое][кцлн]$", term):
-        return [term[:-2] + term[-1]]
-    is_cluster = re.search(r"..[^аеиоуыэюя][кцлн]$", term)
-    return [term[:-1] + vowel + term[-1] for vowel in "ое" if is_cluster]
+        keys[f"{term.stem}*"] = Link.TYPO
+    return keys
 
 
 def _is_latin_word(term: str) -> bool:

@@ -67,7 +67,7 @@ class MentionSearch:
         fact_index, own = await self._memory.fact_index([scope]), terms(fact_text)
         identifiers: set[str] = set()
         for word in values_of(text):
-            if fact_index.holders(stem(word)) <= (stem(word) in own):
+            if fact_index.count_with(stem(word)) <= (stem(word) in own):
                 scopes = [*reach.whole, *reach.answers]
                 spellings = {stem(word), *await self._history.spellings(word, scopes=scopes)}
                 is_a_code = word[0].isdigit() and len(word) > 5

@@ -1,8 +1,8 @@
-"""Finds, among the words that a store holds, those that a word of a message may stand for."""
+"""Reads a query's words, and expands each to its other forms, spellings and synonyms."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from itertools import pairwise
@@ -16,12 +16,13 @@ from router_core.text.thesaurus import examples_of, kinds_of, synonyms
 from router_core.text.words import STOP_WORDS, ends, has_cyrillic, stem, words
 
 _MAX_TERMS = 40
+_BYTES_A_STEM = 600
 _NAME = re.compile(r"(?<=[^.!?\s] )[A-ZА-ЯЁ]\w+|\b\w*\d[\w.:]*")
 _STOP_SOUNDS = frozenset(sound(word) for word in STOP_WORDS if has_cyrillic(word))
 
 
 class Link(Enum):
-    """How two words are related, by how far the one can be taken for the other."""
+    """How two words are related. The value is what a match through this link is worth."""
 
     SAME = 1.0
     SPELLING = 0.9
@@ -42,7 +43,11 @@ class Term:
     """The word written as one with the words beside it, as "true nas" is "TrueNAS"."""
 
 
+_Candidates = Iterator[tuple[Link, Iterable[str]]]
+
+
 def query_terms(message: str) -> list[Term]:
+    """The words to search for, rarest first."""
     message = ends(message)
     names = _NAME.findall(message)
     if has_cyrillic(message):
@@ -66,9 +71,40 @@ def _is_russian_in_latin(word: str) -> bool:
     return word.isascii() and sound(word) in _STOP_SOUNDS and not is_ordinary(stem(word))
 
 
+def expand(term: Term) -> dict[str, Link]:
+    """The stems that the term may stand for in any text. A `Lexicon` finds more in its own."""
+    return _strongest(_related(term))
+
+
+def _related(term: Term) -> _Candidates:
+    yield Link.SAME, (term.stem,)
+    if has_cyrillic(term.word) and len(term.word) >= 4:
+        # The stemmer parts "депозит" from "депозита", and "замок" from "замка".
+        yield Link.SPELLING, (term.word, *_with_fleeting_vowel(term.stem))
+        yield Link.SPELLING, (stem(term.stem),) if len(term.stem) >= 5 else ()
+    if term.word.isalpha():
+        yield Link.SYNONYM, synonyms(term.stem)
+        yield Link.EXAMPLE, examples_of(term.stem)
+        yield Link.KIND, kinds_of(term.stem)
+
+
+def _with_fleeting_vowel(term: str) -> list[str]:
+    if re.search(r"..[^аеиоуыэюя][ое][кцлн]$", term):
+        return [term[:-2] + term[-1]]
+    is_cluster = re.search(r"..[^аеиоуыэюя][кцлн]$", term)
+    return [term[:-1] + vowel + term[-1] for vowel in "ое" if is_cluster]
+
+
+def _strongest(candidates: Iterable[tuple[Link, Iterable[str]]]) -> dict[str, Link]:
+    weakest_first = sorted(candidates, key=lambda pair: pair[0].value)
+    return {each: link for link, stems in weakest_first for each in stems}
+
+
 class Lexicon:
+    """The words of an index, arranged to find them by a typo or in the other alphabet."""
+
     def __init__(self) -> None:
-        self.stems: set[str] = set()
+        self._stems: set[str] = set()
         self._words: set[str] = set()
         self._by_sound: dict[str, tuple[str, ...]] = {}
         self._by_consonants: dict[str, tuple[str, ...]] = {}
@@ -76,12 +112,16 @@ class Lexicon:
         self._by_start: dict[str, list[str]] = {}
         self._by_length = defaultdict[int, list[str]](list)
 
+    @property
+    def size(self) -> int:
+        return _BYTES_A_STEM * len(self._stems)
+
     def add(self, word: str, term: str) -> None:
         """`term` is the word's stem."""
         if word in self._words:
             return
         self._words.add(word)
-        self.stems.add(term)
+        self._stems.add(term)
         if not word.isalpha():
             # An address is also known by its end, and an address with a port by either half.
             for part in {*_halves(word), *re.findall(r"(?=\.(\d+\.[\d.]{1,50}))", word[:100])}:
@@ -100,22 +140,15 @@ class Lexicon:
             _append(self._by_part, first + second, stem(word))
 
     def links(self, term: Term) -> dict[str, Link]:
-        found: dict[str, Link] = {}
-        for link, stems in self._candidates(term):
-            for each in self.stems.intersection(stems):
-                if each not in found or link.value > found[each].value:
-                    found[each] = link
-        return found
+        """The stems of this index that the term may stand for."""
+        candidates = (*_related(term), *self._spelt_alike(term))
+        return _strongest((link, self._stems.intersection(stems)) for link, stems in candidates)
 
-    def _candidates(self, term: Term) -> Iterator[tuple[Link, frozenset[str] | tuple[str, ...]]]:
-        yield Link.SAME, (term.stem,)
+    def _spelt_alike(self, term: Term) -> _Candidates:
         yield Link.SPELLING, self._by_part.get(term.word, ())
         if not term.word.isalpha():
             yield Link.SPELLING, _halves(term.word)
             return
-        yield Link.SYNONYM, synonyms(term.stem)
-        yield Link.EXAMPLE, examples_of(term.stem)
-        yield Link.KIND, kinds_of(term.stem)
         for pair in term.with_neighbours:
             yield Link.SPELLING, self._by_sound.get(sound(pair), ()) if len(pair) > 5 else ()
         ordinary, keys = is_ordinary(term.stem), {sound(term.word), sound(term.stem)}
@@ -126,7 +159,7 @@ class Lexicon:
             if len(skeleton := consonants(key)) >= 4:
                 by_ear = self._by_consonants.get(skeleton, ())
                 yield Link.TYPO, tuple(s for s in by_ear if s.isascii() != term.stem.isascii())
-            if not ordinary and term.stem not in self.stems:
+            if not ordinary and term.stem not in self._stems:
                 yield Link.TYPO, self._misspelt(key)
 
     def _derived(self, key: str) -> tuple[str, ...]:

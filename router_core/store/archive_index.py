@@ -1,11 +1,10 @@
-"""What a search reads of the archive: its outline, its word index and its vectors."""
+"""What a search reads of the archive: its messages, its word index and its vectors."""
 
-import json
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from router_core.store.archive import message_from
-from router_core.store.database import Database, marks, match_any
+from router_core.store.database import Database, json_list, marks, match_any
 from router_core.types import ArchivedMessage, Scope
 
 _ENTRIES = (
@@ -35,7 +34,7 @@ class ArchiveIndex:
         return [Entry(*row) for row in rows]
 
     async def reworded_entries(self, after: int, *, scopes: Sequence[Scope]) -> list[Entry]:
-        """Of the messages whose text has changed since the rewording with this id."""
+        """The entries of the messages whose text changed after the rewording with this id."""
         rows = await self._db.rows(
             f"{_ENTRIES} WHERE id IN (SELECT message_id FROM rewordings WHERE rewordings.id > ?)"
             f" AND +scope IN ({marks(scopes)})",
@@ -51,7 +50,7 @@ class ArchiveIndex:
         return [(row[0], row[1]) for row in rows]
 
     async def last_ids(self) -> tuple[int, int, int]:
-        """Of a message, a vector and a rewording, in any scope."""
+        """The ids of the last message, the last vector and the last rewording, in any scope."""
         [(message, vector, rewording)] = await self._db.rows(
             "SELECT (SELECT max(id) FROM messages), (SELECT max(id) FROM message_vectors),"
             " (SELECT max(id) FROM rewordings)"
@@ -66,7 +65,7 @@ class ArchiveIndex:
         rows = await self._db.rows(
             "SELECT (SELECT group_concat(rowid, ' ') FROM message_words"
             " WHERE message_words MATCH wanted.value) FROM json_each(?) wanted ORDER BY key",
-            (json.dumps([match_any(group) for group in groups]),),
+            (json_list(map(match_any, groups)),),
         )
         return [row[0] or "" for row in rows]
 
@@ -88,7 +87,7 @@ class ArchiveIndex:
             "SELECT message_id, vector FROM json_each(?) wanted"
             " CROSS JOIN message_vectors ON message_id = wanted.value"
             f" WHERE model = ? AND scope IN ({marks(scopes)})",
-            (json.dumps(list(ids)), model, *scopes),
+            (json_list(ids), model, *scopes),
         )
         return {row[0]: row[1] for row in rows}
 

@@ -26,12 +26,11 @@ async def app(models, configure, request):
 
 async def contents(app):
     fact_index = await app.memory.fact_index(SCOPES)
-    vectors = fact_index.vectors[fact_index.slots]
     arrays = (
         fact_index.weights,
         fact_index.is_russian,
         fact_index.has_vector,
-        vectors,
+        fact_index.vectors,
         fact_index.matches(TERMS),
     )
     return [list(fact_index.ids), *map(np.ndarray.tolist, arrays)]

@@ -122,15 +122,15 @@ async def test_vectors_find_what_shares_no_word_and_are_rebuilt_for_a_new_model(
             assert await found_in_history(app, "Who unblocks sinks?") == [PAST[2][0]]
 
 
-def test_sketches_shortlist_the_nearest_though_all_vectors_lean_one_way():
+def test_binary_vectors_shortlist_the_nearest_though_all_vectors_lean_one_way():
     random = np.random.default_rng(0)
     vectors = (random.normal(size=(3000, 100)) + 5).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    sketches = BinaryVectors(100)
+    binary = BinaryVectors(100)
     for start in range(0, 3000, 100):
-        sketches.extend([(n, quantise(vectors[n])) for n in range(start, start + 100)])
+        binary.extend([(n, quantise(vectors[n])) for n in range(start, start + 100)])
     for wanted in (3, 1500, 2999):
-        assert wanted in sketches.nearest(vectors[wanted] + random.normal(0, 0.01, 100), 20)
+        assert wanted in binary.nearest(vectors[wanted] + random.normal(0, 0.01, 100), 20)
 
 
 @pytest.mark.parametrize(

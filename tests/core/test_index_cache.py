@@ -1,4 +1,4 @@
-"""The bound on the memory of history's indexes."""
+"""The bound on the memory of the search indexes."""
 
 import tracemalloc
 from types import SimpleNamespace
@@ -6,22 +6,22 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from router_core.memory.history import held
-from router_core.memory.history.held import HeldIndexes
 from router_core.memory.history.index import HistoryIndex
 from router_core.memory.history.table import MessageTable
+from router_core.retrieval import cache
+from router_core.retrieval.cache import IndexCache
 from router_core.store.archive_index import Entry
 from router_core.types import OWNER, Author, ImportedMessage, utc_now
 from tests.faults.traffic import words
-from tests.helpers import GUEST, HOME, found_in_history
+from tests.helpers import found_in_history
 
 MB, HOUR = 2**20, 3600
 
 
-class Places:
+class Users:
     def __init__(self):
         self.now, self.built = 0, []
-        self.indexes = HeldIndexes(self._build)
+        self.indexes = IndexCache(self._build)
 
     def _build(self, scopes):
         self.built += scopes
@@ -31,45 +31,45 @@ class Places:
         """Gives those that had to be built."""
         self.built = []
         for name, size in megabytes.items():
-            self.indexes.of([name]).size = size * MB
+            self.indexes.get([name]).size = size * MB
         return self.built
 
 
 @pytest.fixture
-def places(monkeypatch):
-    made = Places()
-    monkeypatch.setattr(held, "_BYTES", 32 * MB)
-    monkeypatch.setattr(held, "time", SimpleNamespace(monotonic=lambda: made.now))
+def users(monkeypatch):
+    monkeypatch.setattr(cache, "_MAX_BYTES", 32 * MB)
+    monkeypatch.setattr(cache, "time", SimpleNamespace(monotonic=lambda: made.now))
+    made = Users()
     return made
 
 
-def test_idle_indexes_go_oldest_first_until_the_rest_fit_and_the_largest_stays(places):
-    places.use(huge=500, old=15, middle=15, recent=15)
-    places.now += HOUR
-    places.use(new=0)
-    assert places.use(huge=500, recent=15, middle=15, old=15) == ["old"]
+def test_idle_indexes_go_oldest_first_until_the_rest_fit_and_the_largest_stays(users):
+    users.use(huge=500, old=15, middle=15, recent=15)
+    users.now += HOUR
+    users.use(new=0)
+    assert users.use(huge=500, recent=15, middle=15, old=15) == ["old"]
 
 
-def test_idle_indexes_that_fit_stay(places):
-    places.use(huge=500, first=16, second=16)
-    places.now += 1000 * HOUR
-    places.use(new=0)
-    assert places.use(huge=500, first=16, second=16) == []
+def test_idle_indexes_that_fit_stay(users):
+    users.use(huge=500, first=16, second=16)
+    users.now += 1000 * HOUR
+    users.use(new=0)
+    assert users.use(huge=500, first=16, second=16) == []
 
 
-def test_an_index_in_use_stays_whatever_its_size(places):
-    places.use(huge=500, busy=100, idle=100)
-    places.now += HOUR - 1
-    places.use(busy=100)
-    places.now += HOUR - 1
-    places.use(new=0)
-    assert places.use(busy=100, idle=100) == ["idle"]
+def test_an_index_in_use_stays_whatever_its_size(users):
+    users.use(huge=500, busy=100, idle=100)
+    users.now += HOUR - 1
+    users.use(busy=100)
+    users.now += HOUR - 1
+    users.use(new=0)
+    assert users.use(busy=100, idle=100) == ["idle"]
 
 
-def test_the_number_of_places_is_bounded_even_while_all_are_in_use(places):
-    places.use(first=0, second=0, **{f"other{n}": 0 for n in range(30)})
-    places.use(first=0, new=0)
-    assert places.use(first=0, second=0) == ["second"]
+def test_the_number_of_indexes_is_bounded_even_while_all_are_in_use(users):
+    users.use(first=0, second=0, **{f"other{n}": 0 for n in range(30)})
+    users.use(first=0, new=0)
+    assert users.use(first=0, second=0) == ["second"]
 
 
 async def remember(app, scope, *texts):
@@ -77,13 +77,12 @@ async def remember(app, scope, *texts):
     await app.store.archive.add_imported(messages, scope, utc_now())
 
 
-async def test_a_place_whose_index_was_dropped_finds_the_same_and_what_came_since(app, monkeypatch):
-    monkeypatch.setattr(held, "_PLACES", 1)
+async def test_a_dropped_index_is_rebuilt_with_what_came_since(app):
     await remember(app, OWNER, "The plumber is called Osric")
-    assert await found_in_history(app, "plumber", HOME) == ["The plumber is called Osric"]
-    assert await found_in_history(app, "plumber", GUEST) == []
+    assert await found_in_history(app, "plumber") == ["The plumber is called Osric"]
+    app.history.unload()
     await remember(app, OWNER, "The plumber comes on Monday")
-    assert len(await found_in_history(app, "plumber", HOME)) == 2
+    assert len(await found_in_history(app, "plumber")) == 2
 
 
 async def test_an_index_knows_its_size_within_a_factor_of_two(app):

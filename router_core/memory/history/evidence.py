@@ -1,4 +1,4 @@
-"""What speaks for each past message. Changing this means retraining: `make recall-model`."""
+"""The features that rank messages. Changing them means retraining: `make recall-model`."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from router_core.linear import Floats, Indices
 from router_core.memory.history.query import Query
 from router_core.memory.history.table import MessageTable
+from router_core.retrieval.scoring import Posting, best_rows, match_matrix
 
 _BY_WORDS = 90
 _BY_MEANING = 60
@@ -20,47 +21,44 @@ _TIME_WORDS = re.compile(
 )
 _SECOND_PERSON = re.compile(r"\b(?:you|your|ты|вы|теб[яе]|ва[см]|тво[йяеи]|ваш\w*)\b")
 
-Postings = Sequence[tuple[int, float, Indices]]
-"""A term's number, the value of a link, and the messages with it; a term's strongest first."""
-
 
 class WordScores:
     """BM25 over the whole archive, with credit from neighbours, the speaker and the time."""
 
-    def __init__(self, query: Query, postings: Postings, table: MessageTable) -> None:
+    def __init__(self, query: Query, postings: Sequence[Posting], table: MessageTable) -> None:
+        """Each term's postings come strongest first."""
         self.query, self.table, size = query, table, len(table)
-        self.links = np.zeros((len(query.terms), size), np.float32)
-        self.conversations = np.zeros((len(query.terms), table.conversation_count), np.float32)
-        self.worth = np.array([0.5 + term.rarity for term in query.terms], np.float32)
-        counts, values = np.zeros(len(query.terms)), []
-        for term, link, positions in postings:
-            counts[term] += len(positions)
-            values.append(link**2 * np.log1p(size / (counts[term] + 0.5)) / np.log1p(size))
-        for (term, _, positions), value in zip(postings[::-1], values[::-1], strict=True):
-            self.links[term, positions] = value
-            self.conversations[term, table.conversation[positions]] = value
-        self.own = (self.worth @ self.links) * table.brevity
+        counts, weighted = np.zeros(len(query.terms)), list[Posting]()
+        for term, link, rows in postings:
+            counts[term] += len(rows)
+            idf = np.log1p(size / (counts[term] + 0.5)) / np.log1p(size)
+            weighted.append((term, link**2 * idf, rows))
+        self.links = match_matrix(weighted, len(counts), size)
+        self.conversations = match_matrix(
+            ((term, value, table.conversation[rows]) for term, value, rows in weighted),
+            len(counts),
+            table.conversation_count,
+        )
+        self.weights = np.array([0.5 + term.rarity for term in query.terms], np.float32)
+        self.own = (self.weights @ self.links) * table.brevity
         self.best = max(float(self.own.max()), 1e-6)
 
     def shortlist(self, similarity: Mapping[int, float]) -> Indices:
-        """`similarity` is by position, for the messages that are nearest in meaning."""
+        """The positions worth ranking. `similarity` has the nearest messages, by position."""
         own, table = self.own / self.best, self.table
         scores = own + 0.5 * own[table.previous] + 0.3 * own[table.following]
         if self.query.periods:
-            scores += 0.6 * self.within(table.seconds, _TOLD_WITHIN_SECONDS)
+            scores[self.within(table.seconds, _TOLD_WITHIN_SECONDS)] += 0.6
         if self.query.speakers:
-            scores += 0.3 * np.isin(table.speaker, list(self.query.speakers[0]))
+            scores[np.isin(table.speaker, list(self.query.speakers[0]))] += 0.3
         scores[0] = 0
-        found = np.flatnonzero(scores > 0)
-        if len(found) > _BY_WORDS:
-            # The newest of equals: the same question may have been asked a hundred times.
-            ranked = scores[found] + found / (1e4 * len(scores))
-            found = found[np.argpartition(-ranked, _BY_WORDS)[:_BY_WORDS]]
+        found = best_rows(scores, _BY_WORDS)
         near = np.array(sorted(similarity, key=lambda at: -similarity[at])[:_BY_MEANING], np.intp)
         found = np.unique(np.concatenate([found, near, table.following[near[:10]]]))
         return np.asarray(found[found > 0])
 
     def within(self, seconds: NDArray[np.int64], slack: float) -> NDArray[np.bool_]:
+        """Whether each time is in one of the query's periods, or at most `slack` after one."""
         if not self.query.periods:
             return np.zeros(len(seconds), bool)
         starts, ends = np.array(sorted(self.query.periods)).T
@@ -75,8 +73,8 @@ class WordScores:
 
 def by_words(scores: WordScores, found: Indices, texts: Sequence[str]) -> Floats:
     query, table, around = scores.query, scores.table, scores.around(found)
-    links, total = [scores.links[:, each] for each in around], max(scores.worth.sum(), 1e-6)
-    conversations = scores.worth @ scores.conversations
+    links, total = [scores.links[:, each] for each in around], max(scores.weights.sum(), 1e-6)
+    conversations = scores.weights @ scores.conversations
     named = [np.isin(table.speaker[found], list(each)) for each in query.speakers[:2]]
     asks = [text.endswith("?") for text in texts]
     texts = [text[:300].lower() for text in texts]
@@ -85,9 +83,9 @@ def by_words(scores: WordScores, found: Indices, texts: Sequence[str]) -> Floats
     columns = [
         *(scores.own[each] / scores.best for each in around),
         own**2,
-        scores.worth @ links[0] / total,
-        scores.worth @ np.maximum(links[0], links[1]) / scores.best,
-        scores.worth @ np.max(links, axis=0, initial=0) / scores.best,
+        scores.weights @ links[0] / total,
+        scores.weights @ np.maximum(links[0], links[1]) / scores.best,
+        scores.weights @ np.max(links, axis=0, initial=0) / scores.best,
         links[0].max(axis=0, initial=0),
         conversations[table.conversation[found]] / max(conversations.max(), 1e-6),
         np.any(named, axis=0) - 1.0 if named else 0,
@@ -97,13 +95,11 @@ def by_words(scores: WordScores, found: Indices, texts: Sequence[str]) -> Floats
         np.clip(np.log(table.length[found] / table.length.mean()), -1.5, 0.8),
         table.conversation[around[3]] != table.conversation[found],
         tells_time,
-        tells_time * query.asks_when,
+        tells_time & query.asks_when,
         asks,
         [bool(_SECOND_PERSON.search(text, 0, 150)) for text in texts],
     ]
-    return np.column_stack([np.broadcast_to(column, len(found)) for column in columns]).astype(
-        float
-    )
+    return np.column_stack(np.broadcast_arrays(*columns)).astype(float)
 
 
 def by_meaning(scores: WordScores, found: Indices, similarity: Mapping[int, float]) -> Floats:

@@ -12,10 +12,10 @@ import numpy as np
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.linear import Floats
 from router_core.memory.history.excerpts import matches
-from router_core.memory.history.held import HeldIndexes
 from router_core.memory.history.index import Candidates, HistoryIndex
+from router_core.retrieval.cache import IndexCache
 from router_core.retrieval.calibration import Calibration
-from router_core.retrieval.vectors import quantise
+from router_core.retrieval.vectors import embed_batch
 from router_core.store import Store
 from router_core.types import ArchivedMessage, Author, Scope
 
@@ -28,14 +28,14 @@ class Hit:
     message: ArchivedMessage
     score: float
     stems: frozenset[str]
-    """The words to mark."""
+    """The stems to highlight."""
     similarity: float
     coverage: float
     own_coverage: float
 
     @property
     def is_match(self) -> bool:
-        """It can stand in a list of results, without its neighbours to explain it."""
+        """Whether the message matches by itself, and not only through its neighbours."""
         return self.similarity >= 0.7 or bool(matches(self.message.text, self.stems))
 
 
@@ -45,7 +45,7 @@ class History:
         self._embedder = embedder
         self._calibration = calibration
         self._embedded_up_to = self._last_rewording = 0
-        self._indexes = HeldIndexes(lambda scopes: HistoryIndex(store, scopes, embedder))
+        self._indexes = IndexCache(lambda scopes: HistoryIndex(store, scopes, embedder))
 
     async def search(
         self, query: str, vector: Vectors | None, now: datetime, *, scopes: Sequence[Scope]
@@ -57,7 +57,7 @@ class History:
         if not (found := await self.candidates(query, vector, now, scopes=scopes)):
             return []
         scores = found.evidence @ _shipped_weights()[found.ranking]
-        scores -= [_SUMMARY_PENALTY * (each.author is Author.SUMMARY) for each in found.messages]
+        scores[[each.author is Author.SUMMARY for each in found.messages]] -= _SUMMARY_PENALTY
         stems = frozenset(stem for links in found.query.links for stem in links)
         measures = (found.similarity, found.coverage, found.own_coverage)
         rows = zip(found.messages, scores, *measures, strict=True)
@@ -68,22 +68,21 @@ class History:
         self, query: str, vector: Vectors | None, now: datetime, *, scopes: Sequence[Scope]
     ) -> Candidates | None:
         scale = await self._calibration.scale_for(query, vector)
-        index = self._indexes.of(scopes)
-        return await index.candidates(query, vector, scale, now)
+        return await self._indexes.get(scopes).candidates(query, vector, scale, now)
 
     async def spellings(self, word: str, *, scopes: Sequence[Scope]) -> set[str]:
         """The archive's stems for this word in either alphabet."""
-        return await self._indexes.of(scopes).spellings(word)
+        return await self._indexes.get(scopes).spellings(word)
 
     async def warm(self, scopes: Sequence[Scope]) -> None:
-        await self._indexes.of(scopes).warm(self._embedder.dimensions)
+        await self._indexes.get(scopes).warm(self._embedder.dimensions)
 
     def unload(self) -> None:
-        """After an erasure, so that no erased word stays in memory."""
+        """Drops every index, so that no erased word stays in memory."""
         self._indexes.clear()
 
     async def embed_missing(self, batch: int = BATCH) -> int:
-        """Give vectors to the next messages that have none from this embedder. Gives how many."""
+        """Embeds the next messages that have no vector from this embedder. Returns how many."""
         index, model = self._store.archive_index, self._embedder.model
         if not model:
             return 0
@@ -91,12 +90,10 @@ class History:
             self._embedded_up_to = min(self._embedded_up_to, message_id - 1)
             self._last_rewording = rewording
         messages = await index.without_vector(model, self._embedded_up_to, batch)
-        texts = [f"{each.speaker}: {each.text}".removeprefix(": ") for each in messages]
-        if not messages or (vectors := await self._embedder.documents(texts)) is None:
-            return 0
-        await index.put_vectors(model, dict(zip(messages, map(quantise, vectors), strict=True)))
-        self._embedded_up_to = messages[-1].id
-        return len(messages)
+        texts = {each: f"{each.speaker}: {each.text}".removeprefix(": ") for each in messages}
+        if count := await embed_batch(self._embedder, texts, index.put_vectors):
+            self._embedded_up_to = messages[-1].id
+        return count
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The outline of one place's archive, held in arrays: a few dozen bytes for each message."""
+"""The time, speaker, length and neighbours of each message of some scopes, in arrays."""
 
 import asyncio
 from collections.abc import Sequence
@@ -16,7 +16,6 @@ from router_core.types import Author
 _CONVERSATION_GAP_SECONDS = 3 * 3600
 _COLUMNS = 7
 _WORDS_AT_ONCE = 200  # one paste can bring 200,000 new words, which take seconds
-_BYTES_A_STEM = 600
 _MOST_IDS_A_MESSAGE = 8
 
 
@@ -26,11 +25,11 @@ class MessageTable:
     def __init__(self) -> None:
         self.lexicon = Lexicon()
         self.speakers: dict[str, set[int]] = {}
-        """The numbers of the speakers that a stem names."""
+        """For each stem of a name, the numbers of the speakers who have it."""
         self.conversation_count = 1
         self._speaker_numbers = {"": 0}
         self._last: dict[int, tuple[int, int, int]] = {}
-        """Of each session's last message: its position, its time and its conversation."""
+        """The position, time and conversation of each session's last message."""
         self._set(np.zeros((_COLUMNS, 1), np.int64))
 
     def __len__(self) -> int:
@@ -39,7 +38,7 @@ class MessageTable:
     @property
     def size(self) -> int:
         arrays = (self._table, self._position_of, self.brevity)
-        return sum(each.nbytes for each in arrays) + _BYTES_A_STEM * len(self.lexicon.stems)
+        return sum(each.nbytes for each in arrays) + self.lexicon.size
 
     async def extend(self, entries: Sequence[Entry]) -> None:
         """If it is cancelled, it can be called again with the same entries."""
@@ -51,14 +50,14 @@ class MessageTable:
         self.following[0] = 0
 
     async def reword(self, entries: Sequence[Entry]) -> None:
-        """Take in the new words of messages that are here already."""
+        """Adds the new words of messages that were edited."""
         await self._learn_words(entries)
         for entry in entries:
             self.length[self.positions(np.array([entry.id]))] = entry.words.count(" ") + 1
         self._set(self._table)
 
     def positions(self, ids: NDArray[np.int64]) -> Indices:
-        """Of those that are here."""
+        """The positions of these messages. An id that is not in the table is left out."""
         if len(self._position_of):
             found = self._position_of[ids[ids < len(self._position_of)]]
         else:
@@ -77,7 +76,7 @@ class MessageTable:
         self._table = np.ascontiguousarray(table)
         self.ids, self.seconds, self.speaker, self.length, *rest = self._table
         self.conversation, self.previous, self.following = rest
-        # A table is quicker than a search, but as long as everybody's archives together.
+        # A lookup array is quicker than a binary search, but has a cell for every scope's ids.
         self._position_of = np.zeros(0, np.int32)
         if self.ids[-1] < _MOST_IDS_A_MESSAGE * len(self):
             self._position_of = np.zeros(self.ids[-1] + 1, np.int32)
@@ -88,15 +87,10 @@ class MessageTable:
     def _row(self, entry: Entry, position: int) -> tuple[int, ...]:
         before, last_seconds, conversation = self._last.get(entry.session_id, (0, 0, 0))
         is_summary = entry.author == Author.SUMMARY
-        if (
-            is_summary
-            or not before
-            or abs(entry.seconds - last_seconds) > _CONVERSATION_GAP_SECONDS
-        ):
-            conversation, self.conversation_count = (
-                self.conversation_count,
-                self.conversation_count + 1,
-            )
+        after_a_pause = abs(entry.seconds - last_seconds) > _CONVERSATION_GAP_SECONDS
+        if is_summary or not before or after_a_pause:
+            conversation = self.conversation_count
+            self.conversation_count += 1
         if not is_summary:
             self._last[entry.session_id] = (position, entry.seconds, conversation)
         if entry.speaker not in self._speaker_numbers:

@@ -1,4 +1,4 @@
-"""What speaks for and against each fact. Changing this means retraining: `make recall-model`."""
+"""The features by which facts are ranked. Changing them means retraining: `make recall-model`."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import numpy as np
 from router_core.linear import Floats, Indices
 from router_core.memory.recall.index import FactIndex
 from router_core.retrieval.lexicon import Link, Term
+from router_core.retrieval.scoring import best_rows
 from router_core.text.rarity import is_ordinary
 from router_core.text.words import ends, has_cyrillic
 
@@ -21,7 +22,7 @@ OWN = re.compile(
 @dataclass(frozen=True)
 class Evidence:
     rows: Indices
-    """The shelf's likeliest facts."""
+    """The likeliest facts, as rows of the index."""
     by_words: Floats
     by_meaning: Floats | None
 
@@ -37,12 +38,13 @@ def gather(
     matches = fact_index.matches(terms)
     general = np.array([term.rarity for term in terms]) ** 1.5
     # A word that many facts share points at none of them.
-    holders = np.maximum(matches.sum(axis=1) / np.maximum(matches.max(axis=1), 0.1), 1)
-    telling = general / (1 + 0.3 * np.log(holders))
-    covered = telling @ matches / telling.sum()
-    rows = _best(covered)
+    fact_counts = np.maximum(matches.sum(axis=1) / np.maximum(matches.max(axis=1), 0.1), 1)
+    specific = general / (1 + 0.3 * np.log(fact_counts))
+    covered = specific @ matches / specific.sum()
+    rows = best_rows(covered, _SHORTLIST)
     if similarity is not None:
-        rows = np.union1d(rows, np.union1d(_best(similarity), _best(similarity + covered)))
+        for scores in (similarity, similarity + covered):
+            rows = np.union1d(rows, best_rows(scores, _SHORTLIST))
     if not len(rows):
         return Evidence(rows, np.zeros((0, 0)), None)
 
@@ -50,23 +52,23 @@ def gather(
     odd = np.array([not is_ordinary(term.stem) for term in terms])
     named = np.array([term.is_name for term in terms])
     numeric = np.array([term.word[0].isdigit() and len(term.word) > 2 for term in terms])
-    missing = general[:, None] * (found == 0)
+    missing = np.where(found == 0, general[:, None], 0)
     unknown = matches.max(axis=1) == 0
-    weight = telling @ found
+    weight = specific @ found
     columns = [
         covered[rows],
         covered[rows] - covered.max(),
-        telling @ (found >= Link.SPELLING.value) / telling.sum(),
+        specific @ (found >= Link.SPELLING.value) / specific.sum(),
         np.minimum(weight, 3),
-        (telling[:, None] * found).max(axis=0),
+        (specific[:, None] * found).max(axis=0),
         np.minimum(found.sum(axis=0), 4),
         (found > 0).all(axis=0),
         np.log1p(missing.sum(axis=0)),
         missing.max(axis=0),
         np.minimum(general @ found / fact_index.weights[rows], 1),
-        *((found * which[:, None]).max(axis=0) for which in (odd, named, numeric)),
-        (missing * named[:, None]).max(axis=0),
-        np.log1p((missing * ~unknown[:, None]).sum(axis=0)),
+        *(found[which].max(axis=0, initial=0) for which in (odd, named, numeric)),
+        missing[named].max(axis=0, initial=0),
+        np.log1p(missing[~unknown].sum(axis=0)),
         fact_index.is_russian[rows] == has_cyrillic(message),
         np.log(len(terms)),
         bool(OWN.search(ends(message))),
@@ -81,8 +83,3 @@ def gather(
     others = np.sort(np.concatenate([similarity, np.zeros(5)]))[-5:-1].mean()
     more = [near, near - similarity.max(), near - others, both[rows] - both.max()]
     return Evidence(rows, by_words, np.column_stack([by_words, *more]))
-
-
-def _best(scores: Floats) -> Indices:
-    rows = np.argpartition(-scores, min(_SHORTLIST, len(scores) - 1))[:_SHORTLIST]
-    return np.asarray(rows[scores[rows] > 0])
