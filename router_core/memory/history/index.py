@@ -108,7 +108,9 @@ class HistoryIndex:
             np.hstack(evidence),
             np.array([similarity.get(at, np.nan) for at in found.tolist()]),
             scores.weights @ (beside > 0) / max(scores.weights.sum(), 1e-6),
-            scores.weights @ scores.links[:, found] / max(scores.weights @ scores.links.max(1), 1e-6),
+            scores.weights
+            @ scores.links[:, found]
+            / max(scores.weights @ scores.links.max(1), 1e-6),
         )
 
     async def _postings(self, query: Query) -> list[Posting]:
