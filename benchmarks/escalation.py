@@ -62,20 +62,18 @@ def escalations(weak: Sequence[Attempt], share: float) -> list[bool]:
     history: list[float] = []
     decisions = []
     for attempt in weak:
-        watch, text = (
-            AnswerMonitor([attempt.question], False, history[-CONFIDENCE_HISTORY:], share),
-            "",
-        )
+        monitor = AnswerMonitor([attempt.question], False, history[-CONFIDENCE_HISTORY:], share)
+        text = ""
         odds: list[TokenOdds] = []
         for piece in attempt.pieces:
             text += piece.text
-            odds += piece.odds if watch.needs_logprobs else ()
-            if signal := watch.weakness(text, odds, finished=False):
+            odds += piece.odds if monitor.needs_logprobs else ()
+            if signal := monitor.weakness(text, odds, finished=False):
                 break
         else:
-            signal = watch.weakness(text, odds, finished=True)
+            signal = monitor.weakness(text, odds, finished=True)
         decisions.append(signal is not None)
-        history += [] if watch.confidence is None else [watch.confidence]
+        history += [] if monitor.confidence is None else [monitor.confidence]
     return decisions
 
 

@@ -31,10 +31,10 @@ class Choice:
 
 async def choices(file: Path) -> list[Choice]:
     async with scratch_app(tools=example_tools()) as app:
-        place, found = await app.terminal_chat(), []
+        chat, found = await app.terminal_chat(), []
         for item in read_jsonl(file):
             text, fitting = item["text"], frozenset(item["tools"])
-            tools = app.toolbox.allowed(TurnRequest(place, text, is_admin=True))
+            tools = app.toolbox.allowed(TurnRequest(chat, text, is_admin=True))
             if unknown := fitting - {tool.name for tool in tools}:
                 raise SystemExit(f"{file} names tools that do not exist: {', '.join(unknown)}")
             offered = tuple(tool.name for tool in choose_tools(text, tools))

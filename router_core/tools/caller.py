@@ -11,7 +11,7 @@ from router_core.events import ApprovalNeeded, Calling, TurnEvent
 from router_core.settings.tools import ToolSettings
 from router_core.store.audit import Audit
 from router_core.tools.approvals import Approvals
-from router_core.tools.arguments import visible
+from router_core.tools.arguments import one_line, visible
 from router_core.tools.tool import Arguments, Tool
 from router_core.types import CallOutcome, ToolUse, TurnRequest
 
@@ -106,5 +106,4 @@ class ToolCaller:
 
 
 def _short(detail: str) -> str:
-    line = " ".join(detail.split())
-    return visible(line if len(line) <= _DETAIL_CHARS else f"{line[:_DETAIL_CHARS]}…")
+    return visible(one_line(detail, _DETAIL_CHARS))

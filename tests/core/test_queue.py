@@ -38,8 +38,8 @@ async def hold_the_gpu(app, models, text=EVERYDAY):
 
 async def line_up(app, *asks):
     turns = []
-    for place, text in asks:
-        turns.append(asyncio.create_task(events_of(app, text, place)))
+    for chat, text in asks:
+        turns.append(asyncio.create_task(events_of(app, text, chat)))
         await until(lambda: app.pool.queues["main"].waiting == len(turns))
     return turns
 

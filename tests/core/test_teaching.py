@@ -173,9 +173,9 @@ def test_a_mistake_in_a_role_is_explained(table, message):
 
 
 async def test_a_correction_teaches_that_person_only_until_it_is_reset(app, models):
-    async def role_in_a_new_session(text, place):
+    async def role_in_a_new_session(text, chat):
         models.script("Ок.")
-        fresh = replace(place, session_id=str(len(models.requests)))
+        fresh = replace(chat, session_id=str(len(models.requests)))
         return (await turn_of(app, text, fresh)).trace.role
 
     models.script("Весной.", "Ранней весной.")

@@ -64,7 +64,7 @@ def chosen(text, earlier=(), tools=TOOLS):
         ("use the probe tool", "probe"),
     ],
 )
-def test_a_wish_gets_its_tool_among_a_few(text, name):
+def test_a_request_gets_its_tool_among_a_few(text, name):
     names = chosen(text)
     assert name in names
     assert len(names) <= 4

@@ -58,8 +58,13 @@ def test_host_tools_are_off_until_asked_for():
 
 async def test_each_real_filesystem_is_listed_once(mount):
     mount(
-        *("/dev/sda1 /srv/bind ext4", "/dev/sda1 / ext4", "proc /proc proc", "tmpfs /tmp tmpfs"),
-        *("/dev/loop0 /snap/core/1 squashfs", "nas:/media /mnt/media nfs4", "tank /tank zfs"),
+        "/dev/sda1 /srv/bind ext4",
+        "/dev/sda1 / ext4",
+        "proc /proc proc",
+        "tmpfs /tmp tmpfs",
+        "/dev/loop0 /snap/core/1 squashfs",
+        "nas:/media /mnt/media nfs4",
+        "tank /tank zfs",
     )
 
     assert (await look("host_disks")).splitlines() == [

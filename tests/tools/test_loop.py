@@ -85,12 +85,12 @@ async def test_a_result_goes_back_to_a_model_that_can_call_tools(lab, models):
 async def test_ordinary_prompts_are_the_same_with_tools_as_without(lab, models):
     prompts = []
     for number, settings in enumerate(["host = true", "enable = false"]):
-        app, place = await lab(settings), replace(HOME, session_id=str(number))
+        app, chat = await lab(settings), replace(HOME, session_id=str(number))
         models.script("Paris.")
         await turn_of(
             app,
             EVERYDAY,
-            place,
+            chat,
             is_admin=True,
             at=TurnRequest(HOME, "").at.replace(hour=1, minute=1),
         )
@@ -107,7 +107,7 @@ async def test_calls_and_results_stay_out_of_later_prompts(lab, models):
 
 
 @pytest.mark.parametrize(
-    ("settings", "place", "is_admin", "is_offered"),
+    ("settings", "chat", "is_admin", "is_offered"),
     [
         ("", HOME, True, True),
         ("", GUEST, False, False),
@@ -117,11 +117,11 @@ async def test_calls_and_results_stay_out_of_later_prompts(lab, models):
     ],
 )
 async def test_the_owners_tools_are_for_admins_in_private(
-    lab, models, settings, place, is_admin, is_offered
+    lab, models, settings, chat, is_admin, is_offered
 ):
     app = await lab(settings)
     models.script("It is hard to say.")
-    await turn_of(app, PORT, place, is_admin=is_admin)
+    await turn_of(app, PORT, chat, is_admin=is_admin)
     assert ("listening_ports" in models.tools()) is is_offered
     assert not any(tool.name.startswith("host_") for tool in app.toolbox.tools)
 

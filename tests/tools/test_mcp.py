@@ -323,6 +323,8 @@ async def test_a_child_babbles_freezes_and_dies(connect, monkeypatch, tmp_path, 
     assert "private" not in caplog.text + "".join(capfd.readouterr())
 
     monkeypatch.setattr(server, "CHECK_SECONDS", 0.1)
+    monkeypatch.setattr("mcp.client.stdio.PROCESS_TERMINATION_TIMEOUT", 0.1)
+    monkeypatch.setattr("mcp.client.stdio.FORCE_KILL_TIMEOUT", 0.1)
     frozen = asyncio.create_task(call(servers, "nas_freeze", title=str(tmp_path / "frozen")))
     await until((tmp_path / "frozen").exists)
     await cancel(frozen)

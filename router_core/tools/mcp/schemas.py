@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from router_core.settings.tools import BUILT_IN_TOOLS, ToolSettings
+from router_core.tools.arguments import one_line
 
 NAME_CHARS = 64
 DESCRIPTION_CHARS = 400
@@ -49,17 +50,12 @@ def public_names(settings: ToolSettings) -> dict[str, dict[str, str]]:
     return names
 
 
-def clip(text: str, limit: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
-
-
 def slim_all(listed: Mapping[str, ListedTool]) -> tuple[dict[str, ListedTool], dict[str, str]]:
     """The usable tools, and what is wrong with each of the rest."""
     usable, refused = {}, {}
     for name, tool in listed.items():
         try:
-            description = clip(tool.description, DESCRIPTION_CHARS)
+            description = one_line(tool.description, DESCRIPTION_CHARS)
             usable[name] = ListedTool(description, slim_schema(tool.parameters))
         except UnusableSchema as error:
             refused[name] = str(error)
@@ -105,7 +101,7 @@ def _slim(schema: Any, references: list[object]) -> Any:
         elif key in _SCHEMA_KEYWORDS:
             slimmed[key] = _slim(value, references)
         elif key == "description" and isinstance(value, str):
-            slimmed[key] = clip(value, PARAMETER_DESCRIPTION_CHARS)
+            slimmed[key] = one_line(value, PARAMETER_DESCRIPTION_CHARS)
         elif key in ("$ref", "$dynamicRef"):
             references.append(value)
     return slimmed

@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 from router_core.errors import BadArguments, ToolFailed
 from router_core.settings.mcp import McpTable
-from router_core.tools.mcp.schemas import ListedTool, clip, fits, slim_all
+from router_core.tools.arguments import one_line
+from router_core.tools.mcp.schemas import ListedTool, fits, slim_all
 from router_core.tools.tool import Arguments, Tool
 from router_core.types import ToolSchema, TurnRequest
 
-log = logging.getLogger(__name__)
 if TYPE_CHECKING:
     from router_core.tools.mcp.connection import Connection
+
+log = logging.getLogger(__name__)
 
 START_SECONDS = 60.0
 CHECK_SECONDS = 5.0
@@ -180,7 +182,7 @@ class Server:
             text = await connection.call(name, arguments)
             is_answered = True
         except CallRefused as error:
-            reason = clip(str(error), 500)
+            reason = one_line(str(error), 500)
             raise ToolFailed(f"The MCP server {self._name} reports an error: {reason}") from None
         except NoAnswer as error:
             raise ToolFailed(
