@@ -72,6 +72,10 @@ class World:
         messages = [{"role": "user", "content": text}]
         await self._post("/v1/chat/completions", {"model": "auto", "messages": messages})
 
+    async def by_stream(self, text: str) -> None:
+        messages = [{"role": "user", "content": text}]
+        await self._post("/v1/chat/completions", {"messages": messages, "stream": True})
+
     async def by_terminal(self, text: str) -> None:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             await Terminal(self.app, await self.app.terminal_chat(), as_json=False)._handle(text)
@@ -99,7 +103,8 @@ def scenes() -> Iterator[tuple[str, Scene]]:
     for name, text in MESSAGES.items():
         yield f"commands: {name}", partial(_commands, text)
     for name, text in ANSWERS.items():
-        yield f"answer: {name}", partial(_answer, text)
+        yield f"answer: {name}", partial(_answer, World.by_telegram, text)
+    yield "answer, streamed by /v1: a list", partial(_answer, World.by_stream, ANSWERS["a list"])
     for name, text in FILES.items():
         yield f"file, Telegram: {name}", partial(_file, name, text)
 
@@ -121,14 +126,14 @@ async def _commands(text: Text, world: World) -> float:
     return max([await longest_stall(world.by_http(f"/{name} {argument}")) for name in COMMANDS])
 
 
-async def _answer(text: Text, world: World) -> float:
+async def _answer(send: Send, text: Text, world: World) -> float:
     """An answer that was asked to repeat itself is not stopped for that."""
     answer = text(_ANSWER_TOKENS * _TOKEN_CHARS)
 
     async def converse() -> None:
         for question in ("What is the address of my NAS?", "Repeat the address of my NAS."):
             world.models.script(Answer(answer, token=f"(?s).{{1,{_TOKEN_CHARS}}}"))
-            await world.by_telegram(question)
+            await send(world, question)
         await world.app.background_work.finish()
 
     return await longest_stall(converse())
@@ -177,7 +182,7 @@ async def new_world() -> AsyncIterator[World]:
             )
             headers = {"Authorization": f"Bearer {_TOKEN}", "Content-Type": "application/json"}
             async with (
-                running_bot(telegram, gather=0.3, draft=0.6) as app,
+                running_bot(telegram, next_part=0.3, draft=0.6) as app,
                 serving(app),
                 aiohttp.ClientSession(url, headers=headers) as http,
             ):

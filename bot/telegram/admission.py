@@ -78,7 +78,7 @@ class Admission:
             return
         member = await self._members.get(incoming.chat.id)
         if not self._access.allows(member):
-            await asyncio.sleep(self._outbox.pace.gather)  # it may be a group's new supergroup
+            await asyncio.sleep(self._outbox.pace.next_part)  # it may be a group's new supergroup
             if (member := await self._members.get(incoming.chat.id)).former_id:
                 return
         if self._access.allows(member):

@@ -44,11 +44,25 @@ _EVENTS_AT_ONCE = 200
 _LONG_CHARS, _LONG_LINES = 3000, 80
 _MAX_FILES = 3
 _EXTENSIONS = {
-    **{"python": "py", "bash": "sh", "shell": "sh", "javascript": "js", "typescript": "ts"},
-    **{"rust": "rs", "c++": "cpp", "csharp": "cs", "kotlin": "kt", "ruby": "rb", "nginx": "conf"},
-    **{"powershell": "ps1", "markdown": "md", "golang": "go", "hcl": "tf", "terraform": "tf"},
-    **{name: name for name in ("py", "sh", "js", "ts", "c", "cpp", "go", "java", "php", "lua")},
-    **{name: name for name in ("sql", "json", "yaml", "yml", "toml", "ini", "xml", "html", "css")},
+    name: name
+    for name in "py sh js ts c cpp go java php lua sql json yaml yml toml ini xml html css".split()  # noqa: SIM905
+} | {
+    "python": "py",
+    "bash": "sh",
+    "shell": "sh",
+    "javascript": "js",
+    "typescript": "ts",
+    "rust": "rs",
+    "c++": "cpp",
+    "csharp": "cs",
+    "kotlin": "kt",
+    "ruby": "rb",
+    "nginx": "conf",
+    "powershell": "ps1",
+    "markdown": "md",
+    "golang": "go",
+    "hcl": "tf",
+    "terraform": "tf",
 }
 
 
@@ -152,7 +166,7 @@ class Delivery:
 
     async def _send_code(self, file: File) -> None:
         try:
-            await send_file(self.outbox, self.to, file)
+            await send_file(self.outbox, self.to, file, self.call.say)
         except CALL_ERRORS as error:
             log.info("Code was not sent as a file; the answer has it. %s", error)
 

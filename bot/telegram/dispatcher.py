@@ -48,7 +48,7 @@ class Dispatcher(aiogram.Dispatcher):
         self.my_chat_member.register(self._on_membership)
         self._me, self._admission, self._responder, self._menus = me, admission, responder, menus
         self._app, self._outbox, self._access = responder.app, responder.outbox, responder.access
-        self._batcher = Batcher(self._outbox.pace.gather)
+        self._batcher = Batcher(self._outbox.pace.next_part)
         self._edits = EditTracker(self._app.store.inbox)
         self._crashes = CrashCounter(self._app.store.inbox)
         self._rate = RateLimit(self._app.settings.rate_limit)

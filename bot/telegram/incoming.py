@@ -31,11 +31,10 @@ _NAME_CHARS = 60
 _TOAST_CHARS = 200
 _SPINNER_SECONDS = 0.5
 _AT_ONCE = timedelta(seconds=2)
-_SENT_BY_PEOPLE = {
-    *("text", "photo", "live_photo", "document", "sticker", "voice", "audio", "video"),
-    *("video_note", "animation", "contact", "location", "venue", "poll", "dice", "story"),
-    *("rich_message", "game", "checklist", "paid_media", "invoice", "giveaway", "unknown"),
-}
+_SENT_BY_PEOPLE = """
+    text photo live_photo document sticker voice audio video video_note animation contact location
+    venue poll dice story rich_message game checklist paid_media invoice giveaway unknown
+""".split()  # noqa: SIM905
 
 
 class ButtonPress:

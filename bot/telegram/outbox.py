@@ -40,7 +40,7 @@ class Pace:
     group: float = 3.1
     status: float = 0.5
     """How long a wait lasts before its reason is shown."""
-    gather: float = 2.0
+    next_part: float = 2.0
     """How long a message that may have been cut waits for its next part."""
 
 

@@ -104,14 +104,24 @@ async def try_to_send(outbox: Outbox, to: Address, reply: Reply) -> None:
         log.info("Cannot write to chat %d: %s", to.chat_id, error)
 
 
-async def send_file(outbox: Outbox, to: Address, file: File, say: Texts | None = None) -> None:
+async def send_file(outbox: Outbox, to: Address, file: File, say: Texts) -> None:
     """Zips a file that is too large for Telegram and, if that is not enough, cuts it into parts."""
     async with spooled(file.write_to, outbox.spool_dir) as whole:
         if (size := whole.tell()) <= _MAX_UPLOAD_BYTES:
             await _upload(outbox, to, _FilePart(file.name, whole, 0, size))
             return
+        name = f"{file.name}.zip"
         async with spooled(partial(_zip, file.name, whole), outbox.spool_dir) as zipped:
-            await _send_archive(outbox, to, f"{file.name}.zip", zipped, say or Texts("en"))
+            if (size := zipped.tell()) <= _MAX_UPLOAD_BYTES:
+                await _upload(outbox, to, _FilePart(name, zipped, 0, size))
+                return
+            starts = range(0, size, _MAX_UPLOAD_BYTES)
+            for number, start in enumerate(starts, 1):
+                end = min(size, start + _MAX_UPLOAD_BYTES)
+                caption = say("export.part", number=number, total=len(starts), name=name)
+                await _upload(
+                    outbox, to, _FilePart(f"{name}.{number:03}", zipped, start, end), caption
+                )
 
 
 def _zip(name: str, source: IO[bytes], target: IO[bytes]) -> None:
@@ -121,19 +131,6 @@ def _zip(name: str, source: IO[bytes], target: IO[bytes]) -> None:
         archive.open(name, "w", force_zip64=True) as entry,
     ):
         shutil.copyfileobj(source, entry)
-
-
-async def _send_archive(
-    outbox: Outbox, to: Address, name: str, archive: IO[bytes], say: Texts
-) -> None:
-    if (size := archive.tell()) <= _MAX_UPLOAD_BYTES:
-        await _upload(outbox, to, _FilePart(name, archive, 0, size))
-        return
-    starts = range(0, size, _MAX_UPLOAD_BYTES)
-    for number, start in enumerate(starts, 1):
-        end = min(size, start + _MAX_UPLOAD_BYTES)
-        caption = say("export.part", number=number, total=len(starts), name=name)
-        await _upload(outbox, to, _FilePart(f"{name}.{number:03}", archive, start, end), caption)
 
 
 class _FilePart(InputFile):

@@ -21,7 +21,7 @@ from tests.helpers import EVERYDAY, found_in_history, stored_bytes, strelka
 from tests.http.client import GUEST_TOKEN, TOKEN, client_of, running_api
 
 LOCKER, WHICH = "My locker code is 7351", "What is my locker code?"
-ERRAND = "### Task:\nGenerate a title.\n<chat_history>\nUSER: Hello\n</chat_history>"
+CLIENT_TASK = "### Task:\nGenerate a title.\n<chat_history>\nUSER: Hello\n</chat_history>"
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +41,7 @@ async def test_a_message_must_name_its_user_but_the_list_of_models_need_not(api,
     nobody = api.as_guest()
     assert "auto" in [model.id async for model in nobody.openai.models.list()]
     for options in ({}, {"user": " "}, {"stream": True}, {"extra_body": {"user": ["anna"]}}):
-        for text in (EVERYDAY, ERRAND):
+        for text in (EVERYDAY, CLIENT_TASK):
             with pytest.raises(openai.BadRequestError, match="ENABLE_FORWARD_USER_INFO_HEADERS"):
                 await nobody.said(text, **options)
     for name in ("a" * 201, "line\nbreak"):
@@ -127,13 +127,13 @@ async def test_the_owner_learns_their_id_and_names_it(models, configure):
         assert "Rex" in await api.said("/memory")
 
 
-async def test_each_has_a_rate_limit_which_the_clients_errands_do_not_use_up(models, configure):
+async def test_each_has_a_rate_limit_which_the_clients_tasks_do_not_use_up(models, configure):
     configure(rate_limit=2)
     async with running_api(configure) as api:
         anna = api.as_guest("anna")
-        for text in (EVERYDAY, ERRAND) * 2:
+        for text in (EVERYDAY, CLIENT_TASK) * 2:
             await anna.said(text)
-        for text in (EVERYDAY, ERRAND):
+        for text in (EVERYDAY, CLIENT_TASK):
             with pytest.raises(openai.RateLimitError, match="2 messages a minute"):
                 await anna.said(text)
         for other in (api.as_guest("boris"), api, api, api):

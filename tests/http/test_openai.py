@@ -267,10 +267,10 @@ async def test_pasted_code_keeps_its_indentation(api, models):
 @pytest.mark.parametrize(
     "chat", [f"<chat_history>\n{EVERYDAY}\n</chat_history>", f"USER: {EVERYDAY}\nASSISTANT: Paris."]
 )
-async def test_open_webuis_errands_are_answered_and_not_kept(api, models, chat):
+async def test_open_webuis_own_tasks_are_answered_and_not_kept(api, models, chat):
     models.script('{"title": "Capitals"}')
-    errand = f"### Task:\nGenerate a title.\n{chat}"
-    assert await api.said(errand) == '{"title": "Capitals"}'
+    task = f"### Task:\nGenerate a title.\n{chat}"
+    assert await api.said(task) == '{"title": "Capitals"}'
     assert await sessions(api) == 0 and b"France" not in stored_bytes(api.app)
 
 

@@ -37,7 +37,7 @@ def release(tamper=False):
         tar.addfile(entry, io.BytesIO(script))
     archive = zstandard.compress(packed.getvalue())
     sums = f"{hashlib.sha256(archive).hexdigest()}  ./{ASSET}\n"
-    return FileServer({ASSET: archive + b"!" * tamper, "sha256sum.txt": sums.encode()})
+    return FileServer({ASSET: archive + (b"!" if tamper else b""), "sha256sum.txt": sums.encode()})
 
 
 @pytest.fixture(autouse=True)

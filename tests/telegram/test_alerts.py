@@ -26,7 +26,7 @@ def test_only_what_lasts_is_news():
     assert told == [(115, "broken"), (310, "mended")]
 
 
-def test_every_trouble_has_both_texts():
+def test_every_incident_has_both_texts():
     kinds = [key.removeprefix("broken.") for key in catalogue("en") if key.startswith("broken.")]
     assert len({Incident(kind).as_resolved(Texts("ru")) for kind in kinds}) == len(kinds) > 5
 

@@ -45,7 +45,7 @@ async def test_they_hear_of_one_that_fails_and_recovers_while_nobody_writes(tele
     assert "embed keeps failing" in broken and "no longer fails" in mended
 
 
-async def test_one_that_fails_only_on_real_texts_is_a_trouble_too(models, monkeypatch):
+async def test_one_that_fails_only_on_real_texts_is_an_incident_too(models, monkeypatch):
     monkeypatch.setattr("router_core.inference.embedder._RETRY_SECONDS", 0)
     models.embed = lambda text: no_vector(text) if "long" in text else vector(text)
     async with open_app(load_settings()) as app:
@@ -57,7 +57,7 @@ async def test_one_that_fails_only_on_real_texts_is_a_trouble_too(models, monkey
     assert found == [[], [], ["embedder_failing"], []]
 
 
-async def test_a_server_that_is_down_is_one_trouble(models):
+async def test_a_server_that_is_down_is_one_incident(models):
     async with open_app(load_settings()) as app:
         await models.stop()
         await app.embedder.probe()
@@ -66,7 +66,7 @@ async def test_a_server_that_is_down_is_one_trouble(models):
         assert await find_incidents(app, 10) == {}
 
 
-async def test_an_embedder_that_is_turned_off_is_no_trouble(configure):
+async def test_an_embedder_that_is_turned_off_is_no_incident(configure):
     configure(model_embed="")
     async with open_app(load_settings()) as app:
         await app.embedder.probe()

@@ -28,8 +28,8 @@ async def test_privacy_mode_is_explained_on_joining(bot, telegram, models, priva
     telegram.add_to_group(OWNER_ID, GROUP_ID)
     await settled(bot, telegram)
     hello, *advice = telegram.texts(GROUP_ID)
-    assert (
-        "mention" in hello and ["/setprivacy" in each for each in advice] == [True] * privacy_mode
+    assert "mention" in hello and ["/setprivacy" in each for each in advice] == (
+        [True] if privacy_mode else []
     )
 
     telegram.send(FRIEND_ID, f"{BOT} hello", GROUP_ID)

@@ -157,7 +157,7 @@ async def test_the_bot_waits_for_telegram_and_for_ollama(telegram, models, monke
     assert "/retry" in telegram.texts(FRIEND_ID)[1]
 
 
-async def test_one_conflict_is_no_rival(telegram, models, monkeypatch):
+async def test_one_conflict_raises_no_alert(telegram, models, monkeypatch):
     monkeypatch.setattr(polling, "_MAX_PAUSE_SECONDS", 0)
     telegram.fail("getUpdates", 409, "Conflict: terminated by other getUpdates request")
     async with running_bot(telegram) as app:

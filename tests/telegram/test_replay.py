@@ -122,7 +122,7 @@ async def test_a_call_that_had_begun_is_reported_and_not_made_again(
     assert await restart(telegram) == [text]
 
     assert told in telegram.texts(OWNER_ID)[-1] and "/retry" in telegram.texts(OWNER_ID)[-1]
-    assert (len(models.requests), restarted()) == (asked, ["nginx"] * (text == RESTART))
+    assert (len(models.requests), restarted()) == (asked, ["nginx"] if text == RESTART else [])
 
 
 async def test_a_files_receipt_is_not_sent_again(telegram, models):

@@ -41,7 +41,7 @@ def log(first, count):
 async def test_a_paste_cut_across_polls_gets_one_answer(telegram, models):
     models.script("All is well.")
     parts = [log(0, 100), log(100, 100), "/var/log is clean. What do you think?"]
-    async with running_bot(telegram, gather=600) as bot:
+    async with running_bot(telegram, next_part=600) as bot:
         for part in parts:
             telegram.send(OWNER_ID, part, date=1)
             await until(lambda: not telegram.updates)
@@ -51,7 +51,7 @@ async def test_a_paste_cut_across_polls_gets_one_answer(telegram, models):
 
 async def test_short_messages_wait_for_nothing_and_stay_apart(telegram, models):
     models.script("One.", "Two.")
-    async with running_bot(telegram, gather=600) as bot:
+    async with running_bot(telegram, next_part=600) as bot:
         telegram.send(OWNER_ID, "Hello")
         telegram.send(OWNER_ID, EVERYDAY)
         await settled(bot, telegram)
@@ -70,8 +70,8 @@ async def test_a_backlog_is_joined_by_when_it_was_sent(telegram, models):
 async def test_a_huge_log_keeps_its_start_its_end_and_its_errors(bot, telegram, models):
     models.script("A disk failed.")
     for number in range(20):
-        trouble = "\nkernel: ata3 I/O error on sector 991" * (number == 9)
-        telegram.send(OWNER_ID, log(100 * number, 100) + trouble)
+        error = "\nkernel: ata3 I/O error on sector 991" if number == 9 else ""
+        telegram.send(OWNER_ID, log(100 * number, 100) + error)
     await settled(bot, telegram)
     for kept in ("request 0 served", "request 1999 served", "ata3 I/O error"):
         assert kept in asked(models)
@@ -144,7 +144,7 @@ async def test_an_edit_leaves_no_false_history_and_an_edited_command_runs(bot, t
 async def test_a_forward_joins_a_comment_that_is_already_being_answered(telegram, models):
     models.script(Answer("About", end="hang"), "A download.")
     link = {"type": "text_link", "offset": 3, "length": 4, "url": "https://example.com/f"}
-    async with running_bot(telegram, gather=600) as bot:
+    async with running_bot(telegram, next_part=600) as bot:
         telegram.send(OWNER_ID, "What is this about?", date=1)
         await until(lambda: models.requests)
         telegram.send(OWNER_ID, "🙂 Here!", forward_origin=FORWARD, date=1, entities=[link])
