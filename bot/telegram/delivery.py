@@ -6,7 +6,6 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from typing import assert_never
 
 from bot.commands import Call, Reply
@@ -40,7 +39,6 @@ from router_core.types import Turn
 
 log = logging.getLogger(__name__)
 
-_EVENTS_AT_ONCE = 200
 _LONG_CHARS, _LONG_LINES = 3000, 80
 _MAX_FILES = 3
 _EXTENSIONS = {
@@ -94,12 +92,8 @@ class Delivery:
     async def stream(self, events: AsyncGenerator[TurnEvent]) -> None:
         final: Turn | str = ""
         calls: list[str] = []
-        numbers = count(1)
         async with self.preview(can_stop=True, streams=self.streams) as preview, aclosing(events):
             async for event in events:
-                # Events that are already queued arrive without a pause, thousands at a time.
-                if next(numbers) % _EVENTS_AT_ONCE == 0:
-                    await asyncio.sleep(0)
                 match event:
                     case Routed():
                         pass
