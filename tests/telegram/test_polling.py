@@ -120,7 +120,7 @@ async def test_a_backlog_is_answered_in_order_and_at_a_pace(telegram, models):
     async with running_bot(telegram, private=0.1) as app:
         await settled(app, telegram)
 
-    assert [text[:5] for text in telegram.texts(OWNER_ID)] == ["Paris", "/star", "Rome.", "Oslo."]
+    assert [text[:5] for text in telegram.texts(OWNER_ID)] == ["Paris", "You c", "Rome.", "Oslo."]
     times = [call.at for call in telegram.called("sendMessage")]
     assert min(later - earlier for earlier, later in pairwise(times)) >= 0.1
     assert all(
