@@ -26,7 +26,7 @@ async def test_a_stranger_gets_one_refusal_with_their_id_and_no_model(bot, teleg
     await settled(bot, telegram)
 
     assert telegram.texts(STRANGER_ID) == [
-        "This bot is private. Your id is 99: the owner can add it."
+        "This bot is private. Your id is 99: with it, the owner can let you in."
     ]
     assert models.requests == [] and await bot.store.sessions.count_open() == 0
 

@@ -2,6 +2,7 @@ import pytest
 
 from bot.commands import command_in_words
 from bot.locales import LANGUAGES, Texts
+from router_core.memory.history.query import asks_about_the_past
 from router_core.types import GLOBAL, OWNER, NewFact
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
@@ -43,14 +44,14 @@ async def test_buttons_pin_a_role_and_return_to_automatic(bot, telegram, models)
 
     telegram.press(OWNER_ID, menu, "SMART")
     await telegram.ask(OWNER_ID, EVERYDAY)
-    assert menu["text"].startswith("Pinned role: SMART (qwen3.5:9b)")
+    assert menu["text"].startswith("SMART (qwen3.5:9b) now answers")
     telegram.press(OWNER_ID, menu, "Automatic")
     await telegram.ask(OWNER_ID, PROXMOX)
 
     assert models.models_asked == ["qwen3.5:9b", "qwen3:8b"]
-    assert "Current role: INFRA (qwen3:8b)" in await telegram.ask(OWNER_ID, "/model")
+    assert "Now it is INFRA (qwen3:8b)" in await telegram.ask(OWNER_ID, "/model")
     assert len(telegram.called("answerCallbackQuery")) == 2
-    assert "no role wise" in await telegram.ask(OWNER_ID, "/model wise")
+    assert "do not know wise" in await telegram.ask(OWNER_ID, "/model wise")
 
 
 async def test_asking_another_role_teaches_the_router_until_reset(bot, telegram, models):
@@ -61,16 +62,16 @@ async def test_asking_another_role_teaches_the_router_until_reset(bot, telegram,
     telegram.press(OWNER_ID, why, "Ask SMART")
     telegram.press(OWNER_ID, why, "Ask INFRA")
     await settled(bot, telegram)
-    assert "moved on" in why["text"] and telegram.texts(OWNER_ID)[-1] == "Paris."
+    assert "older answer" in why["text"] and telegram.texts(OWNER_ID)[-1] == "Paris."
 
     await telegram.ask(OWNER_ID, "/new")
     await telegram.ask(OWNER_ID, EVERYDAY)
 
     assert models.models_asked == ["gemma3:4b", "qwen3.5:9b", "qwen3.5:9b"]
-    assert "you asked for this role on a similar message" in await telegram.ask(OWNER_ID, "/why")
+    assert "you asked for it on a similar message" in await telegram.ask(OWNER_ID, "/why")
     assert "there were 0" in await telegram.ask(FRIEND_ID, "/model reset")
     assert "there were 1" in await telegram.ask(OWNER_ID, "/model reset")
-    assert "no role wise" in await telegram.ask(OWNER_ID, "/retry wise")
+    assert "do not know wise" in await telegram.ask(OWNER_ID, "/retry wise")
 
 
 async def test_a_burst_is_handled_in_the_order_it_was_sent(bot, telegram, models):
@@ -157,7 +158,7 @@ async def test_health_and_stats_are_for_admins(bot, telegram, models):
         assert "in a private chat" in await telegram.ask(ADMIN_ID, command, GROUP_ID)
     assert "✗ INFRA: qwen3:8b is not installed" in await telegram.ask(ADMIN_ID, "/health")
     stats = await telegram.ask(ADMIN_ID, "/stats")
-    assert "FAST (gemma3:4b) — turns: 1" in stats and f"user:{FRIEND_ID} — turns: 1" in stats
+    assert "FAST (gemma3:4b) — answers: 1" in stats and f"user:{FRIEND_ID} — answers: 1" in stats
 
 
 async def test_a_forwarded_command_is_not_obeyed(bot, telegram, models):
@@ -172,6 +173,7 @@ async def test_start_and_help_lead_with_things_that_the_bot_understands(bot, tel
     things = Texts(language)("chat.things_to_say")
     assert (await telegram.ask(OWNER_ID, "/start", language=language)).endswith(things)
     assert (await telegram.ask(OWNER_ID, "/help", language=language)).startswith(things)
-    commands = [command_in_words(line.removeprefix("• ")) for line in things.splitlines()[1:]]
-    names = [each and each.name for each in commands]
-    assert names == ["remind", "remind", "remember", None, "forget", None]
+    examples = [line.removeprefix("• ") for line in things.splitlines()[1:]]
+    names = [each and each.name for each in map(command_in_words, examples)]
+    assert names == ["remind", "remember", None, "forget", None, None]
+    assert asks_about_the_past(examples[4])

@@ -124,7 +124,7 @@ async def test_the_person_sees_smart_take_over(bot, telegram, models):
 
 async def test_ollama_down_is_explained_and_retry_answers_when_it_is_back(bot, telegram, models):
     await models.stop()
-    assert "Ollama не отвечает" in await telegram.ask(OWNER_ID, EVERYDAY, language="ru")
+    assert "(Ollama) не отвечает" in await telegram.ask(OWNER_ID, EVERYDAY, language="ru")
 
     await models.start()
     models.script("Paris.")

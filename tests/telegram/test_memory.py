@@ -70,7 +70,7 @@ async def test_an_extracted_fact_comes_with_its_button(
 
         await press(bot, telegram, button)
         assert await bot.store.facts.count(scopes=[OWNER]) == left
-        assert "did not parse: 0" in await telegram.ask(OWNER_ID, "/health")
+        assert "could not read: 0" in await telegram.ask(OWNER_ID, "/health")
 
 
 async def test_buttons_edit_a_facts_text_tags_and_importance(bot, telegram):
@@ -108,7 +108,7 @@ async def test_a_pinned_fact_is_in_every_prompt_and_in_the_context(bot, telegram
     assert "I am vegan" in models.requests[0]["messages"][0]["content"]
     assert "vegan" not in models.prompt(1)
     context = await telegram.ask(OWNER_ID, "/context")
-    for part in ("of 4000", "Instructions (tokens: ", "#1 I am vegan", "Recent turns: 1", EVERYDAY):
+    for part in ("of 4000", "Instructions (tokens: ", "#1 I am vegan", "and answers: 1", EVERYDAY):
         assert part in context
     await telegram.ask(OWNER_ID, "/remember " + "1 " * 900)
     assert "Unpin or shorten" in await telegram.ask(OWNER_ID, "/fact 2 pin")
@@ -181,7 +181,9 @@ async def test_a_spoken_number_deletes_nothing_unasked(bot, telegram):
 async def test_what_was_said_and_never_saved_can_be_forgotten(bot, telegram, models):
     models.script("Nice.", "Paris.")
     await telegram.ask(OWNER_ID, "My sister lives in Uryupinsk")
-    assert "it was said" in await telegram.ask(OWNER_ID, "forget that my sister lives in Uryupinsk")
-    await press(bot, telegram, "Forget it there", "Review", "Erase")
+    assert "that mention it" in await telegram.ask(
+        OWNER_ID, "forget that my sister lives in Uryupinsk"
+    )
+    await press(bot, telegram, "Forget those messages", "Review", "Erase")
     await telegram.ask(OWNER_ID, EVERYDAY)
     assert "Uryupinsk" not in models.prompt() and b"ryupinsk" not in stored_bytes(bot)

@@ -148,7 +148,7 @@ async def test_only_the_message_that_crashes_us_is_given_up(telegram, models):
 
     await restart(telegram)
 
-    assert "given it up" in telegram.texts(OWNER_ID)[0]
+    assert "skipped it" in telegram.texts(OWNER_ID)[0]
     assert telegram.texts(OWNER_ID)[1:] == telegram.texts(FRIEND_ID) == ["Paris."]
 
 

@@ -10,9 +10,7 @@ async def test_a_proxmox_question_and_its_follow_up_go_to_infra(bot, telegram, m
     assert await telegram.ask(OWNER_ID, "А как проверить?") == "Выполните lspci -nnk."
 
     assert models.models_asked == ["qwen3:8b", "qwen3:8b"]
-    assert "Routed to INFRA: the message continues the topic" in await telegram.ask(
-        OWNER_ID, "/why"
-    )
+    assert "I chose INFRA: the message continues the topic" in await telegram.ask(OWNER_ID, "/why")
 
 
 async def test_a_fact_outlives_sessions_and_a_restart_until_it_is_forgotten(telegram, models):
@@ -28,7 +26,7 @@ async def test_a_fact_outlives_sessions_and_a_restart_until_it_is_forgotten(tele
         await telegram.ask(OWNER_ID, "Что за GPU стоит на depo?")
         assert DEPO_FACT in models.prompt()
         why = await telegram.ask(OWNER_ID, "/why")
-        assert "Earlier messages in it: 0" in why and f"#1 {DEPO_FACT}" in why
+        assert "Earlier messages among them: 0" in why and f"#1 {DEPO_FACT}" in why
         [fact] = await app.store.facts.newest(scopes=[OWNER])
         assert fact.use_count == 2
 

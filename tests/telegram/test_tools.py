@@ -67,7 +67,7 @@ async def test_a_forwarded_command_does_not_approve_and_stop_withdraws(bot, tele
     command = request["reply_markup"]["inline_keyboard"][0][0]["callback_data"]
 
     origin = {"type": "hidden_user", "sender_user_name": "X", "date": 1}
-    assert "words cannot approve" in await telegram.ask(OWNER_ID, command, forward_origin=origin)
+    assert "a typed approval" in await telegram.ask(OWNER_ID, command, forward_origin=origin)
     telegram.send(OWNER_ID, "/stop")
     await settled(bot, telegram)
     telegram.press(OWNER_ID, request, "Run")

@@ -183,15 +183,15 @@ async def test_a_result_is_cut_to_size_and_stays_data(lab, models):
     ("bad", "outcome", "told"),
     [
         (Answer("<tool_call>[" + '{"name": "calculate"}, ' * 99), "malformed", "not a JSON"),
-        (Answer(swallowed_tokens=20), "unknown_tool", "not among"),
-        (Answer('<tools>[{"name": "add", "arguments": {}}]</tools>'), "unknown_tool", "not among"),
-        (Answer("<tool_response>7</tool_response>"), "unknown_tool", "not among"),
+        (Answer(swallowed_tokens=20), "unknown_tool", "not have"),
+        (Answer('<tools>[{"name": "add", "arguments": {}}]</tools>'), "unknown_tool", "not have"),
+        (Answer("<tool_response>7</tool_response>"), "unknown_tool", "not have"),
         (calling("calculate", sum="2"), "malformed", "wrong arguments"),
         (Answer('<tool_call>{"name": "calculate", "arguments": {"expr'), "malformed", "not a JSON"),
         (
             Answer('<tool_call>{"name": "add", "arguments": {}}</tool_call>'),
             "unknown_tool",
-            "not among",
+            "not have",
         ),
     ],
 )
