@@ -20,6 +20,16 @@ _LOG_NAME = re.compile(r"(?i)(?:\.log|\b(?:syslog|dmesg))(?:[.-]\d+|\.txt)?$")
 _FATAL = re.compile(r"\b(?:fatal|panic|crit(?:ical)?|emerg|segfault|oom|out of memory|критическ)")
 
 
+def split_lines(text: str) -> list[str]:
+    """`text.split("\\n")` in steps, since making a million strings at once keeps the GIL."""
+    lines, start = list[str](), 0
+    while (end := text.find("\n", start + 100_000)) >= 0:
+        lines += text[start:end].split("\n")
+        start = end + 1
+    lines += text[start:].split("\n")
+    return lines
+
+
 def is_log(name: str, rows: Sequence[str]) -> bool:
     sample = [row for row in rows[:200] if row.strip()]
     stamped = sum(bool(_TIMESTAMP.match(row)) for row in sample)

@@ -68,7 +68,7 @@ def _read_word(name: str, data: bytes) -> ParsedFile:
 
 
 def _read_text(name: str, suffix: str, text: str) -> ParsedFile:
-    rows = text.split("\n")
+    rows = chunking.split_lines(text)
     if suffix in (".md", ".markdown", ".mdx"):
         chunks = chunking.by_headings(rows, heading_levels(text, rows))
         return _parsed(name, chunks, len(rows), other_names(text))

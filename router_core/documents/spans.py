@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
 
-from router_core.documents.chunking import PASSAGE_CHARS, ROW_CHARS
+from router_core.documents.chunking import PASSAGE_CHARS, ROW_CHARS, split_lines
 from router_core.documents.tables import Table, find_table, markdown_tables, word_tables
 from router_core.types import Span
 from router_core.types.files import Chunk, ChunkSpans
@@ -67,7 +67,7 @@ def _rejoined(
         start = count + breaks - 1
         count, before = start + 1 + chunk.text.count("\n"), last
         ranges.append(range(start, count))
-    return "".join(parts).split("\n")[1:], ranges
+    return split_lines("".join(parts)[1:]), ranges
 
 
 def _spans(numbers: Sequence[tuple[int, int]]) -> list[Span]:

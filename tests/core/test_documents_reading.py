@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from router_core.documents import docx as docx_module
 from router_core.documents import pdf as pdf_module
-from router_core.documents.chunking import PASSAGE_CHARS, by_size
+from router_core.documents.chunking import PASSAGE_CHARS, by_size, split_lines
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, read
 from router_core.types.files import Refusal, Refused
 from tests.doubles.files import docx, pdf, scanned_pdf, zipped
@@ -82,6 +82,12 @@ def test_markdown_is_cut_at_its_real_headings():
 def test_a_comment_in_a_long_code_block_is_no_heading(lines):
     text = "# One\nText\n```\n" + "# comment\n" * lines + "```\n\nTwo\n---\nText"
     assert {chunk.heading for chunk in read("a.md", text.encode()).chunks} == {"One", "One › Two"}
+
+
+@pytest.mark.parametrize("line", ["\n", "a line\n", "x" * 100_000 + "\n"], ids=len)
+def test_a_long_text_splits_into_the_same_lines(line):
+    text = line * (300_000 // len(line))
+    assert split_lines(text) == text.split("\n")
 
 
 def test_an_aligned_log_is_no_table():
