@@ -92,6 +92,10 @@ def cautions(trace: Trace, say: Texts) -> list[str]:
 
 def _unseen(trace: Trace, say: Texts) -> list[str]:
     found = [say("note.system_shortened")] if trace.system_shortened else []
+    if cut := trace.earlier_omission:
+        found.append(say("note.earlier_lines_left_out", lines=cut.lines, total=cut.of_lines))
+    elif trace.earlier_shortened:
+        found.append(say("note.earlier_shortened"))
     if trace.omission:
         found.append(_left_out(trace.omission, say))
     elif trace.question_shortened:
