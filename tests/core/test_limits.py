@@ -25,16 +25,16 @@ from tests.helpers import strelka
 PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
 UNITS = {"MB": 2**20, "GB": 2**30, "million": 10**6, "minutes": 60}
 DEFINED_BY = {
-    "Message in Telegram": "bot.telegram.gathering._MAX_PARTS",
+    "Message in Telegram": "bot.telegram.batching._MAX_PARTS",
     "Message in the terminal": "bot.cli.screen.MAX_MESSAGE_CHARS",
-    "Message over HTTP": "bot.http.bodies.MAX_MESSAGE_CHARS",
+    "Message over HTTP": "bot.http.schemas.MAX_MESSAGE_CHARS",
     "What the model sees at once": "STRELKA_CONTEXT_TOKENS",
     "Rate per person, in Telegram": "STRELKA_RATE_LIMIT",
     "Queue of one model server": "STRELKA_QUEUE_LIMIT",
     "Fact": "router_core.text.tags.MAX_FACT_CHARS",
-    "Own instructions in `/settings`": "bot.commands.preferences.MAX_INSTRUCTION_CHARS",
+    "Own instructions in `/settings`": "router_core.usecases.preferences._MAX_INSTRUCTION_CHARS",
     "Reminders per person": "router_core.store.reminders.MAX_PER_PERSON",
-    "Text of a reminder": "bot.commands.reminders._MAX_SUBJECT",
+    "Text of a reminder": "router_core.usecases.reminders.MAX_SUBJECT_CHARS",
     "File sent in Telegram": "bot.telegram.media.MAX_DOWNLOAD_BYTES",
     "File that the bot sends": "bot.telegram.replies._MAX_UPLOAD_BYTES",
     "Voice message or audio": "router_core.speech.MAX_SPEECH_SECONDS",
@@ -56,7 +56,7 @@ DEFINED_BY = {
     "JSON nesting in a file": "router_core.importers.json_stream.MAX_DEPTH",
     "Nesting in `strelka.toml`": "router_core.settings.files.MAX_DEPTH",
     "HTTP body": "bot.http.bodies.MAX_BODY_BYTES",
-    "Messages in a completion request": "bot.http.openai.request.MAX_MESSAGES",
+    "Messages in a completion request": "bot.http.openai.schemas.MAX_MESSAGES",
     "JSON values in an HTTP body": "bot.http.bodies.MAX_VALUES",
     "JSON nesting in an HTTP body": "bot.http.bodies.MAX_DEPTH",
 }
