@@ -16,7 +16,7 @@ from router_core.types import Change, Fact, NewFact, Proposal, Scope, Source, Ve
 CONFIDENT = 0.8
 _BATCH = 20
 _ADDS_NOTHING = (Relation.SAME, Relation.IMPLIED)
-_BY_WEIGHT = (*_ADDS_NOTHING, Relation.CONFLICT, Relation.EXTENDS)
+_BY_PRIORITY = (*_ADDS_NOTHING, Relation.CONFLICT, Relation.EXTENDS)
 
 
 class Result(StrEnum):
@@ -48,28 +48,28 @@ class FactEditor:
         self._forgetting = forgetting
 
     async def remember(self, new: NewFact) -> Outcome:
-        """What a person asks for is saved, unless it is there already."""
-        stands, old = await self._nearest(new.text, new.scope)
-        if old and stands is Relation.SAME and fact_key(old.text) != fact_key(new.text):
+        """Saves a fact that a person gave, unless it is known, and proposes any merge."""
+        relation, old = await self._nearest(new.text, new.scope)
+        if old and relation is Relation.SAME and fact_key(old.text) != fact_key(new.text):
             known, _ = await self._memory.remember(replace(new, text=old.text))
             return Outcome(Result.KNOWN, known, await self._store.proposals.add(new))
         fact, is_new = await self._memory.remember(new)
         if not is_new:
             return Outcome(Result.KNOWN, fact)
-        if old and stands is Relation.CONFLICT:
+        if old and relation is Relation.CONFLICT:
             return Outcome(Result.SAVED, fact, await self._propose(fact, old, Change.REPLACE))
-        pair = await self._twins(fact)
+        pair = await self._duplicate_pair(fact)
         return Outcome(Result.SAVED, fact, pair and await self._propose(*pair, Change.MERGE))
 
     async def consider(self, new: NewFact, *, may_save: bool) -> Outcome | None:
-        """An extracted fact is ignored, created, or made to update or extend an old one."""
-        stands, old = await self._nearest(new.text, new.scope)
+        """Saves an extracted fact, updates an old one or offers either. None if it is known."""
+        relation, old = await self._nearest(new.text, new.scope)
         waiting = await self._store.proposals.waiting(scopes=[new.scope])
-        if stands in _ADDS_NOTHING or any(
+        if relation in _ADDS_NOTHING or any(
             compare(new.text, each.new.text) in _ADDS_NOTHING for each in waiting
         ):
             return None
-        change = {Relation.CONFLICT: Change.REPLACE, Relation.EXTENDS: Change.MERGE}.get(stands)
+        change = {Relation.CONFLICT: Change.REPLACE, Relation.EXTENDS: Change.MERGE}.get(relation)
         if may_save and new.origin.confidence >= CONFIDENT:
             if old is None:
                 return Outcome(Result.SAVED, (await self._memory.remember(new))[0])
@@ -101,7 +101,7 @@ class FactEditor:
 
     async def rewrite(self, fact: Fact, new: NewFact, change: Change) -> Outcome:
         await self._forgetting.outdate(fact, new.text, change)
-        old = _less_its_texts_tags(fact)
+        old = _without_tags_of_text(fact)
         fact, version_id = await self._store.versions.rewrite(old, new, change, utc_now())
         await self._memory.embed([fact])
         return Outcome(Result.REWRITTEN, fact, version_id=version_id)
@@ -110,18 +110,18 @@ class FactEditor:
         await self._forgetting.outdate(fact, version.was.text, version.change)
         was = replace(version.was, tags=version.was.tags + tags_in(version.was.text))
         restored = await self._store.versions.restore(
-            _less_its_texts_tags(fact), replace(version, was=was), utc_now()
+            _without_tags_of_text(fact), replace(version, was=was), utc_now()
         )
         await self._memory.embed([restored])
         return restored
 
     async def consolidate(self) -> bool:
-        """Compare a batch of new or changed facts with the rest. False if there was none."""
+        """Compares a batch of new or changed facts with the rest. False if there was none."""
         store = self._store.facts
         batch = await store.to_consolidate(scopes=await store.scopes(), limit=_BATCH)
         for each in batch:
             fact = await store.get(each.id, scopes=[each.scope])
-            if fact and (pair := await self._twins(fact)):
+            if fact and (pair := await self._duplicate_pair(fact)):
                 kept, gone = pair
                 is_certain = compare(gone.text, kept.text) in _ADDS_NOTHING
                 if is_certain and gone.origin.source is Source.EXTRACTED:
@@ -133,20 +133,20 @@ class FactEditor:
 
     async def _nearest(self, text: str, scope: Scope) -> tuple[Relation, Fact | None]:
         found = [(compare(text, f.text), f) for f in await self._memory.neighbours(text, scope)]
-        ranked = (pair for wanted in _BY_WEIGHT for pair in found if pair[0] is wanted)
+        ranked = (pair for wanted in _BY_PRIORITY for pair in found if pair[0] is wanted)
         return next(ranked, (Relation.UNKNOWN, None))
 
-    async def _twins(self, fact: Fact) -> tuple[Fact, Fact] | None:
-        """A near-duplicate pair that has this fact: the one to keep, and the one that can go."""
+    async def _duplicate_pair(self, fact: Fact) -> tuple[Fact, Fact] | None:
+        """This fact and a near-duplicate of it, with the one to keep first."""
         for other in await self._memory.neighbours(fact.text, fact.scope):
-            stands = Relation.DISTINCT if other.id == fact.id else compare(fact.text, other.text)
-            if stands is Relation.UNKNOWN and await self._memory.mean_the_same(fact, other):
-                stands = Relation.SAME
-            if stands is Relation.SAME:
+            relation = Relation.DISTINCT if other.id == fact.id else compare(fact.text, other.text)
+            if relation is Relation.UNKNOWN and await self._memory.mean_the_same(fact, other):
+                relation = Relation.SAME
+            if relation is Relation.SAME:
                 kept, gone = sorted((fact, other), key=lambda f: (_is_extracted(f), f.id))
                 return kept, gone
-            if stands in (Relation.IMPLIED, Relation.EXTENDS):
-                return (other, fact) if stands is Relation.IMPLIED else (fact, other)
+            if relation in (Relation.IMPLIED, Relation.EXTENDS):
+                return (other, fact) if relation is Relation.IMPLIED else (fact, other)
         return None
 
     async def _propose(self, kept: Fact, gone: Fact, change: Change) -> Proposal:
@@ -158,15 +158,15 @@ class FactEditor:
     async def _absorb(self, kept: Fact, gone: Fact, change: Change) -> Outcome:
         await self._forgetting.outdate(gone, kept.text, change)
         if change is not Change.MERGE:
-            gone = _less_its_texts_tags(gone)
+            gone = _without_tags_of_text(gone)
         version_id = await self._store.versions.absorb(kept, gone, change, utc_now())
         result = Result.MERGED if change is Change.MERGE else Result.REWRITTEN
         fact = await self._store.facts.get(kept.id, scopes=[kept.scope])
         return Outcome(result, fact, version_id=version_id)
 
 
-def _less_its_texts_tags(fact: Fact) -> Fact:
-    """For a text that is being replaced: an old "#password" must not stay on as a tag."""
+def _without_tags_of_text(fact: Fact) -> Fact:
+    """When a text is replaced, its old "#password" must not stay on as a tag."""
     written = tags_in(fact.text)
     return replace(fact, tags=tuple(tag for tag in fact.tags if tag not in written))
 

@@ -196,7 +196,7 @@ def _reminisces(text: str, *, after_that: bool) -> bool:
 
 
 def promises_memory(answer: str, question: str) -> bool:
-    """Whether a person may take the answer to have saved or forgotten something; none can."""
+    """Whether the person may believe that the answer saved or forgot a fact. No answer can."""
     # In a long message, its author speaks before the paste or after it.
     asked = _QUOTED.sub("", ends(question, 2000)).replace("’", "'").strip()
     for order in _ORDERS_TO_REMEMBER.finditer(asked):

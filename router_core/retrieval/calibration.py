@@ -45,6 +45,7 @@ _MIN_SEPARATION = 2.0
 class Scale:
     unrelated: float
     related: float
+    """The usual cosines of a question with an unrelated text, and with its answer."""
     usual_question: Vectors
     facts: Vectors
 

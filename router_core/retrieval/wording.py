@@ -17,6 +17,7 @@ def personal_log_odds(message: str) -> float:
 
 
 def wording(message: str) -> list[str]:
+    """The model's features: common words and their pairs, with each rare word as "*"."""
     found = words(message[:300])
     shapes = ["^", *map(_shape, found), "$"]
     pairs = (f"{first} {second}" for first, second in pairwise(shapes))

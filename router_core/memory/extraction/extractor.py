@@ -1,4 +1,4 @@
-"""Reads the messages that wait for it, one model call each."""
+"""Extracts facts from the messages that are queued for it, with one model call each."""
 
 import logging
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Extractor:
     store: Store
     fact_editor: FactEditor
     default_mode: str
-    """Of automatic memory, for those who have not chosen their own."""
+    """The mode of automatic memory for those who have not chosen one."""
 
     async def read(
         self, message: ArchivedMessage, model: BackgroundModel, behind: Sequence[ChatMessage] = ()

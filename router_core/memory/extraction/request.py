@@ -1,4 +1,4 @@
-"""What a model is asked about a person's statements, and how far its reply is believed."""
+"""Asks a model for the facts in a person's statements, and checks its reply against them."""
 
 import json
 import re
@@ -28,10 +28,9 @@ _EXAMPLES = (
     ("i play the oboe", "I play the oboe"),
 )
 _HEDGED = re.compile(r"\b(?:i think|i guess|probably|about|around|ish|кажется|вроде|примерно)\b")
-_MAY_COME_AND_GO = {
-    *("a", "an", "the", "is", "am", "are", "s", "m", "ve", "re", "got", "it", "in", "so", "also"),
-    *("just", "all", "и", "вообще", "вот", "ну", "же", "тоже", "это"),
-}
+_FILLER = frozenset(
+    words("a an the is am are s m ve re got it in so also just all и вообще вот ну же тоже это")
+)
 
 
 class _Found(BaseModel):
@@ -67,33 +66,32 @@ def read_extraction(reply: str, statements: Sequence[str], scope: Scope) -> list
         parsed = _Reply.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
     except ValidationError:
         return None
-    facts = {fact.text: fact for fact in _backed(parsed.facts, statements, scope)}
+    facts = {fact.text: fact for fact in _supported_facts(parsed.facts, statements, scope)}
     return list(facts.values())[:_MAX_FACTS]
 
 
-def _backed(found: Sequence[_Found], statements: Sequence[str], scope: Scope) -> Iterator[NewFact]:
+def _supported_facts(
+    found: Sequence[_Found], statements: Sequence[str], scope: Scope
+) -> Iterator[NewFact]:
     for each in found:
         quoted = " ".join(words(each.quote))
         holders = (text for text in statements if f" {quoted} " in f" {' '.join(words(text))} ")
         if terms(quoted) and (statement := next(holders, None)):
             # A fact is the person's claim, so where the model strays, their own words are kept.
-            text = (
-                each.fact.strip(" '\"").rstrip(".")
-                if _is_faithful(each.fact, statement)
-                else statement
-            )
+            tidied = each.fact.strip(" '\"").rstrip(".")
+            text = tidied if _is_faithful(each.fact, statement) else statement
             confidence = _confidence(statement, terms(quoted) == terms(statement))
             yield NewFact(text, scope, origin=Origin(Source.EXTRACTED, confidence, statement))
 
 
 def _is_faithful(fact: str, statement: str) -> bool:
-    """It only tidies the statement. Even a small word, such as "without", can turn a fact round."""
-    own, said = (
-        [w for w in words(text) if w not in _MAY_COME_AND_GO] for text in (fact, statement)
-    )
+    """Whether the fact only tidies the statement. One small word can reverse its meaning."""
+    own, said = ([w for w in words(text) if w not in _FILLER] for text in (fact, statement))
     return own == said
 
 
 def _confidence(statement: str, is_quoted_whole: bool) -> float:
-    doubts = 0.2 * bool(_HEDGED.search(normalise(statement))) + 0.1 * (not is_quoted_whole)
+    doubts = 0.0 if is_quoted_whole else 0.1
+    if _HEDGED.search(normalise(statement)):
+        doubts += 0.2
     return round(min(fact_probability(statement), 0.99) - doubts, 2)

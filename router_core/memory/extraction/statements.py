@@ -24,7 +24,7 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 # What follows these is somebody else's text, or make-believe.
-_BORROWED = _words(
+_NOT_THE_AUTHORS = _words(
     r"translate|rewrite|rephrase|proofread|summari[sz]e|fix (?:the|my|this) (?:grammar|spelling)"
     r"|(?:make|put|turn|correct|shorten|improve|check) this|role-?play|pretend|let's play|act as"
     r"|imagine|suppose|hypothetically|fwd|fw|forwarded|(?:says?|said|wrote|writes|reads|listing"
@@ -46,7 +46,7 @@ _MACHINE_TEXT = re.compile(
     r"|^[\w.-]+: |\s>>?\s|\[(?:error|warn|emerg|info)|traceback|\w@[\w-]+:",
     re.IGNORECASE,
 )
-_UNREAL = _words(
+_HYPOTHETICAL = _words(
     r"if(?! that helps)|unless|would|i'd|we'd|wish|might|may(?! \d)(?<!\d may)(?<!in may)|maybe"
     r"|perhaps|hope|hoping|dream\w*|someday|one day|thinking (?:of|about)|considering|tempted|torn"
     r"|whether|plan(?:ning)? (?:to|on)|want(?:ed)?|wanna|going to|gonna|about to|will|i'll|we'll"
@@ -56,7 +56,7 @@ _UNREAL = _words(
     r"|когда-нибудь|(?:про)?читала?|слышала?|говорят|шучу|ага,? конечно"
     r"|almost|nearly|чуть не|то ли|узнала?|(?:тебе|вам) говорила?|\w+\)\)"
 )
-_PASSING = _words(
+_TEMPORARY = _words(
     r"today|tonight|tomorrow|yesterday|this (?:morning|afternoon|evening|week|weekend)|right now"
     r"|last night|at the moment|for now|currently \w+ing|for the next|all day|again|just|keeps?"
     r" \w+ing|(?:i'm|im|i am|we're|we are) (?:\w+ )?(?:\w{3,}ing|at|on the|off|in (?:a|the|bed)"
@@ -92,20 +92,20 @@ _OF_A_NAMED_THING = re.compile(
 _DANGLING = re.compile(
     r"(?:it|that|this|he|she|they|his|her|он[аои]?|его|это)\b|.*\b(?:had it|него|там|тогда)\b"
 )
-_BELONGING = _words(
+_HOUSEHOLD = _words(
     r"\w+'s (?:a|an|on)|the (?:\w+ )?(?:nas|server|router|rack|house|flat|ups|pool|switch|car"
     r"|laptop|printer|boiler|garden|garage)|pool|every (?:\w*day|night|morning|week|month|year)"
     rf"|{LOOSE_IPV4}|кажд\w+|в (?:доме|квартире)|на даче"
 )
 # An event is told in other verbs than a standing fact. Russian needs no verb for one.
-_STANDING = _words(
+_STATIVE_VERB = _words(
     r"is|are|am|im|\w+'(?:s|m|re|ve)|ive|has|have|had|born|been|never|always|every|only|don't"
     r"|doesn't|can'?t|(?:own|live|work|run|use|keep|drive|ride|take|speak|teach|play|eat|drink|like"
     r"|love|hate|prefer|wear|host|sit|listen|boot|call|come|go|goe|do|doe|hold|pay|rent|stud(?:y|ie)"
     r"|code|cycle|support|need|serve|handle|get|grow|share|sing|train|volunteer|commute|start|want)s?"
     r"|moved|upgraded|switched|replaced|retired|married|named|called|adopted|[а-я]+"
 )
-_FOR_GOOD = _words(
+_PERMANENT = _words(
     r"always|never|every|only|allerg\w+|born|name|called|work|years|wife|husband|partner|son"
     r"|daughter|kids|children|don't|can't stand|prefer|keep|own|всегда|никогда|кажд\w+|не"
     r"|аллерги\w+|зовут|работа\w+|лет|жен[аы]|мужа?|сына?|доч\w+|дет\w+|люблю|у (?:меня|нас)"
@@ -123,7 +123,7 @@ _CLAUSE_END = re.compile(
 
 
 def statements(message: str) -> list[str]:
-    """Each is a stretch of the message, exactly as it was written."""
+    """The parts of the message that may state a lasting fact, exactly as they were written."""
     # A secret's name may be in one sentence and its value in the next.
     if holds_a_secret(ends(message)):
         return []
@@ -133,7 +133,7 @@ def statements(message: str) -> list[str]:
     lines = _QUOTATION.sub("\n", message).split("\n")
     found: list[str] = []
     for sentence in sentences("\n".join(line for line in lines if not _is_machine_text(line))):
-        if _BORROWED.search(_plain(sentence)) or _introduces_a_text(_plain(sentence)):
+        if _NOT_THE_AUTHORS.search(_plain(sentence)) or _introduces_a_text(_plain(sentence)):
             break
         found += _stated(sentence)
     # What comes with a request is its background. A lone remark is more often a mood or a joke.
@@ -143,7 +143,7 @@ def statements(message: str) -> list[str]:
 
 
 def only_asks(message: str) -> bool:
-    """It is a question or a request, with nothing told beside it."""
+    """Whether the message only asks or requests, and states nothing."""
     return all(
         (each.endswith("?") and "," not in each) or _ASKS.match(_plain(each))
         for each in sentences(message[:_MAX_CHARS])
@@ -152,7 +152,7 @@ def only_asks(message: str) -> bool:
 
 def _is_specific(text: str) -> bool:
     has_name = re.search(r"\d|(?<=\w )[A-ZА-ЯЁ]\w", text) or not all(map(is_ordinary, terms(text)))
-    return bool(has_name or _FOR_GOOD.search(_plain(text)) or any(map(kinds_of, terms(text)[1:])))
+    return bool(has_name or _PERMANENT.search(_plain(text)) or any(map(kinds_of, terms(text)[1:])))
 
 
 def _introduces_a_text(sentence: str) -> bool:
@@ -164,7 +164,7 @@ def _introduces_a_text(sentence: str) -> bool:
 
 
 def _is_machine_text(line: str) -> bool:
-    return bool(_MACHINE_TEXT.search(line)) and not _BORROWED.search(_plain(line))
+    return bool(_MACHINE_TEXT.search(line)) and not _NOT_THE_AUTHORS.search(_plain(line))
 
 
 def _stated(sentence: str) -> Iterator[str]:
@@ -178,11 +178,11 @@ def _stated(sentence: str) -> Iterator[str]:
             r"\b(?:if|если)\b", clause
         ):
             run = None
-        elif _UNREAL.search(clause):
+        elif _HYPOTHETICAL.search(clause):
             # A condition at the end makes the whole sentence unreal, unless it is in a request.
             runs = [] if re.match(r"(?:if|unless|если)\b", clause) else runs
             break
-        elif clause.endswith("?") or _PASSING.search(clause):
+        elif clause.endswith("?") or _TEMPORARY.search(clause):
             run = None
         elif run:
             run = runs[-1] = (run[0], end)
@@ -190,20 +190,20 @@ def _stated(sentence: str) -> Iterator[str]:
             runs.append(run := (0 if _LEAD_IN.fullmatch(sentence, 0, start + 3) else start, end))
     texts = (sentence[start:end].strip(" ,.!:") for start, end in runs)
     whole = (text for text in texts if terms(text) and 1 < len(text.split()) < 50)
-    yield from (text for text in whole if _STANDING.search(_plain(text)))
+    yield from (text for text in whole if _STATIVE_VERB.search(_plain(text)))
 
 
 def _is_own(clause: str) -> bool:
-    """About the author, or about something with a name of its own, as a host has."""
+    """Whether the clause is about its author, or about a named thing such as a host."""
     if len(clause) > _MAX_CLAUSE_CHARS:
         return False
     opening = terms(" ".join(clause.split()[:3]))
     is_named = any(term.isalpha() and not is_ordinary(term) for term in opening)
     about_a_thing = _OF_A_NAMED_THING.match(clause) and (is_named or re.search(r"\d", clause))
-    return bool(_OWN.search(clause) or _BELONGING.search(clause) or about_a_thing)
+    return bool(_OWN.search(clause) or _HOUSEHOLD.search(clause) or about_a_thing)
 
 
 def _plain(text: str) -> str:
-    # Lengths must not change: offsets in this are used in the original.
+    # The length must not change: offsets into the result are used in the original.
     plain = normalise(text).replace("’", "'")
     return plain if len(plain) == len(text) else text.lower()

@@ -13,19 +13,16 @@ _MAX_STRETCHES = 10
 
 
 def matches(text: str, stems: Collection[str]) -> list[tuple[int, int]]:
-    """Where the text has one of the stems. In a long one, only its likeliest stretches are read."""
+    """The spans of the words with these stems. Of a long text, only likely parts are read."""
     stretches = list(_STRETCH.finditer(text, 0, _MAX_SCANNED))
     if len(stretches) > _MAX_STRETCHES:
         starts = {stem[: max(3, len(stem) - 2)] for stem in stems}  # a stem may end differently
         stretches.sort(key=lambda each: -sum(map(normalise(each[0]).__contains__, starts)))
     spans = sorted(each.span() for each in stretches[:_MAX_STRETCHES])
     tokens = [token for span in spans for token in _TOKEN.finditer(text, *span)]
-    found = {word for word in {token[0] for token in tokens} if _has_a_stem(word, stems)}
+    distinct = {token[0] for token in tokens}
+    found = {word for word in distinct if any(term in stems for term in terms(word))}
     return [token.span() for token in tokens if token[0] in found]
-
-
-def _has_a_stem(word: str, stems: Collection[str]) -> bool:
-    return any(term in stems for term in terms(word))
 
 
 def excerpt(message: ArchivedMessage, stems: Collection[str], chars: int) -> Passage:

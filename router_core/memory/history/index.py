@@ -67,8 +67,8 @@ class HistoryIndex:
             query = read_query(text, self._table, now)
             if len(self._table) == 1 or not (query.terms or query.periods):
                 return None
-            if query.as_said and scale:
-                vector = await self._embedder.query(query.as_said)
+            if query.in_first_person and scale:
+                vector = await self._embedder.query(query.in_first_person)
             scores = WordScores(query, await self._postings(query), self._table)
             return await self._gather(scores, vector, scale)
 

@@ -19,7 +19,7 @@ _REMARK_BEHIND_THE_BEST = 0.7
 def choose_passages(
     question: str, hits: Sequence[Hit], in_prompt: Collection[int], *, requested: bool
 ) -> tuple[Passage, ...]:
-    """Unless the person asked about the past, only what is clearly on the subject."""
+    """The excerpts to quote. Unless they were `requested`, only those clearly on the subject."""
     chars, most = (700, 6) if requested else (300, 4)
     usable = [
         hit
@@ -48,7 +48,7 @@ def _discussions(hits: Sequence[Hit], requested: bool) -> list[Hit]:
 
 
 def _remarks(question: str, hits: Sequence[Hit]) -> list[Hit]:
-    """What the person told, judged without its neighbours.
+    """The person's own statements on the subject, each judged without its neighbours.
 
     The ranking favours a long discussion of a subject over one remark in passing. But a model can
     say its own part again, and only the person knows where the spare key is.

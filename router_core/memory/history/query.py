@@ -70,8 +70,8 @@ class Query:
     speakers: list[set[int]]
     periods: list[tuple[float, float]]
     asks_when: bool
-    as_said: str | None
-    """In the first person, if it names a speaker: in a vector, a name drowns out the rest."""
+    in_first_person: str | None
+    """The question with "I" for each speaker's name, which would dominate its vector."""
 
 
 def read_query(text: str, table: MessageTable, now: datetime) -> Query:
@@ -94,11 +94,11 @@ def read_query(text: str, table: MessageTable, now: datetime) -> Query:
     ]
     speakers = [table.speakers[term] for term in named]
     asks_when = bool(_WHEN.search(normalise(text[:1000])))
-    as_said = _in_first_person(rest[:1000], named) if named else None
-    return Query(wanted, links, speakers, periods, asks_when, as_said)
+    in_first_person = _to_first_person(rest[:1000], named) if named else None
+    return Query(wanted, links, speakers, periods, asks_when, in_first_person)
 
 
-def _in_first_person(text: str, names: list[str]) -> str:
+def _to_first_person(text: str, names: list[str]) -> str:
     def replaced(word: re.Match[str]) -> str:
         if stem(normalise(word[1])) not in names:
             return word[0]

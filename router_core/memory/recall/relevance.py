@@ -1,4 +1,4 @@
-"""The shipped model that weighs the evidence, and the choice of facts. Pure."""
+"""Scores facts with the shipped networks, and chooses those to recall. Pure."""
 
 import json
 import math
@@ -48,8 +48,7 @@ class RelevanceModel:
 @cache
 def shipped_relevance_model() -> RelevanceModel:
     saved = json.loads(MODEL_FILE.read_text(encoding="utf-8"))
-    networks = (Network.from_json(saved[name]) for name in ("by_words", "by_meaning"))
-    return RelevanceModel(*networks)
+    return RelevanceModel(**{name: Network.from_json(each) for name, each in saved.items()})
 
 
 def worth_recalling(relevance: Mapping[int, float]) -> list[int]:
@@ -60,9 +59,9 @@ def worth_recalling(relevance: Mapping[int, float]) -> list[int]:
 
 
 def best_first(facts: Iterable[Fact], relevance: Mapping[int, float]) -> list[Fact]:
-    def standing(fact: Fact) -> tuple[float, int]:
+    def rank(fact: Fact) -> tuple[float, int]:
         # Importance and use order the relevant facts; they never make one relevant.
         weight = 1 + 0.2 * fact.importance + 0.02 * math.log1p(fact.use_count)
         return relevance[fact.id] * weight, fact.id
 
-    return sorted(facts, key=standing, reverse=True)[:MAX_RECALLED]
+    return sorted(facts, key=rank, reverse=True)[:MAX_RECALLED]

@@ -1,1 +1,1 @@
-"""Coordinates and the meta-coordinate: what is left in a prompt of the turns that left it."""
+"""Summaries of old turns: a coordinate for each block, and a meta-coordinate of those."""

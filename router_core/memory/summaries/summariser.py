@@ -1,7 +1,8 @@
-"""Writes the summaries that are due. Cancelled or failed, it leaves them due."""
+"""Writes the summaries that are due. If it is cancelled or fails, they stay due."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 
 from router_core.errors import ModelError
 from router_core.inference.pool import BackgroundModel
@@ -46,13 +47,13 @@ def next_fold(summaries: Sequence[Summary]) -> Sequence[Summary]:
     """The meta-coordinate and the four oldest coordinates outside it, once there are four."""
     meta = [each for each in summaries if each.is_meta]
     waiting = [each for each in summaries if not (each.is_meta or each.is_folded)]
-    return meta + waiting[:COORDINATES_PER_FOLD] if waiting[COORDINATES_PER_FOLD - 1 :] else []
+    return meta + waiting[:COORDINATES_PER_FOLD] if len(waiting) >= COORDINATES_PER_FOLD else []
 
 
 def first_block(turns: Sequence[Exchange], budget: Budget) -> Sequence[Exchange]:
     """Up to 16 messages, and fewer when they are long. Nine turns make five and four."""
-    blocks = -(-len(turns) // _BLOCK_TURNS)
-    most, tokens = -(-len(turns) // max(blocks, 1)), 0
+    blocks = ceil(len(turns) / _BLOCK_TURNS)
+    most, tokens = ceil(len(turns) / max(blocks, 1)), 0
     for count, turn in enumerate(turns[:most]):
         tokens += budget.scale.count(turn.question) + budget.scale.count(turn.answer)
         if count and tokens > budget.ceiling:

@@ -1,4 +1,4 @@
-"""Asks for a summary, and makes sure of the result whatever the model wrote. Pure."""
+"""Asks for a summary, and repairs what the model wrote from its source. Pure."""
 
 import re
 from collections.abc import Sequence
@@ -81,10 +81,10 @@ def summary_request(
 
 
 def finished_summary(reply: str, source: SummarySource, size: int, scale: TokenScale) -> str:
-    """The model's sound sentences, then the source's own for the details that those leave out."""
-    written = _sound_sentences(reply, source)
+    """The model's usable sentences, then quotations with the details that they leave out."""
+    written = _usable_sentences(reply, source)
     kept = _within(written, size, scale)
-    if any(_worth(line, " ".join(kept)) for line in source.essentials):
+    if any(_new_detail(line, " ".join(kept)) for line in source.essentials):
         kept = _within(written, int(size * _MODELS_SHARE), scale)
     quotes = [shorten(line, _QUOTED_TOKENS, scale).replace("\n", " ") for line in source.essentials]
     chosen: set[int] = set()
@@ -95,16 +95,16 @@ def finished_summary(reply: str, source: SummarySource, size: int, scale: TokenS
     left = set(range(len(quotes)))
     while left:
         so_far = text()
-        best = max(left, key=lambda at: (_worth(quotes[at], so_far), at))
+        best = max(left, key=lambda at: (_new_detail(quotes[at], so_far), at))
         left.remove(best)
         # With no account from the model, even plain sentences are better than none.
-        is_wanted = _worth(quotes[best], so_far) or (not kept and quotes[best] not in so_far)
+        is_wanted = _new_detail(quotes[best], so_far) or (not kept and quotes[best] not in so_far)
         if is_wanted and scale.count(text(best)) <= size:
             chosen.add(best)
     return text() or shorten(source.essentials[0] if source.essentials else "…", size, scale)
 
 
-def _sound_sentences(reply: str, source: SummarySource) -> list[str]:
+def _usable_sentences(reply: str, source: SummarySource) -> list[str]:
     if admits_a_limit(reply) or repetition(reply, "") or _language([reply]) != source.language:
         return []
     found = sentences(_MARKUP.sub("", reply))
@@ -118,17 +118,19 @@ def _sound_sentences(reply: str, source: SummarySource) -> list[str]:
 def _within(lines: Sequence[str], tokens: int, scale: TokenScale) -> list[str]:
     kept: list[str] = []
     for line in lines:
-        kept += [line] if scale.count("\n".join([*kept, line])) <= tokens else []
+        if scale.count("\n".join([*kept, line])) <= tokens:
+            kept.append(line)
     return kept
 
 
-def _worth(line: str, summary: str) -> float:
-    """How much the line has that the summary lacks."""
+def _new_detail(line: str, summary: str) -> float:
+    """Scores the numbers, names and decisions that the line has and the summary lacks."""
     known = normalise(summary)
     values = sum(normalise(value) not in known for value in set(_VALUE.findall(line)))
     names = sum(normalise(name)[:5] not in known for name in set(_NAME.findall(line)))
     decides = _DECISION.search(normalise(line)) and normalise(line) not in known
-    return min(2 * values + names + 2 * bool(decides), 6) * (0.3 if line.endswith("?") else 1)
+    score = min(2 * values + names + (2 if decides else 0), 6)
+    return 0.3 * score if line.endswith("?") else score
 
 
 def _language(texts: Sequence[str]) -> str:
