@@ -10,7 +10,7 @@ from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.linear import Floats
 from router_core.memory.recall.followups import with_subjects
 from router_core.memory.recall.index import FactIndex
-from router_core.memory.recall.relevance import best_first, shipped_relevance_model, worth_recalling
+from router_core.memory.recall.relevance import best_first, relevance_of, worth_recalling
 from router_core.retrieval.cache import IndexCache
 from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.lexicon import query_terms
@@ -129,7 +129,7 @@ class FactMemory:
         self, message: str, vector: Vectors | None, fact_index: FactIndex, scopes: Sequence[Scope]
     ) -> list[Fact]:
         similarity = await self._similarity(message, vector, fact_index)
-        relevance = shipped_relevance_model().relevance(message, fact_index, similarity)
+        relevance = relevance_of(message, fact_index, similarity)
         if not (chosen := worth_recalling(relevance)):
             return []
         return best_first(await self._store.by_id(chosen, scopes=scopes), relevance)

@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.locales import catalogue
 from bot.telegram import outbox, polling, server_wait, service
-from router_core.memory.recall.relevance import shipped_relevance_model
+from router_core.memory.recall.relevance import shipped_networks
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.routing.classifier import shipped_classifier
 from router_core.text.thesaurus import examples_of, synonyms
@@ -15,7 +15,7 @@ from router_core.tools.choice.intent import intent_chances
 (
     catalogue("en"),
     shipped_classifier(),
-    shipped_relevance_model(),
+    shipped_networks(),
     examples_of("disk"),
     synonyms("disk"),
 )

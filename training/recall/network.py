@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from router_core.linear import Floats
-from router_core.memory.recall.network import Network
+from router_core.memory.recall.relevance import Network
 
 _FITS = 4
 _UNITS = 8

@@ -17,8 +17,7 @@ from router_core.inference.ollama import OllamaServer
 from router_core.linear import Floats
 from router_core.memory.recall.evidence import OWN, Evidence, gather
 from router_core.memory.recall.index import FactIndex
-from router_core.memory.recall.network import Network
-from router_core.memory.recall.relevance import MODEL_FILE
+from router_core.memory.recall.relevance import MODEL_FILE, Network
 from router_core.retrieval.calibration import Calibration, Scale
 from router_core.retrieval.lexicon import query_terms
 from router_core.retrieval.wording import WORDING_FILE, wording

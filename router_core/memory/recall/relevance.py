@@ -12,7 +12,6 @@ import numpy as np
 from router_core.linear import Floats
 from router_core.memory.recall.evidence import gather
 from router_core.memory.recall.index import FactIndex
-from router_core.memory.recall.network import Network, chance
 from router_core.retrieval.lexicon import query_terms
 from router_core.retrieval.wording import personal_log_odds
 from router_core.types import Fact
@@ -22,33 +21,37 @@ MAX_RECALLED = 5
 
 
 @dataclass(frozen=True)
-class RelevanceModel:
-    """Both networks are shifted so that 0 is the line between recalling and staying silent."""
+class Network:
+    """Turns evidence into log-odds, where 0 is the line between recalling and staying silent."""
 
-    by_words: Network
-    by_meaning: Network
+    inner: Floats
+    """A row for each input and one for the bias. Column 0 is linear; the others pass a tanh."""
+    outer: Floats
 
-    def relevance(
-        self, message: str, fact_index: FactIndex, similarity: Floats | None
-    ) -> dict[int, float]:
-        """By fact id, for the likeliest facts: above 0.5, a fact is worth recalling."""
-        if not (fact_index.ids and (terms := query_terms(message))):
-            return {}
-        evidence = gather(message, terms, fact_index, similarity, personal_log_odds(message))
-        if not len(evidence.rows):
-            return {}
-        log_odds = self.by_words(evidence.by_words)
-        if evidence.by_meaning is not None:
-            has_vector = fact_index.has_vector[evidence.rows]
-            log_odds = np.where(has_vector, self.by_meaning(evidence.by_meaning), log_odds)
-        ids = [fact_index.ids[row] for row in evidence.rows]
-        return dict(zip(ids, chance(log_odds).tolist(), strict=True))
+    def __call__(self, inputs: Floats) -> Floats:
+        sums = inputs @ self.inner[:-1] + self.inner[-1]
+        return np.asarray(sums[:, 0] + np.tanh(sums[:, 1:]) @ self.outer)
 
 
 @cache
-def shipped_relevance_model() -> RelevanceModel:
+def shipped_networks() -> dict[str, Network]:
     saved = json.loads(MODEL_FILE.read_text(encoding="utf-8"))
-    return RelevanceModel(**{name: Network.from_json(each) for name, each in saved.items()})
+    return {name: Network(np.array(n["inner"]), np.array(n["outer"])) for name, n in saved.items()}
+
+
+def relevance_of(message: str, index: FactIndex, similarity: Floats | None) -> dict[int, float]:
+    """The probability that each of the likeliest facts is wanted, by fact id."""
+    if not (index.ids and (terms := query_terms(message))):
+        return {}
+    evidence = gather(message, terms, index, similarity, personal_log_odds(message))
+    if not len(evidence.rows):
+        return {}
+    log_odds = shipped_networks()["by_words"](evidence.by_words)
+    if evidence.by_meaning is not None:
+        by_meaning = shipped_networks()["by_meaning"](evidence.by_meaning)
+        log_odds = np.where(index.has_vector[evidence.rows], by_meaning, log_odds)
+    ids = [index.ids[row] for row in evidence.rows]
+    return dict(zip(ids, ((1 + np.tanh(log_odds / 2)) / 2).tolist(), strict=True))
 
 
 def worth_recalling(relevance: Mapping[int, float]) -> list[int]:
