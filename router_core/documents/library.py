@@ -117,18 +117,28 @@ class DocumentLibrary:
         named = await self._named(
             "\n".join(ends(t.question, _QUESTION_CHARS) for t in recent), view
         )
-        sharing_words = []
-        for document in list(dict.fromkeys(attached + named))[:_MAX_IN_FOCUS]:
-            within = replace(view, only=document.id)
-            hits = await self._search.hits(question, None, within, document.passage_count)
-            if any(focus.has_words_of(hit.passage, hit.coverage) for hit in hits):
-                sharing_words.append(document)
+        documents = list(dict.fromkeys(attached + named))[:_MAX_IN_FOCUS]
+        sharing_words = [each for each in documents if await self._shares(question, each, view)]
         if sharing_words or has_hits or focus.is_general(question):
             return sharing_words
-        # "How many rows are there?" shares no word with a table, so a doubt counts.
-        candidates = dict.fromkeys(await self._store.attached_in_window(view) + named)
+        # "How many rows are there?" shares no word with a table, so a doubt counts, but only for a
+        # few turns after the document was first quoted, named, or asked about in its own words.
+        older = {number for turn in earlier[:-_RECENT_TURNS] for number in turn.document_ids}
         latest = next((turn.document_ids for turn in reversed(recent) if turn.document_ids), ())
-        return [each for each in candidates if each.id in latest]
+        return [
+            each
+            for each in dict.fromkeys(await self._store.attached_in_window(view) + named)
+            if each.id in latest
+            if each.id not in older
+            or each in named
+            or any([await self._shares(turn.question, each, view) for turn in recent])
+        ]
+
+    async def _shares(self, question: str, document: Document, view: DocumentFilter) -> bool:
+        """Whether the question has words that tie it to the document."""
+        question, within = ends(question, _QUESTION_CHARS), replace(view, only=document.id)
+        hits = await self._search.hits(question, None, within, document.passage_count)
+        return any(focus.has_words_of(hit.passage, hit.coverage) for hit in hits)
 
     async def _add_missing_spans(self) -> None:
         """An earlier release stored passages without their spans and headers."""

@@ -1,5 +1,6 @@
 """Stores a turn, with the trace of how its answer came about."""
 
+import asyncio
 from dataclasses import replace
 
 from router_core.engine.answering import Answer
@@ -32,7 +33,7 @@ async def save_turn(
     if draft is None:
         await store.archive.keep_question(session, ask)
         return Failed(answer.error, tuple(prompts.tools.uses))
-    trace = _trace(answer, draft, running)
+    trace = await asyncio.to_thread(_trace, answer, draft, running)  # it scans the whole answer
     updates = [
         await _propose_update(store, each)
         for each in await answer.discrepancies(draft)

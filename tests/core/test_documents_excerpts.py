@@ -174,7 +174,12 @@ async def test_a_row_that_is_asked_for_comes_with_its_header(app, models, store_
         ["Сколько всего строк в таблице?"],
         ["thanks", "what is the total amount?"],
         ["What is the capital of France?", "thanks", "Which month was the best?"],
-        ["What is the average?", "Any duplicates?", "What is the median?", "Is anything missing?"],
+        [
+            "What is the average?",
+            "Any duplicates?",
+            "What is the median amount?",
+            "Is anything missing?",
+        ],
     ],
 )
 async def test_later_questions_still_get_the_attachment_and_the_note(app, models, questions):
@@ -184,6 +189,14 @@ async def test_later_questions_still_get_the_attachment_and_the_note(app, models
         turn = await turn_of(app, question)
         is_about_it = question not in ("thanks", "What is the capital of France?")
         assert bool(rows_in(asked(models))) == bool(cuts(turn)) == is_about_it, question
+
+
+async def test_an_attachment_is_dropped_when_the_talk_has_moved_on(app, models):
+    models.otherwise = lambda _: "Some of it."
+    await send(app, "sales.csv", saved([HEADER, *SALES]))
+    for question in (TOTAL, *["How do I boil an egg?", "Tell me a good joke"] * 2):
+        await turn_of(app, question)
+    assert not cuts(await turn_of(app, "How do I tie a tie?"))
 
 
 async def test_once_its_turn_has_left_the_window_an_attachment_needs_its_own_words(app, models):
