@@ -44,7 +44,7 @@ async def test_telegrams_stop_button_stops_and_continue_goes_on(bot, telegram, m
     await until(lambda: "IOMMU" in telegram.called("sendMessageDraft")[-1].fields["text"])
     telegram.press_stop(draft.fields)
     await settled(bot, telegram)
-    assert "Stopped" in telegram.texts(OWNER_ID)[0]
+    assert "Остановлено" in telegram.texts(OWNER_ID)[0]
 
     assert await press(bot, telegram, "Continue") == "Затем перезагрузитесь."
     assert models.models_asked == ["qwen3:8b"] * 2
