@@ -94,7 +94,7 @@ class JsonStream:
             problem = str(error).partition("\n")[0].partition(": ")[2].rstrip(".")
             if not piece:
                 problem = "the file ends too soon; export or copy it again"
-            elif last.rstrip().endswith(",") and piece.lstrip().startswith(("]", "}")):
+            elif re.search(r",\s*+[\]}]", last.rstrip()[-1:] + piece):
                 problem = "remove the comma after the last item"
             # A line that was cut short is only noticed on the next one.
             line = self._root_line if self._path.suffix.lower() == ".jsonl" else self._line

@@ -115,6 +115,7 @@ def test_a_guests_fact_stays_that_guests(name):
         ("a.json", '[\n"a",\n]', "line 3: .*remove the comma"),
         ("a.json", '[\n"a",\n"b', "line 3: .*ends too soon"),
         ("a.json", "[\n" + "1" * 5000 + "]", "line 2: "),
+        ("a.jsonl", '{"fact": "a"}\n{"fact": "b",}', "line 2: .*remove the comma"),
         ("a.txt", "one\ntwo\0", "line 2: not text"),
         ("a.csv", "fact,tags\nMilk, not cream,food", "line 2: more cells than columns"),
         ("a.csv", 'fact,tags\n"Milk,food\nTea,food', "line 2: not valid CSV"),
