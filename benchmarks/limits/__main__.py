@@ -109,7 +109,11 @@ async def cost(ollama: str, kind: str, name: str, write: Writer, size: int) -> d
         write(file := Path(folder, name), size)
         settings = {"STRELKA_DATA_DIR": f"{folder}/data", "STRELKA_MODEL_EMBED": ""}
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "benchmarks.limits.work", kind, file),
+            sys.executable,
+            "-m",
+            "benchmarks.limits.work",
+            kind,
+            file,
             cwd=folder,
             env=settings | {"OLLAMA_HOST": ollama, "PYTHONPATH": str(_ROOT)},
             stdin=asyncio.subprocess.DEVNULL,

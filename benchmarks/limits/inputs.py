@@ -57,7 +57,7 @@ def write_export(path: Path, count: int) -> None:
                 for number, text in part
             ]
             whole = json.dumps({"id": chat, "messages": messages}, ensure_ascii=False, indent=3)
-            file.write("," * (chat > 1) + whole)
+            file.write(f",{whole}" if chat > 1 else whole)
         file.write("]}}")
 
 

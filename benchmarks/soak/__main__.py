@@ -67,7 +67,9 @@ class Soak:
 
     async def _start(self, *module: str) -> asyncio.subprocess.Process:
         return await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", *module),
+            sys.executable,
+            "-m",
+            *module,
             env=self._variables,
             cwd=self._home.folder,
             stdout=asyncio.subprocess.PIPE,

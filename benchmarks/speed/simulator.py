@@ -131,7 +131,7 @@ def _rendered(messages: list[dict[str, str]], model: _Model) -> list[str]:
     last_question = max(at for at, each in enumerate(messages) if each["role"] != "assistant")
     tokens: list[str] = []
     for at, each in enumerate(messages):
-        mark = [model.template] * (at == last_question and bool(model.template))
+        mark = [model.template] if at == last_question and model.template else []
         tokens += [f"<{each['role']}>", *_tokens(each.get("content", "")), *mark, "<end>"]
     if messages[-1]["role"] == "assistant":
         return tokens[:-1]

@@ -86,7 +86,7 @@ class SentFile(Schema):
     base64: str
 
 
-class TurnObject(Schema):
+class TurnObject(Schema, extra="forbid"):
     """After a command no model has answered: `role` and `model` are null."""
 
     session_id: str
@@ -122,7 +122,7 @@ class TurnObject(Schema):
     files: list[SentFile] = []
 
 
-class StoredFact(Schema):
+class StoredFact(Schema, extra="forbid"):
     id: int
     scope: str
     fact: str

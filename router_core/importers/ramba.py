@@ -38,7 +38,10 @@ def read_fact(cells: Cells, scope: Scope) -> NewFact:
     tags += [] if its_scope in ("", GLOBAL, OWNER) else [its_scope]
     created, updated = cells.time("created_at"), cells.time("updated_at")
     return NewFact(
-        *(text, scope, tuple(dict.fromkeys(tags)), cells.share("importance", 0.5)),
+        text,
+        scope,
+        tuple(dict.fromkeys(tags)),
+        cells.share("importance", 0.5),
         created_at=created or updated,
         updated_at=updated,
         last_used_at=cells.time("last_used_at"),

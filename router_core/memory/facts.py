@@ -115,13 +115,13 @@ class FactMemory:
         async with cached.lock:
             revision = await self._store.revision(scopes=scopes)
             if cached.revision is not None and cached.revision != revision:
-                newest, _ = await self._store.searchable(model, scopes=scopes, newest=_NEWEST)
+                newest = await self._store.searchable(model, scopes=scopes, newest=_NEWEST)
                 revision = await self._store.revision(scopes=scopes)
                 # Every change counts in the revision, so any but an addition leaves a gap.
                 cached.revision += cached.index.extend(newest)
             if cached.revision != revision:
                 cached.revision = None
-                facts, _ = await self._store.searchable(model, scopes=scopes)
+                facts = await self._store.searchable(model, scopes=scopes)
                 cached.index, cached.revision = await asyncio.to_thread(FactIndex, facts), revision
             return cached.index
 

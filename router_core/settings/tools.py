@@ -6,10 +6,20 @@ from router_core.settings.commands import CommandTable
 from router_core.settings.mcp import McpTable
 
 BUILT_IN_TOOLS = (
-    *("search_facts", "search_history", "search_documents"),
-    *("calculate", "subnet", "current_time", "date_math"),
-    *("set_reminder", "list_reminders", "cancel_reminder"),
-    *("host_disks", "host_memory", "host_load", "host_gpu"),
+    "search_facts",
+    "search_history",
+    "search_documents",
+    "calculate",
+    "subnet",
+    "current_time",
+    "date_math",
+    "set_reminder",
+    "list_reminders",
+    "cancel_reminder",
+    "host_disks",
+    "host_memory",
+    "host_load",
+    "host_gpu",
 )
 
 

@@ -62,12 +62,7 @@ class ArchiveIndex:
 
         They are of every scope, and mean nothing until they are looked up among `entries`.
         """
-        rows = await self._db.rows(
-            "SELECT (SELECT group_concat(rowid, ' ') FROM message_words"
-            " WHERE message_words MATCH wanted.value) FROM json_each(?) wanted ORDER BY key",
-            (json_list(map(match_any, groups)),),
-        )
-        return [row[0] or "" for row in rows]
+        return await postings(self._db, "message_words", groups)
 
     async def new_vectors(
         self, model: str, after: int, *, scopes: Sequence[Scope], limit: int
@@ -108,3 +103,12 @@ class ArchiveIndex:
                 " FROM messages WHERE id = ? AND text = ? AND forgotten_fact IS NULL",
                 [(model, vector, each.id, each.text) for each, vector in vectors.items()],
             )
+
+
+async def postings(db: Database, index: str, groups: Sequence[Collection[str]]) -> list[str]:
+    rows = await db.rows(
+        f"SELECT (SELECT group_concat(rowid, ' ') FROM {index} WHERE {index} MATCH wanted.value)"
+        " FROM json_each(?) wanted ORDER BY key",
+        (json_list(map(match_any, groups)),),
+    )
+    return [row[0] or "" for row in rows]

@@ -5,7 +5,6 @@ import re
 import sqlite3
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from operator import itemgetter
 
 from router_core.store.database import Repository, Transaction, marks, stamp
 from router_core.text.tags import without_outer_tags
@@ -108,23 +107,22 @@ class FactStore(Repository):
 
     async def searchable(
         self, model: str, *, scopes: Sequence[Scope], newest: int | None = None
-    ) -> tuple[list[tuple[int, str, bytes | None]], list[str]]:
-        """Each fact's id, its text with its tags, and its vector from this model; and their keys.
+    ) -> list[tuple[int, str, bytes | None]]:
+        """Each fact's id, its text with its tags, and its vector from this model.
 
-        They are in the order of the keys. `newest` keeps to that many of the last ids given out.
+        `newest` keeps to that many of the last ids given out.
         """
         among, values = "scope", list[object]([model, *scopes])
         if newest is not None:  # "+" keeps SQLite from walking the scopes' index instead
             among = "id > (SELECT max(id) FROM facts) - ? AND +scope"
             values.insert(1, newest)
         rows = await self._db.rows(
-            "SELECT id, fact || ' ' || tags, vector, scope || ' ' || fingerprint FROM facts"
+            "SELECT id, fact || ' ' || tags, vector FROM facts"
             " LEFT JOIN fact_vectors ON fact_id = id AND model = ?"
             f" WHERE {among} IN ({marks(scopes)})",
             values,
         )
-        rows.sort(key=itemgetter(3))
-        return [row[:3] for row in rows], [row[3] for row in rows]
+        return [row[:3] for row in rows]
 
     async def _select(
         self, scopes: Sequence[Scope], tail: str, values: Sequence[object]

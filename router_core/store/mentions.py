@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from router_core.store.archive import message_from
-from router_core.store.database import AMONG, Repository, json_list, match_any
+from router_core.store.archive_index import postings
+from router_core.store.database import AMONG, Repository, json_list
 from router_core.types import GLOBAL, ArchivedMessage, Fact, Scope
 
 _PASSAGES = "passages CROSS JOIN documents ON documents.id = document_id"
@@ -81,12 +82,7 @@ class MentionStore(Repository):
 
     async def postings(self, index: str, groups: Sequence[Collection[str]]) -> list[list[int]]:
         """For each group of stems, the ids in a word index that have one, in any scope."""
-        rows = await self._db.rows(
-            f"SELECT (SELECT group_concat(rowid, ' ') FROM {index}"
-            f" WHERE {index} MATCH wanted.value) FROM json_each(?) wanted ORDER BY key",
-            (json_list(map(match_any, groups)),),
-        )
-        return [[*map(int, (ids or "").split())] for (ids,) in rows]
+        return [[*map(int, ids.split())] for ids in await postings(self._db, index, groups)]
 
     async def proposals(self, *, scopes: Sequence[Scope]) -> dict[int, str]:
         rows = await self._db.rows(

@@ -135,7 +135,7 @@ class Passage:
     def text(self) -> str:
         whole = self.message.text
         part = " ".join(whole[self.start : self.end].split())
-        return "…" * (self.start > 0) + part + "…" * (self.end < len(whole))
+        return f"{'…' if self.start else ''}{part}{'…' if self.end < len(whole) else ''}"
 
 
 @dataclass(frozen=True)
