@@ -16,7 +16,9 @@ _MAX_DEPTH = 200
 _PARAGRAPH_END = re.compile(rb"</(?:\w{1,20}:)?p>")
 _SIGNS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # A second copy of a text box, text that was moved away, former styles, and tab stops.
-_IGNORED = frozenset(("Fallback", "moveFrom", "pPrChange", "tabs"))
+_IGNORED = frozenset(("Fallback", "moveFrom", "pPrChange", "rPrChange", "tcPrChange", "tabs"))
+_SHIFTS = {"superscript": "^", "subscript": "_"}
+_MAX_COLUMNS = 63
 
 Paragraph = tuple[str, int]
 """A text, and its level if it is a heading or else 0. A row of a table is one paragraph."""
@@ -120,9 +122,30 @@ def _level(outline: str) -> int:
     return (int(outline) + 1) % 10  # 9 is ordinary text
 
 
+def _formatted(events: Iterator[_Event]) -> Iterator[_Event]:
+    """Drops struck-out text, and marks raised or lowered numbers: 10^6 is not 106."""
+    is_struck, shift, last_shift = False, "", ""
+    for event in events:
+        match event:
+            case "r", dict():
+                is_struck, shift = False, ""
+            case "strike" | "dstrike", dict(attributes):
+                is_struck |= attributes.get("val") not in ("0", "false", "off")
+            case "vertAlign", {"val": str(position)}:
+                shift = _SHIFTS.get(position, "")
+            case "t", str(text):
+                if not is_struck:
+                    is_marked = shift != last_shift and not text[:1].isalpha()
+                    yield "t", shift + text if is_marked else text
+                    last_shift = shift
+            case _:
+                yield event
+
+
 def _lines(events: Iterator[_Event], levels: dict[str, int]) -> Iterator[Paragraph]:
     parts, level, rows_open, after_table = list[str](), 0, 0, False
-    for event in events:
+    merged_cells = 0
+    for event in _formatted(events):
         match event:
             case "t", str(text):
                 parts.append(text)
@@ -138,6 +161,13 @@ def _lines(events: Iterator[_Event], levels: dict[str, int]) -> Iterator[Paragra
                 rows_open += 1
             case "tc", dict():
                 parts.append("| ")
+            case "gridBefore", {"val": str(count)}:
+                parts.append("| " * min(int(count), _MAX_COLUMNS))
+            case "gridSpan", {"val": str(count)}:
+                merged_cells = min(int(count), _MAX_COLUMNS) - 1
+            case "tc", None:
+                parts.append("| " * merged_cells)
+                merged_cells = 0
             case "p", None if rows_open:
                 parts.append(" ")
             case "tr", None if rows_open > 1:

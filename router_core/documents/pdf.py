@@ -3,6 +3,7 @@
 import io
 import logging
 import time
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from router_core.types.files import MAX_CHARS, MAX_SECONDS, Refusal, Refused
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 MAX_PAGES = 2000
 MAX_STREAM_BYTES = 16 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20
+_STAMP_CHARS, _SCAN_SHARE = 100, 0.7
 _MAX_NODES = 3 * MAX_PAGES  # the pages, and the branches of their tree
 _STREAM_LIMITS = dict.fromkeys(
     (
@@ -31,7 +33,7 @@ def pdf_pages(data: bytes) -> list[str]:
 
     deadline, pages, chars = time.monotonic() + MAX_SECONDS, list[str](), 0
 
-    def check_limits(*_: object) -> None:
+    def check_limits() -> None:
         if time.monotonic() > deadline or chars > MAX_CHARS:
             raise Refused(Refusal.TOO_LONG)
 
@@ -46,7 +48,7 @@ def pdf_pages(data: bytes) -> list[str]:
                     raise Refused(Refusal.TOO_LONG)
                 check_limits()
             for page in reader.pages:
-                pages.append(page.extract_text(visitor_operand_before=check_limits))
+                pages.append("\n".join([_text(page, check_limits), *_filled_fields(page)]))
                 chars += len(pages[-1])
                 check_limits()
     except Refused:
@@ -58,6 +60,32 @@ def pdf_pages(data: bytes) -> list[str]:
     except Exception:  # on a malformed file, pypdf raises built-in errors of every kind
         raise Refused(Refusal.DAMAGED) from None
     return pages
+
+
+def _text(page: "PageObject", check_limits: Callable[[], None]) -> str:
+    """Empty for a scan, even one on which the scanner has stamped a line."""
+    pictures = [0.0]
+
+    def visit(operator: bytes, _operands: object, matrix: Sequence[float], _text: object) -> None:
+        check_limits()
+        if operator in (b"Do", b"INLINE IMAGE"):
+            pictures.append(abs(matrix[0] * matrix[3] - matrix[1] * matrix[2]))
+
+    text = page.extract_text(visitor_operand_before=visit)
+    if len(text) < _STAMP_CHARS and max(pictures):
+        is_covered = max(pictures) > _SCAN_SHARE * page.mediabox.width * page.mediabox.height
+        return "" if is_covered else text
+    return text
+
+
+def _filled_fields(page: "PageObject") -> Iterator[str]:
+    for reference in page.annotations or ():
+        widget = reference.get_object()
+        if isinstance(widget, dict) and widget.get("/Subtype") == "/Widget":
+            field = widget if "/T" in widget or "/Parent" not in widget else widget["/Parent"]
+            value = field["/V"] if "/V" in field else None  # noqa: SIM401 (`get` keeps references)
+            if isinstance(value, str) and value not in ("", "/Off"):
+                yield f"{field.get('/TU') or field.get('/T', '')}: {value}"
 
 
 def _unpacked_size(page: "PageObject") -> int:
