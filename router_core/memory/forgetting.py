@@ -284,21 +284,29 @@ class Forgetting:
         )
 
     async def _statements(self, query: str, reach: Reach) -> list[Statement]:
-        """The best matches in questions, or else in answers, in files, or by meaning."""
+        """The best matches in the person's own words or, failing that, in answers or files."""
         sought = FactPattern.of(query)
+
+        async def matching(sources: Sequence[ArchivedMessage | FilePassage]) -> list[Statement]:
+            found = await asyncio.to_thread(statements_about, query, sources)
+            return [each for each in found if sought.is_sought_among(terms(each.text))]
+
         ids = await self._search.rows_with("message_words", [sought], sought.is_sought_among)
         messages = await self._mentions.messages(ids, reach)
         messages = [each for each in messages if not each.forgotten][-_MESSAGES_SEARCHED:]
+        if said := await matching([each for each in messages if each.author is Author.PERSON]):
+            return said
+        # "I live in Elm Road" does not say "address", but its answer may, or its vector.
+        answers = [each for each in messages if each.author is Author.ASSISTANT]
+        questions = {
+            *await self._mentions.questions_of(answers, reach),
+            *await self._close_in_meaning(query, reach),
+        }
+        told = [each for each in questions if not only_asks(each.text)]
         ids = await self._search.rows_with("passage_words", [sought], sought.is_sought_among)
-        for sources in (
-            [each for each in messages if each.author is Author.PERSON],
-            [each for each in messages if each.author is Author.ASSISTANT],
-            await self._mentions.visible_passages(ids[-_MESSAGES_SEARCHED:], reach),
-        ):
-            found = await asyncio.to_thread(statements_about, query, sources)
-            if found := [each for each in found if sought.is_sought_among(terms(each.text))]:
-                return found
-        return statements_about(query, await self._close_in_meaning(query, reach))
+        passages = await self._mentions.visible_passages(ids[-_MESSAGES_SEARCHED:], reach)
+        others = await matching(answers) or await matching(passages)
+        return await asyncio.to_thread(statements_about, query, told) + others
 
     async def _close_in_meaning(self, query: str, reach: Reach) -> list[ArchivedMessage]:
         if (vector := await self._embedder.query(query)) is None:

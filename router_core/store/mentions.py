@@ -61,6 +61,17 @@ class MentionStore(Repository):
         where = "author = 'person' AND forgotten_fact IS NULL"
         return await self._messages(where, [], reach, f"id DESC LIMIT {limit:d}")
 
+    async def questions_of(
+        self, answers: Sequence[ArchivedMessage], reach: Reach
+    ) -> list[ArchivedMessage]:
+        """The questions that these answer, unless they are hidden."""
+        where = (
+            "forgotten_fact IS NULL AND id IN (SELECT (SELECT max(id) FROM messages"
+            " WHERE session_id = answer.session_id AND id < answer.id AND author = 'person')"
+            f" FROM messages answer WHERE id {AMONG})"
+        )
+        return await self._messages(where, [json_list(each.id for each in answers)], reach)
+
     async def answers_using(self, fact: Fact, reach: Reach) -> list[ArchivedMessage]:
         where = "id IN (SELECT message_id FROM answer_facts WHERE fact_id = ?)"
         return await self._messages(where, [fact.id], reach)

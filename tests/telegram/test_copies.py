@@ -183,3 +183,12 @@ async def test_erasing_ones_data_hides_what_others_were_told_of_it(bot, telegram
 
     await telegram.ask(ADMIN_ID, f"{BOT} Go on", GROUP_ID)
     assert "998877" not in models.prompt() and "Alien" in models.prompt()
+
+
+async def test_an_answer_that_names_the_subject_leads_to_what_was_said(bot, telegram, models):
+    models.script("Этот адрес мне ни о чём не говорит.")
+    await telegram.ask(OWNER_ID, "Я живу на улице Тверской, дом 14, квартира 208.")
+    assert "Тверской" in await telegram.ask(OWNER_ID, "забудь мой адрес")
+    await press(bot, telegram, "Забыть")
+    await telegram.ask(OWNER_ID, "Где я живу?")
+    assert "Тверской" not in models.prompt()
