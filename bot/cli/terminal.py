@@ -142,7 +142,7 @@ class Terminal:
                     case Failed():
                         self._fail(announce(event, say))
                     case Finished(turn):
-                        self._finish(turn, call.say_beside(turn.question + turn.answer))
+                        self._finish(turn, call.say_beside(turn.question, turn.answer))
                         for offer in await update_offers(turn.trace, call):
                             await _show_reply(offer, say, sys.stderr)
                     case _:

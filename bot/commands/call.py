@@ -30,9 +30,11 @@ class Call(Caller):
     was_begun: bool = False
     """Before a crash, this message's command had already changed something."""
 
-    def say_beside(self, text: str) -> Texts:
-        """For notes that go with this text: in its language, unless the chat has chosen one."""
-        return self.say if self.preferences.language else Texts.for_text(text)
+    def say_beside(self, question: str, answer: str) -> Texts:
+        """For the notes under an answer: a chosen language, or else the one that both are in."""
+        asked, answered = Texts.for_text(question), Texts.for_text(answer)
+        is_chosen = self.preferences.language or self.say.language != self.client_language
+        return self.say if is_chosen or asked != answered else asked
 
     def explain(self, rejected: Rejected) -> "Reply":
         values = {

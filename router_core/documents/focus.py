@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from router_core.documents.reading import plain_name
 from router_core.retrieval.lexicon import query_terms
 from router_core.retrieval.wording import personal_log_odds
+from router_core.routing.questions import seeks_a_fact
 from router_core.text.file_names import title_of
 from router_core.text.words import normalise
 from router_core.types import DocumentPassage
@@ -42,6 +43,12 @@ def is_general(question: str) -> bool:
     """Whether the question has a subject of its own, and the wording of a general question."""
     has_subject = any(term.rarity > _RARE for term in query_terms(question))
     return has_subject and personal_log_odds(question) < _GENERAL_ODDS
+
+
+def may_be_about_a_file(question: str) -> bool:
+    """Whether it asks for a fact and names nothing else, as "how many rows are there?" does."""
+    names_something = any(term.is_name for term in query_terms(question))
+    return "?" in question and not names_something and seeks_a_fact(question)
 
 
 def has_words_of(passage: DocumentPassage, coverage: float) -> bool:

@@ -119,7 +119,8 @@ class DocumentLibrary:
         )
         documents = list(dict.fromkeys(attached + named))[:_MAX_IN_FOCUS]
         sharing_words = [each for each in documents if await self._shares(question, each, view)]
-        if sharing_words or has_hits or focus.is_general(question):
+        is_in_doubt = focus.may_be_about_a_file(question) and not focus.is_general(question)
+        if sharing_words or has_hits or not is_in_doubt:
             return sharing_words
         # "How many rows are there?" shares no word with a table, so a doubt counts, but only for a
         # few turns after the document was first quoted, named, or asked about in its own words.

@@ -42,6 +42,8 @@ async def save_turn(
     # In a group's memory, "my" would not say whose.
     is_own = not (ask.forwarded or ask.chat.is_group)
     extracts = (ask.preferences.auto_memory or prompts.settings.auto_memory) != "off"
+    if running.is_discarded:  # an erasure may have come during the waits above
+        return Failed(None)
     turn = await store.turns.add(
         session,
         ask,

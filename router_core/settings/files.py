@@ -28,6 +28,10 @@ MAX_DEPTH = 64
 _TOO_DEEP = re.compile(
     rf"(?:[\[{{][\s\w=]*+){{{MAX_DEPTH + 1}}}|(?<![\w.-])(?:[\w-]++\.){{{MAX_DEPTH + 1}}}"
 )
+_INI_COMMENT = re.compile(r"^[ \t]*+;", re.MULTILINE)
+# In double quotes, the \t of "C:\temp" would be read as a tab.
+_WINDOWS_PATH = re.compile(r"""=[ \t]*+"[A-Za-z]:\\(?!\\)[^"\n]*+"(?=[ \t]*+(?:[#;\n]|\Z))""")
+_AFTER_QUOTES = re.compile(r"""^([\w \t]++=[ \t]*+(?:"[^"\n]*+"|'[^'\n]*+'))[ \t]*+;$""", re.M)
 _SECOND_SETTING = re.compile(r";\s*+(?:STRELKA|TELEGRAM|OLLAMA)_\w++\s*+=", re.IGNORECASE)
 _REMEDIES = {
     "Unescaped|Invalid hex": " Put a text with backslashes in 'single quotes'.",
@@ -57,12 +61,16 @@ def read_env(path: Path) -> Source:
     """`DotEnvSettingsSource` would skip a malformed line, and expand `${…}` inside a token."""
     # dotenv takes quadratic time over a run of blanks, and no value needs one this long.
     text, variables = re.sub(r"[^\S\n]{100,}", " ", _text_of(path)), []
+    text = _WINDOWS_PATH.sub(lambda found: found[0].replace("\\", "\\\\"), text)
+    text = _AFTER_QUOTES.sub(r"\1", _INI_COMMENT.sub("#", text))
     for name, value, (written, line), is_malformed in parse_stream(io.StringIO(text)):
         line += written.count("\n", 0, len(written) - len(written.lstrip()))
         if is_malformed or (name and value is None):
             raise InputError(f"{path}, line {line}: expected NAME=value, or a # comment.")
         if name and value is not None:
-            if _SECOND_SETTING.search(value):
+            if _SECOND_SETTING.match(f";{name}=") and _SECOND_SETTING.search(
+                value
+            ):  # only in our own
                 raise InputError(f"{path}, line {line}: put each setting on a line of its own.")
             # Only a token of the owner's own making can end in a semicolon.
             if name.upper() not in ("STRELKA_HTTP_TOKEN", "STRELKA_GUEST_TOKEN"):

@@ -17,7 +17,7 @@ _REMIND = (
     "напомни напомнить напоминай напоминание таймер засеки будильник разбуди"
 )
 _REMEMBER = "remember запомни"
-_SEARCHED_CHARS = 200
+_SEARCHED_CHARS, _OPENING_WORDS = 200, 6
 _SHORTEST_MISSPELT = 5  # "time" and "make" are no typos of "timer" and "wake"
 
 
@@ -83,9 +83,9 @@ def _still_asked_for(effects: Effects, text: str) -> Effects:
 
 
 def _has_one_of(verbs: str, text: str) -> bool:
-    """With at most one typo."""
-    return any(
+    """Whether the text opens with one of them, with at most one typo, and is no question."""
+    return not text.rstrip().endswith("?") and any(
         OSA.distance(word, verb) <= (1 if len(word) >= _SHORTEST_MISSPELT else 0)
-        for word in re.findall(r"\w+", text[:_SEARCHED_CHARS].lower())
+        for word in re.findall(r"\w+", text[:_SEARCHED_CHARS].lower())[:_OPENING_WORDS]
         for verb in verbs.split()
     )

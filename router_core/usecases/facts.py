@@ -79,7 +79,7 @@ class Facts:
         new = replace(_from_note(note, caller), scope=fact.scope)
         if not new.text:
             return None
-        await self._check_pins(caller, replace(fact, text=new.text))
+        await self._check_rewrite(caller, fact, new)
         return (await self._editor.rewrite(fact, new, Change.EDIT)).fact
 
     async def set_tags(self, caller: Caller, fact_id: int, words: str) -> None:
@@ -153,13 +153,16 @@ class Facts:
     async def _follow_edit(self, caller: Caller, fact: Fact, new: NewFact) -> Outcome:
         if new.text == fact.text:
             return Outcome(Result.KNOWN, fact)
+        await self._check_rewrite(caller, fact, new)
+        return await self._editor.rewrite(fact, new, Change.EDIT)
+
+    async def _check_rewrite(self, caller: Caller, fact: Fact, new: NewFact) -> None:
         await self._check_pins(caller, replace(fact, text=new.text))
         # A fact with the same text would be merged into this one, and so change its author.
         for other in await self._memory.neighbours(new.text, fact.scope):
             is_same = other.id != fact.id and fact_key(other.text) == fact_key(new.text)
             if is_same and not caller.may_change(other.author):
                 raise Rejected("chat.edit_repeats_a_fact", fact=other)
-        return await self._editor.rewrite(fact, new, Change.EDIT)
 
     async def _check_pins(self, caller: Caller, changed: Fact) -> None:
         """Pinned facts are in every prompt, so together they must fit every role's budget."""

@@ -191,6 +191,21 @@ async def test_later_questions_still_get_the_attachment_and_the_note(app, models
         assert bool(rows_in(asked(models))) == bool(cuts(turn)) == is_about_it, question
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Tell me a joke",
+        "Write a poem about autumn",
+        "Who wrote Hamlet?",
+    ],
+)
+async def test_other_talk_does_not_get_the_attachment(app, models, message):
+    models.otherwise = lambda _: "Some of it."
+    await send(app, "sales.csv", saved([HEADER, *SALES]))
+    await turn_of(app, TOTAL)
+    assert not cuts(await turn_of(app, message))
+
+
 async def test_an_attachment_is_dropped_when_the_talk_has_moved_on(app, models):
     models.otherwise = lambda _: "Some of it."
     await send(app, "sales.csv", saved([HEADER, *SALES]))

@@ -8,6 +8,7 @@ import pytest
 
 from bot.commands import open_call, respond
 from bot.locales import Texts
+from router_core.engine import saving
 from router_core.events import Failed
 from router_core.types import GLOBAL, OWNER, Change, ChatContext, NewFact, chat_scope, utc_now
 from tests.doubles.ollama import Answer
@@ -56,6 +57,18 @@ async def test_erasing_ones_data_ends_ones_turns_everywhere(app, models, place):
         await command(app, f"/erase_me {int(utc_now().timestamp())}", GUEST)
         assert isinstance((await asyncio.wait_for(turn, 5))[-1], Failed)
     assert b"48213" not in stored_bytes(app)
+
+
+async def test_an_erasure_just_before_the_save_still_counts(app, models, monkeypatch):
+    def trace_and_erase(*arguments):
+        app.engine._running[GROUP.session_key].is_discarded = True
+        return trace(*arguments)
+
+    trace = saving._trace
+    monkeypatch.setattr(saving, "_trace", trace_and_erase)
+    models.script("Noted.")
+    await events_of(app, CODE, GROUP)
+    assert await rows(app, "SELECT text FROM messages") == []
 
 
 async def test_a_pinned_fact_forgotten_meanwhile_does_not_return(app, models):

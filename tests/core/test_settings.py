@@ -171,3 +171,10 @@ def test_a_typo_in_a_name_or_its_prefix_gets_a_suggestion(monkeypatch, caplog, s
     load_settings()
     assert re.findall(rf"{name} in .*Did you mean (\w+)", caplog.text) == ([meant] if meant else [])
     assert ("line 2" in caplog.text) == bool(meant and source != "environment")
+
+
+def test_an_env_file_is_read_as_people_type_it(tmp_path):
+    lines = ["; a note", 'STRELKA_MODEL_FAST="a:b";', r'STRELKA_WHISPER_MODEL="C:\temp\new"']
+    (tmp_path / ".env").write_text("\n".join([*lines, 'OTHER="a; OLLAMA_X=1"']))
+    settings = load_settings()
+    assert (settings.model_fast, settings.whisper_model) == ("a:b", r"C:\temp\new")

@@ -95,6 +95,12 @@ async def test_the_conversation_keeps_its_session(api, models, erasing):
     assert await count(api, ITALY) == 1
 
 
+async def test_erasing_with_ones_things_in_groups_cuts_the_history_too(api, models):
+    models.otherwise = lambda _: "I see."
+    await api.said("Once I was in Lisbon", "Nice.", "/erase_me 1234 all", "Erased.", "What is new?")
+    assert "Lisbon" not in models.prompt()
+
+
 async def test_a_guests_erasure_is_their_own(api, models):
     anna, boris = api.as_guest("anna"), api.as_guest("boris")
     said = await confide(anna, models)

@@ -304,3 +304,12 @@ async def test_a_typo_in_an_edit_keeps_the_fact(chat):
 async def test_what_an_edit_takes_back_is_said_in_the_language_of_its_reply(chat):
     message = await chat.send_earlier("напомни завтра в 9 позвонить")
     assert not re.search("[A-Za-z]", await chat.edit(message, "запомни: у меня пасека"))
+
+
+async def test_an_edit_into_a_real_question_is_answered(bot, telegram, models):
+    models.script("With a unit file.")
+    message = telegram.send(OWNER_ID, "remind me tomorrow at 9 to call Bob")
+    await settled(bot, telegram)
+    telegram.edit(message, "How do I write a systemd timer?")
+    await settled(bot, telegram)
+    assert telegram.texts(OWNER_ID)[-1] == "With a unit file."

@@ -76,7 +76,7 @@ async def test_a_fact_is_not_taken_over_by_rewriting_ones_own_to_match_it(bot, t
     await telegram.ask(AUTHOR_ID, f"/remember {GRILL}", GROUP_ID)
     for command in ("/remember We meet on Sunday", f"/fact 2 text {GRILL}", "/forget 2"):
         await telegram.ask(MEMBER_ID, command, GROUP_ID)
-    assert [fact.text for fact in await facts(bot)] == [GRILL]
+    assert [(fact.id, fact.text) for fact in await facts(bot)] == [(1, GRILL)]
 
 
 async def test_a_member_erases_only_their_own_messages(bot, telegram, models):

@@ -141,3 +141,10 @@ async def test_a_person_exports_and_erases_their_own_data_only(bot, telegram, mo
 )
 def test_russian_plurals(count, word):
     assert Texts("ru")("sessions.title", count=count).startswith(f"{count} {word}.")
+
+
+async def test_one_russian_word_in_an_answer_leaves_its_warning_in_english(bot, telegram, models):
+    models.otherwise = lambda _: "In Russian it is «удалить». Run `rm -rf /srv/data`."
+    assert "Может" not in await telegram.ask(OWNER_ID, "How do I delete the data folder?")
+    await settled(bot, telegram)
+    assert "⚠" in telegram.texts(OWNER_ID)[-1] and "Может" not in telegram.texts(OWNER_ID)[-1]

@@ -67,11 +67,12 @@ def history_of(
         key = _key(key, shapes_of(copy, scope)) if status is CopyStatus.ERASED else answer.key
         if command := parse_command(question.text):
             choice = Role(command.argument.upper())
-            if command.name == "new" or (command.name == "erase_me" and number_in(choice)):
+            is_erasure = command.name == "erase_me" and number_in(choice.partition(" ")[0])
+            if command.name == "new" or is_erasure:
                 talk, pinned = [], None
             elif command.name == "retry" and talk and not status:
-                (first, _), its_fate = talk[-1]
-                talk[-1] = (replace(first, key=question.key), answer), its_fate
+                (first, _), its_status = talk[-1]
+                talk[-1] = (replace(first, key=question.key), answer), its_status
             elif command.name == "model" and (choice in roles or choice == "AUTO"):
                 pinned = choice
         elif not (is_an_argument or (with_words and command_in_words(question.text))):
