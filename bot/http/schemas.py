@@ -86,7 +86,7 @@ class SentFile(Schema):
     base64: str
 
 
-class TurnObject(Schema, extra="forbid"):
+class TurnObject(Schema):
     """After a command no model has answered: `role` and `model` are null."""
 
     session_id: str
@@ -122,7 +122,7 @@ class TurnObject(Schema, extra="forbid"):
     files: list[SentFile] = []
 
 
-class StoredFact(Schema, extra="forbid"):
+class StoredFact(Schema):
     id: int
     scope: str
     fact: str
