@@ -1,5 +1,6 @@
 """Quantities with units, by Pint. Pint is slow to load, so it loads when a unit is first named."""
 
+import logging
 from collections import Counter
 from fractions import Fraction
 from functools import cache
@@ -25,6 +26,7 @@ _ASSUMPTIONS = {
 def _registry() -> Any:
     import pint
 
+    logging.getLogger("pint").setLevel(logging.ERROR)  # its warnings quote the expression
     # It starts empty because Pint would cache the dimensions before "bit" is redefined.
     registry: Any = pint.UnitRegistry(None, non_int_type=Fraction, on_redefinition="ignore")
     registry.load_definitions(str(files("pint") / "default_en.txt"))
@@ -90,8 +92,9 @@ def simplest_unit(quantity: Quantity) -> Quantity:
 
 def seconds_in_unit(quantity: Quantity) -> Fraction | None:
     """Returns None unless the quantity is a time."""
-    size, root = _registry().get_root_units(quantity.units)
-    return Fraction(size) if root == "second" else None
+    if _roots(quantity.units) != {"second": 1}:
+        return None
+    return Fraction(_registry().get_root_units(quantity.units)[0])
 
 
 def has_currency(quantity: Quantity) -> bool:
