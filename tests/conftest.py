@@ -35,7 +35,7 @@ def configure(monkeypatch):
 
 
 @pytest.fixture
-async def models(monkeypatch, configure):
+async def models(monkeypatch, configure, quick_new_databases):
     async with FakeOllama() as ollama:
         monkeypatch.setenv("OLLAMA_HOST", ollama.url)
         configure(model_embed="", timezone="UTC")

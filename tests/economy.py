@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sqlite3
 import ssl
 import sys
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
+_migrated = []
 _MEMORY = "/dev/shm"
 _certificates = SimpleNamespace(create_default_context=cache(ssl.create_default_context))
 
@@ -65,3 +67,25 @@ def no_cost_of_tls(monkeypatch):
 async def _close_at_once(self):
     if self._session is not None:
         await self._session.close()
+
+
+@pytest.fixture
+def quick_new_databases(monkeypatch):
+    """Copies a new database from one that the real migrations made, which is quicker."""
+    from router_core.store import opening
+
+    migrate = opening.migrate
+
+    async def copy_or_migrate(db):
+        [(version,)] = await db.rows("PRAGMA user_version")
+        in_its_thread, connection = db._connection._execute, db._connection._conn
+        if version:
+            await migrate(db)
+        elif _migrated:
+            await in_its_thread(_migrated[0].backup, connection)
+        else:
+            await migrate(db)
+            _migrated.append(sqlite3.connect(":memory:", check_same_thread=False))
+            await in_its_thread(connection.backup, _migrated[0])
+
+    monkeypatch.setattr(opening, "migrate", copy_or_migrate)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +67,11 @@ class Classifier:
     context: Linear
     """Predicts the dialogue act again, from `acts` and the conversation."""
     sample: HeadSample
+
+    @cached_property
+    def sample_rows(self) -> list[SparseRow]:
+        """They take a second to compute, and every custom role needs them."""
+        return [self.vocabulary.row(text) for text in self.sample.texts]
 
     def role_scores(self, text: str) -> Floats:
         """The probability of each of `BUILT_IN_ROLES`."""

@@ -27,8 +27,8 @@ class CustomRoleModel:
         # so only a clear majority of the examples shows that the role is about everyday things.
         if origin[fast := BUILT_IN_ROLES.index(FAST)] < _EVERYDAY_SHARE:
             self._competes_with[fast] = 0
-        own, others = ([*map(vocabulary.row, texts)] for texts in (examples, sample.texts))
-        self._by_words = self._fit(own, others, len(vocabulary.names))
+        own = [vocabulary.row(text) for text in examples]
+        self._by_words = self._fit(own, classifier.sample_rows, len(vocabulary.names))
         self._by_meaning: Linear | None = None
 
     def fit_vectors(self, examples: Floats, sample: Floats) -> None:

@@ -1,11 +1,13 @@
 """A restore does not undo forgetting, erasing or a change of access."""
 
-from contextlib import asynccontextmanager
+import io
+from contextlib import asynccontextmanager, redirect_stdout
 from pathlib import Path
 
 import pytest
 
 from bot.app import open_app
+from bot.cli import backups
 from router_core.settings import load_settings
 from router_core.store.client_copies import Copy
 from router_core.store.members import Standing
@@ -32,10 +34,10 @@ async def backup(app):
     return await app.store.backups.manual(None, utc_now())
 
 
-async def restore(*arguments):
-    done = await strelka("restore", *arguments)
-    assert done.status == 0, done.err
-    return done.out
+async def restore(file, exact=False):
+    with redirect_stdout(out := io.StringIO()):
+        assert await backups.restore(file, exact) == 0
+    return out.getvalue()
 
 
 async def texts(app, table, column):
@@ -127,7 +129,7 @@ async def test_an_exact_restore_brings_it_back_and_later_backups_keep_it():
         await turn_of(app, "I keep bees", GUEST)
         file = await backup(app)
         await app.store.user_data.erase(scopes=[GUEST.scope])
-    assert "is back" in await restore("--exact", file)
+    assert "is back" in (await strelka("restore", "--exact", file)).out
 
     async with opened() as app:
         later = await backup(app)
