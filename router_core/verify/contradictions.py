@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 
 from router_core.text.statements.comparison import comparable, contradict, roughly_agree
 from router_core.text.statements.subjects import topic
@@ -74,6 +75,14 @@ class _Sentence:
     number: int
     new: list[Value]
 
+    @cached_property
+    def first_hedge(self) -> re.Match[str] | None:
+        return _HEDGE.search(self.text)
+
+    @cached_property
+    def theirs(self) -> list[re.Match[str]]:
+        return list(_THEIRS.finditer(self.text))
+
 
 def contradicted(answer: str, question: str, facts: Sequence[Fact]) -> Fact | None:
     """Returns the first of the facts that the answer contradicts."""
@@ -89,8 +98,7 @@ def _candidates(
     if not facts:
         return
     in_facts = value_keys("\n".join(fact.text for fact in facts))
-    mentioned = value_keys(f"{answer}\n{question}")
-    times = list(find_values(f"{answer}\n{question}", [Kind.TIME]))
+    both = f"{answer}\n{question}"
     # A capital that opens a sentence marks no name, unless that word is the whole answer.
     lone = re.fullmatch(r"\W*([^\W\d_]+)\W*", answer)
     if lone and _ASKS_A_NAME.search(question) and not _NO_NAME.fullmatch(lone[1]):
@@ -99,6 +107,9 @@ def _candidates(
     candidates = [(sentence, new) for sentence in sentences for new in sentence.new][
         :_MAX_CANDIDATES
     ]
+    if not candidates:
+        return
+    mentioned, times = value_keys(both), list(find_values(both, [Kind.TIME]))
     # "What was the cat in Shrek called?" is about another cat.
     elsewhere = not _MINE.search(question) and any(
         name.key not in in_facts for name in find_values(question, [Kind.NAME])
@@ -167,18 +178,21 @@ def _similarity(new: Value, new_text: str, old: Value, old_text: str) -> dict[st
 def _context(
     new: Value, sentence: _Sentence, subject: set[str], asked: set[str]
 ) -> dict[str, float]:
-    theirs = (m for m in _THEIRS.finditer(sentence.text) if subject & topic(m[1]))
+    theirs = (m for m in sentence.theirs if subject & topic(m[1]))
     just_before = " ".join(sentence.text[: new.start].split()[-3:])
     return {
         "question_covers_fact": len(subject & asked) / len(subject),
         "calls_it_theirs": any(-20 <= new.start - m.start() <= _NEAR_CHARS for m in theirs),
         "names_subject_first": bool(subject & topic(just_before)),
         "opens_answer": sentence.number == 0,
-        "hedged": bool(_HEDGE.search(_up_to_clause_end(sentence.text, new.start))),
-        "among_other_new_values": sum(comparable(other, new) for other in sentence.new) > 1,
+        "hedged": _is_hedged(new, sentence),
+        "among_other_new_values": any(
+            other is not new and comparable(other, new) for other in sentence.new
+        ),
     }
 
 
-def _up_to_clause_end(sentence: str, position: int) -> str:
+def _is_hedged(new: Value, sentence: _Sentence) -> bool:
     """The advice in "Since Tom is 12, a telescope would suit him" does not soften the 12."""
-    return sentence[:position] + re.split(r"[,;] ", sentence[position:])[0]
+    hedge = sentence.first_hedge
+    return hedge is not None and not re.search(r"[,;] ", sentence.text[new.start : hedge.start()])
