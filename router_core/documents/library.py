@@ -119,9 +119,10 @@ class DocumentLibrary:
         )
         documents = list(dict.fromkeys(attached + named))[:_MAX_IN_FOCUS]
         sharing_words = [each for each in documents if await self._shares(question, each, view)]
-        is_in_doubt = focus.may_be_about_a_file(question) and not focus.is_general(question)
-        if sharing_words or has_hits or not is_in_doubt:
+        if sharing_words or has_hits:
             return sharing_words
+        if not focus.may_be_about_a_file(question) or focus.is_general(question):
+            return []
         # "How many rows are there?" shares no word with a table, so a doubt counts, but only for a
         # few turns after the document was first quoted, named, or asked about in its own words.
         older = {number for turn in earlier[:-_RECENT_TURNS] for number in turn.document_ids}

@@ -32,9 +32,10 @@ def fold(
     """`room` is what the ceiling leaves for turns, and `spare` what the context has beyond that."""
     scale, shown, omission = budget.scale, list(turns), None
     paste_at, paste_tokens = _recent_paste(turns, spare, budget)
+    messages = _messages(shown, zone)  # two for each turn
 
     def tokens_from(start: int) -> int:
-        tokens = scale.count_messages(_messages(shown[start:], zone))
+        tokens = scale.count_messages(messages[2 * start :])
         return tokens - paste_tokens if paste_at >= start else tokens
 
     if paste_tokens and tokens_from(0) > room:
@@ -43,11 +44,13 @@ def fold(
         excess = min(tokens_from(paste_at) - room * 2 // 3, scale.count(paste) - paste_tokens)
         question, omission = condense(paste, scale.count(paste) - excess, scale)
         shown[paste_at] = replace(turns[paste_at], question=question)
+        messages = _messages(shown, zone)
         paste_tokens = min(paste_tokens, scale.count(question))
     start = 0
     if tokens_from(0) > room:
         # The cache is lost anyway, so the turns that stay shed their excerpts of history.
         shown = [replace(turn, quoted=Recalled(turn.quoted.facts)) for turn in shown]
+        messages = _messages(shown, zone)
         start = len(turns)
         while start > 1 and tokens_from(start - 1) <= _limit(len(turns) - start, room, budget):
             start -= 1
@@ -57,10 +60,10 @@ def fold(
         )
     kept = [replace(each, question=turn.question) for each, turn in zip(shown, turns, strict=True)]
     if paste_at < start:
-        return RecentTurns(kept[start:], _messages(shown[start:], zone))
+        return RecentTurns(kept[start:], messages[2 * start :])
     is_shortened = shown != kept
     return RecentTurns(
-        kept[start:], _messages(shown[start:], zone), paste_tokens, False, is_shortened, omission
+        kept[start:], messages[2 * start :], paste_tokens, False, is_shortened, omission
     )
 
 
