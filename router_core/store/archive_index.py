@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from router_core.store.archive import message_from
-from router_core.store.database import Database, json_list, marks, match_any
+from router_core.store.database import Database, Repository, json_list, marks, match_any
 from router_core.types import ArchivedMessage, Scope
 
 _ENTRIES = (
@@ -22,10 +22,7 @@ class Entry(NamedTuple):
     words: str
 
 
-class ArchiveIndex:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class ArchiveIndex(Repository):
     async def entries(self, after: int, *, scopes: Sequence[Scope], limit: int) -> list[Entry]:
         rows = await self._db.rows(
             f"{_ENTRIES} WHERE id > ? AND scope IN ({marks(scopes)}) ORDER BY id LIMIT ?",

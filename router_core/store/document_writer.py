@@ -6,7 +6,16 @@ from dataclasses import astuple
 from datetime import datetime, timedelta
 
 from router_core.errors import StoreError
-from router_core.store.database import AMONG, Database, Transaction, insert, json_list, marks, stamp
+from router_core.store.database import (
+    AMONG,
+    Repository,
+    Transaction,
+    insert,
+    json_list,
+    marks,
+    stamp,
+)
+from router_core.store.erasure import scrub
 from router_core.text.file_names import title_of
 from router_core.types import Scope, utc_now
 from router_core.types.files import ChunkSpans, Document, ParsedFile, Refusal, Refused
@@ -20,10 +29,7 @@ _SPAN_COLUMNS = "first_unit, last_unit, starts_inside, ends_inside, header"
 DROP = "UPDATE documents SET state = 'dropped', kept = 0, session_id = NULL, folder_id = NULL"
 
 
-class DocumentWriter:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class DocumentWriter(Repository):
     @asynccontextmanager
     async def storing(
         self, files: Sequence[ParsedFile], scope: Scope, earlier: Sequence[Document]
@@ -113,8 +119,7 @@ class DocumentWriter:
                     "INSERT INTO passage_words (passage_words, rank) VALUES ('merge', ?)", (pages,)
                 )
                 pages, is_merging = _MERGE_PAGES, tx.total_changes - before > 1
-        await self._db.write("INSERT INTO passage_words (passage_words) VALUES ('optimize')")
-        return await self._db.empty_log()
+        return await scrub(self._db, "passage_words")
 
 
 async def _begin(tx: Transaction, file: ParsedFile, scope: Scope) -> int:

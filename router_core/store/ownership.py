@@ -1,11 +1,8 @@
 """Who the owner is. When that changes, the scope `owner` is emptied into the former one's own."""
 
-import json
-from typing import Any
-
 from router_core.store.database import Database, Transaction
 from router_core.store.ledger import OwnerChanged, Unpaired, recorded
-from router_core.store.state import PAIRED_OWNER, StateStore
+from router_core.store.state import PAIRED_OWNER, StateStore, drop_awaited, get_state, put_state
 from router_core.types import OWNER, Scope, user_scope
 
 _HOLDER = "owner_scope_holder"
@@ -50,22 +47,22 @@ class Ownership:
 
 async def change_owner(tx: Transaction, act: OwnerChanged) -> None:
     if act.by_pairing:
-        await _put(tx, PAIRED_OWNER, act.owner_id)
+        await put_state(tx, PAIRED_OWNER, act.owner_id)
     await _pass_scope_to(tx, act.owner_id)
-    await _put(tx, _HANDS_OVER, False)
+    await put_state(tx, _HANDS_OVER, False)
 
 
 async def unpair(tx: Transaction, act: Unpaired) -> None:
-    await _put(tx, PAIRED_OWNER, None)
-    await _put(tx, _HANDS_OVER, act.hands_over)
+    await put_state(tx, PAIRED_OWNER, None)
+    await put_state(tx, _HANDS_OVER, act.hands_over)
     if not act.hands_over:
         await _pass_scope_to(tx, act.owner_id)
 
 
 async def _pass_scope_to(tx: Transaction, new_id: int | None) -> None:
-    if (holder := await _get(tx, _HOLDER)) == new_id:
+    if (holder := await get_state(tx, _HOLDER)) == new_id:
         return
-    if holder and await _get(tx, _HANDS_OVER):
+    if holder and await get_state(tx, _HANDS_OVER):
         await tx.execute(
             "UPDATE reminders SET session_key = ?"
             " WHERE scope = ? AND session_key GLOB 'telegram:*'",
@@ -81,7 +78,7 @@ async def _pass_scope_to(tx: Transaction, new_id: int | None) -> None:
         await _move(tx, OWNER, user_scope(holder))
     if new_id:
         await _move(tx, user_scope(new_id), OWNER)
-    await _put(tx, _HOLDER, new_id)
+    await put_state(tx, _HOLDER, new_id)
 
 
 async def _move(tx: Transaction, old: Scope, new: Scope) -> None:
@@ -110,16 +107,4 @@ async def _move(tx: Transaction, old: Scope, new: Scope) -> None:
         (old, new),
     )
     await tx.execute("DELETE FROM usage WHERE person = ?", (old,))
-    await tx.execute(
-        "DELETE FROM state WHERE key GLOB 'awaiting:*:' || ?1 AND key NOT GLOB '*:guest:' || ?1",
-        (old,),
-    )
-
-
-async def _get(tx: Transaction, key: str) -> Any:
-    rows = await tx.execute_fetchall("SELECT value FROM state WHERE key = ?", (key,))
-    return next((json.loads(value) for (value,) in rows), None)
-
-
-async def _put(tx: Transaction, key: str, value: object) -> None:
-    await tx.execute("REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
+    await drop_awaited(tx, [old])

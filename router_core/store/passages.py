@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from router_core.store.database import (
     AMONG,
-    Database,
+    Repository,
     json_list,
     marks,
     match_any,
@@ -38,10 +38,7 @@ class DocumentFilter:
         )
 
 
-class PassageIndex:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class PassageIndex(Repository):
     async def size(self, view: DocumentFilter) -> int:
         [(count,)] = await self._db.rows(
             f"SELECT total(passage_count) FROM documents WHERE {view.sql}", view.scopes

@@ -1,12 +1,12 @@
 """Deletes what was said or attached before a given time, with all that was derived from it."""
 
-import json
 from collections.abc import Sequence
 from datetime import datetime
 
 from router_core.store.database import AMONG, Repository, Transaction, json_list, stamp
 from router_core.store.document_writer import DROP, DocumentWriter
-from router_core.store.erasure import delete_corrections
+from router_core.store.erasure import delete_corrections, scrub
+from router_core.store.state import put_state
 from router_core.store.windows import withdraw_summaries
 from router_core.types import utc_now
 
@@ -40,10 +40,9 @@ class Retention(Repository):
 
     async def scrub(self) -> None:
         """Takes the deleted words out of the files. If it is prevented, the next call does it."""
-        if await self._db.rows("SELECT 1 FROM state WHERE key = ?", (_UNSCRUBBED,)):
-            await self._db.write("INSERT INTO message_words (message_words) VALUES ('optimize')")
-            if await self._db.empty_log():
-                await self._db.write("DELETE FROM state WHERE key = ?", (_UNSCRUBBED,))
+        is_due = await self._db.rows("SELECT 1 FROM state WHERE key = ?", (_UNSCRUBBED,))
+        if is_due and await scrub(self._db, "message_words"):
+            await self._db.write("DELETE FROM state WHERE key = ?", (_UNSCRUBBED,))
 
     async def _delete_attachments(self, cutoff: str) -> None:
         """Deletes old attachments, except those kept in the knowledge base."""
@@ -58,7 +57,7 @@ class Retention(Repository):
             ids = json_list(row[0] for row in rows[start : start + _BATCH])
             async with self._db.transaction() as tx:
                 await tx.execute(f"DELETE FROM {table} WHERE {where} AND id {AMONG}", (cutoff, ids))
-                await _put(tx, _UNSCRUBBED, True)
+                await put_state(tx, _UNSCRUBBED, True)
 
 
 async def _delete_messages(tx: Transaction, ids: Sequence[int]) -> int:
@@ -71,9 +70,5 @@ async def _delete_messages(tx: Transaction, ids: Sequence[int]) -> int:
         " AND import_key NOT NULL AND forgotten_fact IS NULL",
         among,
     )
-    await _put(tx, _UNSCRUBBED, True)
+    await put_state(tx, _UNSCRUBBED, True)
     return (await tx.execute(f"DELETE FROM messages WHERE id {AMONG}", among)).rowcount
-
-
-async def _put(tx: Transaction, key: str, value: object) -> None:
-    await tx.execute("REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))

@@ -1,9 +1,10 @@
 """Small named values, as JSON."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
-from router_core.store.database import Repository
+from router_core.store.database import Repository, Transaction, json_list
 
 PAIRED_OWNER = "paired_owner"
 
@@ -26,3 +27,22 @@ class StateStore(Repository):
         await self._db.write(
             "INSERT INTO state VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1", (key,)
         )
+
+
+async def get_state(tx: Transaction, key: str) -> Any:
+    rows = await tx.execute_fetchall("SELECT value FROM state WHERE key = ?", (key,))
+    return next((json.loads(value) for (value,) in rows), None)
+
+
+async def put_state(tx: Transaction, key: str, value: object) -> None:
+    await tx.execute("REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
+
+
+async def drop_awaited(tx: Transaction, people: Sequence[str]) -> None:
+    """Ends the dialogs that wait for these people, and not for a guest who took such a name."""
+    await tx.execute(
+        "DELETE FROM state WHERE EXISTS"
+        " (SELECT 1 FROM json_each(?) WHERE state.key GLOB 'awaiting:*:' || atom"
+        " AND state.key NOT GLOB '*:guest:' || atom)",
+        (json_list(people),),
+    )

@@ -3,15 +3,17 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from router_core.store.archive import message_from
 from router_core.store.client_copies import record_shapes
-from router_core.store.database import BUSY_SECONDS, Database, Repository, Transaction, json_list
+from router_core.store.database import Repository, Transaction, json_list
 from router_core.store.erasure import hide, scrub
 from router_core.store.failures import explained
 from router_core.store.ledger import Copies, PersonErased, recorded
+from router_core.store.schema import reading
+from router_core.store.state import drop_awaited
 from router_core.store.windows import withdraw_summaries
 from router_core.types import ArchivedMessage, Scope
 
@@ -83,12 +85,7 @@ async def erase_person(tx: Transaction, act: PersonErased) -> None:
     await tx.execute(f"UPDATE messages SET import_key = NULL WHERE {_BY_SCOPE}", own)
     for table, where in TABLES.items():
         await tx.execute(f"DELETE FROM {table} WHERE {where}", own)
-    await tx.execute(
-        "DELETE FROM state WHERE EXISTS"
-        " (SELECT 1 FROM json_each(?1) WHERE state.key GLOB 'awaiting:*:' || atom"
-        " AND state.key NOT GLOB '*:guest:' || atom)",
-        own,
-    )
+    await drop_awaited(tx, act.scopes)
 
 
 Rows = Iterator[dict[str, Any]]
@@ -123,20 +120,12 @@ class Snapshot:
         return map(message_from, rows)
 
 
-class Export:
-    def __init__(self, db: Database) -> None:
-        self._path = db.path
-
+class Export(Repository):
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
         """Opens a connection of its own, so that turns go on during an export."""
-        address = f"{self._path.resolve().as_uri()}?mode=ro"
-        with (
-            explained(self._path),
-            closing(sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)) as connection,
-        ):
+        with explained(self._db.path), reading(self._db.path) as connection:
             connection.row_factory = sqlite3.Row
-            connection.execute("BEGIN")
             yield Snapshot(connection)
 
 
