@@ -39,6 +39,7 @@ __all__ = [
     "Reply",
     "asked_by",
     "command_in_words",
+    "command_name",
     "offered_commands",
     "open_call",
     "parse_command",
@@ -215,3 +216,9 @@ async def _run(parsed: Parsed, call: Call) -> Reply | TurnRequest | None:
 def _closest(name: str) -> str | None:
     names = [each for each, command in COMMANDS.items() if command.listed or each == name]
     return next(iter(difflib.get_close_matches(name, names, n=1, cutoff=0.75)), None)
+
+
+def command_name(text: str) -> str | None:
+    """The name of the command that the text gives, with a slash or in words."""
+    parsed = parse_command(text) or command_in_words(text)
+    return parsed.name if parsed else None

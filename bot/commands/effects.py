@@ -1,16 +1,10 @@
 """Tells what an edit of a message has taken back."""
 
-from bot.commands import COMMANDS, command_in_words, parse_command
+from bot.commands import COMMANDS, command_name, parse_command
 from bot.commands.call import Call, fact_line
 from bot.commands.reminders import about, cancellation
 from bot.locales import Texts
 from router_core.usecases.edits import Effects
-
-
-def command_name(text: str) -> str | None:
-    """The name of the command that the text gives, with a slash or in words."""
-    parsed = parse_command(text) or command_in_words(text)
-    return parsed.name if parsed else None
 
 
 async def take_back(effects: Effects, text: str, call: Call) -> list[str]:

@@ -93,7 +93,7 @@ async def apply_retention(app: App) -> None:
     settings, store = app.settings, app.store
     if not settings.retention_days or app.clock.is_doubtful():
         return
-    await store.usage.refresh(settings.timezone)
+    await refresh_usage(app)
     cutoff = utc_now() - timedelta(days=settings.retention_days)
     if deleted := await store.retention.delete_before(cutoff):
         app.history.unload()

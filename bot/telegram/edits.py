@@ -5,8 +5,8 @@ from enum import Enum, auto
 
 from cachetools import LRUCache
 
-from bot.commands import Call
-from bot.commands.effects import command_name, take_back
+from bot.commands import Call, command_name
+from bot.commands.effects import take_back
 from bot.telegram.incoming import Incoming, Sender
 from router_core.store import Store
 from router_core.store.inbox import Inbox, Seen

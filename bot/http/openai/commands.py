@@ -6,7 +6,7 @@ import shlex
 from io import TextIOWrapper
 from tempfile import TemporaryFile
 
-from bot.commands import Reply, command_in_words, parse_command
+from bot.commands import Reply, command_name, parse_command
 from bot.commands.call import File, number_in
 from bot.http.auth import Caller
 from bot.http.schemas import MAX_MESSAGE_CHARS
@@ -19,8 +19,7 @@ _PART_CHARS = MAX_MESSAGE_CHARS // 4
 
 def refusal_of(text: str, caller: Caller) -> Reply | None:
     """A guest has no chat that a reminder could be sent to."""
-    command = parse_command(text) or command_in_words(text)
-    if caller.chat.front_end == "guest" and command and command.name == "remind":
+    if caller.chat.front_end == "guest" and command_name(text) == "remind":
         return Reply(Texts.for_text(text)("guest.no_reminders"))
     return None
 
