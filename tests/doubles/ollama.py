@@ -33,7 +33,7 @@ class Answer:
     """Lets an answer that hangs finish."""
 
 
-def calling(name, text="", **arguments):
+def calling(name, text="", /, **arguments):
     return Answer(text, calls=((name, arguments),))
 
 

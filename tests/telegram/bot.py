@@ -34,3 +34,10 @@ async def settled(app, telegram):
     async with asyncio.timeout(20):
         while telegram.updates or await app.store.db.rows("SELECT 1 FROM inbox"):
             await asyncio.sleep(0.005)
+
+
+async def press(bot, telegram, *labels, user=OWNER_ID, chat=None, index=-1):
+    for label in labels:
+        telegram.press(user, telegram.chats[chat or user][index], label)
+        await settled(bot, telegram)
+    return telegram.texts(chat or user)[-1]

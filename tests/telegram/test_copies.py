@@ -4,7 +4,7 @@ import pytest
 
 from tests.doubles.telegram import ME
 from tests.helpers import stored_bytes
-from tests.telegram.bot import ADMIN_ID, FRIEND_ID, GROUP_ID, OWNER_ID, settled
+from tests.telegram.bot import ADMIN_ID, FRIEND_ID, GROUP_ID, OWNER_ID, press
 
 BOT = f"@{ME['username']}"
 PASSPORT = "My passport number is 4510 998877"
@@ -13,13 +13,6 @@ PASSPORT = "My passport number is 4510 998877"
 @pytest.fixture(autouse=True)
 def answers(models):
     models.otherwise = lambda _: "Noted."
-
-
-async def press(bot, telegram, *labels, user=OWNER_ID):
-    for label in labels:
-        telegram.press(user, telegram.chats[user][-1], label)
-        await settled(bot, telegram)
-    return telegram.texts(user)[-1]
 
 
 @pytest.mark.parametrize(

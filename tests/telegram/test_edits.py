@@ -7,7 +7,7 @@ import pytest
 
 from router_core.text.words import has_cyrillic
 from router_core.types import OWNER, chat_scope, utc_now
-from tests.doubles.ollama import Answer
+from tests.doubles.ollama import calling
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY
 from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, running_bot, settled
@@ -230,10 +230,7 @@ async def test_an_edit_replaces_the_reminders_that_a_tool_set(chat, telegram, mo
             await until(lambda: "May I" not in request["text"])  # noqa: B023
         await settled(chat.bot, telegram)
 
-    calls = [
-        Answer("", calls=(("set_reminder", {"when": f"tomorrow at {n}", "text": "call"}),))
-        for n in (8, 9, 10)
-    ]
+    calls = [calling("set_reminder", when=f"tomorrow at {n}", text="call") for n in (8, 9, 10)]
     models.script(*calls[:2], "Done.", calls[2], "Done again.")
     message = telegram.send(OWNER_ID, "ping me at 8")
     await approve(2)

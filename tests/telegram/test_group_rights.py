@@ -6,7 +6,7 @@ from router_core.types import NewFact, chat_scope
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.doubles.telegram import ME
-from tests.telegram.bot import ADMIN_ID, FRIEND_ID, GROUP_ID, OWNER_ID, STRANGER_ID, settled
+from tests.telegram.bot import ADMIN_ID, FRIEND_ID, GROUP_ID, OWNER_ID, STRANGER_ID, press, settled
 
 BOT, GROUP = f"@{ME['username']}", [chat_scope(GROUP_ID)]
 AUTHOR_ID, MEMBER_ID = FRIEND_ID, STRANGER_ID
@@ -15,11 +15,6 @@ GRILL = "The grill code is 48213"
 
 async def facts(bot):
     return await bot.store.facts.newest(scopes=GROUP)
-
-
-async def press(bot, telegram, user, label, chat=GROUP_ID):
-    telegram.press(user, telegram.chats[chat][-1], label)
-    await settled(bot, telegram)
 
 
 async def archived(bot):
@@ -96,7 +91,7 @@ async def test_a_member_cannot_forget_what_another_said(bot, telegram, models):
     models.otherwise = lambda _: "Noted."
     await telegram.ask(AUTHOR_ID, f"{BOT} {GRILL}", GROUP_ID)
     await telegram.ask(AUTHOR_ID, "/forget grill code", GROUP_ID)
-    await press(bot, telegram, MEMBER_ID, "Forget")
+    await press(bot, telegram, "Forget", user=MEMBER_ID, chat=GROUP_ID)
     await telegram.ask(MEMBER_ID, f"/remember {GRILL}", GROUP_ID)
     [fact] = await facts(bot)
     await telegram.ask(MEMBER_ID, f"/forget {fact.id}", GROUP_ID)
@@ -143,8 +138,8 @@ async def test_somebody_removed_is_not_answered_in_a_group(bot, telegram, models
 
 async def test_a_declined_request_for_private_access_leaves_the_group_open(bot, telegram):
     await telegram.ask(MEMBER_ID, "Hello")
-    await press(bot, telegram, MEMBER_ID, "Ask", MEMBER_ID)
-    await press(bot, telegram, OWNER_ID, "Decline", OWNER_ID)
+    await press(bot, telegram, "Ask", user=MEMBER_ID)
+    await press(bot, telegram, "Decline", user=OWNER_ID)
     assert "Saved" in await telegram.ask(MEMBER_ID, f"/remember {GRILL}", GROUP_ID)
 
 
@@ -162,7 +157,7 @@ async def test_somebody_with_no_access_exports_and_erases_their_data(bot, telegr
     [sent] = telegram.called("sendDocument")
     assert GRILL.encode() in sent.fields["upload"] and b"7741" not in sent.fields["upload"]
     await telegram.ask(user, "/erase_me")
-    await press(bot, telegram, user, "Erase", user)
+    await press(bot, telegram, "Erase", user=user)
     assert await archived(bot) == []
 
 
@@ -186,5 +181,5 @@ async def test_somebody_removed_can_erase_what_they_added_to_a_group(bot, telegr
     await telegram.ask(FRIEND_ID, f"/remember {GRILL}", GROUP_ID)
     await telegram.ask(OWNER_ID, f"/users remove {FRIEND_ID}")
     await telegram.ask(FRIEND_ID, "/erase_me")
-    await press(bot, telegram, FRIEND_ID, button, FRIEND_ID)
+    await press(bot, telegram, button, user=FRIEND_ID)
     assert len(await facts(bot)) == left

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from router_core.types import OWNER, Author, ImportedMessage, utc_now
-from tests.doubles.ollama import Answer
+from tests.doubles.ollama import Answer, calling
 from tests.doubles.server import until
 from tests.telegram.bot import OWNER_ID, running_bot, settled
 from tests.tools.lab import CALLERS
@@ -77,9 +77,7 @@ async def test_the_model_is_told_when_the_question_was_asked_also_on_a_retry(bot
 
 
 async def test_a_tools_reminder_counts_from_the_message(bot, telegram, models):
-    models.script(
-        Answer("", calls=(("set_reminder", {"when": "in 5 hours", "text": "call"}),)), "Done."
-    )
+    models.script(calling("set_reminder", when="in 5 hours", text="call"), "Done.")
     send_at(telegram, written := ago(hours=3), "ping me in 5 hours")
     request = await until(lambda: next(iter(telegram.chats[OWNER_ID]), None))
     telegram.press(OWNER_ID, request, "Run")

@@ -10,17 +10,11 @@ from router_core.types import utc_now
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY, PROXMOX, stored_bytes
-from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, running_bot, settled
+from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, press, running_bot, settled
 
 
 def labels(message):
     return [button["text"] for row in message["reply_markup"]["inline_keyboard"] for button in row]
-
-
-async def press(bot, telegram, label, user=OWNER_ID, index=-1):
-    telegram.press(user, telegram.chats[user][index], label)
-    await settled(bot, telegram)
-    return telegram.texts(user)[-1]
 
 
 async def test_an_answers_buttons_survive_a_restart_and_never_replace_it(telegram, models):
@@ -129,7 +123,7 @@ async def test_a_person_exports_and_erases_their_own_data_only(bot, telegram, mo
     assert "private chat" in await telegram.ask(FRIEND_ID, "/erase_me", GROUP_ID)
     assert "for good?" in await telegram.ask(FRIEND_ID, "/erase_me 1")
     assert b"quokka" in stored_bytes(bot)
-    assert "is erased" in await press(bot, telegram, "Erase everything", FRIEND_ID)
+    assert "is erased" in await press(bot, telegram, "Erase everything", user=FRIEND_ID)
     assert b"quokka" not in stored_bytes(bot)
     assert "okapi" in await telegram.ask(OWNER_ID, "/memory")
     assert await telegram.ask(FRIEND_ID, "Hello") == "It is rare."
