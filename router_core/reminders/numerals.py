@@ -4,11 +4,11 @@ import re
 
 _CARDINALS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-    " sixteen seventeen eighteen nineteen twenty thirty forty fifty",
+    " sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety",
     "ноль один|одну дв[ае]|двух три|трех четыре|четырех пят[ьи] шест[ьи] сем[ьи] восемь|восьми"
     " девят[ьи] десят[ьи] одиннадцат[ьи] двенадцат[ьи] тринадцат[ьи] четырнадцат[ьи] пятнадцат[ьи]"
     " шестнадцат[ьи] семнадцат[ьи] восемнадцат[ьи] девятнадцат[ьи] двадцат[ьи] тридцат[ьи] сорок"
-    " пятьдесят",
+    " пятьдесят шестьдесят семьдесят восемьдесят девяносто",
 )
 _ORDINALS = (
     r"zeroth first (?<!\b[1a]\s)(?<!one\s)second third fourth fifth sixth seventh eighth ninth"
@@ -22,18 +22,19 @@ _NUMBERS = {
     word: f"{value}{ending}"
     for ending, lists in (("", _CARDINALS), ("th", _ORDINALS))
     for words in lists
-    for value, word in zip((*range(21), 30, 40, 50), words.split(), strict=False)
+    for value, word in zip((*range(21), *range(30, 100, 10)), words.split(), strict=False)
 }
 _IDIOMS = {
     "half an hour|полчас(?:ик)?а": "30 min",
     "(?:a )?quarter of an hour|четверть часа": "15 min",
     "(?:an|one) hour and a half": "90 min",
+    "(?:a )?fortnight": "2 weeks",
     "half a year|полгода": "6 months",
     "полтор[аы]": "1.5",
     "a couple(?: of)?|пару": "2",
     "ноль ноль": "00",
 }
-_TENS = "twenty|thirty|forty|fifty|двадцат[ьи]|тридцать|сорок|пятьдесят"
+_TENS = "|".join(word for word, value in _NUMBERS.items() if re.fullmatch("[2-9]0", value))
 _ONES = "|".join(word for word, value in _NUMBERS.items() if re.fullmatch("[1-9](th)?", value))
 _TOKEN = (
     rf"(?i)(?:(?P<idiom>{'|'.join(_IDIOMS)})|(?P<digits>\d\d?)-?(?:st|nd|rd|th|го|ого|е|ое)"

@@ -23,6 +23,10 @@ class When:
     days_ahead: int | None = None
     delay: tuple[int, int, int] | None = None
     """Months, days and seconds."""
+    shift: int | None = None
+    """Signed seconds from the named time: -3600 in "an hour before 5pm"."""
+    shift_months: int | None = None
+    """Months have no fixed length. `shift` is set along with them, if only to zero."""
     date: tuple[int, int] | None = None
     """The day and the month."""
     year: int | None = None
@@ -48,6 +52,7 @@ class When:
 
 
 TIME_OF_DAY = {"clock", "half", "part"}
+SHIFT = {"shift", "shift_months"}
 POLITE = (
     r"(?:(?:please|pls|and|also|ok|okay|hey|hi|btw|strelka|пожалуйста|плиз|и|а|ещ[её]|кстати"
     r"|слушай|привет|стрелка)\b[,!\s]{0,4}){0,4}"
@@ -122,11 +127,26 @@ _SEVERAL = (
 )
 _SO_MANY = r"(?:так )?(?P<count>\d{1,3}(?:\.5)?)(?:-\d\d?)?"
 _ALONE = rf"(?=[,.!?]|$| \0| {THEN_THE_TASK})"
-_HALF = r"(?: ?(?P<half>[ap])\.?m\b\.?| (?P<part>утра|дня|вечера|ночи))?"
+_HALF = r"(?: ?(?P<half>[ap])\.? ?m\b\.?| (?P<part>утра|дня|вечера|ночи))?"
 _COUNTED = (
     rf"(?! (?:{_UNIT}|%|раза?|шт|словах|(?:магазин|кабинет|класс|мест|подъезд|этаж|человек)\w*)\b)"
 )
 _PART = "(?:morning|afternoon|evening|night)"
+_MORE = rf"(?:,? ?(?:and |и )?(?=\d){_AMOUNT}){{0,2}}"
+_LENGTH = rf"(?P<all>(?!{_SEVERAL}\b){_AMOUNT}{_MORE})"
+# In English it needs a number, and "every 2 hours from 9" is a period.
+_COUNTED_LENGTH = rf"(?<!every )(?<!once )(?<!for )(?:in )?{_ABOUT}?(?=\d|an? ){_LENGTH}"
+_DAY_OR_HOUR = (
+    rf"(?:\d\S*|{_WEEKDAY}|{MONTH_IN_A_DATE}|{'|'.join(_DAYS_AHEAD.values())}"
+    "|noon|midday|midnight|tonight|полдень|полночь)"
+)
+_TIME_WORD = (
+    rf"{_DAY_OR_HOUR}|{_UNIT}|{'|'.join(_PARTS.values())}|[ap]\.?m\.?|o'?clock"
+    "|on|in|the|of|this|next|every|во?|числа"
+)
+_BARE_HOUR = rf"(?: (?P<hour>\d\d?)(?:{_ALONE}|(?= (?:on|today|tomorrow|в|сегодня|завтра)\b)))?"
+_EARLIER = r"before|earl|prior|ahead|advance|\bза\b|раньше"
+_OF_WEEKDAYS = "понедельника вторника среды четверга пятницы субботы воскресенья"
 
 
 def _which(table: dict[_Key, str], word: str) -> _Key:
@@ -160,6 +180,48 @@ def _rough_delay(found: _Found) -> When:
     return _delay(f"{found['count']} {found['unit']}")
 
 
+def _shift(found: _Found) -> When | None:
+    if _is_in_the_task(found):
+        return None
+    months, days, seconds = _delay(found["all"]).delay or (0, 0, 0)
+    sign = -1 if re.search(_EARLIER, found[0]) else 1
+    hour = found.groupdict().get("hour")
+    return When(
+        clock=(int(hour), 0) if hour else None,
+        shift=sign * (days * SECONDS["day"] + seconds),
+        shift_months=sign * months or None,
+    )
+
+
+def _is_in_the_task(found: _Found) -> bool:
+    """True in "at 5 take pills an hour before dinner", where the reminder has its own hour."""
+    before = found.string[max(0, found.start() - 200) : found.start()]
+    hours = list(re.finditer(r"\b(?:at|in|в|через) \d\S*|\d:\d\d|\d ?[ap]m\b", before))
+    if not hours or before.endswith(", "):
+        return False
+    between = before[hours[-1].end() :].replace(",", " ").split()
+    return not all(re.fullmatch(_TIME_WORD, word) for word in between)
+
+
+def _notice(found: _Found) -> When | None:
+    """A bare «за час» is an offset, but «заплатить за месяц» and «пробежать за час» are not."""
+    before = found.string[max(0, found.start() - 200) : found.start()].split()
+    is_apart = not before or bool(re.fullmatch(rf"\S*,|{_TIME_WORD}", before[-1]))
+    verb = r"\w(?:ть|ться|[йзс]ти)\b"
+    if next(_amounts(found["all"]))[1] in ("minute", "hour"):
+        is_an_offset = is_apart or not re.search(verb, " ".join(before))
+    else:
+        is_an_offset = is_apart and not re.match(rf" \w*{verb}", found.string[found.end() :])
+    return _shift(found) if is_an_offset else None
+
+
+def _after_next(found: _Found) -> When:
+    if found["what"] == "month":
+        return When(next="month", delay=(1, 0, 0))
+    weekdays = None if found["what"] == "week" else _which(_WEEKDAYS, found["what"])
+    return When(next="week", delay=(0, 7, 0), weekdays=weekdays)
+
+
 def _period(amount: str, *, is_every_other: bool = False) -> When:
     count, unit = next(_amounts(amount))
     if count % 1:
@@ -174,6 +236,11 @@ def _date(found: _Found) -> When:
         year=(int(year) + (2000 if len(year) == 2 else 0)) if year else None,
         period=("year", 1) if found.groupdict().get("each") else None,
     )
+
+
+def _timestamp(found: _Found) -> When:
+    clock = int(found["hour"]), int(found["minute"])
+    return replace(_date(found), clock=clock, half="exact", unclear=bool(found["zone"]) or None)
 
 
 def _slashed_date(found: _Found) -> When:
@@ -224,6 +291,29 @@ def _near_the_hour(found: _Found) -> When:
 
 # Tried in order. Text that one rule has matched is hidden from the later ones.
 RULES: dict[str, Callable[[_Found], When | None]] = {
+    rf"{_ON}(?P<year>20\d\d)-(?P<month>\d\d)-(?P<day>\d\d)[t ](?P<hour>\d\d):(?P<minute>\d\d)"
+    r"(?::\d\d(?:\.\d{1,6})?)?(?P<zone>z|[+-]\d\d(?::?\d\d)?)?(?! ?[ap]\.?m\b)": _timestamp,
+    rf"{_ON}(?:the )?(?P<what>week|month|{_WEEKDAY}) after next"
+    rf"(?! (?:week|month|{_WEEKDAY})\b)": _after_next,
+    rf"{_COUNTED_LENGTH}(?: from (?:now|today)|(?:(?<=week)|(?<=weeks)) today)": lambda found: (
+        _delay(found["all"])
+    ),
+    # An offset takes its preposition, and leaves the time after that to the other rules.
+    rf"{_COUNTED_LENGTH} (?:before(?:hand)?|prior(?: to)?|ahead of(?: time)?|in advance(?: of)?"
+    rf"|after(?:wards)?|(?:earlier|later)(?: than)?|early"
+    rf"|from(?= (?:the |this |next )?{_DAY_OR_HOUR}\b)){_BARE_HOUR}": _shift,
+    rf"(?<!in )(?<!twice )(?<!times )(?!in ){_COUNTED_LENGTH}(?:(?<=week)|(?<=weeks))"
+    rf"(?= tomorrow| on {_WEEKDAY}\b)": _shift,
+    r"the (?P<all>day|week) (?:before|after(?! tomorrow| tmr))": _shift,
+    rf"(?:earlier|later) by {_LENGTH}": _shift,
+    rf"за {_ABOUT}?{_LENGTH} (?:до|перед){_BARE_HOUR}": _shift,
+    rf"(?:через|спустя) {_LENGTH} после(?! обеда| завтра){_BARE_HOUR}": _shift,
+    rf"на {_LENGTH} (?:(?:по)?(?:раньше|позже)|позднее)": _shift,
+    rf"(?:(?:по)?(?:раньше|позже)|позднее) на {_LENGTH}": _shift,
+    rf"(?:заранее,? )?за {_LENGTH}(?: заранее)?": _notice,
+    rf"(?<=\0 )(?P<next>следующ\w+ )?(?P<day>{_OF_WEEKDAYS.replace(' ', '|')})": lambda found: When(
+        weekdays=(_OF_WEEKDAYS.split().index(found["day"]),), next="week" if found["next"] else None
+    ),
     # Conditions that a reminder cannot keep. Dropping them would set the wrong one.
     rf"(?:{_EACH} |{_ON}(?:the )?)(?:\dth|last|последн\w+|прошл\w+) {_WEEKDAY}(?: of)?"
     rf"|{_EACH} \dth (?:day|week|день|неделю)|until|till|except|starting|кроме|начиная"
@@ -255,7 +345,7 @@ RULES: dict[str, Callable[[_Found], When | None]] = {
     rf"{_IN}(?P<hours>(?:\d\d? ?|an )?(?:{_UNITS['hour']}))(?: (?=\d\d{_ALONE}))?"
     r"(?P<minutes>[0-5]\d)": lambda found: _delay(f"{found['hours']} {found['minutes']} min"),
     rf"{_IN}(?!{_SEVERAL}\b|(?:second|minute|hour|day|week|month|year)s)(?P<all>{_AMOUNT}"
-    rf"(?:,? ?(?:and |и )?(?=\d){_AMOUNT}){{0,2}})": lambda found: _delay(found["all"]),
+    rf"{_MORE})(?:'s? time| time{_ALONE})?": lambda found: _delay(found["all"]),
     rf"(?:for|на) (\d+ (?:{_UNITS['minute']}))": lambda found: _delay(found[1]),
     rf"{_AT}?(?:a )?(?P<by>half|quarter|[1-5]?[05](?= past)) (?:past|to) (?P<hour>\d\d?)"
     rf"{_HALF}": _near_the_hour,
@@ -275,10 +365,9 @@ RULES: dict[str, Callable[[_Found], When | None]] = {
         days_ahead=_which(_DAYS_AHEAD, found[1]),
         part=_which(_PARTS, found[2]) if found[2] else None,
     ),
-    rf"{_AT}?(?:12 )?(?:noon|midday|полдень|(?<=около )полудня|(?<=к )полудню)": lambda _: When(
-        (12, 0), "exact"
-    ),
-    rf"{_AT}?(?:12 )?(?:midnight|полночь|(?<=около )полуночи|(?<=к )полуночи)": lambda _: When(
+    rf"{_AT}?(?:12 )?(?:noon|midday|полдень|(?<=к )полудню"
+    r"|(?:(?<=около )|(?<=\0 ))полудня)": lambda _: When((12, 0), "exact"),
+    rf"{_AT}?(?:12 )?(?:midnight|полночь|(?:(?<=около )|(?<=[к\0] ))полуночи)": lambda _: When(
         (24, 0), "exact"
     ),
     rf"(?:[вк] часу?|около часа){_HALF}": lambda found: _time(found, 1, 0),
@@ -287,8 +376,9 @@ RULES: dict[str, Callable[[_Found], When | None]] = {
     rf"(?P<hour>[01]?\d|2[0-3])(?P<minute>[0-5]\d){_HALF}{_ALONE}": lambda found: _time(
         found, int(found["hour"]), int(found["minute"]), is_exact=found["hour"][0] == "0"
     ),
-    rf"(?P<at>{_AT})?(?P<hour>\d\d?)(?:(?P<mark>[:.]|(?:-| )(?=[0-5][05])| час\w* )"
-    rf"(?P<minute>\d\d)(?: минут\w?)?)?(?: o'?clock|[- ]?ish| час(?:а|ов|ам)?| ч)?"
+    rf"(?P<at>{_AT})?(?P<hour>\d\d?)(?:(?P<mark>[:.]|(?:-| )(?=[0-5][05])| час\w* "
+    r"| (?=[0-5]\d (?:[ap]\.? ?m|утра|вечера)\b))(?P<minute>\d\d)(?::[0-5]\d| минут\w?)?)?"
+    r"(?: o[' ]?clock|[- ]?ish| час(?:а|ов|ам)?| ч)?"
     rf"{_HALF}{_COUNTED}": _clock,
     rf"(?:{_EACH}|по) ({_PART}|утро|вечер|ночь|(?:утр|вечер|ноч)ам)": lambda found: When(
         part=_which(_PARTS, found[1]), recurs=True

@@ -190,12 +190,12 @@ def test_a_bare_hour_is_the_next_that_a_person_would_mean(now, text, due):
 
 PROBLEMS = """
 no_time | call mum | сегодня купить 2 литра молока | upgrade to python 3.12 | book it for Friday
-no_time | через минут | завтра в 10:3 позвонить | в 2030 продлить паспорт
+no_time | завтра за час до встречи | через минут | завтра в 10:3 позвонить | в 2030 продлить паспорт
 past | сегодня в 9 утра | вчера в 10 | 13 января в 10:00 утра | 01.01.2020 | in 0 minutes
 impossible | 31 февраля | 30.02 в 10 | February 29, 2027 | завтра в 25:00 | в 9:75 | 32 числа
 unclear | в 9 и в 21 | в пятницу 25 января | on 3/4 | every first Monday | завтра в 9 по Москве
 unclear | every hour from 9 to 18 | каждый день кроме субботы | every day at 9 until Friday
-unclear | завтра за час до встречи | every 2 hours on weekdays | daily at 9 for 7 days
+unclear | every 2 hours on weekdays | daily at 9 for 7 days
 too_often | every minute | каждые 10 секунд | every 0 days
 too_far | через 9999 лет | 1 января 2099 | every 50 years
 """
