@@ -18,6 +18,7 @@ from bot.telegram.incoming import Incoming
 from bot.telegram.outbox import Address, Outbox
 from bot.telegram.pairing import Claim, Pairing
 from bot.telegram.replies import send_reply, try_to_send
+from router_core.locks import KeyedLocks
 from router_core.store.members import Member, Standing
 from router_core.types import user_scope, utc_now
 
@@ -38,7 +39,8 @@ class Admission:
         self._outbox = outbox
         self._access = access
         self._pairing = pairing
-        self._greetings = Cooldown(60)  # Telegram tells of a joining twice
+        self._joinings, self._greetings = Cooldown(60), Cooldown(60)  # Telegram tells of it twice
+        self._joining_locks = KeyedLocks()
         self._refusals = Cooldown(24 * 3600)  # so that a stranger cannot make the bot talk
 
     async def admit(self, incoming: Incoming) -> Member | None:
@@ -48,7 +50,8 @@ class Admission:
         if code and (claim := self._pairing.claim(code, utc_now())) is not Claim.WRONG:
             await self._pair(incoming, claim)
             return None
-        member = await self._members.get(incoming.chat.id)
+        async with self._joining_locks[str(incoming.chat.id)]:  # it may be about to be let in
+            member = await self._members.get(incoming.chat.id)
         if self._access.allows(member):
             if await self._refuse_if_removed(incoming):
                 return None
@@ -74,23 +77,37 @@ class Admission:
                 self._pairing.offer(utc_now())
 
     async def greet_group(self, incoming: Incoming, *, as_admin: bool) -> None:
-        if not self._greetings.is_due(incoming.chat.id):
+        async with self._joining_locks[str(incoming.chat.id)]:
+            member = await self._join(incoming)
+        if member is None:
             return
-        member = await self._members.get(incoming.chat.id)
         if not self._access.allows(member):
-            await asyncio.sleep(self._outbox.pace.next_part)  # it may be a group's new supergroup
-            if (member := await self._members.get(incoming.chat.id)).former_id:
-                return
-        if self._access.allows(member):
-            await self._tell(incoming, "access.group_hello")
-        else:
             await self._refuse(member, incoming)
-        # The one who can act on this is in the group only if the bot is, or may soon be, let in.
-        if self._access.allows(member) or incoming.user_id in self._access.admin_ids:
+        elif self._greetings.is_due(member.former_id or member.chat_id):
+            await self._tell(incoming, "access.group_hello")
             with suppress(*CALL_ERRORS):
                 me = await self._bot.get_me()  # the mode may have been changed since the start
                 if not (as_admin or me.can_read_all_group_messages):
                     await self._tell(incoming, "access.privacy_mode", name=me.username)
+
+    async def _join(self, incoming: Incoming) -> Member | None:
+        """Allows the group if a bot admin added the bot. None if it only became a supergroup."""
+        chat_id = incoming.chat.id
+        is_first_report = self._joinings.is_due((chat_id, incoming.user_id))
+        if self._access.allows(member := await self._members.get(chat_id)):
+            return member
+        if is_first_report:
+            await asyncio.sleep(self._outbox.pace.next_part)  # it may be a group's new supergroup
+            member = await self._members.get(chat_id)
+            # An upgrade looks like a joining by whoever made it, but has no second report.
+            if member.former_id and member.chat_id == chat_id:
+                return None
+        await self.read_owner()
+        if incoming.user_id not in self._access.admin_ids:
+            return member
+        await self._members.set_standing(member.chat_id, Standing.ALLOWED)
+        log.info("Admin %d let group %d in by adding the bot.", incoming.user_id, member.chat_id)
+        return await self._update_member(replace(member, standing=Standing.ALLOWED), incoming)
 
     async def _refuse_if_removed(self, incoming: Incoming) -> bool:
         """A group's access does not cover somebody whom an admin has removed."""

@@ -35,6 +35,21 @@ _SENT_BY_PEOPLE = """
     text photo live_photo document sticker voice audio video video_note animation contact location
     venue poll dice story rich_message game checklist paid_media invoice giveaway unknown
 """.split()  # noqa: SIM905
+_CALL = "эй|слушай|скажи|привет|окей|ок|hey|hi|hello|okay|ok"
+# «Стрелка» is also a common noun, so with no comma it is a name only before a request.
+_REQUEST = (
+    r"(?:ты|тебе|можешь|привет|пожалуйста|а|что|кто|где|когда|куда|почему|зачем|сколько|который час"
+    r"|как(?:ой|ая|ое|ие|ую)?(?! всегда| раз| будто)|(?:(?:под|рас)?скажи|покажи|напомни|запомни"
+    r"|объясни|помоги|найди|поищи|переведи|напиши|проверь|поставь|добавь|забудь|ответь|разбуди"
+    r"|засеки|отмени|перенеси|удали|посоветуй|посчитай|придумай|сделай|дай|давай)(?:те|-ка)?)"
+    r"(?![\w-])"
+)
+# "Strelka is down" speaks of the bot, and "Strelka is it raining" to it.
+_STATEMENT = (
+    r"(?:(?:is|was|has|had|does|did|can|could|will|would|should)(?:n?['’]t)?"
+    r"(?! (?:i|you|we|he|she|it|they|there|this|that)\b)|and|said|says|told|knows|thinks|seems"
+    r"|works|keeps|just|never|always|won['’]t|\w{2,}[^e\W]ed|и|не|опять|уже|это|\w+ла(?:сь)?)\b"
+)
 
 
 class ButtonPress:
@@ -73,7 +88,7 @@ class Incoming:
     name: str
     say: Texts
     text: str
-    """The text or the caption, without the bot's mention."""
+    """The text or the caption, without the bot's mention or the name that it was called by."""
     sent_at: datetime
     """When it was written, edited or pressed."""
     message: Message | None = None
@@ -123,8 +138,9 @@ def from_message(
     if user is None or message.content_type not in _SENT_BY_PEOPLE:
         return None
     in_group = message.chat.type != ChatType.PRIVATE
-    if in_group and not parse_command(text) and _mention(me).search(text):
-        text = _mention(me).sub("", text).strip(" ,:")
+    request = _without_name(text, me) if in_group and not message.forward_origin else None
+    if in_group and not parse_command(text) and (request is not None or _mention(me).search(text)):
+        text = _mention(me).sub("", text if request is None else request).strip(" ,:")
         if not text and message.text and not replied_to(message):
             text = "/help"
     date = message.date
@@ -141,7 +157,7 @@ def from_message(
         # Telegram's dates are whole seconds, so for a message that came at once ours is better.
         received_at if date <= received_at < date + _AT_ONCE else date,
         message,
-        is_addressed=not in_group or _is_addressed(message, me),
+        is_addressed=not in_group or _is_addressed(message, me, is_named=request is not None),
         is_edit=is_edit,
         source=f"{me.id}:{message.chat.id}:{message.message_id}",
     )
@@ -210,15 +226,36 @@ def _tidy(name: str) -> str:
     return " ".join(name.split())[:_NAME_CHARS]
 
 
-def _is_addressed(message: Message, me: User) -> bool:
+def _is_addressed(message: Message, me: User, *, is_named: bool) -> bool:
     if command := parse_command(message.text or message.caption or ""):
         if command.addressee:
             return command.addressee.lower() == (me.username or "").lower()
         return command.name in COMMANDS
     author = replied.from_user if (replied := replied_to(message)) else None
-    if author and author.id == me.id:
+    if is_named or (author and author.id == me.id):
         return True
     return bool(_mention(me).search(message.text or message.caption or ""))
+
+
+def _without_name(text: str, me: User) -> str | None:
+    """Returns None unless the text opens or ends by calling the bot by its name."""
+    names = sorted({"strelka", "стрелка", me.first_name}, key=len, reverse=True)
+    name = "|".join(map(re.escape, names))
+    opening = rf"(?i)(?:(?P<call>{_CALL})[,!\s]+)?(?P<name>{name})(?:(?P<mark> ?[,:!?]+|$)|\s)\s*"
+    if found := re.match(opening, text):
+        rest = text[found.end() :]
+        if found["call"]:
+            return rest or found["call"]
+        if found["mark"] is not None:
+            is_called = not re.match(r"(?i)котор(?!ый час)", rest)
+        elif found["name"].isascii():
+            is_called = rest.endswith("?") or not re.match(_STATEMENT, rest.lower())
+        else:
+            is_called = bool(re.match(_REQUEST, rest.lower()))
+        if is_called:
+            return rest
+    ending = re.search(rf"(?i), ?(?:{name})([?!.)]*)$", text)
+    return text[: ending.start()] + ending[1] if ending else None
 
 
 def _mention(me: User) -> re.Pattern[str]:

@@ -1,11 +1,23 @@
 import pytest
+from aiogram.types import Message, User
 
+from bot.telegram.incoming import from_message
+from router_core.types import utc_now
 from tests.doubles.server import until
 from tests.doubles.telegram import ME
 from tests.helpers import DEPO_FACT
-from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, STRANGER_ID, running_bot, settled
+from tests.telegram.bot import (
+    ADMIN_ID,
+    FRIEND_ID,
+    GROUP_ID,
+    OWNER_ID,
+    STRANGER_ID,
+    running_bot,
+    settled,
+)
 
 BOT, SUPERGROUP_ID = f"@{ME['username']}", -1001
+ANONYMOUS_ID = 1087968824  # the account that Telegram shows for every anonymous admin
 
 
 async def test_a_group_knows_who_said_what_and_nothing_private(bot, telegram, models):
@@ -118,3 +130,94 @@ async def test_a_reply_follows_a_group_that_has_just_migrated(bot, telegram):
     telegram.fail("sendMessage", 400, "Bad Request: upgraded", migrate_to_chat_id=SUPERGROUP_ID)
     telegram.send(FRIEND_ID, "/new", GROUP_ID)
     await until(lambda: telegram.chats[SUPERGROUP_ID])
+
+
+@pytest.mark.parametrize(
+    ("text", "request_"),
+    [
+        ("Стрелка, который час?", "который час?"),
+        ("стрелка напомни в 5 про чай", "напомни в 5 про чай"),
+        ("STRELKA what time is it", "what time is it"),
+        ("Strelka is it raining", "is it raining"),
+        ("эй стрелка погода на завтра", "погода на завтра"),
+        ("Который час, Стрелка?", "Который час?"),
+        ("Привет, Стрелка!", "Привет"),
+        ("jeeves (home): tea", "tea"),
+        ("Стрелка", "/help"),
+        ("стрелка часов сломалась", None),
+        ("у нас стрелка в пять", None),
+        ("стрелка в пять?", None),
+        ("Стрелка, которая слева, не горит", None),
+        ("Стрелками не листается", None),
+        ("Strelka is down again", None),
+        ("Strelka answered me", None),
+        ("strelka.example is up", None),
+        ("/ban@other_bot him, Strelka", None),
+    ],
+)
+def test_its_name_counts_only_when_it_is_called_by_it(text, request_):
+    me = User(**ME | {"first_name": "Jeeves (home)"})
+    chat = {"id": GROUP_ID, "type": "group"}
+    friend = User(id=FRIEND_ID, is_bot=False, first_name="Ann")
+    message = Message(message_id=1, date=utc_now(), chat=chat, from_user=friend, text=text)
+    incoming = from_message(message, me, utc_now())
+    assert (incoming.is_addressed, incoming.text) == (bool(request_), request_ or text)
+
+
+async def test_its_name_in_a_forward_does_not_call_it(bot, telegram, models):
+    models.script("Paris.")
+    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Ann"}
+    telegram.send(STRANGER_ID, "Strelka, hello", GROUP_ID, forward_origin=origin)
+    await telegram.ask(FRIEND_ID, "Strelka, what is the capital of France?", GROUP_ID)
+    await settled(bot, telegram)
+    assert telegram.texts(GROUP_ID) == ["Paris."]
+
+
+async def test_a_group_is_let_in_when_a_bot_admin_adds_the_bot(bot, telegram):
+    telegram.add_to_group(ADMIN_ID, -5)
+    telegram.send(STRANGER_ID, "/remember The grill is in the shed", -5)
+    await settled(bot, telegram)
+    texts = telegram.texts(-5)
+    assert len(texts) == 2 and sum("Hello" in each for each in texts) == 1
+    assert "private" not in "".join(each for each in texts if "Hello" not in each)
+    assert (await bot.store.members.get(-5)).standing == "allowed"
+
+
+@pytest.mark.parametrize("adder", [FRIEND_ID, STRANGER_ID, ANONYMOUS_ID])
+async def test_anybody_else_is_refused_until_a_bot_admin_adds_it_again(bot, telegram, adder):
+    telegram.add_to_group(adder, -5)
+    await settled(bot, telegram)
+    [refusal] = telegram.texts(-5)
+    assert "id is -5" in refusal and (await bot.store.members.get(-5)).standing is None
+    telegram.add_to_group(OWNER_ID, -5)
+    await settled(bot, telegram)
+    assert "Hello" in telegram.texts(-5)[1]
+
+
+@pytest.mark.parametrize("adder", [ADMIN_ID, STRANGER_ID])
+async def test_an_upgrade_by_a_bot_admin_changes_no_access(bot, telegram, adder):
+    telegram.add_to_group(adder, -5)
+    await settled(bot, telegram)
+    member = {"user": ME, "status": "member"}
+    telegram.push(
+        my_chat_member={
+            "chat": {"id": SUPERGROUP_ID, "type": "supergroup"},
+            "from": {"id": OWNER_ID, "is_bot": False, "first_name": "Owner"},
+            "date": 1,
+            "old_chat_member": member | {"status": "left"},
+            "new_chat_member": member,
+        }
+    )
+    telegram.send(OWNER_ID, None, SUPERGROUP_ID, migrate_from_chat_id=-5)
+    await settled(bot, telegram)
+    standing = (await bot.store.members.get(SUPERGROUP_ID)).standing
+    assert standing == ("allowed" if adder == ADMIN_ID else None)
+    assert telegram.texts(SUPERGROUP_ID) == []
+
+
+async def test_a_former_group_is_let_in_when_a_bot_admin_adds_the_bot(bot, telegram):
+    await bot.store.members.migrate(-5, SUPERGROUP_ID)
+    telegram.add_to_group(ADMIN_ID, SUPERGROUP_ID)
+    await settled(bot, telegram)
+    [hello] = telegram.texts(SUPERGROUP_ID)
+    assert "Hello" in hello
