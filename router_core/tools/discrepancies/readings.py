@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from router_core.text.statements.results import Reading
 from router_core.text.statements.subjects import (
     FREE,
     TOTAL,
@@ -34,26 +34,6 @@ _UNSURE = re.compile(
 _UNIT_IN_LABEL = re.compile(r"\b(?:[kmgt]i?b|bytes|maxmem|maxdisk)\b")
 _MACHINE = re.compile(r"host(?:name)?|node|server|machine|vmid|container")
 _NO_HOST = re.compile(r"0\.|127\.|169\.254\.|255\.|.*\.(?:0|255)$")
-
-
-@dataclass(frozen=True)
-class Reading:
-    value: Value
-    names: tuple[frozenset[str], ...]
-    """Each way in which its owner is named."""
-    context: frozenset[str]
-    """The words of its record and of the call."""
-    is_elsewhere: bool
-    """The call named a host or a guest, which need not be the owner's server."""
-    label: frozenset[str]
-    aspect: frozenset[str]
-    only_confirms: bool
-    """It may confirm a fact but never replaces one. A port inside a container is an example."""
-    is_pool: bool
-
-    @property
-    def is_own_address(self) -> bool:
-        return self.label == keys("inet")
 
 
 def readings(result: str) -> Iterator[Reading]:

@@ -1,11 +1,11 @@
-"""Compares each recalled fact with what the tools showed about the same thing."""
+"""Decides whether what a program showed contradicts a fact's claim."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from router_core.text.statements.assertions import asserts, says_no, says_yes
-from router_core.text.statements.claims import Claim, find_claims
+from router_core.text.statements.assertions import asserts, says_no
+from router_core.text.statements.claims import Claim
 from router_core.text.statements.comparison import (
     SAME_POOL_SIZE,
     SAME_SIZE,
@@ -21,43 +21,39 @@ from router_core.text.statements.subjects import (
     keys,
     subject_of_name,
 )
-from router_core.text.statements.values import Kind, Value, find_values, size_in_bytes
-from router_core.text.words import has_cyrillic
-from router_core.tools.discrepancies.readings import Reading, readings
-from router_core.types import Fact
+from router_core.text.statements.values import Kind, Value, find_values
 
 _MAX_RIVALS = 8
 _MAX_ANSWER_CHARS = 2000
-# Russian participles have a gender, and these have none.
-_RUSSIAN_STATES = {"running": "работает", "stopped": "не работает"}
-_OPPOSITES = {"online": "offline", "offline": "online", "up": "down", "down": "up"}
-_OPPOSITES |= {"degraded": "online", "faulted": "online"}
 
 
 @dataclass(frozen=True)
-class Discrepancy:
-    fact: Fact
-    text: str
-    """The fact reworded with what the tool showed."""
-    old: str
-    new: str
+class Reading:
+    """A value in a program's output, with what it belongs to."""
+
+    value: Value
+    names: tuple[frozenset[str], ...]
+    """Each way in which its owner is named."""
+    context: frozenset[str]
+    """The words of its record and of the call."""
+    is_elsewhere: bool
+    """The call named a host or a guest, which need not be the owner's server."""
+    label: frozenset[str]
+    aspect: frozenset[str]
+    only_confirms: bool
+    """It may confirm a fact but never replaces one. A port inside a container is an example."""
+    is_pool: bool
+
+    @property
+    def is_own_address(self) -> bool:
+        return self.label == keys("inet")
 
 
-def discrepancies(facts: Sequence[Fact], results: Sequence[str], answer: str) -> list[Discrepancy]:
-    """Returns at most one for each fact. A result's first line is the tool's name and arguments."""
-    claimed = [(fact, made) for fact in facts if (made := find_claims(fact.text))]
-    shown = [reading for result in results for reading in readings(result)] if claimed else []
-    found = []
-    for fact, made in claimed:
-        for claim in made:
-            if value := _replacement(claim, shown, answer) or _quoted_in_answer(
-                claim, results, answer
-            ):
-                old, new = claim.value, _in_style_of(claim.value, value)
-                text = fact.text[: old.start] + new + fact.text[old.end :]
-                found.append(Discrepancy(fact, text, old.text, new))
-                break
-    return found
+def contradicting_value(
+    claim: Claim, shown: Sequence[Reading], results: Sequence[str], answer: str
+) -> Value | None:
+    """`shown` was read from `results`, each of which has its call on its first line."""
+    return _replacement(claim, shown, answer) or _quoted_in_answer(claim, results, answer)
 
 
 def _replacement(claim: Claim, shown: Sequence[Reading], answer: str) -> Value | None:
@@ -163,31 +159,3 @@ def _implied(claim: Claim) -> frozenset[str]:
 def _is_private(address: str) -> bool:
     """A host has one address inside its network and may have another outside."""
     return bool(re.match(r"10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.", address))
-
-
-def _in_style_of(old: Value, new: Value) -> str:
-    """Writes the new value in the old one's language and form."""
-    if old.kind is Kind.STATE:
-        if has_cyrillic(old.text):
-            return _RUSSIAN_STATES.get(new.text, f"в состоянии {new.text}")
-        opposite = _OPPOSITES.get(old.text.lower(), "")
-        word = opposite if Value(Kind.STATE, opposite).key == new.text else new.text
-        return word.upper() if old.text.isupper() else word
-    if old.kind is Kind.SIZE:
-        number, power = size_in_bytes(new) / 1024, 0
-        while number >= 1024 and power < 4:
-            number, power = number / 1024, power + 1
-        amount = f"{number:.2f}".rstrip("0").rstrip(".")
-        if has_cyrillic(old.text):
-            return f"{amount.replace('.', ',')} {'КМГТП'[power]}Б"
-        return f"{amount} {'KMGTP'[power]}B"
-    return new.text
-
-
-def repeats_old_value(answer: str, found: Discrepancy) -> bool:
-    """Whether the answer asserts the old value, or just says yes, without giving the new one."""
-    stated = (claim.value for claim in find_claims(found.fact.text))
-    kind = next((value.kind for value in stated if value.text == found.old), Kind.NAME)
-    if asserts(answer, Value(kind, found.new.removeprefix("в состоянии "))):
-        return False
-    return asserts(answer, Value(kind, found.old)) or says_yes(answer)
