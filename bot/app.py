@@ -36,6 +36,8 @@ from router_core.usecases.documents import Documents
 from router_core.usecases.edits import Edits
 from router_core.usecases.facts import Facts
 from router_core.usecases.forgetting import ForgetRequests
+from router_core.usecases.imports import Imports
+from router_core.usecases.inspection import Inspection
 from router_core.usecases.members import Members, configured_owner
 from router_core.usecases.models import Models
 from router_core.usecases.preferences import ChatPreferences
@@ -121,6 +123,8 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
                 Edits(store, facts, forgetting),
                 facts,
                 ForgetRequests(store, forgetting, background_work),
+                Imports(store, pool, memory, history, library),
+                Inspection(settings, store, embedder, router, memory, history),
                 Members(settings, store),
                 Models(settings, server, pool),
                 ChatPreferences(store.preferences),

@@ -1,13 +1,12 @@
 """The actions that read and print files. They need no token, and work without Ollama."""
 
 import sys
-import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from bot.app import App, open_app
+from bot.app import open_app
 from bot.cli.terminal import print_json
 from bot.reports.tools import use_object
 from bot.setup.ollama import existing_ollama
@@ -15,88 +14,71 @@ from router_core.errors import InputError
 from router_core.importers.facts import fact_json, read_facts
 from router_core.importers.history import history_batches
 from router_core.importers.records import clean, json_records
-from router_core.routing.adaptation import fit_to_embedder
 from router_core.settings import load_settings
 from router_core.text.decoding import read_text
-from router_core.types import OWNER, utc_now
-
-_PROGRESS_SECONDS = 10
+from router_core.usecases import Caller, UseCases
+from router_core.usecases.imports import Progress
 
 
 async def route(file: Path) -> int:
     requests = _requests(file, "turns", _is_texts, "a list of texts")
-    async with app_with_embedder() as app:
-        by_meaning = await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir)
-        texts = (text for _, turns in requests for text in turns if by_meaning)
-        vectors = await app.embedder.many_queries(texts)
-        for item_id, turns in requests:
-            print_json({"id": item_id, "roles": app.router.route_dialogue(turns, vectors)})
+    async with as_owner(embeds=True) as (use_cases, _):
+        routes = use_cases.inspection.routes([turns for _, turns in requests])
+        for item_id, _ in requests:
+            print_json({"id": item_id, "roles": await anext(routes)})
     return 0
 
 
 async def import_facts(file: Path) -> int:
     facts = read_facts(file)
-    async with app_with_embedder() as app:
-        added = sum(is_new for _, is_new in await app.store.facts.add(facts, utc_now()))
-        await app.memory.embed_missing()
+    async with as_owner(embeds=True) as (use_cases, owner):
+        added = await use_cases.imports.facts(owner, facts)
     print(f"Facts added: {added}. Already known: {len(facts) - added}.")
     return 0
 
 
 async def export_facts(everyone: bool) -> int:
-    async with open_app(load_settings()) as app:
-        store = app.store.facts
-        scopes = await store.scopes() if everyone else (await app.terminal_chat()).readable
-        for fact in reversed(await store.newest(scopes=scopes)):
+    async with as_owner() as (use_cases, owner):
+        for fact in await use_cases.inspection.facts(owner, of_everyone=everyone):
             print_json(fact_json(fact))
     return 0
 
 
 async def search_facts(file: Path) -> int:
     requests = _queries(file)
-    async with app_with_embedder() as app:
-        await app.memory.embed_missing()
-        scopes = (await app.terminal_chat()).readable
-        vectors = await app.embedder.many_queries(query for _, query in requests)
-        for item_id, query in requests:
-            facts = await app.memory.recall(query, vectors.get(query), scopes=scopes)
-            print_json({"id": item_id, "facts": [fact.text for fact in facts]})
+    async with as_owner(embeds=True) as (use_cases, owner):
+        recalled = use_cases.inspection.recalled(owner, [query for _, query in requests])
+        for item_id, _ in requests:
+            print_json({"id": item_id, "facts": [fact.text for fact in await anext(recalled)]})
     return 0
 
 
 async def import_history(file: Path) -> int:
-    batches, added, total = history_batches(file), 0, 0
-    async with app_with_embedder() as app:
-        for messages in batches:
-            if total and sys.stderr.isatty():
-                print(f"Messages read: {total}\r", end="", file=sys.stderr, flush=True)
-            added += await app.store.archive.add_imported(messages, OWNER, utc_now())
-            total += len(messages)
-        await embed_all(app.history.embed_missing, "messages")
-    print(f"Messages added: {added}. Already known: {total - added}.")
+    batches = history_batches(file)
+    async with as_owner(embeds=True) as (use_cases, owner):
+        added, known = await use_cases.imports.history(
+            owner, batches, _show_read, embedding("messages")
+        )
+    print(f"Messages added: {added}. Already known: {known}.")
     return 0
 
 
 async def search_history(file: Path, limit: int) -> int:
-    if limit < 1:
-        raise InputError("--limit must be 1 or more.")
+    _check_limit(limit)
     requests = _queries(file)
-    async with app_with_embedder() as app:
-        await embed_all(app.history.embed_missing, "messages")
-        scopes = (await app.terminal_chat()).readable
-        vectors = await app.embedder.many_queries(query for _, query in requests)
-        for item_id, query in requests:
-            now = utc_now().astimezone(app.settings.timezone)
-            hits = await app.history.search(query, vectors.get(query), now, scopes=scopes)
+    async with as_owner(embeds=True) as (use_cases, owner):
+        queries = [query for _, query in requests]
+        found = use_cases.inspection.history(owner, queries, embedding("messages"))
+        for item_id, _ in requests:
+            hits = await anext(found)
             print_json({"id": item_id, "refs": [hit.message.ref for hit in hits[:limit]]})
     return 0
 
 
 async def audit(limit: int) -> int:
-    if limit < 1:
-        raise InputError("--limit must be 1 or more.")
-    async with open_app(load_settings()) as app:
-        for entry in await app.store.audit.latest(min(limit, 2**62), only_outside=False):
+    _check_limit(limit)
+    async with as_owner() as (use_cases, owner):
+        for entry in await use_cases.inspection.tool_calls(owner, limit):
             who = {"person": entry.person, "session": entry.session_key}
             print_json(
                 {"id": entry.id, "time": entry.at.isoformat(), **who, **use_object(entry.use)}
@@ -104,22 +86,33 @@ async def audit(limit: int) -> int:
     return 0
 
 
-async def embed_all(embed_batch: Callable[[], Awaitable[int]], what: str) -> None:
-    done, reported = 0, time.monotonic()
-    while count := await embed_batch():
-        done += count
-        if time.monotonic() - reported > _PROGRESS_SECONDS:
-            print(f"Embedded {done} {what}. If you stop, the bot does the rest.", file=sys.stderr)
-            reported = time.monotonic()
-
-
 @asynccontextmanager
-async def app_with_embedder() -> AsyncIterator[App]:
+async def as_owner(
+    *, embeds: bool = False, warns: bool = True
+) -> AsyncIterator[tuple[UseCases, Caller]]:
+    """With `embeds` it starts the private Ollama, and `warns` if there is no embedder."""
     settings = load_settings()
-    if not settings.model_embed:
+    if embeds and warns and not settings.model_embed:
         print("No embedder is configured, so working on words alone.", file=sys.stderr)
-    async with existing_ollama(settings) as pointed, open_app(pointed) as app:
-        yield app
+    ollama = existing_ollama(settings) if embeds else nullcontext(settings)
+    async with ollama as pointed, open_app(pointed) as app:
+        yield app.use_cases, await app.terminal_caller()
+
+
+def embedding(what: str) -> Progress:
+    return lambda done: print(
+        f"Embedded {done} {what}. If you stop, the bot does the rest.", file=sys.stderr
+    )
+
+
+def _show_read(count: int) -> None:
+    if count and sys.stderr.isatty():
+        print(f"Messages read: {count}\r", end="", file=sys.stderr, flush=True)
+
+
+def _check_limit(limit: int) -> None:
+    if limit < 1:
+        raise InputError("--limit must be 1 or more.")
 
 
 def _queries(file: Path) -> list[tuple[Any, Any]]:

@@ -1,25 +1,18 @@
 """`strelka docs`: the owner's knowledge base. It needs no token, and works without Ollama."""
 
-import asyncio
 import sys
 from collections import defaultdict
-from functools import partial
 from pathlib import Path
 
-from bot.app import App, open_app
-from bot.cli.data import embed_all
+from bot.cli.data import as_owner, embedding
 from bot.commands.documents import described, explained, size_of, unread_pages
 from bot.locales import Texts
-from bot.setup.ollama import existing_ollama
-from router_core.documents.folders import read_file
+from router_core.documents.folders import SyncReport
 from router_core.documents.reading import plain_name
 from router_core.errors import InputError
-from router_core.settings import load_settings
 from router_core.text.words import storable
-from router_core.types import OWNER
-from router_core.types.files import Document, Folder, Refusal, Refused
+from router_core.types.files import Document, Folder, ParsedFile, Refusal, Refused
 
-_BATCH = 8  # passages are long, and a slow CPU must finish a batch within its time limit
 _NAMES_SHOWN = 10
 _SAY = Texts()
 
@@ -31,21 +24,24 @@ async def add(path: Path) -> int:
             next(path.iterdir(), None)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    async with existing_ollama(load_settings()) as settings, open_app(settings) as app:
-        path = path.resolve() if is_folder else _absolute(path)
-        if outer := await app.library.watcher.covering(str(path), OWNER):
-            raise InputError(
-                f"{path} is in {outer.path}, which is watched already. To have only this part, "
-                "take that folder out first with `strelka docs remove`."
-            )
-        await (_add_folder if is_folder else _add_file)(app, path)
-        await embed_all(partial(app.library.embed_missing, _BATCH), "passages")
+    path = path.resolve() if is_folder else _absolute(path)
+    async with as_owner(embeds=True, warns=False) as (use_cases, owner):
+        imports = use_cases.imports
+        if is_folder:
+            _show_folder(path, *await imports.folder(owner, path))
+        else:
+            try:
+                _show_file(*await imports.file(owner, path))
+            except Refused as refusal:
+                raise InputError(f"Cannot add {path}. {explained(refusal.reason, _SAY)}") from None
+        # Only after the result is shown: it is slow, and may be interrupted.
+        await imports.embed_passages(embedding("passages"))
     return 0
 
 
 async def show() -> int:
-    async with open_app(load_settings()) as app:
-        items = await app.use_cases.documents.listed(await app.terminal_caller())
+    async with as_owner() as (use_cases, owner):
+        items = await use_cases.documents.listed(owner)
     for item in items:
         print(f"{_name(item)}\t{described(item, _SAY)}")
     if not items:
@@ -56,9 +52,8 @@ async def show() -> int:
 async def remove(name: str) -> int:
     path = Path(name).expanduser()
     exact = (plain_name(name), *(storable(str(each)) for each in (path.resolve(), _absolute(path))))
-    async with open_app(load_settings()) as app:
-        documents, owner = app.use_cases.documents, await app.terminal_caller()
-        items = await documents.listed(owner)
+    async with as_owner() as (use_cases, owner):
+        items = await use_cases.documents.listed(owner)
         found = [each for each in items if _name(each) in exact]
         found = found or [each for each in items if _name(each).endswith(f"/{name.rstrip('/')}")]
         if not found:
@@ -69,27 +64,18 @@ async def remove(name: str) -> int:
         if len(names := sorted({_name(each) for each in found})) > 1:
             raise InputError(f"{name} may be {' or '.join(names)}. Give the full path.")
         for item in found:
-            is_scrubbed = await documents.remove(owner, item)
+            is_scrubbed = await use_cases.documents.remove(owner, item)
     print(_SAY("docs.removed" if is_scrubbed else "docs.removed_but_busy", name=names[0]))
     return 0
 
 
-async def _add_file(app: App, path: Path) -> None:
-    try:
-        reading = await asyncio.to_thread(read_file, path, plain_name(path.name))
-        document, replaced = await app.store.documents.add_file(reading, storable(str(path)), OWNER)
-    except Refused as refusal:
-        raise InputError(f"Cannot add {path}. {explained(refusal.reason, _SAY)}") from None
+def _show_file(reading: ParsedFile, document: Document, replaced: bool) -> None:
     print(f"{'Replaced' if replaced else 'Added'} {document.name}: {size_of(document, _SAY)}.")
     if reading.blank_pages:
         print(unread_pages(reading, _SAY))
 
 
-async def _add_folder(app: App, path: Path) -> None:
-    if storable(str(path)) != str(path):
-        raise InputError(f"The path {storable(str(path))} is not valid UTF-8. Rename the folder.")
-    folder, absorbed = await app.library.watcher.watch(str(path), OWNER)
-    report = await app.library.watcher.sync(folder)
+def _show_folder(path: Path, report: SyncReport, absorbed: list[str]) -> None:
     print(
         f"Watching {path}. Files added: {len(report.added)}. Updated: {len(report.updated)}. "
         f"Removed: {len(report.removed)}. Unchanged: {report.unchanged}. "

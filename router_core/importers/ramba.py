@@ -1,12 +1,17 @@
 """Makes facts and conversations of the rows of a RAMBA v4.7 database."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 from router_core.importers.history import author_of
 from router_core.importers.ramba_values import Cells, structure
 from router_core.importers.records import clean
 from router_core.store.ramba import Conversation
+from router_core.store.ramba_file import FACTS, NEEDED_COLUMNS, SESSIONS, RambaFile, open_ramba
 from router_core.text.tags import MAX_FACT_CHARS
 from router_core.types import (
     FAST,
@@ -18,8 +23,12 @@ from router_core.types import (
     Role,
     Scope,
     Source,
+    utc_now,
 )
 
+_T = TypeVar("_T")
+
+_KINDS = {FACTS: ("Fact", "id"), SESSIONS: ("Session", "session_id")}
 _NOT_SPEAKERS = ("system", "developer", "tool", "function")
 _SPEAKERS = {"human": "user", "ai": "assistant", "model": "assistant"}
 _TIME_NAMES = ("timestamp", "created_at", "time", "ts")
@@ -27,6 +36,48 @@ _TIME_NAMES = ("timestamp", "created_at", "time", "ts")
 
 class DamagedRow(Exception):
     """Says why, without quoting the row."""
+
+
+@dataclass
+class RambaReader:
+    """Gives the readable rows, and reports those that were repaired or skipped."""
+
+    _file: RambaFile
+    _report: Callable[[str], None]
+    skipped: int = 0
+
+    def facts(self, scope: Scope) -> list[NewFact]:
+        return list(self._read(FACTS, partial(read_fact, scope=scope)))
+
+    def conversations(self, models: Mapping[Role, str]) -> Iterator[Conversation]:
+        return self._read(SESSIONS, partial(read_conversation, models=models))
+
+    def _read(self, table: str, read: Callable[[Cells], _T]) -> Iterator[_T]:
+        kind, id_column = _KINDS[table]
+        if table not in self._file.tables:
+            columns = " and ".join(NEEDED_COLUMNS[table])
+            self._report(
+                f"There is no table {table} with {columns}, so no {kind.lower()}s are imported."
+            )
+        for number, row in enumerate(self._file.rows(table), 1):
+            cells, key = Cells(row, utc_now()), row.get(id_column)
+            row_id = key.decode(errors="replace") if isinstance(key, bytes) else key
+            name = f"{kind} in row {number}" if row_id in (None, "") else f"{kind} {row_id!r}"
+            try:
+                value = read(cells)
+            except DamagedRow as error:
+                self.skipped += 1
+                self._report(f"{name} is skipped: {error}.")
+                continue
+            for remark in cells.corrections:
+                self._report(f"{name}: {remark}.")
+            yield value
+
+
+@contextmanager
+def read_ramba(path: Path, report: Callable[[str], None]) -> Iterator[RambaReader]:
+    with open_ramba(path) as file:
+        yield RambaReader(file, report)
 
 
 def read_fact(cells: Cells, scope: Scope) -> NewFact:

@@ -19,6 +19,8 @@ from router_core.usecases.documents import Documents
 from router_core.usecases.edits import Edits
 from router_core.usecases.facts import Facts
 from router_core.usecases.forgetting import ForgetRequests
+from router_core.usecases.imports import Imports
+from router_core.usecases.inspection import Inspection
 from router_core.usecases.members import Members
 from router_core.usecases.models import Models
 from router_core.usecases.preferences import ChatPreferences
@@ -40,6 +42,8 @@ class UseCases:
     edits: Edits
     facts: Facts
     forgetting: ForgetRequests
+    imports: Imports
+    inspection: Inspection
     members: Members
     models: Models
     preferences: ChatPreferences
