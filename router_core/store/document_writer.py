@@ -5,9 +5,12 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import astuple
 from datetime import datetime, timedelta
 
+from pydantic import TypeAdapter
+
 from router_core.errors import StoreError
 from router_core.store.database import (
     AMONG,
+    Database,
     Repository,
     Transaction,
     insert,
@@ -16,9 +19,10 @@ from router_core.store.database import (
     stamp,
 )
 from router_core.store.erasure import scrub
+from router_core.store.ledger import DocumentsRemoved, recorded
 from router_core.text.file_names import title_of
 from router_core.types import Scope, utc_now
-from router_core.types.files import ChunkSpans, Document, ParsedFile, Refusal, Refused
+from router_core.types.files import ChunkSpans, Document, Folder, ParsedFile, Refusal, Refused
 
 _BATCH = 300
 """Passages in one transaction, for which every chat waits."""
@@ -27,6 +31,8 @@ _ABANDONED = timedelta(minutes=2)
 """How long after its last write a half-written document is deleted."""
 _SPAN_COLUMNS = "first_unit, last_unit, starts_inside, ends_inside, header"
 DROP = "UPDATE documents SET state = 'dropped', kept = 0, session_id = NULL, folder_id = NULL"
+Item = Document | Folder
+_ACTS = TypeAdapter(list[DocumentsRemoved])
 
 
 class DocumentWriter(Repository):
@@ -180,3 +186,52 @@ async def _put(
     await tx.executemany(
         f"INSERT INTO passage_vectors (passage_id, model, vector) {its_id}", reused
     )
+
+
+async def remove(db: Database, item: Item) -> None:
+    """A restore then brings back neither the item nor anything that it replaced."""
+    async with db.transaction() as tx:
+        removal, earlier = await _removal(tx, item), await _waiting(tx, item)
+    for act in earlier:
+        async with recorded(db, act):
+            pass  # its rows are gone already
+    async with recorded(db, removal) as tx:
+        await _drop(tx, item)
+
+
+async def supersede(tx: Transaction, items: Sequence[Item], successor: Item) -> None:
+    """A replacement is not put in the ledger, or a restore would lose both versions.
+
+    Its acts wait in `state`, under the successor's key, until that is removed.
+    """
+    for item in items:
+        acts = [await _removal(tx, item), *await _waiting(tx, item), *await _waiting(tx, successor)]
+        value = _ACTS.dump_json(acts).decode()
+        await tx.execute("REPLACE INTO state VALUES (?, ?)", (_key(successor), value))
+        await _drop(tx, item)
+
+
+async def _removal(tx: Transaction, item: Item) -> DocumentsRemoved:
+    rows = await tx.execute_fetchall(f"SELECT id, digest FROM documents WHERE {_rows_of(item)}")
+    keys = tuple((number, digest) for number, digest in rows)
+    return DocumentsRemoved(keys, item.id if isinstance(item, Folder) else None)
+
+
+async def _waiting(tx: Transaction, item: Item) -> list[DocumentsRemoved]:
+    rows = await tx.execute_fetchall("SELECT value FROM state WHERE key = ?", [_key(item)])
+    return [act for (value,) in rows for act in _ACTS.validate_json(value)]
+
+
+async def _drop(tx: Transaction, item: Item) -> None:
+    await tx.execute(f"{DROP} WHERE {_rows_of(item)}")
+    await tx.execute("DELETE FROM state WHERE key = ?", [_key(item)])
+    if isinstance(item, Folder):
+        await tx.execute("DELETE FROM folders WHERE id = ?", [item.id])
+
+
+def _rows_of(item: Item) -> str:
+    return f"{'folder_id' if isinstance(item, Folder) else 'id'} = {item.id:d}"
+
+
+def _key(item: Item) -> str:
+    return f"replaced_by_{'folder' if isinstance(item, Folder) else 'document'}:{item.id}"

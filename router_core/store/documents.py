@@ -7,8 +7,7 @@ from datetime import datetime
 from typing import Literal
 
 from router_core.store.database import AMONG, Database, Transaction, json_list, marks, stamp
-from router_core.store.document_removal import remove, supersede
-from router_core.store.document_writer import DROP, DocumentWriter
+from router_core.store.document_writer import DROP, DocumentWriter, remove, supersede
 from router_core.store.passages import DocumentFilter, PassageIndex
 from router_core.text.file_names import is_numbered, numbered, title_of, with_folders
 from router_core.types import Scope, utc_now

@@ -3,21 +3,33 @@
 import asyncio
 import json
 import logging
+import os
 import re
 import ssl
-from collections.abc import Collection, Coroutine
-from contextlib import AbstractAsyncContextManager
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Coroutine,
+    Mapping,
+    Sequence,
+)
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
 import httpx2
 from mcp import Client, types
+from mcp.client.stdio import StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from pydantic import SecretStr
 
 from router_core import __version__
 from router_core.settings.mcp import McpTable
 from router_core.tools.mcp.schemas import ListedTool
-from router_core.tools.mcp.transports import NOT_MCP, over_http, over_stdio
 from router_core.tools.tool import Arguments
 
 MAX_PAGES = 100
@@ -28,6 +40,8 @@ _SHORTEST_SECRET = 6
 # These loggers quote, even in errors, arguments, results and addresses.
 for _logger in ("mcp", "client", "httpx2", "httpcore2"):
     logging.getLogger(_logger).setLevel(logging.CRITICAL + 1)
+MAX_GARBAGE_LINES = 200
+_NOT_MCP = "It does not answer as an MCP server does; check its command or url."
 
 
 class NoAnswer(Exception):
@@ -136,8 +150,8 @@ class Connection:
 
     def _transport(self) -> AbstractAsyncContextManager[Any]:
         if self._table.url:
-            return over_http(self._table.url, self._table.token, self._note_status)
-        return over_stdio(self._table.command or (), self._table.env, self._end)
+            return _over_http(self._table.url, self._table.token, self._note_status)
+        return _over_stdio(self._table.command or (), self._table.env, self._end)
 
     async def _note_status(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
@@ -162,7 +176,7 @@ class Connection:
             return "Its certificate is not trusted; add its authority to this system's store."
         if isinstance(error, ConnectionClosedError):
             return "It cannot be reached; check that it is running, and its command or url."
-        return self._http_problem() or NOT_MCP
+        return self._http_problem() or _NOT_MCP
 
 
 def _is_about_certificate(error: BaseException | None) -> bool:
@@ -202,3 +216,57 @@ def _non_text(part: types.ContentBlock) -> str | None:
         case types.EmbeddedResource(resource=types.BlobResourceContents()):
             return f"resource {part.resource.uri}"
     return None
+
+
+# Neither transport passes on the bot's proxies, secrets or terminal.
+@asynccontextmanager
+async def _over_stdio(
+    command: Sequence[str], env: Mapping[str, SecretStr], on_end: Callable[[str], None]
+) -> AsyncIterator[Any]:
+    child = StdioServerParameters(
+        command=command[0],
+        args=list(command[1:]),
+        env={name: value.get_secret_value() for name, value in env.items()},
+    )
+    relayed, incoming = anyio.create_memory_object_stream[Any]()
+
+    async def relay(output: Any) -> None:
+        """Reports an exit or endless garbage, which the SDK does not while the child is idle."""
+        garbage = 0
+        with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
+            async for message in output:
+                garbage = garbage + 1 if isinstance(message, Exception) else 0
+                if garbage > MAX_GARBAGE_LINES:
+                    on_end(_NOT_MCP)
+                elif not garbage:
+                    await relayed.send(message)
+            on_end("Its program has exited; run its command by hand to see why.")
+
+    with Path(os.devnull).open("w") as nowhere, relayed, incoming:  # noqa: ASYNC230
+        async with (
+            stdio_client(child, errlog=nowhere) as (output, outgoing),
+            anyio.create_task_group() as group,
+        ):
+            group.start_soon(relay, output)
+            yield incoming, outgoing
+            group.cancel_scope.cancel()
+
+
+@asynccontextmanager
+async def _over_http(
+    url: str, token: SecretStr | None, on_response: Callable[[httpx2.Response], Awaitable[None]]
+) -> AsyncIterator[Any]:
+    async with (
+        httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {token.get_secret_value()}"} if token else {},
+            timeout=httpx2.Timeout(None, connect=10),
+            trust_env=False,
+            event_hooks={"response": [on_response]},
+        ) as http,
+        # It follows no redirect to another host or port.
+        streamable_http_client(url, http_client=http, keep_open_on_network_error=True) as streams,
+    ):
+        try:
+            yield streams
+        finally:
+            http.timeout = httpx2.Timeout(0.5)  # For the request that ends the session.
