@@ -10,6 +10,7 @@ from bot.locales import Texts
 from router_core.documents.folders import SyncReport
 from router_core.documents.reading import plain_name
 from router_core.errors import InputError
+from router_core.text.decoding import unreadable
 from router_core.text.words import storable
 from router_core.types.files import Document, Folder, ParsedFile, Refusal, Refused
 
@@ -23,7 +24,7 @@ async def add(path: Path) -> int:
         if is_folder := path.resolve(strict=True).is_dir():
             next(path.iterdir(), None)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        raise unreadable(path, error) from error
     path = path.resolve() if is_folder else _absolute(path)
     async with as_owner(embeds=True, warns=False) as (use_cases, owner):
         imports = use_cases.imports

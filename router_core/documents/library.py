@@ -85,7 +85,7 @@ class DocumentLibrary:
         if not (size := await self._size(view)):
             return []
         hits = await self._search.hits(query, vector, view, size)
-        return [hit.passage for hit in hits if hit.coverage >= 0.3 or hit.similarity >= 0.6]
+        return [hit.passage for hit in hits if hit.is_likely]
 
     async def embed_missing(self, batch: int = BATCH) -> int:
         """Embeds the next passages that have no vector from this model. Returns how many."""

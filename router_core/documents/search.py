@@ -43,6 +43,10 @@ class Hit:
     similarity: float
     """NaN without a vector."""
 
+    @property
+    def is_likely(self) -> bool:
+        return self.coverage >= 0.3 or self.similarity >= 0.6
+
 
 class _PassageVectors(VectorIndex):
     """Documents are replaced and moved, so their vectors are read afresh once many are stale."""
@@ -152,8 +156,7 @@ def on_the_subject(question: str, hits: Sequence[Hit]) -> list[DocumentPassage]:
         return []
     # A question about one's own things needs less evidence than a general one.
     personal = float(np.clip(personal_log_odds(question), -4, 4))
-    likely = (hit for hit in hits if hit.coverage >= 0.3 or hit.similarity >= 0.6)
-    clear = [hit for hit in likely if _confidence(hit, personal) > 0]
+    clear = [hit for hit in hits if hit.is_likely and _confidence(hit, personal) > 0]
     return [hit.passage for hit in clear if hit.score >= hits[0].score - _BEHIND_THE_BEST]
 
 

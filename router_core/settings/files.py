@@ -18,7 +18,7 @@ from pydantic_settings import EnvSettingsSource
 from router_core.errors import InputError
 from router_core.settings import spelling
 from router_core.settings.model import Settings, variable_name
-from router_core.text.decoding import read_text
+from router_core.text.decoding import read_text, unreadable
 from router_core.types import BUILT_IN_ROLES
 
 log = logging.getLogger(__name__)
@@ -68,9 +68,8 @@ def read_env(path: Path) -> Source:
         if is_malformed or (name and value is None):
             raise InputError(f"{path}, line {line}: expected NAME=value, or a # comment.")
         if name and value is not None:
-            if _SECOND_SETTING.match(f";{name}=") and _SECOND_SETTING.search(
-                value
-            ):  # only in our own
+            is_ours = _SECOND_SETTING.match(f";{name}=")
+            if is_ours and _SECOND_SETTING.search(value):
                 raise InputError(f"{path}, line {line}: put each setting on a line of its own.")
             # Only a token of the owner's own making can end in a semicolon.
             if name.upper() not in ("STRELKA_HTTP_TOKEN", "STRELKA_GUEST_TOKEN"):
@@ -105,7 +104,7 @@ def _text_of(path: Path) -> str:
     try:
         return read_text(path) if path.is_file() else ""
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        raise unreadable(path, error) from error
 
 
 def _is_given(field: str, value: object) -> bool:

@@ -36,7 +36,7 @@ def read_text(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise _unreadable(path, error) from error
+        raise unreadable(path, error) from error
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB. Split it.")
     try:
@@ -64,7 +64,7 @@ def read_chunks(path: Path) -> Iterator[str]:
                 line += chunk.count("\n")
                 yield tidy(chunk)
     except OSError as error:
-        raise _unreadable(path, error) from error
+        raise unreadable(path, error) from error
     except UnicodeError as error:
         raise _not_text(path, line) from error
 
@@ -84,7 +84,7 @@ def tidy(text: str) -> str:
     return composed(text.replace("\N{NO-BREAK SPACE}", " "))
 
 
-def _unreadable(path: Path, error: OSError) -> InputError:
+def unreadable(path: Path, error: OSError) -> InputError:
     return InputError(f"Cannot read {path}: {error.strerror}. Check the path.")
 
 
