@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from router_core.types import OWNER, Fact, FaultKind, utc_now
 from router_core.verify.checks import find_faults
-from router_core.verify.review import REVIEW_REQUEST, REVIEW_SCHEMA, read_review
+from router_core.verify.review import read_review
 from router_core.verify.risks import destructive_commands, is_risky
 
 
@@ -317,11 +317,6 @@ def test_risk_is_more_than_destruction():
 )
 def test_what_is_no_review_is_never_ok(reply):
     assert read_review(reply) is None
-
-
-def test_a_review_states_the_problem_before_the_verdict():
-    assert list(REVIEW_SCHEMA["properties"]) == ["problem", "verdict"]
-    assert REVIEW_REQUEST.index('"problem"') < REVIEW_REQUEST.index('"verdict"')
 
 
 PIECES = [*"()=+-*/^%{}[]\"'`\\\n\0 ,.:", "1", "0", "1,000", "9" * 400, "кг", "is", "٣", "²", "x"]

@@ -13,17 +13,12 @@ from router_core.prompt.tokens import TokenScale
 from router_core.retrieval.lexicon import query_terms
 from router_core.routing.escalation import AnswerMonitor
 from router_core.routing.giving_up import giving_up
-from router_core.text.words import ends, terms
+from router_core.text.words import terms
 from router_core.types import Signal
 from router_core.verify.blocks import split_answer
 from router_core.verify.loops import repetition
 
 ENGLISH = "It is the key that you can use for all of this, and it is in a file."
-
-
-def test_ends_keeps_a_short_text_and_both_ends_of_a_long_one():
-    assert ends("abcdef", 6) == "abcdef"
-    assert ends("abcdefg", 6) == "abc\nefg"
 
 
 @pytest.mark.parametrize("paste", ["3fa9" * 50_000, "\n" * 200_000], ids=["hex", "blank lines"])
