@@ -114,6 +114,8 @@ def _unwrapped(stream: JsonStream, where: str) -> Iterator[Record]:
 
 def _tidied(record: Record) -> NewFact:
     """JSON's escapes hide from `read_text` what it would have tidied."""
+    if isinstance(record.value, str):  # before its tags are read
+        return fact_of(Record(record.where, clean(record.value)))
     fact = fact_of(record)
     return replace(fact, text=_text(record, tidy(fact.text)))
 

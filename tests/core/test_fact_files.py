@@ -137,6 +137,11 @@ def test_half_of_a_surrogate_pair_spoils_no_other_character():
     assert fact.text == "?A ? 😀 \\ud83d"
 
 
+@pytest.mark.parametrize("note", ["Lunch #cafe\u0301", "Обед #чаи\u0306", "Tea \x1b[1m#hot\x1b[0m"])
+def test_a_note_in_json_has_the_tags_that_it_has_on_a_plain_line(note):
+    assert read("a.json", json.dumps([note])) == read("a.txt", note)
+
+
 def test_an_error_does_not_quote_the_json():
     with pytest.raises(InputError) as caught:
         read("a.jsonl", '{"fact": "very-secret" very-secret}')
