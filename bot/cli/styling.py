@@ -3,14 +3,13 @@
 It is read as for Telegram, because rich's own Markdown drops `List<int>` and the stars of `2*3*4`.
 """
 
-import re
 from functools import lru_cache
 
 from rich.syntax import Syntax
 from rich.text import Text
 
 from bot.cli.screen import harmless
-from bot.markup import from_markdown
+from bot.markup import from_markdown, open_fence
 
 _STYLES = {
     "bold": "bold",
@@ -20,19 +19,12 @@ _STYLES = {
     "text_link": "underline",
     "blockquote": "italic dim",
 }
-_FENCE = re.compile(r"^ {0,8}(```+|~~~+)(.*)", re.MULTILINE)
 
 
 def ending(markdown: str, lines: int, chars: int) -> str:
     """At most the last `lines` lines and `chars` characters. A code block cut into is reopened."""
     end = "\n".join(markdown[-chars:].split("\n")[-lines:])
-    opening = None
-    for fence in _FENCE.finditer(markdown, 0, len(markdown) - len(end)):
-        if not opening:
-            opening = None if "`" in fence[2] else fence
-        elif fence[1].startswith(opening[1]) and not fence[2].strip():
-            opening = None
-    return f"{opening[0][:80]}\n{end}" if opening else end
+    return open_fence(markdown[: len(markdown) - len(end)]) + end
 
 
 def styled_lines(markdown: str) -> list[Text]:

@@ -12,10 +12,9 @@ from aiogram.exceptions import TelegramAPIError, TelegramNotFound
 from aiogram.methods import SendChatAction, SendMessageDraft
 from aiogram.types import Message
 
-from bot.markup import Formatted, from_markdown, italic, plain, split
+from bot.markup import Formatted, from_markdown, italic, open_fence, plain, split
 from bot.telegram.client import DEFER_SECONDS
 from bot.telegram.outbox import Address, Outbox, entities_of, message_call
-from router_core.verify.blocks import split_answer
 from router_core.waiting import until_set
 
 log = logging.getLogger(__name__)
@@ -31,9 +30,7 @@ def latest_part(markdown: str) -> str:
         return markdown
     middle = len(markdown) - _RENDERED_CHARS // 2
     cut = markdown.find("\n", middle, middle + 1000) + 1 or middle
-    block = split_answer(markdown[:cut]).open_block
-    opening = f"{block.fence[:20]}{block.language[:32]}\n" if block else ""
-    return opening + markdown[cut:]
+    return open_fence(markdown[:cut]) + markdown[cut:]
 
 
 class Preview:

@@ -89,6 +89,14 @@ def test_a_long_preview_keeps_its_end_and_its_code_block():
     assert [(span.style, span.language) for span in shown.spans] == [("pre", "py"), ("bold", None)]
 
 
+@pytest.mark.parametrize("opening", ["```py\nfence = ```\n", "```\nx\n```\n", "````\n```\n"])
+def test_the_end_of_a_long_preview_is_styled_as_in_the_whole(opening):
+    answer = opening + "x = **1**\n" * 2000
+    shown, whole = from_markdown(latest_part(answer)), from_markdown(answer)
+    assert shown.text[-100:] == whole.text[-100:]
+    assert shown.spans[-1].language == whole.spans[-1].language
+
+
 def test_the_benchmark_finds_patterns_however_they_are_built():
     source = """
 def scan(text, name, unknown):
