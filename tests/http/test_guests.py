@@ -164,6 +164,12 @@ async def test_a_guest_exports_their_data_in_parts(api, monkeypatch):
     assert json.loads(fenced(first) + fenced(second))["messages"] == json.loads(whole)["messages"]
 
 
+async def test_a_guests_export_is_spooled_in_the_data_folder(api, monkeypatch, tmp_path):
+    await api.as_guest("anna").said(f"/remember {LOCKER}")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    assert LOCKER in await api.as_guest("anna").said("/export")
+
+
 async def test_a_guest_erases_their_data_and_nobody_elses(api, models):
     for name, word in (("anna", "walrus"), ("anna@x", "heron"), ("*", "badger")):
         await api.as_guest(name).talk(f"/remember I saw a {word}", f"A {word}?", "/retry smart")

@@ -4,13 +4,15 @@ import asyncio
 import re
 import shlex
 from io import TextIOWrapper
-from tempfile import TemporaryFile
+from pathlib import Path
+from typing import IO
 
 from bot.commands import Reply, command_name, parse_command
-from bot.commands.call import File, number_in
+from bot.commands.call import number_in
 from bot.http.auth import Caller
 from bot.http.schemas import MAX_MESSAGE_CHARS
 from bot.locales import Texts
+from bot.runtime.spooling import spooled
 from router_core.types import OWNER
 
 _PART_CHARS = MAX_MESSAGE_CHARS // 4
@@ -24,14 +26,15 @@ def refusal_of(text: str, caller: Caller) -> Reply | None:
     return None
 
 
-async def reply_content(reply: Reply, text: str, caller: Caller) -> str:
+async def reply_content(reply: Reply, text: str, caller: Caller, data_dir: Path) -> str:
     """`text` is the message that it replies to."""
     say, command = Texts.for_text(reply.text), parse_command(text)
     lines = [f"- `{button.command}` — {button.label}" for row in reply.buttons for button in row]
     if command and caller.guest_name:
         if command.name == "export" and reply.files:
             number = number_in(command.argument) or 1
-            return await asyncio.to_thread(_export_part, reply.files[-1], number, say)
+            async with spooled(reply.files[-1].write_to, data_dir) as export:
+                return await asyncio.to_thread(_export_part, export, number, say)
         if command.name in ("start", "help") and caller.chat.scope != OWNER:
             setting = f"STRELKA_GUEST_OWNER={shlex.quote(caller.guest_name)}"
             lines += [say("guest.own_memory"), _fenced(setting)]
@@ -39,17 +42,15 @@ async def reply_content(reply: Reply, text: str, caller: Caller) -> str:
     return "\n\n".join(filter(None, [reply.text, "\n".join(lines)]))
 
 
-def _export_part(file: File, number: int, say: Texts) -> str:
+def _export_part(export: IO[bytes], number: int, say: Texts) -> str:
     """Returns part `number` of the export, or the last if there are fewer."""
     part, count = "", 0
-    with TemporaryFile() as stream:
-        file.write_to(stream)
-        stream.seek(0)
-        with TextIOWrapper(stream, "utf-8") as text:
-            while piece := text.read(_PART_CHARS):
-                count += 1
-                if count <= number:
-                    part = piece
+    export.seek(0)
+    with TextIOWrapper(export, "utf-8") as text:
+        while piece := text.read(_PART_CHARS):
+            count += 1
+            if count <= number:
+                part = piece
     title = say("guest.export")
     if count > 1:
         title += " " + say("guest.export_part", number=min(number, count), count=count)

@@ -102,7 +102,8 @@ async def _converse(
             app, chat, text, is_admin=caller.is_admin, may_command=may_command
         )
         if isinstance(outcome, Reply):
-            content = writer.conclude(await reply_content(outcome, text, caller))
+            content = await reply_content(outcome, text, caller, app.settings.data_dir)
+            content = writer.conclude(content)
             await conversations.note_reply(conversation, content)
             about = reply_object(outcome.text, chat.session_id)
             return writer.completion(content, TurnObject.model_validate(about))
