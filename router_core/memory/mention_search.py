@@ -68,8 +68,7 @@ class MentionSearch:
         identifiers: set[str] = set()
         for word in values_of(text):
             if fact_index.count_with(stem(word)) <= (stem(word) in own):
-                scopes = [*reach.whole, *reach.answers]
-                spellings = {stem(word), *await self._history.spellings(word, scopes=scopes)}
+                spellings = {stem(word), *await self._history.spellings(word, scopes=reach.scopes)}
                 is_a_code = word[0].isdigit() and len(word) > 5
                 # A name that fills the archive is what the fact is about, and no secret of its own.
                 if is_a_code or len(await holding(spellings)) <= _RARE_IN_ARCHIVE:

@@ -87,6 +87,17 @@ async def test_a_member_erases_only_their_own_messages(bot, telegram, models):
     assert await archived(bot) == ["What is the grill code?"]
 
 
+@pytest.mark.parametrize("user", [AUTHOR_ID, ADMIN_ID])
+async def test_a_forgotten_name_is_hidden_in_the_other_alphabet(bot, telegram, models, user):
+    models.otherwise = lambda _: "Noted."
+    await telegram.ask(AUTHOR_ID, f"{BOT} Вчера звонил Кржижановский", GROUP_ID)
+    await telegram.ask(AUTHOR_ID, "/remember My lawyer is Krzhizhanovsky", GROUP_ID)
+    await telegram.ask(user, "/forget 1", GROUP_ID)
+
+    await telegram.ask(AUTHOR_ID, f"{BOT} Go on", GROUP_ID)
+    assert "Кржижановский" not in models.prompt()
+
+
 async def test_a_member_cannot_forget_what_another_said(bot, telegram, models):
     models.otherwise = lambda _: "Noted."
     await telegram.ask(AUTHOR_ID, f"{BOT} {GRILL}", GROUP_ID)
