@@ -45,7 +45,8 @@ def without_keys(parts: Sequence[str]) -> tuple[list[str], bool]:
 def _masked(text: str, start: str, first: re.Pattern[str], further: re.Pattern[str]) -> str:
     parts, copied, at = list[str](), 0, 0
     while (at := text.find(start, at)) >= 0:
-        at, pattern = at + len(start), first
+        at += len(start)
+        pattern = first
         while found := pattern.match(text, at, at + _STEP_CHARS):
             parts += text[copied : found.start(1)], _KEY_RUN.sub("…", found[1])
             copied = at = found.end()
