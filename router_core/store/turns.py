@@ -32,6 +32,27 @@ from router_core.types import (
 
 TRACE_JSON = TypeAdapter(Trace)
 _NO_WINDOW = Window()
+# The number of the latest act that hid a fact, a message or a passage which the prompt held.
+_FORGOTTEN_SOURCE = """
+WITH seen_facts AS (SELECT value FROM json_each(:facts)),
+seen_messages AS (
+    SELECT value FROM json_each(:messages)
+    -- A withdrawn summary no longer names its sources, which may be any of the session's messages.
+    UNION SELECT id FROM messages
+    WHERE session_id = (SELECT session_id FROM messages WHERE id = :answer) AND EXISTS (
+        SELECT 1 FROM json_each(:summaries) WHERE value NOT IN (SELECT id FROM messages)))
+SELECT json_extract(act, '$.number') AS number FROM ledger
+WHERE created_at >= :since AND number NOT NULL AND (
+    number IN seen_facts
+    OR EXISTS (SELECT 1 FROM json_each(act, '$.facts')
+        WHERE json_extract(value, '$[0]') IN seen_facts)
+    OR EXISTS (SELECT 1 FROM json_each(act, '$.copies') kind, json_each(kind.value) copy
+        WHERE kind.key IN ('messages', 'summaries')
+        AND json_extract(copy.value, '$[0]') IN seen_messages)
+    OR number IN (SELECT forgotten_fact FROM json_each(:passages) JOIN passages
+        ON (document_id, position) = (json_extract(value, '$[0]'), json_extract(value, '$[1]'))))
+ORDER BY rowid DESC
+"""
 
 
 class TurnStore(Repository):
@@ -110,7 +131,7 @@ class TurnStore(Repository):
             )
             await note_turn(tx, ask, turn_id)
             if not (await _link_recalled(tx, turn_id, ask, change) and is_current):
-                await _withhold(tx, turn_id, answer_id, ask)
+                await _withhold(tx, turn_id, answer_id, ask, shown, change)
         return Turn(turn_id, ask.text, answer, trace, change.facts, ask.chat.person)
 
 
@@ -160,14 +181,40 @@ async def _is_unchanged(tx: Transaction, window: Window, change: WindowChange) -
     return counts == [len(each) for each in shown[:3]] and not hidden_passages
 
 
-async def _withhold(tx: Transaction, turn_id: int, answer_id: int, ask: TurnRequest) -> None:
-    """Keeps out of later prompts an answer whose sources changed while it was written."""
+async def _withhold(
+    tx: Transaction,
+    turn_id: int,
+    answer_id: int,
+    ask: TurnRequest,
+    shown: Window,
+    change: WindowChange,
+) -> None:
+    """Keeps out of later prompts an answer whose sources changed while it was written.
+
+    If one was forgotten, the answer is a copy of that fact, and is erased with its other copies.
+    """
+    summaries = [summary.id for summary in shown.summaries]
+    quoted = (change.quoted, *(exchange.quoted for exchange in shown.exchanges))
+    messages = [
+        *summaries,
+        *(number for exchange in shown.exchanges for number in exchange.message_ids),
+        *(passage.message.id for each in quoted for passage in each.passages),
+    ]
+    values = {
+        "answer": answer_id,
+        "since": stamp(ask.at),
+        "facts": json_list(fact.id for fact in (*shown.anchors, *change.facts)),
+        "messages": json_list(messages),
+        "summaries": json_list(summaries),
+        "passages": json_list(
+            (each.citation.document_id, each.position) for each in change.quoted.documents
+        ),
+    }
     await tx.execute("UPDATE turns SET in_window = 0 WHERE id = ?", (turn_id,))
     await tx.execute(
-        "UPDATE messages SET outdated = 1, forgotten_fact = (SELECT json_extract(act, '$.number')"
-        " AS number FROM ledger WHERE created_at >= ? AND number NOT NULL ORDER BY rowid DESC)"
-        " WHERE id = ?",
-        (stamp(ask.at), answer_id),
+        f"UPDATE messages SET outdated = 1, forgotten_fact = ({_FORGOTTEN_SOURCE})"
+        " WHERE id = :answer",
+        values,
     )
 
 

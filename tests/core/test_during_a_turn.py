@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from bot.commands import open_call, respond
+from bot.commands.documents import receive
 from bot.locales import Texts
 from router_core.engine import saving
 from router_core.events import Failed
@@ -20,11 +21,11 @@ GROUP = ChatContext("telegram", "-5", GUEST.person, chat_scope(-5), (chat_scope(
 
 
 @asynccontextmanager
-async def answering(app, models, question, answer, place=HOME):
+async def answering(app, models, question, answer, place=HOME, **details):
     """The answer ends when the block does."""
     asked = len(models.requests)
     models.script(hanging := Answer(answer, end="hang"))
-    turn = asyncio.create_task(events_of(app, question, place))
+    turn = asyncio.create_task(events_of(app, question, place, **details))
     await until(lambda: len(models.requests) > asked)
     yield turn
     hanging.release.set()
@@ -102,6 +103,57 @@ async def test_a_message_of_the_window_forgotten_meanwhile_does_not_return(app, 
     models.script("Hi.")
     await turn_of(app, "Hello")
     assert "48213" not in models.prompt()
+
+
+@pytest.mark.parametrize("source", ["pinned fact", "message", "summary"])
+@pytest.mark.parametrize("other_scope", [OWNER, GUEST.scope])
+async def test_an_answer_is_erased_with_the_fact_that_it_saw(app, models, source, other_scope):
+    if source != "pinned fact":
+        models.script("Noted.")
+        await turn_of(app, CODE)
+    if source == "summary":
+        windows, session = app.store.windows, await app.store.sessions.find(HOME)
+        await windows.drop(block := await windows.exchanges(session))
+        await windows.add_coordinate(session, block, "They told me how to get in.")
+    other, _ = await app.memory.remember(NewFact("The cat is called Barsik", other_scope))
+    if source == "pinned fact":
+        await app.memory.remember(NewFact(CODE, OWNER, pinned=True))
+    async with answering(app, models, "Write a note for the courier", "Dial 48213."):
+        fact, _ = await app.memory.remember(NewFact(CODE, OWNER))
+        await app.forgetting.forget(fact)
+        await app.forgetting.forget(other)
+
+    await command(app, f"/erase {fact.id} yes")
+    assert b"48213" not in stored_bytes(app)
+
+
+@pytest.mark.parametrize("source", ["file", "earlier session"])
+async def test_an_answer_is_erased_with_the_passage_that_it_saw(app, models, source):
+    if source == "file":
+        call = await open_call(app.use_cases, HOME, Texts(), is_admin=True)
+        await receive(call, "gate.txt", CODE.encode())
+    else:
+        models.script("Noted.")
+        await turn_of(app, CODE, replace(HOME, session_id="earlier"))
+    async with answering(app, models, "What did I say the gate code is?", "Dial 48213."):
+        assert CODE in models.prompt()
+        fact, _ = await app.memory.remember(NewFact(CODE, OWNER))
+        await app.forgetting.forget(fact)
+
+    await command(app, f"/erase {fact.id} yes")
+    assert b"48213" not in stored_bytes(app)
+
+
+async def test_an_answer_to_an_old_question_is_no_copy_of_what_was_forgotten_since(app, models):
+    asked_at = utc_now()
+    other, _ = await app.memory.remember(NewFact("The cat is called Barsik", OWNER))
+    await app.forgetting.forget(other)
+    fact, _ = await app.memory.remember(NewFact(CODE, OWNER, pinned=True))
+    async with answering(app, models, "Write a note for the courier", "Dial 48213.", at=asked_at):
+        await app.fact_editor.rewrite(fact, NewFact("The gate code is 99120", OWNER), Change.EDIT)
+
+    answers = "SELECT outdated, forgotten_fact FROM messages WHERE author = 'assistant'"
+    assert await rows(app, answers) == [(1, None)]
 
 
 async def test_an_unrelated_change_meanwhile_leaves_the_turn_in_the_window(app, models):
