@@ -72,6 +72,13 @@ class World:
         messages = [{"role": "user", "content": text}]
         await self._post("/v1/chat/completions", {"model": "auto", "messages": messages})
 
+    async def with_history(self, earlier: list[str]) -> None:
+        """A conversation that the bot has not seen, whose answers repeat its questions."""
+        roles = ("user", "assistant")
+        messages = [{"role": role, "content": text} for text in earlier for role in roles]
+        messages.append({"role": "user", "content": "Go on."})
+        await self._post("/v1/chat/completions", {"messages": messages})
+
     async def by_stream(self, text: str) -> None:
         messages = [{"role": "user", "content": text}]
         await self._post("/v1/chat/completions", {"messages": messages, "stream": True})
@@ -100,6 +107,9 @@ def scenes() -> Iterator[tuple[str, Scene]]:
     for front_end, (send, length) in _FRONT_ENDS.items():
         for name, text in MESSAGES.items():
             yield f"message, {front_end}: {name}", partial(_message, send, text, length)
+    for name in ("prose", "short lines", "ligatures"):
+        for count, length in ((1, MAX_MESSAGE_CHARS), (200, 1000)):
+            yield f"history of {count}: {name}", partial(_history, MESSAGES[name], count, length)
     for name, text in MESSAGES.items():
         yield f"commands: {name}", partial(_commands, text)
     for name, text in ANSWERS.items():
@@ -119,6 +129,10 @@ async def _message(send: Send, text: Text, length: int, world: World) -> float:
         await world.app.background_work.finish()
 
     return await longest_stall(converse())
+
+
+async def _history(text: Text, count: int, length: int, world: World) -> float:
+    return await longest_stall(world.with_history([text(length - n) for n in range(count)]))
 
 
 async def _commands(text: Text, world: World) -> float:

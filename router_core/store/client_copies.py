@@ -88,8 +88,9 @@ class CopyStore(Repository):
 
     async def keep_out(self, exchange: Copy, *, scope: Scope) -> None:
         """Marks an exchange that is not in the archive, so that a copy cannot add it."""
+        shapes = await asyncio.to_thread(shapes_of, exchange, scope)
         async with self._db.transaction() as tx:
-            await keep_out(tx, KeptOut((shapes_of(exchange, scope),)))
+            await keep_out(tx, KeptOut((shapes,)))
 
     async def note_stored(self, key_pattern: str) -> None:
         """Records the shapes of these sessions' messages that have none yet."""

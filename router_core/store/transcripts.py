@@ -4,6 +4,7 @@ A message is known by a digest of its conversation up to it, kept as its import 
 shares its start with the original.
 """
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -84,10 +85,11 @@ class TranscriptStore:
             for question, answer, _ in exchanges
             for author, said in ((Author.PERSON, question), (Author.ASSISTANT, answer))
         ]
+        copies = [Copy(question.text, answer.text) for question, answer, _ in exchanges]
+        all_shapes = await asyncio.to_thread(lambda: [shapes_of(one, chat.scope) for one in copies])
         async with self._db.transaction() as tx:
             await insert_imported(tx, rows)
-            for question, answer, _ in exchanges:
-                shapes = shapes_of(Copy(question.text, answer.text), chat.scope)
+            for (question, answer, _), shapes in zip(exchanges, all_shapes, strict=True):
                 for (message_id,) in await tx.execute_fetchall(
                     "SELECT id FROM messages WHERE import_key IN (?, ?)", (question.key, answer.key)
                 ):
@@ -108,7 +110,7 @@ class TranscriptStore:
         self, turn_id: int, question: KeyedMessage, answer: KeyedMessage, *, scope: Scope
     ) -> None:
         """Gives a turn's messages their keys, taking them from any equal earlier conversation."""
-        shapes = shapes_of(Copy(question.text, answer.text), scope)
+        shapes = await asyncio.to_thread(shapes_of, Copy(question.text, answer.text), scope)
         async with self._db.transaction() as tx:
             rows = await tx.execute_fetchall(
                 "SELECT question_id, answer_id FROM turns WHERE id = ?", (turn_id,)

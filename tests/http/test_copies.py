@@ -2,10 +2,12 @@
 
 import asyncio
 import re
+import threading
 
 import openai
 import pytest
 
+from router_core.store import client_copies
 from router_core.types import OWNER, Author, ImportedMessage, utc_now
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
@@ -213,3 +215,21 @@ async def test_ones_own_file_can_be_imported_again(api, models):
     assert await api.app.store.archive.add_imported(file, OWNER, utc_now()) == 1
     await erase_elsewhere(api)
     assert await api.app.store.archive.add_imported(file, OWNER, utc_now()) == 1
+
+
+async def test_a_copy_is_read_off_the_event_loop(api, monkeypatch):
+    threads = set()
+
+    def watch(owner, name):
+        def watched(*arguments, **more):
+            threads.add(threading.current_thread())
+            return real(*arguments, **more)
+
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, watched)
+
+    watch(client_copies, "_shape")
+    watch(api.app.router, "route_dialogue")
+    await api.said(HELLO, "Good morning.", ITALY)
+    await api.said("/help")
+    assert threads and threading.main_thread() not in threads

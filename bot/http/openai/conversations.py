@@ -115,7 +115,8 @@ class Conversations:
         store, chat, now = self._app.store, conversation.chat, utc_now()
         session = await store.sessions.find(chat) or await store.sessions.open(chat, now)
         if (recent := conversation.history.exchanges) and not await store.turns.last(chat):
-            roles = self._app.router.route_dialogue([asked.text for asked, _ in recent], {})
+            questions = [asked.text for asked, _ in recent]
+            roles = await asyncio.to_thread(self._app.router.route_dialogue, questions, {})
             exchanges = [(*pair, its) for pair, its in zip(recent, roles, strict=True)]
             images: tuple[bytes, ...] = ()
             if urls := recent[-1][0].image_urls:
