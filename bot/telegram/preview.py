@@ -88,6 +88,8 @@ class Preview:
     def append(self, text: str) -> None:
         if len(self._text) < _RENDERED_CHARS:
             self._text += text
+        elif not self._as_draft:  # an edited message has all that it can show
+            return
         self._latest = latest_part(self._latest + text)
         self._status = ""
         self._has_text.set()

@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import pytest
 
+from bot.telegram import preview
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY, PROOF
@@ -37,6 +38,23 @@ async def test_a_group_answer_streams_as_paced_edits(bot, telegram, models):
     assert len(previews) > 2
     assert all(after.at - before.at >= PACE.group for before, after in pairwise(previews))
     assert MENTION not in models.prompt()
+
+
+async def test_a_full_preview_is_not_rendered_again(bot, telegram, models, monkeypatch):
+    def render(text):
+        rendered.append(text)
+        return real(text)
+
+    rendered, real = [], preview.from_markdown
+    monkeypatch.setattr(preview, "from_markdown", render)
+    monkeypatch.setattr(preview, "_RENDERED_CHARS", 20)
+    models.script(Answer(STORY, delay=0.006))
+
+    telegram.send(FRIEND_ID, f"{MENTION} {EVERYDAY}", GROUP_ID)
+    await settled(bot, telegram)
+
+    assert telegram.texts(GROUP_ID) == [STORY]
+    assert rendered and len(rendered) == len(set(rendered))
 
 
 async def test_edits_take_over_where_drafts_are_refused(bot, telegram, models):
