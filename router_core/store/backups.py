@@ -120,7 +120,9 @@ class Backups:
 
     async def scheduled(self, period: timedelta, kept: int, now: datetime) -> Path | None:
         """Makes a backup if one is due, and only then deletes old ones."""
-        own = await asyncio.to_thread(self._made_of, self.database, Kind.SCHEDULED)
+        own = await asyncio.to_thread(
+            self._made_of, self.database, Kind.SCHEDULED, since=now - period
+        )
         if not is_due(own.values(), period, now):
             return None
         if self._damage:  # copying it again every few minutes would only wear the disk
@@ -161,11 +163,13 @@ class Backups:
         _delete(set(old) - {file})
         return file
 
-    def _made_of(self, database: Path, *kinds: Kind) -> dict[Path, datetime]:
+    def _made_of(
+        self, database: Path, *kinds: Kind, since: datetime | None = None
+    ) -> dict[Path, datetime]:
         """The backups that are known to have this database's identity."""
         if not (identity := self.identity_of(database)):
             return {}
-        made = self.made(*kinds)
+        made = {each: at for each, at in self.made(*kinds).items() if not since or at > since}
         return {each: at for each, at in made.items() if self.identity_of(each) == identity}
 
     def _adopted(self) -> dict[str, str]:

@@ -91,6 +91,15 @@ async def test_only_scheduled_backups_and_stale_precautions_are_rotated(backups)
     assert names(backups) == [*stay, made[2].name, "scheduled-2026-03-03T120000Z.db"]
 
 
+async def test_older_backups_are_not_opened_to_see_if_one_is_due(backups, monkeypatch):
+    *_, latest = [await backups.scheduled(DAY, 7, NOW + n * DAY) for n in range(3)]
+    opened, identity_of = set(), backups.identity_of
+    monkeypatch.setattr(backups, "identity_of", lambda file: opened.add(file) or identity_of(file))
+
+    assert await backups.scheduled(DAY, 7, NOW + 2.5 * DAY) is None
+    assert opened == {backups.database, latest}
+
+
 @pytest.mark.parametrize("where", ["a page", "the word index"])
 async def test_a_damaged_database_rotates_no_backup_away(backups, where):
     sql(backups.database, "INSERT INTO message_words VALUES ('hello')")
