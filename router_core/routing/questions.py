@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 from functools import lru_cache
 
+from router_core.linear import softmax
 from router_core.routing.classifier import DialogueAct, shipped_classifier
 from router_core.text.words import ends, normalise, terms
 from router_core.types import BUILT_IN_ROLES, INFRA, Exchange, Signal, TurnRequest
@@ -96,8 +97,9 @@ def seeks_a_fact(message: str) -> bool:
 def _is_a_technical_title(text: str) -> bool:
     """Whether it is a terse technical question, such as "nginx 502 after update"."""
     classifier = shipped_classifier()
-    is_technical = classifier.role_scores(text)[BUILT_IN_ROLES.index(INFRA)] >= 0.9
-    act = classifier.acts.row_logits(classifier.vocabulary.row(text)).argmax()
+    row = classifier.vocabulary.row(text)
+    is_technical = softmax(classifier.roles.row_logits(row))[BUILT_IN_ROLES.index(INFRA)] >= 0.9
+    act = classifier.acts.row_logits(row).argmax()
     return bool(is_technical and act == DialogueAct.NEW)
 
 
