@@ -1,5 +1,6 @@
 """Every message ever exchanged or imported."""
 
+import asyncio
 import hashlib
 import json
 import sqlite3
@@ -191,11 +192,9 @@ async def add_message(
 
 
 async def index_messages(tx: Transaction, texts: Sequence[tuple[int, str]]) -> None:
-    # The generator runs on the database's thread, so a long paste does not hold the event loop.
-    await tx.executemany(
-        "REPLACE INTO message_words (rowid, words) VALUES (?, ?)",
-        ((message_id, index_text(text)) for message_id, text in texts),
-    )
+    # Not in a generator: SQLite retakes the GIL for each row so soon that the event loop starves.
+    rows = await asyncio.to_thread(lambda: [(number, index_text(text)) for number, text in texts])
+    await tx.executemany("REPLACE INTO message_words (rowid, words) VALUES (?, ?)", rows)
 
 
 def _import_key(message: ImportedMessage, scope: Scope) -> bytes:

@@ -217,19 +217,13 @@ async def test_ones_own_file_can_be_imported_again(api, models):
     assert await api.app.store.archive.add_imported(file, OWNER, utc_now()) == 1
 
 
-async def test_a_copy_is_read_off_the_event_loop(api, monkeypatch):
-    threads = set()
+async def test_a_copy_is_digested_off_the_event_loop(api, monkeypatch):
+    def shape(*arguments):
+        threads.add(threading.current_thread())
+        return real(*arguments)
 
-    def watch(owner, name):
-        def watched(*arguments, **more):
-            threads.add(threading.current_thread())
-            return real(*arguments, **more)
-
-        real = getattr(owner, name)
-        monkeypatch.setattr(owner, name, watched)
-
-    watch(client_copies, "_shape")
-    watch(api.app.router, "route_dialogue")
+    threads, real = set(), client_copies._shape
+    monkeypatch.setattr(client_copies, "_shape", shape)
     await api.said(HELLO, "Good morning.", ITALY)
     await api.said("/help")
     assert threads and threading.main_thread() not in threads

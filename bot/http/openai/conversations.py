@@ -15,6 +15,7 @@ from bot.http.errors import ApiError
 from bot.http.openai.history import ClientHistory, copies_in, history_of
 from bot.http.openai.transcript import Transcript, read_images
 from router_core.errors import StoreError
+from router_core.routing.decision import PastTurn
 from router_core.store.client_copies import Copy
 from router_core.store.transcripts import KeyedMessage
 from router_core.types import ChatContext, Role, Session, utc_now
@@ -115,9 +116,12 @@ class Conversations:
         store, chat, now = self._app.store, conversation.chat, utc_now()
         session = await store.sessions.find(chat) or await store.sessions.open(chat, now)
         if (recent := conversation.history.exchanges) and not await store.turns.last(chat):
-            questions = [asked.text for asked, _ in recent]
-            roles = await asyncio.to_thread(self._app.router.route_dialogue, questions, {})
-            exchanges = [(*pair, its) for pair, its in zip(recent, roles, strict=True)]
+            past: list[PastTurn] = []
+            # One at a time: a thread that keeps calling NumPy can keep the GIL from the event loop.
+            for asked, _ in recent:
+                route = await asyncio.to_thread(self._app.router.route, asked.text, past)
+                past.append(PastTurn(asked.text, route.role))
+            exchanges = [(*pair, turn.role) for pair, turn in zip(recent, past, strict=True)]
             images: tuple[bytes, ...] = ()
             if urls := recent[-1][0].image_urls:
                 with suppress(ApiError):  # it was refused when it was sent, or sent elsewhere
