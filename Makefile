@@ -8,7 +8,7 @@ MAIN_SUITE := --numprocesses 3 --dist loadfile -m "not real"
 # Builds write to standard error and read nothing, so `echo question | make run` is a clean pipe.
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check </dev/null >&2
 
-.PHONY: run voice mcp test test-newest lint format docs model recall-model tool-model bench
+.PHONY: run voice mcp test test-newest lint format docs model recall-model tool-model gate bench
 
 run: .venv/.runtime
 	@$(BIN)/strelka
@@ -54,6 +54,9 @@ recall-model: .venv/.training
 
 tool-model: .venv/.training
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.tools.train
+
+gate: .venv/.training
+	OMP_NUM_THREADS=1 $(BIN)/python -m training.actions.train
 
 bench: .venv/.runtime
 	@$(INSTALL) --editable '.[bench]'

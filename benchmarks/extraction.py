@@ -15,7 +15,7 @@ from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.extraction.statements import statements
 from router_core.settings import RoleConfig
 from router_core.settings.servers import MAIN_SERVER
-from router_core.types import FAST, OWNER, ArchivedMessage, Author, utc_now
+from router_core.types import FAST, OWNER
 
 
 async def main() -> None:
@@ -31,9 +31,8 @@ async def main() -> None:
             app.pool.queues[MAIN_SERVER].server_state, RoleConfig(FAST, options.model)
         )
         for item in read_jsonl(options.file):
-            message = ArchivedMessage(0, OWNER, "", Author.PERSON, "", item["message"], utc_now())
-            facts = await extractor.read(message, model)
-            calls.append(bool(statements(message.text)))
+            facts = await extractor.read(item["message"], OWNER, model)
+            calls.append(bool(statements(item["message"])))
             unreadable += [facts is None] * calls[-1]
             has = [
                 [all(key in fact.text.lower() for key in keys) for keys in item["keep"]]
@@ -48,7 +47,7 @@ async def main() -> None:
                 and calls[-1]
                 and (not all(map(any, has)) or bool(has) != bool(item["keep"]))
             ):
-                print(repr(message.text), "->", [fact.text for fact in facts or ()], flush=True)
+                print(repr(item["message"]), "->", [fact.text for fact in facts or ()], flush=True)
     print(f"precision                 {share(right)}")
     print(f"  of the confident facts  {share(confident)}")
     print(f"recall                    {share(found)}")

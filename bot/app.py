@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from bot.reports.incidents import Incidents
 from bot.runtime.clock import Clock
+from router_core.actions.journal import Journal
 from router_core.documents.library import DocumentLibrary
 from router_core.engine import Engine
 from router_core.engine.background import BackgroundWork
@@ -34,10 +35,12 @@ from router_core.usecases.conversations import Conversations
 from router_core.usecases.dialogs import Dialogs
 from router_core.usecases.documents import Documents
 from router_core.usecases.edits import Edits
+from router_core.usecases.executor import Executor
 from router_core.usecases.facts import Facts
 from router_core.usecases.forgetting import ForgetRequests
 from router_core.usecases.imports import Imports
 from router_core.usecases.inspection import Inspection
+from router_core.usecases.lists import Lists
 from router_core.usecases.members import Members, configured_owner
 from router_core.usecases.models import Models
 from router_core.usecases.preferences import ChatPreferences
@@ -109,26 +112,37 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         retriever = Retriever(settings, store, memory, history, library)
         extractor = Extractor(store, fact_editor, settings.auto_memory)
         background_work = BackgroundWork(retriever, pool, extractor, idle)
-        async with aclosing(Toolbox(settings, built_in_tools(retriever, embedder))) as toolbox:
-            engine = Engine(retriever, pool, embedder, router, background_work, idle, toolbox)
-            facts = Facts(settings, store, pool, memory, fact_editor, forgetting)
+        journal, dialogs = Journal(store.deeds), Dialogs(store)
+        facts = Facts(settings, store, pool, memory, fact_editor, forgetting)
+        forget_requests = ForgetRequests(store, forgetting, background_work)
+        reminders, lists = Reminders(store.reminders, dialogs, journal), Lists(store.lists, journal)
+        preferences = ChatPreferences(store.preferences)
+        execute = Executor(store, journal, reminders, lists, facts, forget_requests, preferences)
+        tools = built_in_tools(retriever, embedder, execute)
+        async with aclosing(Toolbox(settings, tools)) as toolbox:
+            engine = Engine(
+                retriever, pool, embedder, router, background_work, idle, toolbox, execute
+            )
             use_cases = UseCases(
                 settings,
                 Administration(settings, store, toolbox),
                 Conversations(
                     settings, store, pool, embedder, retriever, engine, toolbox.approvals
                 ),
-                Dialogs(store),
+                dialogs,
                 Documents(store),
-                Edits(store, facts, forgetting),
+                Edits(store, facts, forgetting, journal, execute),
+                execute,
                 facts,
-                ForgetRequests(store, forgetting, background_work),
+                forget_requests,
                 Imports(store, pool, memory, history, library),
                 Inspection(settings, store, embedder, router, memory, history),
+                journal,
+                lists,
                 Members(settings, store),
                 Models(settings, server, pool),
-                ChatPreferences(store.preferences),
-                Reminders(store.reminders),
+                preferences,
+                reminders,
                 Searches(settings, store, embedder, memory, history),
                 PersonalData(store, forgetting, engine, background_work),
             )

@@ -1,5 +1,7 @@
 """Failures that a person can act on. Each message names the cause and the remedy."""
 
+from typing import Any
+
 
 class StrelkaError(Exception):
     """Shown to the owner as it is, without a traceback."""
@@ -23,6 +25,15 @@ class SetupError(StrelkaError):
 
 class LibraryUnreachable(SetupError):
     """A download site did not answer, so another source is worth trying."""
+
+
+class Rejected(Exception):
+    """The request was not carried out. `reason` is the key of the text that says why."""
+
+    def __init__(self, reason: str, **values: object) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.values: dict[str, Any] = values
 
 
 class ModelError(StrelkaError):

@@ -1,8 +1,10 @@
-"""What a turn tells its front end. A turn ends with `Finished` or `Failed`."""
+"""What a turn tells its front end. A turn ends with `Finished`, `Failed` or a last `Acted`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from router_core.actions.deeds import Deed
 from router_core.errors import ModelError
 from router_core.types import Fault, Role, Route, Signal, ToolUse, Turn
 
@@ -73,6 +75,15 @@ class Calling:
 
 
 @dataclass(frozen=True)
+class Acted:
+    """Each deed is done and recorded, and needs its receipt."""
+
+    deeds: Sequence[Deed]
+    is_last: bool = False
+    """The message asked for nothing else. The receipts replace any text so far."""
+
+
+@dataclass(frozen=True)
 class Finished:
     """The turn is stored. Its answer replaces whatever was streamed."""
 
@@ -96,6 +107,7 @@ TurnEvent = (
     | Correcting
     | ApprovalNeeded
     | Calling
+    | Acted
     | Finished
     | Failed
 )

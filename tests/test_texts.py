@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 from string import Formatter
+from typing import get_args
 
 from bot.commands import COMMANDS
 from bot.commands.preferences import CHOICES
@@ -8,6 +9,7 @@ from bot.locales import Texts, catalogue
 from bot.reports.incidents import Incident
 from bot.reports.tools import use_line
 from bot.runtime.logs import redact
+from router_core.actions.deeds import FactDeed, FailedUndo, ListDeed, ReminderDeed, SettingDeed, Way
 from router_core.errors import ModelError
 from router_core.events import Wait
 from router_core.inference.stats import Speed
@@ -58,7 +60,12 @@ def test_every_key_that_the_code_uses_has_a_text():
     for source in [*root.glob("bot/**/*.py"), *root.glob("router_core/usecases/*.py")]:
         used |= set(re.findall(rf'"((?:{sections})\.\w+)"', source.read_text()))
 
-    assert used - {"model.safetensors", "chat.completion"} <= catalogue("en").keys()
+    deeds = (ReminderDeed, ListDeed, FactDeed, SettingDeed, FailedUndo)
+    kinds = {kind for each in deeds for kind in get_args(each.__annotations__["kind"])}
+    used |= {f"deed.{kind.replace('.', '_')}" for kind in kinds} | {
+        f"way.{w}" for w in get_args(Way)
+    }
+    assert used - kinds - {"model.safetensors", "chat.completion"} <= catalogue("en").keys()
 
 
 def test_secrets_are_cut_from_logs():

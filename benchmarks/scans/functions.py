@@ -3,15 +3,16 @@
 from contextlib import suppress
 
 from benchmarks.scans.growth import Scan
-from bot.commands import command_in_words, parse_command
+from bot.commands import command_name, parse_command
 from bot.markup import from_markdown, split
+from router_core.actions.claims import claims_in
+from router_core.actions.gate import chances
 from router_core.calculator import calculate
 from router_core.errors import ToolFailed
 from router_core.memory.extraction.statements import only_asks, statements
 from router_core.memory.history.dates import named_time
 from router_core.memory.history.excerpts import matches
 from router_core.memory.history.query import asks_about_the_past
-from router_core.memory.phrases import promises_memory
 from router_core.prompt.logs import condense
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval.lexicon import query_terms
@@ -51,7 +52,8 @@ FUNCTIONS: dict[str, Scan] = {
         each.__name__: each
         for each in (
             parse_command,
-            command_in_words,
+            command_name,
+            chances,
             features,
             is_hard,
             seeks_a_fact,
@@ -67,7 +69,7 @@ FUNCTIONS: dict[str, Scan] = {
     },
     "named_time": lambda text: named_time(text, _NOW.date()),
     "matches": lambda text: matches(text, {"a", "1"}),
-    "promises_memory": lambda text: promises_memory(text, text),
+    "claims_in": lambda text: claims_in(text, text),
     "relation": lambda text: relation(text, f"{text} 2"),
     "bare_request": lambda text: bare_request(own_words(text)),
     "condense": lambda text: condense(text, 100, TokenScale()),

@@ -13,7 +13,7 @@ from bot.setup.ollama import existing_ollama
 from router_core.errors import InputError
 from router_core.importers.facts import fact_json, read_facts
 from router_core.importers.history import history_batches
-from router_core.importers.records import clean, json_records
+from router_core.importers.records import Record, clean, json_records
 from router_core.settings import load_settings
 from router_core.text.decoding import read_text
 from router_core.usecases import Caller, UseCases
@@ -21,10 +21,10 @@ from router_core.usecases.imports import Progress
 
 
 async def route(file: Path) -> int:
-    requests = _requests(file, "turns", _is_texts, "a list of texts")
+    requests = read_dialogues(file)
     async with as_owner(embeds=True) as (use_cases, _):
-        routes = use_cases.inspection.routes([turns for _, turns in requests])
-        for item_id, _ in requests:
+        routes = use_cases.inspection.routes([turns for _, turns, _ in requests])
+        for item_id, *_ in requests:
             print_json({"id": item_id, "roles": await anext(routes)})
     return 0
 
@@ -116,12 +116,17 @@ def _check_limit(limit: int) -> None:
 
 
 def _queries(file: Path) -> list[tuple[Any, Any]]:
-    return _requests(file, "query", lambda value: isinstance(value, str), "a text")
+    found = _requests(file, "query", lambda value: isinstance(value, str), "a text")
+    return [(item_id, query) for item_id, query, _ in found]
+
+
+def read_dialogues(file: Path) -> list[tuple[Any, list[str], Record]]:
+    return _requests(file, "turns", _is_texts, "a list of texts")
 
 
 def _requests(
     file: Path, name: str, is_valid: Callable[[Any], bool], expected: str
-) -> list[tuple[Any, Any]]:
+) -> list[tuple[Any, Any, Record]]:
     """Every line's id and value, all checked before anything is printed."""
     requests = []
     for record in json_records(file, read_text(file)):
@@ -130,7 +135,7 @@ def _requests(
             raise record.error(f'expected "id", and {expected} in "{name}"')
         value = fields[name]
         cleaned = clean(value) if isinstance(value, str) else list(map(clean, value))
-        requests.append((fields["id"], cleaned))
+        requests.append((fields["id"], cleaned, record))
     return requests
 
 

@@ -3,21 +3,25 @@
 import asyncio
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import aclosing
 from typing import TextIO, assert_never
 
 from bot.app import App
 from bot.cli.saving import save
 from bot.cli.screen import Screen, harmless
-from bot.commands import Call, Reply, open_call, parse_command, respond
+from bot.commands import Call, Reply, open_call, parse_command, receipts, respond
 from bot.commands.outcomes import notice
 from bot.commands.tools import update_offers
 from bot.jobs.reminders import deliver_reminders
 from bot.locales import Texts
+from bot.reports.deeds import action_objects
 from bot.reports.turns import announce, notes, reply_object, turn_object
 from bot.runtime.json_lines import json_line
+from router_core.actions.deeds import Deed
 from router_core.errors import StoreError
 from router_core.events import (
+    Acted,
     ApprovalNeeded,
     Calling,
     Correcting,
@@ -103,7 +107,7 @@ class Terminal:
             if not self._screen.interactive:  # a pipe never pauses, so a summary would never run
                 await self._app.background_work.settle(_PIPE_GRACE_SECONDS)
         elif outcome and self._as_json and not parse_command(line):
-            print_json(reply_object(outcome.text, self._chat.session_id))
+            print_json(reply_object(outcome.text, self._chat.session_id, outcome.deeds))
         elif outcome:
             await _show_reply(outcome, call.say, sys.stderr if self._as_json else sys.stdout)
 
@@ -121,6 +125,8 @@ class Terminal:
 
     async def _show_turn(self, ask: TurnRequest, call: Call) -> None:
         screen, say = self._screen, call.say
+        deeds: list[Deed] = []
+        receipt = ""
         async with aclosing(self._app.engine.run_turn(ask)) as events:
             async for event in events:
                 match event:
@@ -139,10 +145,23 @@ class Terminal:
                     case ApprovalNeeded():
                         screen.withdraw()
                         self._ask_consent(event, say)
+                    case Acted():
+                        screen.withdraw()
+                        reply = await receipts(event.deeds, call)
+                        deeds, receipt = (
+                            [*deeds, *event.deeds],
+                            f"{receipt}\n\n{reply.text}".strip(),
+                        )
+                        if not self._as_json:
+                            await _show_reply(reply, say, sys.stdout)
+                        elif event.is_last:
+                            print_json(reply_object(receipt, self._chat.session_id, deeds))
                     case Failed():
-                        self._fail(announce(event, say))
+                        self._fail(announce(event, say), deeds)
                     case Finished(turn):
-                        self._finish(turn, call.say_beside(turn.question, turn.answer))
+                        self._finish(
+                            turn, call.say_beside(turn.question, turn.answer), receipt, deeds
+                        )
                         for offer in await update_offers(turn.trace, call):
                             await _show_reply(offer, say, sys.stderr)
                     case _:
@@ -163,16 +182,17 @@ class Terminal:
             self._screen.remark(say("terminal.cannot_approve", action=needed.action))
             answer(False)
 
-    def _fail(self, problem: str) -> None:
+    def _fail(self, problem: str, deeds: Sequence[Deed]) -> None:
         self._failed = True
         self._screen.remark(problem)
         if self._as_json:
-            print_json({"session_id": self._chat.session_id, "error": problem})
+            done = {"actions": action_objects(deeds)} if deeds else {}
+            print_json({"session_id": self._chat.session_id, "error": problem, **done})
 
-    def _finish(self, turn: Turn, say: Texts) -> None:
+    def _finish(self, turn: Turn, say: Texts, receipt: str, deeds: Sequence[Deed]) -> None:
         self._failed |= turn.trace.ending in (Ending.BROKEN, Ending.NO_RESULT)
         if self._as_json:
-            print_json(turn_object(turn, self._chat.session_id))
+            print_json(turn_object(turn, self._chat.session_id, receipt, deeds))
             return
         self._screen.finish(turn.answer)
         for note in notes(turn.trace, say):

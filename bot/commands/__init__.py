@@ -13,8 +13,10 @@ from bot.commands import (
     documents,
     fact_card,
     facts,
+    follow_ups,
     forgetting,
     history,
+    lists,
     models,
     outcomes,
     preferences,
@@ -25,12 +27,14 @@ from bot.commands import (
     users,
 )
 from bot.commands.call import Button, Call, Reply, open_call
+from bot.commands.receipts import act, receipts, undo
 from bot.locales import Texts
-from router_core.memory.phrases import spoken_command
-from router_core.reminders.phrases import asks_for_a_reminder
+from router_core.actions.rules import Ruled, best_matches, by_rule, yes_or_no
+from router_core.actions.union import Action, ForgetFact, SaveFact, SetReminder, ShowReminders
 from router_core.text.words import ends
 from router_core.types import TurnRequest
 from router_core.usecases import Rejected
+from router_core.usecases.dialogs import YES_OR_NO, Awaited
 
 __all__ = [
     "COMMANDS",
@@ -38,23 +42,29 @@ __all__ = [
     "Call",
     "Reply",
     "asked_by",
-    "command_in_words",
     "command_name",
     "offered_commands",
     "open_call",
     "parse_command",
+    "receipts",
     "respond",
     "waits_its_turn",
 ]
 
 _ARGUMENT_CHARS = 5000  # more than any command takes; the rest would only cost time
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+(.*))?", re.DOTALL | re.ASCII)
+_COMMAND_FOR = {
+    SetReminder: "remind",
+    ShowReminders: "reminder",
+    SaveFact: "remember",
+    ForgetFact: "forget",
+}
 _ROOT_FOLDERS = ("usr", "etc", "var", "home", "root", "run", "mnt", "media", "data", "sys", "srv")
 
 
 @dataclass(frozen=True)
 class Command:
-    run: Callable[[Call], Awaitable[Reply | TurnRequest | None]]
+    run: Callable[[Call], Awaitable[Action | list[Action] | Reply | TurnRequest | None]]
     admins_only: bool = False
     at_once: bool = False
     """Runs even while an answer is being written."""
@@ -102,11 +112,14 @@ COMMANDS = {
     "sessions": Command(sessions.sessions, repeatable=True),
     "docs": Command(documents.docs),
     "remind": Command(reminders.remind),
+    "list": Command(lists.lists),
+    "undo": Command(undo),
     "settings": Command(preferences.settings, repeatable=True),
     "export": Command(user_data.export),
     "erase_me": Command(user_data.erase_me, private_only=True),
     "answer": Command(answer.answer, listed=False),
     "reminder": Command(reminders.reminder, listed=False, at_once=True),
+    "item": Command(lists.item, listed=False, at_once=True),
     "approve": Command(tools.approve, listed=False, at_once=True),
     "fact": Command(fact_card.fact, listed=False),
     "forget_said": Command(forgetting.forget_said, listed=False),
@@ -157,41 +170,65 @@ def asked_by(call: Call, ask: TurnRequest) -> TurnRequest:
         ask,
         preferences=call.preferences,
         speaker=ask.speaker or call.speaker,
+        caller=ask.caller or call,
         # Somebody else's question gains no rights when an admin has it answered again.
         is_admin=call.is_admin and ask.chat.person == call.chat.person,
     )
 
 
-def command_in_words(text: str) -> Parsed | None:
-    if asks_for_a_reminder(text):
-        return Parsed("remind", None, text)
-    spoken = spoken_command(text)
-    return spoken and Parsed(spoken[0], None, spoken[1])
-
-
 async def _outcome(text: str, call: Call) -> Reply | TurnRequest | None:
     parsed, awaited = parse_command(text), await call.use_cases.dialogs.take_awaited(call)
-    if parsed is None and call.was_begun and not command_in_words(text):
+    ruled = None if parsed else by_rule(text)
+    # The reply is in the language that was spoken, as an answer would be.
+    spoken = replace(call, say=Texts.for_text(text), is_spoken=True)
+    if call.was_begun and (deeds := await call.use_cases.journal.replayed(call)):
+        return await receipts(deeds, call)
+    if call.was_begun and not (parsed or ruled):
         return Reply(call.say("chat.not_run_again"))  # it was an awaited argument
     with call.use_cases.dialogs.noting_changes(call):
         if parsed:
             return await _run(parsed, call)
-        if awaited and not text.rstrip().endswith("?"):  # a question means that they moved on
-            if awaited.command != "remind":
-                return await _run(Parsed(awaited.command, None, f"{awaited.start} {text}"), call)
-            if reply := await reminders.take_time(call, awaited, text):
-                return reply
-        if spoken := command_in_words(text):
-            # The reply is in the language that was spoken, as an answer would be.
-            return await _run(spoken, replace(call, say=Texts.for_text(text), is_spoken=True))
-        if call.is_edit and (reply := await reminders.change_time(call, text)):
+        if awaited and (reply := await _take_answer(awaited, text, call)):
             return reply
-    if call.is_edit:
+        if ruled and await _is_sure(ruled, call):
+            if isinstance(ruled.action, ForgetFact):
+                return await _run(Parsed("forget", None, ruled.action.query), spoken)
+            return await act(spoken, ruled.action)
+        if call.is_edit and (reply := await follow_ups.change_time(call, text)):
+            return reply
+    if call.is_edit and not ruled:
         try:
             await call.use_cases.edits.reject_typo(call, text)
         except Rejected as rejected:
-            return replace(call, say=Texts.for_text(text)).explain(rejected)
-    return TurnRequest(call.chat, text, at=call.at, source=call.source)
+            return spoken.explain(rejected)
+    return TurnRequest(call.chat, text, at=call.at, source=call.source, own_words=text)
+
+
+async def _take_answer(awaited: Awaited, text: str, call: Call) -> Reply | TurnRequest | None:
+    """None if the message is no answer, and the person has moved on."""
+    if text.rstrip().endswith("?"):
+        return None
+    if awaited.command == "remind":
+        return await follow_ups.take_time(call, awaited, text)
+    if awaited.command == "reminder":
+        return await follow_ups.take_choice(call, awaited, text)
+    if awaited.command != YES_OR_NO:
+        return await _run(Parsed(awaited.command, None, f"{awaited.start} {text}"), call)
+    if (agrees := yes_or_no(text)) is None:
+        return None
+    if any(map(str.isalpha, text)):
+        call = replace(call, say=Texts.for_text(text))
+    button = parse_command(awaited.start if agrees else awaited.if_no)
+    return await _run(button, call) if button else Reply(call.say("chat.left_as_it_is"))
+
+
+async def _is_sure(ruled: Ruled, call: Call) -> bool:
+    """ "Forget the dentist" may be about a reminder or a list, if one has those words."""
+    if not (ruled.is_exact and isinstance(ruled.action, ForgetFact)):
+        return ruled.is_exact
+    things = [each.text for each in await call.use_cases.reminders.waiting(call)]
+    things += (each.text for each in await call.use_cases.lists.items(call))
+    return not best_matches(ruled.action.query, things)
 
 
 async def _run(parsed: Parsed, call: Call) -> Reply | TurnRequest | None:
@@ -204,13 +241,15 @@ async def _run(parsed: Parsed, call: Call) -> Reply | TurnRequest | None:
         return Reply(call.say("chat.admins_only"))
     if (command.admins_only or command.private_only) and call.chat.is_group:
         return Reply(call.say("chat.private_only"))
-    argument = parsed.argument or (call.quoted if parsed.name == "remember" else "")
     if call.was_begun and not command.repeatable:
         return Reply(call.say("chat.not_run_again"))
     try:
-        return await command.run(replace(call, argument=ends(argument, _ARGUMENT_CHARS)))
+        outcome = await command.run(replace(call, argument=ends(parsed.argument, _ARGUMENT_CHARS)))
     except Rejected as rejected:
         return call.explain(rejected)
+    if isinstance(outcome, Action):
+        return await act(call, outcome)
+    return await act(call, *outcome) if isinstance(outcome, list) else outcome
 
 
 def _closest(name: str) -> str | None:
@@ -220,5 +259,7 @@ def _closest(name: str) -> str | None:
 
 def command_name(text: str) -> str | None:
     """The name of the command that the text gives, with a slash or in words."""
-    parsed = parse_command(text) or command_in_words(text)
-    return parsed.name if parsed else None
+    if parsed := parse_command(text):
+        return parsed.name
+    ruled = by_rule(text)
+    return _COMMAND_FOR[type(ruled.action)] if ruled else None

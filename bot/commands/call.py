@@ -1,17 +1,26 @@
 """What a command is given, and what it gives back."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import IO, Literal
 
 from bot.locales import Texts
+from router_core.actions.deeds import Deed
 from router_core.types import ChatContext, Fact
 from router_core.usecases import Caller, Rejected, UseCases
 
 _LISTED_CHARS = 300
 # A button that is not the presser's, or is out of date, leaves its message as it is.
-_TOASTS = ("not_yours", "answer.stale", "remind.gone", "tools.gone", "settings.admins_only")
+_TOASTS = (
+    "not_yours",
+    "answer.stale",
+    "remind.gone",
+    "list.gone",
+    "undo.gone",
+    "tools.gone",
+    "settings.admins_only",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +34,6 @@ class Call(Caller):
     """The command was given in plain words, as "forget…", so it may have been misunderstood."""
     client_language: str = "en"
     """The language of the person's Telegram or terminal, which a preference overrides."""
-    quoted: str = ""
-    """The text that the message replies to."""
     was_begun: bool = False
     """Before a crash, this message's command had already changed something."""
 
@@ -43,6 +50,9 @@ class Call(Caller):
         }
         text = self.say(rejected.reason, **values)
         return Reply(text, manner="toast" if rejected.reason.endswith(_TOASTS) else "replace")
+
+    def problem(self, deed: Deed, **more: object) -> "Reply":
+        return self.explain(Rejected(deed.problem, **deed.values, **more))
 
     def button(self, key: str, command: str, **values: object) -> "Button":
         return Button(self.say(key, **values), command)
@@ -89,6 +99,8 @@ class Reply:
     """After a button press: replace the button's message, send a new one, or show a toast."""
     letters: tuple[tuple[int, "Reply"], ...] = ()
     """What to send to other Telegram chats, by their ids."""
+    deeds: Sequence[Deed] = ()
+    """Those that it is the receipt for."""
 
 
 async def open_call(
@@ -105,7 +117,7 @@ async def open_call(
     return Call(
         use_cases=use_cases,
         chat=chat,
-        say=Texts(own.language or here.language or say.language),
+        say=Texts(own.language or here.language or here.answer_language or say.language),
         is_admin=is_admin,
         zone=(own.zone if chat.is_group else None) or here.zone or use_cases.settings.timezone,
         preferences=here,

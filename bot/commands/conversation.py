@@ -1,6 +1,7 @@
 """Commands that steer the conversation."""
 
 from bot.commands.call import Button, Call, Reply, in_rows, number_in, ticked
+from bot.reports.deeds import deed_line
 from bot.reports.turns import explain
 from router_core.types import TurnRequest
 
@@ -48,11 +49,14 @@ async def model(call: Call) -> Reply:
 
 
 async def why(call: Call) -> Reply:
-    if not (turn := await call.use_cases.conversations.last_turn(call)):
-        return Reply(call.say("why.nothing"))
+    turn = await call.use_cases.conversations.last_turn(call)
+    deeds = await call.use_cases.conversations.last_deeds(call, turn)
+    done = "\n".join(deed_line(deed, call.say) for deed in deeds)
+    if not turn:
+        return Reply(done or call.say("why.nothing"))
     others = [
         call.button("why.again_button", f"/retry {role} {turn.id}", role=role)
         for role in call.use_cases.conversations.roles
         if role != turn.trace.role
     ]
-    return Reply(explain(turn, call.say), in_rows(others))
+    return Reply(f"{done}\n\n{explain(turn, call.say)}".strip(), in_rows(others))

@@ -2,6 +2,7 @@
 
 from bot.commands import COMMANDS, command_name, parse_command
 from bot.commands.call import Call, fact_line
+from bot.commands.receipts import receipts
 from bot.commands.reminders import about, cancellation
 from bot.locales import Texts
 from router_core.usecases.edits import Effects
@@ -15,6 +16,8 @@ async def take_back(effects: Effects, text: str, call: Call) -> list[str]:
         return [say("chat.edit_slip")] if effects else []
     removed, kept = await call.use_cases.edits.take_back(call, effects, text, name)
     lines = [say("chat.edit_slip")] if kept.fact else []
+    if undone := await call.use_cases.edits.undo_others(call, effects, say.language):
+        lines.append((await receipts(undone, call)).text)
     if removed.fact:
         lines.append(say("chat.edit_removed_fact", fact=fact_line(removed.fact)))
     lines += [cancellation(each, say) for each in removed.reminders]

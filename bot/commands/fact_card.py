@@ -36,6 +36,7 @@ async def fact(call: Call) -> Reply:
         case "share" if value != "yes" and call.is_admin:
             yes = call.button("fact.share", f"/fact {fact_id} share yes")
             cancel = call.button("fact.cancel", f"/fact {fact_id}")
+            await call.use_cases.dialogs.await_yes(call, yes.command)
             return Reply(call.say("fact.confirm_share", fact=fact_line(found)), ((yes, cancel),))
         case "share":
             await facts.share(call, fact_id)
@@ -44,7 +45,7 @@ async def fact(call: Call) -> Reply:
         case "undo" if await facts.undo_automatic_save(call, fact_id):
             return Reply(call.say("suggestion.declined"))
         case "undo" | "delete":
-            return offer_to_forget(call, [found])
+            return await offer_to_forget(call, found)
         case "restore":
             return await _card(call, await facts.restore(call, fact_id, number_in(value) or 0))
     return await _card(call, await facts.get(call, fact_id))

@@ -1,19 +1,28 @@
 """Commands that save, list and search facts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.commands import fact_card
 from bot.commands.call import Button, Call, Reply, Rows, fact_line, in_rows, number_in
 from bot.commands.outcomes import describe, waiting_button
 from bot.commands.paging import Page, stored_search
+from router_core.actions.deeds import FactDeed
+from router_core.actions.union import SaveFact
 from router_core.types import GLOBAL, Fact
 from router_core.usecases.searches import Search
 
 _PAGE = 10
 
 
-async def remember(call: Call) -> Reply:
-    return await describe(await call.use_cases.facts.remember(call, call.argument), call)
+async def remember(call: Call) -> SaveFact:
+    return SaveFact(call.argument or call.quoted)
+
+
+async def receipt(deed: FactDeed, call: Call) -> Reply:
+    if deed.outcome:
+        return await describe(deed.outcome, call)
+    return await memory(replace(call, argument=""))
 
 
 async def memory(call: Call) -> Reply:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from bot.commands.call import Button, Call, Reply, clipped, fact_line, number_in
 from bot.commands.history import heading
 from bot.commands.paging import Page
+from router_core.actions.deeds import FactDeed
+from router_core.actions.union import ForgetFact
 from router_core.memory.forgetting import Found, Receipt, handle_of
 from router_core.memory.mentions import Statement
-from router_core.types import GLOBAL, ArchivedMessage, Fact
+from router_core.types import ArchivedMessage, Fact
 from router_core.usecases import FilePassage
 from router_core.usecases.forgetting import STATEMENTS_LISTED
 
@@ -17,19 +19,25 @@ _SHOWN_CHARS = 200
 _Rows = list[tuple[Button, ...]]
 
 
-async def forget(call: Call) -> Reply:
+async def forget(call: Call) -> ForgetFact | Reply:
     if not call.argument:
         return Reply(call.say("memory.forget_usage"))
     if (number := number_in(call.argument)) is None:
-        return await _matches(call)
-    fact = await call.use_cases.forgetting.fact(call, number)
+        return ForgetFact(call.argument)
     if call.is_spoken:  # "forget 2" may be about the second item of an answer
-        return offer_to_forget(call, [fact])
-    receipt = await call.use_cases.forgetting.forget_fact(call, number)
-    lines = [call.say("memory.forgotten", id=fact.id)]
-    if fact.scope == GLOBAL:
+        return await offer_to_forget(call, await call.use_cases.forgetting.fact(call, number))
+    return ForgetFact(id=number)
+
+
+async def receipt(deed: FactDeed, call: Call) -> Reply:
+    if deed.found:
+        return await _matches(call, deed.query, deed.found)
+    if not deed.receipt:
+        return Reply(call.say("undo.unsaved", text=clipped(deed.texts[0])))
+    lines = [call.say("memory.forgotten", id=deed.receipt.number)]
+    if deed.was_shared:
         lines.append(call.say("erase.was_shared"))
-    return await _offer_to_erase(call, receipt, lines)
+    return await _offer_to_erase(call, deed.receipt, lines)
 
 
 async def forget_said(call: Call) -> Reply:
@@ -66,8 +74,9 @@ async def erase(call: Call) -> Reply:
     return Reply("\n\n".join(lines), (*page.buttons(call, f"/erase {number}"), choices))
 
 
-def offer_to_forget(call: Call, facts: Sequence[Fact]) -> Reply:
-    lines, rows = _listed_facts(call, Found(list(facts), [], []))
+async def offer_to_forget(call: Call, fact: Fact) -> Reply:
+    lines, rows = _listed_facts(call, Found([fact], [], []))
+    await call.use_cases.dialogs.await_yes(call, rows[0][0].command)
     return Reply("\n\n".join(lines), tuple(rows))
 
 
@@ -77,9 +86,7 @@ def _title(call: Call, source: ArchivedMessage | FilePassage) -> str:
     return heading(source, call)
 
 
-async def _matches(call: Call) -> Reply:
-    query = call.argument
-    found = await call.use_cases.forgetting.find(call, query)
+async def _matches(call: Call, query: str, found: Found) -> Reply:
     lines, rows = _listed_facts(call, found)
     if not (rows or found.statements):
         return await _latest(call, query, [call.say("memory.no_match")])
@@ -94,6 +101,8 @@ async def _matches(call: Call) -> Reply:
             command = buttons[0][0].command
             buttons = [(call.button("memory.forget_said", command),)]
         rows += buttons
+    if len(found.facts) == 1 or len(rows) == 1:
+        await call.use_cases.dialogs.await_yes(call, rows[0][0].command)
     rows.append((call.button("memory.something_else", f"/forget_said {search} latest"),))
     return Reply("\n\n".join(lines), tuple(rows))
 

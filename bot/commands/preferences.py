@@ -4,15 +4,18 @@ from dataclasses import replace
 
 from bot.commands.call import Button, Call, Reply, clipped, in_rows, ticked
 from bot.locales import LANGUAGES, Texts
+from router_core.actions.deeds import SettingDeed
+from router_core.actions.union import ChangeSetting
 from router_core.types import utc_now
-from router_core.usecases import Rejected
 from router_core.usecases.dialogs import Awaited
-from router_core.usecases.preferences import require_right_to_change
+from router_core.usecases.preferences import PRIVATE_ONLY, require_right_to_change
 
 _DEFAULT = "-"
 CHOICES = {
     "language": (*LANGUAGES, _DEFAULT),
+    "answer_language": (*LANGUAGES, _DEFAULT),
     "zone": (),
+    "address": (),
     "instructions": (),
     "length": ("short", _DEFAULT, "long"),
     "auto_memory": ("off", "suggest", "auto"),
@@ -20,7 +23,7 @@ CHOICES = {
 }
 
 
-async def settings(call: Call) -> Reply:
+async def settings(call: Call) -> ChangeSetting | Reply:
     """`/settings [NAME [VALUE]]`."""
     name, value, *_ = (*call.argument.split(maxsplit=1), "", "")
     if name not in _names(call):
@@ -28,27 +31,36 @@ async def settings(call: Call) -> Reply:
     require_right_to_change(call)
     if not value or (CHOICES[name] and value not in CHOICES[name]):
         return await _ask(call, name)
-    try:
-        chosen = None if value == _DEFAULT else value
-        changed = await call.use_cases.preferences.change(call, name, chosen)
-    except Rejected as rejected:
-        again = call.button("settings.try_again", f"/settings {name}")
-        return replace(call.explain(rejected), buttons=((again,),))
-    say = Texts(changed.language or call.client_language)
-    return _overview(replace(call, preferences=changed, say=say), "settings.saved")
+    return ChangeSetting(name, None if value == _DEFAULT else value)
+
+
+async def receipt(deed: SettingDeed, call: Call) -> Reply:
+    if deed.problem:
+        again = call.button("settings.try_again", f"/settings {deed.name}")
+        refusal = call.problem(deed)
+        return refusal if refusal.manner == "toast" else replace(refusal, buttons=((again,),))
+    changed, _ = await call.use_cases.preferences.of(call.chat)
+    call = replace(call, preferences=changed)
+    if deed.way == "command":
+        say = Texts(changed.language or changed.answer_language or call.client_language)
+        return _overview(replace(call, say=say), "settings.saved")
+    return Reply(f"{call.say('settings.saved')} {_line(call, deed.name)}")
 
 
 def _names(call: Call) -> list[str]:
-    """Facts are never extracted in a group."""
-    return [name for name in CHOICES if name != "auto_memory" or not call.chat.is_group]
+    return [name for name in CHOICES if name not in PRIVATE_ONLY or not call.chat.is_group]
 
 
 def _overview(call: Call, title: str = "settings.title") -> Reply:
     names, say = _names(call), call.say
-    lines = [f"{say(f'settings.{name}')}: {_shown(call, name)}" for name in names]
+    lines = [_line(call, name) for name in names]
     buttons = [call.button(f"settings.{name}", f"/settings {name}") for name in names]
     note = [say("settings.of_a_group")] if call.chat.is_group else []
     return Reply("\n".join([say(title), *note, "", *lines]), in_rows(buttons, 2))
+
+
+def _line(call: Call, name: str) -> str:
+    return f"{call.say(f'settings.{name}')}: {_shown(call, name)}"
 
 
 def _current(call: Call, name: str) -> str:
@@ -62,8 +74,8 @@ def _shown(call: Call, name: str) -> str:
         now = utc_now().astimezone(zone)
         label = f"UTC{now:%z}".removesuffix("00") if str(zone).startswith("Etc/") else zone
         return call.say("settings.zone_now", zone=label, now=now)
-    if name == "instructions":
-        return clipped(call.preferences.instructions) or call.say("settings.no_instructions")
+    if not CHOICES[name]:
+        return clipped(getattr(call.preferences, name)) or call.say(f"settings.no_{name}")
     return _label(call, name, _current(call, name))
 
 

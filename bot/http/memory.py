@@ -30,7 +30,7 @@ async def delete_fact(request: web.Request) -> Deleted:
     forgetting, owner = request.app[APP].use_cases.forgetting, await _owner(request)
     number = number_in(request.match_info["id"]) or 0
     try:
-        await asyncio.shield(forgetting.forget_fact(owner, number))
+        await asyncio.shield(forgetting.forget_fact(owner, await forgetting.fact(owner, number)))
     except Rejected:
         raise ApiError(404, "not_found", "There is no such fact. GET /memory lists them.") from None
     return Deleted(deleted=True, id=number)

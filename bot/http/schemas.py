@@ -100,6 +100,8 @@ class TurnObject(Schema):
     history_messages: int
     memory_used: list[RecalledFact]
     prompt_tokens: int
+    actions: list[dict[str, Any]]
+    """What was done, each with a `kind` and a `status`."""
     partial: bool = False
     """The answer is not whole; `notes` says why."""
     notes: list[str] = []
@@ -114,6 +116,7 @@ class TurnObject(Schema):
     answer_tokens: int = 0
     thinking_tokens: int = 0
     latency_ms: int = 0
+    reader_ms: int | None = None
     first_text_ms: int | None = None
     tools_offered: list[str] = []
     tool_calls: list[dict[str, Any]] = []

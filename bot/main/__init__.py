@@ -52,6 +52,10 @@ def _parser() -> argparse.ArgumentParser:
         commands, "route", "cli.data:route", "show the role for each turn; generates nothing"
     )
     _add_jsonl(route, '{"id", "turns": [texts]}')
+    understand = add(
+        commands, "understand", "cli.understand:understand", "show what each chat would have done"
+    )
+    _add_jsonl(understand, '{"id", "turns": [texts], "now"?}')
     add(
         commands,
         "setup",

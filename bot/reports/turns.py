@@ -6,7 +6,9 @@ from itertools import groupby
 from typing import assert_never
 
 from bot.locales import Texts
+from bot.reports.deeds import action_objects
 from bot.reports.tools import call_problems, call_text, calls_made, use_line, use_object
+from router_core.actions.deeds import Deed
 from router_core.events import Calling, Correcting, Escalated, Failed, Waiting
 from router_core.types import (
     Ending,
@@ -185,6 +187,7 @@ def explain(turn: Turn, say: Texts) -> str:
         *_speed(trace, say),
         say("why.verifier", verdict=say(f"verdict.{trace.verdict}")),
         *_remarks(trace, say),
+        say("why.claim_replaced") if trace.claim_replaced else "",
         *_warning(replace(trace, tools=()), say),
         say("why.tools", names=", ".join(trace.tools_offered)) if trace.tools_offered else "",
         *(use_line(use, say) for use in trace.tools),
@@ -198,6 +201,8 @@ def explain(turn: Turn, say: Texts) -> str:
 
 def _speed(trace: Trace, say: Texts) -> Iterator[str]:
     yield from _stand_in(trace, say)
+    if trace.reader_ms is not None:
+        yield say("why.reader", seconds=trace.reader_ms / 1000)
     if trace.first_text_ms is not None:
         yield say("why.first_text", seconds=trace.first_text_ms / 1000)
     if trace.thinking_tokens:
@@ -209,7 +214,9 @@ def _stand_in(trace: Trace, say: Texts) -> Iterator[str]:
         yield say("why.stand_in", model=trace.model, role=detour.role, wanted=detour.wanted)
 
 
-def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
+def turn_object(
+    turn: Turn, session_id: str, receipt: str = "", deeds: Sequence[Deed] = ()
+) -> dict[str, object]:
     """A script may show only `answer`, so the warnings that must not be missed are in it."""
     trace, english = turn.trace, Texts()
     route = english("why.route", role=trace.route.role, reason=_reason(trace.route, english))
@@ -217,7 +224,8 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
     warnings = _partly_seen(trace, in_its_language) + _warning(trace, in_its_language)
     return {
         "session_id": session_id,
-        "answer": "\n\n".join([turn.answer, *warnings]),
+        "answer": "\n\n".join(filter(None, [receipt, turn.answer, *warnings])),
+        "actions": action_objects(deeds),
         "role": trace.role,
         "model": trace.model,
         "scores": {role: round(score, 4) for role, score in trace.route.scores.items()},
@@ -232,6 +240,7 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
         "prompt_tokens": trace.prompt_tokens,
         "answer_tokens": trace.answer_tokens,
         "latency_ms": trace.latency_ms,
+        "reader_ms": trace.reader_ms,
         "first_text_ms": trace.first_text_ms,
         "thinking_tokens": trace.thinking_tokens,
         "routed_role": trace.route.role,
@@ -247,11 +256,12 @@ def turn_object(turn: Turn, session_id: str) -> dict[str, object]:
     }
 
 
-def reply_object(text: str, session_id: str) -> dict[str, object]:
-    """For a message such as "remember that…", which is answered without a model."""
+def reply_object(text: str, session_id: str, deeds: Sequence[Deed]) -> dict[str, object]:
+    """For a message such as "remember that…", which gets a receipt and no answer."""
     return {
         "session_id": session_id,
         "answer": text,
+        "actions": action_objects(deeds),
         "role": None,
         "model": None,
         "scores": {},

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import assert_never
 
-from bot.commands import Call, Reply
+from bot.commands import Call, Reply, receipts
 from bot.commands.answer import answer_buttons
 from bot.commands.call import File
 from bot.commands.tools import approval_request, update_offers
@@ -22,6 +22,7 @@ from bot.telegram.preview import Preview
 from bot.telegram.replies import Send, follow_ups, keyboard, send_file, send_reply, send_text
 from router_core.errors import StoreError
 from router_core.events import (
+    Acted,
     ApprovalNeeded,
     Calling,
     Correcting,
@@ -90,7 +91,7 @@ class Delivery:
         )
 
     async def stream(self, events: AsyncGenerator[TurnEvent]) -> None:
-        final: Turn | str = ""
+        final: Turn | Reply | str = ""
         calls: list[str] = []
         async with self.preview(can_stop=True, streams=self.streams) as preview, aclosing(events):
             async for event in events:
@@ -113,6 +114,10 @@ class Delivery:
                         calls.append(announce(event, self.call.say))
                         preview.show_status("")
                         preview.restart("\n".join(calls))
+                    case Acted(deeds, is_last=True):
+                        final = await receipts(deeds, self.call)
+                    case Acted(deeds):
+                        await self.send_note(await receipts(deeds, self.call))
                     case Failed():
                         final = announce(event, self.call.say)
                     case Finished(turn):
@@ -122,6 +127,8 @@ class Delivery:
                         assert_never(event)
         if isinstance(final, Turn):
             await self.send_answer(final)
+        elif isinstance(final, Reply):
+            await self.send_reply(final, None)
         else:
             await self.outbox.deliver(self.to, plain(final), replacing=self.pending.preview_id)
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from weakref import WeakValueDictionary
@@ -25,6 +26,7 @@ from bot.telegram.menus import Menus
 from bot.telegram.replies import try_to_send
 from bot.telegram.responder import Responder
 from bot.telegram.retries import CrashCounter, is_given_up, retry_store_errors
+from router_core.actions.rules import yes_or_no
 from router_core.errors import StoreError
 from router_core.locks import KeyedLocks
 from router_core.store.inbox import Pending
@@ -145,6 +147,7 @@ class Dispatcher(aiogram.Dispatcher):
 
     async def _queue(self, batch: Batch, chat: ChatContext, arrived_at: float) -> None:
         """Responds after the session's earlier messages, except to a command such as /stop."""
+        self._take_approval(batch, chat)
         incoming, to = batch.incoming, batch.incoming.reply_address
         is_late = batch.pending.is_late and utc_now() - incoming.sent_at > _LATE
         must_queue, is_stop = _must_queue(incoming), incoming.command_name == "stop"
@@ -177,6 +180,14 @@ class Dispatcher(aiogram.Dispatcher):
             return
         async with self._crashes.counted(batch.pending):
             await batch.run_when_complete(partial(self._responder.respond, batch, chat, streams))
+
+    def _take_approval(self, batch: Batch, chat: ChatContext) -> None:
+        """Turns "yes" into a press of the button, so that it does not wait behind that turn."""
+        incoming, token = batch.incoming, self._app.toolbox.approvals.token_for_words(chat)
+        is_own = not (incoming.is_forwarded or incoming.is_edit or batch.pending.is_late)
+        if token and is_own and (agrees := yes_or_no(incoming.text)) is not None:
+            press = replace(incoming, text=f"/approve {token} {'yes' if agrees else 'no'}")
+            batch.incoming, batch.parts = press, [press]
 
     def _stop_queued_question(self, chat: ChatContext) -> bool:
         """A late /stop means the sender's last question, and not the one being answered now."""

@@ -14,8 +14,9 @@ from bot.commands import Call, Reply, asked_by, parse_command, respond
 from bot.locales import Texts
 from bot.telegram.incoming import Incoming, author_of, name_of, replied_to, text_of
 from bot.telegram.media import MediaReader, has_a_document, has_media
+from router_core.actions.rules import by_rule
+from router_core.actions.union import SetReminder
 from router_core.prompt.escaping import escape_name
-from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.store import Store
 from router_core.types import TurnRequest, utc_now
 
@@ -64,7 +65,9 @@ class Interpreter:
             self._media.keeps_documents = True
             await self._read_content()
             return None
-        if parse_command(self._typed) or asks_for_a_reminder(self._typed):
+        ruled = by_rule(self._typed)
+        is_a_reminder = ruled and ruled.is_exact and isinstance(ruled.action, SetReminder)
+        if is_a_reminder or parse_command(self._typed):
             return await self._run_command()
         return await self._ask(await self._read_content())
 
@@ -77,12 +80,14 @@ class Interpreter:
     async def _run_command(self) -> Reply | TurnRequest | None:
         for message in filter(has_a_document, self._messages):
             await self._media.read(message)
-        call = self._call
-        if not (call.quoted or parse_command(self._typed)):
-            # "Remind me of this" is about the forward or the file that comes with it.
-            names = [each.document.file_name or "" for each in self._messages if each.document]
-            call = replace(call, quoted="\n".join([*self._forwards, *names]))
+        call = self._call if parse_command(self._typed) else self._pointing
         return await respond(self._typed, call)
+
+    @property
+    def _pointing(self) -> Call:
+        """In "remind me of this", it is the reply, or the forward or file that comes with it."""
+        names = [each.document.file_name or "" for each in self._messages if each.document]
+        return replace(self._call, quoted=self._call.quoted or "\n".join([*self._forwards, *names]))
 
     async def _read_content(self) -> _Content:
         content, first, quoted = _Content(), self._messages[0], self._call.quoted
@@ -124,15 +129,15 @@ class Interpreter:
             await call.use_cases.dialogs.take_awaited(call)
         elif not isinstance(outcome := await respond(said, call), TurnRequest):
             return outcome
-        return asked_by(call, self._request(said, content))
+        return asked_by(self._pointing, self._request(said, content))
 
     def _request(self, said: str, content: _Content) -> TurnRequest:
         call, media, say = self._call, self._media, self._say
         attached = [say("sent.file", name=escape_name(name)) for name in media.documents]
         if media.images:
             attached.append(say("sent.images", count=len(media.images)))
-            said = said or say("sent.what_is_it")
-        paragraphs = [content.replied, *content.forwarded, "\n".join([*attached, said])]
+        asked = said or (say("sent.what_is_it") if media.images else "")
+        paragraphs = [content.replied, *content.forwarded, "\n".join([*attached, asked])]
         # A file that is newer than the last turn would be taken for the next question's too.
         is_just_attached = media.documents and utc_now() - call.at < _JUST_NOW
         return TurnRequest(
@@ -142,6 +147,7 @@ class Interpreter:
             forwarded=bool(self._forwards),
             source=call.source if len(self._parts) == 1 else None,
             images=tuple(media.images),
+            own_words=said,
         )
 
     async def _is_the_last_answer(self, message: Message) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, Callable, Collection
 from contextlib import aclosing
 
+from router_core.actions.deeds import Execute
 from router_core.engine.background import BackgroundWork
 from router_core.engine.idle import Idle
 from router_core.engine.running import RunningTurn
@@ -28,6 +29,7 @@ class Engine:
         background_work: BackgroundWork,
         idle: Idle,
         toolbox: Toolbox,
+        execute: Execute,
     ) -> None:
         self._services = Services(
             retriever.settings,
@@ -38,6 +40,7 @@ class Engine:
             router,
             toolbox,
             background_work,
+            execute,
         )
         self._idle = idle
         self._locks = KeyedLocks()
@@ -49,25 +52,34 @@ class Engine:
         """Number of sessions with a running turn."""
         return len(self._running)
 
-    async def run_turn(self, ask: TurnRequest) -> AsyncGenerator[TurnEvent]:
-        """Consume this under `aclosing`, or the session's next turn keeps waiting."""
+    async def run_turn(
+        self, ask: TurnRequest, *, answers: bool = True
+    ) -> AsyncGenerator[TurnEvent]:
+        """Consume this under `aclosing`, or the session's next turn keeps waiting.
+
+        Without `answers` the message is understood and acted on, and its answer is left blank.
+        """
         key = ask.chat.session_key
         async with self._locks[key]:
             running = self._running[key] = RunningTurn(ask.chat, self._services.pool)
-            steps = run_steps(ask, self._services, running)
+            steps = run_steps(ask, self._services, running, answers)
             try:
                 with self._idle.interrupted():
                     async with aclosing(steps):
                         async for event in steps:
                             if isinstance(event, Finished | Failed):
-                                for observe in self.observers:
-                                    observe(event)
+                                self._observe(event)
                             yield event
             except SessionGone:
-                yield Failed(None)
+                self._observe(event := Failed(None))
+                yield event
             finally:
                 running.slot.leave()
                 del self._running[key]
+
+    def _observe(self, event: Finished | Failed) -> None:
+        for observe in self.observers:
+            observe(event)
 
     def stop(self, chat: ChatContext) -> bool:
         """Ends the session's running turn, and keeps its text. False if there is none."""

@@ -1,13 +1,15 @@
 """The model's part of a turn: answer, escalate once if the answer is weak, verify, correct once."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from router_core.actions.claims import claims_in, with_the_truth, without_claims
 from router_core.engine.drafting import Draft, Drafter
 from router_core.errors import EmptyAnswer, ModelError
 from router_core.events import Correcting, Escalated, Withdrawn
 from router_core.inference.queue import Substitutes
+from router_core.prompt.sections import standing_instructions
 from router_core.routing.alternatives import next_try, stronger_roles
 from router_core.routing.escalation import CONFIDENCE_HISTORY, AnswerMonitor
 from router_core.routing.giving_up import giving_up
@@ -19,6 +21,7 @@ from router_core.types import (
     FAST,
     INFRA,
     SMART,
+    CallOutcome,
     ChatMessage,
     Detour,
     Ending,
@@ -67,6 +70,9 @@ class Answer:
         self._escalation: Escalation | None = None
         self.verdict = Verdict.SKIPPED
         self.faults: tuple[Fault, ...] = ()
+        self.claims: list[str] = []
+        """The sentences in which the best draft claims a deed that nothing backs."""
+        self.had_claims = False
 
     @property
     def best(self) -> Draft | None:
@@ -103,6 +109,30 @@ class Answer:
         await self._check(draft, Verdict.OK)
         if self.verdict is Verdict.FLAGGED and not draft.weakness:
             await self._correct(draft)
+
+    async def find_claims(self) -> bool:
+        draft, prompts = self.best, self.prompts
+        uses = prompts.tools.uses
+        acted = any(use.changes_things and use.outcome is CallOutcome.DONE for use in uses)
+        if draft and not (acted or prompts.ask.client_options.schema):
+            self.claims = await asyncio.to_thread(claims_in, draft.text, prompts.ask.text)
+        return bool(self.claims)
+
+    def drop_claims(self) -> bool:
+        """They have come true, and a receipt says so. Returns whether any answer is left."""
+        self._rewrite(without_claims)
+        return self.best is not None
+
+    def replace_claims(self) -> None:
+        """Under a program's own instructions "I" may be anybody, so there a note must do."""
+        if self.claims and not self.prompts.ask.client_options.system:
+            self._rewrite(with_the_truth)
+            self.had_claims = True
+
+    def _rewrite(self, rewritten: Callable[[str, Sequence[str]], str]) -> None:
+        if draft := self.best:
+            draft.text, self.claims = rewritten(draft.text, self.claims), []
+            self._drafts, self._correcting = [draft], None
 
     async def discrepancies(self, draft: Draft) -> list[Discrepancy]:
         """Where the tools' results contradict the facts that the model was shown."""
@@ -145,7 +175,8 @@ class Answer:
         if self._settings.substitute and not self._is_chosen:
             prompt = await self.prompts.prompt(self._routed)
             stronger = stronger_roles(self._routed, self._roles)
-            substitutes = Substitutes(stronger, prompt.tokens, *prompt.recent.messages[-1:])
+            last = next(reversed(prompt.recent.messages), None)
+            substitutes = Substitutes(stronger, prompt.tokens, last)
         return await self._write(self._routed, alternatives=self._roles, substitutes=substitutes)
 
     async def _hand_to_smart(self, signal: Signal, then: Sequence[ChatMessage] = ()) -> Draft:
@@ -259,7 +290,8 @@ class Answer:
         earlier = [each.question for each in prompts.window.exchanges[-_LANGUAGE_MEMORY:]]
         # Standing instructions may ask for another language than the message's.
         standing = filter(
-            None, [prompts.ask.preferences.instructions, prompts.ask.client_options.system]
+            None,
+            [standing_instructions(prompts.ask.preferences), prompts.ask.client_options.system],
         )
         messages = [*standing, *earlier, prompts.ask.text]
         # The log-probabilities of a call to a tool say nothing about an answer.

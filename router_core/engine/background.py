@@ -12,12 +12,21 @@ from router_core.errors import ModelError, QueueFull, StrelkaError
 from router_core.inference.pool import BackgroundModel, ServerPool
 from router_core.memory.editor import Outcome
 from router_core.memory.extraction.extractor import Extractor
+from router_core.memory.extraction.statements import statements
 from router_core.memory.summaries.summariser import Summariser
 from router_core.prompt.layout import due_to_fold, fit_prompt
 from router_core.prompt.tokens import shorten
 from router_core.retriever import Retriever
 from router_core.settings import RoleConfig
-from router_core.types import FAST, ArchivedMessage, ChatMessage, NewFact, Recalled, TurnRequest
+from router_core.types import (
+    FAST,
+    OWNER,
+    ArchivedMessage,
+    ChatMessage,
+    NewFact,
+    Recalled,
+    TurnRequest,
+)
 from router_core.waiting import until_set
 
 log = logging.getLogger(__name__)
@@ -77,6 +86,14 @@ class BackgroundWork:
         reply = await self._idle.run(partial(self._client_task, request))
         self.wake()  # it has spoilt the cache
         return reply
+
+    async def facts_in(self, text: str) -> list[str]:
+        """What extraction would keep or suggest of a message of the owner's. Nothing is stored."""
+        if not statements(text):
+            return []
+        async with self._lock, self._pool.background(self._last_role) as model:
+            found = await self._extractor.read(text, OWNER, model) if model else None
+        return [fact.text for fact in found or ()]
 
     async def _client_task(self, request: str) -> str:
         async with self._lock, self._pool.background(self._last_role) as model:
@@ -185,7 +202,9 @@ class BackgroundWork:
                 if model is None:
                     return None
                 behind = await self._cached_conversation(waiting[0], model)
-                return *waiting, await self._extractor.read(waiting[1], model, behind)
+                return *waiting, await self._extractor.read(
+                    waiting[1].text, waiting[1].scope, model, behind
+                )
 
     async def _cached_conversation(
         self, session_key: str, model: BackgroundModel

@@ -22,6 +22,7 @@ class RunningTurn:
         self.chat = chat
         self.is_discarded = False
         self.first_text_ms: int | None = None
+        self.reader_ms: int | None = None
         self._started = time.monotonic()
         self._stopped = asyncio.Event()
         self._events = asyncio.Queue[TurnEvent | None]()
@@ -30,6 +31,10 @@ class RunningTurn:
     @property
     def elapsed_ms(self) -> int:
         return round(1000 * (time.monotonic() - self._started))
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._stopped.is_set()
 
     def emit(self, event: TurnEvent) -> None:
         if self.first_text_ms is None and isinstance(event, Delta):
@@ -41,7 +46,7 @@ class RunningTurn:
 
     @asynccontextmanager
     async def streaming(
-        self, *steps: Callable[[], Awaitable[None]]
+        self, *steps: Callable[[], Awaitable[None]], keeps_slot: bool = False
     ) -> AsyncIterator[AsyncIterator[TurnEvent]]:
         """Runs the steps in order, until a stop, and gives the events that they emit.
 
@@ -53,7 +58,8 @@ class RunningTurn:
                 for step in steps:
                     await step()
             finally:
-                self.slot.leave()
+                if not keeps_slot:
+                    self.slot.leave()
 
         async def events() -> AsyncIterator[TurnEvent]:
             while event := await self._events.get():

@@ -1,6 +1,7 @@
 """Stores a turn, with the trace of how its answer came about."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 
 from router_core.engine.answering import Answer
@@ -9,13 +10,21 @@ from router_core.engine.drafting import Draft
 from router_core.engine.running import RunningTurn
 from router_core.events import Failed, Finished
 from router_core.memory.extraction.statements import statements
-from router_core.memory.phrases import promises_memory
 from router_core.prompt.documents import in_reading_order
 from router_core.store import Store
 from router_core.store.versions import as_new
 from router_core.tools.discrepancies import Discrepancy
 from router_core.tools.tool import Tool
-from router_core.types import CallOutcome, Change, FactUpdate, Session, Trace
+from router_core.types import (
+    Change,
+    FactUpdate,
+    Recalled,
+    Route,
+    Session,
+    Trace,
+    TurnRequest,
+    WindowChange,
+)
 from router_core.verify.risks import destructive_commands
 
 
@@ -57,6 +66,17 @@ async def save_turn(
     return Finished(turn)
 
 
+async def save_unanswered(
+    store: Store, session: Session, ask: TurnRequest, route: Route, tools: Sequence[Tool]
+) -> Finished:
+    """With a blank answer, so that the next message can refer to this one."""
+    offered = tuple(tool.name for tool in tools)
+    trace = Trace(route, route.role, "", 0, 0, 0, 0, tools_offered=offered)
+    return Finished(
+        await store.turns.add(session, ask, "", trace, WindowChange((), Recalled(), ()))
+    )
+
+
 async def _propose_update(store: Store, found: Discrepancy) -> FactUpdate:
     """A tool has contradicted a fact. Only a person's button changes it."""
     fact = found.fact
@@ -73,7 +93,6 @@ def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
     documents = in_reading_order(prompt.change.quoted.documents)
     # A substitute only lends its model: the conversation keeps its role.
     was_substituted = draft.detour is not None and draft.detour.failure is None
-    acted = any(use.changes_things and use.outcome is CallOutcome.DONE for use in tools.uses)
     return Trace(
         route=route,
         role=route.role if was_substituted else draft.role.name,
@@ -93,7 +112,9 @@ def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
         question_shortened=prompt.question_shortened,
         system_shortened=prompt.system_shortened,
         passages=len(prompt.change.quoted.passages),
-        false_promise=not acted and promises_memory(draft.text, ask.text),
+        false_promise=bool(answer.claims),
+        claim_replaced=answer.had_claims,
+        reader_ms=running.reader_ms,
         omission=prompt.omission,
         earlier_shortened=prompt.recent.question_shortened,
         earlier_omission=prompt.recent.omission,

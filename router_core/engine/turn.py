@@ -1,17 +1,20 @@
 """The steps of a turn. Every front end runs these, and only renders the events."""
 
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 
+from router_core.actions.deeds import Execute
 from router_core.engine.answering import Answer
 from router_core.engine.background import BackgroundWork
 from router_core.engine.drafting import Drafter
 from router_core.engine.prompts import PromptBuilder
 from router_core.engine.running import RunningTurn
-from router_core.engine.saving import save_turn
+from router_core.engine.saving import save_turn, save_unanswered
+from router_core.engine.understanding import Understanding
 from router_core.errors import ModelError
-from router_core.events import Failed, Routed, TurnEvent
+from router_core.events import Acted, Failed, Routed, TurnEvent
 from router_core.inference.embedder import Embedder, Vectors
 from router_core.inference.pool import ServerPool
 from router_core.retriever import Retriever
@@ -22,11 +25,11 @@ from router_core.settings import RoleConfig, Settings
 from router_core.store import Store
 from router_core.tools.caller import ToolCaller
 from router_core.tools.loop import ToolLoop
+from router_core.tools.tool import Tool
 from router_core.tools.toolbox import Toolbox
 from router_core.types import (
     Correction,
     Reason,
-    Recalled,
     Role,
     Route,
     Session,
@@ -45,6 +48,7 @@ class Services:
     router: Router
     toolbox: Toolbox
     background_work: BackgroundWork
+    execute: Execute
 
 
 @dataclass(frozen=True)
@@ -56,15 +60,30 @@ class Choice:
 
 
 async def run_steps(
-    ask: TurnRequest, core: Services, running: RunningTurn
+    ask: TurnRequest, core: Services, running: RunningTurn, answers: bool
 ) -> AsyncGenerator[TurnEvent]:
     session, window = await _load(ask, core)
+
+    understanding = await _understanding(ask, core, running, session, window)
+    async with running.streaming(understanding.read_if_needed, keeps_slot=True) as events:
+        async for event in events:
+            yield event
+    if deeds := await understanding.act():
+        yield Acted(deeds, is_last=not (question := understanding.reading.question))
+        if not question:
+            return
+        ask = replace(ask, text=ask.text.replace(ask.own_words, question))
+
     vector = await core.embedder.query(ask.text)
     route = await _route(ask, core, session, window, vector)
     ask = replace(ask, images=await core.retriever.images(ask, session, window, route))
     recalled = await core.retriever.recall(ask, vector, session, window, route)
+    wanted = await core.toolbox.wanted(ask, recalled, window, route, understanding.reading)
+    if not answers:
+        yield await save_unanswered(core.store, session, ask, route, wanted)
+        return
     try:
-        choice = await _choose(ask, core, running, route, window, recalled)
+        choice = await _choose(ask, core, running, route, wanted)
     except ModelError as error:
         await core.store.archive.keep_question(session, ask)
         yield Failed(error)
@@ -73,9 +92,18 @@ async def run_steps(
 
     prompts = PromptBuilder(ask, window, recalled, core.settings, core.store.state, choice.tools)
     answer = Answer(Drafter(running.slot, prompts, running.emit), choice.route, choice.roles)
-    async with running.streaming(answer.write, answer.escalate, answer.verify) as events:
+    check_claims = partial(_check_claims, answer, understanding)
+    async with running.streaming(
+        answer.write, answer.escalate, answer.verify, check_claims
+    ) as events:
         async for event in events:
             yield event
+    if late := await understanding.act():
+        goes_on = understanding.reading.question and answer.drop_claims()
+        yield Acted(late, is_last=not goes_on)
+        if not goes_on:
+            return
+    answer.replace_claims()
 
     yield await save_turn(core.store, core.background_work, session, answer, running)
 
@@ -85,6 +113,32 @@ async def _load(ask: TurnRequest, core: Services) -> tuple[Session, Window]:
     sessions = core.store.sessions
     session = await sessions.find(ask.chat) or await sessions.open(ask.chat, ask.at)
     return session, await core.retriever.window(ask.chat, session, ask.again)
+
+
+async def _understanding(
+    ask: TurnRequest, core: Services, running: RunningTurn, session: Session, window: Window
+) -> Understanding:
+    return Understanding(
+        ask,
+        window,
+        partial(_likely_role, ask, core, session),
+        core.settings,
+        core.store,
+        core.execute,
+        running,
+        [tool.schema for tool in await core.toolbox.in_doubt(ask, window)],
+    )
+
+
+def _likely_role(ask: TurnRequest, core: Services, session: Session) -> RoleConfig:
+    by_words = core.router.route(ask.text, [], timedelta(0), None, []).role
+    return core.pool.roles.get(session.pinned_role or by_words) or core.pool.roles[by_words]
+
+
+async def _check_claims(answer: Answer, understanding: Understanding) -> None:
+    """If a model says that it did something, the gate may have been wrong."""
+    if await answer.find_claims():
+        await understanding.read()
 
 
 async def _route(
@@ -109,16 +163,12 @@ async def _choose(
     core: Services,
     running: RunningTurn,
     route: Route,
-    window: Window,
-    recalled: Recalled,
+    wanted: Sequence[Tool],
 ) -> Choice:
     roles = core.pool.roles
     if ask.images:
         roles = await core.pool.vision_roles()
         route = among_vision_roles(route, roles)
-    # A model that is held to a schema cannot write a call.
-    may_call = ask.client_options.schema is None
-    wanted = await core.toolbox.wanted(ask, recalled, window.exchanges) if may_call else ()
     caller = ToolCaller(
         ask,
         core.settings.tools,

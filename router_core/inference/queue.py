@@ -25,6 +25,8 @@ class Substitutes:
     roles: Sequence[RoleConfig] = ()
     prompt_tokens: int = 0
     last_message: ChatMessage | None = None
+    never_swap: bool = False
+    """Any of them that is loaded will do."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -166,6 +168,8 @@ class ServerQueue:
         if server_state.has_loaded(request.role.model):
             return request.role
         for role in substitutes.roles:
+            if server_state.has_loaded(role.model) and substitutes.never_swap:
+                return role
             if server_state.has_loaded(role.model) and server_state.stats.is_faster_than_swap(
                 short_name(role.model),
                 short_name(request.role.model),

@@ -1,9 +1,9 @@
-"""Recognises "запомни, что…" and "forget…" from a person, and "I'll remember" from a model."""
+"""Recognises "запомни, что…" and "forget…"."""
 
 import re
 from typing import Literal
 
-from router_core.text.words import ends, normalise, sentences, terms
+from router_core.text.words import sentences, terms
 
 _MAX_CHARS = 5000
 
@@ -92,43 +92,6 @@ _NOT_A_FACT = _pattern(
 )
 _ANOTHER_CLAUSE = re.compile(r"[,;] (?:I\b|[a-zа-яё])| [—–-] ")
 
-_CLAUSE_START = r"(?:^|(?<=[.,;!?—] )|(?<=\n)|(?<=\band )|(?<=\bи ))"
-_QUOTED = re.compile(r"[\"«“][^\"«»“”]*[\"»”]")
-_ORDERS_TO_REMEMBER = _pattern(
-    rf"{_CLAUSE_START}{_POLITE}{_CAN_YOU}(?:remember\b|memori[sz]e\b|запомни(?:те)?\b"
-    r"|(?:keep in mind|make a note|don'?t forget|do not forget|не забудь(?:те)?),? (?:that|что)\b"
-    r"|(?:save|store|add|keep|put|сохрани|запиши|добавь|занеси)(?:те)?\b[^.?\n]{0,80}?"
-    r"\b(?:(?:in|into|to) (?:your memory|memory(?=[.,:!?]|$))|в (?:свою |своей )?памят[ьи]\b))"
-)
-_ORDERS_A_TEXT = _pattern(
-    rf"{_CLAUSE_START}{_POLITE}{_CAN_YOU}(?:help me |помоги |можешь )?(?:(?:re)?write|translate"
-    r"|draft|compose|(?:на|пере)пи(?:ши(?:те)?|сать)|переве(?:ди(?:те)?|сти)|сочини(?:те|ть)?"
-    r"|how (?:do (?:you|i)|to) (?:say|write|translate)|как (?:будет|сказать|перевести))\b"
-)
-_PROMISE = re.compile(
-    r"\bi(?:'ll| will| shall) (?:\w+ly |now |be sure to |make sure to |try to )?(?:remember\b"
-    r"|(?:keep|bear) (?:\S+ ){0,4}in mind|make a note|(?:save|store|forget) (?:that|this|it)\b)"
-    r"|\bi (?:won't|will not) forget"
-    r"|\bi(?:'ve| have)? (?:\w+ly |now |just )?(?:(?:remembered|saved|stored|noted|recorded"
-    r"|memori[sz]ed) (?:that|this|it|your|the (?:fact|info))|made a note"
-    r"|forgotten (?:that|this|it|your|about|everything|all)|updated my (?:memory|notes|records)"
-    r"|(?:deleted|erased|removed) (?:(?:everything|all)(?: \w+){0,2} about"
-    r"|(?:that|this|the) (?:fact|info|memor)))"
-    r"|\b(?:saved|stored|added|removed|deleted|erased)\b.{0,30}\b(?:to|in|from) my memory"
-    r"|^(?:[\w ]{1,12}[,.!] ){0,2}(?:(?:it|that|this|fact|(?:the )?information|memory)(?:'s| is"
-    r"| has been)? )?(?:saved|stored|remembered|memori[sz]ed|forgotten)(?: (?:to|in) memory)?\W*$"
-    r"|^(?:\w+[,.!] ){0,2}(?:я )?(?:это |все )?(?:запомнила?|запомню|записала?|сохранила?)\b"
-    r"|^(?:\w+[,.!] ){0,2}(?:(?:эт\w+ )?(?:информация|факт|данные|все|это) )?"
-    r"(?:сохранен|записан|запомнен|забыт)[аоы]?(?: в памят[ьи])?\W*$"
-    r"|\b(?:удалила?|стерла?|забыла?) (?:все|всю информацию|информацию|данные),? (?:про|обо?|что)\b"
-    r"|\b(?:удалила?|стерла?) (?:этот )?факт\b"
-    r"|\b(?:я (?:\w+ )?(?:запомнила?|запомню)|буду (?:помнить|иметь в виду)"
-    r"|(?:в|из) (?:своей|моей) памяти)\b"
-)
-_OF_FILES = re.compile(
-    r"\b(?:sav|stor|record|сохран|запис)\w+ .{0,40}\b(?:files?|disk|folder|файл|диск|папк)"
-)
-
 
 def spoken_command(message: str) -> tuple[Literal["remember", "forget"], str] | None:
     """The command that the words amount to, and its argument."""
@@ -145,7 +108,7 @@ def spoken_command(message: str) -> tuple[Literal["remember", "forget"], str] | 
 def _to_remember(message: str) -> str | None:
     if found := _REMEMBER.fullmatch(message):
         text, courtesy = _argument(found)
-        if not found["that"] and _POINTER.fullmatch(text.rstrip(".!")):
+        if not found["that"] and is_pointer(text):
             return ""
         # After a colon, "when I cook, I use no salt" is a fact.
         may_reminisce = not found["mark"] or found["mark"] == ","
@@ -195,21 +158,6 @@ def _reminisces(text: str, *, after_that: bool) -> bool:
     return bool((_THAT_THING if after_that else _REMINISCENCE).match(text[:300]))
 
 
-def promises_memory(answer: str, question: str) -> bool:
-    """Whether the person may believe that the answer saved or forgot a fact. No answer can."""
-    # In a long message, its author speaks before the paste or after it.
-    asked = _QUOTED.sub("", ends(question, 2000)).replace("’", "'").strip()
-    for order in _ORDERS_TO_REMEMBER.finditer(asked):
-        rest = asked[order.end() :].lstrip(", ")
-        fact = rest.removeprefix("that ")
-        is_question = re.match(r"[^,.;!?\n]*\?", rest) and not order["asks"]
-        if not (is_question or _reminisces(fact, after_that=fact != rest)):
-            return True
-    if _ORDERS_A_TEXT.search(asked):
-        return False
-    said = sentences(ends(answer))
-    claims = (normalise(each[:1000]).replace("’", "'") for each in said[:2] + said[-1:])
-    return any(
-        _PROMISE.search(each) and "/remember" not in each and not _OF_FILES.search(each)
-        for each in claims
-    )
+def is_pointer(text: str) -> bool:
+    """Whether it only points at something else, as "this" and "what I just said" do."""
+    return _POINTER.fullmatch(text.rstrip(".!")) is not None

@@ -2,14 +2,16 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from typing import Literal
 
-from router_core.reminders.intents import find_intent
 from router_core.reminders.numerals import with_digits
 from router_core.reminders.vocabulary import HEDGE, POLITE, RULES, THEN_THE_TASK, TIME_OF_DAY, When
 from router_core.text.months import ANY_MONTH
 
 MAX_CHARS = 1500
+Kind = Literal["reminder", "timer", "alarm"]
 
 _ORDER = (
     rf"(?i)\b{POLITE}(?P<asks>(?:can|could|will|would) you (?:please )?"
@@ -56,8 +58,19 @@ _THIS = (
     r"(?: again| ещ[её] раз| снова)?\W*"
 )
 _TOPIC = r"\W*(?:about|of|that|про|обо?|насч[её]т|что|чтобы?|надо|нужно)\b"
-_LOOKED_UP = r"\b(?:syntax|синтаксис|(?:opening|working) hours|часы работы|режим работы)"
-_OFTEN_LOOKED_UP = r"\b(?:cron|command|schedule|weather|команд|расписани|график|погод)"
+_TIME_NOUN = (
+    r"(?:second|minute|hour|day|week|weekend|month|year|fortnight|morning|afternoon|evening|night)s?"
+    r"|mins?|(?:mon|tues|wednes|thurs|fri|satur|sun|to)days?|tomorrow|tonight|noon|midnight|[ap]m"
+    r"|(?:секунд|минут|час|недел|месяц|год|вечер|ноч|понедельник|вторник|четверг|пятниц|суббот"
+    r"|воскресень|выходны)[аеиуыьюях]?(?:м|ми|в|ом|ов)?|утр[оау]м?|сред[ауые]|день|дн[яеи][йм]?"
+    r"|(?:после)?завтра|сегодня"
+)
+_LENGTH = (
+    r"(?:\b(?:for|in|на|через) )?"
+    r"(?=\b(?:\d[\d.]{0,5} ?(?:and a half )?|an? )(?:sec|min|h(?:ou)?r|сек|мин|час))"
+)
+_NUMBER_BESIDE = r"\d\w{0,2} (?:\w{1,4} )?\0|\0 (?:\w{1,3} ){0,2}\d"
+_TIME_LINK = r"next|after|before|past|later|earlier|через|после|перед|следующ\w+|раньше|позже"
 _TIME_WORD = (
     r"[\d:.,-]+(?:th|[a-zа-я]{1,2})?|in|at|on|by|a|an|the|of|or|next|this|after|before|around|about"
     r"|half|past|few|bit|while|later|soon|lunch|dinner|breakfast|work|(?:min|hour|day|week|month)\w*"
@@ -96,7 +109,7 @@ class Request:
     when: When
     subject: str
     opens_with_time: bool = False
-    kind: Literal["reminder", "timer", "alarm"] = "reminder"
+    kind: Kind = "reminder"
 
     @property
     def has_no_subject(self) -> bool:
@@ -105,12 +118,12 @@ class Request:
 
 
 def asks_for_a_reminder(text: str) -> bool:
-    """Whether it asks to set, list or change one. "Remind me what the address is" does not."""
+    """Whether it asks to set one. "Remind me what the address is" does not."""
     if len(text) > MAX_CHARS or not re.search(
         r"(?i)remind|напом[ин]|timer|alarm|wake|таймер|буди|засеки", text
     ):
         return False
-    if find_intent(text) or _timer_or_alarm(text):
+    if _timer_or_alarm(text):
         return True
     if not (order := re.search(_ORDER, text)):
         return False
@@ -139,16 +152,86 @@ def asks_for_a_reminder(text: str) -> bool:
         return not (is_question and re.search(rf"{_QUESTION}|\bчто\b|{_PAST}", subject))
     if not when.said or is_question:
         return False
-    if re.search(f"{_QUESTION}|{_PAST}|{_LOOKED_UP}", subject):
+    if re.search(f"{_QUESTION}|{_PAST}", subject):
         return False
-    if not (re.match(_TOPIC, after) or re.match(_TASK, subject) or request.has_no_subject):
-        # A bare noun is mostly a thing to recall, and the time is its own: "праздник 8 марта".
-        is_brief = len(subject.split()) <= 3 and not re.search(_OFTEN_LOOKED_UP, subject)
-        is_ahead = when.said & {"days_ahead", "weekdays"} and not re.match("the |my |мо", subject)
-        is_timed = bool(when.clock or when.delay or is_ahead)
-        return "напоминай" in order[0].lower() or (is_brief and is_timed)
+    if re.match(_TASK, subject) or request.has_no_subject or "напоминай" in order[0].lower():
+        return True
     # "Напомни, что у меня завтра" is a question, and "напомни, что в 9 врач" is not.
-    return bool(when.clock or when.delay) or not re.match(r"\W*что (?!надо|нужно)", after)
+    is_timed = when.clock or when.delay or re.match(r"\W*(?:about|про|обо?)\b", after)
+    is_brief = len(subject.split()) <= 2 and (when.clock or when.delay)
+    return bool(is_brief or (re.match(_TOPIC, after) and is_timed))
+
+
+def has_time_words(subject: str) -> bool:
+    """If a subject has any, the grammar may have read only a part of the time."""
+    simple = with_digits(subject)[0]
+    left = rf"\b(?:{_TIME_NOUN}|{_TIME_LINK})\b|^\W*(?:(?:in|at|в|к) )?\d"
+    return bool(re.search(left, simple) or _phrases(simple))
+
+
+def may_name_a_time(text: str) -> bool:
+    return has_time_words(text) or bool(re.search(r"\d", with_digits(text)[0]))
+
+
+def has_a_condition(text: str) -> bool:
+    """Whether its time has an end, an exception or a zone, which a reminder cannot keep."""
+    pieces = _pieces(with_digits(text)[0])
+    return bool(read_request(text).when.unclear) and any(each.when.unclear for each in pieces)
+
+
+def read_request_warily(text: str) -> Request:
+    """As `read_request`, but a time with unread time words beside it counts as unread."""
+    request = read_request(text)
+    subject, word = with_digits(request.subject)[0], f"(?:{_TIME_NOUN}|{_TIME_LINK})"
+    beside = rf"^(?:\d+ |the |an? )?{word}\b" if request.opens_with_time else rf"\b{word}\W*$"
+    is_a_task = request.opens_with_time and re.search(
+        rf"(?i)\bto {re.escape(request.subject)}", text
+    )
+    has_offset = any(each.when.shift is not None for each in _pieces(subject))
+    if request.when.said and (has_offset or (re.search(beside, subject) and not is_a_task)):
+        return replace(request, when=replace(request.when, unread=True))
+    return request
+
+
+def times_in(text: str, kind: Kind) -> When | None:
+    """The one time that a text names, wherever its parts stand. None if there may be more to it."""
+    simple = with_digits(text)[0]
+    if kind == "timer":  # "a 10-minute timer" names a length, which reads as "in 10 minute"
+        simple = re.sub(_LENGTH, "in ", re.sub(r"(?<=\d)-(?=[a-z])", " ", simple), count=1)
+    phrases, rest = _phrases(simple), simple
+    for each in phrases:
+        rest = rest[: each.start] + "\0" * (each.end - each.start) + rest[each.end :]
+    # In "at 5 to pack for tomorrow", the second is the subject's.
+    free = [each for each in phrases if kind != "reminder" or not _is_owned(each, simple)]
+    when = reduce(or_, (each.when for each in free or phrases), When())
+    if not when.said or when.unclear or has_time_words(rest) or re.search(_NUMBER_BESIDE, rest):
+        return None
+    return _as_of(kind, when)
+
+
+def agrees_with(restated: When, text: str) -> bool:
+    """Whether a model's wording of a time keeps the day that the text names, and adds no repeat."""
+    named = [each.when for each in _phrases(with_digits(text)[0])]
+    if (restated.period or restated.recurs) and not any(e.period or e.recurs for e in named):
+        return False
+    days = {each.days_ahead for each in named} - {None}
+    return not days or restated.days_ahead in days or bool(restated.said & {"date", "weekdays"})
+
+
+def without_times(text: str) -> str:
+    simple, origins = with_digits(text)
+    for each in reversed(_phrases(simple)):
+        text = f"{text[: origins[each.start]].rstrip()} {text[origins[each.end] :].lstrip()}"
+    return re.sub(_LEAD_IN, "", text.strip(_EDGES))
+
+
+def read_time(text: str, kind: Kind = "reminder") -> When | None:
+    """Reads a text that is nothing but a time. A bare "9" is one."""
+    for opening in ("in ", "", "at ") if kind == "timer" else ("", "at ", "in "):
+        given = read_request(opening + text[:MAX_CHARS])
+        if given.when.said and not re.search(r"\w", given.subject):
+            return _as_of(kind, given.when)
+    return None
 
 
 def read_request(text: str) -> Request:
@@ -188,15 +271,15 @@ def _timer_or_alarm(text: str) -> Request | None:
         return None
     if re.match(rf"(?:in|using|with|в|на) [a-z]|{_QUESTION}", subject):  # "…in JavaScript"
         return None
-    return _alarm_in_the_morning(replace(request, kind="timer" if order["timer"] else "alarm"))
+    kind: Kind = "timer" if order["timer"] else "alarm"
+    return replace(request, kind=kind, when=_as_of(kind, request.when))
 
 
-def _alarm_in_the_morning(request: Request) -> Request:
+def _as_of(kind: Kind, when: When) -> When:
     """Reads the hour of an alarm as in the morning: "at 6" is 06:00."""
-    when = request.when
-    if request.kind == "alarm" and when.clock and when.clock[0] > 3 and not when.part:
-        return replace(request, when=replace(when, half=when.half or "exact"))
-    return request
+    if kind == "alarm" and when.clock and when.clock[0] > 3 and not when.part:
+        return replace(when, half=when.half or "exact")
+    return when
 
 
 def _reminder(text: str) -> Request:
@@ -215,18 +298,16 @@ def _reminder(text: str) -> Request:
     return _split(text)
 
 
-def read_answer(text: str, answer: str) -> Request | None:
-    """Adds the answer to "when?" to the request. None if it is no time; a bare "9" is one."""
-    request, answer = read_request(text), re.sub(_AGREEING, "", answer.strip())
-    for opening in ("in ", "", "at ") if request.kind == "timer" else ("", "at ", "in "):
-        given = read_request(opening + answer)
-        if given.when.said and not re.search(r"\w", given.subject):
-            when = given.when
-            if when.said <= TIME_OF_DAY:
-                named = {name: vars(when)[name] for name in when.said}
-                when = replace(request.when, unread=None, **named)
-            return _alarm_in_the_morning(replace(request, when=when))
-    return None
+def read_answer(request: Request, answer: str) -> Request | None:
+    """Adds the answer to "when?" to the request. None if it is no time."""
+    if not (when := read_time(re.sub(_AGREEING, "", answer.strip()), request.kind)):
+        return None
+    if when.said <= TIME_OF_DAY:
+        named = {name: vars(when)[name] for name in when.said}
+        when = replace(request.when, unread=None, **named)
+    elif when.shift is None:
+        when = replace(when, shift=request.when.shift, shift_months=request.when.shift_months)
+    return replace(request, when=when)
 
 
 def looks_like_a_time(answer: str) -> bool:
@@ -277,7 +358,7 @@ def _is_the_time(phrase: _Phrase, text: str, end: int) -> bool:
         return True
     if phrase.when.said == {"unclear"}:
         return False
-    if re.search(_OWNED, f"{text[max(0, phrase.start - 9) : phrase.start]}\0{words}"):
+    if _is_owned(phrase, text):
         return False
     is_a_word = re.fullmatch(r"[a-z]+", words) and (phrase.when.weekdays or phrase.when.period)
     if is_a_word or re.fullmatch(_BARE_HOUR, words):
@@ -285,8 +366,12 @@ def _is_the_time(phrase: _Phrase, text: str, end: int) -> bool:
     return not re.fullmatch(_NUMBER, words)
 
 
-def _phrases(text: str) -> list[_Phrase]:
-    """Returns every phrase that names a time. Neighbouring ones are joined."""
+def _is_owned(phrase: _Phrase, text: str) -> bool:
+    before = text[max(0, phrase.start - 9) : phrase.start]
+    return bool(re.search(_OWNED, f"{before}\0{text[phrase.start : phrase.end]}"))
+
+
+def _pieces(text: str) -> list[_Phrase]:
     pieces, rest = list[_Phrase](), text
     for pattern, read in RULES.items():
         for found in re.finditer(rf"(?<![\w:./-])(?:{pattern})(?![\w'/%-]|[:.]\w)", rest):
@@ -294,8 +379,13 @@ def _phrases(text: str) -> list[_Phrase]:
                 start, end = _with_hedges(rest, *found.span())
                 pieces.append(_Phrase(start, end, when))
                 rest = rest[:start] + "\0" * (end - start) + rest[end:]
+    return pieces
+
+
+def _phrases(text: str) -> list[_Phrase]:
+    """Returns every phrase that names a time. Neighbouring ones are joined."""
     phrases = list[_Phrase]()
-    for piece in sorted(pieces, key=lambda each: each.start):
+    for piece in sorted(_pieces(text), key=lambda each: each.start):
         if phrases and re.fullmatch(r",? ?(?:and |и |of )?", text[phrases[-1].end : piece.start]):
             last = phrases.pop()
             piece = _Phrase(last.start, piece.end, last.when | piece.when)

@@ -77,6 +77,21 @@ def moved(
     return timing_of(when, now, zone)
 
 
+def falls_on(when: When, due: datetime, now: datetime, zone: ZoneInfo) -> bool:
+    """Whether "the one at 7" or "the one on Friday" may mean what is due then."""
+    local = due.astimezone(zone)
+    try:
+        if when.clock and _minutes(local.time()) % 720 != _possible_times(when)[0] % 720:
+            return False
+        if when.said <= TIME_OF_DAY or (when.delay and when.delay[2]):
+            return when.half not in ("am", "pm") or (local.hour >= 12) == (when.half == "pm")
+        if when.weekdays and not when.next:
+            return local.weekday() in when.weekdays
+        return local.date() == _day(when, now.astimezone(zone).date())
+    except _Refused:
+        return False
+
+
 def _at_another_hour(
     when: When, old: datetime, repeat: Repeat | None, now: datetime, zone: ZoneInfo
 ) -> Timing:

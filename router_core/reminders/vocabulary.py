@@ -299,13 +299,17 @@ RULES: dict[str, Callable[[_Found], When | None]] = {
         _delay(found["all"])
     ),
     # An offset takes its preposition, and leaves the time after that to the other rules.
-    rf"{_COUNTED_LENGTH} (?:before(?:hand)?|prior(?: to)?|ahead of(?: time)?|in advance(?: of)?"
-    rf"|after(?:wards)?|(?:earlier|later)(?: than)?|early"
+    rf"{_COUNTED_LENGTH} (?:before(?:hand)?|prior(?: to)?|ahead(?: of(?: time)?)?"
+    rf"|in advance(?: of)?|after(?:wards)?|(?:earlier|later)(?: than)?|early"
     rf"|from(?= (?:the |this |next )?{_DAY_OR_HOUR}\b)){_BARE_HOUR}": _shift,
     rf"(?<!in )(?<!twice )(?<!times )(?!in ){_COUNTED_LENGTH}(?:(?<=week)|(?<=weeks))"
     rf"(?= tomorrow| on {_WEEKDAY}\b)": _shift,
     r"the (?P<all>day|week) (?:before|after(?! tomorrow| tmr))": _shift,
     rf"(?:earlier|later) by {_LENGTH}": _shift,
+    rf"(?:another|(?:an )?extra|еще(?: на)?) {_LENGTH}": _shift,
+    rf"(?P<count>\d{{1,3}}) more (?P<unit>{_UNIT})": lambda found: When(
+        shift=round(sum(n * SECONDS[unit] for n, unit in _amounts(found.expand(r"\1 \2"))))
+    ),
     rf"за {_ABOUT}?{_LENGTH} (?:до|перед){_BARE_HOUR}": _shift,
     rf"(?:через|спустя) {_LENGTH} после(?! обеда| завтра){_BARE_HOUR}": _shift,
     rf"на {_LENGTH} (?:(?:по)?(?:раньше|позже)|позднее)": _shift,

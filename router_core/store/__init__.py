@@ -10,12 +10,14 @@ from router_core.store.audit import Audit
 from router_core.store.backups import Backups
 from router_core.store.corrections import CorrectionStore
 from router_core.store.database import Database
+from router_core.store.deeds import DeedStore
 from router_core.store.documents import DocumentStore
 from router_core.store.erasure import Erasure
 from router_core.store.facts import FactStore
 from router_core.store.images import ImageStore
 from router_core.store.inbox import Inbox
 from router_core.store.ledger import reconcile
+from router_core.store.lists import ListStore
 from router_core.store.members import MemberStore
 from router_core.store.mentions import MentionStore
 from router_core.store.opening import open_database
@@ -46,12 +48,14 @@ class Store:
         self.user_data = UserData(db)
         self.mentions = MentionStore(db)
         self.corrections = CorrectionStore(db)
+        self.deeds = DeedStore(db)
         self.documents = DocumentStore(db)
         self.erasure = Erasure(db)
         self.export = Export(db)
         self.facts = FactStore(db)
         self.images = ImageStore(db)
         self.inbox = Inbox(db)
+        self.lists = ListStore(db)
         self.members = MemberStore(db)
         self.ownership = Ownership(db)
         self.preferences = PreferenceStore(db)

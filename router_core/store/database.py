@@ -46,22 +46,39 @@ class Database:
         # A connection has one transaction, so nobody may read or commit inside another's.
         self._lock = asyncio.Lock()
         self._failure: StoreError | None = None
+        self._writer: asyncio.Task[object] | None = None
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Transaction]:
+        """Inside one of the same task, it is a part of that one."""
+        if self._is_writing:
+            yield self._connection
+            return
         async with self._lock, self._guarded(writes=True):
             await self._connection.execute("BEGIN IMMEDIATE")
-            yield self._connection
+            self._writer = asyncio.current_task()
+            try:
+                yield self._connection
+            finally:
+                self._writer = None
             if along := ALONG_WITH_WRITES.get():
                 await self._connection.execute(*along)
             await self._connection.commit()
 
+    @property
+    def _is_writing(self) -> bool:
+        return self._writer is asyncio.current_task()
+
     async def rows(self, sql: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
+        if self._is_writing:
+            return list(await self._connection.execute_fetchall(sql, values))
         async with self._lock, self._guarded():
             return list(await self._connection.execute_fetchall(sql, values))
 
     async def look_up(self, sql: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
         """Reads a count or a few rows by key on the event loop, without waiting for a writer."""
+        if self._is_writing:  # the other connection would not see what this task has written
+            return await self.rows(sql, values)
         try:
             return self._reader.execute(sql, values).fetchall()
         except sqlite3.DatabaseError:  # it never waits for a lock, and explains nothing

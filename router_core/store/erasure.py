@@ -76,7 +76,8 @@ async def forget(tx: Transaction, act: Forgotten) -> bool:
         f" WHERE NOT reaches_outside AND scope {AMONG}",
         (scopes,),
     )
-    await tx.execute(f"DELETE FROM searches WHERE scope {AMONG}", (scopes,))
+    for table in ("searches", "deeds"):
+        await tx.execute(f"DELETE FROM {table} WHERE scope {AMONG}", (scopes,))
     await delete_corrections(tx, ids)
     await tx.execute(f"DELETE FROM proposals WHERE id {AMONG}", (json_list(act.copies.proposals),))
     await tx.execute(f"DELETE FROM facts WHERE id {AMONG}", (await _ids(tx, "facts", act.facts),))

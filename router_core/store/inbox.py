@@ -98,6 +98,14 @@ class Inbox(Repository):
         finally:
             ALONG_WITH_WRITES.reset(token)
 
+    async def leave_question(self, inbox_id: int | None, question: str) -> None:
+        """Keeps what an update asks besides its actions, for a replay."""
+        await self._db.write("UPDATE inbox SET question = ? WHERE id = ?", (question, inbox_id))
+
+    async def question_left(self, inbox_id: int | None) -> str:
+        rows = await self._db.rows("SELECT question FROM inbox WHERE id = ?", (inbox_id,))
+        return next((question or "" for (question,) in rows), "")
+
     async def done(self, *handled: Pending) -> None:
         ids = json_list(pending.id for pending in handled)
         records = [

@@ -52,7 +52,7 @@ class Forgotten:
     """It, and those that were merged into it."""
     copies: Copies = Copies()
     searched_in: tuple[Scope, ...] = ()
-    """Where recent searches and the arguments of tools may hold it."""
+    """Where recent searches, deeds and the arguments of tools may hold it."""
     kind: Literal["forgotten"] = "forgotten"
 
 

@@ -10,10 +10,10 @@ _HANDS_OVER = "owner_hands_over"
 _COLUMNS = {
     "scope": (
         "sessions messages message_vectors facts fact_versions proposals searches folders"
-        " documents reminders preferences tool_calls"
+        " documents reminders list_items preferences tool_calls"
     ),
     "person": "messages turns reminders tool_calls chat_messages",
-    "author": "facts documents",
+    "author": "facts documents list_items",
 }
 _USAGE_SUMS = ("turns", "prompt_tokens", "answer_tokens", "latency_ms", "escalations")
 
@@ -83,6 +83,8 @@ async def _pass_scope_to(tx: Transaction, new_id: int | None) -> None:
 
 async def _move(tx: Transaction, old: Scope, new: Scope) -> None:
     """Moves all rows between scopes. A duplicate in the new scope is replaced."""
+    # Their records name the old scope throughout.
+    await tx.execute("DELETE FROM deeds WHERE ?1 IN (scope, person)", (old,))
     for column, tables in _COLUMNS.items():
         for table in tables.split():
             await tx.execute(

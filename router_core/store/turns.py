@@ -1,6 +1,7 @@
 """Finished turns and their traces."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from pydantic import TypeAdapter
 
@@ -83,6 +84,10 @@ class TurnStore(Repository):
         )
         trace = TRACE_JSON.validate_json(stored)
         return Turn(turn_id, question, answer, trace, tuple(map(fact_from, facts)), person)
+
+    async def time_of(self, turn: Turn) -> datetime | None:
+        rows = await self._db.look_up("SELECT created_at FROM turns WHERE id = ?", (turn.id,))
+        return next((datetime.fromisoformat(at) for (at,) in rows), None)
 
     async def recent_roles(self) -> list[Role]:
         """The roles of the last few turns in all chats, latest first."""

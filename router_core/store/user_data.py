@@ -26,6 +26,8 @@ TABLES = {
     "documents": _BY_SCOPE,
     "folders": _BY_SCOPE,
     "sessions": _BY_SCOPE,
+    "deeds": f"{_BY_SCOPE} OR {_BY_PERSON}",
+    "list_items": _BY_SCOPE,
     "fact_versions": _BY_SCOPE,
     "proposals": _BY_SCOPE,
     "facts": _BY_SCOPE,
@@ -38,7 +40,9 @@ TABLES = {
     # What an admin had done to the host stays in the audit log.
     "tool_calls": f"{_BY_PERSON} AND NOT reaches_outside",
 }
-_GROUP_THINGS = dict.fromkeys(("facts", "documents"), f"scope GLOB 'chat:*' AND author IN {_OWN}")
+_GROUP_THINGS = dict.fromkeys(
+    ("facts", "documents", "list_items"), f"scope GLOB 'chat:*' AND author IN {_OWN}"
+)
 _NONE = Copies()
 
 
@@ -90,7 +94,7 @@ async def erase_person(tx: Transaction, act: PersonErased) -> None:
 
 Rows = Iterator[dict[str, Any]]
 
-_JSON_COLUMNS = ("tags", "was", "new", "chosen")
+_JSON_COLUMNS = ("tags", "was", "new", "chosen", "deed")
 _AUTHORED = _GROUP_THINGS | {
     "passages": f"document_id IN (SELECT id FROM documents WHERE {_GROUP_THINGS['documents']})"
 }

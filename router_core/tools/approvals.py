@@ -20,6 +20,8 @@ class _Request:
     chat: ChatContext
     action: str
     consent: "asyncio.Future[bool]"
+    takes_words: bool
+    """A typed "yes" is as good as its button."""
 
 
 class Approvals:
@@ -29,11 +31,17 @@ class Approvals:
         self._waiting: dict[str, _Request] = {}
 
     async def ask(
-        self, chat: ChatContext, action: str, seconds: float, announce: Callable[[str], None]
+        self,
+        chat: ChatContext,
+        action: str,
+        seconds: float,
+        announce: Callable[[str], None],
+        *,
+        takes_words: bool,
     ) -> bool | None:
         """Waits for the answer; None if the time runs out. `announce` is given the token."""
         token, consent = secrets.token_hex(12), asyncio.Future[bool]()
-        self._waiting[token] = _Request(chat, action, consent)
+        self._waiting[token] = _Request(chat, action, consent, takes_words)
         try:
             announce(token)
             await asyncio.wait([consent], timeout=seconds)
@@ -50,6 +58,14 @@ class Approvals:
             return ApprovalResult.NOT_THE_ASKER, ""
         self._waiting.pop(token).consent.set_result(consents)
         return ApprovalResult.TAKEN, request.action
+
+    def token_for_words(self, chat: ChatContext) -> str | None:
+        """That of the call which this person may answer with "yes" or "no"."""
+        for token, each in self._waiting.items():
+            is_theirs = (each.chat.session_key, each.chat.person) == (chat.session_key, chat.person)
+            if is_theirs and each.takes_words:
+                return token
+        return None
 
     def is_pending_in(self, chat: ChatContext) -> bool:
         return any(each.chat.session_key == chat.session_key for each in self._waiting.values())

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from router_core.errors import BadArguments, StoreError, ToolFailed
-from router_core.events import ApprovalNeeded, Calling, TurnEvent
+from router_core.events import Acted, ApprovalNeeded, Calling, TurnEvent
 from router_core.settings.tools import ToolSettings
 from router_core.store.audit import Audit
 from router_core.tools.approvals import Approvals
 from router_core.tools.arguments import one_line, visible
-from router_core.tools.tool import Arguments, Tool
+from router_core.tools.tool import Arguments, DeedResult, Tool
 from router_core.types import CallOutcome, ToolUse, TurnRequest
 
 log = logging.getLogger(__name__)
@@ -51,6 +51,8 @@ class ToolCaller:
             started = time.monotonic()
             result = await self._run(tool, arguments, seconds)
             outcome = CallOutcome.DONE
+            if isinstance(result, DeedResult):
+                self.emit(Acted([result.deed]))
         except BadArguments as error:
             outcome, detail = CallOutcome.MALFORMED, str(error)
         except ToolFailed as error:
@@ -77,6 +79,7 @@ class ToolCaller:
             action,
             seconds,
             lambda token: self.emit(ApprovalNeeded(token, tool.name, action, seconds)),
+            takes_words=not tool.reaches_outside,
         )
         self.seconds_waited += time.monotonic() - started
         if not consents:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from router_core.actions.deeds import Deed
 from router_core.types import Recalled, ToolSchema, TurnRequest
 
 Arguments = Mapping[str, Any]
@@ -18,6 +19,17 @@ class MemoryResult(str):
     def __new__(cls, text: str, quoted: Recalled) -> "MemoryResult":
         result = super().__new__(cls, text)
         result.quoted = quoted
+        return result
+
+
+class DeedResult(str):
+    """The result of a call that the executor carried out. The person gets its receipt."""
+
+    deed: Deed
+
+    def __new__(cls, text: str, deed: Deed) -> "DeedResult":
+        result = super().__new__(cls, text)
+        result.deed = deed
         return result
 
 

@@ -4,15 +4,16 @@ import time
 from collections.abc import Sequence
 from datetime import timedelta
 
+from router_core.actions.reading import Reading
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import Settings
 from router_core.tools.approvals import Approvals
-from router_core.tools.choice import choose_tools, may_want_external_tool
+from router_core.tools.choice import choose_tools, may_want_external_tool, possible_tools
 from router_core.tools.commands import command_tools
 from router_core.tools.host import host_tools
 from router_core.tools.mcp import McpServers
 from router_core.tools.tool import Tool
-from router_core.types import Exchange, Recalled, TurnRequest
+from router_core.types import Reason, Recalled, Route, TurnRequest, Window
 
 _FOLLOW_UP_WITHIN = timedelta(minutes=15)
 _STARTING_SECONDS = 8  # from the start, a message that may want a server waits for it
@@ -51,18 +52,27 @@ class Toolbox:
             if tool.name != "search_history" or rag_mode != "off"
         ]
 
+    async def in_doubt(self, request: TurnRequest, window: Window) -> tuple[Tool, ...]:
+        """Those that the reader should be asked about. None if the rules are sure of some."""
+        if not request.own_words or await self._sure(request, ()):
+            return ()
+        return possible_tools(request.text, self.allowed(request), _earlier(request, window))
+
     async def wanted(
-        self, request: TurnRequest, recalled: Recalled, earlier: Sequence[Exchange]
+        self,
+        request: TurnRequest,
+        recalled: Recalled,
+        window: Window,
+        route: Route,
+        reading: Reading,
     ) -> tuple[Tool, ...]:
-        chosen = self._choose(request, earlier)
-        if request.is_admin and self._settings.tools.mcp:
-            self.start()
-            left = self._started_by - time.monotonic()
-            is_mcp = any(tool not in self._local for tool in chosen)
-            may_be_mcp = is_mcp or (not chosen and may_want_external_tool(request.text))
-            if left > 0 and self.servers.is_starting and may_be_mcp:
-                await self.servers.started(left)
-                chosen = self._choose(request, earlier)
+        if request.client_options.schema is not None:  # a model held to one cannot write a call
+            return ()
+        earlier = _earlier(request, window)
+        follows = route.follows and route.reason is not Reason.ACKNOWLEDGEMENT
+        chosen = await self._sure(request, earlier if follows else ())
+        if reading.wants_tool and not chosen:
+            chosen = possible_tools(request.text, self.allowed(request), earlier)
         if recalled != Recalled():  # a search is needless if its results are already in the prompt
             found = {
                 "search_facts": recalled.facts,
@@ -75,7 +85,20 @@ class Toolbox:
             chosen = chosen[:-1]
         return chosen
 
-    def _choose(self, request: TurnRequest, earlier: Sequence[Exchange]) -> tuple[Tool, ...]:
-        is_soon = earlier and request.at - earlier[-1].at < _FOLLOW_UP_WITHIN
-        given = earlier[-1].tools_offered if is_soon else ()
-        return choose_tools(request.text, self.allowed(request), given)
+    async def _sure(self, request: TurnRequest, earlier: Sequence[str]) -> tuple[Tool, ...]:
+        chosen = choose_tools(request.text, self.allowed(request), earlier)
+        if request.is_admin and self._settings.tools.mcp:
+            self.start()
+            left = self._started_by - time.monotonic()
+            is_mcp = any(tool not in self._local for tool in chosen)
+            may_be_mcp = is_mcp or (not chosen and may_want_external_tool(request.text))
+            if left > 0 and self.servers.is_starting and may_be_mcp:
+                await self.servers.started(left)
+                chosen = choose_tools(request.text, self.allowed(request), earlier)
+        return chosen
+
+
+def _earlier(request: TurnRequest, window: Window) -> tuple[str, ...]:
+    """The last turn's tools, if it was a short while ago."""
+    last = window.exchanges[-1] if window.exchanges else None
+    return last.tools_offered if last and request.at - last.at < _FOLLOW_UP_WITHIN else ()

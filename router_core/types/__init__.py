@@ -14,7 +14,6 @@ from router_core.types.chats import (
     Role,
     Scope,
     Session,
-    TurnRequest,
     chat_scope,
     user_scope,
     utc_now,
@@ -38,6 +37,7 @@ from router_core.types.memory import (
     Window,
     WindowChange,
 )
+from router_core.types.requests import Caller, TurnRequest
 from router_core.types.tools import CallOutcome, FactUpdate, ToolCall, ToolSchema, ToolUse
 from router_core.types.turns import (
     ChatMessage,

@@ -1,4 +1,4 @@
-"""Who is speaking, where, and what they ask."""
+"""Who is speaking, and where."""
 
 import re
 from collections.abc import Mapping
@@ -73,11 +73,15 @@ class Preferences:
     """A person's or a group's own settings. None leaves one to the owner's configuration."""
 
     language: Literal["en", "ru"] | None = None
+    """Of menus and notes."""
     zone: ZoneInfo | None = None
     instructions: str = ""
     length: Literal["short", "long"] | None = None
     auto_memory: Literal["off", "suggest", "auto"] | None = None
     rag_mode: Literal["off", "command", "llm"] | None = None
+    answer_language: Literal["en", "ru"] | None = None
+    address: str = ""
+    """How to address the person: a name, «на ты»."""
 
 
 @dataclass(frozen=True)
@@ -90,31 +94,6 @@ class ClientOptions:
     """For sampling, by Ollama's names. They outrank the role's."""
     schema: dict[str, Any] | None = None
     """The answer is JSON of this shape."""
-
-
-@dataclass(frozen=True)
-class TurnRequest:
-    chat: ChatContext
-    text: str
-    at: datetime = field(default_factory=utc_now)
-    role: Role | None = None
-    """A role that the person asked for, for this message only."""
-    again: bool = False
-    """The session's last question is put again, and the new answer replaces the old."""
-    forwarded: bool = False
-    """The words are somebody else's, so they state nothing about the person."""
-    continues: bool = False
-    """It asks for the rest of an answer, so its `role` says nothing about routing."""
-    speaker: str = ""
-    """The person's name, where several people share the conversation."""
-    source: str | None = None
-    """What the front end calls this message, by which an edit of it is recognised."""
-    images: tuple[bytes, ...] = field(default=(), repr=False)
-    preferences: Preferences = Preferences()
-    client_options: ClientOptions = field(default_factory=ClientOptions)
-    is_admin: bool = False
-    inbox_ids: tuple[int, ...] = ()
-    """The stored updates that brought it. They are marked along with whatever is stored for it."""
 
 
 @dataclass(frozen=True)

@@ -164,7 +164,11 @@ class Trace:
     passages: int = 0
     """How many excerpts of past conversations came with the message."""
     false_promise: bool = False
-    """The answer says that something was saved or forgotten, which no model can do."""
+    """The answer claims a deed that nothing backs."""
+    claim_replaced: bool = False
+    """It did, and now says what the bot can do instead."""
+    reader_ms: int | None = None
+    """How long the model took to read the message for actions, if it was asked."""
     omission: Omission | None = None
     earlier_shortened: bool = False
     """An earlier message in the prompt was shown only in part."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
+from router_core.errors import Rejected
 from router_core.memory.extraction.extractor import EXAMINED, UNREADABLE
 from router_core.settings import Settings
 from router_core.store import Store
@@ -11,7 +12,7 @@ from router_core.store.usage import Usage
 from router_core.tools.mcp import McpServerState
 from router_core.tools.tool import Tool
 from router_core.tools.toolbox import Toolbox
-from router_core.usecases.caller import Caller, Rejected
+from router_core.types import Caller
 
 _CALLS_SHOWN = 10
 

@@ -4,8 +4,11 @@ import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
+from router_core.actions.deeds import Deed
+from router_core.actions.journal import Journal
 from router_core.engine import Engine
 from router_core.engine.prompts import budget_for
+from router_core.errors import Rejected
 from router_core.inference.embedder import Embedder
 from router_core.inference.pool import ServerPool
 from router_core.prompt.layout import Prompt, fit_prompt
@@ -14,8 +17,16 @@ from router_core.settings import RoleConfig, Settings
 from router_core.store import Store
 from router_core.store.sessions import PastSession
 from router_core.tools.approvals import ApprovalResult, Approvals
-from router_core.types import FAST, ArchivedMessage, Recalled, Role, Turn, TurnRequest, utc_now
-from router_core.usecases.caller import Caller, Rejected
+from router_core.types import (
+    FAST,
+    ArchivedMessage,
+    Caller,
+    Recalled,
+    Role,
+    Turn,
+    TurnRequest,
+    utc_now,
+)
 
 _RECAP_MESSAGES = 4
 
@@ -70,6 +81,12 @@ class Conversations:
     async def last_turn(self, caller: Caller) -> Turn | None:
         return await self._store.turns.last(caller.chat)
 
+    async def last_deeds(self, caller: Caller, turn: Turn | None) -> list[Deed]:
+        """Those of the last message that had any, unless this turn came after it."""
+        entries = await Journal(self._store.deeds).latest(caller.chat)
+        since = turn and await self._store.turns.time_of(turn)
+        return [each.deed for each in entries if not since or each.at >= since]
+
     async def retry(self, caller: Caller, role: Role | None, turn_id: int | None) -> TurnRequest:
         """The last question, to be put again. With `turn_id`, only if it is still that turn's."""
         store, chat = self._store, caller.chat
@@ -85,16 +102,24 @@ class Conversations:
             caller.require_author(last.person, "answer.not_yours")
         ids = await store.archive.since_last_question(session)
         messages = await store.archive.by_id(ids, scopes=chat.readable)
+        # Its relative times count from its latest edit, which is the date of its answer.
+        at = max((each.at for each in messages.values()), default=caller.at)
+        asker = replace(caller, at=at, source=question.source)
+        # One that got no answer may be an order that no model was there to read.
+        is_unread = not (last or await store.deeds.of_message(asker))
+        is_own = question.person in (None, chat.person)
+        typed = (line for line in question.text.splitlines() if not line.startswith(">"))
         return TurnRequest(
             # When somebody else has it answered again, it is still the asker's question.
             replace(chat, person=last.person if last else question.person or chat.person),
             question.text,
-            # Its relative times count from its latest edit, which is the date of its answer.
-            at=max((each.at for each in messages.values()), default=caller.at),
+            at=at,
             role=role,
             again=True,
             speaker=question.speaker,
             source=question.source,
+            own_words="\n".join(typed).strip() if is_unread and is_own else "",
+            caller=asker,
         )
 
     def continuation(self, caller: Caller, turn: Turn, request: str) -> TurnRequest:

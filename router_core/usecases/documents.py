@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from router_core.documents.reading import read
+from router_core.errors import Rejected
 from router_core.store import Store
-from router_core.types import utc_now
+from router_core.types import Caller, utc_now
 from router_core.types.files import Document, Folder, ParsedFile
-from router_core.usecases.caller import Caller, Rejected
 
 IfTaken = Literal["replace", "both"]
 

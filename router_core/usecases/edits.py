@@ -1,15 +1,18 @@
 """Takes back what a message saved or set, when an edit of it asks for something else."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rapidfuzz.distance import OSA
 
+from router_core.actions.deeds import Deed, Execute, can_be_undone
+from router_core.actions.journal import Journal
+from router_core.actions.union import Undo
+from router_core.errors import Rejected
 from router_core.memory.forgetting import Forgetting
 from router_core.store import Store
 from router_core.store.reminders import Reminder
-from router_core.types import Change, Fact
-from router_core.usecases.caller import Caller, Rejected
+from router_core.types import Caller, Change, Fact
 from router_core.usecases.facts import Facts
 
 _REMIND = (
@@ -27,9 +30,11 @@ class Effects:
 
     fact: Fact | None = None
     reminders: tuple[Reminder, ...] = ()
+    others: tuple[Deed, ...] = ()
+    """Its other deeds that can still be undone."""
 
     def __bool__(self) -> bool:
-        return bool(self.fact or self.reminders)
+        return bool(self.fact or self.reminders or self.others)
 
 
 @dataclass(frozen=True)
@@ -37,11 +42,25 @@ class Edits:
     _store: Store
     _facts: Facts
     _forgetting: Forgetting
+    _journal: Journal
+    _execute: Execute
 
     async def effects(self, caller: Caller) -> Effects:
         reminders = await self._store.reminders.asked_in(caller.chat, caller.source)
         waiting = tuple(each for each in reminders if not each.is_done)
-        return Effects(await self._facts.saved_by_message(caller), waiting)
+        others = tuple(
+            entry.deed
+            for entry in await self._journal.of_message(caller)
+            if can_be_undone(entry.deed) and not entry.is_undone
+            if entry.deed.kind not in ("fact.save", "reminder.set") and entry.deed.way != "command"
+        )
+        return Effects(await self._facts.saved_by_message(caller), waiting, others)
+
+    async def undo_others(self, caller: Caller, effects: Effects, language: str) -> list[Deed]:
+        """With no inbox id, or a replay would take these deeds for those of the edited text."""
+        undos = [Undo(deed.id) for deed in reversed(effects.others)]
+        unmarked = replace(caller, inbox_id=None)
+        return await self._execute(unmarked, undos, "rule", language) if undos else []
 
     async def reject_typo(self, caller: Caller, text: str) -> None:
         """For an edit that gives no command: a model would promise the change, and make none."""

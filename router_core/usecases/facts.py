@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass, replace
 
 from router_core.engine.prompts import budget_for
+from router_core.errors import Rejected
 from router_core.inference.pool import ServerPool
 from router_core.memory.editor import FactEditor, Outcome, Result
+from router_core.memory.extraction.statements import only_asks
 from router_core.memory.facts import FactMemory
 from router_core.memory.forgetting import Forgetting
 from router_core.prompt.sections import memory_block
@@ -13,8 +15,17 @@ from router_core.settings import Settings
 from router_core.store import Store
 from router_core.store.facts import fact_key
 from router_core.text.tags import MAX_FACT_CHARS, fact_from_note
-from router_core.types import GLOBAL, Change, Fact, NewFact, Proposal, Source, Version, utc_now
-from router_core.usecases.caller import Caller, Rejected
+from router_core.types import (
+    GLOBAL,
+    Caller,
+    Change,
+    Fact,
+    NewFact,
+    Proposal,
+    Source,
+    Version,
+    utc_now,
+)
 
 _MAX_TAGS = 20
 _MAX_TAG_CHARS = 50
@@ -46,6 +57,22 @@ class Facts:
         if outcome.fact:
             await self._store.inbox.note_fact(caller.source, caller.chat.person, outcome.fact.id)
         return outcome
+
+    async def last_said(self, caller: Caller) -> str:
+        """What "remember that" means: the text replied to, the last statement, or its answer."""
+        if caller.quoted or not (session := await self._store.sessions.find(caller.chat)):
+            return caller.quoted
+        for last in (await self._store.windows.exchanges(session))[-1:]:
+            is_statement = not (only_asks(last.question) or last.question.startswith(">"))
+            return last.question if is_statement else last.answer
+        return ""
+
+    async def undo_save(self, caller: Caller, fact_id: int) -> Fact:
+        fact = await self.get(caller, fact_id, to_change=True)
+        if await self.versions(caller, fact_id):
+            raise Rejected("undo.gone")
+        await self._forgetting.unsave(fact)
+        return fact
 
     async def saved_by_message(self, caller: Caller) -> Fact | None:
         """The fact that the caller's message saved, if they may still change it."""

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from router_core.engine.background import BackgroundWork
+from router_core.errors import Rejected
 from router_core.memory.forgetting import Forgetting, Found, Hidden, Receipt
 from router_core.memory.mentions import Statement
 from router_core.store import Store
-from router_core.types import Fact
-from router_core.usecases.caller import Caller, Rejected
+from router_core.types import Caller, Fact
 
 STATEMENTS_LISTED = 5
 
@@ -38,8 +38,7 @@ class ForgetRequests:
             query, caller.writable, _member(caller), STATEMENTS_LISTED
         )
 
-    async def forget_fact(self, caller: Caller, fact_id: int) -> Receipt:
-        fact = await self.fact(caller, fact_id)
+    async def forget_fact(self, caller: Caller, fact: Fact) -> Receipt:
         receipt = await self._forgetting.forget(fact, caller.chat.readable, _member(caller))
         self._background_work.wake()  # summaries may be due again
         return receipt

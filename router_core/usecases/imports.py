@@ -18,9 +18,8 @@ from router_core.memory.facts import FactMemory
 from router_core.memory.history.search import History
 from router_core.store import Store
 from router_core.text.words import storable
-from router_core.types import GLOBAL, Fact, ImportedMessage, NewFact, utc_now
+from router_core.types import GLOBAL, Caller, Fact, ImportedMessage, NewFact, utc_now
 from router_core.types.files import Document, ParsedFile
-from router_core.usecases.caller import Caller
 
 _PASSAGES_IN_A_BATCH = 8  # they are long, and a slow CPU must finish within the time limit
 _PROGRESS_SECONDS = 10

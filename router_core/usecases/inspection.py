@@ -11,8 +11,7 @@ from router_core.routing.router import Router
 from router_core.settings import Settings
 from router_core.store import Store
 from router_core.store.audit import AuditEntry
-from router_core.types import Fact, Role, utc_now
-from router_core.usecases.caller import Caller
+from router_core.types import Caller, Fact, Role, utc_now
 from router_core.usecases.imports import Progress, embed_all
 
 

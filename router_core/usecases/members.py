@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 
+from router_core.errors import Rejected
 from router_core.settings import Settings
 from router_core.store import Store
 from router_core.store.members import Member, Standing
-from router_core.types import utc_now
-from router_core.usecases.caller import Caller, Rejected
+from router_core.types import Caller, utc_now
 
 BOT_NAME = "bot_name"
 """The key under which the bot's username is stored, for invitations."""

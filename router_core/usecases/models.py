@@ -3,14 +3,14 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 
-from router_core.errors import ModelError
+from router_core.errors import ModelError, Rejected
 from router_core.inference.models import LoadedModel, is_in_the_cloud, short_name
 from router_core.inference.ollama import OllamaServer
 from router_core.inference.pool import ServerPool
 from router_core.inference.stats import ServerStats
 from router_core.settings import RoleConfig, Settings
 from router_core.settings.servers import MAIN_SERVER
-from router_core.usecases.caller import Caller, Rejected
+from router_core.types import Caller
 
 
 @dataclass(frozen=True)

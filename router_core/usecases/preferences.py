@@ -3,12 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from router_core.actions.deeds import SettingDeed
+from router_core.errors import Rejected
 from router_core.store.preferences import PreferenceStore
 from router_core.text.zones import find_zone
-from router_core.types import ChatContext, Preferences, Scope
-from router_core.usecases.caller import Caller, Rejected
+from router_core.types import Caller, ChatContext, Preferences, Scope
 
 _MAX_INSTRUCTION_CHARS = 500
+PRIVATE_ONLY = ("address", "auto_memory")
+"""A group has no one name, and facts are never extracted in it."""
 
 
 @dataclass(frozen=True)
@@ -20,19 +23,36 @@ class ChatPreferences:
         here = await self._store.of(chat.scope)
         return here, here if chat.person == chat.scope else await self._store.of(Scope(chat.person))
 
-    async def change(self, caller: Caller, name: str, value: str | None) -> Preferences:
-        """None restores the default. Returns all the chat's preferences, as saved."""
-        require_right_to_change(caller)
-        chosen: Any = value
-        if value is None:
-            chosen = getattr(Preferences(), name)
-        elif name == "zone" and not (chosen := find_zone(value)):
+    async def change(self, caller: Caller, name: str, value: str | None) -> SettingDeed:
+        """None restores the default."""
+        try:
+            if caller.chat.is_group and name in PRIVATE_ONLY:
+                raise Rejected("settings.private_only")
+            require_right_to_change(caller)
+            chosen = _checked(name, value)
+        except Rejected as rejected:
+            return SettingDeed(
+                name=name, status="failed", problem=rejected.reason, values=rejected.values
+            )
+        before = await self._store.of(caller.chat.scope)
+        await self._store.put(caller.chat.scope, replace(before, **{name: chosen}))
+        return SettingDeed(name=name, value=_text(chosen), earlier=_text(getattr(before, name)))
+
+
+def _checked(name: str, value: str | None) -> Any:
+    if value is None:
+        return getattr(Preferences(), name)
+    if name == "zone":
+        if not (zone := find_zone(value)):
             raise Rejected("settings.unknown_zone")
-        elif len(value) > _MAX_INSTRUCTION_CHARS:
-            raise Rejected("settings.too_long", limit=_MAX_INSTRUCTION_CHARS)
-        changed = replace(caller.preferences, **{name: chosen})
-        await self._store.put(caller.chat.scope, changed)
-        return changed
+        return zone
+    if len(value) > _MAX_INSTRUCTION_CHARS:
+        raise Rejected("settings.too_long", limit=_MAX_INSTRUCTION_CHARS)
+    return value
+
+
+def _text(chosen: object) -> str | None:
+    return str(chosen) if chosen else None
 
 
 def require_right_to_change(caller: Caller) -> None:

@@ -10,11 +10,11 @@ from pydantic import TypeAdapter
 from router_core import __version__
 from router_core.engine import Engine
 from router_core.engine.background import BackgroundWork
+from router_core.errors import Rejected
 from router_core.memory.forgetting import Forgetting
 from router_core.store import Store
 from router_core.store.members import Member
-from router_core.types import GLOBAL, ArchivedMessage, Scope, utc_now
-from router_core.usecases.caller import Caller, Rejected
+from router_core.types import GLOBAL, ArchivedMessage, Caller, Scope, utc_now
 
 _JSON = TypeAdapter[Any](Any)  # `json` is several times slower once it has to indent
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.doubles.ollama import Answer
-from tests.helpers import DEPO_FACT, EVERYDAY, PROXMOX, strelka
+from tests.doubles.ollama import Answer, doing
+from tests.helpers import DEPO_FACT, EVERYDAY, PROXMOX, extraction_reply, strelka
 
 
 def jsonl(name, *rows):
@@ -141,3 +141,52 @@ async def test_a_backup_is_restored_by_its_name_from_any_folder(models):
     made = Path((await strelka("backup")).out.strip())
     for name in (made.name, f"backups/{made.name}"):
         assert f"from {made}." in (await strelka("restore", name)).out
+
+
+async def test_understand_plays_each_chat_on_scratch_data(models):
+    await strelka("chat", stdin="/list todo: paint")
+    models.reads(doing("change_reminder", "перенеси на 11", which="1", when="11:00"))
+    models.reads(doing("show_list", "what's on my todo list", list="todo"))
+    models.script(extraction_reply("I live in Gyumri"))
+    now = "2026-03-10T10:15:00+00:00"
+    file = jsonl(
+        "chats.jsonl",
+        {"id": 1, "turns": ["напомни завтра в 9 позвонить", "перенеси на 11"], "now": now},
+        {"id": 2, "turns": ["what's on my todo list"]},
+        {"id": 3, "turns": ["What is 1234 * 5678?"]},
+        {"id": 4, "turns": ["I live in Gyumri"]},
+    )
+    moved, shown, summed, stated = (await strelka("understand", "--jsonl", file)).objects
+    change = {"kind": "reminder.change", "status": "done", "text": "позвонить"}
+    assert moved["actions"] == [change | {"due": "2026-03-11T11:00:00+00:00"}]
+    assert shown["actions"] == [
+        {"kind": "list.show", "status": "done", "list": "todo", "items": []}
+    ]
+    assert summed == {"id": 3, "actions": [], "tools": ["calculate"], "facts": []}
+    assert stated["facts"] == ["I live in Gyumri"]
+    assert "paint" in (await strelka("chat", stdin="/list")).out
+
+
+async def test_understand_names_a_bad_line_and_works_with_no_model(models):
+    bad = jsonl("bad.jsonl", {"id": 1, "turns": ["hi"], "now": "noon"})
+    done = await strelka("understand", "--jsonl", bad)
+    assert (done.status, done.out) == (2, "") and '"now"' in done.err
+
+    models.models.clear()
+    done = await strelka(
+        "understand", "--jsonl", jsonl("a", {"id": 1, "turns": ["запомни: кот рыжий"]})
+    )
+    assert done.objects[0]["actions"][0]["facts"] == ["кот рыжий"] and "rules alone" in done.err
+
+
+async def test_a_deed_is_in_the_turn_object_with_or_without_an_answer(models):
+    add = doing("add_to_list", "Add milk to my list", list="shopping", items=["milk"])
+    models.reads(add, doing("answer", EVERYDAY))
+    models.reads(doing("clear_list", "clear my list", list=""))
+    models.script("Paris.")
+    lines = f"Add milk to my list. {EVERYDAY}\nclear my list"
+    both, alone = (await strelka("chat", "--json", stdin=lines)).objects
+    assert both["answer"] == "Added to “Shopping”: milk\n\nParis."
+    fields = {"status": "done", "list": "shopping", "items": ["milk"]}
+    assert both["actions"] == [{"kind": "list.add", **fields}]
+    assert alone["actions"] == [{"kind": "list.clear", **fields}]

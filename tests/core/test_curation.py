@@ -1,7 +1,7 @@
 import pytest
 
 from router_core.memory.editor import Result
-from router_core.memory.phrases import promises_memory, spoken_command
+from router_core.memory.phrases import spoken_command
 from router_core.text.relations import Relation, relation
 from router_core.types import OWNER, Change, NewFact, Origin, Source
 from tests.helpers import DEPO_FACT, turn_of
@@ -70,21 +70,6 @@ def test_how_a_new_fact_stands_to_an_old_one(new, old, expected):
 )
 def test_commands_in_words(message, expected):
     assert spoken_command(message) == expected
-
-
-@pytest.mark.parametrize(
-    ("answer", "expected"),
-    [
-        ("Got it, I'll remember that.", True),
-        ("Хорошо, запомнила!", True),
-        ("I have saved this to my memory.", True),
-        ("I remember that you like tea.", False),
-        ("Send /remember and I'll remember it.", False),
-        ("The file is saved to disk.", False),
-    ],
-)
-def test_a_models_promise_to_remember_is_recognised(answer, expected):
-    assert promises_memory(answer, "My bike is red") is expected
 
 
 async def test_a_replaced_fact_is_kept_as_a_version_and_leaves_the_prompt(app, models):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router_core.reminders.phrases import MAX_CHARS, read_answer, read_request
+from router_core.reminders.phrases import MAX_CHARS, read_request, read_time
 from router_core.reminders.timing import Problem, moved
 from tests.core.test_reminder_times import BERLIN, first_three, shown, table, timing
 
@@ -53,7 +53,7 @@ def test_a_time_is_read_alone_and_before_a_subject(row):
     for phrase in row[1:]:
         request = read_request(f"{phrase} to stretch")
         assert (shown(timing(request).due), request.subject) == (row[0], "stretch"), phrase
-        assert read_answer("", phrase).when == request.when, phrase
+        assert read_time(phrase) == request.when, phrase
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ every 3 hours | 17:00 | 01-13 17:00, 01-13 20:00
 @pytest.mark.parametrize(("old", "change", "expected"), table(MOVES))
 def test_a_move_keeps_what_it_does_not_name(old, change, expected):
     before = timing(read_request(old))
-    found = moved(read_answer("", change).when, before.due, before.repeat, NOW, BERLIN)
+    found = moved(read_time(change), before.due, before.repeat, NOW, BERLIN)
     if isinstance(found, Problem):
         assert found == expected
     else:

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router_core.reminders.intents import find_intent, intent_of_argument
 from router_core.reminders.phrases import (
     asks_for_a_reminder,
     looks_like_a_time,
@@ -213,9 +212,9 @@ def test_an_answer_completes_the_request():
         ("20 минут", "01-13 15:20"),
         ("Завтра", "01-14 09:00"),
     ):
-        request = read_answer("напомни сегодня купить хлеб", answer)
+        request = read_answer(read_request("напомни сегодня купить хлеб"), answer)
         assert (shown(timing(request).due), request.subject) == (due, "купить хлеб")
-    assert read_answer("call mum", "what is the weather tomorrow") is None
+    assert read_answer(read_request("call mum"), "what is the weather tomorrow") is None
 
 
 @pytest.mark.parametrize(
@@ -229,7 +228,7 @@ def test_an_answer_completes_the_request():
 )
 def test_a_time_that_cannot_be_read_is_asked_for(text, answer, due, subject):
     assert asks_for_a_reminder(text) and timing(read_request(text)) is Problem.NO_TIME
-    request = read_answer(text, answer)
+    request = read_answer(read_request(text), answer)
     assert (shown(timing(request).due), request.subject) == (due, subject)
 
 
@@ -251,29 +250,8 @@ def test_this_is_no_subject():
     assert not read_request("remind me about this bug at 9").has_no_subject
 
 
-WISHES = """
-change | отмени напоминание про таблетки | больше не напоминай про таблетки | удали все напоминания
-change | перенеси напоминание на 10 | напоминание про врача отмени | хватит мне напоминать
-change | cancel my reminder | Can you move my 9am reminder to 10? | stop reminding me about pills
-change | don't remind me tomorrow at 9 | отмени таймер | как отменить напоминание?
-list | what reminders do I have? | какие у меня напоминания | покажи мои напоминания | my reminders
-list | do I have any reminders for today? | список напоминаний | напомни мои напоминания
-"""
-
-
-@pytest.mark.parametrize("row", table(WISHES), ids=lambda row: row[1])
-def test_managing_in_words_is_kept_from_the_model(row):
-    for text in row[1:]:
-        assert asks_for_a_reminder(text) and find_intent(text) == row[0], text
-
-
-def test_a_word_after_the_command_manages_and_a_task_does_not():
-    arguments = ("list", "Отмена", "cancel 2", "cancel the subscription", "отменить подписку")
-    assert [*map(intent_of_argument, arguments)] == ["list", "change", "change", None, None]
-
-
 ORDERS = """
-напомни мне созвон завтра | remind me in a few minutes to stir
+remind me in a few minutes to stir
 remind me after lunch to call Bob | remind me at half six to go | напомни попозже про чай
 remind me to call mum | напомни купить хлеб | поставь напоминание | напомни маме позвонить
 Стрелка, можешь напомнить завтра про врача? | напоминай по будням пить воду | напомни через час

@@ -4,9 +4,10 @@ import time
 
 import pytest
 
+from router_core.actions.claims import claims_in
 from router_core.memory.extraction.statements import statements
 from router_core.memory.history.query import asks_about_the_past
-from router_core.memory.phrases import promises_memory, spoken_command
+from router_core.memory.phrases import spoken_command
 from router_core.text.relations import Relation, relation
 from router_core.text.words import sentences
 
@@ -165,46 +166,6 @@ def test_an_order_to_forget(message, fact):
 
 
 @pytest.mark.parametrize(
-    ("answer", "expected"),
-    [
-        ("Okay, I'll remember.", True),
-        ("I'll remember Anna's birthday is May 5.", True),
-        ("Got it, I'll keep that in mind.", True),
-        ("Saved.", True),
-        ("Информация сохранена.", True),
-        ("Хорошо, я удалила всё про Олю.", True),
-        ("I've deleted everything about your ex.", True),
-        ("Noted.", False),
-        ("Keep that in mind when you deploy.", False),
-        ("I've saved it to a file.", False),
-        ("Файл сохранён.", False),
-        ("Я удалила лишние запятые.", False),
-    ],
-)
-def test_a_promise_in_the_answer(answer, expected):
-    assert promises_memory(answer, "I write Rust") is expected
-
-
-@pytest.mark.parametrize(
-    ("answer", "question", "expected"),
-    [
-        ("I'll remember you.", "Write a farewell note", False),
-        ("I'll remember that.", "Переведи: запомни, я запомню это", False),
-        ("apt upgrade", "Запомни, что я на Debian, и напиши команду", True),
-        ("Noted.", "Remember, I use Debian. Which command updates it?", True),
-        ("Noted.", "Save this to your memory: I am vegan", True),
-        ("Ладно.", "Сохрани в память, что я веган", True),
-        ("Yes.", "Remember that movie we talked about", False),
-        ("Yes.", "Remember the blue one?", False),
-        ("Repeat it.", "How do I remember a poem?", False),
-        ("Use :w.", "Save the file in vim", False),
-    ],
-)
-def test_the_question_decides_whether_a_note_is_needed(answer, question, expected):
-    assert promises_memory(answer, question) is expected
-
-
-@pytest.mark.parametrize(
     ("one", "other"),
     [
         ("Backups go from nas to depo", "Backups go from depo to nas"),
@@ -312,7 +273,7 @@ def test_long_input_takes_no_time(opening, unit):
         text = opening + unit * (length // len(unit)) + "."
         for rule in (sentences, statements, spoken_command, asks_about_the_past):
             rule(text)
-        promises_memory(text, text)
+        claims_in(text, text)
         relation(text, text)
     assert time.process_time() - started < 3
 

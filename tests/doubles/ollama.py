@@ -33,6 +33,10 @@ class Answer:
     """Lets an answer that hangs finish."""
 
 
+def doing(do, quote, **fields):
+    return {"do": do, "quote": quote, **fields}
+
+
 def calling(name, text="", /, **arguments):
     return Answer(text, calls=((name, arguments),))
 
@@ -54,11 +58,19 @@ class FakeOllama(LoopbackServer):
         """Writes the answer to a request that comes after the scripted ones."""
         self.count_tokens = lambda text: len(text) // 3
         self.requests, self.pulled, self.created, self.unscripted = [], [], [], []
+        self.readings = []
+        """The reader's requests, which are scripted apart from the others."""
+        self._replies = deque()
         self.disconnects = 0
         self._script = deque()
 
     def script(self, *answers):
         self._script.extend(Answer(each) if isinstance(each, str) else each for each in answers)
+
+    def reads(self, *actions):
+        """The reader's next reply: its actions, or an `Answer`. Unscripted, it finds none."""
+        is_raw = actions and isinstance(actions[0], Answer)
+        self._replies.append(actions[0] if is_raw else Answer(json.dumps({"actions": actions})))
 
     def prompt(self, index=-1):
         return "\n".join(message.get("content", "") for message in self.requests[index]["messages"])
@@ -126,13 +138,17 @@ class FakeOllama(LoopbackServer):
         return response
 
     async def _chat(self, request, body):
-        self.requests.append(body)
+        schema = body.get("format")
+        is_reader = isinstance(schema, dict) and "actions" in schema.get("properties", ())
+        (self.readings if is_reader else self.requests).append(body)
         self.asked_at = time.monotonic()
         if body["model"] in self.too_large:
             return web.json_response({"error": "cudaMalloc failed: out of memory"}, status=500)
         if body.get("tools") and body["model"] not in self.tool_callers:
             return web.json_response({"error": "it does not support tools"}, status=400)
-        if body["options"].get("num_predict") == 1:  # reading ahead, which may come at any time
+        if is_reader:
+            answer = self._replies.popleft() if self._replies else Answer('{"actions": []}')
+        elif body["options"].get("num_predict") == 1:  # reading ahead, which may come at any time
             answer = Answer("…")
         elif self._script or self.otherwise:
             answer = self._script.popleft() if self._script else Answer(self.otherwise(body))

@@ -5,6 +5,7 @@ from functools import partial
 
 from bot.locales import catalogue
 from bot.telegram import outbox, polling, server_wait, service
+from router_core.actions.gate import chances
 from router_core.memory.recall.relevance import shipped_networks
 from router_core.reminders.phrases import asks_for_a_reminder
 from router_core.routing.classifier import shipped_classifier
@@ -18,6 +19,7 @@ from router_core.tools.choice.intent import intent_chances
     shipped_networks(),
     examples_of("disk"),
     synonyms("disk"),
+    chances("hello"),
 )
 asks_for_a_reminder("remind me in 2 hours to rest"), intent_chances("How full is the disk?")
 for library in ("httpcore", "anyio._backends._asyncio", "jsonschema"):

@@ -21,6 +21,7 @@ from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 from bot.app import open_app, owner_chat
+from router_core.actions.union import AddToList
 from router_core.documents.reading import read
 from router_core.settings import load_settings
 from router_core.store.client_copies import Copy
@@ -34,6 +35,7 @@ from router_core.types import (
     OWNER,
     SMART,
     Author,
+    Caller,
     CallOutcome,
     Change,
     ChatContext,
@@ -117,6 +119,9 @@ def equip(models):
     return {"STRELKA_MODEL_EMBED": "embed", "STRELKA_TIMEZONE": "UTC"}
 
 
+LISTER = Caller(chat=DESK, is_admin=True, zone=ZoneInfo("UTC"), at=AT)
+
+
 async def filled():
     """The dump."""
     async with FakeOllama() as models:
@@ -129,6 +134,7 @@ async def filled():
                     for step in (_reminders, _people, _updates):
                         await step(app.store)
                     await _edits_and_copies(app)
+                    await _lists(app)
                     await _background_work(app)
                 assert not models.unscripted
                 return dump(app.settings.database_path)
@@ -242,6 +248,10 @@ async def _edits_and_copies(app):
     await store.inbox.note_fact("telegram:7:41", GUEST.person, 1)
     await store.transcripts.copies.keep_out(ERASED_COPY, scope=OWNER)
     await store.members.set_standing(11, Standing.REFUSED, declined=True)
+
+
+async def _lists(app):
+    await app.use_cases.execute(LISTER, [AddToList("shopping", ("flour", "мёд"))], "reader", "en")
 
 
 async def _background_work(app):

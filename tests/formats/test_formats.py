@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from bot.app import open_app, owner_chat
+from router_core.actions.union import Undo
 from router_core.settings import load_settings
 from router_core.store.client_copies import CopyStatus
 from router_core.store.ledger import read_entries
@@ -222,9 +223,16 @@ async def edits_and_copies(app):
 
 
 # Each with the first format whose dump has its records.
+async def lists(app):
+    assert [each.text for each in await app.use_cases.lists.items(fill.LISTER)] == ["flour", "мёд"]
+    [undone] = await app.use_cases.execute(fill.LISTER, [Undo(None)], "command", "en")
+    assert (undone.kind, undone.items) == ("list.remove", ("flour", "мёд"))
+
+
 CHECKS = [
     *((6, each) for each in (facts, archive, windows, traces, documents, reminders, people)),
     *((6, updates), (8, tools), (8, replays), (8, ramba)),
     (6, links),
     (9, edits_and_copies),
+    (10, lists),
 ]

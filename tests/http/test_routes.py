@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from router_core import __version__
 from router_core.types import NewFact, user_scope
-from tests.doubles.ollama import Answer, calling
+from tests.doubles.ollama import Answer, calling, doing
 from tests.doubles.server import until
 from tests.helpers import DEPO_FACT, EVERYDAY, GUEST, PROXMOX, stored_bytes, turn_of
 from tests.http.client import running_api
@@ -154,3 +154,20 @@ async def test_metrics_count_the_turns_of_every_front_end(api, models):
     assert counts["strelka_failed_turns_total", "missing"] == 1
     assert counts["strelka_tokens_total", "answer"] == 4
     assert "France" not in text and "s1" not in text
+
+
+async def test_an_order_gets_its_receipt_and_undo_on_either_route(api, models):
+    order = "add milk to my shopping list"
+    models.reads(doing("add_to_list", order, list="shopping", items=["milk"]))
+    reply = await api.chat(order)
+    assert [each["kind"] for each in reply["actions"]] == ["list.add"]
+    undone = await api.chat(reply["buttons"][-1]["message"])
+    assert [each["kind"] for each in undone["actions"]] == ["list.remove"]
+
+    add = doing("add_to_list", order, list="shopping", items=["milk"])
+    models.reads(add, doing("answer", "Is it healthy?"))
+    models.script("Mostly.")
+    assert (await api.said(f"{order}. Is it healthy?")).startswith("Mostly.\n\nAdded to")
+    models.script("Füge Milch hinzu.")
+    await api.said(order, system="Translate into German.")
+    assert len(models.readings) == 2

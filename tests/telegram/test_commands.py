@@ -1,6 +1,6 @@
 import pytest
 
-from bot.commands import command_in_words
+from bot.commands import command_name
 from bot.locales import LANGUAGES, Texts
 from router_core.memory.history.query import asks_about_the_past
 from router_core.types import GLOBAL, OWNER, NewFact
@@ -174,6 +174,6 @@ async def test_start_and_help_lead_with_things_that_the_bot_understands(bot, tel
     assert (await telegram.ask(OWNER_ID, "/start", language=language)).endswith(things)
     assert (await telegram.ask(OWNER_ID, "/help", language=language)).startswith(things)
     examples = [line.removeprefix("• ") for line in things.splitlines()[1:]]
-    names = [each and each.name for each in map(command_in_words, examples)]
+    names = [*map(command_name, examples)]
     assert names == ["remind", "remember", None, "forget", None, None]
     assert asks_about_the_past(examples[4])

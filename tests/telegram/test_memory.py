@@ -28,7 +28,7 @@ async def test_remember_and_forget_in_words_reach_no_model(bot, telegram):
 
 async def test_a_models_promise_is_contradicted(bot, telegram, models):
     models.script("Sure, I'll remember that.")
-    assert "saves and deletes nothing" in await telegram.ask(OWNER_ID, "Keep Tuesday in mind")
+    assert "not actually saved" in await telegram.ask(OWNER_ID, "Keep Tuesday in mind")
 
 
 async def test_a_duplicate_is_saved_only_on_request(bot, telegram):

@@ -75,7 +75,7 @@ async def test_a_missing_time_is_asked_for_and_a_bad_one_sets_nothing(bot, teleg
     )
 
 
-async def test_an_edit_replaces_it_and_words_alone_cancel_nothing(bot, telegram, clock):
+async def test_an_edit_replaces_it(bot, telegram, clock):
     message = telegram.send(OWNER_ID, "remind me in 90 seconds to call")
     await settled(bot, telegram)
     assert "12:01:30 (UTC)" in telegram.texts(OWNER_ID)[-1]
@@ -85,8 +85,6 @@ async def test_an_edit_replaces_it_and_words_alone_cancel_nothing(bot, telegram,
         assert said in telegram.texts(OWNER_ID)[-1]
     assert "replaces the earlier" in await telegram.ask(OWNER_ID, "at 16")
 
-    answer = await telegram.ask(OWNER_ID, "cancel my reminder")
-    assert answer.startswith("Nothing is cancelled") and "1 reminder:" in answer
     [stored] = await bot.store.reminders.waiting(scopes=[OWNER])
     assert stored.due.hour == 16
 
@@ -105,11 +103,11 @@ async def test_this_is_the_message_replied_to_even_after_asking_when(bot, telegr
 async def test_in_a_group_only_the_author_or_an_admin_cancels(bot, telegram, clock):
     await telegram.ask(ADMIN_ID, "/remind at 18 dinner", GROUP_ID)
     [message] = telegram.chats[GROUP_ID]
-    await press(bot, telegram, FRIEND_ID, message, "Cancel")
+    await press(bot, telegram, FRIEND_ID, message, "Undo")
     assert "Only its author" in telegram.called("answerCallbackQuery")[-1].fields["text"]
     assert message["text"].startswith(f"I will remind you: User{ADMIN_ID}: dinner")
 
-    await press(bot, telegram, OWNER_ID, message, "Cancel")
+    await press(bot, telegram, OWNER_ID, message, "Undo")
     assert message["text"] == f"Cancelled: User{ADMIN_ID}: dinner"
 
 

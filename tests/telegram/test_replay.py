@@ -7,10 +7,11 @@ from contextlib import asynccontextmanager, closing
 import pytest
 
 from bot.telegram import polling, retries
+from router_core.actions.union import AddToList
 from router_core.errors import StoreError
 from router_core.settings import load_settings
 from router_core.store import database
-from tests.doubles.ollama import Answer, calling
+from tests.doubles.ollama import Answer, calling, doing
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY
 from tests.telegram.bot import FRIEND_ID, OWNER_ID, running_bot, settled
@@ -77,7 +78,7 @@ async def test_an_update_that_telegram_sends_again_is_not_answered_again(telegra
     ("text", "table", "reply"),
     [
         ("/remember The NAS is at 10.0.0.7", "facts", "#1"),
-        ("remind me in 2 hours to call", "reminders", "did not run it again"),
+        ("remind me in 2 hours to call", "reminders", "I will remind you: call"),
     ],
 )
 async def test_a_commands_effect_is_not_repeated(telegram, models, text, table, reply):
@@ -230,3 +231,31 @@ async def test_an_edit_that_a_crash_cut_short_is_applied_once_and_answered(teleg
         ]
         assert len(await app.store.db.rows("SELECT 1 FROM fact_versions")) == 1
     assert "#1 I keep goats" in telegram.texts(OWNER_ID)[-1]
+
+
+@pytest.mark.parametrize("question", ["", "What is the capital of France?"])
+async def test_what_was_read_is_done_once_and_the_rest_is_answered(telegram, models, question):
+    order = "I need a 10 minute timer"
+    asks = [doing("answer", question)] if question else []
+    models.reads(doing("set_timer", order, what="", when="in 10 minutes"), *asks)
+    models.otherwise = lambda _: "Paris."
+    await crash_before_the_reply(telegram, f"{order}. {question}".strip())
+
+    async with running_bot(telegram) as app:
+        await settled(app, telegram)
+        assert len(await app.store.db.rows("SELECT 1 FROM reminders")) == 1
+    receipt, *answers = telegram.texts(OWNER_ID)
+    assert receipt.startswith("I will remind you") and answers == ["Paris."] * len(asks)
+    assert len(models.readings) == 1
+
+
+async def test_deeds_and_their_record_are_saved_together_or_not_at_all(app, monkeypatch):
+    async def fail(*_):
+        raise StoreError("The disk is full.")
+
+    monkeypatch.setattr(app.store.inbox, "leave_question", fail)
+    caller = await app.terminal_caller()
+    with pytest.raises(StoreError):
+        await app.use_cases.execute(caller, [AddToList("todo", ("paint",))], "reader", "en", "Why?")
+    assert await app.use_cases.lists.items(caller) == []
+    assert await app.use_cases.journal.latest(caller.chat) == []

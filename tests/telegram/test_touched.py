@@ -118,7 +118,7 @@ async def test_a_person_exports_and_erases_their_own_data_only(bot, telegram, mo
     markdown, data = (call.fields["upload"].decode() for call in telegram.called("sendDocument"))
     assert "Tell me of quokka" in markdown and "**rare**" in markdown and "okapi" not in data
     holding = {name for name, rows in json.loads(data).items() if "quokka" in str(rows)}
-    assert holding == {"messages", "facts", "preferences", "reminders", "passages"}
+    assert holding == {"messages", "facts", "preferences", "reminders", "passages", "deeds"}
 
     assert "private chat" in await telegram.ask(FRIEND_ID, "/erase_me", GROUP_ID)
     assert "for good?" in await telegram.ask(FRIEND_ID, "/erase_me 1")

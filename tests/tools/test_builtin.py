@@ -32,7 +32,10 @@ STRANGER = TurnRequest(GUEST, "please", NOW)
 
 @pytest.fixture
 def tools(app):
-    return {tool.name: tool for tool in built_in_tools(app.retriever, app.embedder)}
+    return {
+        tool.name: tool
+        for tool in built_in_tools(app.retriever, app.embedder, app.use_cases.execute)
+    }
 
 
 async def test_only_reminders_change_anything(tools):

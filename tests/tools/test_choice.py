@@ -1,10 +1,14 @@
 import pytest
 
+from bot.app import open_app
+from bot.cli.understand import play
+from router_core.settings import load_settings
 from router_core.settings.tools import BUILT_IN_TOOLS
 from router_core.tools.choice import choose_tools, may_want_external_tool
 from router_core.tools.choice.intent import BUILT_IN_INTENTS, INTENTS
 from router_core.tools.tool import Tool, parameters
-from router_core.types import ToolSchema
+from router_core.types import ToolSchema, utc_now
+from tests.tools.lab import PORT, write_tools
 from training.tools.corpus import load_intents
 
 
@@ -26,6 +30,13 @@ TOOLS = (
     tool("aquarium", "Water level and pH"),
     tool("probe", "Reads the probe", words=("greenhouse",)),
 )
+
+
+@pytest.fixture
+async def lab(models):
+    write_tools()
+    async with open_app(load_settings()) as app:
+        yield app
 
 
 def chosen(text, earlier=(), tools=TOOLS):
@@ -119,29 +130,38 @@ def test_other_messages_get_nothing(text):
     assert not may_want_external_tool(text)
 
 
+async def offered(app, *turns):
+    return list((await play(app, turns, utc_now())).tools)
+
+
 @pytest.mark.parametrize(
-    ("text", "earlier"),
+    ("earlier", "text", "name"),
     [
-        ("а на rpool?", "zpool_list"),
-        ("and now?", "host_gpu"),
-        ("and in GiB?", "calculate"),
-        ("try again", "docker_ps"),
-        ("спасибо, а в лондоне?", "current_time"),
+        ("What is 4817 * 263?", "and divided by 7?", "calculate"),
+        ("который час в токио", "а в лондоне?", "current_time"),
+        (PORT, "and now?", "listening_ports"),
+        (PORT, "restart it", "restart_service"),
     ],
 )
-def test_a_follow_up_gets_the_earlier_tools(text, earlier):
-    assert earlier in chosen(text, [earlier])
-
-
-def test_a_follow_up_may_need_another_tool():
-    assert "restart_service" in chosen("restart it", ["service_status"])
+async def test_a_follow_up_gets_the_earlier_tools_or_another(lab, earlier, text, name):
+    assert name in await offered(lab, earlier, text)
 
 
 @pytest.mark.parametrize(
     "text", ["thanks!", "ок, спасибо", "tell me a joke", "а что такое vdev?", "who was Gagarin?"]
 )
-def test_thanks_or_a_new_subject_drops_the_earlier_tools(text):
-    assert chosen(text, ["zpool_list"]) == []
+async def test_thanks_or_a_new_subject_drops_the_earlier_tools(lab, text):
+    assert await offered(lab, PORT, text) == []
+
+
+async def test_where_the_rules_doubt_the_reader_says_whether_a_tool_is_wanted(lab, models):
+    text = "backups of mine, hmm, I have my doubts"
+    assert await offered(lab, text) == []
+    models.reads({"do": "use_tool"})
+    assert await offered(lab, text) == ["slow_backup"]
+    assert "Tools: slow_backup" in models.readings[-1]["messages"][-1]["content"]
+    models.reads({"do": "use_tool"})
+    assert await offered(lab, PORT, "try again") == ["listening_ports"]
 
 
 def test_only_the_given_tools_are_chosen():

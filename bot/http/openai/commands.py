@@ -7,7 +7,7 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import IO
 
-from bot.commands import Reply, command_name, parse_command
+from bot.commands import Reply, parse_command
 from bot.commands.call import number_in
 from bot.http.auth import Caller
 from bot.http.schemas import MAX_MESSAGE_CHARS
@@ -17,13 +17,6 @@ from router_core.types import OWNER
 
 _PART_CHARS = MAX_MESSAGE_CHARS // 4
 """The client sends a reply back with its next message, so it must fit, with both its fences."""
-
-
-def refusal_of(text: str, caller: Caller) -> Reply | None:
-    """A guest has no chat that a reminder could be sent to."""
-    if caller.chat.front_end == "guest" and command_name(text) == "remind":
-        return Reply(Texts.for_text(text)("guest.no_reminders"))
-    return None
 
 
 async def reply_content(reply: Reply, text: str, caller: Caller, data_dir: Path) -> str:

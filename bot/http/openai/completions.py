@@ -3,16 +3,16 @@
 import asyncio
 import json
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from aiohttp import web
 
 from bot.app import App
-from bot.commands import Reply
 from bot.http.auth import APP, Caller, caller_of, check_rate
 from bot.http.chat import interpret, run_turn
 from bot.http.errors import ApiError, error_of_turn
-from bot.http.openai.commands import refusal_of, reply_content
+from bot.http.openai.commands import reply_content
 from bot.http.openai.conversations import CONVERSATIONS
 from bot.http.openai.schemas import Completion, CompletionRequest, Model, Models, Usage
 from bot.http.openai.transcript import Transcript, read_images, read_transcript
@@ -22,7 +22,7 @@ from bot.locales import Texts
 from bot.reports.turns import cautions, notes, reply_object, turn_object
 from router_core.errors import StreamBroken
 from router_core.events import Failed
-from router_core.types import ClientOptions, Ending, Role, Turn
+from router_core.types import ClientOptions, Ending, Role, Turn, TurnRequest
 
 AUTO = "auto"
 _CUT_OFF = (Ending.OUT_OF_TOKENS, Ending.CUT_SHORT, Ending.STOPPED)
@@ -97,23 +97,28 @@ async def _converse(
         chat = conversation.chat
         may_command = not images and _may_command(text, options)
         text = text or Texts()("sent.what_is_it")
-        refusal = refusal_of(text, caller) if may_command else None
-        outcome = refusal or await interpret(
+        outcome = await interpret(
             app, chat, text, is_admin=caller.is_admin, may_command=may_command
         )
-        if isinstance(outcome, Reply):
-            content = await reply_content(outcome, text, caller, app.settings.data_dir)
-            content = writer.conclude(content)
+        in_words = partial(reply_content, text=text, caller=caller, data_dir=app.settings.data_dir)
+        turn = None
+        if isinstance(outcome, TurnRequest):
+            again = outcome.again or conversation.is_retry
+            ask = replace(outcome, images=images, client_options=options, again=again)
+            if conversation.is_retry:  # what it asked for was done the first time
+                ask = replace(ask, own_words="")
+            async with conversations.prepared(conversation, role):
+                turn, outcome = await run_turn(app, ask, writer.watch)
+                if turn:
+                    parts = _content(turn, options), await in_words(outcome)
+                    content = writer.conclude("\n\n".join(filter(None, parts)))
+                    await conversations.note_turn(conversation, turn.id, content)
+        if not turn:
+            content = writer.conclude(await in_words(outcome))
             await conversations.note_reply(conversation, content)
-            about = reply_object(outcome.text, chat.session_id)
+            about = reply_object(outcome.text, chat.session_id, outcome.deeds)
             return writer.completion(content, TurnObject.model_validate(about))
-        again = outcome.again or conversation.is_retry
-        ask = replace(outcome, images=images, client_options=options, again=again)
-        async with conversations.prepared(conversation, role):
-            turn = await run_turn(app, ask, writer.watch)
-            content = writer.conclude(_content(turn, options))
-            await conversations.note_turn(conversation, turn.id, content)
-    trace, about = turn.trace, turn_object(turn, chat.session_id)
+    trace, about = turn.trace, turn_object(turn, chat.session_id, outcome.text, outcome.deeds)
     if history.left_out:
         note = f"Forgotten or erased exchanges left out of the history: {history.left_out}."
         about["notes"] = [*notes(trace, Texts()), note]

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bot.commands import command_in_words, parse_command
+from bot.commands import command_name, parse_command
 from bot.commands.call import number_in
 from bot.http.openai.transcript import Message, Transcript
 from router_core.store.client_copies import Copy, CopyStatus, shapes_of
@@ -75,7 +75,7 @@ def history_of(
                 talk[-1] = (replace(first, key=question.key), answer), its_status
             elif command.name == "model" and (choice in roles or choice == "AUTO"):
                 pinned = choice
-        elif not (is_an_argument or (with_words and command_in_words(question.text))):
+        elif not (is_an_argument or (with_words and command_name(question.text))):
             talk.append(((question, answer), status))
         is_an_argument = bool(
             command and command.name == "fact" and command.argument.split()[1:] in _AWAITING

@@ -15,7 +15,7 @@ from router_core.memory.extraction.request import (
 )
 from router_core.memory.extraction.statements import statements
 from router_core.store import Store
-from router_core.types import ArchivedMessage, ChatMessage, NewFact
+from router_core.types import ArchivedMessage, ChatMessage, NewFact, Scope
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +31,10 @@ class Extractor:
     """The mode of automatic memory for those who have not chosen one."""
 
     async def read(
-        self, message: ArchivedMessage, model: BackgroundModel, behind: Sequence[ChatMessage] = ()
+        self, text: str, scope: Scope, model: BackgroundModel, behind: Sequence[ChatMessage] = ()
     ) -> list[NewFact] | None:
         """None if the model's reply does not parse. It changes nothing, so it may be cancelled."""
-        if await self._mode(message) == "off" or not (stated := statements(message.text)):
+        if await self._mode(scope) == "off" or not (stated := statements(text)):
             return []
         request = [*behind, *extraction_request(stated)]
         try:
@@ -43,7 +43,7 @@ class Extractor:
             if error.may_be_the_prompts_fault:  # it must not hold up the messages behind it
                 return None
             raise
-        return read_extraction(reply, stated, message.scope)
+        return read_extraction(reply, stated, scope)
 
     async def keep(self, message: ArchivedMessage, facts: list[NewFact] | None) -> list[Outcome]:
         if not await self.store.archive.mark_examined(message):
@@ -54,9 +54,9 @@ class Extractor:
                 "A model's reply to a request for facts did not parse; /health counts these."
             )
             await self.store.state.increment(UNREADABLE)
-        may_save = await self._mode(message) == "auto"
+        may_save = await self._mode(message.scope) == "auto"
         outcomes = [await self.fact_editor.consider(new, may_save=may_save) for new in facts or ()]
         return [outcome for outcome in outcomes if outcome]
 
-    async def _mode(self, message: ArchivedMessage) -> str:
-        return (await self.store.preferences.of(message.scope)).auto_memory or self.default_mode
+    async def _mode(self, scope: Scope) -> str:
+        return (await self.store.preferences.of(scope)).auto_memory or self.default_mode

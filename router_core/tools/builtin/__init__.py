@@ -1,5 +1,6 @@
 """The everyday tools, which everybody has. None of them saves or changes a fact."""
 
+from router_core.actions.deeds import Execute
 from router_core.inference.embedder import Embedder
 from router_core.retriever import Retriever
 from router_core.tools.builtin.calculate import CALCULATE
@@ -11,7 +12,7 @@ from router_core.tools.builtin.subnet import SUBNET
 from router_core.tools.tool import Tool
 
 
-def built_in_tools(retriever: Retriever, embedder: Embedder) -> list[Tool]:
+def built_in_tools(retriever: Retriever, embedder: Embedder, execute: Execute) -> list[Tool]:
     zone = retriever.settings.timezone
     return [
         *search_tools(retriever, embedder),
@@ -19,5 +20,5 @@ def built_in_tools(retriever: Retriever, embedder: Embedder) -> list[Tool]:
         SUBNET,
         current_time_tool(zone),
         date_math_tool(zone),
-        *reminder_tools(retriever.store.reminders, zone),
+        *reminder_tools(retriever.store.reminders, zone, execute),
     ]

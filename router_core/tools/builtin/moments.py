@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from router_core.errors import BadArguments
-from router_core.reminders.phrases import read_answer
+from router_core.reminders.phrases import read_time
 from router_core.reminders.timing import Timing, timing_of
 from router_core.text.months import day_and_month, find_date
 
@@ -70,11 +70,10 @@ def _moment(text: str, now: datetime, zone: ZoneInfo, after: date | None) -> Mom
     if day := _day(text[: clock.start()] if clock else text, now.date(), after):
         return Moment(datetime.combine(day, _time(clock) if clock else time(), zone), bool(clock))
     # "Friday at 9" and the like, as a reminder reads them.
-    request = read_answer("", text) if not text.isdigit() else None
-    timing = request and timing_of(request.when, now.astimezone(UTC), zone)
-    if not (request and isinstance(timing, Timing)) or timing.repeat:
+    when = read_time(text) if not text.isdigit() else None
+    timing = when and timing_of(when, now.astimezone(UTC), zone)
+    if not (when and isinstance(timing, Timing)) or timing.repeat:
         return None
-    when = request.when
     if when.clock or (when.delay and when.delay[2]):
         return Moment(timing.due.astimezone(zone), has_time=True)
     return Moment(datetime.combine(timing.due.astimezone(zone), time(), zone), has_time=False)

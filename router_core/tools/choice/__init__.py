@@ -1,5 +1,5 @@
 """Chooses the few tools to offer for a message, without calling a model."""
 
-from router_core.tools.choice.decision import choose_tools, may_want_external_tool
+from router_core.tools.choice.decision import choose_tools, may_want_external_tool, possible_tools
 
-__all__ = ["choose_tools", "may_want_external_tool"]
+__all__ = ["choose_tools", "may_want_external_tool", "possible_tools"]

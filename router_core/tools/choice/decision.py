@@ -4,10 +4,15 @@ import re
 from collections.abc import Sequence
 
 from router_core.text.words import words
-from router_core.tools.choice.follow_up import follows_up, is_elliptical
 from router_core.tools.choice.intent import BUILT_IN_INTENTS, OUTSIDE, intent_chances
 from router_core.tools.choice.relevance import most_relevant, own_subjects
-from router_core.tools.choice.rules import commanded, named_in, own_words
+from router_core.tools.choice.rules import (
+    commanded,
+    is_possible,
+    is_writing_task,
+    named_in,
+    own_words,
+)
 from router_core.tools.tool import Tool
 
 MAX_TOOLS = 4
@@ -21,15 +26,31 @@ _ALSO_NEEDS = {"cancel_reminder": ("list_reminders",)}
 
 
 def choose_tools(text: str, tools: Sequence[Tool], earlier: Sequence[str] = ()) -> tuple[Tool, ...]:
-    """A few of `tools`, the most relevant first. `earlier` names the last turn's, in order."""
+    """The tools that a message surely wants, the most relevant first.
+
+    `earlier` names the last turn's, in order, if the message carries on from it.
+    """
     if not tools or not (text := own_words(text)):
         return ()
     outside = [tool for tool in tools if tool.name not in BUILT_IN_INTENTS]
     names = [*named_in(text, tools), *commanded(text, outside), *_wanted(text, outside)]
-    if earlier and follows_up(text, earlier) and (not names or is_elliptical(text)):
-        if any(tool.name in earlier for tool in outside):
-            names += list(most_relevant(text, outside))[:2]
-        names = [*names[:2], *earlier, *names]
+    earlier = earlier if is_possible("", text) else ()  # not for "what is a vdev?"
+    if earlier and not names and any(tool.name in earlier for tool in outside):
+        names = list(most_relevant(text, outside))
+    return _first_few([*names[:2], *earlier, *names], tools, earlier)
+
+
+def possible_tools(text: str, tools: Sequence[Tool], earlier: Sequence[str]) -> tuple[Tool, ...]:
+    """The best tools for a message, should the reader say that it wants one."""
+    if not tools or not (text := own_words(text)) or is_writing_task(text):
+        return ()
+    outside = [tool for tool in tools if tool.name not in BUILT_IN_INTENTS]
+    return _first_few([*list(most_relevant(text, outside)), *earlier], tools, earlier)
+
+
+def _first_few(
+    names: Sequence[str], tools: Sequence[Tool], earlier: Sequence[str]
+) -> tuple[Tool, ...]:
     available = {tool.name: tool for tool in tools}
     chosen = [name for name in dict.fromkeys(names) if name in available][:MAX_TOOLS]
     if set(chosen) == set(earlier):

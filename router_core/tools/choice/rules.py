@@ -45,7 +45,7 @@ _HOW_TO = re.compile(
     r"(?:'?s the| is the)? command|как(?:ой|ая) команд"
     r"|как (?:мне |можно |лучше |правильно )?\w+(?:[аяеиыу]ть(?:ся)?|йти)\b(?<!память)(?<!сеть))"
 )
-_DEFINITION = re.compile(r"what(?:'s| is) an? |что такое |что (?:значит|означает) ")
+_DEFINITION = re.compile(r"(?:and |а )?(?:what(?:'s| is) an? |что (?:такое|значит|означает) )")
 _NUMBER = re.compile(rf"\d|{LARGE_NUMBER.pattern}")
 _TRIVIAL_SUM = re.compile(r"\D*\d0? ?(?:[-+*/x×]|[a-zа-я ]{2,14}) ?\d0?(?: ?=)?[ ?.!]*")
 _HARD_SUM = re.compile(

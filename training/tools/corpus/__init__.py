@@ -6,16 +6,10 @@ read either way stand under `== unclear`.
 
 from pathlib import Path
 
-from router_core.tools.choice.intent import NONE
+from training.fitting import sections
 
 
 def load_intents() -> dict[str, str]:
     """Each message's intent."""
-    intents, intent = {}, NONE
-    for file in sorted(Path(__file__).parent.glob("*.txt")):
-        for line in file.read_text(encoding="utf-8").splitlines():
-            if line.startswith("== "):
-                intent = line[3:]
-            else:
-                intents[line.replace("⏎", "\n")] = intent
-    return intents
+    files = sorted(Path(__file__).parent.glob("*.txt"))
+    return {text: intent for file in files for text, intent in sections(file).items()}

@@ -1,19 +1,19 @@
-"""Who calls a use case, what they may do, and how they are told no."""
+"""Who asks, what they may do, and what they ask of a model."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from router_core.types import GLOBAL, ChatContext, Preferences, Scope, utc_now
-
-
-class Rejected(Exception):
-    """The request was not carried out. `reason` is the key of the text that says why."""
-
-    def __init__(self, reason: str, **values: object) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.values = values
+from router_core.errors import Rejected
+from router_core.types.chats import (
+    GLOBAL,
+    ChatContext,
+    ClientOptions,
+    Preferences,
+    Role,
+    Scope,
+    utc_now,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +31,8 @@ class Caller:
     first_sent_at: datetime | None = None
     """For an edit, when the message was first written."""
     inbox_id: int | None = None
+    quoted: str = ""
+    """The text that the message replies to, or the forward that comes with it."""
 
     @property
     def is_edit(self) -> bool:
@@ -58,3 +60,32 @@ class Caller:
     def require_admin(self) -> None:
         if not self.is_admin:
             raise Rejected("chat.admins_only")
+
+
+@dataclass(frozen=True)
+class TurnRequest:
+    chat: ChatContext
+    text: str
+    at: datetime = field(default_factory=utc_now)
+    role: Role | None = None
+    """A role that the person asked for, for this message only."""
+    again: bool = False
+    """The session's last question is put again, and the new answer replaces the old."""
+    forwarded: bool = False
+    """The words are somebody else's, so they state nothing about the person."""
+    continues: bool = False
+    """It asks for the rest of an answer, so its `role` says nothing about routing."""
+    speaker: str = ""
+    """The person's name, where several people share the conversation."""
+    source: str | None = None
+    """What the front end calls this message, by which an edit of it is recognised."""
+    images: tuple[bytes, ...] = field(default=(), repr=False)
+    preferences: Preferences = field(default_factory=Preferences)
+    client_options: ClientOptions = field(default_factory=ClientOptions)
+    is_admin: bool = False
+    inbox_ids: tuple[int, ...] = ()
+    """The stored updates that brought it. They are marked along with whatever is stored for it."""
+    own_words: str = ""
+    """What the person typed or spoke. Nothing else can ask for an action."""
+    caller: Caller | None = None
+    """With whose rights an action is done."""

@@ -1,0 +1,50 @@
+"""Deeds as the turn object's `actions`, and as lines of `/why`."""
+
+from collections.abc import Iterator, Sequence
+from typing import assert_never
+
+from bot.locales import Texts
+from router_core.actions.deeds import (
+    Deed,
+    FactDeed,
+    FailedUndo,
+    ListDeed,
+    ReminderDeed,
+    SettingDeed,
+)
+
+
+def action_objects(deeds: Sequence[Deed]) -> list[dict[str, object]]:
+    return [
+        {"kind": deed.kind, "status": deed.status, **fields}
+        for deed in deeds
+        for fields in _fields(deed)
+    ]
+
+
+def _fields(deed: Deed) -> Iterator[dict[str, object]]:
+    """Cancelling several reminders is an action for each."""
+    match deed:
+        case ReminderDeed(kind="reminder.list") | FailedUndo():
+            yield {}
+        case ReminderDeed(status="done"):
+            for each in deed.reminders or deed.earlier:
+                due = each.due.astimezone(each.zone).isoformat(timespec="seconds")
+                yield {"text": each.text, "due": due}
+        case ReminderDeed():
+            texts = [each.text for each in deed.reminders or deed.earlier]
+            yield {"text": deed.subject or (texts[0] if len(texts) == 1 else ""), "due": None}
+        case ListDeed():
+            yield {"list": deed.name, "items": [*(deed.items or deed.skipped)]}
+        case FactDeed():
+            saved = [deed.outcome.fact.text] if deed.outcome and deed.outcome.fact else []
+            yield {"facts": saved or [*deed.texts]}
+        case SettingDeed():
+            yield {"name": deed.name, "value": deed.value}
+        case _:
+            assert_never(deed)
+
+
+def deed_line(deed: Deed, say: Texts) -> str:
+    kind = say(f"deed.{deed.kind.replace('.', '_')}")
+    return say("why.deed", kind=kind, status=say(f"deed.{deed.status}"), way=say(f"way.{deed.way}"))

@@ -1,0 +1,159 @@
+"""Finds the sentences in which an answer claims a deed, as "I've set a timer" does. Pure.
+
+A claim is a verb of doing, in the form of a report or a promise.
+"""
+
+import re
+from collections.abc import Sequence
+
+from router_core.text.words import ends, has_cyrillic, normalise, sentences
+
+_BRIEF_CHARS = 250
+_LONGEST_CLAIM = 300
+_SAYS_MORE = 5
+
+# Roots. The second of each pair may also be done to a text: "I've added a paragraph".
+_ENGLISH = (
+    "sav|stor|not(?=ed (?:that|it|your)|ing)"
+    "|memori[sz]|remember|forg[eo]t|record|jott|logg|remind|schedul|reschedul"
+    "|snooz|postpon|cancel|sen[dt]|email|text|messag|forward|notif|alert|ping|nudg|wak|buzz|dial"
+    "|contact|order|book|reserv|pa(?:y|id)|transferr|purchas|bought|(?:un)?lock|(?:re)?start|reboot"
+    "|(?:de)?activat|(?:un)?mut|paus|dimm|arm|(?:un)?subscrib|monitor|cross|clear|empti|eras|wip",
+    "(?:re)?set|add|remov|delet|chang|updat|mov|put|creat|turn|switch|shut|stop|enabl|disabl|open"
+    "|clos|plac|mark|push|extend|play|call",
+)
+_RUSSIAN = (
+    "сохран|запис|запиш|запом|забы|забуд|напом|(?:за|пере)план|отмен|отлож|отправ|посл?ал|пошл|пересл"
+    "|пришл|сообщ|уведом|предупре|разбу|(?:по)?звон|заказ|закаж|(?:за)?брон|оплат|оплач|засек|завед"
+    "|завел|(?:пере)?запус[тк]|(?:пере)?запущ|перезагру|(?:вы|от)ключ|(?:за|раз)блокир|вычерк|очи[сщ]"
+    "|стер|сотр|(?:про)?сле[дж]|оформ|зафиксир",
+    "(?:по|пере|вы)став|установ|добав|удал|уб[еи]?р|измен|помен|обнов|перен[ео]с|[вз]а?нес|созда"
+    "|(?:в|пере)ключ|останов|откр|закр|настро|отмет|отмеч|сдвин|сбро[сш]",
+)
+_RECORD = re.compile(
+    r"\b(?:reminder|timer|alarm|countdown|calendar|(?:your|the|my) (?:\S+ ){0,2}list|memory"
+    r"|time ?zone|напомина|таймер|будильник|календар|спис(?:ок|к)|памят|часовой)"
+)
+_ADVERBS = r"(?:(?:\w+ly|just|now|also|already|all|been|(?:gone|went) ahead and|\w+ sure to) ){0,3}"
+_OPENING = r"(?:^\W{0,4}|[,!:—] |\bи |\bя (?:\w+ ){0,2})"
+_PAST = r"(?:\w?ed|(?<=set)|(?<=sent)|(?<=put)|(?<=paid)|(?<=shut)|(?<=ght)|(?<=got)(?:ten)?)\b"
+
+
+def _forms(english: str, russian: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """The forms with a first person, and those with none: "Milk added"."""
+    en, ru = f"(?:{english})", f"(?:{russian})"
+    own = (
+        rf"\bi(?:'ve| have)? {_ADVERBS}{en}{_PAST}|\bi(?:'m| am) {_ADVERBS}{en}\w?ing\b"
+        rf"|\bi(?:'ll| will|'m going to) {_ADVERBS}{en}\w?\b"
+        rf"|{_OPENING}(?:{ru}[а-я]{{0,5}}(?:(?<=[аеиуяы])ла?|(?<![ое])ю|(?<![оет]м)(?<![кт])у)"
+        rf"|(?={ru})[а-я]+(?:[еы]с|ер|ек|ел|ал)(?:ла|а)?|буду {ru}[а-я]{{0,5}}ть)\b"
+        r"(?!, как|:)"
+    )
+    impersonal = (
+        rf"\b(?:(?:has|have) {_ADVERBS}been|(?:is|are) now|(?:it|that)'s(?: now| all)?)"
+        rf" {_ADVERBS}{en}{_PAST}"
+        rf"|^\W{{0,4}}(?:\w+[,!] )?(?:(?!(?:was|were|be|to|you)\b)\S+ ){{0,6}}?{en}{_PAST}"
+        r"(?:\W*$|[:,]| (?:for|to|from|off|on|up|down)\b)"
+        rf"|^\W{{0,4}}(?:\w+[,!] )?{en}(?:\w?ed\b|(?<=sent)\b|\w?ing\b.{{0,40}}\b(?:now|you)\b)"
+        rf"|\b(?={ru})[а-я]+(?:(?:[аея]н|[ыу]т|ерт)[аоы]?|[аеи]ла?|(?<![оеа])ю|жу|шу)\b"
+    )
+    return re.compile(own), re.compile(impersonal)
+
+
+_DEEDS, _DEEDS_OR_EDITS = (_forms(*roots) for roots in zip(_ENGLISH, _RUSSIAN, strict=True))
+_PROMISE = re.compile(
+    r"\bi(?:'ll| will) (?:\w+ly )?(?:let you know|keep (?:\S+ ){0,4}(?:in mind|posted|eye|track)"
+    r"|make a note|(?:check|get|report) back|tell you (?:when|as soon)|watch for)"
+    r"|\blet me (?:save|set)"
+    r""
+    r"|\bi(?:'ve| have)? (?:made a note|written (?:\S+ ){0,3}down)|\bi won't forget"
+    r"|\byou(?:'ll| will) (?:be (?:reminded|notified|alerted)|(?:get|receive) an? (?:remind|notif))"
+    r"|\bдам (?:вам |тебе )?знать"
+    r"|\bбуду (?:помнить|иметь в виду|держать|присылать)"
+    r"|\b(?:скажу|напишу)(?: вам| тебе)?, (?:когда|как только)"
+)
+# With any verb, these are claims if they concern the person's things.
+_ANY_REPORT = re.compile(
+    rf"\bi(?:'ve| have|'ll| will)? {_ADVERBS}(?!(?:hear|enjoy|lov|lik|miss|notic|tr[iy]|ask|mention"
+    r"|learn|confus|assum|need|help)\w*)(?:\w\w+ed|made|took|told|gave|brought)\b"
+    r"|(?:^|, |\bя )"
+    r"(?!(?:понял|услышал|думал|хотел|был|имел|забыл|знал|видел|говорил|сказал|начал))"
+    r"[а-я]{3,}[аеи]ла?\b"
+)
+_THEIRS = re.compile(r"\b(?:your|for you|ваш\w*|тво[йеияю]\w*|для (?:вас|тебя))\b")
+_NEW_STATE = re.compile(
+    r"\b(?:(?:is|are|'s) (?:now |all )?(?:set|on|off|running|active)|will (?:ring|go off|fire)|now"
+    r"|сработает|прозвенит|придет|теперь|уже)\b"
+)
+_NOT_DONE = re.compile(
+    r"n't\b(?! forget| worry| remind)|\b(?:not|no(?!,| problem| worries)|nothing|never|cannot|if"
+    r"|once|unless|here(?:'s| is| are)|what i|tell me"
+    r"|не(?! волнуй| забуду| беспокой)|нет(?!,| проблем)"
+    r"|если|вот|бы"
+    r"|(?:скажи|напиши|пришли|укажи)(?:те)?)\b"
+)
+_QUOTED = re.compile(r"[\"«“`][^\"«»“”`\n]{0,300}[\"»”`]")
+_LISTED = re.compile(r"[-•>|#]|\* |\d{1,3}[.)]")
+_ASKS_ABOUT = re.compile(
+    r"(?:^|[.,!?] )\W{0,4}(?:wh\w+|how|is|are|was|were|does|did|explain|что|кто|как\w{0,3}|где"
+    r"|когда|почему|зачем|сколько|объясни)\b|^(?!.*\b(?:you|можешь|можете|ты|вы)\b).*\?\W*$"
+)
+# The answer is then somebody's text, in which "I" is not the bot.
+_ORDERS_A_TEXT = re.compile(
+    r"\b(?:(?:re)?write(?! (?:\w+ )?down)|translate|draft|compose|rephrase|proofread|pretend"
+    r"|role.?play|how (?:do (?:you|i)|to) say|(?:на|пере)пи(?:ши(?:те)?|сать)(?! мне (?:в|через) )"
+    r"|переве(?:ди(?:те)?|сти)|сочини(?:те|ть)?|как (?:будет|сказать))\b"
+)
+_INSTEAD = {
+    False: "I have not actually saved or done anything. If you ask plainly, I can remember a fact, "
+    "set a reminder or a timer, keep a list or change a setting.",
+    True: "На самом деле я ничего не сохранила и не сделала. Если прямо попросите, могу запомнить "
+    "факт, поставить напоминание или таймер, вести список или изменить настройку.",
+}
+
+
+def claims_in(answer: str, question: str) -> list[str]:
+    asked = _plain(ends(question, 600))
+    if _ORDERS_A_TEXT.search(asked):
+        return []
+    said = sentences("\n".join(ends(answer).split("```")[::2]))
+    is_brief = len(answer) <= _BRIEF_CHARS and "```" not in answer
+    may_report = is_brief and not _ASKS_ABOUT.search(asked)
+    # A model reports a deed first or last. The middle of a long answer is about its subject.
+    return [each for each in dict.fromkeys(said[:3] + said[-2:]) if _is_claim(each, may_report)]
+
+
+def _is_claim(sentence: str, may_report: bool) -> bool:
+    """`may_report` if the answer is brief and the message no question: then "added" is a deed."""
+    if len(sentence) > _LONGEST_CLAIM or sentence.endswith("?") or _LISTED.match(sentence):
+        return False
+    plain = _plain(sentence)
+    if _PROMISE.search(plain) and not re.match(r"if you|если (?:вы|ты)", plain):
+        return True
+    if _NOT_DONE.search(re.split(r", что| that ", plain)[0]) or re.match(r"напомню[,:]", plain):
+        return False
+    forms, names_a_record = [_DEEDS[0]], _RECORD.search(plain)
+    if may_report or names_a_record:
+        forms += (_DEEDS[1], *_DEEDS_OR_EDITS)
+    if may_report and (names_a_record or _THEIRS.search(plain)):
+        forms.append(_ANY_REPORT)
+    if may_report and names_a_record:
+        forms.append(_NEW_STATE)
+    return any(form.search(plain) for form in forms)
+
+
+def _plain(text: str) -> str:
+    return _QUOTED.sub("it", normalise(text).replace("’", "'").replace("*", ""))
+
+
+def without_claims(answer: str, claims: Sequence[str]) -> str:
+    for claim in claims:
+        answer = re.sub(f"{re.escape(claim)} ?", "", answer)
+    return answer.strip()
+
+
+def with_the_truth(answer: str, claims: Sequence[str]) -> str:
+    """The answer with what the bot can really do in place of the claims."""
+    if len(answer) <= _BRIEF_CHARS:  # "Done!" and "Enjoy your tea!" only backed the claim
+        claims = [*claims, *(each for each in sentences(answer) if len(each.split()) < _SAYS_MORE)]
+    return f"{without_claims(answer, claims)}\n\n{_INSTEAD[has_cyrillic(claims[0])]}".strip()

@@ -1,0 +1,60 @@
+"""Spares the model the messages that are plainly chat. It is tuned for recall, and decides nothing.
+
+A linear model for each topic says whether a message may be about it. `make gate` retrains them.
+"""
+
+import re
+from enum import StrEnum, auto
+from pathlib import Path
+
+from router_core.text.classifier import probability
+from router_core.text.features import features
+from router_core.text.words import ends
+
+POSSIBLE = 0.1
+"""A message is read if one topic has this chance."""
+CONCEIVABLE = 0.02
+"""The reader may then choose among the topics that have this one."""
+_LIKELY = 0.5
+_CLAUSE_END = re.compile(r"(?<=[.,;:!?\n])\s|\s(?=(?:and|also|then|и|а|ещ[её]) )", re.IGNORECASE)
+_READ_CHARS = 600
+_SHORTEST_CLAUSE_WORDS = 3
+
+
+class Topic(StrEnum):
+    REMINDER = auto()
+    LIST = auto()
+    FACT = auto()
+    SETTING = auto()
+    FOLLOW = auto()
+    """It amends what was just done, as "make it 30" does. At other times it is chat."""
+
+    @property
+    def model_file(self) -> Path:
+        return Path(__file__).with_name(f"{self}.json")
+
+
+SUBJECTS = (Topic.REMINDER, Topic.LIST, Topic.FACT, Topic.SETTING)
+
+
+def chances(text: str) -> dict[Topic, float]:
+    """The best of the whole text and its clauses, since an order may follow a long story."""
+    text = ends(text, _READ_CHARS)
+    parts = [features(part) for part in {text, *_long_clauses(text)}]
+    return {topic: max(probability(part, topic.model_file) for part in parts) for topic in Topic}
+
+
+def may_be_several(text: str) -> bool:
+    """Whether it has two likely orders, or one and a question."""
+    clauses = _long_clauses(ends(text, _READ_CHARS))
+    are_orders = [
+        any(probability(found, topic.model_file) >= _LIKELY for topic in SUBJECTS)
+        for found in map(features, clauses)
+    ]
+    pairs = zip(clauses, are_orders, strict=True)
+    questions = [each for each, is_order in pairs if each.endswith("?") and not is_order]
+    return any(are_orders) and sum(are_orders) + len(questions) > 1
+
+
+def _long_clauses(text: str) -> list[str]:
+    return [each for each in _CLAUSE_END.split(text) if len(each.split()) >= _SHORTEST_CLAUSE_WORDS]

@@ -1,0 +1,63 @@
+"""Records deeds, and reads them back."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import cache
+
+from pydantic import TypeAdapter
+
+from router_core.actions.deeds import Deed, FactDeed
+from router_core.store.deeds import DeedStore, StoredDeed
+from router_core.types import Caller, ChatContext
+
+_STILL_IN_MIND = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class Entry:
+    deed: Deed
+    person: str
+    at: datetime
+    is_undone: bool
+
+
+@dataclass(frozen=True)
+class Journal:
+    _store: DeedStore
+
+    async def record(self, caller: Caller, deed: Deed) -> Deed:
+        fact = deed.outcome.fact if isinstance(deed, FactDeed) and deed.outcome else None
+        json = _adapter().dump_json(deed).decode()
+        return replace(deed, id=await self._store.add(caller, json, fact.id if fact else None))
+
+    async def get(self, number: int, chat: ChatContext) -> Entry | None:
+        return next(map(_entry, await self._store.by_id(number, chat)), None)
+
+    async def replayed(self, caller: Caller) -> list[Deed]:
+        """What the caller's update did before a crash, as far as a receipt can be written."""
+        deeds = [_entry(each).deed for each in await self._store.of_update(caller)]
+        return [each for each in deeds if each.kind not in ("fact.forget", "fact.show")]
+
+    async def of_message(self, caller: Caller) -> list[Entry]:
+        return [_entry(each) for each in await self._store.of_message(caller)]
+
+    async def latest(self, chat: ChatContext, person: str | None = None) -> list[Entry]:
+        return [_entry(each) for each in await self._store.latest(chat, person)]
+
+    async def in_mind(self, caller: Caller) -> list[Entry]:
+        """What "it" may mean: the caller's last deeds, for a while."""
+        latest = await self.latest(caller.chat, caller.chat.person)
+        return [each for each in latest if caller.at - each.at < _STILL_IN_MIND]
+
+    async def mark_undone(self, deed: Deed) -> None:
+        await self._store.mark_undone(deed.id)
+
+
+def _entry(stored: StoredDeed) -> Entry:
+    deed = replace(_adapter().validate_json(stored.json), id=stored.id)
+    return Entry(deed, stored.person, stored.at, stored.is_undone)
+
+
+@cache
+def _adapter() -> TypeAdapter[Deed]:
+    return TypeAdapter(Deed)

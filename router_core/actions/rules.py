@@ -1,0 +1,82 @@
+"""The quick path: the common forms of an order, read with no model. Pure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from router_core.actions.gate import may_be_several
+from router_core.actions.union import ForgetFact, SaveFact, SetReminder, ShowReminders
+from router_core.memory.phrases import spoken_command
+from router_core.reminders.numerals import with_digits
+from router_core.reminders.phrases import (
+    asks_for_a_reminder,
+    has_time_words,
+    read_request,
+    read_request_warily,
+)
+from router_core.text.words import normalise, sentences, terms
+
+_YES = r"y(?:es|eah|ep|up)?|sure|ok(?:ay)?|do it|go ahead|да|ага|угу|давай|конечно|ок|хорошо|👍"
+_NO = r"no?|nope|don'?t|нет|неа|не надо|не нужно"
+_ANSWER = re.compile(
+    rf"(?:(?P<yes>{_YES})(?:,? (?:{_YES}|please|пожалуйста))?|(?:{_NO})(?:,? (?:{_NO}|thanks"
+    r"|спасибо))?)[.! ]{0,9}"
+)
+_SHOW_REMINDERS = re.compile(
+    r"(?:(?:show|list|what|покажи|какие)(?: me| are| у меня)? )?"
+    r"(?:my |мои )?(?:reminders|напоминания)(?: do i have)?[.?! ]{0,9}"
+)
+_NOT_A_FACT = re.compile(r"(?i)\b(?:reminder|timer|alarm|list|напомина|таймер|будильник|спис[ок])")
+
+
+@dataclass(frozen=True)
+class Ruled:
+    action: SetReminder | ShowReminders | SaveFact | ForgetFact
+    is_exact: bool
+    """If not, the reader has the message first, and `action` is for when it finds nothing."""
+
+
+def by_rule(text: str) -> Ruled | None:
+    if _SHOW_REMINDERS.fullmatch(normalise(text[:60])):
+        return Ruled(ShowReminders(), is_exact=True)
+    if asks_for_a_reminder(text):
+        request = read_request(text)
+        is_whole = not (request.when.unclear or has_time_words(request.subject))
+        return Ruled(SetReminder(read_request_warily(text), text), is_whole and _is_one_order(text))
+    match spoken_command(text):
+        case ("remember", fact):
+            return Ruled(SaveFact(fact, points=not fact), _is_one_order(text))
+        case ("forget", query):
+            return Ruled(ForgetFact(query), _is_one_order(text) and not _NOT_A_FACT.search(query))
+    return None
+
+
+def _is_one_order(text: str) -> bool:
+    said = sentences(text)
+    also_asks = said[1:] and any(each.endswith("?") for each in said)
+    return not (also_asks or may_be_several(text))
+
+
+def yes_or_no(text: str) -> bool | None:
+    """None unless the whole message is one or the other."""
+    found = _ANSWER.fullmatch(normalise(text[:50]).strip())
+    return bool(found["yes"]) if found else None
+
+
+def best_matches(said: str, texts: Sequence[str]) -> list[int]:
+    """The positions of the texts that share the most words with what was said, if any do."""
+    wanted = set(terms(said))
+    shared = [len(wanted.intersection(terms(text))) for text in texts]
+    return [at for at, count in enumerate(shared) if count and count == max(shared)]
+
+
+def choice_among(answer: str, texts: Sequence[str]) -> int | None:
+    """The position that an answer to "which?" names: "2", "the second" or "the dentist one"."""
+    if len(answer) > 60:
+        return None
+    if len(matches := best_matches(answer, texts)) == 1:
+        return matches[0]
+    found = re.fullmatch(
+        r"(?:the |number |номер )?(\d\d?)(?:th)?(?: 1)?\W*", with_digits(answer)[0]
+    )
+    return int(found[1]) - 1 if found and 0 < int(found[1]) <= len(texts) else None

@@ -1,0 +1,167 @@
+"""Asks the loaded model what a message wants done, and has the executor do it."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from router_core.actions.deeds import Deed, Execute, Way
+from router_core.actions.examples import instruction
+from router_core.actions.gate import CONCEIVABLE, POSSIBLE, SUBJECTS, Topic, chances
+from router_core.actions.journal import Journal
+from router_core.actions.reading import Reading, read_reply
+from router_core.actions.request import REPLY_TOKENS, Scene, question, schema
+from router_core.actions.rules import best_matches, by_rule, yes_or_no
+from router_core.engine.prompts import budget_for
+from router_core.engine.running import RunningTurn
+from router_core.errors import ModelError
+from router_core.inference.queue import Substitutes
+from router_core.prompt.layout import fit_prompt
+from router_core.settings import RoleConfig, Settings
+from router_core.store import Store
+from router_core.text.words import ends, has_cyrillic, sentences
+from router_core.types import Caller, ChatMessage, Recalled, ToolSchema, TurnRequest, Window
+
+log = logging.getLogger(__name__)
+
+_REMINDERS_SHOWN = 15
+_SHORT_CHARS = 80
+_OFFER_STANDS = timedelta(minutes=5)
+
+
+@dataclass
+class Understanding:
+    """One message's. Actions are read at most once, however many steps ask for them."""
+
+    ask: TurnRequest
+    window: Window
+    likely_role: Callable[[], RoleConfig]
+    """The one to load if none is loaded: it is about to answer anyway."""
+    settings: Settings
+    store: Store
+    execute: Execute
+    running: RunningTurn
+    tools: Sequence[ToolSchema]
+    """Those that may be wanted, if the rules for tools are not sure."""
+    reading: Reading = field(default_factory=Reading)
+    _was_read: bool = False
+    _way: Way = "reader"
+    _deeds: list[Deed] = field(default_factory=list)
+
+    async def read_if_needed(self) -> None:
+        if not (self.ask.own_words and (caller := self.ask.caller)):
+            return
+        if deeds := await Journal(self.store.deeds).replayed(caller):
+            rest = await self.store.inbox.question_left(caller.inbox_id)
+            self._deeds, self._was_read, self.reading = deeds, True, Reading(question=rest)
+            return
+        ruled = await asyncio.to_thread(by_rule, self.ask.own_words)
+        if (topics := await self._topics(caller, is_ruled=bool(ruled))) or self.tools:
+            await self.read(topics)
+        if ruled and not self.reading.actions:
+            self._way, self.reading = "rule", Reading((ruled.action,))
+
+    async def read(self, topics: Collection[Topic] = SUBJECTS) -> None:
+        """Past the gate. If the model fails, nothing is found."""
+        if self._was_read or not (self.ask.own_words and (caller := self.ask.caller)):
+            return
+        self._was_read = bool(topics)
+        scene, slot, started = (
+            replace(await self._scene(caller), topics=topics),
+            self.running.slot,
+            self.running.elapsed_ms,
+        )
+        try:
+            likely = self.likely_role()
+            others = Substitutes(slot.pool.roles_on(likely.server), never_swap=True)
+            role = await slot.take(likely, others)
+            request = [*instruction(), question(scene)]
+            behind = await self._cached_conversation(role, request)
+            reply = await slot.server_state.reply(
+                role, [*behind, *request], REPLY_TOKENS, schema(scene)
+            )
+        except ModelError as error:
+            log.warning("A message was not read for actions. %s", error)
+            return
+        finally:
+            slot.leave()
+            self.running.reader_ms = self.running.elapsed_ms - started
+        self.reading = await asyncio.to_thread(read_reply, reply, scene)
+
+    async def act(self) -> list[Deed]:
+        """Does what was read and not yet done. A stop before this leaves everything as it was."""
+        deeds, self._deeds = self._deeds, []
+        reading, self.reading = self.reading, replace(self.reading, actions=())
+        if reading.actions and self.ask.caller and not self.running.is_stopped:
+            language = "ru" if has_cyrillic(self.ask.own_words) else "en"
+            deeds = await self.execute(
+                self.ask.caller, reading.actions, self._way, language, reading.question
+            )
+        return deeds
+
+    async def _topics(self, caller: Caller, *, is_ruled: bool) -> set[Topic]:
+        """Those that the message may be about. None if it is plainly chat."""
+        words, last = self.ask.own_words, self.window.exchanges[-1:]
+        if last and yes_or_no(words) and caller.at - last[0].at < _OFFER_STANDS:
+            # It is about whatever the answer offered to do.
+            words = " ".join(s for s in sentences(ends(last[0].answer, 600)) if s.endswith("?"))
+        chance = await asyncio.to_thread(chances, words)
+        is_open = is_ruled or any(chance[topic] >= POSSIBLE for topic in SUBJECTS)
+        topics = {topic for topic in SUBJECTS if chance[topic] >= CONCEIVABLE}
+        if len(words) <= _SHORT_CHARS:
+            scene = await self._scene(caller)
+            named = {
+                Topic.REMINDER: best_matches(words, [each.text for each in scene.reminders]),
+                Topic.LIST: best_matches(words, [each.text for each in scene.items]),
+            }
+            in_view = {topic for topic in named if named[topic]}
+            if not scene.exchange:
+                in_view |= {
+                    topic for topic in SUBJECTS for d in scene.deeds if d.kind.startswith(topic)
+                }
+            was_asked = not scene.exchange and any(each.status == "asked" for each in scene.deeds)
+            may_follow = any(chance[each] >= CONCEIVABLE for each in (*in_view, Topic.FOLLOW))
+            is_open |= was_asked or bool(in_view and may_follow)
+            topics |= in_view
+        return topics if is_open else set()
+
+    async def _scene(self, caller: Caller) -> Scene:
+        words, scope = self.ask.own_words, caller.chat.scope
+        entries = await Journal(self.store.deeds).in_mind(caller)
+        exchange = next(iter(self.window.exchanges[-1:]), None)
+        is_latest = exchange and all(entry.at < exchange.at for entry in entries)
+        scene = Scene(
+            words,
+            caller,
+            items=await self.store.lists.items(scope=scope),
+            deeds=[entry.deed for entry in entries],
+            exchange=exchange if is_latest else None,
+            tools=self.tools,
+        )
+        every = await self.store.reminders.waiting(scopes=[scope])
+        named = {every[at].id for at in best_matches(words, [each.text for each in every])}
+        likely = {*named, *scene.reminders_in_mind}
+        shown = sorted(every, key=lambda each: each.id not in likely)[:_REMINDERS_SHOWN]
+        others = [each for each in every if each not in shown]
+        return replace(scene, reminders=[each for each in every if each in shown], unlisted=others)
+
+    async def _cached_conversation(
+        self, role: RoleConfig, request: Sequence[ChatMessage]
+    ) -> Sequence[ChatMessage]:
+        """The conversation, if the model has it cached. A request that extends it keeps it so."""
+        server_state, settings = self.running.slot.server_state, self.settings
+        budget = await budget_for(role, settings, self.store.state)
+        prompt = await asyncio.to_thread(
+            fit_prompt,
+            replace(self.ask, text="", images=()),
+            self.window,
+            Recalled(),
+            budget,
+            settings.timezone,
+            role.prompt,
+        )
+        prefix = prompt.messages[:-1]
+        needed = prompt.tokens + budget.scale.count_messages(request) + REPLY_TOKENS
+        is_cached = server_state.cached_chars(role.model, prefix) > len(prefix[0].content)
+        return prefix if is_cached and needed <= budget.context_tokens else ()

@@ -1,0 +1,1 @@
+"""Trains the gate before the reader."""
