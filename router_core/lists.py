@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from router_core.store.lists import ListItem
 from router_core.text.words import normalise, stem, terms, words
@@ -28,18 +29,21 @@ def list_named(said: str, existing: Sequence[str]) -> str:
     return alike[0] if len(alike) == 1 else name
 
 
-def is_same_item(one: str, other: str) -> bool:
-    return _stems(one) == _stems(other)
-
-
 def items_meant(said: str, items: Sequence[ListItem]) -> list[ListItem]:
     """The item with these words or, failing that, all that hold them or that they hold."""
-    if same := [each for each in items if is_same_item(said, each.text)]:
+    if same := [each for each in items if item_key(said) == item_key(each.text)]:
         return same
-    wanted = set(terms(said))
-    pairs = ((each, set(terms(each.text))) for each in items)
+    wanted = _terms(said)
+    pairs = ((each, _terms(each.text)) for each in items)
     return [each for each, own in pairs if wanted and own and (wanted <= own or own <= wanted)]
 
 
-def _stems(text: str) -> list[str]:
-    return list(map(stem, words(text))) or [normalise(text).strip()]
+@lru_cache(maxsize=1000)
+def item_key(text: str) -> str:
+    """Equal for two ways to write one item."""
+    return " ".join(map(stem, words(text))) or normalise(text).strip()
+
+
+@lru_cache(maxsize=1000)
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(terms(text))

@@ -147,7 +147,7 @@ class Terminal:
                         self._ask_consent(event, say)
                     case Acted():
                         screen.withdraw()
-                        reply = await receipts(event.deeds, call)
+                        reply = await receipts(event.deeds, call, is_last=event.is_last)
                         deeds, receipt = (
                             [*deeds, *event.deeds],
                             f"{receipt}\n\n{reply.text}".strip(),

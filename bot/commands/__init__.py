@@ -29,7 +29,7 @@ from bot.commands import (
 from bot.commands.call import Button, Call, Reply, open_call
 from bot.commands.receipts import act, receipts, undo
 from bot.locales import Texts
-from router_core.actions.rules import Ruled, best_matches, by_rule, yes_or_no
+from router_core.actions.rules import Ruled, best_matches, by_rule, own_words_in, yes_or_no
 from router_core.actions.union import Action, ForgetFact, SaveFact, SetReminder, ShowReminders
 from router_core.text.words import ends
 from router_core.types import TurnRequest
@@ -201,7 +201,9 @@ async def _outcome(text: str, call: Call) -> Reply | TurnRequest | None:
             await call.use_cases.edits.reject_typo(call, text)
         except Rejected as rejected:
             return spoken.explain(rejected)
-    return TurnRequest(call.chat, text, at=call.at, source=call.source, own_words=text)
+    return TurnRequest(
+        call.chat, text, at=call.at, source=call.source, own_words=own_words_in(text)
+    )
 
 
 async def _take_answer(awaited: Awaited, text: str, call: Call) -> Reply | TurnRequest | None:
@@ -214,7 +216,8 @@ async def _take_answer(awaited: Awaited, text: str, call: Call) -> Reply | TurnR
         return await follow_ups.take_choice(call, awaited, text)
     if awaited.command != YES_OR_NO:
         return await _run(Parsed(awaited.command, None, f"{awaited.start} {text}"), call)
-    if (agrees := yes_or_no(text)) is None:
+    is_to_another_message = call.quoted and awaited.quoted not in call.quoted
+    if is_to_another_message or (agrees := yes_or_no(text)) is None:
         return None
     if any(map(str.isalpha, text)):
         call = replace(call, say=Texts.for_text(text))

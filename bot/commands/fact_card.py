@@ -36,7 +36,7 @@ async def fact(call: Call) -> Reply:
         case "share" if value != "yes" and call.is_admin:
             yes = call.button("fact.share", f"/fact {fact_id} share yes")
             cancel = call.button("fact.cancel", f"/fact {fact_id}")
-            await call.use_cases.dialogs.await_yes(call, yes.command)
+            await call.use_cases.dialogs.await_yes(call, f"#{fact_id} ", yes.command)
             return Reply(call.say("fact.confirm_share", fact=fact_line(found)), ((yes, cancel),))
         case "share":
             await facts.share(call, fact_id)

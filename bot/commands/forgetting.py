@@ -76,7 +76,7 @@ async def erase(call: Call) -> Reply:
 
 async def offer_to_forget(call: Call, fact: Fact) -> Reply:
     lines, rows = _listed_facts(call, Found([fact], [], []))
-    await call.use_cases.dialogs.await_yes(call, rows[0][0].command)
+    await call.use_cases.dialogs.await_yes(call, lines[0], rows[0][0].command)
     return Reply("\n\n".join(lines), tuple(rows))
 
 
@@ -102,7 +102,7 @@ async def _matches(call: Call, query: str, found: Found) -> Reply:
             buttons = [(call.button("memory.forget_said", command),)]
         rows += buttons
     if len(found.facts) == 1 or len(rows) == 1:
-        await call.use_cases.dialogs.await_yes(call, rows[0][0].command)
+        await call.use_cases.dialogs.await_yes(call, lines[0], rows[0][0].command)
     rows.append((call.button("memory.something_else", f"/forget_said {search} latest"),))
     return Reply("\n\n".join(lines), tuple(rows))
 

@@ -74,5 +74,5 @@ async def offer(proposal: Proposal, call: Call, shown: Fact | None = None) -> Re
     no = "suggestion.keep_both" if saved else "suggestion.skip"
     choices = ((yes, "yes"), (no, "no"))
     buttons = tuple(call.button(key, f"/suggestion {proposal.id} {word}") for key, word in choices)
-    await call.use_cases.dialogs.await_yes(call, *(button.command for button in buttons))
+    await call.use_cases.dialogs.await_yes(call, text[:10], *(button.command for button in buttons))
     return Reply(text, (buttons,))

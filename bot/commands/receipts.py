@@ -30,10 +30,12 @@ async def undo(call: Call) -> Undo:
     return Undo((number_in(call.argument) or 0) if call.argument else None)
 
 
-async def receipts(deeds: Sequence[Deed], call: Call) -> Reply:
+async def receipts(deeds: Sequence[Deed], call: Call, *, is_last: bool = True) -> Reply:
     """One reply for them all, in the language in which they were asked for."""
     call = replace(call, say=Texts(deeds[0].language))
     replies = [await _receipt(deed, call) for deed in deeds]
+    if not is_last:
+        await call.use_cases.dialogs.withdraw_yes(call)
     if replies[0].manner == "toast" and deeds[0].way == "command":
         return replace(replies[0], deeds=deeds[:1])
     undoable = [deed for deed in deeds if can_be_undone(deed)]

@@ -117,7 +117,7 @@ class Delivery:
                     case Acted(deeds, is_last=True):
                         final = await receipts(deeds, self.call)
                     case Acted(deeds):
-                        await self.send_note(await receipts(deeds, self.call))
+                        await self.send_note(await receipts(deeds, self.call, is_last=False))
                     case Failed():
                         final = announce(event, self.call.say)
                     case Finished(turn):

@@ -21,7 +21,14 @@ from bot.telegram.batching import Batch, Batcher
 from bot.telegram.client import is_chat_closed
 from bot.telegram.cooldown import Cooldown
 from bot.telegram.edits import Edit, EditTracker
-from bot.telegram.incoming import ButtonPress, Incoming, from_button, from_joining, from_message
+from bot.telegram.incoming import (
+    ButtonPress,
+    Incoming,
+    from_button,
+    from_joining,
+    from_message,
+    replied_to,
+)
 from bot.telegram.menus import Menus
 from bot.telegram.replies import try_to_send
 from bot.telegram.responder import Responder
@@ -185,7 +192,9 @@ class Dispatcher(aiogram.Dispatcher):
         """Turns "yes" into a press of the button, so that it does not wait behind that turn."""
         incoming, token = batch.incoming, self._app.toolbox.approvals.token_for_words(chat)
         is_own = not (incoming.is_forwarded or incoming.is_edit or batch.pending.is_late)
-        if token and is_own and (agrees := yes_or_no(incoming.text)) is not None:
+        replied = replied_to(incoming.message) if incoming.message else None
+        is_about_it = token and (not replied or token in str(replied.reply_markup))
+        if is_about_it and is_own and (agrees := yes_or_no(incoming.text)) is not None:
             press = replace(incoming, text=f"/approve {token} {'yes' if agrees else 'no'}")
             batch.incoming, batch.parts = press, [press]
 

@@ -194,6 +194,14 @@ def text_of(message: Message) -> str:
     return units.decode("utf-16-le", "replace")
 
 
+def blockquotes_of(message: Message) -> list[str]:
+    text, entities = (
+        message.text or message.caption or "",
+        message.entities or message.caption_entities,
+    )
+    return [each.extract_from(text) for each in entities or () if each.type.endswith("blockquote")]
+
+
 def replied_to(message: Message) -> Message | None:
     replied = message.reply_to_message
     # In a forum, every message counts as a reply to the one that opened its topic.

@@ -7,14 +7,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import reduce
 
 from aiogram.types import Message
 
 from bot.commands import Call, Reply, asked_by, parse_command, respond
 from bot.locales import Texts
-from bot.telegram.incoming import Incoming, author_of, name_of, replied_to, text_of
+from bot.telegram.incoming import Incoming, author_of, blockquotes_of, name_of, replied_to, text_of
 from bot.telegram.media import MediaReader, has_a_document, has_media
-from router_core.actions.rules import by_rule
+from router_core.actions.rules import by_rule, own_words_in
 from router_core.actions.union import SetReminder
 from router_core.prompt.escaping import escape_name
 from router_core.store import Store
@@ -51,6 +52,7 @@ class Interpreter:
         self._messages = [part.message for part in parts if part.message]
         self._typed = _joined([part.text for part in parts if not part.is_forwarded])
         self._forwards = [part.text for part in parts if part.is_forwarded]
+        self._cited = [text for message in self._messages for text in blockquotes_of(message)]
         self._replied_author, quoted = _replied_text(parts[0].message)
         self._call = replace(call, quoted=quoted)
         # What we add must not draw the answer into another language than the person's.
@@ -65,7 +67,7 @@ class Interpreter:
             self._media.keeps_documents = True
             await self._read_content()
             return None
-        ruled = by_rule(self._typed)
+        ruled = None if self._cited else by_rule(self._typed)
         is_a_reminder = ruled and ruled.is_exact and isinstance(ruled.action, SetReminder)
         if is_a_reminder or parse_command(self._typed):
             return await self._run_command()
@@ -87,7 +89,10 @@ class Interpreter:
     def _pointing(self) -> Call:
         """In "remind me of this", it is the reply, or the forward or file that comes with it."""
         names = [each.document.file_name or "" for each in self._messages if each.document]
-        return replace(self._call, quoted=self._call.quoted or "\n".join([*self._forwards, *names]))
+        return replace(
+            self._call,
+            quoted=self._call.quoted or "\n".join([*self._forwards, *self._cited, *names]),
+        )
 
     async def _read_content(self) -> _Content:
         content, first, quoted = _Content(), self._messages[0], self._call.quoted
@@ -125,7 +130,7 @@ class Interpreter:
         if not all(each.text or has_media(each) for each in self._messages):
             await media.tell(Reply(call.say("media.partly_unsupported")))
         # Only the person's words, sent alone, may be a command in words or an awaited argument.
-        if self._forwards or media.images or media.documents or not said:
+        if self._forwards or self._cited or media.images or media.documents or not said:
             await call.use_cases.dialogs.take_awaited(call)
         elif not isinstance(outcome := await respond(said, call), TurnRequest):
             return outcome
@@ -147,7 +152,9 @@ class Interpreter:
             forwarded=bool(self._forwards),
             source=call.source if len(self._parts) == 1 else None,
             images=tuple(media.images),
-            own_words=said,
+            own_words=own_words_in(
+                reduce(lambda text, cited: text.replace(cited, ""), self._cited, said)
+            ),
         )
 
     async def _is_the_last_answer(self, message: Message) -> bool:

@@ -57,6 +57,8 @@ class Responder:
             await send_reply(self.outbox, delivery.to, Reply(call.say(why)))
             return
 
+        # After a crash, what the message has set may be the edit's own doing.
+        was_applied = edit and await self.app.use_cases.journal.replayed(call)
         outcome = await self._interpret(batch, delivery)
         if isinstance(outcome, TurnRequest):
             was_archived = pending.done_so_far == "question"
@@ -70,7 +72,7 @@ class Responder:
             if pending.is_replay and await self._report_earlier_calls(outcome, delivery):
                 return
 
-        notes = await original.undo(edit, incoming.text, call) if edit else []
+        notes = await original.undo(edit, incoming.text, call) if edit and not was_applied else []
         if isinstance(outcome, Reply):
             text = "\n\n".join([outcome.text, *notes])
             await delivery.send_reply(replace(outcome, text=text), incoming.press)

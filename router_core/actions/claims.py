@@ -5,12 +5,13 @@ A claim is a verb of doing, in the form of a report or a promise.
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from router_core.actions.gate import POSSIBLE, SUBJECTS, chances
 from router_core.text.words import ends, has_cyrillic, normalise, sentences
 
 _BRIEF_CHARS = 250
 _LONGEST_CLAIM = 300
-_SAYS_MORE = 5
 
 # Roots. The second of each pair may also be done to a text: "I've added a paragraph".
 _ENGLISH = (
@@ -31,17 +32,30 @@ _RUSSIAN = (
     "|(?:в|пере)ключ|останов|откр|закр|настро|отмет|отмеч|сдвин|сбро[сш]",
 )
 _RECORD = re.compile(
-    r"\b(?:reminder|timer|alarm|countdown|calendar|(?:your|the|my) (?:\S+ ){0,2}list|memory"
-    r"|time ?zone|напомина|таймер|будильник|календар|спис(?:ок|к)|памят|часовой)"
+    r"\b(?:reminder|timer|alarm|countdown|calendar|(?:your(?: \S+){0,2}|shopping|to-?do) list"
+    r"|my memory|time ?zone|напомина|таймер|будильник|календар|спис\w+ (?:покуп|дел)|(?:в|из) памят"
+    r"|часовой)"
 )
 _ADVERBS = r"(?:(?:\w+ly|just|now|also|already|all|been|(?:gone|went) ahead and|\w+ sure to) ){0,3}"
 _OPENING = r"(?:^\W{0,4}|[,!:—] |\bи |\bя (?:\w+ ){0,2})"
 _PAST = r"(?:\w?ed|(?<=set)|(?<=sent)|(?<=put)|(?<=paid)|(?<=shut)|(?<=ght)|(?<=got)(?:ten)?)\b"
 
 
-def _forms(english: str, russian: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """The forms with a first person, and those with none: "Milk added"."""
+class _Forms(NamedTuple):
+    perfect: re.Pattern[str]
+    """ "I've sent", which a story or a draft seldom says."""
+    own: re.Pattern[str]
+    """Any with a first person."""
+    impersonal: re.Pattern[str]
+    """ "Milk added"."""
+
+
+def _forms(english: str, russian: str) -> _Forms:
     en, ru = f"(?:{english})", f"(?:{russian})"
+    perfect = (
+        rf"\bi(?:'ve| have) {_ADVERBS}{en}{_PAST}"
+        rf"|^\W{{0,4}}(?:\w+[,!] )?(?:я )?(?:уже )?{ru}(?:[а-я]{{0,4}}[аеиы]ла?|ла)\b"
+    )
     own = (
         rf"\bi(?:'ve| have)? {_ADVERBS}{en}{_PAST}|\bi(?:'m| am) {_ADVERBS}{en}\w?ing\b"
         rf"|\bi(?:'ll| will|'m going to) {_ADVERBS}{en}\w?\b"
@@ -57,14 +71,22 @@ def _forms(english: str, russian: str) -> tuple[re.Pattern[str], re.Pattern[str]
         rf"|^\W{{0,4}}(?:\w+[,!] )?{en}(?:\w?ed\b|(?<=sent)\b|\w?ing\b.{{0,40}}\b(?:now|you)\b)"
         rf"|\b(?={ru})[а-я]+(?:(?:[аея]н|[ыу]т|ерт)[аоы]?|[аеи]ла?|(?<![оеа])ю|жу|шу)\b"
     )
-    return re.compile(own), re.compile(impersonal)
+    return _Forms(*map(re.compile, (perfect, own, impersonal)))
 
 
-_DEEDS, _DEEDS_OR_EDITS = (_forms(*roots) for roots in zip(_ENGLISH, _RUSSIAN, strict=True))
+_DEEDS, _EDITS = map(_forms, _ENGLISH, _RUSSIAN)
+_ORDER = re.compile(
+    rf"(?:^|[.,!?] |\b(?:you|please|and|to) )(?:{'|'.join(_ENGLISH)}|tell (?!me))\w?\b"
+    rf"|\b(?:{'|'.join(_RUSSIAN)})[а-я]{{0,3}}(?:[ийь](?:те)?)\b"
+)
+_FILLER = re.compile(
+    r"(?i)(?:done|sure|ok|okay|all set|got it|готово|сделано|хорошо|конечно)\W{0,3}"
+)
 _PROMISE = re.compile(
     r"\bi(?:'ll| will) (?:\w+ly )?(?:let you know|keep (?:\S+ ){0,4}(?:in mind|posted|eye|track)"
     r"|make a note|(?:check|get|report) back|tell you (?:when|as soon)|watch for)"
-    r"|\blet me (?:save|set)"
+    r"|\bi(?:'ll| will) (?:\w+ly |\w+ sure to )?(?:remember|remind|notify|alert|ping|wake)\b"
+    r"|(?:^|, |\bя )(?:запомню|разбужу|напомню(?![,:]))"
     r""
     r"|\bi(?:'ve| have)? (?:made a note|written (?:\S+ ){0,3}down)|\bi won't forget"
     r"|\byou(?:'ll| will) (?:be (?:reminded|notified|alerted)|(?:get|receive) an? (?:remind|notif))"
@@ -85,6 +107,7 @@ _NEW_STATE = re.compile(
     r"\b(?:(?:is|are|'s) (?:now |all )?(?:set|on|off|running|active)|will (?:ring|go off|fire)|now"
     r"|сработает|прозвенит|придет|теперь|уже)\b"
 )
+_ON_REQUEST = re.compile(r"if you|tell me|если (?:вы|ты)|(?:скажи|напиши|пришли|укажи)(?:те)?\b")
 _NOT_DONE = re.compile(
     r"n't\b(?! forget| worry| remind)|\b(?:not|no(?!,| problem| worries)|nothing|never|cannot|if"
     r"|once|unless|here(?:'s| is| are)|what i|tell me"
@@ -101,7 +124,8 @@ _ASKS_ABOUT = re.compile(
 # The answer is then somebody's text, in which "I" is not the bot.
 _ORDERS_A_TEXT = re.compile(
     r"\b(?:(?:re)?write(?! (?:\w+ )?down)|translate|draft|compose|rephrase|proofread|pretend"
-    r"|role.?play|how (?:do (?:you|i)|to) say|(?:на|пере)пи(?:ши(?:те)?|сать)(?! мне (?:в|через) )"
+    r"|role.?play|grammar|(?:should i|do (?:you|i)|to) (?:say|reply|answer)|исправь|ответить"
+    r"|(?:на|пере)пи(?:ши(?:те)?|сать)(?! мне (?:в|через) )"
     r"|переве(?:ди(?:те)?|сти)|сочини(?:те|ть)?|как (?:будет|сказать))\b"
 )
 _INSTEAD = {
@@ -117,29 +141,42 @@ def claims_in(answer: str, question: str) -> list[str]:
     if _ORDERS_A_TEXT.search(asked):
         return []
     said = sentences("\n".join(ends(answer).split("```")[::2]))
-    is_brief = len(answer) <= _BRIEF_CHARS and "```" not in answer
-    may_report = is_brief and not _ASKS_ABOUT.search(asked)
+    is_report = (
+        len(answer) <= _BRIEF_CHARS and "```" not in answer and not _ASKS_ABOUT.search(asked)
+    )
     # A model reports a deed first or last. The middle of a long answer is about its subject.
-    return [each for each in dict.fromkeys(said[:3] + said[-2:]) if _is_claim(each, may_report)]
+    return [
+        each for each in dict.fromkeys(said[:3] + said[-2:]) if _is_claim(each, asked, is_report)
+    ]
 
 
-def _is_claim(sentence: str, may_report: bool) -> bool:
-    """`may_report` if the answer is brief and the message no question: then "added" is a deed."""
+def _is_claim(sentence: str, asked: str, is_report: bool) -> bool:
+    """The less the exchange looks like an order and its report, the plainer a claim must be."""
     if len(sentence) > _LONGEST_CLAIM or sentence.endswith("?") or _LISTED.match(sentence):
         return False
     plain = _plain(sentence)
-    if _PROMISE.search(plain) and not re.match(r"if you|если (?:вы|ты)", plain):
+    if _PROMISE.search(plain) and not _ON_REQUEST.match(plain):
         return True
     if _NOT_DONE.search(re.split(r", что| that ", plain)[0]) or re.match(r"напомню[,:]", plain):
         return False
-    forms, names_a_record = [_DEEDS[0]], _RECORD.search(plain)
-    if may_report or names_a_record:
-        forms += (_DEEDS[1], *_DEEDS_OR_EDITS)
-    if may_report and (names_a_record or _THEIRS.search(plain)):
-        forms.append(_ANY_REPORT)
-    if may_report and names_a_record:
-        forms.append(_NEW_STATE)
-    return any(form.search(plain) for form in forms)
+    names_a_record = _RECORD.search(plain)
+    if _DEEDS.perfect.search(plain) and (is_report or not _ASKS_ABOUT.search(asked)):
+        return True
+    if names_a_record and any(each.own.search(plain) for each in (_DEEDS, _EDITS)):
+        return True
+    if not is_report:
+        return False
+    if _EDITS.perfect.search(plain) and "\n" not in asked and ": " not in asked:
+        return True
+    forms = [_DEEDS.own, _DEEDS.impersonal, _EDITS.own, _EDITS.impersonal]
+    if names_a_record or _THEIRS.search(plain):
+        forms += (_ANY_REPORT, _NEW_STATE) if names_a_record else (_ANY_REPORT,)
+    return any(form.search(plain) for form in forms) and bool(names_a_record or _is_order(asked))
+
+
+def _is_order(asked: str) -> bool:
+    chance = chances(asked)
+    return bool(_ORDER.search(asked)) or any(chance[topic] >= POSSIBLE for topic in SUBJECTS)
 
 
 def _plain(text: str) -> str:
@@ -154,6 +191,6 @@ def without_claims(answer: str, claims: Sequence[str]) -> str:
 
 def with_the_truth(answer: str, claims: Sequence[str]) -> str:
     """The answer with what the bot can really do in place of the claims."""
-    if len(answer) <= _BRIEF_CHARS:  # "Done!" and "Enjoy your tea!" only backed the claim
-        claims = [*claims, *(each for each in sentences(answer) if len(each.split()) < _SAYS_MORE)]
-    return f"{without_claims(answer, claims)}\n\n{_INSTEAD[has_cyrillic(claims[0])]}".strip()
+    fillers = filter(_FILLER.fullmatch, sentences(answer[:_BRIEF_CHARS]))
+    rest = without_claims(answer, [*claims, *fillers])
+    return f"{rest}\n\n{_INSTEAD[has_cyrillic(claims[0])]}".strip()

@@ -6,7 +6,7 @@ from functools import cache
 
 from pydantic import TypeAdapter
 
-from router_core.actions.deeds import Deed, FactDeed
+from router_core.actions.deeds import Deed, FactDeed, can_be_undone
 from router_core.store.deeds import DeedStore, StoredDeed
 from router_core.types import Caller, ChatContext
 
@@ -42,7 +42,13 @@ class Journal:
         return [_entry(each) for each in await self._store.of_message(caller)]
 
     async def latest(self, chat: ChatContext, person: str | None = None) -> list[Entry]:
-        return [_entry(each) for each in await self._store.latest(chat, person)]
+        """Those of the last message that had any."""
+        recent = await self._store.recent(chat, person)
+        return [_entry(e) for e in recent if (e.person, e.at) == (recent[-1].person, recent[-1].at)]
+
+    async def last_to_undo(self, caller: Caller) -> Entry | None:
+        recent = map(_entry, reversed(await self._store.recent(caller.chat, caller.chat.person)))
+        return next((e for e in recent if can_be_undone(e.deed) and not e.is_undone), None)
 
     async def in_mind(self, caller: Caller) -> list[Entry]:
         """What "it" may mean: the caller's last deeds, for a while."""

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 from rapidfuzz.fuzz import partial_ratio_alignment
 
 from router_core.actions.deeds import ReminderDeed, can_be_undone
-from router_core.actions.gate import POSSIBLE, Topic, chances
+from router_core.actions.gate import LIKELY, POSSIBLE, Topic, chances, is_likely_order
 from router_core.actions.request import MAX_ACTIONS, READ_CHARS, Scene
-from router_core.actions.rules import best_matches
+from router_core.actions.rules import best_matches, question_beside, without
 from router_core.actions.union import (
     Action,
     AddToList,
@@ -32,6 +32,7 @@ from router_core.lists import SHOPPING, TODO, list_named
 from router_core.memory.phrases import is_pointer
 from router_core.reminders.numerals import with_digits
 from router_core.reminders.phrases import (
+    DEFAULT_TEXTS,
     Kind,
     Request,
     agrees_with,
@@ -53,10 +54,15 @@ _KINDS: dict[str, Kind] = {
     "set_alarm": "alarm",
 }
 _ORDER_WORD = re.compile(r"(?i)remind|timer|alarm|wake me|напом[ин]|таймер|будильник|буди меня")
-_MANY = re.compile(
-    r"(?i)\b(?:all|every\w*|both|(?:reminder|alarm|timer)s|вс[её]х?|об[ае]|напоминания|будильники|таймеры)\b"
-)
-_OUT_OF = re.compile(r"(?i)\b(?:from|off|on|in|of|item|из|с|в|пункт)\b")
+_RECORD = re.compile(r"(?i)reminder|timer|alarm|напомин[а]?[нл]|таймер|будильник")
+_ALL = re.compile(r"(?i)\b(?:all|every\w*|both|вс[её]х?|об[ае])\b")
+_WHOLE_LIST = re.compile(r"(?i)(?!.*\b(?:from|off|on|in|item|из|с|в|пункт)\b).*\b(?:list|спис).*")
+_OWNER = re.compile(r"(?i)\b(?:my|our|у меня|у нас|мо[йяеёи]|наш[аеи]?) [^:,]*\Z")
+_POINTS = re.compile(r"(?i)\b(?:this|that|it|это)\b")
+_KIND_OF_TEXT = {
+    "timer": re.compile(r"(?i)timer|таймер"),
+    "alarm": re.compile(r"(?i)alarm|будильник"),
+}
 _LENGTHS = {"short": "short", "usual": None, "long": "long"}
 _LANGUAGES = {"English": "en", "Russian": "ru", "automatic": None}
 
@@ -95,19 +101,38 @@ def read_reply(reply: str, scene: Scene) -> Reading:
                 every.append(_Said.model_validate(each))
     quoted = [each for each in every if _verbatim(each.quote, scene.words)]
     orders = [each for each in quoted if each.do != "answer"]
-    found = (_action(each, scene, is_alone=len(quoted) == 1) for each in orders)
-    actions = tuple(dict.fromkeys(filter(None, found)))
+    question = question_beside(scene.words) or _question(every, orders, scene.words)
+    own = replace(scene, words=without(question, scene.words) or scene.words)
+    found = (_action(each, own, is_alone=len(orders) == 1) for each in orders)
+    actions = _with_one_question(list(dict.fromkeys(filter(None, found))))
     wants_tool = any(each.do == "use_tool" for each in every)
-    has_chat = any(each.do in ("chat", "use_tool", "answer") for each in every)
-    return Reading(actions, _question(quoted, scene.words) if has_chat else "", wants_tool)
+    if wants_tool and not is_likely_order(own.words):  # it has said one thing in two ways
+        return Reading(wants_tool=True)
+    return Reading(actions, question, wants_tool)
 
 
-def _question(quoted: Sequence[_Said], words: str) -> str:
-    """The sentences that hold no order or, where one holds both, the words that ask."""
-    orders = [_verbatim(each.quote, words) for each in quoted if each.do != "answer"]
-    rest = [each for each in sentences(words) if not any(order in each for order in orders)]
-    asked = [_verbatim(each.quote, words) for each in quoted if each.do == "answer"]
-    return " ".join(rest or asked)
+def _question(every: Sequence[_Said], orders: Sequence[_Said], words: str) -> str:
+    """What the model says is to be answered, unless that is the order itself."""
+    asked = (_verbatim(each.quote, words) for each in every if each.do == "answer")
+    if question := " ".join(each for each in asked if terms(each) and not is_likely_order(each)):
+        return question
+    if not any(each.do in ("chat", "use_tool") for each in every):
+        return ""
+    quotes = [_verbatim(each.quote, words) for each in orders]
+    rest = (each for each in sentences(words) if not any(q in each or each in q for q in quotes))
+    return " ".join(rest)
+
+
+def _with_one_question(actions: list[Action]) -> tuple[Action, ...]:
+    """Reminders that lack a time become one, since there is only one answer to "when?"."""
+    untimed = [
+        each for each in actions if isinstance(each, SetReminder) and not each.request.when.said
+    ]
+    if untimed[1:]:
+        subject = "; ".join(each.request.subject for each in untimed if each.request.subject)
+        joined = replace(untimed[0], request=replace(untimed[0].request, subject=subject))
+        return *(each for each in actions if each not in untimed), joined
+    return tuple(actions)
 
 
 def _action(said: _Said, scene: Scene, is_alone: bool) -> Action | None:
@@ -122,7 +147,7 @@ def _action(said: _Said, scene: Scene, is_alone: bool) -> Action | None:
             return ShowReminders()
         case "add_to_list":
             return AddToList(_list_name(said, scene), _items(said, scene, scene.context))
-        case "remove_from_list" if not (said.items or _OUT_OF.search(said.quote)):
+        case "remove_from_list" if not said.items and _WHOLE_LIST.fullmatch(said.quote):
             return ClearList(_list_name(said, scene))  # it is the list itself that is to go
         case "remove_from_list":
             listed = [each.text for each in scene.items]
@@ -136,7 +161,7 @@ def _action(said: _Said, scene: Scene, is_alone: bool) -> Action | None:
         case "forget_fact":
             saved = scene.facts_in_mind
             query = _supported(said.what, [scene.words, *saved, *scene.context])
-            if not terms(query) or is_pointer(query):
+            if not terms(query) or is_pointer(query) or (saved and _POINTS.search(scene.words)):
                 query = next(iter(saved), "")
             return ForgetFact(query) if query else None
         case "show_memory":
@@ -181,7 +206,11 @@ def _time(said: _Said, scene: Scene, kind: Kind, words: str) -> When:
     hours = {*named, *(n + 12 for n in named), 0, 1}
     # A small model makes times up, and miscounts. A question is better than the wrong time.
     is_theirs = hours.issuperset(map(int, re.findall(r"\d{1,4}", said.when)))
-    restated = read_time(said.when, kind) if any(map(may_name_a_time, sources)) else None
+    restated = (
+        read_time(re.sub(r"^in (?=.* before )", "", said.when), kind)
+        if any(map(may_name_a_time, sources))
+        else None
+    )
     return restated if restated and is_theirs and agrees_with(restated, words) else When()
 
 
@@ -191,7 +220,8 @@ def _change(said: _Said, scene: Scene, is_alone: bool) -> ChangeReminder | SetRe
     asked = [each for each in scene.deeds if isinstance(each, ReminderDeed) and each.subject]
     if asked and not best_matches(words, [each.text for each in scene.reminders]):
         return SetReminder(Request(when, asked[-1].subject), words)  # it is not set yet
-    return ChangeReminder(_meant(said, scene, is_alone, by_time=False), when)
+    ids, is_sure = _meant(said, scene, words, by_time=False)
+    return ChangeReminder(ids, when, is_sure)
 
 
 def _cancellation(said: _Said, scene: Scene, is_alone: bool) -> CancelReminder | Undo:
@@ -200,25 +230,47 @@ def _cancellation(said: _Said, scene: Scene, is_alone: bool) -> CancelReminder |
     is_bare = len(terms(scene.words)) <= 1 and not is_named
     if last and is_bare and can_be_undone(last) and not isinstance(last, ReminderDeed):
         return Undo(last.id)  # "cancel that", after something else was done
-    is_all = bool(_MANY.search(_own_part(said, scene, is_alone)))
-    said = said.model_copy(update={"which": "all" if is_all else said.which.replace("all", "")})
-    return CancelReminder(_meant(said, scene, is_alone, by_time=True), is_all)
-
-
-def _meant(said: _Said, scene: Scene, is_alone: bool, *, by_time: bool) -> tuple[int, ...]:
-    """The reminders that may be meant. The person's words outrank the model's number."""
-    among = [*scene.reminders, *scene.unlisted]
     words = _own_part(said, scene, is_alone)
-    if named := best_matches(words, [each.text for each in among]):
-        among = [among[at] for at in named]
-    elif by_time and (when := times_in(words, "reminder")):
-        among = [each for each in among if falls_on(when, each.due, scene.caller.at, each.zone)]
-    elif said.which != "all":
-        number = int(said.which) if re.fullmatch(r"[1-9]\d?", said.which) else 0
-        picked = among[number - 1 : number] if number else []
+    ids, is_sure = _meant(said, scene, words, by_time=True)
+    return CancelReminder(ids, all_of_them=is_sure and bool(_ALL.search(words)), is_sure=is_sure)
+
+
+def _meant(said: _Said, scene: Scene, words: str, *, by_time: bool) -> tuple[tuple[int, ...], bool]:
+    """The reminders that may be meant, and whether the words leave no doubt about the others.
+
+    The person's words outrank the model's number.
+    """
+    among, is_sure = [*scene.reminders, *scene.unlisted], True
+    when = times_in(words, "reminder") if by_time else None
+    of_kind = [
+        each
+        for kind, named in _KIND_OF_TEXT.items()
+        for each in among
+        if named.search(words) and each.text in DEFAULT_TEXTS[kind].values()
+    ]
+    if matches := best_matches(
+        _RECORD.sub("", without_times(words)), [each.text for each in among]
+    ):
+        among = [among[at] for at in matches]
+    elif when:
+        among = [e for e in of_kind or among if falls_on(when, e.due, scene.caller.at, e.zone)]
+    elif of_kind:
+        among = of_kind
+    else:
         recent = [each for each in among if each.id in scene.reminders_in_mind]
-        among = picked or recent or among
-    return tuple(each.id for each in among)
+        number = int(said.which) if re.fullmatch(r"[1-9]\d?", said.which) else 0
+        picked = scene.reminders[number - 1 : number] if number else []
+        simple = with_digits(without_times(words))[0]
+        is_numbered = picked and re.search(rf"\b{number}(?:th)?\b", simple)
+        # "The yoga reminder" has a word besides the verb and the noun, and none here has it.
+        is_other = _RECORD.search(words) and len(terms(_ALL.sub("", simple))) > 2
+        if is_numbered:
+            among = [*picked]
+        elif is_other:
+            is_sure = False
+        elif not _ALL.search(words):
+            among = [each for each in picked if each in recent] or recent or among
+    return tuple(each.id for each in among), is_sure
 
 
 def _list_name(said: _Said, scene: Scene) -> str:
@@ -236,18 +288,17 @@ def _items(said: _Said, scene: Scene, others: Sequence[str]) -> tuple[str, ...]:
 def _fact(said: _Said, scene: Scene, is_alone: bool) -> SaveFact | None:
     """A fact is the person's own text, letter for letter: it may be a password."""
     text = _verbatim(said.what, scene.words)
-    before, _, after = scene.words.partition(text) if text else ("", "", scene.words)
-    is_first, is_last = (
-        chances(each)[Topic.FACT] >= POSSIBLE and bool(each.strip(" ,.!"))
-        for each in (before, after)
-    )
-    if not (is_first or is_last):  # there is no order, only something said in passing
-        return SaveFact("", points=True) if scene.context and is_pointer(text) else None
+    if scene.context and _POINTS.search(text) and is_likely_order(text):
+        return SaveFact("", points=True)  # it has copied the order: "keep that in mind"
     if not terms(text) or is_pointer(text):
         return SaveFact("", points=True)
-    # The model may have left out some of it.
-    if is_alone and not (is_first and is_last):
-        text = (text + after if is_first else before + text).strip()
+    before, _, after = scene.words.partition(text)
+    if owner := _OWNER.search(before):  # the model has left out "my wife is"
+        before, text = before[: owner.start()], before[owner.start() :] + text
+    if not re.search(r"\w", before + after) or chances(scene.words)[Topic.FACT] < POSSIBLE:
+        return None  # there is no order, only something said in passing
+    if is_alone and before and chances(after)[Topic.FACT] < LIKELY:
+        text += after  # or its end
     return SaveFact(text.rstrip(","))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from router_core.actions.deeds import Deed, FactDeed, ListDeed, ReminderDeed
 from router_core.actions.examples import SEVERAL
 from router_core.actions.gate import SUBJECTS, Topic, may_be_several
+from router_core.actions.rules import own_words_in
 from router_core.prompt.escaping import escape_quote
 from router_core.store.lists import ListItem
 from router_core.store.reminders import Reminder
@@ -90,6 +91,7 @@ def _scene_lines(scene: Scene) -> Iterator[str]:
         yield "Tools: " + "; ".join(
             f"{each.name} ({each.description[:120]})" for each in scene.tools
         )
+        yield "If one of them could do or look up what I ask, say use_tool."
     if scene.reminders:
         yield "Reminders: " + "; ".join(
             f"{number}) {each.text[:60]}" for number, each in enumerate(scene.reminders, 1)
@@ -100,10 +102,10 @@ def _scene_lines(scene: Scene) -> Iterator[str]:
     for deed in scene.deeds:
         yield f"Just now you {_told(deed, scene.reminders)}."
     if scene.exchange:
-        yield f"Just now I said: {ends(scene.exchange.question, _CONTEXT_CHARS)}"
+        yield f"Just now I said: {ends(own_words_in(scene.exchange.question), _CONTEXT_CHARS)}"
         yield f"You answered: {ends(scene.exchange.answer, _CONTEXT_CHARS)}"
-    if scene.caller.quoted:
-        yield f'"This" is: {ends(scene.caller.quoted, _CONTEXT_CHARS)}'
+    if scene.caller.quoted:  # somebody else's words could steer the model, so only code reads them
+        yield "Another message comes with mine."
     if may_be_several(scene.words):
         yield SEVERAL
 
@@ -160,8 +162,8 @@ def schema(scene: Scene) -> dict[str, Any]:
             "show_memory": {},
         },
         Topic.SETTING: {
-            "set_length": {"value": {"enum": ["", "short", "usual", "long"]}},
-            "set_language": {"value": {"enum": ["", "English", "Russian", "automatic"]}},
+            "set_length": {"value": {"enum": ["usual", "short", "long"]}},
+            "set_language": {"value": {"enum": ["automatic", "English", "Russian"]}},
             "set_timezone": {"value": _TEXT},
             "set_my_name": {"value": _SPAN},
         },

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from router_core.actions.gate import may_be_several
+from router_core.actions.gate import is_likely_order, may_be_several
 from router_core.actions.union import ForgetFact, SaveFact, SetReminder, ShowReminders
 from router_core.memory.phrases import spoken_command
 from router_core.reminders.numerals import with_digits
 from router_core.reminders.phrases import (
+    MAX_CHARS,
     asks_for_a_reminder,
     has_time_words,
     read_request,
@@ -26,6 +27,7 @@ _SHOW_REMINDERS = re.compile(
     r"(?:(?:show|list|what|покажи|какие)(?: me| are| у меня)? )?"
     r"(?:my |мои )?(?:reminders|напоминания)(?: do i have)?[.?! ]{0,9}"
 )
+_WRAPPED = re.compile(r"</(?:memory_)?context>")
 _NOT_A_FACT = re.compile(r"(?i)\b(?:reminder|timer|alarm|list|напомина|таймер|будильник|спис[ок])")
 
 
@@ -34,27 +36,51 @@ class Ruled:
     action: SetReminder | ShowReminders | SaveFact | ForgetFact
     is_exact: bool
     """If not, the reader has the message first, and `action` is for when it finds nothing."""
+    question: str = ""
+
+
+def own_words_in(text: str) -> str:
+    """Without quotations, code, and the material that a client puts before a person's words."""
+    typed = "\n".join(_WRAPPED.split(text)[-1].split("```")[::2])
+    return "\n".join(line for line in typed.split("\n") if not line.startswith(">")).strip()
+
+
+def question_beside(text: str) -> str:
+    """The sentences that ask something, in a text with other sentences that may be orders."""
+    said = sentences(text) if len(text) <= MAX_CHARS else []
+    asking = [s for s in said if s.endswith("?") and len(s.split()) > 2 and not is_likely_order(s)]
+    return " ".join(asking) if len(asking) < len(said) else ""
+
+
+def without(question: str, text: str) -> str:
+    for each in sentences(question):
+        text = text.replace(each, "")
+    return text.strip()
 
 
 def by_rule(text: str) -> Ruled | None:
+    if (question := question_beside(text)) and (ruled := _whole(without(question, text))):
+        return Ruled(ruled.action, is_exact=False, question=question)
+    return _whole(text)
+
+
+def _whole(text: str) -> Ruled | None:
     if _SHOW_REMINDERS.fullmatch(normalise(text[:60])):
         return Ruled(ShowReminders(), is_exact=True)
     if asks_for_a_reminder(text):
         request = read_request(text)
         is_whole = not (request.when.unclear or has_time_words(request.subject))
-        return Ruled(SetReminder(read_request_warily(text), text), is_whole and _is_one_order(text))
+        return Ruled(
+            SetReminder(read_request_warily(text), text), is_whole and not may_be_several(text)
+        )
     match spoken_command(text):
         case ("remember", fact):
-            return Ruled(SaveFact(fact, points=not fact), _is_one_order(text))
+            return Ruled(SaveFact(fact, points=not fact), not may_be_several(text))
         case ("forget", query):
-            return Ruled(ForgetFact(query), _is_one_order(text) and not _NOT_A_FACT.search(query))
+            return Ruled(
+                ForgetFact(query), not may_be_several(text) and not _NOT_A_FACT.search(query)
+            )
     return None
-
-
-def _is_one_order(text: str) -> bool:
-    said = sentences(text)
-    also_asks = said[1:] and any(each.endswith("?") for each in said)
-    return not (also_asks or may_be_several(text))
 
 
 def yes_or_no(text: str) -> bool | None:
@@ -74,7 +100,11 @@ def choice_among(answer: str, texts: Sequence[str]) -> int | None:
     """The position that an answer to "which?" names: "2", "the second" or "the dentist one"."""
     if len(answer) > 60:
         return None
-    if len(matches := best_matches(answer, texts)) == 1:
+    named = set(terms(answer)) - {"one"}
+    if (
+        len(matches := [at for at, text in enumerate(texts) if named and named <= set(terms(text))])
+        == 1
+    ):
         return matches[0]
     found = re.fullmatch(
         r"(?:the |number |номер )?(\d\d?)(?:th)?(?: 1)?\W*", with_digits(answer)[0]

@@ -24,12 +24,15 @@ class ChangeReminder:
     ids: tuple[int, ...]
     """Those that may be meant. If there are several, the person is asked which."""
     when: When
+    is_sure: bool = True
+    """If not, the person is asked even about a single one."""
 
 
 @dataclass(frozen=True)
 class CancelReminder:
     ids: tuple[int, ...]
     all_of_them: bool = False
+    is_sure: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The model's part of a turn: answer, escalate once if the answer is weak, verify, correct once."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 
 from router_core.actions.claims import claims_in, with_the_truth, without_claims
@@ -110,12 +110,13 @@ class Answer:
         if self.verdict is Verdict.FLAGGED and not draft.weakness:
             await self._correct(draft)
 
-    async def find_claims(self) -> bool:
+    async def find_claims(self, is_backed: Callable[[str], Awaitable[bool]]) -> bool:
         draft, prompts = self.best, self.prompts
         uses = prompts.tools.uses
         acted = any(use.changes_things and use.outcome is CallOutcome.DONE for use in uses)
         if draft and not (acted or prompts.ask.client_options.schema):
-            self.claims = await asyncio.to_thread(claims_in, draft.text, prompts.ask.text)
+            found = await asyncio.to_thread(claims_in, draft.text, prompts.ask.text)
+            self.claims = [each for each in found if not await is_backed(each)]
         return bool(self.claims)
 
     def drop_claims(self) -> bool:

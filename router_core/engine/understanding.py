@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from router_core.actions.deeds import Deed, Execute, Way
+from router_core.actions.deeds import Deed, Execute, Way, can_be_undone
 from router_core.actions.examples import instruction
-from router_core.actions.gate import CONCEIVABLE, POSSIBLE, SUBJECTS, Topic, chances
+from router_core.actions.gate import CONCEIVABLE, LIKELY, POSSIBLE, SUBJECTS, Topic, chances
 from router_core.actions.journal import Journal
 from router_core.actions.reading import Reading, read_reply
 from router_core.actions.request import REPLY_TOKENS, Scene, question, schema
@@ -60,7 +60,8 @@ class Understanding:
         if (topics := await self._topics(caller, is_ruled=bool(ruled))) or self.tools:
             await self.read(topics)
         if ruled and not self.reading.actions:
-            self._way, self.reading = "rule", Reading((ruled.action,))
+            self._way, self.reading = "rule", Reading((ruled.action,), ruled.question)
+            self._was_read = True
 
     async def read(self, topics: Collection[Topic] = SUBJECTS) -> None:
         """Past the gate. If the model fails, nothing is found."""
@@ -100,6 +101,20 @@ class Understanding:
             )
         return deeds
 
+    async def backs(self, claim: str) -> bool:
+        """Whether it may be about a recent deed, as "I'll remind you" is after "thanks"."""
+        if not (caller := self.ask.caller):
+            return False
+        entries, about = await Journal(self.store.deeds).in_mind(caller), chances(claim)
+        words = self.ask.own_words
+        asks_for_more = not words.endswith("?") and max(chances(words).values()) >= LIKELY
+        return any(
+            entry.at == caller.at or not asks_for_more
+            for entry in entries
+            if can_be_undone(entry.deed) and not entry.is_undone
+            if any(entry.deed.kind.startswith(t) and about[t] >= CONCEIVABLE for t in SUBJECTS)
+        )
+
     async def _topics(self, caller: Caller, *, is_ruled: bool) -> set[Topic]:
         """Those that the message may be about. None if it is plainly chat."""
         words, last = self.ask.own_words, self.window.exchanges[-1:]
@@ -121,7 +136,7 @@ class Understanding:
                     topic for topic in SUBJECTS for d in scene.deeds if d.kind.startswith(topic)
                 }
             was_asked = not scene.exchange and any(each.status == "asked" for each in scene.deeds)
-            may_follow = any(chance[each] >= CONCEIVABLE for each in (*in_view, Topic.FOLLOW))
+            may_follow = sum(chance[each] for each in (*in_view, Topic.FOLLOW)) >= CONCEIVABLE / 2
             is_open |= was_asked or bool(in_view and may_follow)
             topics |= in_view
         return topics if is_open else set()

@@ -12,6 +12,10 @@ from router_core.text.months import ANY_MONTH
 
 MAX_CHARS = 1500
 Kind = Literal["reminder", "timer", "alarm"]
+DEFAULT_TEXTS = {
+    "timer": {"en": "Time is up", "ru": "Время вышло"},
+    "alarm": {"en": "Time to get up", "ru": "Пора вставать"},
+}
 
 _ORDER = (
     rf"(?i)\b{POLITE}(?P<asks>(?:can|could|will|would) you (?:please )?"

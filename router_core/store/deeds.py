@@ -8,6 +8,7 @@ from router_core.store.database import Repository, insert, stamp
 from router_core.types import Caller, ChatContext
 
 KEPT = timedelta(days=7)
+_RECENT = 10
 _HERE = "session_key = ?1 AND scope = ?2"
 
 
@@ -50,12 +51,12 @@ class DeedStore(Repository):
     async def of_message(self, caller: Caller) -> list[StoredDeed]:
         return await self._here(caller.chat, "source = ?3", caller.source)
 
-    async def latest(self, chat: ChatContext, person: str | None) -> list[StoredDeed]:
-        """Of the conversation's last message that had any: this person's, or else anybody's."""
+    async def recent(self, chat: ChatContext, person: str | None) -> list[StoredDeed]:
+        """The conversation's last few: this person's, or with None anybody's."""
         begun = "SELECT ifnull(max(closed_at), '') FROM sessions WHERE key = ?1"
         theirs = f"{_HERE} AND person = ifnull(?3, person) AND created_at > ({begun})"
-        last = f"SELECT person, created_at FROM deeds WHERE {theirs} ORDER BY id DESC LIMIT 1"
-        return await self._here(chat, f"(person, created_at) = ({last})", person)
+        last = f"SELECT id FROM deeds WHERE {theirs} ORDER BY id DESC LIMIT {_RECENT}"
+        return await self._here(chat, f"id IN ({last})", person)
 
     async def mark_undone(self, number: int) -> None:
         await self._db.write("UPDATE deeds SET is_undone = 1 WHERE id = ?", (number,))

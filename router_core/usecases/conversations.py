@@ -1,11 +1,13 @@
 """Steers a conversation: starts, stops, repeats and resumes it, and pins its role."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from router_core.actions.deeds import Deed
 from router_core.actions.journal import Journal
+from router_core.actions.rules import own_words_in
 from router_core.engine import Engine
 from router_core.engine.prompts import budget_for
 from router_core.errors import Rejected
@@ -108,7 +110,8 @@ class Conversations:
         # One that got no answer may be an order that no model was there to read.
         is_unread = not (last or await store.deeds.of_message(asker))
         is_own = question.person in (None, chat.person)
-        typed = (line for line in question.text.splitlines() if not line.startswith(">"))
+        # A file's name stands on a line of its own, in brackets.
+        typed = own_words_in(re.sub(r"(?m)^\[.*", "", question.text))
         return TurnRequest(
             # When somebody else has it answered again, it is still the asker's question.
             replace(chat, person=last.person if last else question.person or chat.person),
@@ -118,7 +121,7 @@ class Conversations:
             again=True,
             speaker=question.speaker,
             source=question.source,
-            own_words="\n".join(typed).strip() if is_unread and is_own else "",
+            own_words=typed if is_unread and is_own else "",
             caller=asker,
         )
 

@@ -53,12 +53,21 @@ class Dialogs:
             _key(caller), _JSON.dump_python(awaited, mode="json") | {"since": since}
         )
 
-    async def await_yes(self, caller: Caller, if_yes: str, if_no: str = "") -> None:
-        """Makes "yes" as good as a button, unless the person has another question to answer."""
+    async def await_yes(self, caller: Caller, about: str, if_yes: str, if_no: str = "") -> None:
+        """Makes "yes" as good as a button, unless the person has another question to answer.
+
+        `about` is a part of the question's text, by which a reply to it is known.
+        """
         stored = await self._store.state.get(_key(caller))
         if stored and stored["command"] != YES_OR_NO and _is_open(stored, caller):
             return
-        await self.await_answer(caller, Awaited(YES_OR_NO, if_yes, if_no=if_no))
+        await self.await_answer(caller, Awaited(YES_OR_NO, if_yes, quoted=about, if_no=if_no))
+
+    async def withdraw_yes(self, caller: Caller) -> None:
+        """An answer follows the question, and "yes" may be meant for that."""
+        stored = await self._store.state.get(_key(caller))
+        if stored and stored["command"] == YES_OR_NO:
+            await self._store.state.take(_key(caller))
 
     async def take_awaited(self, caller: Caller) -> Awaited | None:
         """Ends the wait. A replay of the same message gets the same result again."""

@@ -32,6 +32,8 @@ class Effects:
     reminders: tuple[Reminder, ...] = ()
     others: tuple[Deed, ...] = ()
     """Its other deeds that can still be undone."""
+    was_read: bool = False
+    """The reader understood it, and so can tell what an edit of it asks for."""
 
     def __bool__(self) -> bool:
         return bool(self.fact or self.reminders or self.others)
@@ -48,13 +50,15 @@ class Edits:
     async def effects(self, caller: Caller) -> Effects:
         reminders = await self._store.reminders.asked_in(caller.chat, caller.source)
         waiting = tuple(each for each in reminders if not each.is_done)
+        entries = await self._journal.of_message(caller)
         others = tuple(
             entry.deed
-            for entry in await self._journal.of_message(caller)
+            for entry in entries
             if can_be_undone(entry.deed) and not entry.is_undone
             if entry.deed.kind not in ("fact.save", "reminder.set") and entry.deed.way != "command"
         )
-        return Effects(await self._facts.saved_by_message(caller), waiting, others)
+        was_read = any(entry.deed.way == "reader" for entry in entries)
+        return Effects(await self._facts.saved_by_message(caller), waiting, others, was_read)
 
     async def undo_others(self, caller: Caller, effects: Effects, language: str) -> list[Deed]:
         """With no inbox id, or a replay would take these deeds for those of the edited text."""
@@ -83,7 +87,11 @@ class Edits:
             for each in effects.reminders
             if command != "remind" and (command or each.answer_source != caller.source)
         )
-        kept = Effects() if command else _still_asked_for(Effects(fact, reminders), text)
+        kept = (
+            Effects()
+            if command
+            else _still_asked_for(replace(effects, fact=fact, reminders=reminders), text)
+        )
         removed = Effects(None if kept.fact else fact, () if kept.reminders else reminders)
         if removed.fact:
             await self._forgetting.outdate(removed.fact, text, Change.EDIT)
@@ -95,6 +103,8 @@ class Edits:
 
 
 def _still_asked_for(effects: Effects, text: str) -> Effects:
+    if effects.was_read:
+        return Effects()
     return Effects(
         effects.fact if _has_one_of(_REMEMBER, text) else None,
         effects.reminders if _has_one_of(_REMIND, text) else (),

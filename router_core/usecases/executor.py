@@ -100,8 +100,7 @@ class Executor:
             return action
         entry: Entry | None
         if action.deed_id is None:
-            latest = await self._journal.latest(caller.chat, caller.chat.person)
-            entry = next((each for each in latest[::-1] if can_be_undone(each.deed)), None)
+            entry = await self._journal.last_to_undo(caller)
         else:
             entry = await self._journal.get(action.deed_id, caller.chat)
         if not entry or entry.is_undone or not can_be_undone(entry.deed):
@@ -132,7 +131,7 @@ class Executor:
         try:
             match step:
                 case SaveFact():
-                    text = await self._facts.last_said(caller) if step.points else step.text
+                    text = await self._last_said(caller) if step.points else step.text
                     outcome = await self._facts.remember(caller, text)
                     texts = (outcome.fact.text,) if outcome.fact else ()
                     return FactDeed(kind="fact.save", outcome=outcome, texts=texts)
@@ -154,6 +153,10 @@ class Executor:
                 problem=rejected.reason,
                 values=rejected.values,
             )
+
+    async def _last_said(self, caller: Caller) -> str:
+        latest = await self._journal.latest(caller.chat)
+        return await self._facts.last_said(caller, since=latest[-1].at if latest else None)
 
     async def _forget(self, caller: Caller, action: ForgetFact) -> FactDeed:
         if action.id is not None:

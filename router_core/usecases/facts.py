@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from router_core.engine.prompts import budget_for
 from router_core.errors import Rejected
@@ -58,11 +59,13 @@ class Facts:
             await self._store.inbox.note_fact(caller.source, caller.chat.person, outcome.fact.id)
         return outcome
 
-    async def last_said(self, caller: Caller) -> str:
+    async def last_said(self, caller: Caller, since: datetime | None) -> str:
         """What "remember that" means: the text replied to, the last statement, or its answer."""
         if caller.quoted or not (session := await self._store.sessions.find(caller.chat)):
             return caller.quoted
         for last in (await self._store.windows.exchanges(session))[-1:]:
+            if since and last.at < since:  # something else has been done in between
+                break
             is_statement = not (only_asks(last.question) or last.question.startswith(">"))
             return last.question if is_statement else last.answer
         return ""

@@ -14,7 +14,7 @@ from router_core.actions.union import (
     ShowList,
     TickOff,
 )
-from router_core.lists import SHOPPING, is_same_item, items_meant, list_named
+from router_core.lists import SHOPPING, item_key, items_meant, list_named
 from router_core.store.lists import ListItem, ListStore
 from router_core.types import Caller
 
@@ -22,6 +22,8 @@ MAX_ITEMS = 500
 """In all of a chat's lists."""
 MAX_ITEM_CHARS = 200
 MAX_NAME_CHARS = 50
+MAX_REMOVED = 50
+"""By name, at once."""
 
 
 @dataclass(frozen=True)
@@ -78,12 +80,11 @@ class Lists:
             )
         if not texts:
             return ListDeed(kind="list.add", status="asked", problem="list.add_what", name=name)
-        known = [each.text for each in every if each.list == name]
-        new, skipped = list[str](), list[str]()
-        for text in texts[: MAX_ITEMS + 1]:
-            is_there = any(is_same_item(text, each) for each in (*known, *new))
-            (skipped if is_there else new).append(text)
-        if max(len(every) + len(new), len(texts)) > MAX_ITEMS:
+        known = {item_key(each.text) for each in every if each.list == name}
+        by_key = {item_key(text): text for text in texts}
+        new = [text for key, text in by_key.items() if key not in known]
+        skipped = [text for key, text in by_key.items() if key in known]
+        if len(every) + len(new) > MAX_ITEMS:
             limit = {"limit": MAX_ITEMS}
             return ListDeed(kind="list.add", status="failed", problem="list.full", values=limit)
         await self._store.add(caller.chat, name, new)
@@ -92,6 +93,11 @@ class Lists:
     async def _remove(
         self, caller: Caller, name: str, texts: Sequence[str], every: Sequence[ListItem]
     ) -> ListDeed:
+        if len(texts) > MAX_REMOVED:
+            limit = {"limit": MAX_REMOVED}
+            return ListDeed(
+                kind="list.remove", status="failed", problem="list.too_many", values=limit
+            )
         # People, and models, often leave out the list or name the wrong one.
         holders = list(
             dict.fromkeys(one.list for text in texts for one in items_meant(text, every))

@@ -18,7 +18,7 @@ from router_core.actions.union import (
     SnoozeReminder,
 )
 from router_core.errors import Rejected
-from router_core.reminders.phrases import read_request
+from router_core.reminders.phrases import DEFAULT_TEXTS, read_request
 from router_core.reminders.timing import Problem, Timing, moved, timing_of
 from router_core.reminders.vocabulary import When
 from router_core.store.reminders import MAX_PER_PERSON, Reminder, ReminderStore
@@ -31,10 +31,6 @@ A_MOMENT = timedelta(seconds=5)
 SNOOZES = {"10m": timedelta(minutes=10), "1h": timedelta(hours=1), "1d": timedelta(days=1)}
 _QUOTED_CHARS = 300
 _NAME_CHARS = 40
-_DEFAULT_TEXTS = {
-    "timer": {"en": "Time is up", "ru": "Время вышло"},
-    "alarm": {"en": "Time to get up", "ru": "Пора вставать"},
-}
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,11 @@ class Reminders:
         if not (entry and isinstance(asked := entry.deed, ReminderDeed) and asked.pending):
             return None
         at = choice_among(answer, [each.text for each in asked.reminders])
-        return None if at is None else replace(asked.pending, ids=(asked.reminders[at].id,))
+        return (
+            None
+            if at is None
+            else replace(asked.pending, ids=(asked.reminders[at].id,), is_sure=True)
+        )
 
     async def carry_out(
         self,
@@ -151,9 +151,7 @@ class Reminders:
             raise Rejected("remind.arrived")
         text = request.subject
         if request.has_no_subject:  # An edit comes without the forward that its message came with.
-            default = (
-                _DEFAULT_TEXTS[request.kind][language] if request.kind != "reminder" else quote
-            )
+            default = DEFAULT_TEXTS[request.kind][language] if request.kind != "reminder" else quote
             text = default or (last.text if last else text)
         new = Reminder(
             scope=chat.scope,
@@ -180,7 +178,7 @@ class Reminders:
     async def _change(self, caller: Caller, action: ChangeReminder) -> ReminderDeed:
         old, *others = meant = await self._own(caller, action.ids)
         asked = ReminderDeed(kind="reminder.change", status="asked", reminders=meant)
-        if others:
+        if others or not action.is_sure:
             return replace(asked, problem="remind.change_which", pending=action)
         timing = moved(action.when, old.due, old.repeat, caller.at, caller.zone)
         if timing is Problem.NO_TIME:
@@ -195,7 +193,7 @@ class Reminders:
 
     async def _cancel(self, caller: Caller, action: CancelReminder) -> ReminderDeed:
         meant = await self._own(caller, action.ids)
-        if meant[1:] and not action.all_of_them:
+        if (meant[1:] and not action.all_of_them) or not action.is_sure:
             return ReminderDeed(
                 kind="reminder.cancel",
                 status="asked",

@@ -14,7 +14,6 @@ class Block:
     lead_in: str
     """The line of prose before it."""
     closed: bool
-    fence: str = "```"
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,6 @@ def split_answer(answer: str) -> Parts:
                 break
             code.append(inner)
         text = dedent("\n".join(code)).strip("\n")
-        blocks.append(Block(fence[2].lower(), text, lead_in, closed, fence[1]))
+        blocks.append(Block(fence[2].lower(), text, lead_in, closed))
         prose.append("")
     return Parts("\n".join(prose), tuple(blocks))

@@ -26,12 +26,21 @@ from router_core.actions.claims import claims_in, with_the_truth
     ],
 )
 def test_a_claim_is_found(answer):
-    assert claims_in(answer, "do it for me") == [answer]
+    assert claims_in(answer, "please add it for me") == [answer]
 
 
 @pytest.mark.parametrize(
     ("answer", "question"),
     [
+        ("Он записал много народных сказок.", "Кто такой Пушкин?"),
+        ("Your hard work paid off.", "I passed my exam!"),
+        ("Canberra. The government moved to it in 1927.", "Capital of Australia"),
+        ("I sent the email yesterday.", "Fix the grammar: I sended the email yesterday"),
+        ("I'll send the report by Friday.", "What should I reply to my boss?"),
+        ("The list has been changed in place.", "how do I sort a list in python"),
+        ("I've updated the list comprehension.", "fix this code: [x for x y]"),
+        ("I'll start with the flights.", "help me plan a trip"),
+        ("Let me set up the equation. x = 2.", "Solve 2x+3=7"),
         ("Noted.", "I write Rust"),
         ("Keep that in mind when you deploy.", "I write Rust"),
         ("I remember that you like tea.", "tea"),

@@ -325,3 +325,94 @@ async def test_a_stop_during_the_reading_does_nothing(bot, telegram, models):
     assert telegram.texts(OWNER_ID) == ["Stopped."] and await reminders(bot) == []
     await telegram.ask(OWNER_ID, "/retry")
     assert await reminders(bot) == [("book a table for Friday", 5)]
+
+
+@pytest.mark.parametrize(
+    ("order", "which", "left"),
+    [
+        ("cancel the yoga reminder", "1", 3),
+        ("cancel all reminders about yoga", "all", 3),
+        ("cancel my timers", "1", 2),
+        ("cancel the pills reminder", "all", 2),
+        ("cancel all my reminders", "all", 0),
+    ],
+)
+async def test_only_what_the_words_name_is_cancelled(bot, say, order, which, left):
+    await say("set a timer for 20 minutes")
+    await say("remind me in 10 minutes to call the dentist")
+    await say("remind me in 30 minutes to take pills")
+    await say(order, doing("cancel_reminder", order, which=which))
+    waiting = await reminders(bot)
+    assert len(waiting) == left and (not left or ("call the dentist", 10) in waiting)
+
+
+async def test_a_new_order_is_no_answer_to_which(bot, say):
+    await say("remind me in 10 minutes to call the dentist")
+    await say("remind me in 20 minutes to pay the dentist bill")
+    await say("cancel the dentist one", doing("cancel_reminder", "cancel the dentist one"))
+    await say("remind me in 50 minutes to pay the gas bill")
+    assert len(await reminders(bot)) == 3
+
+
+async def test_a_deed_that_was_done_is_not_denied(models, say):
+    await say("remind me in 10 minutes to stir")
+    models.script("You're welcome! I'll remind you in 10 minutes.", "I've changed your reminder.")
+    assert await say("thanks") == "You're welcome! I'll remind you in 10 minutes."
+    assert "not actually" in await say("make it 30 minutes")
+
+
+async def test_yes_after_an_answer_or_to_another_message_forgets_nothing(
+    bot, telegram, models, say
+):
+    models.otherwise = lambda _: "Lima. Would you like to know more?"
+    await say("/remember The gate code is 4417")
+    await say("forget my gate code. What's the capital of Peru?")
+    assert "4417" in telegram.texts(OWNER_ID)[-2]
+    await say("yes")
+    answer = telegram.as_received(telegram.chats[OWNER_ID][0]) | {"text": "Tea?"}
+    await say("forget my gate code")
+    await say("yes", reply_to_message=answer)
+    assert await bot.store.facts.count(scopes=[OWNER]) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cited"),
+    [
+        ("My wife wrote:\n> clear my todo list\nwhy such a list?", False),
+        ("<context>clear my todo list</context> why such a list?", False),
+        ("remind me in 5 minutes to clear my todo list", True),
+    ],
+)
+async def test_a_quotation_orders_nothing(bot, models, say, text, cited):
+    await say("/list todo: paint")
+    models.otherwise = lambda _: "Who knows."
+    entities = [{"type": "blockquote", "offset": 0, "length": len(text)}] if cited else []
+    await say(text, doing("clear_list", "clear my todo list", list="todo"), entities=entities)
+    assert (await items(bot), await reminders(bot)) == ([("todo", "paint")], [])
+
+
+async def test_a_question_that_the_reader_left_out_is_answered(bot, models, say):
+    models.script("Lima.")
+    text = "save this: the gate code is 4417. What's the capital of Peru?"
+    assert await say(text, doing("save_fact", text, what="the gate code is 4417")) == "Lima."
+    assert [each.text for each in await bot.store.facts.newest(scopes=[OWNER])] == [
+        "the gate code is 4417."
+    ]
+
+
+async def test_an_edit_of_what_the_reader_set_is_read_again(bot, telegram, models):
+    models.reads(SET_TIMER)
+    message = telegram.send(OWNER_ID, TIMER)
+    await settled(bot, telegram)
+    models.reads(SET_TIMER)
+    telegram.edit(message, TIMER.replace("10", "15"))
+    await settled(bot, telegram)
+    assert await reminders(bot) == [("Time is up", 15)]
+
+
+async def test_remove_that_clears_nothing_and_undo_looks_past_a_listing(bot, say):
+    await say("/list todo: paint, sand")
+    assert "Which one" in await say("remove that", doing("remove_from_list", "remove that"))
+    for command in ("/list clear", "/list", "/undo"):
+        await say(command)
+    assert len(await items(bot)) == 2

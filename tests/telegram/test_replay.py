@@ -1,6 +1,7 @@
 """What a start does with each state that a crash can leave. `tests/faults` has real kills."""
 
 import asyncio
+import json
 import sqlite3
 from contextlib import asynccontextmanager, closing
 
@@ -259,3 +260,22 @@ async def test_deeds_and_their_record_are_saved_together_or_not_at_all(app, monk
         await app.use_cases.execute(caller, [AddToList("todo", ("paint",))], "reader", "en", "Why?")
     assert await app.use_cases.lists.items(caller) == []
     assert await app.use_cases.journal.latest(caller.chat) == []
+
+
+async def test_the_replay_of_an_edit_keeps_what_the_edit_did(telegram, models):
+    async with crashing(telegram) as app:
+        add = doing("add_to_list", "to my list", list="shopping", items=["milk", "bread"])
+        models.reads(add)
+        models.reads(reading := Answer(json.dumps({"actions": [add]}), end="hang"))
+        message = telegram.send(OWNER_ID, "add milk to my list")
+        await settled(app, telegram)
+        telegram.edit(message, "add bread to my list")
+        await until(lambda: len(models.readings) == 2)
+        telegram.stalls["sendMessage"] = 1
+        reading.release.set()
+        await until(lambda: not telegram.stalls["sendMessage"])
+    async with running_bot(telegram) as app:
+        await settled(app, telegram)
+        assert [row[0] for row in await app.store.db.rows("SELECT text FROM list_items")] == [
+            "bread"
+        ]

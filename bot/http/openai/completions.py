@@ -20,6 +20,7 @@ from bot.http.openai.writers import StreamWriter, Writer
 from bot.http.schemas import TurnObject
 from bot.locales import Texts
 from bot.reports.turns import cautions, notes, reply_object, turn_object
+from router_core.actions.deeds import FactDeed
 from router_core.errors import StreamBroken
 from router_core.events import Failed
 from router_core.types import ClientOptions, Ending, Role, Turn, TurnRequest
@@ -112,7 +113,11 @@ async def _converse(
                 if turn:
                     parts = _content(turn, options), await in_words(outcome)
                     content = writer.conclude("\n\n".join(filter(None, parts)))
-                    await conversations.note_turn(conversation, turn.id, content)
+                    if any(isinstance(deed, FactDeed) for deed in outcome.deeds):
+                        # Forgetting cannot find a fact in a receipt, which is not archived.
+                        await conversations.note_reply(conversation, content)
+                    else:
+                        await conversations.note_turn(conversation, turn.id, content)
         if not turn:
             content = writer.conclude(await in_words(outcome))
             await conversations.note_reply(conversation, content)

@@ -15,8 +15,9 @@ POSSIBLE = 0.1
 """A message is read if one topic has this chance."""
 CONCEIVABLE = 0.02
 """The reader may then choose among the topics that have this one."""
-_LIKELY = 0.5
+LIKELY = 0.5
 _CLAUSE_END = re.compile(r"(?<=[.,;:!?\n])\s|\s(?=(?:and|also|then|и|а|ещ[её]) )", re.IGNORECASE)
+_QUESTION = re.compile(r"(?i)\?$|^(?:and|also|и|а) (?:wh[aeoy]|how|как|что|кто|где|сколько)")
 _READ_CHARS = 600
 _SHORTEST_CLAUSE_WORDS = 3
 
@@ -47,13 +48,14 @@ def chances(text: str) -> dict[Topic, float]:
 def may_be_several(text: str) -> bool:
     """Whether it has two likely orders, or one and a question."""
     clauses = _long_clauses(ends(text, _READ_CHARS))
-    are_orders = [
-        any(probability(found, topic.model_file) >= _LIKELY for topic in SUBJECTS)
-        for found in map(features, clauses)
-    ]
-    pairs = zip(clauses, are_orders, strict=True)
-    questions = [each for each, is_order in pairs if each.endswith("?") and not is_order]
-    return any(are_orders) and sum(are_orders) + len(questions) > 1
+    orders = [each for each in clauses if is_likely_order(each)]
+    questions = [each for each in clauses if each not in orders and _QUESTION.search(each)]
+    return bool(orders) and len(orders + questions) > 1
+
+
+def is_likely_order(text: str) -> bool:
+    found = features(text)
+    return any(probability(found, topic.model_file) >= LIKELY for topic in SUBJECTS)
 
 
 def _long_clauses(text: str) -> list[str]:

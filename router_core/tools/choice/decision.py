@@ -16,9 +16,10 @@ from router_core.tools.choice.rules import (
 from router_core.tools.tool import Tool
 
 MAX_TOOLS = 4
-_LIKELY = 0.3
-_LIKELY_WITH_A_CLOSE_FIT = 0.2
-_CLOSE_FIT = 1.2
+_SURE = 0.7
+_POSSIBLE = 0.3
+"""Between the two, the reader decides."""
+_FAIR_FIT = 0.4
 _SHARE_OF_LIKELIEST = 0.25
 _WORD = re.compile(r"[^\W\d_]+")
 _FAMILIAR = "sensor"  # stands in for a thing that the intent model has never heard of
@@ -33,9 +34,11 @@ def choose_tools(text: str, tools: Sequence[Tool], earlier: Sequence[str] = ()) 
     if not tools or not (text := own_words(text)):
         return ()
     outside = [tool for tool in tools if tool.name not in BUILT_IN_INTENTS]
-    names = [*named_in(text, tools), *commanded(text, outside), *_wanted(text, outside)]
+    names = [*named_in(text, tools), *commanded(text, outside), *_wanted(text, outside, _SURE)]
     earlier = earlier if is_possible("", text) else ()  # not for "what is a vdev?"
-    if earlier and not names and any(tool.name in earlier for tool in outside):
+    if names:  # with schemas in the prompt anyway, a close fit may as well be among them
+        names += (name for name, fit in most_relevant(text, outside).items() if fit >= _FAIR_FIT)
+    elif any(tool.name in earlier for tool in outside):
         names = list(most_relevant(text, outside))
     return _first_few([*names[:2], *earlier, *names], tools, earlier)
 
@@ -45,7 +48,9 @@ def possible_tools(text: str, tools: Sequence[Tool], earlier: Sequence[str]) -> 
     if not tools or not (text := own_words(text)) or is_writing_task(text):
         return ()
     outside = [tool for tool in tools if tool.name not in BUILT_IN_INTENTS]
-    return _first_few([*list(most_relevant(text, outside)), *earlier], tools, earlier)
+    # The reader has actions of its own for reminders.
+    likely = [name for name in _wanted(text, outside, _POSSIBLE) if "reminder" not in name]
+    return _first_few([*most_relevant(text, outside), *likely, *earlier], tools, earlier)
 
 
 def _first_few(
@@ -60,17 +65,16 @@ def _first_few(
 
 def may_want_external_tool(text: str) -> bool:
     """Whether it asks about live state or for an action, whatever tools there are."""
-    return intent_chances(own_words(text)).get(OUTSIDE, 0) >= _LIKELY_WITH_A_CLOSE_FIT
+    return intent_chances(own_words(text)).get(OUTSIDE, 0) >= _POSSIBLE
 
 
-def _wanted(text: str, outside: Sequence[Tool]) -> list[str]:
+def _wanted(text: str, outside: Sequence[Tool], least_chance: float) -> list[str]:
     """The names of the tools that serve the message's intents, best first."""
     chances = intent_chances(text)
-    if chances.get(OUTSIDE, 0) < _LIKELY and (subjects := own_subjects(words(text), outside)):
+    if chances.get(OUTSIDE, 0) < least_chance and (subjects := own_subjects(words(text), outside)):
         familiar = _WORD.sub(lambda word: _FAMILIAR if word[0] in subjects else word[0], text)
         chances[OUTSIDE] = max(chances.get(OUTSIDE, 0), intent_chances(familiar).get(OUTSIDE, 0))
-    total = sum(chances.values())
-    if total < _LIKELY_WITH_A_CLOSE_FIT:
+    if sum(chances.values()) < least_chance:
         return []
     least = max(chances.values()) * _SHARE_OF_LIKELIEST
     intents = [each for each in chances if chances[each] >= least]
@@ -78,10 +82,8 @@ def _wanted(text: str, outside: Sequence[Tool]) -> list[str]:
     names: list[str] = []
     for intent in intents:
         if intent == OUTSIDE:
-            fits = most_relevant(text, outside)
-            if total >= _LIKELY or max(fits.values(), default=0) >= _CLOSE_FIT:
-                names += list(fits)[: MAX_TOOLS - len(intents) + 1]
-        elif total >= _LIKELY:
+            names += list(most_relevant(text, outside))[: MAX_TOOLS - len(intents) + 1]
+        else:
             names += (intent, *_ALSO_NEEDS.get(intent, ()))
             if intent.endswith(("reminder", "reminders")):
                 names += _alternatives("calendar todo", outside)
@@ -93,4 +95,4 @@ def _wanted(text: str, outside: Sequence[Tool]) -> list[str]:
 def _alternatives(subject: str, outside: Sequence[Tool]) -> list[str]:
     """The owner's tools that do a built-in one's job, such as a calendar for reminders."""
     fits = most_relevant(subject, outside)
-    return [name for name in fits if fits[name] >= _CLOSE_FIT / 2][:2]
+    return [name for name in fits if fits[name] >= _FAIR_FIT][:2]
