@@ -39,6 +39,8 @@ class ReminderDeed(_Deed):
     subject: str = ""
     """Of one that is not set."""
     is_hour_assumed: bool = False
+    length: int = 0
+    """The seconds, if it was set as a length of time."""
     pending: ChangeReminder | CancelReminder | None = None
     """What waits for the answer to "which?"."""
     page: int | None = None

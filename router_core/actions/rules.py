@@ -11,10 +11,10 @@ from router_core.reminders.numerals import with_digits
 from router_core.reminders.phrases import (
     MAX_CHARS,
     asks_for_a_reminder,
-    has_time_words,
     read_request,
     read_request_warily,
 )
+from router_core.reminders.spotting import has_time_words
 from router_core.text.words import normalise, sentences, terms
 
 _YES = r"y(?:es|eah|ep|up)?|sure|ok(?:ay)?|do it|go ahead|да|ага|угу|давай|конечно|ок|хорошо|👍"

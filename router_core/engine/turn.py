@@ -136,9 +136,8 @@ def _likely_role(ask: TurnRequest, core: Services, session: Session) -> RoleConf
 
 
 async def _check_claims(answer: Answer, understanding: Understanding) -> None:
-    """If a model says that it did something, the gate may have been wrong."""
     if await answer.find_claims(understanding.backs):
-        await understanding.read()
+        await understanding.read_after_a_claim()
 
 
 async def _route(

@@ -2,16 +2,17 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from router_core.actions.deeds import Deed, Execute, Way, can_be_undone
-from router_core.actions.examples import instruction
-from router_core.actions.gate import CONCEIVABLE, LIKELY, POSSIBLE, SUBJECTS, Topic, chances
+from router_core.actions.gate import CONCEIVABLE, LIKELY, SUBJECTS, chances
 from router_core.actions.journal import Journal
-from router_core.actions.reading import Reading, read_reply
-from router_core.actions.request import REPLY_TOKENS, Scene, question, schema
+from router_core.actions.reader.choices import choices
+from router_core.actions.reader.examples import instruction
+from router_core.actions.reader.reading import Reading, read_reply
+from router_core.actions.reader.request import READ_CHARS, REPLY_TOKENS, Scene, question, schema
 from router_core.actions.rules import best_matches, by_rule, yes_or_no
 from router_core.engine.prompts import budget_for
 from router_core.engine.running import RunningTurn
@@ -26,7 +27,6 @@ from router_core.types import Caller, ChatMessage, Recalled, ToolSchema, TurnReq
 log = logging.getLogger(__name__)
 
 _REMINDERS_SHOWN = 15
-_SHORT_CHARS = 80
 _OFFER_STANDS = timedelta(minutes=5)
 
 
@@ -57,22 +57,23 @@ class Understanding:
             self._deeds, self._was_read, self.reading = deeds, True, Reading(question=rest)
             return
         ruled = await asyncio.to_thread(by_rule, self.ask.own_words)
-        if (topics := await self._topics(caller, is_ruled=bool(ruled))) or self.tools:
-            await self.read(topics)
+        scene = await self._scene(caller)
+        offered = choices(scene, await asyncio.to_thread(chances, self._subject(scene)))
+        if offered or self.tools:
+            await self._read(replace(scene, choices=offered))
         if ruled and not self.reading.actions:
             self._way, self.reading = "rule", Reading((ruled.action,), ruled.question)
             self._was_read = True
 
-    async def read(self, topics: Collection[Topic] = SUBJECTS) -> None:
-        """Past the gate. If the model fails, nothing is found."""
-        if self._was_read or not (self.ask.own_words and (caller := self.ask.caller)):
-            return
-        self._was_read = bool(topics)
-        scene, slot, started = (
-            replace(await self._scene(caller), topics=topics),
-            self.running.slot,
-            self.running.elapsed_ms,
-        )
+    async def read_after_a_claim(self) -> None:
+        """If an answer says that it did something, the gate may have been wrong."""
+        if self.ask.own_words and self.ask.caller and not self._was_read:
+            await self._read(replace(await self._scene(self.ask.caller), is_claimed=True))
+
+    async def _read(self, scene: Scene) -> None:
+        """If the model fails, nothing is found."""
+        self._was_read = bool(scene.choices)
+        slot, started = self.running.slot, self.running.elapsed_ms
         try:
             likely = self.likely_role()
             others = Substitutes(slot.pool.roles_on(likely.server), never_swap=True)
@@ -115,31 +116,14 @@ class Understanding:
             if any(entry.deed.kind.startswith(t) and about[t] >= CONCEIVABLE for t in SUBJECTS)
         )
 
-    async def _topics(self, caller: Caller, *, is_ruled: bool) -> set[Topic]:
-        """Those that the message may be about. None if it is plainly chat."""
-        words, last = self.ask.own_words, self.window.exchanges[-1:]
-        if last and yes_or_no(words) and caller.at - last[0].at < _OFFER_STANDS:
-            # It is about whatever the answer offered to do.
-            words = " ".join(s for s in sentences(ends(last[0].answer, 600)) if s.endswith("?"))
-        chance = await asyncio.to_thread(chances, words)
-        is_open = is_ruled or any(chance[topic] >= POSSIBLE for topic in SUBJECTS)
-        topics = {topic for topic in SUBJECTS if chance[topic] >= CONCEIVABLE}
-        if len(words) <= _SHORT_CHARS:
-            scene = await self._scene(caller)
-            named = {
-                Topic.REMINDER: best_matches(words, [each.text for each in scene.reminders]),
-                Topic.LIST: best_matches(words, [each.text for each in scene.items]),
-            }
-            in_view = {topic for topic in named if named[topic]}
-            if not scene.exchange:
-                in_view |= {
-                    topic for topic in SUBJECTS for d in scene.deeds if d.kind.startswith(topic)
-                }
-            was_asked = not scene.exchange and any(each.status == "asked" for each in scene.deeds)
-            may_follow = sum(chance[each] for each in (*in_view, Topic.FOLLOW)) >= CONCEIVABLE / 2
-            is_open |= was_asked or bool(in_view and may_follow)
-            topics |= in_view
-        return topics if is_open else set()
+    def _subject(self, scene: Scene) -> str:
+        """The person's words or, for "yes", whatever the last answer offered to do."""
+        last = scene.exchange
+        if last and yes_or_no(scene.words) and scene.caller.at - last.at < _OFFER_STANDS:
+            return " ".join(
+                each for each in sentences(ends(last.answer, 600)) if each.endswith("?")
+            )
+        return scene.words
 
     async def _scene(self, caller: Caller) -> Scene:
         words, scope = self.ask.own_words, caller.chat.scope
@@ -155,8 +139,10 @@ class Understanding:
             tools=self.tools,
         )
         every = await self.store.reminders.waiting(scopes=[scope])
-        named = {every[at].id for at in best_matches(words, [each.text for each in every])}
-        likely = {*named, *scene.reminders_in_mind}
+        if len(every) <= _REMINDERS_SHOWN:
+            return replace(scene, reminders=every)
+        named = best_matches(ends(words, READ_CHARS), [each.text for each in every])
+        likely = {*(every[at].id for at in named), *scene.reminders_in_mind}
         shown = sorted(every, key=lambda each: each.id not in likely)[:_REMINDERS_SHOWN]
         others = [each for each in every if each not in shown]
         return replace(scene, reminders=[each for each in every if each in shown], unlisted=others)

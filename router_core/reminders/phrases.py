@@ -2,16 +2,21 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import or_
-from typing import Literal
 
 from router_core.reminders.numerals import with_digits
-from router_core.reminders.vocabulary import HEDGE, POLITE, RULES, THEN_THE_TASK, TIME_OF_DAY, When
+from router_core.reminders.spotting import (
+    TIME_WORD,
+    Kind,
+    Phrase,
+    as_of,
+    is_owned,
+    phrases_in,
+    pieces_in,
+)
+from router_core.reminders.vocabulary import HEDGE, POLITE, THEN_THE_TASK, TIME_OF_DAY, When
 from router_core.text.months import ANY_MONTH
 
 MAX_CHARS = 1500
-Kind = Literal["reminder", "timer", "alarm"]
 DEFAULT_TEXTS = {
     "timer": {"en": "Time is up", "ru": "Время вышло"},
     "alarm": {"en": "Time to get up", "ru": "Пора вставать"},
@@ -41,8 +46,6 @@ _TIMER_OR_ALARM = (
 _EDGES = " \n\t,:;—–"
 _LEAD_IN = r"(?i)^(?:to|that|(?:о том,? )?что(?:бы)?)\s+"
 _THANKS = r"(?i)(?:,? (?:please|пожалуйста)|[,.] (?:thanks|ok|спасибо|хорошо|ладно))?[.?]?$"
-# A time after these belongs to the subject: "a table for Friday", "that the train is at 7".
-_OWNED = r"\b(?:by|about|of|from|before|after|until|for|для|до|про|с|после) \0|\0(?:for|на|к) "
 _REPORTED = r"\b(?:that|about|что|про|об?)\b"
 # These may be a version or a count.
 _NUMBER = r"\d+[./]\d+"
@@ -62,20 +65,7 @@ _THIS = (
     r"(?: again| ещ[её] раз| снова)?\W*"
 )
 _TOPIC = r"\W*(?:about|of|that|про|обо?|насч[её]т|что|чтобы?|надо|нужно)\b"
-_TIME_NOUN = (
-    r"(?:second|minute|hour|day|week|weekend|month|year|fortnight|morning|afternoon|evening|night)s?"
-    r"|mins?|(?:mon|tues|wednes|thurs|fri|satur|sun|to)days?|tomorrow|tonight|noon|midnight|[ap]m"
-    r"|(?:секунд|минут|час|недел|месяц|год|вечер|ноч|понедельник|вторник|четверг|пятниц|суббот"
-    r"|воскресень|выходны)[аеиуыьюях]?(?:м|ми|в|ом|ов)?|утр[оау]м?|сред[ауые]|день|дн[яеи][йм]?"
-    r"|(?:после)?завтра|сегодня"
-)
-_LENGTH = (
-    r"(?:\b(?:for|in|на|через) )?"
-    r"(?=\b(?:\d[\d.]{0,5} ?(?:and a half )?|an? )(?:sec|min|h(?:ou)?r|сек|мин|час))"
-)
-_NUMBER_BESIDE = r"\d\w{0,2} (?:\w{1,4} )?\0|\0 (?:\w{1,3} ){0,2}\d"
-_TIME_LINK = r"next|after|before|past|later|earlier|через|после|перед|следующ\w+|раньше|позже"
-_TIME_WORD = (
+_PART_OF_A_TIME = (
     r"[\d:.,-]+(?:th|[a-zа-я]{1,2})?|in|at|on|by|a|an|the|of|or|next|this|after|before|around|about"
     r"|half|past|few|bit|while|later|soon|lunch|dinner|breakfast|work|(?:min|hour|day|week|month)\w*"
     r"|в|к|на|или|около|через|после|перед|до|несколько|чуть|чуть-чуть|(?:по)?позже|потом|скоро|днях"
@@ -99,13 +89,6 @@ _TASK = (
     r"|опять|треть)\b)\w*(?:[аеиоуыя]ть(?:ся)?|[йс]тись|йти|[нв]е[сз]ти|[ео]чь|[еа][сз]ть)\b"
     r"(?<!\bчасть)(?<!\bесть)(?<!\bдочь)(?<!\bречь)"
 )
-
-
-@dataclass(frozen=True)
-class _Phrase:
-    start: int
-    end: int
-    when: When
 
 
 @dataclass(frozen=True)
@@ -166,65 +149,29 @@ def asks_for_a_reminder(text: str) -> bool:
     return bool(is_brief or (re.match(_TOPIC, after) and is_timed))
 
 
-def has_time_words(subject: str) -> bool:
-    """If a subject has any, the grammar may have read only a part of the time."""
-    simple = with_digits(subject)[0]
-    left = rf"\b(?:{_TIME_NOUN}|{_TIME_LINK})\b|^\W*(?:(?:in|at|в|к) )?\d"
-    return bool(re.search(left, simple) or _phrases(simple))
-
-
-def may_name_a_time(text: str) -> bool:
-    return has_time_words(text) or bool(re.search(r"\d", with_digits(text)[0]))
-
-
 def has_a_condition(text: str) -> bool:
     """Whether its time has an end, an exception or a zone, which a reminder cannot keep."""
-    pieces = _pieces(with_digits(text)[0])
+    pieces = pieces_in(with_digits(text)[0])
     return bool(read_request(text).when.unclear) and any(each.when.unclear for each in pieces)
 
 
 def read_request_warily(text: str) -> Request:
     """As `read_request`, but a time with unread time words beside it counts as unread."""
     request = read_request(text)
-    subject, word = with_digits(request.subject)[0], f"(?:{_TIME_NOUN}|{_TIME_LINK})"
+    subject, word = with_digits(request.subject)[0], TIME_WORD
     beside = rf"^(?:\d+ |the |an? )?{word}\b" if request.opens_with_time else rf"\b{word}\W*$"
     is_a_task = request.opens_with_time and re.search(
         rf"(?i)\bto {re.escape(request.subject)}", text
     )
-    has_offset = any(each.when.shift is not None for each in _pieces(subject))
+    has_offset = any(each.when.shift is not None for each in pieces_in(subject))
     if request.when.said and (has_offset or (re.search(beside, subject) and not is_a_task)):
         return replace(request, when=replace(request.when, unread=True))
     return request
 
 
-def times_in(text: str, kind: Kind) -> When | None:
-    """The one time that a text names, wherever its parts stand. None if there may be more to it."""
-    simple = with_digits(text)[0]
-    if kind == "timer":  # "a 10-minute timer" names a length, which reads as "in 10 minute"
-        simple = re.sub(_LENGTH, "in ", re.sub(r"(?<=\d)-(?=[a-z])", " ", simple), count=1)
-    phrases, rest = _phrases(simple), simple
-    for each in phrases:
-        rest = rest[: each.start] + "\0" * (each.end - each.start) + rest[each.end :]
-    # In "at 5 to pack for tomorrow", the second is the subject's.
-    free = [each for each in phrases if kind != "reminder" or not _is_owned(each, simple)]
-    when = reduce(or_, (each.when for each in free or phrases), When())
-    if not when.said or when.unclear or has_time_words(rest) or re.search(_NUMBER_BESIDE, rest):
-        return None
-    return _as_of(kind, when)
-
-
-def agrees_with(restated: When, text: str) -> bool:
-    """Whether a model's wording of a time keeps the day that the text names, and adds no repeat."""
-    named = [each.when for each in _phrases(with_digits(text)[0])]
-    if (restated.period or restated.recurs) and not any(e.period or e.recurs for e in named):
-        return False
-    days = {each.days_ahead for each in named} - {None}
-    return not days or restated.days_ahead in days or bool(restated.said & {"date", "weekdays"})
-
-
 def without_times(text: str) -> str:
     simple, origins = with_digits(text)
-    for each in reversed(_phrases(simple)):
+    for each in reversed(phrases_in(simple)):
         text = f"{text[: origins[each.start]].rstrip()} {text[origins[each.end] :].lstrip()}"
     return re.sub(_LEAD_IN, "", text.strip(_EDGES))
 
@@ -234,7 +181,7 @@ def read_time(text: str, kind: Kind = "reminder") -> When | None:
     for opening in ("in ", "", "at ") if kind == "timer" else ("", "at ", "in "):
         given = read_request(opening + text[:MAX_CHARS])
         if given.when.said and not re.search(r"\w", given.subject):
-            return _as_of(kind, given.when)
+            return as_of(kind, given.when)
     return None
 
 
@@ -276,14 +223,7 @@ def _timer_or_alarm(text: str) -> Request | None:
     if re.match(rf"(?:in|using|with|в|на) [a-z]|{_QUESTION}", subject):  # "…in JavaScript"
         return None
     kind: Kind = "timer" if order["timer"] else "alarm"
-    return replace(request, kind=kind, when=_as_of(kind, request.when))
-
-
-def _as_of(kind: Kind, when: When) -> When:
-    """Reads the hour of an alarm as in the morning: "at 6" is 06:00."""
-    if kind == "alarm" and when.clock and when.clock[0] > 3 and not when.part:
-        return replace(when, half=when.half or "exact")
-    return when
+    return replace(request, kind=kind, when=as_of(kind, request.when))
 
 
 def _reminder(text: str) -> Request:
@@ -322,7 +262,9 @@ def looks_like_a_time(answer: str) -> bool:
     words = with_digits(given.subject)[0].rstrip(".!").split()
     if len(words) <= 3 and words[:1] in (["after"], ["before"], ["через"], ["после"], ["перед"]):
         return True
-    return bool(words or given.when.said) and all(re.fullmatch(_TIME_WORD, each) for each in words)
+    return bool(words or given.when.said) and all(
+        re.fullmatch(_PART_OF_A_TIME, each) for each in words
+    )
 
 
 def _split(text: str) -> Request:
@@ -340,10 +282,10 @@ def _split(text: str) -> Request:
     return Request(when, subject, any(phrase.start == 0 for phrase in chosen))
 
 
-def _choose(text: str) -> list[_Phrase]:
+def _choose(text: str) -> list[Phrase]:
     """Returns the phrase at the start or else the end, and any other with its day or hour."""
     end = len(text.rstrip(".!?"))
-    phrases = [each for each in _phrases(text) if _is_the_time(each, text, end)]
+    phrases = [each for each in phrases_in(text) if _is_the_time(each, text, end)]
     phrases.sort(key=lambda each: (each.start > 0, each.end < end))
     for other in phrases[1:]:
         first, (left, right) = phrases[0], sorted((phrases[0], other), key=lambda each: each.start)
@@ -356,49 +298,15 @@ def _choose(text: str) -> list[_Phrase]:
     return phrases[:1]
 
 
-def _is_the_time(phrase: _Phrase, text: str, end: int) -> bool:
+def _is_the_time(phrase: Phrase, text: str, end: int) -> bool:
     words = text[phrase.start : phrase.end]
     if text[: phrase.start] in ("", "что ", "that "):
         return True
     if phrase.when.said == {"unclear"}:
         return False
-    if _is_owned(phrase, text):
+    if is_owned(phrase, text):
         return False
     is_a_word = re.fullmatch(r"[a-z]+", words) and (phrase.when.weekdays or phrase.when.period)
     if is_a_word or re.fullmatch(_BARE_HOUR, words):
         return phrase.end >= end and words not in ("sun", "sat")
     return not re.fullmatch(_NUMBER, words)
-
-
-def _is_owned(phrase: _Phrase, text: str) -> bool:
-    before = text[max(0, phrase.start - 9) : phrase.start]
-    return bool(re.search(_OWNED, f"{before}\0{text[phrase.start : phrase.end]}"))
-
-
-def _pieces(text: str) -> list[_Phrase]:
-    pieces, rest = list[_Phrase](), text
-    for pattern, read in RULES.items():
-        for found in re.finditer(rf"(?<![\w:./-])(?:{pattern})(?![\w'/%-]|[:.]\w)", rest):
-            if when := read(found):
-                start, end = _with_hedges(rest, *found.span())
-                pieces.append(_Phrase(start, end, when))
-                rest = rest[:start] + "\0" * (end - start) + rest[end:]
-    return pieces
-
-
-def _phrases(text: str) -> list[_Phrase]:
-    """Returns every phrase that names a time. Neighbouring ones are joined."""
-    phrases = list[_Phrase]()
-    for piece in sorted(_pieces(text), key=lambda each: each.start):
-        if phrases and re.fullmatch(r",? ?(?:and |и |of )?", text[phrases[-1].end : piece.start]):
-            last = phrases.pop()
-            piece = _Phrase(last.start, piece.end, last.when | piece.when)
-        phrases.append(piece)
-    return phrases
-
-
-def _with_hedges(text: str, start: int, end: int) -> tuple[int, int]:
-    """Widens the span over "где-то" or "or so", which are no part of the subject."""
-    before = re.search(rf"\b{HEDGE} $", text[max(0, start - 20) : start])
-    after = re.match(rf" (?:or so\b|{HEDGE}(?=$|,| {THEN_THE_TASK}))", text[end : end + 40])
-    return start - len(before[0] if before else ""), end + len(after[0] if after else "")

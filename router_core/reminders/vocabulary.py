@@ -197,7 +197,8 @@ def _is_in_the_task(found: _Found) -> bool:
     """True in "at 5 take pills an hour before dinner", where the reminder has its own hour."""
     before = found.string[max(0, found.start() - 200) : found.start()]
     hours = list(re.finditer(r"\b(?:at|in|в|через) \d\S*|\d:\d\d|\d ?[ap]m\b", before))
-    if not hours or before.endswith(", "):
+    is_last = not re.search(r"\w", found.string[found.end() :])  # it is before nothing else
+    if not hours or before.endswith(", ") or is_last:
         return False
     between = before[hours[-1].end() :].replace(",", " ").split()
     return not all(re.fullmatch(_TIME_WORD, word) for word in between)
@@ -306,7 +307,7 @@ RULES: dict[str, Callable[[_Found], When | None]] = {
     rf"(?= tomorrow| on {_WEEKDAY}\b)": _shift,
     r"the (?P<all>day|week) (?:before|after(?! tomorrow| tmr))": _shift,
     rf"(?:earlier|later) by {_LENGTH}": _shift,
-    rf"(?:another|(?:an )?extra|еще(?: на)?) {_LENGTH}": _shift,
+    rf"(?:add|another|(?:an )?extra|добавь|еще(?: на)?) {_LENGTH}": _shift,
     rf"(?P<count>\d{{1,3}}) more (?P<unit>{_UNIT})": lambda found: When(
         shift=round(sum(n * SECONDS[unit] for n, unit in _amounts(found.expand(r"\1 \2"))))
     ),

@@ -4,7 +4,8 @@ import time
 from collections.abc import Sequence
 from datetime import timedelta
 
-from router_core.actions.reading import Reading
+from router_core.actions.gate import POSSIBLE, Topic, chances
+from router_core.actions.reader.reading import Reading
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import Settings
 from router_core.tools.approvals import Approvals
@@ -56,7 +57,9 @@ class Toolbox:
         """Those that the reader should be asked about. None if the rules are sure of some."""
         if not request.own_words or await self._sure(request, ()):
             return ()
-        return possible_tools(request.text, self.allowed(request), _earlier(request, window))
+        earlier = _earlier(request, window)
+        may_follow = earlier and chances(request.own_words)[Topic.FOLLOW] >= POSSIBLE
+        return possible_tools(request.text, self.allowed(request), earlier if may_follow else ())
 
     async def wanted(
         self,

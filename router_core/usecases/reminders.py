@@ -173,6 +173,7 @@ class Reminders:
             reminders=(added,),
             earlier=tuple(each for each in _standing(earlier) if each.id != added.id),
             is_hour_assumed=timing.is_assumed,
+            length=request.when.delay[2] if request.when.delay else 0,
         )
 
     async def _change(self, caller: Caller, action: ChangeReminder) -> ReminderDeed:
@@ -188,7 +189,10 @@ class Reminders:
             return ReminderDeed(kind=asked.kind, status="failed", problem=problem, earlier=meant)
         new = replace(old, due=timing.due, repeat=timing.repeat, zone=caller.zone)
         return ReminderDeed(
-            kind=asked.kind, reminders=(await self._add(new, meant),), earlier=meant
+            kind=asked.kind,
+            reminders=(await self._add(new, meant),),
+            earlier=meant,
+            length=action.when.delay[2] if action.when.delay else 0,
         )
 
     async def _cancel(self, caller: Caller, action: CancelReminder) -> ReminderDeed:

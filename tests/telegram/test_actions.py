@@ -416,3 +416,38 @@ async def test_remove_that_clears_nothing_and_undo_looks_past_a_listing(bot, say
     for command in ("/list clear", "/list", "/undo"):
         await say(command)
     assert len(await items(bot)) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "misread"),
+    [
+        ("скока варить гречку", doing("show_list", "скока варить гречку", list="shopping")),
+        ("чем отстирать фломастер", doing("add_to_list", "чем отстирать", items=["фломастер"])),
+        ("im Anna, kids are 7 and 3", doing("set_timer", "im Anna", when="", what="Anna")),
+    ],
+)
+async def test_chat_after_a_deed_is_answered_whatever_the_model_makes_of_it(
+    models, say, text, misread
+):
+    await say("remind me in 10 minutes to stir")
+    await say("/list shopping: гречку")
+    models.otherwise = lambda _: "Ясно, I see."
+    assert (await say(text, misread)).startswith("Ясно")
+
+
+async def test_a_bare_number_after_a_timer_is_its_length(bot, say):
+    await say("set a timer for 7 minutes")
+    await say("no make it 9", doing("change_reminder", "no make it 9", which="1", when="at 9"))
+    assert await reminders(bot) == [("Time is up", 9)]
+    order = "add 5 min to the timer"
+    await say(order, doing("change_reminder", order, which="1", when="in 5 minutes"))
+    assert await reminders(bot) == [("Time is up", 14)]
+
+
+async def test_an_offset_at_the_end_and_a_day_that_is_taken_back(bot, say):
+    order = "dentist on 3 March 2030 3pm remind me an hour before"
+    await say(order, doing("set_reminder", order, when="", what="dentist"))
+    order = "sorry its 4 March 2030 not 3 March"
+    await say(order, doing("change_reminder", order, which="1", when=""))
+    [stored] = await bot.store.reminders.waiting(scopes=[OWNER])
+    assert f"{stored.due:%d.%m %H:%M}" == "04.03 14:00"

@@ -2,6 +2,7 @@ import pytest
 
 from bot.commands import command_name
 from bot.locales import LANGUAGES, Texts
+from router_core.actions.gate import LIKELY, Topic, chances
 from router_core.memory.history.query import asks_about_the_past
 from router_core.types import GLOBAL, OWNER, NewFact
 from tests.doubles.ollama import Answer
@@ -175,5 +176,6 @@ async def test_start_and_help_lead_with_things_that_the_bot_understands(bot, tel
     assert (await telegram.ask(OWNER_ID, "/help", language=language)).startswith(things)
     examples = [line.removeprefix("• ") for line in things.splitlines()[1:]]
     names = [*map(command_name, examples)]
-    assert names == ["remind", "remember", None, "forget", None, None]
-    assert asks_about_the_past(examples[4])
+    assert names == ["remind", None, "remember", None, "forget", None]
+    assert chances(examples[1])[Topic.LIST] > LIKELY
+    assert asks_about_the_past(examples[5])

@@ -161,7 +161,7 @@ async def test_where_the_rules_doubt_the_reader_says_whether_a_tool_is_wanted(la
     assert await offered(lab, text) == ["slow_backup"]
     assert "Tools: slow_backup" in models.readings[-1]["messages"][-1]["content"]
     models.reads({"do": "use_tool"})
-    assert await offered(lab, PORT, "try again") == ["listening_ports"]
+    assert await offered(lab, PORT, "no, do it again") == ["listening_ports"]
 
 
 def test_only_the_given_tools_are_chosen():

@@ -14,10 +14,11 @@ from router_core.text.words import ends
 POSSIBLE = 0.1
 """A message is read if one topic has this chance."""
 CONCEIVABLE = 0.02
-"""The reader may then choose among the topics that have this one."""
+"""Below this, a topic is ruled out."""
 LIKELY = 0.5
 _CLAUSE_END = re.compile(r"(?<=[.,;:!?\n])\s|\s(?=(?:and|also|then|и|а|ещ[её]) )", re.IGNORECASE)
 _QUESTION = re.compile(r"(?i)\?$|^(?:and|also|и|а) (?:wh[aeoy]|how|как|что|кто|где|сколько)")
+_JOINS = re.compile(r"(?i)(?:and|also|then|и|а|ещ[её]) ")
 _READ_CHARS = 600
 _SHORTEST_CLAUSE_WORDS = 3
 
@@ -51,6 +52,17 @@ def may_be_several(text: str) -> bool:
     orders = [each for each in clauses if is_likely_order(each)]
     questions = [each for each in clauses if each not in orders and _QUESTION.search(each)]
     return bool(orders) and len(orders + questions) > 1
+
+
+def orders_in(text: str) -> list[str]:
+    """The text, cut before each likely order but the first."""
+    parts, has_order = [""], False
+    for clause in _CLAUSE_END.split(text):
+        is_order = len(clause.split()) >= _SHORTEST_CLAUSE_WORDS and is_likely_order(clause)
+        if is_order and has_order and _JOINS.match(clause):
+            parts.append("")
+        parts[-1], has_order = f"{parts[-1]} {clause}".strip(), has_order or is_order
+    return parts
 
 
 def is_likely_order(text: str) -> bool:

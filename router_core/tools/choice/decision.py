@@ -50,7 +50,9 @@ def possible_tools(text: str, tools: Sequence[Tool], earlier: Sequence[str]) -> 
     outside = [tool for tool in tools if tool.name not in BUILT_IN_INTENTS]
     # The reader has actions of its own for reminders.
     likely = [name for name in _wanted(text, outside, _POSSIBLE) if "reminder" not in name]
-    return _first_few([*most_relevant(text, outside), *likely, *earlier], tools, earlier)
+    fits = most_relevant(text, outside)
+    fitting = list(fits) if max(fits.values(), default=0) >= _FAIR_FIT else []
+    return _first_few([*fitting, *likely, *earlier], tools, earlier)
 
 
 def _first_few(

@@ -1,14 +1,14 @@
 """What the reader is asked: the message in its scene, and the schema of its reply."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 from router_core.actions.deeds import Deed, FactDeed, ListDeed, ReminderDeed
-from router_core.actions.examples import SEVERAL
-from router_core.actions.gate import SUBJECTS, Topic, may_be_several
+from router_core.actions.gate import Topic, may_be_several, orders_in
+from router_core.actions.reader.examples import SEVERAL
 from router_core.actions.rules import own_words_in
 from router_core.prompt.escaping import escape_quote
 from router_core.store.lists import ListItem
@@ -27,6 +27,40 @@ _TEXT = {"type": "string"}
 _SPAN = {"$ref": "#/$defs/span"}
 _EDGES = ' ,.;:!?"«»“”'
 _LISTED = re.compile(r"^ {0,8}(?:[-*•]|\d\d?[.)]) +(.{1,60})$", re.MULTILINE)
+_ANY_SPAN = {"anyOf": [{"const": ""}, _SPAN]}
+_WHICH = {"$ref": "#/$defs/which"}
+_TIMED = {"when": _TEXT, "what": _ANY_SPAN}
+_ITEMS = {"list": _TEXT, "items": {"type": "array", "items": _SPAN, "maxItems": 30}}
+ACTIONS: Mapping[Topic, Mapping[str, Mapping[str, object]]] = {
+    Topic.REMINDER: {
+        "set_reminder": {"when": _TEXT, "what": _SPAN},
+        "set_timer": _TIMED,
+        "set_alarm": _TIMED,
+        "show_reminders": {},
+        "change_reminder": {"which": _WHICH, "when": _TEXT},
+        "cancel_reminder": {"which": _WHICH},
+    },
+    Topic.LIST: {
+        "add_to_list": _ITEMS,
+        "remove_from_list": _ITEMS,
+        "clear_list": {"list": _TEXT},
+        "show_list": {"list": _TEXT},
+    },
+    Topic.FACT: {
+        "save_fact": {"what": _ANY_SPAN},
+        "forget_fact": {"what": _ANY_SPAN},
+        "show_memory": {},
+    },
+    Topic.SETTING: {
+        "set_length": {"value": {"enum": ["usual", "short", "long"]}},
+        "set_language": {"value": {"enum": ["automatic", "English", "Russian"]}},
+        "set_timezone": {"value": _TEXT},
+        "set_my_name": {"value": _SPAN},
+    },
+    Topic.FOLLOW: {"undo": {}},
+}
+"""What the model may say in "do", each with its fields."""
+EVERY_ACTION = frozenset(do for topic in ACTIONS.values() for do in topic)
 
 
 @dataclass(frozen=True)
@@ -46,8 +80,12 @@ class Scene:
     exchange: Exchange | None = None
     """The last turn, if it came after them."""
     tools: Sequence[ToolSchema] = ()
-    topics: Collection[Topic] = SUBJECTS
-    """Those that the gate has not ruled out."""
+    choices: Set[str] = EVERY_ACTION
+    is_claimed: bool = False
+    """An answer has claimed a deed, which outweighs the gate."""
+
+    def offers(self, topic: Topic) -> bool:
+        return not self.choices.isdisjoint(ACTIONS[topic])
 
     @property
     def context(self) -> list[str]:
@@ -91,12 +129,11 @@ def _scene_lines(scene: Scene) -> Iterator[str]:
         yield "Tools: " + "; ".join(
             f"{each.name} ({each.description[:120]})" for each in scene.tools
         )
-        yield "If one of them could do or look up what I ask, say use_tool."
-    if scene.reminders:
+    if scene.reminders and scene.offers(Topic.REMINDER):
         yield "Reminders: " + "; ".join(
             f"{number}) {each.text[:60]}" for number, each in enumerate(scene.reminders, 1)
         )
-    shown = scene.items[-_ITEMS_SHOWN:]
+    shown = _items_in_view(scene)
     for name in dict.fromkeys(each.list for each in shown):
         yield f"List {name}: " + ", ".join(each.text[:40] for each in shown if each.list == name)
     for deed in scene.deeds:
@@ -108,6 +145,10 @@ def _scene_lines(scene: Scene) -> Iterator[str]:
         yield "Another message comes with mine."
     if may_be_several(scene.words):
         yield SEVERAL
+
+
+def _items_in_view(scene: Scene) -> Sequence[ListItem]:
+    return scene.items[-_ITEMS_SHOWN:] if scene.offers(Topic.LIST) else ()
 
 
 def _told(deed: Deed, reminders: Sequence[Reminder]) -> str:
@@ -137,56 +178,28 @@ def _told(deed: Deed, reminders: Sequence[Reminder]) -> str:
 
 def schema(scene: Scene) -> dict[str, Any]:
     which = {"enum": ["", *map(str, range(1, len(scene.reminders) + 1)), "all"]}
-    any_span = {"anyOf": [{"const": ""}, _SPAN]}
-    timed = {"when": _TEXT, "what": any_span}
-    whom = {"for": any_span} if scene.caller.chat.is_group else {}
-    items = {"list": _TEXT, "items": {"type": "array", "items": _SPAN, "maxItems": 30}}
-    by_topic: dict[Topic, dict[str, Mapping[str, object]]] = {
-        Topic.REMINDER: {
-            "set_reminder": {"when": _TEXT, "what": _SPAN, **whom},
-            "set_timer": timed,
-            "set_alarm": timed,
-            "show_reminders": {},
-            "change_reminder": {"which": which, "when": _TEXT},
-            "cancel_reminder": {"which": which},
-        },
-        Topic.LIST: {
-            "add_to_list": items,
-            "remove_from_list": items,
-            "clear_list": {"list": _TEXT},
-            "show_list": {"list": _TEXT},
-        },
-        Topic.FACT: {
-            "save_fact": {"what": any_span},
-            "forget_fact": {"what": any_span},
-            "show_memory": {},
-        },
-        Topic.SETTING: {
-            "set_length": {"value": {"enum": ["usual", "short", "long"]}},
-            "set_language": {"value": {"enum": ["automatic", "English", "Russian"]}},
-            "set_timezone": {"value": _TEXT},
-            "set_my_name": {"value": _SPAN},
-        },
-    }
     fields = {
-        do: own
-        for topic in by_topic
-        if topic in scene.topics
-        for do, own in by_topic[topic].items()
+        do: own for each in ACTIONS.values() for do, own in each.items() if do in scene.choices
     }
-    fields |= {"answer": {}, "undo": {}} if scene.deeds else {"answer": {}}
+    if scene.caller.chat.is_group and "set_reminder" in fields:
+        fields["set_reminder"] = {**fields["set_reminder"], "for": _ANY_SPAN}
+    fields["answer"] = {}
     kinds = [_object({"do": {"enum": ["chat", "use_tool"] if scene.tools else ["chat"]}})]
     kinds += [_object({"do": {"const": do}, "quote": _TEXT, **own}) for do, own in fields.items()]
     actions = {"type": "array", "items": {"anyOf": kinds}, "maxItems": MAX_ACTIONS}
-    return _object({"actions": actions}) | {"$defs": {"span": _spans(scene)}}
+    return _object({"actions": actions}) | {"$defs": {"span": _spans(scene), "which": which}}
 
 
 def _spans(scene: Scene) -> Mapping[str, object]:
     """Runs of the person's words, and things in view. Left free, a small model translates them."""
-    if len(words := scene.words.split()) > _SPANNED_WORDS or len(scene.words) > READ_CHARS:
+    if len(scene.words.split()) > _SPANNED_WORDS or len(scene.words) > READ_CHARS:
         return _TEXT
-    runs = (" ".join(words[start:end]) for start, end in combinations(range(len(words) + 1), 2))
-    in_view = [each.text for each in scene.items[-_ITEMS_SHOWN:]] + scene.subjects_in_mind
+    runs = (
+        " ".join(words[start:end])
+        for words in map(str.split, orders_in(scene.words))
+        for start, end in combinations(range(len(words) + 1), 2)
+    )
+    in_view = [each.text for each in _items_in_view(scene)] + scene.subjects_in_mind
     in_view += (item for text in scene.context for item in _LISTED.findall(text))
     return {
         "enum": [*dict.fromkeys(filter(None, [*(run.strip(_EDGES) for run in runs), *in_view]))]

@@ -77,6 +77,8 @@ _EXAMPLES: tuple[_Example, ...] = (
     _one("what did I want to be reminded of", "show_reminders"),
     _one("I'm in Omsk now, fix the time", "set_timezone", value="Omsk"),
     ("Tools: parcel_status (Tracks a parcel)\n", "where is order 5512", [{"do": "use_tool"}]),
+    _chat("do you like music", "Tools: play_song (Plays a song)\n"),
+    ("Tools: get_fare (Finds a fare)\n", "Find me the fare to Bath", [{"do": "use_tool"}]),
 )
 
 

@@ -1,0 +1,54 @@
+"""Which actions the reader may choose among. Offered too many, a small model acts on chat. Pure."""
+
+import re
+from collections.abc import Mapping
+
+from router_core.actions.gate import CONCEIVABLE, LIKELY, POSSIBLE, SUBJECTS, Topic
+from router_core.actions.reader.request import ACTIONS, Scene
+from router_core.actions.rules import best_matches
+
+SHORT_CHARS = 80
+"""A longer message is no mere follow-up."""
+_SHARE_OF_BEST = 0.3
+_MAY_FOLLOW = 0.03
+_BARE_ANSWER_WORDS = 3
+_AMENDMENTS = {
+    Topic.REMINDER: {"change_reminder", "cancel_reminder"},
+    Topic.LIST: {"add_to_list", "remove_from_list"},
+    Topic.FACT: {"forget_fact"},
+    Topic.SETTING: set(ACTIONS[Topic.SETTING]),
+}
+_ASKS_WHEN = re.compile(r"(?i)when|how long|what time|когда|во сколько|сколько (?:ещ|остал)")
+
+
+def choices(scene: Scene, chance: Mapping[Topic, float]) -> set[str]:
+    """Empty if the message is plainly chat."""
+    best = max(chance[topic] for topic in SUBJECTS)
+    if _ASKS_WHEN.match(scene.words) and _names(scene, Topic.REMINDER) and best < LIKELY:
+        return {"show_reminders"}
+    least = min(POSSIBLE, max(CONCEIVABLE, best * _SHARE_OF_BEST))
+    topics = {topic for topic in SUBJECTS if best >= POSSIBLE and chance[topic] >= least}
+    found = set[str]()
+    if len(scene.words) <= SHORT_CHARS:
+        last = () if scene.exchange else scene.deeds
+        is_bare = len(scene.words.split()) <= _BARE_ANSWER_WORDS and "?" not in scene.words
+        for topic in SUBJECTS:
+            deeds = [each for each in last if each.kind.startswith(topic)]
+            may_amend = chance[Topic.FOLLOW] >= _MAY_FOLLOW or chance[topic] >= 2 * CONCEIVABLE
+            if any(each.status == "asked" for each in deeds) and (may_amend or is_bare):
+                topics.add(topic)
+            elif (deeds and may_amend) or (
+                _names(scene, topic) and chance[Topic.FOLLOW] >= POSSIBLE
+            ):
+                found |= {*_AMENDMENTS[topic], "undo"}
+    if topics and scene.deeds:
+        found.add("undo")
+    return found.union(*(ACTIONS[topic] for topic in topics))
+
+
+def _names(scene: Scene, topic: Topic) -> bool:
+    texts = {
+        Topic.REMINDER: [each.text for each in scene.reminders],
+        Topic.LIST: [each.text for each in scene.items],
+    }
+    return bool(best_matches(scene.words, texts.get(topic, ())))
