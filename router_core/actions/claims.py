@@ -71,10 +71,10 @@ def _forms(english: str, russian: str) -> _Forms:
         rf"|^\W{{0,4}}(?:\w+[,!] )?{en}(?:\w?ed\b|(?<=sent)\b|\w?ing\b.{{0,40}}\b(?:now|you)\b)"
         rf"|\b(?={ru})[а-я]+(?:(?:[аея]н|[ыу]т|ерт)[аоы]?|[аеи]ла?|(?<![оеа])ю|жу|шу)\b"
     )
-    return _Forms(*map(re.compile, (perfect, own, impersonal)))
+    return _Forms(re.compile(perfect), re.compile(own), re.compile(impersonal))
 
 
-_DEEDS, _EDITS = map(_forms, _ENGLISH, _RUSSIAN)
+_DEEDS, _EDITS = _forms(_ENGLISH[0], _RUSSIAN[0]), _forms(_ENGLISH[1], _RUSSIAN[1])
 _ORDER = re.compile(
     rf"(?:^|[.,!?] |\b(?:you|please|and|to) )(?:{'|'.join(_ENGLISH)}|tell (?!me))\w?\b"
     rf"|\b(?:{'|'.join(_RUSSIAN)})[а-я]{{0,3}}(?:[ийь](?:те)?)\b"
@@ -119,7 +119,7 @@ _QUOTED = re.compile(r"[\"«“`][^\"«»“”`\n]{0,300}[\"»”`]")
 _LISTED = re.compile(r"[-•>|#]|\* |\d{1,3}[.)]")
 _ASKS_ABOUT = re.compile(
     r"(?:^|[.,!?] )\W{0,4}(?:wh\w+|how|is|are|was|were|does|did|explain|что|кто|как\w{0,3}|где"
-    r"|когда|почему|зачем|сколько|объясни)\b|^(?!.*\b(?:you|можешь|можете|ты|вы)\b).*\?\W*$"
+    r"|когда|почему|зачем|сколько|объясни)\b|^(?!.*\b(?:you|можешь|можете|ты|вы)\b).*\?\W{0,9}$"
 )
 # The answer is then somebody's text, in which "I" is not the bot.
 _ORDERS_A_TEXT = re.compile(
@@ -166,9 +166,11 @@ def _is_claim(sentence: str, asked: str, is_report: bool) -> bool:
         return True
     if not is_report:
         return False
-    if _EDITS.perfect.search(plain) and "\n" not in asked and ": " not in asked:
-        return True
-    forms = [_DEEDS.own, _DEEDS.impersonal, _EDITS.own, _EDITS.impersonal]
+    forms = [_DEEDS.own, _DEEDS.impersonal]
+    if names_a_record or not ("\n" in asked or ": " in asked):  # no text came to be edited
+        if _EDITS.perfect.search(plain):
+            return True
+        forms += (_EDITS.own, _EDITS.impersonal)
     if names_a_record or _THEIRS.search(plain):
         forms += (_ANY_REPORT, _NEW_STATE) if names_a_record else (_ANY_REPORT,)
     return any(form.search(plain) for form in forms) and bool(names_a_record or _is_order(asked))

@@ -158,11 +158,11 @@ def has_a_condition(text: str) -> bool:
 def read_request_warily(text: str) -> Request:
     """As `read_request`, but a time with unread time words beside it counts as unread."""
     request = read_request(text)
-    subject, word = with_digits(request.subject)[0], TIME_WORD
-    beside = rf"^(?:\d+ |the |an? )?{word}\b" if request.opens_with_time else rf"\b{word}\W*$"
-    is_a_task = request.opens_with_time and re.search(
-        rf"(?i)\bto {re.escape(request.subject)}", text
+    subject = with_digits(request.subject)[0]
+    beside = (
+        rf"^(?:\d+ |the |an? )?{TIME_WORD}\b" if request.opens_with_time else rf"\b{TIME_WORD}\W*$"
     )
+    is_a_task = request.opens_with_time and f" to {request.subject}" in text
     has_offset = any(each.when.shift is not None for each in pieces_in(subject))
     if request.when.said and (has_offset or (re.search(beside, subject) and not is_a_task)):
         return replace(request, when=replace(request.when, unread=True))
