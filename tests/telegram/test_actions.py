@@ -423,6 +423,7 @@ async def test_remove_that_clears_nothing_and_undo_looks_past_a_listing(bot, say
     [
         ("скока варить гречку", doing("show_list", "скока варить гречку", list="shopping")),
         ("чем отстирать фломастер", doing("add_to_list", "чем отстирать", items=["фломастер"])),
+        ("do you remember your birthday", doing("show_memory", "do you remember")),
         ("im Anna, kids are 7 and 3", doing("set_timer", "im Anna", when="", what="Anna")),
     ],
 )

@@ -39,6 +39,14 @@ _WHOLE_LIST = re.compile(r"(?i)(?!.*\b(?:from|off|on|in|item|из|с|в|пунк
 _OWNER = re.compile(r"(?i)\b(?:my|our|у меня|у нас|мо[йяеёи]|наш[аеи]?) [^:,]*\Z")
 _POINTS = re.compile(r"(?i)\b(?:this|that|it|это)\b")
 _NO_NAMES = {"", *STOP_WORDS} - {"ты", "вы"}
+# A small model takes any question about the person, or the bot, for "what do you know about me?".
+_OF_KNOWING = re.compile(
+    r"(?i)know|rememb|memor|stor|sav|note|fact|info|learn|kept|have on|зна[ел]|помни|памят|хран"
+    r"|запис|замет|факт|извест|данн|информ"
+)
+_OF_ME = re.compile(
+    r"(?i)\b(?:me|my|us|i|memory|saved|мне|меня|мо[иё]|нас|я|памят\w+|\w*помнила?)\b"
+)
 _LENGTHS = {"short": "short", "usual": None, "long": "long"}
 _LANGUAGES = {"English": "en", "Russian": "ru", "automatic": None}
 
@@ -119,7 +127,7 @@ def _action(said: Said, scene: Scene, is_alone: bool) -> Action | None:
             if not terms(query) or is_pointer(query) or (saved and _POINTS.search(scene.words)):
                 query = next(iter(saved), "")
             return ForgetFact(query) if query else None
-        case "show_memory":
+        case "show_memory" if _OF_KNOWING.search(scene.words) and _OF_ME.search(scene.words):
             return ShowFacts()
         case "undo" if scene.deeds:
             return Undo(None)
