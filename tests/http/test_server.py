@@ -122,8 +122,12 @@ async def test_it_runs_without_telegram_drains_and_logs_nothing_private(models, 
 
 
 def is_listening(url):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", URL(url).port)) == 0
+    """By binding: Python 3.14 logs an error for a connection that comes just as a server closes."""
+    try:
+        socket.create_server(("127.0.0.1", URL(url).port)).close()
+    except OSError:
+        return True
+    return False
 
 
 async def test_beside_the_bot_it_shares_the_owners_memory(models, telegram, configure, monkeypatch):

@@ -141,6 +141,8 @@ async def test_the_person_sees_smart_take_over(bot, telegram, models):
 
 
 async def test_ollama_down_is_explained_and_retry_answers_when_it_is_back(bot, telegram, models):
+    models.script("Hello.")
+    await telegram.ask(OWNER_ID, "Hello")  # or it would still be waiting for Ollama to start
     await models.stop()
     assert "(Ollama) не отвечает" in await telegram.ask(OWNER_ID, EVERYDAY, language="ru")
 
