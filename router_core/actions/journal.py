@@ -20,6 +20,10 @@ class Entry:
     at: datetime
     is_undone: bool
 
+    @property
+    def is_undoable(self) -> bool:
+        return can_be_undone(self.deed) and not self.is_undone
+
 
 @dataclass(frozen=True)
 class Journal:
@@ -48,7 +52,7 @@ class Journal:
 
     async def last_to_undo(self, caller: Caller) -> Entry | None:
         recent = map(_entry, reversed(await self._store.recent(caller.chat, caller.chat.person)))
-        return next((e for e in recent if can_be_undone(e.deed) and not e.is_undone), None)
+        return next((each for each in recent if each.is_undoable), None)
 
     async def in_mind(self, caller: Caller) -> list[Entry]:
         """What "it" may mean: the caller's last deeds, for a while."""

@@ -101,10 +101,8 @@ def choice_among(answer: str, texts: Sequence[str]) -> int | None:
     if len(answer) > 60:
         return None
     named = set(terms(answer)) - {"one"}
-    if (
-        len(matches := [at for at, text in enumerate(texts) if named and named <= set(terms(text))])
-        == 1
-    ):
+    matches = [at for at, text in enumerate(texts) if named and named <= set(terms(text))]
+    if len(matches) == 1:
         return matches[0]
     found = re.fullmatch(
         r"(?:the |number |номер )?(\d\d?)(?:th)?(?: 1)?\W*", with_digits(answer)[0]

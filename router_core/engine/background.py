@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import partial
 
 from router_core.engine.idle import Idle
-from router_core.engine.prompts import budget_for
+from router_core.engine.prompts import budget_for, prompt_so_far
 from router_core.errors import ModelError, QueueFull, StrelkaError
 from router_core.inference.pool import BackgroundModel, ServerPool
 from router_core.memory.editor import Outcome
 from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.extraction.statements import statements
 from router_core.memory.summaries.summariser import Summariser
-from router_core.prompt.layout import due_to_fold, fit_prompt
+from router_core.prompt.layout import due_to_fold
 from router_core.prompt.tokens import shorten
 from router_core.retriever import Retriever
 from router_core.settings import RoleConfig
@@ -24,7 +24,6 @@ from router_core.types import (
     ArchivedMessage,
     ChatMessage,
     NewFact,
-    Recalled,
     TurnRequest,
 )
 from router_core.waiting import until_set
@@ -169,9 +168,7 @@ class BackgroundWork:
         role, settings = self._last_role, self._settings
         window = await self._retriever.window(ask.chat, await self._store.sessions.find(ask.chat))
         budget = await budget_for(role, settings, self._store.state)
-        prompt = await asyncio.to_thread(
-            fit_prompt, ask, window, Recalled(), budget, settings.timezone, role.prompt
-        )
+        prompt = await prompt_so_far(ask, window, role, budget, settings)
         is_worth_it = prompt.recent.messages and prompt.tokens >= _WORTH_CACHING_TOKENS
         return prompt.messages[:-1] if is_worth_it else ()
 

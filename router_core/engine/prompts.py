@@ -18,6 +18,16 @@ async def budget_for(role: RoleConfig, settings: Settings, state: StateStore) ->
     return Budget(settings.prompt_tokens, settings.context_tokens, scale)
 
 
+async def prompt_so_far(
+    ask: TurnRequest, window: Window, role: RoleConfig, budget: Budget, settings: Settings
+) -> Prompt:
+    """The chat's next prompt, with an empty question and nothing recalled."""
+    empty = replace(ask, text="", images=())
+    return await asyncio.to_thread(
+        fit_prompt, empty, window, Recalled(), budget, settings.timezone, role.prompt
+    )
+
+
 @dataclass(frozen=True)
 class PromptBuilder:
     ask: TurnRequest

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from router_core.actions.deeds import Deed, Execute, Way, can_be_undone
+from router_core.actions.deeds import Deed, Execute, Way
 from router_core.actions.gate import CONCEIVABLE, LIKELY, SUBJECTS, chances
 from router_core.actions.journal import Journal
 from router_core.actions.reader.choices import choices
@@ -14,15 +14,14 @@ from router_core.actions.reader.examples import instruction
 from router_core.actions.reader.reading import Reading, read_reply
 from router_core.actions.reader.request import READ_CHARS, REPLY_TOKENS, Scene, question, schema
 from router_core.actions.rules import best_matches, by_rule, yes_or_no
-from router_core.engine.prompts import budget_for
+from router_core.engine.prompts import budget_for, prompt_so_far
 from router_core.engine.running import RunningTurn
 from router_core.errors import ModelError
 from router_core.inference.queue import Substitutes
-from router_core.prompt.layout import fit_prompt
 from router_core.settings import RoleConfig, Settings
 from router_core.store import Store
 from router_core.text.words import ends, has_cyrillic, sentences
-from router_core.types import Caller, ChatMessage, Recalled, ToolSchema, TurnRequest, Window
+from router_core.types import Caller, ChatMessage, ToolSchema, TurnRequest, Window
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +111,7 @@ class Understanding:
         return any(
             entry.at == caller.at or not asks_for_more
             for entry in entries
-            if can_be_undone(entry.deed) and not entry.is_undone
+            if entry.is_undoable
             if any(entry.deed.kind.startswith(t) and about[t] >= CONCEIVABLE for t in SUBJECTS)
         )
 
@@ -153,15 +152,7 @@ class Understanding:
         """The conversation, if the model has it cached. A request that extends it keeps it so."""
         server_state, settings = self.running.slot.server_state, self.settings
         budget = await budget_for(role, settings, self.store.state)
-        prompt = await asyncio.to_thread(
-            fit_prompt,
-            replace(self.ask, text="", images=()),
-            self.window,
-            Recalled(),
-            budget,
-            settings.timezone,
-            role.prompt,
-        )
+        prompt = await prompt_so_far(self.ask, self.window, role, budget, settings)
         prefix = prompt.messages[:-1]
         needed = prompt.tokens + budget.scale.count_messages(request) + REPLY_TOKENS
         is_cached = server_state.cached_chars(role.model, prefix) > len(prefix[0].content)

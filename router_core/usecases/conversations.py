@@ -1,6 +1,5 @@
 """Steers a conversation: starts, stops, repeats and resumes it, and pins its role."""
 
-import asyncio
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -9,11 +8,11 @@ from router_core.actions.deeds import Deed
 from router_core.actions.journal import Journal
 from router_core.actions.rules import own_words_in
 from router_core.engine import Engine
-from router_core.engine.prompts import budget_for
+from router_core.engine.prompts import budget_for, prompt_so_far
 from router_core.errors import Rejected
 from router_core.inference.embedder import Embedder
 from router_core.inference.pool import ServerPool
-from router_core.prompt.layout import Prompt, fit_prompt
+from router_core.prompt.layout import Prompt
 from router_core.retriever import Retriever
 from router_core.settings import RoleConfig, Settings
 from router_core.store import Store
@@ -23,7 +22,6 @@ from router_core.types import (
     FAST,
     ArchivedMessage,
     Caller,
-    Recalled,
     Role,
     Turn,
     TurnRequest,
@@ -170,15 +168,8 @@ class Conversations:
         role = next(self.roles[name] for name in names if name and name in self.roles)
         window = await self._retriever.window(chat, session)
         budget = await budget_for(role, self._settings, store.state)
-        prompt = await asyncio.to_thread(
-            fit_prompt,
-            TurnRequest(chat, "", preferences=caller.preferences),
-            window,
-            Recalled(),
-            budget,
-            self._settings.timezone,
-            role.prompt,
-        )
+        ask = TurnRequest(chat, "", preferences=caller.preferences)
+        prompt = await prompt_so_far(ask, window, role, budget, self._settings)
         recalled = (fact for turn in prompt.recent.exchanges for fact in turn.quoted.facts)
         in_prompt = {fact.id for fact in (*recalled, *prompt.system.anchors)}
         return NextPrompt(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from rapidfuzz.distance import OSA
 
-from router_core.actions.deeds import Deed, Execute, can_be_undone
+from router_core.actions.deeds import Deed, Execute
 from router_core.actions.journal import Journal
 from router_core.actions.union import Undo
 from router_core.errors import Rejected
@@ -54,7 +54,7 @@ class Edits:
         others = tuple(
             entry.deed
             for entry in entries
-            if can_be_undone(entry.deed) and not entry.is_undone
+            if entry.is_undoable
             if entry.deed.kind not in ("fact.save", "reminder.set") and entry.deed.way != "command"
         )
         was_read = any(entry.deed.way == "reader" for entry in entries)

@@ -12,7 +12,6 @@ from router_core.actions.deeds import (
     ReminderDeed,
     SettingDeed,
     Way,
-    can_be_undone,
 )
 from router_core.actions.journal import Entry, Journal
 from router_core.actions.union import (
@@ -103,7 +102,7 @@ class Executor:
             entry = await self._journal.last_to_undo(caller)
         else:
             entry = await self._journal.get(action.deed_id, caller.chat)
-        if not entry or entry.is_undone or not can_be_undone(entry.deed):
+        if not (entry and entry.is_undoable):
             return FailedUndo(status="failed", problem="undo.gone")
         if not (isinstance(entry.deed, ListDeed) or caller.may_change(entry.person)):
             return FailedUndo(status="failed", problem="undo.not_yours")
