@@ -51,6 +51,7 @@ recall-model: .venv/.training
 	$(BIN)/python -m training.recall.train
 	$(BIN)/python -m training.history.train
 	$(BIN)/python -m training.extraction.train
+	$(BIN)/python -m training.profile.train
 
 tool-model: .venv/.training
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.tools.train

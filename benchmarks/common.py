@@ -8,8 +8,10 @@ from typing import Any
 
 from bot.app import App, open_app
 from router_core.importers.records import json_records
+from router_core.inference.pool import BackgroundModel
 from router_core.settings import load_settings
 from router_core.text.decoding import read_text
+from router_core.types import FAST
 
 DATA = Path(__file__).with_name("data")
 
@@ -20,6 +22,11 @@ def read_jsonl(path: Path) -> list[dict[str, Any]]:
 
 def share(outcomes: Sequence[bool]) -> str:
     return f"{sum(outcomes) / max(len(outcomes), 1):6.1%}  ({sum(outcomes)} of {len(outcomes)})"
+
+
+def fast_model(app: App) -> BackgroundModel:
+    role = app.pool.roles[FAST]
+    return BackgroundModel(app.pool.queues[role.server].server_state, role)
 
 
 @asynccontextmanager

@@ -1,58 +1,44 @@
-"""Precision and recall of extraction, on a real model.
+"""How many messages with a lasting fact get one extracted, and how many others, on a real model.
 
-python -m benchmarks.extraction MODEL [FILE]. A fact is right if it has all the key words of one of
-its message's `keep` entries.
+python -m benchmarks.extraction [FILE]: a `message` on each line, and what of it to `keep`.
 """
 
 import argparse
 import asyncio
+from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.common import DATA, read_jsonl, scratch_app, share
-from router_core.inference.pool import BackgroundModel
-from router_core.memory.editor import CONFIDENT
-from router_core.memory.extraction.extractor import Extractor
-from router_core.memory.extraction.statements import statements
-from router_core.settings import RoleConfig
-from router_core.settings.servers import MAIN_SERVER
-from router_core.types import FAST, OWNER
+from benchmarks.common import DATA, fast_model, read_jsonl, scratch_app, share
+from router_core.memory.extraction.extractor import read_facts
+from router_core.memory.extraction.gate import candidates
+from router_core.memory.extraction.request import Stated
 
 
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
     parser.add_argument("file", type=Path, nargs="?", default=DATA / "statements.jsonl")
+    parser.add_argument("--together", type=int, default=1, help="messages in one call")
+    parser.add_argument("--every", type=int, default=1, help="take every Nth line")
     parser.add_argument("--show", action="store_true", help="print each message that went wrong")
     options = parser.parse_args()
-    right, confident, found, calls, unreadable = (list[bool]() for _ in range(5))
+    items, outcomes = read_jsonl(options.file)[:: options.every], defaultdict[str, list[bool]](list)
+    passed = [item for item in items if candidates(item["message"])]
+    found = dict[str, list[Stated]]()
     async with scratch_app() as app:
-        extractor = Extractor(app.store, app.fact_editor, "suggest")
-        model = BackgroundModel(
-            app.pool.queues[MAIN_SERVER].server_state, RoleConfig(FAST, options.model)
-        )
-        for item in read_jsonl(options.file):
-            facts = await extractor.read(item["message"], OWNER, model)
-            calls.append(bool(statements(item["message"])))
-            unreadable += [facts is None] * calls[-1]
-            has = [
-                [all(key in fact.text.lower() for key in keys) for keys in item["keep"]]
-                for fact in facts or ()
-            ]
-            right += map(any, has)
-            sure = (fact.origin.confidence >= CONFIDENT for fact in facts or ())
-            confident += (any(row) for row, is_sure in zip(has, sure, strict=True) if is_sure)
-            found += (any(row[n] for row in has) for n in range(len(item["keep"])))
-            if (
-                options.show
-                and calls[-1]
-                and (not all(map(any, has)) or bool(has) != bool(item["keep"]))
-            ):
-                print(repr(item["message"]), "->", [fact.text for fact in facts or ()], flush=True)
-    print(f"precision                 {share(right)}")
-    print(f"  of the confident facts  {share(confident)}")
-    print(f"recall                    {share(found)}")
-    print(f"messages that cost a call {share(calls)}")
-    print(f"replies that did not parse{share(unreadable)}")
+        for start in range(0, len(passed), options.together):
+            texts = [item["message"] for item in passed[start : start + options.together]]
+            stated = await read_facts(texts, fast_model(app))
+            outcomes["replies that did not parse"].append(stated is None)
+            found |= dict(zip(texts, stated or (), strict=False))
+    for item in items:
+        facts, kind = found.get(item["message"], []), "lasting" if item["keep"] else "others"
+        outcomes[f"{kind}, past the gate"].append(item in passed)
+        for group in ("all", *filter(None, [item.get("lang")])):
+            outcomes[f"{kind}, kept, {group}"].append(bool(facts))
+        if options.show and bool(facts) != bool(item["keep"]):
+            print(repr(item["message"]), item in passed, "->", [fact.text for fact in facts])
+    for name in sorted(outcomes):
+        print(f"{name:28} {share(outcomes[name])}")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from router_core.documents.library import DocumentLibrary
 from router_core.engine import Engine
 from router_core.engine.background import BackgroundWork
 from router_core.engine.idle import Idle
+from router_core.engine.learning import Learning
 from router_core.inference.embedder import Embedder
 from router_core.inference.ollama import OllamaServer
 from router_core.inference.pool import ServerPool
@@ -19,6 +20,7 @@ from router_core.memory.extraction.extractor import Extractor
 from router_core.memory.facts import FactMemory
 from router_core.memory.forgetting import Forgetting
 from router_core.memory.history.search import History
+from router_core.memory.sorting.sorter import Sorter
 from router_core.retrieval.calibration import Calibration
 from router_core.retriever import Retriever
 from router_core.routing.classifier import shipped_classifier
@@ -107,13 +109,14 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         memory = FactMemory(store.facts, embedder, calibration)
         history = History(store, embedder, calibration)
         forgetting = Forgetting(store, memory, history, embedder)
-        fact_editor = FactEditor(store, memory, forgetting)
+        sorter = Sorter(store, memory, settings.timezone)
+        fact_editor = FactEditor(store, memory, forgetting, sorter)
         library = DocumentLibrary(store, embedder, calibration)
         retriever = Retriever(settings, store, memory, history, library)
-        extractor = Extractor(store, fact_editor, settings.auto_memory)
-        background_work = BackgroundWork(retriever, pool, extractor, idle)
+        learning = Learning(store, Extractor(store, settings.auto_memory), fact_editor, sorter)
+        background_work = BackgroundWork(retriever, pool, learning, idle)
         journal, dialogs = Journal(store.deeds), Dialogs(store)
-        facts = Facts(settings, store, pool, memory, fact_editor, forgetting)
+        facts = Facts(settings, store, pool, sorter, fact_editor, forgetting, background_work)
         forget_requests = ForgetRequests(store, forgetting, background_work)
         reminders, lists = Reminders(store.reminders, dialogs, journal), Lists(store.lists, journal)
         preferences = ChatPreferences(store.preferences)
@@ -135,8 +138,8 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
                 execute,
                 facts,
                 forget_requests,
-                Imports(store, pool, memory, history, library),
-                Inspection(settings, store, embedder, router, memory, history),
+                Imports(store, pool, memory, history, library, sorter, background_work),
+                Inspection(settings, store, embedder, router, pool, retriever, sorter),
                 journal,
                 lists,
                 Members(settings, store),

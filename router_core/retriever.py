@@ -1,18 +1,23 @@
 """Loads the session's window, and the facts, history, documents and images for a message."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from router_core.documents.library import DocumentLibrary
 from router_core.inference.embedder import Vectors
 from router_core.memory.facts import FactMemory
-from router_core.memory.history.passages import choose_passages
-from router_core.memory.history.query import asks_about_the_past
+from router_core.memory.history.excerpts import excerpt
+from router_core.memory.history.passages import was_discussed
+from router_core.memory.history.query import asks_about_the_past, looks_back
 from router_core.memory.history.search import History
+from router_core.memory.recall.past import versions_for
+from router_core.memory.recall.relevance import MAX_RECALLED
 from router_core.prompt.budget import Budget
-from router_core.prompt.tokens import TokenScale
+from router_core.prompt.layout import standing_facts
 from router_core.routing.alternatives import still_about_pictures
 from router_core.settings import Settings
 from router_core.store import Store
+from router_core.text.words import ends, terms
 from router_core.types import (
     ChatContext,
     Passage,
@@ -21,8 +26,14 @@ from router_core.types import (
     Route,
     Session,
     TurnRequest,
+    Version,
     Window,
+    utc_now,
 )
+
+_CEILING_PER_PROFILE_FACT = 25  # the profile takes a fifth, and a fact at least five tokens
+_VERSIONS = 300
+_CHARS_PER_TOKEN = 1.5  # few enough for a log, or for Russian
 
 
 @dataclass(frozen=True)
@@ -36,11 +47,15 @@ class Retriever:
     async def window(
         self, chat: ChatContext, session: Session | None, again: bool = False
     ) -> Window:
-        anchors = await self.store.facts.pinned(scopes=chat.readable)
+        facts = self.store.facts
+        anchors, profile = await facts.pinned(scopes=chat.readable), []
+        if not chat.is_group:
+            most = self.settings.prompt_tokens // _CEILING_PER_PROFILE_FACT
+            profile = await facts.personal(utc_now(), scopes=chat.own_scopes, limit=most)
         if session is None:
-            return Window(anchors=anchors)
+            return Window(anchors=anchors, profile=profile)
         exchanges = await self.store.windows.exchanges(session, before_last_question=again)
-        return Window(exchanges, await self.store.windows.summaries(session), anchors)
+        return Window(exchanges, await self.store.windows.summaries(session), anchors, profile)
 
     async def recall(
         self,
@@ -49,12 +64,11 @@ class Retriever:
         session: Session,
         window: Window,
         route: Route,
+        budget: Budget,
     ) -> Recalled:
-        facts = await self.facts.recall(
-            ask.text, vector, window.exchanges, scopes=ask.chat.readable
-        )
-        passages = await self._history(ask, vector, session, window)
-        budget = Budget(self.settings.prompt_tokens, self.settings.context_tokens, TokenScale())
+        facts = await self.recall_facts(ask, vector, window, budget)
+        passages = await self._unanswered(ask, session, budget)
+        passages += await self._history(ask, vector, session, window, passages)
         documents = await self.library.retrieve(
             ask.text,
             vector,
@@ -63,9 +77,33 @@ class Retriever:
             earlier=window.exchanges,
             follows=route.follows or ask.continues,
             is_thanks=route.reason is Reason.ACKNOWLEDGEMENT,
+            looks_back=looks_back(ask.text),
             tokens=budget.document_tokens,
         )
-        return replace(documents, facts=tuple(facts), passages=passages)
+        return replace(documents, facts=facts.facts, versions=facts.versions, passages=passages)
+
+    async def recall_facts(
+        self, ask: TurnRequest, vector: Vectors | None, window: Window, budget: Budget
+    ) -> Recalled:
+        """Those that the message asks about, then those that the profile has no room for."""
+        chat, zone = ask.chat, ask.preferences.zone or self.settings.timezone
+        asked = await self.facts.recall(ask.text, vector, window.exchanges, scopes=chat.readable)
+        anchors, profile = standing_facts(window, budget, zone)
+        shown = {fact.id for fact in (*asked, *anchors, *profile)}
+        bearing = await self.facts.bearing_on(ask.text, vector, shown, scopes=chat.own_scopes)
+        versions: tuple[Version, ...] = ()
+        if is_about_before := looks_back(ask.text):
+            replaced = await self.store.versions.replaced(scopes=chat.readable, limit=_VERSIONS)
+            versions = versions_for(ask.text, replaced, {fact.id for fact in asked})
+            # With the present text, so that forgetting that fact finds this answer.
+            ids = [each.fact_id for each in versions]
+            asked = await self.store.facts.by_id(ids, scopes=chat.readable) + asked
+        holding = (
+            fact
+            for fact in dict.fromkeys(asked + bearing)
+            if is_about_before or not fact.about.has_lapsed(ask.at)
+        )
+        return Recalled(tuple(holding)[:MAX_RECALLED], versions=versions)
 
     async def images(
         self, ask: TurnRequest, session: Session, window: Window, route: Route
@@ -79,19 +117,36 @@ class Retriever:
             return await self.store.images.of(session, window.exchanges[-1].message_ids[0])
         return ()
 
+    async def _unanswered(
+        self, ask: TurnRequest, session: Session, budget: Budget
+    ) -> tuple[Passage, ...]:
+        """The questions that an outage left without an answer."""
+        owed = await self.store.archive.unanswered(session, again=ask.again)
+        owed = [each for each in owed if each.text != ask.text]
+        chars = int(_CHARS_PER_TOKEN * budget.passage_tokens) // max(len(owed), 1)
+        return tuple(excerpt(each, terms(ends(ask.text)), chars) for each in owed)
+
     async def _history(
-        self, ask: TurnRequest, vector: Vectors | None, session: Session, window: Window
+        self,
+        ask: TurnRequest,
+        vector: Vectors | None,
+        session: Session,
+        window: Window,
+        quoted: Sequence[Passage],
     ) -> tuple[Passage, ...]:
         mode = ask.preferences.rag_mode or self.settings.rag_mode
-        requested = asks_about_the_past(ask.text)
-        if mode == "off" or (mode == "command" and not requested):
+        if mode == "off" or (mode == "command" and not looks_back(ask.text)):
             return ()
         now = ask.at.astimezone(ask.preferences.zone or self.settings.timezone)
         hits = await self.history.search(ask.text, vector, now, scopes=ask.chat.readable)
+        requested = asks_about_the_past(ask.text) or (looks_back(ask.text) and was_discussed(hits))
+        if mode == "command" and not requested:
+            return ()
         in_prompt = {summary.id for summary in window.summaries}
+        in_prompt.update(passage.message.id for passage in quoted)
         for exchange in window.exchanges:
             in_prompt.update(exchange.message_ids)
             in_prompt.update(passage.message.id for passage in exchange.quoted.passages)
         if ask.again:  # the answer that is being replaced must not come back as history
             in_prompt.update(await self.store.archive.since_last_question(session))
-        return choose_passages(ask.text, hits, in_prompt, requested=requested)
+        return await self.history.passages(ask.text, hits, in_prompt, requested=requested)

@@ -32,9 +32,13 @@ async def found_in_history(app, query, place=HOME):
     return [hit.message.text for hit in hits if hit.is_match]
 
 
-def extraction_reply(fact, quote=None):
-    found = {"quote": fact if quote is None else quote, "fact": fact}
-    return json.dumps({"facts": [found]})
+def extraction_reply(*found):
+    """For each sentence: its fact, a pair of the fact and its quotation, or None."""
+    pairs = [(each, each) if isinstance(each, str) else each for each in found]
+    replies = [
+        {"is": "about_me", "quote": p[1], "note": p[0]} if p else {"is": "chat"} for p in pairs
+    ]
+    return json.dumps({str(at): reply for at, reply in enumerate(replies, 1)})
 
 
 async def hidden_copies(app, fact, place=HOME):

@@ -1,6 +1,7 @@
 """The functions that take a whole text, whose loops can be quadratic though no pattern is."""
 
 from contextlib import suppress
+from zoneinfo import ZoneInfo
 
 from benchmarks.scans.growth import Scan
 from bot.commands import command_name, parse_command
@@ -9,18 +10,19 @@ from router_core.actions.claims import claims_in
 from router_core.actions.gate import chances
 from router_core.calculator import calculate
 from router_core.errors import ToolFailed
-from router_core.memory.extraction.statements import only_asks, statements
+from router_core.memory.extraction.gate import candidates
 from router_core.memory.history.dates import named_time
 from router_core.memory.history.excerpts import matches
-from router_core.memory.history.query import asks_about_the_past
+from router_core.memory.history.query import asks_about_the_past, looks_back
+from router_core.memory.sorting.guess import guess_topic
+from router_core.memory.sorting.terms import term_in
 from router_core.prompt.logs import condense
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval.lexicon import query_terms
 from router_core.routing.escalation import AnswerMonitor
 from router_core.routing.model_options import is_hard
-from router_core.routing.questions import seeks_a_fact
+from router_core.routing.questions import only_asks, seeks_a_fact
 from router_core.text.features import features
-from router_core.text.relations import relation
 from router_core.text.words import index_text, sentences
 from router_core.tools.arguments import calls_in_text
 from router_core.tools.choice.rules import bare_request, own_words
@@ -60,7 +62,9 @@ FUNCTIONS: dict[str, Scan] = {
             index_text,
             sentences,
             query_terms,
-            statements,
+            candidates,
+            guess_topic,
+            looks_back,
             only_asks,
             asks_about_the_past,
             calls_in_text,
@@ -70,7 +74,7 @@ FUNCTIONS: dict[str, Scan] = {
     "named_time": lambda text: named_time(text, _NOW.date()),
     "matches": lambda text: matches(text, {"a", "1"}),
     "claims_in": lambda text: claims_in(text, text),
-    "relation": lambda text: relation(text, f"{text} 2"),
+    "term_in": lambda text: term_in(text, _NOW, ZoneInfo("UTC")),
     "bare_request": lambda text: bare_request(own_words(text)),
     "condense": lambda text: condense(text, 100, TokenScale()),
     "calculate": _calculate,

@@ -33,6 +33,7 @@ async def import_facts(file: Path) -> int:
     facts = read_facts(file)
     async with as_owner(embeds=True) as (use_cases, owner):
         added = await use_cases.imports.facts(owner, facts)
+        await sort_facts(use_cases)
     print(f"Facts added: {added}. Already known: {len(facts) - added}.")
     return 0
 
@@ -49,7 +50,8 @@ async def search_facts(file: Path) -> int:
     async with as_owner(embeds=True) as (use_cases, owner):
         recalled = use_cases.inspection.recalled(owner, [query for _, query in requests])
         for item_id, _ in requests:
-            print_json({"id": item_id, "facts": [fact.text for fact in await anext(recalled)]})
+            facts, profile = ([fact.text for fact in each] for each in await anext(recalled))
+            print_json({"id": item_id, "facts": facts, "profile": profile})
     return 0
 
 
@@ -97,6 +99,17 @@ async def as_owner(
     ollama = existing_ollama(settings) if embeds else nullcontext(settings)
     async with ollama as pointed, open_app(pointed) as app:
         yield app.use_cases, await app.terminal_caller()
+
+
+async def sort_facts(use_cases: UseCases) -> None:
+    def report(done: int) -> None:
+        print(f"Sorted {done} facts. If you stop, the bot does the rest.", file=sys.stderr)
+
+    if not await use_cases.imports.sort_facts(report):
+        print(
+            "Some facts are sorted by a guess, until the bot has a model read them.",
+            file=sys.stderr,
+        )
 
 
 def embedding(what: str) -> Progress:

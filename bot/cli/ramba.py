@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from bot.cli.data import as_owner, embedding
+from bot.cli.data import as_owner, embedding, sort_facts
 from router_core.importers.ramba import read_ramba
 
 _PROGRESS_SESSIONS = 1000
@@ -16,6 +16,7 @@ async def import_ramba(file: Path, share: bool) -> int:
             counts = await use_cases.imports.ramba(
                 owner, source, share=share, on_session=_report, on_embedded=embedding("messages")
             )
+            await sort_facts(use_cases)
     shared = f" Now shared: {counts['shared']}." if counts["shared"] else ""
     print(f"Facts added: {counts['added']}. Already known: {counts['known']}.{shared}")
     print(f"Messages added: {counts['said']}. Already known: {counts['said_before']}.")

@@ -11,7 +11,7 @@ from bot.app import App
 from bot.cli.saving import save
 from bot.cli.screen import Screen, harmless
 from bot.commands import Call, Reply, open_call, parse_command, receipts, respond
-from bot.commands.outcomes import notice
+from bot.commands.outcomes import notices
 from bot.commands.tools import update_offers
 from bot.jobs.reminders import deliver_reminders
 from bot.locales import Texts
@@ -53,7 +53,7 @@ class Terminal:
 
     async def run(self) -> int:
         """Returns the exit status: 1 if a message that was piped in got no whole answer."""
-        self._app.background_work.listener = self._show_notice
+        self._app.background_work.learning.listener = self._show_notices
         if self._screen.interactive:
             await self._converse()
             return 0
@@ -111,12 +111,12 @@ class Terminal:
         elif outcome:
             await _show_reply(outcome, call.say, sys.stderr if self._as_json else sys.stdout)
 
-    async def _show_notice(self, session_key: str, outcome: Outcome) -> None:
+    async def _show_notices(self, session_key: str, outcomes: Sequence[Outcome]) -> None:
         if session_key == self._chat.session_key:
             call = await self._call()
-            reply = await notice(outcome, call)
-            # Last, because the prompt replaces `sys.stderr` while it is shown.
-            await _show_reply(reply, call.say, sys.stderr)
+            for reply in await notices(outcomes, call):
+                # Looked up now, because the prompt replaces `sys.stderr` while it is shown.
+                await _show_reply(reply, call.say, sys.stderr)
 
     async def _remind(self, session_key: str, reply: Reply) -> None:
         """Whichever session set it, it is for the person at this terminal."""

@@ -143,7 +143,11 @@ def clipped(text: str, chars: int = _LISTED_CHARS) -> str:
 
 
 def fact_line(fact: Fact) -> str:
-    return f"#{fact.id} {clipped(fact.with_tags)}"
+    return f"#{fact.id} {said_by(fact.speaker, fact.with_tags)}"
+
+
+def said_by(speaker: str, text: str) -> str:
+    return f"{speaker}: {clipped(text)}" if speaker else clipped(text)
 
 
 def ticked(label: str, is_chosen: bool) -> str:

@@ -1,14 +1,15 @@
 """`/fact NUMBER [ACTION [VALUE]]`: one fact in full, and the buttons that change it."""
 
 import re
+from datetime import datetime
 
-from bot.commands.call import Button, Call, Reply, clipped, fact_line, in_rows, number_in
+from bot.commands.call import Button, Call, Reply, clipped, fact_line, in_rows, number_in, ticked
 from bot.commands.forgetting import offer_to_forget
-from router_core.types import GLOBAL, Change, Fact
+from router_core.types import GLOBAL, Change, Fact, Topic
 from router_core.usecases.dialogs import Awaited
 
 _VERSIONS_SHOWN = 4
-_ACTIONS = "text tags importance pin unpin share unshare delete undo restore"
+_ACTIONS = "text tags importance about lasting pin unpin share unshare delete undo restore"
 
 
 async def fact(call: Call) -> Reply:
@@ -31,6 +32,12 @@ async def fact(call: Call) -> Reply:
             steps = ("0.1", "0.3", "0.5", "0.7", "1")
             buttons = tuple(Button(step, f"/fact {fact_id} importance {step}") for step in steps)
             return Reply(call.say("fact.choose_importance", fact=fact_line(found)), (buttons,))
+        case "about" if value in tuple(Topic):
+            await facts.set_topic(call, fact_id, Topic(value))
+        case "about":
+            return _ask_for_topic(call, found)
+        case "lasting":
+            await facts.lift_term(call, fact_id)
         case "pin" | "unpin":
             await facts.set_pinned(call, fact_id, action == "pin")
         case "share" if value != "yes" and call.is_admin:
@@ -57,6 +64,22 @@ async def _ask_for(call: Call, fact: Fact, what: str) -> Reply:
     return Reply(call.say(f"fact.send_{what}", fact=fact_line(fact)), ((cancel,),))
 
 
+def _ask_for_topic(call: Call, fact: Fact) -> Reply:
+    buttons = [
+        Button(
+            ticked(call.say(f"topic.{topic}"), topic is fact.about.topic),
+            f"/fact {fact.id} about {topic}",
+        )
+        for topic in Topic
+    ]
+    return Reply(call.say("fact.choose_topic", fact=fact_line(fact)), in_rows(buttons, 2))
+
+
+def term(call: Call, until: datetime) -> str:
+    key = "memory.lapsed" if until < call.at else "memory.until"
+    return call.say(key, day=until.astimezone(call.zone).date())
+
+
 async def _card(call: Call, fact: Fact) -> Reply:
     say, origin, day = call.say, fact.origin, fact.created_at.astimezone(call.zone).date()
     source = say(f"source.{origin.source}")
@@ -67,6 +90,12 @@ async def _card(call: Call, fact: Fact) -> Reply:
     ]
     if origin.quote and fact.scope != GLOBAL:
         lines.append(say("fact.quote", quote=clipped(origin.quote)))
+    if fact.speaker:
+        lines.append(say("fact.speaker", name=fact.speaker))
+    if _may_be_in_the_profile(call, fact) and fact.about.is_personal:
+        lines.append(say("fact.in_profile", topic=say(f"topic.{fact.about.topic}")))
+    if fact.about.until:
+        lines.append(say("fact.term", term=term(call, fact.about.until)))
     if fact.pinned:
         lines.append(say("fact.is_pinned"))
     if fact.scope == GLOBAL:
@@ -84,8 +113,16 @@ async def _card(call: Call, fact: Fact) -> Reply:
     return Reply("\n".join(lines), (*in_rows(_actions(call, fact)), *in_rows(restoring, 2), back))
 
 
+def _may_be_in_the_profile(call: Call, fact: Fact) -> bool:
+    return not (call.chat.is_group or fact.scope == GLOBAL)
+
+
 def _actions(call: Call, fact: Fact) -> list[Button]:
     names = ["text", "tags", "importance", "unpin" if fact.pinned else "pin"]
+    if _may_be_in_the_profile(call, fact):
+        names.append("about")
+    if fact.about.until:
+        names.append("lasting")
     if call.is_admin and not (fact.scope == GLOBAL and call.chat.is_group):
         names.append("unshare" if fact.scope == GLOBAL else "share")
     return [call.button(f"fact.{name}", f"/fact {fact.id} {name}") for name in [*names, "delete"]]

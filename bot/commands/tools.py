@@ -26,7 +26,7 @@ async def update_offers(trace: Trace, call: Call) -> list[Reply]:
     if not (ids := {update.proposal_id for update in trace.updates}):
         return []
     waiting = await call.use_cases.facts.proposals(call)
-    return [await offer(each, call) for each in waiting if each.id in ids]
+    return [await offer(call, each) for each in waiting if each.id in ids]
 
 
 async def tools(call: Call) -> Reply:

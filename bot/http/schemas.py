@@ -139,6 +139,12 @@ class StoredFact(Schema):
     source: str
     confidence: float
     quote: str
+    about: str
+    sorted_by: str
+    subjects: str
+    until: Timestamp | None
+    stated_at: Timestamp
+    speaker: str
 
 
 class Facts(Schema):

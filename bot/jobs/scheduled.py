@@ -40,7 +40,7 @@ async def prune_sessions(app: App) -> None:
 
 
 async def catch_up(app: App) -> None:
-    """Embeds and summarises what was imported, and what failed while Ollama was away."""
+    """Embeds, sorts and summarises what was imported, and what failed while Ollama was away."""
     app.background_work.wake()
     await app.idle.run(app.memory.embed_missing)
 
@@ -48,13 +48,6 @@ async def catch_up(app: App) -> None:
 async def sync_documents(app: App) -> None:
     await app.library.sync_folders()
     app.background_work.wake()
-
-
-async def consolidate_facts(app: App) -> None:
-    while True:
-        await app.idle.wait(app.settings.pause_seconds)
-        if not await app.fact_editor.consolidate():
-            return
 
 
 async def warm_searches(app: App) -> None:
@@ -116,7 +109,6 @@ SCHEDULE: dict[Job, timedelta] = {
     catch_up: timedelta(minutes=10),
     sync_documents: timedelta(minutes=10),
     warm_searches: timedelta(hours=1),
-    consolidate_facts: timedelta(hours=6),
     adapt_router: timedelta(minutes=30),
     back_up_if_due: timedelta(minutes=5),
 }

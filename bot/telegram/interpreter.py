@@ -102,13 +102,14 @@ class Interpreter:
             if quoted and await self._is_the_last_answer(replied):
                 quoted = ""  # the model has just written it, so quoting it would only cost time
         if quoted:
-            content.replied = self._quotation("sent.reply", self._replied_author, quoted)
+            author = self._dated(replied) if replied else self._replied_author
+            content.replied = self._quotation("sent.reply", author, quoted)
         for part, message in zip(self._parts, self._messages, strict=True):
             spoken = await self._media.read(message) if has_media(message) else ""
             if part.is_forwarded:
                 if words := f"{part.text}\n{spoken}".strip():
                     content.forwarded += [
-                        self._quotation("sent.forward", author_of(message), words)
+                        self._quotation("sent.forward", self._dated(message), words)
                     ]
             elif spoken and message.audio:  # an audio file may be anybody's
                 content.forwarded += [self._quotation("sent.recording", author_of(message), spoken)]
@@ -163,6 +164,13 @@ class Interpreter:
             return False
         commands = (button.callback_data for row in keyboard.inline_keyboard for button in row)
         return f"/answer {last.id} why" in commands
+
+    def _dated(self, message: Message) -> str:
+        """Its author and, for a forward, when they wrote it: its "tomorrow" counts from then."""
+        if not (origin := message.forward_origin):
+            return author_of(message)
+        at = origin.date.astimezone(self._call.zone)
+        return self._say("sent.written", name=author_of(message), at=at)
 
     def _quotation(self, heading_key: str, author: str, text: str) -> str:
         heading = self._say(heading_key, name=escape_name(author))

@@ -1,14 +1,14 @@
 """Sends what nobody has just asked for: reminders, alerts, and notes of extracted facts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from aiogram.exceptions import TelegramBadRequest, TelegramForbiddenError
 
 from bot.app import App
 from bot.commands import Reply, open_call
-from bot.commands.outcomes import notice
+from bot.commands.outcomes import notices
 from bot.jobs.reminders import Undeliverable
 from bot.locales import Texts
 from bot.telegram.access import Access
@@ -25,15 +25,18 @@ class Notifier:
     outbox: Outbox
     access: Access
 
-    async def announce_fact(self, session_key: str, outcome: Outcome) -> None:
+    async def announce_facts(self, session_key: str, outcomes: Sequence[Outcome]) -> None:
         if not session_key.startswith("telegram:"):
             return
         member, to = await self._recipient(session_key)
-        chat = self.access.chat(member, to.topic, to.chat_id)
+        chat, subject = self.access.chat(member, to.topic, to.chat_id), outcomes[0].subject
+        if chat.is_group:  # only its author's "yes" answers the question
+            chat = replace(chat, person=subject.author or chat.scope)
         # The chat may have lost its access, or the bot changed its owner, since the message.
-        if self.access.allows(member) and outcome.scope in chat.readable:
+        if self.access.allows(member) and subject.scope in chat.readable:
             call = await open_call(self.app.use_cases, chat, Texts(), is_admin=False)
-            await try_to_send(self.outbox, to, await notice(outcome, call))
+            for notice in await notices(outcomes, call):
+                await try_to_send(self.outbox, to, notice)
 
     async def remind(self, session_key: str, reminder: Reply) -> None:
         member, to = await self._recipient(session_key)

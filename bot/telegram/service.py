@@ -41,7 +41,7 @@ async def serve(app: App, token: str, pace: Pace | None = None) -> None:
         notifier, server_wait = Notifier(app, outbox, access), ServerWait(app.pool)
         responder = Responder(app, bot, outbox, access, server_wait)
         dispatcher = Dispatcher(me, admission, responder, menus)
-        app.background_work.listener = notifier.announce_fact
+        app.background_work.learning.listener = notifier.announce_facts
         log.info("Running as @%s.", me.username)
         if access.owner_id is None:
             pairing.offer(utc_now())

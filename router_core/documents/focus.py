@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from router_core.documents.reading import plain_name
-from router_core.retrieval.lexicon import query_terms
+from router_core.documents.terms import question_terms
+from router_core.retrieval.lexicon import Link, expand, query_terms
 from router_core.retrieval.wording import personal_log_odds
 from router_core.routing.questions import seeks_a_fact
 from router_core.text.file_names import title_of
-from router_core.text.words import normalise
+from router_core.text.words import normalise, terms
 from router_core.types import DocumentPassage
 from router_core.types.files import Document
 
 _RARE = 0.75
-_GENERAL_ODDS = -1
+_TELLING = 0.5
+_GENERAL_ODDS, _PERSONAL_ODDS = -1, -0.5
 _KIND = (
     r"(?:file|document|doc|pdf|log|config|attachment|note|пдф\w*|вложени\w+|заметк\w+"
     r"|(?:файл|документ|лог|конфиг)(?:а|е|у|ом|и|ы|ах|ов|ам)?)"
@@ -29,10 +31,18 @@ _OVERVIEW = re.compile(
     r"|what(?:'s| is) (?:it|this|that|the \w+)(?: \w+)? about|перескаж|пересказ|резюмир|конспект"
     r"|саммари|выжимк|вкратце|кратк\w+ (?:содерж|излож)|о чем|суть\b|главное|основные (?:мысл|тез))"
 )
+_CITES = re.compile(
+    r"\bwhat\b[^.?!]{0,60}\b(?:says?|said|mentions?)\b|\b(?:according to|написано|сказано"
+    r"|говори(?:тся|лось)|указан[оаы]?|согласно)\b"
+)
 
 
 def points_at_a_file(question: str) -> bool:
     return _POINTS.search(normalise(question)) is not None
+
+
+def cites_a_source(question: str) -> bool:
+    return points_at_a_file(question) or _CITES.search(normalise(question)) is not None
 
 
 def wants_overview(question: str) -> bool:
@@ -43,6 +53,11 @@ def is_general(question: str) -> bool:
     """Whether the question has a subject of its own, and the wording of a general question."""
     has_subject = any(term.rarity > _RARE for term in query_terms(question))
     return has_subject and personal_log_odds(question) < _GENERAL_ODDS
+
+
+def is_personal(question: str) -> bool:
+    """Whether it has the wording of a question about one's own things."""
+    return personal_log_odds(question) > _PERSONAL_ODDS
 
 
 def may_be_about_a_file(question: str) -> bool:
@@ -69,6 +84,29 @@ def named(question: str, candidates: Sequence[Document]) -> list[Document]:
         best[each.title] = max(best[each.title], precision)
     found = [each for precision, each in scored if precision == best[each.title]]
     return [each for each in found if not is_shadowed(each, found)]
+
+
+def by_title(question: str, candidates: Sequence[Document]) -> list[Document]:
+    """The candidate whose title has most of the question's rare words, as "the lease" names one.
+
+    Of equals, it is the first.
+    """
+    asked = [
+        {stem for stem, link in expand(term).items() if link.value >= Link.SYNONYM.value}
+        for term in question_terms(question)
+        if term.rarity > _TELLING and term.word.isalpha()
+    ]
+    shared = {each: sum(not s.isdisjoint(terms(each.title)) for s in asked) for each in candidates}
+    best = max(shared, key=shared.__getitem__, default=None)
+    return [best] if best and shared[best] else []
+
+
+def calls_it_a_thing(question: str, document: Document) -> bool:
+    """Whether a word of its title soon follows "the", "my" or a Russian preposition."""
+    following = re.findall(
+        r"\b(?:the|my|our|во?|по|из|мо\w{1,3}|наш\w*) (\w+(?: \w+)?)", normalise(question)
+    )
+    return not set(terms(" ".join(following))).isdisjoint(terms(document.title))
 
 
 def is_shadowed(document: Document, others: Sequence[Document]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from router_core.documents import focus
 from router_core.documents.folders import FolderWatcher
-from router_core.documents.search import Search, matching, on_the_subject
+from router_core.documents.search import Search, matching, on_the_subject, referred_to
 from router_core.documents.selection import Selection, spread
 from router_core.documents.spans import find_spans
 from router_core.inference.embedder import BATCH, Embedder, Vectors
@@ -44,23 +44,34 @@ class DocumentLibrary:
         earlier: Sequence[Exchange],
         follows: bool,
         is_thanks: bool,
+        looks_back: bool = False,
         tokens: int,
     ) -> Recalled:
         """The passages to quote, best first, and the documents that the question is about."""
-        view = DocumentFilter(scopes, session_id)
+        here, view = (
+            DocumentFilter(scopes, session_id),
+            DocumentFilter(scopes, session_id, None, True),
+        )
         if not (size := await self._size(view)):
             return Recalled()
         question, last = ends(question, _QUESTION_CHARS), earlier[-1] if earlier else None
-        named = await self._named(question, view)
+        named = await self._named(question, here)
         fresh = await self._store.attachments(view, last.at if last else None)
         used = await self._store.by_id(last.document_ids, view) if last and follows else []
         used = [each for each in used if not focus.is_shadowed(each, named + fresh)]
         if not (named or fresh or used) and focus.points_at_a_file(question):
             named = (await self._store.attachments(view))[:1]
-        hits = [] if named else await self._search.hits(question, vector, view, size)
+        hits = [] if named else await self._search.hits(question, vector, here, size)
         relevant, in_focus = on_the_subject(question, hits), [*dict.fromkeys(named + fresh + used)]
         if not (in_focus or is_thanks):
             in_focus = await self._still_in_use(question, earlier, bool(relevant), view)
+        if not (named or fresh or is_thanks):
+            refers = focus.cites_a_source(question) or (looks_back and focus.is_personal(question))
+            is_answered = bool(in_focus or relevant)
+            named, more = await self._sent_earlier(
+                question, vector, view, size, refers, is_answered
+            )
+            in_focus, relevant = [*dict.fromkeys(named + in_focus)], relevant + more
         sizes = tuple(each.size for each in in_focus)
         elsewhere = [each for each in relevant if each.document not in sizes]
 
@@ -81,7 +92,7 @@ class DocumentLibrary:
         self, query: str, vector: Vectors | None, *, scopes: Sequence[Scope], session_id: int
     ) -> list[DocumentPassage]:
         """The passages that match an explicit search, best first."""
-        view = DocumentFilter(scopes, session_id)
+        view = DocumentFilter(scopes, session_id, with_earlier=True)
         if not (size := await self._size(view)):
             return []
         hits = await self._search.hits(query, vector, view, size)
@@ -106,16 +117,51 @@ class DocumentLibrary:
     async def _named(self, question: str, view: DocumentFilter) -> list[Document]:
         return focus.named(question, await self._store.titled_in(words(question), view))
 
+    async def _sent_earlier(
+        self,
+        question: str,
+        vector: Vectors | None,
+        view: DocumentFilter,
+        size: int,
+        refers: bool,
+        is_answered: bool,
+    ) -> tuple[list[Document], list[DocumentPassage]]:
+        """The file of another conversation that the question names, or else passages of such files.
+
+        They were sent for one occasion, so they need more evidence than what was kept. `refers`
+        if the question asks about the past, or what something says.
+        """
+        earlier = await self._store.attached_elsewhere(view)
+        if named := focus.named(question, earlier)[:1]:
+            return named, []
+        if is_answered and not refers:
+            return [], []
+        # Last month's log would only mislead about today's fault.
+        wants_logs = focus.points_at_a_file(question)
+        usable = {each.id: each for each in earlier if wants_logs or not each.is_log}
+        hits = await self._search.hits(question, vector, view, size) if usable else []
+        hits = [hit for hit in hits if hit.passage.document.document_id in usable]
+        if not is_answered:
+            titled = focus.by_title(question, [*usable.values()])
+            # In "should I lease a car?" the title's word is a chance.
+            if titled and (refers or focus.calls_it_a_thing(question, titled[0])):
+                return titled, []
+        if refers and not is_answered:
+            return [], referred_to(hits)
+        return [], on_the_subject(question, hits) if refers else []
+
     async def _still_in_use(
         self, question: str, earlier: Sequence[Exchange], has_hits: bool, view: DocumentFilter
     ) -> list[Document]:
         """The documents of earlier turns that the question may be about, though it names none."""
         if not (quoted := {number for turn in earlier for number in turn.document_ids}):
             return []
-        attached = [each for each in await self._store.attachments(view) if each.id in quoted]
+        cited = await self._store.by_id(quoted, view)
+        attached = [each for each in cited if each.session_id == view.session_id or not each.kept]
         recent = earlier[-_RECENT_TURNS:]
         named = await self._named(
-            "\n".join(ends(t.question, _QUESTION_CHARS) for t in recent), view
+            "\n".join(ends(t.question, _QUESTION_CHARS) for t in recent),
+            replace(view, with_earlier=False),
         )
         documents = list(dict.fromkeys(attached + named))[:_MAX_IN_FOCUS]
         sharing_words = [each for each in documents if await self._shares(question, each, view)]

@@ -150,6 +150,12 @@ def matching(hits: Sequence[Hit]) -> list[DocumentPassage]:
     return [hit.passage for hit in hits if hit.coverage >= 0.15 or hit.similarity >= 0.5]
 
 
+def referred_to(hits: Sequence[Hit]) -> list[DocumentPassage]:
+    """The passages to quote if the question asks what some source said."""
+    likely = [hit for hit in hits if hit.coverage >= 0.35 or hit.similarity >= 0.8]
+    return [hit.passage for hit in likely if hit.score >= likely[0].score - 2 * _BEHIND_THE_BEST]
+
+
 def on_the_subject(question: str, hits: Sequence[Hit]) -> list[DocumentPassage]:
     """The passages to quote unasked, where a doubtful one costs more than a missed one."""
     if not hits:

@@ -139,9 +139,7 @@ class Answer:
         """Where the tools' results contradict the facts that the model was shown."""
         if not (results := self.prompts.tools.live_results):
             return []
-        facts = {
-            each.id: each for each in (*draft.prompt.change.facts, *draft.prompt.system.anchors)
-        }
+        facts = {each.id: each for each in (*draft.prompt.change.facts, *draft.prompt.system.facts)}
         return await asyncio.to_thread(discrepancies, [*facts.values()], results, draft.text)
 
     def _is_to_verify(self, draft: Draft) -> bool:
@@ -213,12 +211,13 @@ class Answer:
 
     async def _check(self, draft: Draft, if_sound: Verdict) -> None:
         self.verdict = Verdict.UNAVAILABLE  # and so it stays if this is stopped halfway
+        change = draft.prompt.change
         faults: tuple[Fault, ...] | None = await asyncio.to_thread(
             find_faults,
             draft.text,
             self.prompts.ask.text,
-            # What a tool has just seen outranks them.
-            () if self.prompts.tools.live_results else draft.prompt.change.facts,
+            # What a tool has just seen outranks them, and an answer about the past differs.
+            () if self.prompts.tools.live_results or change.quoted.versions else change.facts,
             out_of_tokens=draft.ending is Ending.OUT_OF_TOKENS,
         )
         for found in await self.discrepancies(draft):

@@ -1,18 +1,20 @@
-"""What follows a turn, while the GPU is idle: folding, summaries, extraction and pre-reading."""
+"""What follows a turn, while the GPU is idle: folding, summaries, facts and pre-reading."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from router_core.engine.idle import Idle
+from router_core.engine.learning import Learning, NoModel
 from router_core.engine.prompts import budget_for, prompt_so_far
 from router_core.errors import ModelError, QueueFull, StrelkaError
 from router_core.inference.pool import BackgroundModel, ServerPool
-from router_core.memory.editor import Outcome
-from router_core.memory.extraction.extractor import Extractor
-from router_core.memory.extraction.statements import statements
+from router_core.memory.extraction.extractor import read_facts
+from router_core.memory.extraction.gate import candidates
 from router_core.memory.summaries.summariser import Summariser
 from router_core.prompt.layout import due_to_fold
 from router_core.prompt.tokens import shorten
@@ -20,10 +22,8 @@ from router_core.retriever import Retriever
 from router_core.settings import RoleConfig
 from router_core.types import (
     FAST,
-    OWNER,
-    ArchivedMessage,
     ChatMessage,
-    NewFact,
+    Scope,
     TurnRequest,
 )
 from router_core.waiting import until_set
@@ -33,20 +33,19 @@ log = logging.getLogger(__name__)
 _SMALL_BATCH = 8  # a person's message waits behind the embedder's batch in progress
 _WORTH_CACHING_TOKENS = 400
 _TASK_TOKENS = 300
+_STILL_IN_MIND_PAUSES = 10
 
-Listener = Callable[[str, Outcome], Awaitable[None]]
-"""Called with a session's key and the outcome for a fact that was extracted there."""
+T = TypeVar("T")
 
 
 class BackgroundWork:
     def __init__(
-        self, retriever: Retriever, pool: ServerPool, extractor: Extractor, idle: Idle
+        self, retriever: Retriever, pool: ServerPool, learning: Learning, idle: Idle
     ) -> None:
-        self.listener: Listener | None = None
+        self.learning = learning
         self._retriever = retriever
         self._settings, self._store = retriever.settings, retriever.store
         self._pool = pool
-        self._extractor = extractor
         self._idle = idle
         self._answered: dict[str, tuple[TurnRequest, RoleConfig]] = {}
         self._summary_failed: set[int] = set()
@@ -73,7 +72,7 @@ class BackgroundWork:
     async def finish(self, *, pre_read: bool = True) -> None:
         """Do now what would wait for a pause, as when a piped chat has ended."""
         self._last_ask = self._last_ask if pre_read else None
-        for step in (self._fold, partial(self._extract, pause=0)):
+        for step in (self._fold, partial(self._learn, pause=0)):
             await _logged(step)
 
     async def settle(self, seconds: float) -> None:
@@ -88,11 +87,11 @@ class BackgroundWork:
 
     async def facts_in(self, text: str) -> list[str]:
         """What extraction would keep or suggest of a message of the owner's. Nothing is stored."""
-        if not statements(text):
+        if not candidates(text):
             return []
         async with self._lock, self._pool.background(self._last_role) as model:
-            found = await self._extractor.read(text, OWNER, model) if model else None
-        return [fact.text for fact in found or ()]
+            found = await read_facts([text], model) if model else None
+        return [fact.text for fact in found[0]] if found else []
 
     async def _client_task(self, request: str) -> str:
         async with self._lock, self._pool.background(self._last_role) as model:
@@ -174,7 +173,7 @@ class BackgroundWork:
 
     async def _after_a_pause(self) -> None:
         pause = self._settings.pause_seconds
-        await _logged(partial(self._extract, pause))
+        await _logged(partial(self._learn, pause))
         embedders = [self._retriever.library.embed_missing]
         if self._settings.rag_mode != "off":
             embedders.append(self._retriever.history.embed_missing)
@@ -182,32 +181,41 @@ class BackgroundWork:
             while await self._idle.run(partial(embed, _SMALL_BATCH), pause):
                 pass
 
-    async def _extract(self, pause: float) -> None:
+    async def _learn(self, pause: float) -> None:
         """A side request can make a model reread the conversation, so these wait for a pause."""
-        while read := await self._idle.run(self._read_next, pause):
-            session_key, message, facts = read
-            for outcome in await self._extractor.keep(message, facts):
-                if self.listener:
-                    await self.listener(session_key, outcome)
+        learning, with_model = self.learning, partial(self._with_model, pause)
+        await learning.sorter.guess_missing()
+        # In a chat that never pauses, a suggestion would come when its subject is long gone.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._idle.wait(pause), pause * _STILL_IN_MIND_PAUSES)
+        with suppress(NoModel):
+            while (
+                await learning.extract(partial(self._with_model, 0))
+                or await learning.compare(with_model)
+                or await learning.sort(with_model)
+            ):
+                if pause and await self._store.archive.next_to_examine(1):
+                    self.wake()  # the newer messages have their own pause
+                    return
         await self._idle.run(self._pre_read, pause)
 
-    async def _read_next(self) -> tuple[str, ArchivedMessage, list[NewFact] | None] | None:
-        async with self._lock:
-            if not (waiting := await self._store.archive.next_to_examine()):
-                return None
-            async with self._pool.background(self._last_role) as model:
+    async def _with_model(
+        self, pause: float, scope: Scope, work: Callable[[BackgroundModel], Awaitable[T]]
+    ) -> T:
+        async def attempt() -> T:
+            async with self._lock, self._pool.background(self._last_role) as model:
                 if model is None:
-                    return None
-                behind = await self._cached_conversation(waiting[0], model)
-                return *waiting, await self._extractor.read(
-                    waiting[1].text, waiting[1].scope, model, behind
-                )
+                    raise NoModel
+                behind = await self._cached_conversation(scope, model)
+                return await work(replace(model, behind=behind))
+
+        return await self._idle.run(attempt, pause)
 
     async def _cached_conversation(
-        self, session_key: str, model: BackgroundModel
+        self, scope: Scope, model: BackgroundModel
     ) -> Sequence[ChatMessage]:
-        """The session's conversation if it is cached. A request that extends it keeps it so."""
-        if not self._last_ask or self._last_ask.chat.session_key != session_key:
+        """The scope's conversation if it is cached. A request that extends it keeps it so."""
+        if not self._last_ask or self._last_ask.chat.scope != scope:
             return ()
         prefix = await self._conversation()
         chars = sum(len(message.content) for message in prefix)

@@ -8,9 +8,11 @@ from router_core.engine.answering import Answer
 from router_core.engine.background import BackgroundWork
 from router_core.engine.drafting import Draft
 from router_core.engine.running import RunningTurn
+from router_core.errors import ModelError
 from router_core.events import Failed, Finished
-from router_core.memory.extraction.statements import statements
+from router_core.memory.extraction.gate import candidates
 from router_core.prompt.documents import in_reading_order
+from router_core.settings import Settings
 from router_core.store import Store
 from router_core.store.versions import as_new
 from router_core.tools.discrepancies import Discrepancy
@@ -40,7 +42,7 @@ async def save_turn(
     if running.is_discarded:
         return Failed(None)
     if draft is None:
-        await store.archive.keep_question(session, ask)
+        await keep_question(store, prompts.settings, session, ask, answer.error)
         return Failed(answer.error, tuple(prompts.tools.uses))
     trace = await asyncio.to_thread(_trace, answer, draft, running)  # it scans the whole answer
     updates = [
@@ -48,9 +50,6 @@ async def save_turn(
         for each in await answer.discrepancies(draft)
         if await store.facts.get(each.fact.id, scopes=ask.chat.readable)
     ]
-    # In a group's memory, "my" would not say whose.
-    is_own = not (ask.forwarded or ask.chat.is_group)
-    extracts = (ask.preferences.auto_memory or prompts.settings.auto_memory) != "off"
     if running.is_discarded:  # an erasure may have come during the waits above
         return Failed(None)
     turn = await store.turns.add(
@@ -60,10 +59,25 @@ async def save_turn(
         replace(trace, updates=tuple(updates)),
         draft.prompt.change,
         shown=prompts.window,
-        examine=is_own and extracts and bool(statements(ask.text)),
+        examine=_may_state_a_fact(ask, prompts.settings),
     )
     background_work.note_turn(ask, draft.role)
     return Finished(turn)
+
+
+async def keep_question(
+    store: Store, settings: Settings, session: Session, ask: TurnRequest, error: ModelError | None
+) -> None:
+    """After an error it stays in the conversation. One that the person stopped does not."""
+    examine = error is not None and _may_state_a_fact(ask, settings)
+    await store.archive.keep_question(session, ask, is_owed=error is not None, examine=examine)
+
+
+def _may_state_a_fact(ask: TurnRequest, settings: Settings) -> bool:
+    extracts = (ask.preferences.auto_memory or settings.auto_memory) != "off"
+    # All who write as the group have its name, so "I" would not say who.
+    is_anonymous = ask.chat.is_group and ask.chat.person == ask.chat.scope
+    return extracts and not (ask.forwarded or is_anonymous) and bool(candidates(ask.text))
 
 
 async def save_unanswered(
@@ -83,7 +97,7 @@ async def _propose_update(store: Store, found: Discrepancy) -> FactUpdate:
     for waiting in await store.proposals.waiting(scopes=[fact.scope]):
         if (waiting.target_id, waiting.new.text) == (fact.id, found.text):
             return FactUpdate(fact.id, waiting.id)
-    new = replace(as_new(fact), text=found.text)
+    new = replace(as_new(fact), text=found.text, created_at=None, reworded_at=None)
     return FactUpdate(fact.id, (await store.proposals.add(new, Change.REPLACE, fact.id)).id)
 
 

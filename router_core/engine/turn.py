@@ -9,9 +9,9 @@ from router_core.actions.deeds import Execute
 from router_core.engine.answering import Answer
 from router_core.engine.background import BackgroundWork
 from router_core.engine.drafting import Drafter
-from router_core.engine.prompts import PromptBuilder
+from router_core.engine.prompts import PromptBuilder, budget_for
 from router_core.engine.running import RunningTurn
-from router_core.engine.saving import save_turn, save_unanswered
+from router_core.engine.saving import keep_question, save_turn, save_unanswered
 from router_core.engine.understanding import Understanding
 from router_core.errors import ModelError
 from router_core.events import Acted, Failed, Routed, TurnEvent
@@ -77,7 +77,8 @@ async def run_steps(
     vector = await core.embedder.query(ask.text)
     route = await _route(ask, core, session, window, vector)
     ask = replace(ask, images=await core.retriever.images(ask, session, window, route))
-    recalled = await core.retriever.recall(ask, vector, session, window, route)
+    budget = await budget_for(core.pool.roles[route.role], core.settings, core.store.state)
+    recalled = await core.retriever.recall(ask, vector, session, window, route, budget)
     wanted = await core.toolbox.wanted(ask, recalled, window, route, understanding.reading)
     if not answers:
         yield await save_unanswered(core.store, session, ask, route, wanted)
@@ -85,7 +86,7 @@ async def run_steps(
     try:
         choice = await _choose(ask, core, running, route, wanted)
     except ModelError as error:
-        await core.store.archive.keep_question(session, ask)
+        await keep_question(core.store, core.settings, session, ask, error)
         yield Failed(error)
         return
     yield Routed(choice.route)

@@ -24,7 +24,7 @@ from router_core.importers.records import (
 from router_core.text.decoding import lines_of, read_text, tidy
 from router_core.text.tags import MAX_FACT_CHARS, fact_from_note
 from router_core.text.words import normalise, storable
-from router_core.types import OWNER, Fact, NewFact, Origin, Scope, Source
+from router_core.types import OWNER, About, Fact, NewFact, Origin, Scope, SortedBy, Source, Topic
 from router_core.types.chats import guest_scope, is_scope
 
 MAX_FACTS = 1_000_000
@@ -33,6 +33,7 @@ _RUSSIAN_NAMES = {"теги": "tags", "метки": "tags", "важность": 
 _DETAIL_NAMES = (*_RUSSIAN_NAMES, *_RUSSIAN_NAMES.values())
 _OTHER_NAMES = (*_DETAIL_NAMES, "scope", "id")
 _JSON = re.compile(rf'\s*+(?:\{{\s*+"|\[\s*+[{{"])|{TITLE}\[?\s*+\{{\s*+"(?i:fact)s?"')
+_DETAIL_CHARS = 100
 _YES = ("true", "1", "yes", "да", "истина")
 
 
@@ -63,6 +64,12 @@ def fact_json(fact: Fact) -> dict[str, object]:
         "source": fact.origin.source,
         "confidence": fact.origin.confidence,
         "quote": fact.origin.quote,
+        "about": fact.about.topic,
+        "sorted_by": fact.about.sorted_by,
+        "subjects": fact.about.subjects,
+        "until": fact.about.until and fact.about.until.isoformat(),
+        "stated_at": fact.stated_at.isoformat(),
+        "speaker": fact.speaker,
     }
 
 
@@ -144,6 +151,22 @@ def fact_of(record: Record) -> NewFact:
         use_count=_use_count(record, given.get("use_count", 0)),
         origin=_origin(record, given),
         pinned=normalise(str(given.get("pinned"))).strip(" .") in _YES,
+        speaker=clean(str(given.get("speaker", "")))[:_DETAIL_CHARS] if "chat:" in scope else "",
+        about=_about(record, given),
+        reworded_at=read_time(record, given, "stated_at"),
+    )
+
+
+def _about(record: Record, fields: dict[str, Any]) -> About:
+    """Another program's `about` means nothing here."""
+    if (topic := normalise(str(fields.get("about"))).strip()) not in tuple(Topic):
+        return About()
+    sorted_by = str(fields.get("sorted_by"))
+    return About(
+        Topic(topic),
+        SortedBy(sorted_by) if sorted_by in tuple(SortedBy) else SortedBy.PERSON,
+        clean(str(fields.get("subjects", "")))[:_DETAIL_CHARS],
+        read_time(record, fields, "until"),
     )
 
 

@@ -15,6 +15,7 @@ from router_core.inference.openai import OpenAIServer
 from router_core.inference.queue import Lease, ServerQueue
 from router_core.inference.server_state import ServerState
 from router_core.inference.stats import ServerStats
+from router_core.inference.structured import Json, Question, parsed
 from router_core.settings import RoleConfig, Settings
 from router_core.settings.roles import with_fallback
 from router_core.store.state import StateStore
@@ -30,6 +31,14 @@ class BackgroundModel:
 
     server_state: ServerState
     role: RoleConfig
+    behind: Sequence[ChatMessage] = ()
+    """A cached conversation. A question that extends it keeps it so."""
+
+    async def ask(self, question: Question) -> Json | None:
+        """None if the reply does not parse."""
+        request = [*self.behind, *question.examples, ChatMessage("user", question.text)]
+        reply = await self.reply(request, question.max_tokens, question.schema)
+        return parsed(reply, question.schema)
 
     async def reply(
         self, messages: Sequence[ChatMessage], max_tokens: int, schema: dict[str, Any] | None = None

@@ -1,22 +1,33 @@
-"""Keeps facts in order: spots duplicates and conflicts, and asks before it changes a typed one."""
+"""Keeps facts in order, and asks before it changes one that a person typed."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from router_core.inference.pool import BackgroundModel
+from router_core.memory.comparison import Comparison, Relation, compare
 from router_core.memory.facts import FactMemory
 from router_core.memory.forgetting import Forgetting
+from router_core.memory.sorting.sorter import Sorter
 from router_core.store import Store
-from router_core.store.facts import fact_key
+from router_core.store.facts import fact_key, is_about_its_author
 from router_core.store.versions import as_new
-from router_core.text.relations import Relation, announces_a_change
-from router_core.text.sameness import compare
 from router_core.text.tags import tags_in
-from router_core.types import Change, Fact, NewFact, Proposal, Scope, Source, Version, utc_now
+from router_core.types import (
+    Change,
+    Fact,
+    NewFact,
+    Proposal,
+    SortedBy,
+    Source,
+    Version,
+    utc_now,
+)
 
-CONFIDENT = 0.8
-_BATCH = 20
-_ADDS_NOTHING = (Relation.SAME, Relation.IMPLIED)
-_BY_PRIORITY = (*_ADDS_NOTHING, Relation.CONFLICT, Relation.EXTENDS)
+_CONFIDENT = 0.6
+_COMPARED = 3
+_NEAR = 0.2
+_NEAR_IN_AN_IMPORT = 1.0
+"""A file's facts were all true together, so only near-duplicates are worth a call each."""
 
 
 class Result(StrEnum):
@@ -36,72 +47,101 @@ class Outcome:
     """Restoring it undoes the change."""
 
     @property
-    def scope(self) -> Scope | None:
+    def subject(self) -> NewFact | Fact:
         subject = self.proposal.new if self.proposal else self.fact
-        return subject.scope if subject else None
+        assert subject
+        return subject
 
 
 class FactEditor:
-    def __init__(self, store: Store, memory: FactMemory, forgetting: Forgetting) -> None:
+    def __init__(
+        self, store: Store, memory: FactMemory, forgetting: Forgetting, sorter: Sorter
+    ) -> None:
         self._store = store
         self._memory = memory
         self._forgetting = forgetting
+        self._sorter = sorter
 
     async def remember(self, new: NewFact) -> Outcome:
-        """Saves a fact that a person gave, unless it is known, and proposes any merge."""
-        relation, old = await self._nearest(new.text, new.scope)
-        if old and relation is Relation.SAME and fact_key(old.text) != fact_key(new.text):
-            known, _ = await self._memory.remember(replace(new, text=old.text))
-            return Outcome(Result.KNOWN, known, await self._store.proposals.add(new))
-        fact, is_new = await self._memory.remember(new)
-        if not is_new:
-            return Outcome(Result.KNOWN, fact)
-        if old and relation is Relation.CONFLICT:
-            return Outcome(Result.SAVED, fact, await self._propose(fact, old, Change.REPLACE))
-        pair = await self._duplicate_pair(fact)
-        return Outcome(Result.SAVED, fact, pair and await self._propose(*pair, Change.MERGE))
+        """Needs no model: one compares the fact with the others later."""
+        fact, is_new = await self._memory.remember(await self._sorter.guessed(new))
+        if not is_new and fact.about.has_lapsed(utc_now()):  # "until Friday" again
+            return await self.rewrite(fact, new, Change.EDIT)
+        return Outcome(Result.SAVED if is_new else Result.KNOWN, fact)
 
-    async def consider(self, new: NewFact, *, may_save: bool) -> Outcome | None:
+    async def older_neighbours(self, new: NewFact | Fact) -> list[Fact]:
+        """The few facts that it may repeat or replace."""
+        near = _NEAR_IN_AN_IMPORT if new.origin.source is Source.IMPORTED else _NEAR
+        return [
+            old
+            for old, nearness in (await self._memory.neighbours(new)).items()
+            if nearness >= near and not old.about.has_lapsed(utc_now())
+            if isinstance(new, NewFact) or (old.stated_at, old.id) < (new.stated_at, new.id)
+            if old.author == new.author or not any(map(is_about_its_author, (old, new)))
+        ][:_COMPARED]
+
+    async def compare(self, new: NewFact | Fact, model: BackgroundModel) -> Comparison | None:
+        """None if it is new. It changes nothing, so it may be cancelled."""
+        olds = await self.older_neighbours(new)
+        if twin := next((old for old in olds if _are_twins(old, new)), None):
+            return Comparison(Relation.SAME, twin)
+        return await compare(new, olds, model)
+
+    async def consider(
+        self, new: NewFact, comparison: Comparison | None, *, may_save: bool
+    ) -> Outcome | None:
         """Saves an extracted fact, updates an old one or offers either. None if it is known."""
-        relation, old = await self._nearest(new.text, new.scope)
+        comparison = await self._if_current(comparison)
         waiting = await self._store.proposals.waiting(scopes=[new.scope])
-        if relation in _ADDS_NOTHING or any(
-            compare(new.text, each.new.text) in _ADDS_NOTHING for each in waiting
+        if (comparison and comparison.relation is Relation.SAME) or any(
+            _are_twins(each.new, new) and each.new.author == new.author for each in waiting
         ):
             return None
-        change = {Relation.CONFLICT: Change.REPLACE, Relation.EXTENDS: Change.MERGE}.get(relation)
-        if may_save and new.origin.confidence >= CONFIDENT:
-            if old is None:
-                return Outcome(Result.SAVED, (await self._memory.remember(new))[0])
-            is_clear = change is Change.MERGE or announces_a_change(new.origin.quote)
-            if is_clear and old.origin.source is Source.EXTRACTED:
-                return await self.rewrite(old, new, Change.REPLACE)
-        proposal = await self._store.proposals.add(new, change, old.id if old else None)
+        old = comparison.old if comparison else None
+        replaces = comparison and comparison.relation is Relation.REPLACES
+        change = (Change.REPLACE if replaces else Change.MERGE) if old else None
+        is_ours = not old or (old.origin.source is Source.EXTRACTED and old.author == new.author)
+        proposal = Proposal(0, new, change, old.id if old else None)
+        if may_save and is_ours and new.origin.confidence >= _CONFIDENT:
+            outcome = await self._apply(proposal)
+            await self._store.facts.mark_compared([outcome.fact] if outcome.fact else [])
+            return None if outcome.result is Result.KNOWN else outcome
+        proposal = await self._store.proposals.add(new, change, proposal.target_id)
+        return Outcome(Result.OFFERED, proposal=proposal)
+
+    async def reconsider(self, fact: Fact, comparison: Comparison | None) -> Outcome | None:
+        """Offers to replace or merge what a saved fact makes needless."""
+        await self._store.facts.mark_compared([fact])
+        if not ((comparison := await self._if_current(comparison)) and await self._stands(fact)):
+            return None
+        kept, gone = fact, comparison.old
+        if comparison.relation is Relation.SAME:
+            kept, gone = gone, kept
+        for waiting in await self._store.proposals.waiting(scopes=[fact.scope]):
+            if {waiting.target_id, waiting.saved_id} == {kept.id, gone.id}:
+                return None
+        change = Change.REPLACE if comparison.relation is Relation.REPLACES else Change.MERGE
+        proposal = await self._store.proposals.add(as_new(kept), change, gone.id, kept.id)
         return Outcome(Result.OFFERED, proposal=proposal)
 
     async def accept(self, proposal: Proposal) -> Outcome:
-        scopes = [proposal.new.scope]
-        target = await self._store.facts.get(proposal.target_id or 0, scopes=scopes)
-        saved = await self._store.facts.get(proposal.saved_id or 0, scopes=scopes)
-        if target and saved and proposal.change:
-            outcome = await self._absorb(saved, target, proposal.change)
-        elif target:
-            outcome = await self.rewrite(target, proposal.new, Change.REPLACE)
-        else:
-            fact, is_new = await self._memory.remember(proposal.new)
-            outcome = Outcome(Result.SAVED if is_new else Result.KNOWN, fact)
+        outcome = await self._apply(proposal)
         await self._store.proposals.remove(proposal)
+        return outcome
+
+    async def keep_both(self, proposal: Proposal) -> Outcome:
+        outcome = await self.accept(replace(proposal, change=None, target_id=None))
+        await self._store.facts.mark_compared([outcome.fact] if outcome.fact else [])
         return outcome
 
     async def decline(self, proposal: Proposal) -> None:
         await self._store.proposals.remove(proposal)
-        ids = list(filter(None, (proposal.target_id, proposal.saved_id)))
-        facts = await self._store.facts.by_id(ids, scopes=[proposal.new.scope])
-        await self._store.facts.mark_consolidated(facts)
 
     async def rewrite(self, fact: Fact, new: NewFact, change: Change) -> Outcome:
         await self._forgetting.outdate(fact, new.text, change)
-        old = _without_tags_of_text(fact)
+        old, new = _without_tags_of_text(fact), await self._sorter.guessed(new)
+        if fact.about.sorted_by is SortedBy.PERSON:
+            new = replace(new, about=replace(fact.about, subjects="", until=new.about.until))
         fact, version_id = await self._store.versions.rewrite(old, new, change, utc_now())
         await self._memory.embed([fact])
         return Outcome(Result.REWRITTEN, fact, version_id=version_id)
@@ -115,45 +155,25 @@ class FactEditor:
         await self._memory.embed([restored])
         return restored
 
-    async def consolidate(self) -> bool:
-        """Compares a batch of new or changed facts with the rest. False if there was none."""
-        store = self._store.facts
-        batch = await store.to_consolidate(scopes=await store.scopes(), limit=_BATCH)
-        for each in batch:
-            fact = await store.get(each.id, scopes=[each.scope])
-            if fact and (pair := await self._duplicate_pair(fact)):
-                kept, gone = pair
-                is_certain = compare(gone.text, kept.text) in _ADDS_NOTHING
-                if is_certain and gone.origin.source is Source.EXTRACTED:
-                    await self._absorb(kept, gone, Change.MERGE)
-                else:
-                    await self._propose(kept, gone, Change.MERGE)
-        await store.mark_consolidated(batch)
-        return bool(batch)
+    async def _apply(self, proposal: Proposal) -> Outcome:
+        scopes = [proposal.new.scope]
+        target = await self._store.facts.get(proposal.target_id or 0, scopes=scopes)
+        saved = await self._store.facts.get(proposal.saved_id or 0, scopes=scopes)
+        if not (target and proposal.change):
+            return await self.remember(proposal.new)
+        if saved:
+            return await self._absorb(saved, target, proposal.change)
+        # A fact that only gains a detail has not stopped being true.
+        change = Change.EDIT if proposal.change is Change.MERGE else Change.REPLACE
+        return await self.rewrite(target, proposal.new, change)
 
-    async def _nearest(self, text: str, scope: Scope) -> tuple[Relation, Fact | None]:
-        found = [(compare(text, f.text), f) for f in await self._memory.neighbours(text, scope)]
-        ranked = (pair for wanted in _BY_PRIORITY for pair in found if pair[0] is wanted)
-        return next(ranked, (Relation.UNKNOWN, None))
+    async def _if_current(self, comparison: Comparison | None) -> Comparison | None:
+        return comparison if comparison and await self._stands(comparison.old) else None
 
-    async def _duplicate_pair(self, fact: Fact) -> tuple[Fact, Fact] | None:
-        """This fact and a near-duplicate of it, with the one to keep first."""
-        for other in await self._memory.neighbours(fact.text, fact.scope):
-            relation = Relation.DISTINCT if other.id == fact.id else compare(fact.text, other.text)
-            if relation is Relation.UNKNOWN and await self._memory.mean_the_same(fact, other):
-                relation = Relation.SAME
-            if relation is Relation.SAME:
-                kept, gone = sorted((fact, other), key=lambda f: (_is_extracted(f), f.id))
-                return kept, gone
-            if relation in (Relation.IMPLIED, Relation.EXTENDS):
-                return (other, fact) if relation is Relation.IMPLIED else (fact, other)
-        return None
-
-    async def _propose(self, kept: Fact, gone: Fact, change: Change) -> Proposal:
-        for waiting in await self._store.proposals.waiting(scopes=[kept.scope]):
-            if {waiting.target_id, waiting.saved_id} == {kept.id, gone.id}:
-                return waiting
-        return await self._store.proposals.add(as_new(kept), change, gone.id, kept.id)
+    async def _stands(self, fact: Fact) -> bool:
+        """Whether it still says what a model was shown."""
+        stored = await self._store.facts.get(fact.id, scopes=[fact.scope])
+        return stored is not None and stored.text == fact.text
 
     async def _absorb(self, kept: Fact, gone: Fact, change: Change) -> Outcome:
         await self._forgetting.outdate(gone, kept.text, change)
@@ -171,5 +191,5 @@ def _without_tags_of_text(fact: Fact) -> Fact:
     return replace(fact, tags=tuple(tag for tag in fact.tags if tag not in written))
 
 
-def _is_extracted(fact: Fact) -> bool:
-    return fact.origin.source is Source.EXTRACTED
+def _are_twins(one: NewFact | Fact, other: NewFact | Fact) -> bool:
+    return fact_key(one.text) == fact_key(other.text)

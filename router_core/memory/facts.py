@@ -1,13 +1,14 @@
 """Saves facts, and finds them by words and by meaning."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.linear import Floats
+from router_core.memory.recall.bearing import bearing_on
 from router_core.memory.recall.followups import with_subjects
 from router_core.memory.recall.index import FactIndex
 from router_core.memory.recall.relevance import best_first, relevance_of, worth_recalling
@@ -21,7 +22,8 @@ from router_core.text.tags import without_outer_tags
 from router_core.types import Exchange, Fact, NewFact, Scope, utc_now
 
 _NEWEST = 64
-_NEIGHBOURS = 6
+_NEIGHBOURS = 12
+_SAME_TOPIC = 0.35
 _LISTED = 100
 
 
@@ -44,6 +46,7 @@ class FactMemory:
         self._calibration = calibration
         # A chat has two: of all that it may read, and of its own scope.
         self._indexes = IndexCache(lambda _: _CachedIndex(), max_indexes=64)
+        self._personal_indexes = IndexCache(lambda _: _CachedIndex())
 
     async def remember(self, new: NewFact) -> tuple[Fact, bool]:
         """The fact as stored, and whether it is new."""
@@ -71,6 +74,22 @@ class FactMemory:
             return []
         return await self._recall(message, vector, fact_index, scopes)
 
+    async def bearing_on(
+        self,
+        message: str,
+        vector: Vectors | None,
+        excluded: Collection[int],
+        *,
+        scopes: Sequence[Scope],
+    ) -> list[Fact]:
+        """The facts about people that an answer to the message should respect, best first."""
+        index = await self._personal_index(scopes)
+        if all(number in excluded for number in index.ids):
+            return []
+        similarity = await self._similarity(message, vector, index)
+        ids = bearing_on(message, index, similarity, excluded)
+        return await self._store.by_id(ids, scopes=scopes) if ids else []
+
     async def search(self, query: str, *, scopes: Sequence[Scope]) -> list[Fact]:
         """The facts that a turn would recall, then all others that have most of the words."""
         fact_index, terms = await self.fact_index(scopes), query_terms(query)
@@ -82,21 +101,28 @@ class FactMemory:
         listed = await self._store.by_id(ids, scopes=scopes)
         return list(dict.fromkeys([*recalled, *listed]))
 
-    async def neighbours(self, text: str, scope: Scope) -> list[Fact]:
-        """The scope's facts that share the most words with the text, best first."""
-        fact_index, terms = await self.fact_index([scope]), query_terms(text)
-        shared = np.array([term.rarity for term in terms]) @ fact_index.matches(terms)
-        rows = best_rows(shared / np.sqrt(fact_index.weights), _NEIGHBOURS)
-        return await self._store.by_id([fact_index.ids[row] for row in rows], scopes=[scope])
-
-    async def mean_the_same(self, first: Fact, second: Fact) -> bool:
-        """Whether their vectors are much nearer than a question's is to its answer's."""
-        fact_index = await self.fact_index([first.scope])
-        one, other = fact_index.vector_of(first.id), fact_index.vector_of(second.id)
-        if one is None or other is None:
-            return False
-        scale = await self._calibration.scale_for(first.text, one)
-        return bool(scale and one @ other >= (1 + scale.related) / 2)
+    async def neighbours(self, fact: NewFact | Fact) -> dict[Fact, float]:
+        """Its scope's nearest facts, best first. 1 is as near as a question is to its answer."""
+        index, terms = await self.fact_index([fact.scope]), query_terms(fact.text)
+        if not index.ids:
+            return {}
+        nearness = np.zeros(len(index.ids))
+        if terms:
+            rarities = np.array([term.rarity for term in terms])
+            shared = rarities @ index.matches(terms)
+            nearness += 1.5 * shared / np.sqrt(index.weights * rarities.sum())
+        vector = await self._embedder.query(fact.text)
+        if (similarity := await self._similarity(fact.text, vector, index)) is not None:
+            nearness = (nearness + similarity) / 2
+        found = {index.ids[row]: float(nearness[row]) for row in best_rows(nearness, _NEIGHBOURS)}
+        facts = await self._store.by_id(found, scopes=[fact.scope])
+        # "We moved to Kazan" shares no word with "I live in Tula".
+        akin = await self._store.of_topic(fact.about.topic, scope=fact.scope, limit=_NEIGHBOURS)
+        ranked = {
+            each: found.get(each.id, 0) + (_SAME_TOPIC if each in akin else 0)
+            for each in (*facts, *akin)
+        }
+        return dict(sorted(ranked.items(), key=lambda pair: -pair[1]))
 
     async def embed_missing(self) -> None:
         """Embeds each fact that has no vector from this embedder. Stops if the embedder fails."""
@@ -106,7 +132,7 @@ class FactMemory:
                 return
 
     async def embed(self, facts: Sequence[Fact]) -> int:
-        texts = {fact: without_outer_tags(fact.text) or fact.text for fact in facts}
+        texts = {fact: _embedded_text(fact) for fact in facts}
         return await embed_batch(self._embedder, texts, self._store.put_vectors, np.ndarray.tobytes)
 
     async def fact_index(self, scopes: Sequence[Scope]) -> FactIndex:
@@ -122,6 +148,14 @@ class FactMemory:
             if cached.revision != revision:
                 cached.revision = None
                 facts = await self._store.searchable(model, scopes=scopes)
+                cached.index, cached.revision = await asyncio.to_thread(FactIndex, facts), revision
+            return cached.index
+
+    async def _personal_index(self, scopes: Sequence[Scope]) -> FactIndex:
+        cached = self._personal_indexes.get(scopes)
+        async with cached.lock:
+            if cached.revision != (revision := await self._store.revision(scopes=scopes)):
+                facts = await self._store.searchable_personal(self._embedder.model, scopes=scopes)
                 cached.index, cached.revision = await asyncio.to_thread(FactIndex, facts), revision
             return cached.index
 
@@ -143,3 +177,8 @@ class FactMemory:
             return None
         similarity = scale.similarity(vector, fact_index.vectors)
         return np.where(fact_index.has_vector, similarity, 0).astype(float)
+
+
+def _embedded_text(fact: Fact) -> str:
+    text, subjects = without_outer_tags(fact.text) or fact.text, fact.about.subjects
+    return f"{subjects}: {text}" if subjects else text

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from router_core.inference.embedder import Embedder
-from router_core.memory.extraction.statements import only_asks
 from router_core.memory.facts import FactMemory
 from router_core.memory.history.search import History
 from router_core.memory.mention_search import MentionSearch
@@ -17,6 +16,7 @@ from router_core.memory.mentions import (
     statements_about,
     values_of,
 )
+from router_core.routing.questions import only_asks
 from router_core.store import Store
 from router_core.store.database import stamp
 from router_core.store.ledger import Copies, Forgotten, RowKey, Unshared

@@ -34,6 +34,10 @@ class Budget:
         return self.ceiling // 6
 
     @property
+    def profile_tokens(self) -> int:
+        return self.ceiling // 5
+
+    @property
     def summary_tokens(self) -> int:
         return min(200, self.ceiling // 10)
 

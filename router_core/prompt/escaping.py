@@ -10,7 +10,7 @@ _TEMPLATE_TOKEN = re.compile(
     r"|\[(?=/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_[A-Z]{1,10})\])"
 )
 _TAG = re.compile(
-    r"<(?=\s*+/?\s*+(?:memory|earlier|relevant_history|documents|think\b|tools\b"
+    r"<(?=\s*+/?\s*+(?:memory|profile|earlier|relevant_history|documents|think\b|tools\b"
     r"|tool_(?:call|response))|\|)",
     re.IGNORECASE,
 )

@@ -7,12 +7,13 @@ the prompt grows at its end, and when it reaches the ceiling it is folded to hal
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
-from functools import partial
+from functools import cached_property, partial
 
 from router_core.prompt.budget import Budget
 from router_core.prompt.documents import documents_block, excerpts
 from router_core.prompt.folding import RecentTurns, fold
 from router_core.prompt.logs import condense
+from router_core.prompt.profile import fit_profile, profile_block
 from router_core.prompt.sections import (
     PERSONA,
     clock,
@@ -49,11 +50,18 @@ class SystemPrompt:
 
     persona: str
     anchors: tuple[Fact, ...]
+    profile: tuple[Fact, ...]
     summaries: tuple[Summary, ...]
+    zone: tzinfo
 
     @property
+    def facts(self) -> tuple[Fact, ...]:
+        return self.anchors + self.profile
+
+    @cached_property
     def message(self) -> ChatMessage:
-        blocks = memory_block(self.anchors) + summary_block(self.summaries)
+        facts = memory_block(self.anchors, self.zone) + profile_block(self.profile, self.zone)
+        blocks = facts + summary_block(self.summaries)
         return ChatMessage("system", f"{self.persona}\n\n{blocks}".strip())
 
 
@@ -88,7 +96,7 @@ def fit_prompt(
     scale, zone = budget.scale, ask.preferences.zone or zone
     time = clock(ask.text, ask.at, zone, ask.speaker)
     system = _fit_system(
-        window, f"{instructions}\n{own_instructions(ask.preferences)}".strip(), budget
+        window, f"{instructions}\n{own_instructions(ask.preferences)}".strip(), budget, zone
     )
     if from_client := shorten(ask.client_options.system, budget.system_tokens, scale):
         system = replace(system, persona=f"{system.persona}\n\n{from_client}")
@@ -113,7 +121,7 @@ def fit_prompt(
     # The hot set: what this conversation has recalled and still has in its window.
     hot = {fact.id for each in recent.exchanges for fact in each.quoted.facts if not recent.is_cut}
     warm = tuple(fact for fact in offered.facts if fact.id not in hot)
-    quoted = Recalled(warm, offered.passages, documents, recalled.in_focus)
+    quoted = replace(offered, facts=warm, documents=documents, in_focus=recalled.in_focus)
     asked = replace(question_message(time, quoted, question, zone), images=ask.images)
     messages = (system.message, *recent.messages, asked)
     in_focus = recalled.in_focus
@@ -130,7 +138,7 @@ def fit_prompt(
             content = shorten(message.content, share, scale)
         messages += (replace(message, content=content),)
     tokens = scale.count_messages(messages) + schema_tokens
-    shown = {fact.id for fact in (*offered.facts, *system.anchors)}
+    shown = {fact.id for fact in (*offered.facts, *system.facts)}
     return Prompt(
         messages,
         tokens,
@@ -170,14 +178,26 @@ def due_to_fold(
     return prompt.change.dropped
 
 
-def _fit_system(window: Window, instructions: str, budget: Budget) -> SystemPrompt:
+def standing_facts(
+    window: Window, budget: Budget, zone: tzinfo
+) -> tuple[tuple[Fact, ...], tuple[Fact, ...]]:
+    """The pinned facts and the profile, as far as each fits."""
+    block = partial(memory_block, zone=zone)
+    anchors = within(window.anchors, block, budget.anchor_tokens, budget.scale)
+    pinned = {fact.id for fact in anchors}
+    others = [fact for fact in window.profile if fact.id not in pinned]
+    return anchors, fit_profile(others, budget, zone)
+
+
+def _fit_system(window: Window, instructions: str, budget: Budget, zone: tzinfo) -> SystemPrompt:
     scale = budget.scale
     persona = shorten(f"{PERSONA}\n\n{instructions}".strip(), budget.persona_tokens, scale)
-    anchors = within(window.anchors, memory_block, budget.anchor_tokens, scale)
+    anchors, profile = standing_facts(window, budget, zone)
     # The meta-coordinate, then the coordinates from the latest back.
     wanted = sorted(window.summaries, key=lambda each: each.is_meta)[::-1]
     shown = within(wanted, summary_block, budget.summaries_tokens, scale)
-    return SystemPrompt(persona, anchors, tuple(each for each in window.summaries if each in shown))
+    summaries = tuple(each for each in window.summaries if each in shown)
+    return SystemPrompt(persona, anchors, profile, summaries, zone)
 
 
 def _fit_documents(
@@ -204,9 +224,11 @@ def _fit_recalled(
     recalled: Recalled, system: SystemPrompt, room: int, budget: Budget, zone: tzinfo
 ) -> Recalled:
     """The facts and the history that fit in half of the room, which recent turns share."""
-    anchored, scale = {fact.id for fact in system.anchors}, budget.scale
-    warm = (fact for fact in recalled.facts if fact.id not in anchored)
-    facts = within(warm, memory_block, room // 2, scale)
-    for_passages = min(budget.passage_tokens, room // 2 - scale.count(memory_block(facts)))
+    standing, scale = {fact.id for fact in system.facts}, budget.scale
+    warm = (fact for fact in recalled.facts if fact.id not in standing)
+    facts = within(warm, partial(memory_block, zone=zone), room // 2, scale)
+    versions = within(recalled.versions, partial(memory_block, facts, zone), room // 2, scale)
+    left = room // 2 - scale.count(memory_block(facts, zone, versions))
     block = partial(history_block, zone=zone)
-    return Recalled(facts, within(recalled.passages, block, for_passages, scale))
+    passages = within(recalled.passages, block, min(budget.passage_tokens, left), scale)
+    return Recalled(facts, passages, versions=versions)

@@ -8,7 +8,7 @@ from router_core.prompt.documents import documents_block, excerpts
 from router_core.prompt.escaping import escape_message, escape_name, escape_quote
 from router_core.prompt.tokens import TokenScale
 from router_core.text.words import has_cyrillic
-from router_core.types import ChatMessage, Fact, Passage, Preferences, Recalled, Summary
+from router_core.types import ChatMessage, Fact, Passage, Preferences, Recalled, Summary, Version
 
 T = TypeVar("T")
 
@@ -61,13 +61,32 @@ def standing_instructions(preferences: Preferences) -> str:
 
 
 def question_message(time: str, quoted: Recalled, text: str, zone: tzinfo) -> ChatMessage:
-    recalled = memory_block(quoted.facts) + history_block(quoted.passages, zone)
+    recalled = memory_block(quoted.facts, zone, quoted.versions)
+    recalled += history_block(quoted.passages, zone)
     documents = documents_block(quoted.documents, text, excerpts(quoted.documents, quoted.in_focus))
     return ChatMessage("user", time + recalled + documents + escape_message(text))
 
 
-def memory_block(facts: Sequence[Fact]) -> str:
-    return _block("memory", (fact.with_tags for fact in facts))
+def memory_block(facts: Sequence[Fact], zone: tzinfo, versions: Sequence[Version] = ()) -> str:
+    lines = [dated(fact, zone) for fact in facts]
+    for version in sorted(versions, key=lambda each: -each.id):
+        said = _attributed(version.was.text, version.was.speaker)
+        lines.append(f"Before {version.at.astimezone(zone):%Y-%m-%d}, no longer true: {said}")
+    return _block("memory", lines)
+
+
+def dated(fact: Fact, zone: tzinfo) -> str:
+    said, day = _attributed(fact.with_tags, fact.speaker), fact.stated_at.astimezone(zone)
+    return f"{said} ({day:%Y-%m-%d}{term_of(fact, zone, ', ')})"
+
+
+def term_of(fact: Fact, zone: tzinfo, separator: str) -> str:
+    until = fact.about.until
+    return f"{separator}true until {until.astimezone(zone):%Y-%m-%d}" if until else ""
+
+
+def _attributed(text: str, speaker: str) -> str:
+    return f"{escape_name(speaker)} said: {text}" if speaker else text
 
 
 def summary_block(summaries: Sequence[Summary]) -> str:
@@ -78,7 +97,8 @@ def history_block(passages: Sequence[Passage], zone: tzinfo) -> str:
     def line(passage: Passage) -> str:
         message = passage.message
         who = escape_name(message.speaker[:40]) or message.author.replace("person", "user")
-        return f"{message.at.astimezone(zone):%Y-%m-%d} {who}: {passage.text}"
+        owed = " (not answered yet)" if message.unanswered else ""
+        return f"{message.at.astimezone(zone):%Y-%m-%d} {who}{owed}: {passage.text}"
 
     in_order = sorted(passages, key=lambda passage: (passage.message.at, passage.message.id))
     return _block("relevant_history", map(line, in_order))
@@ -95,7 +115,10 @@ def within(
     return fitting
 
 
+def list_item(text: str) -> str:
+    return f"- {escape_quote(' '.join(filter(None, text.strip().splitlines())))}\n"
+
+
 def _block(tag: str, texts: Iterable[str]) -> str:
-    joined = (" ".join(filter(None, text.strip().splitlines())) for text in texts)
-    lines = "".join(f"- {escape_quote(text)}\n" for text in joined)
+    lines = "".join(map(list_item, texts))
     return lines and f"<{tag}>\n{lines}</{tag}>\n"

@@ -27,6 +27,13 @@ class TokenScale:
 
     ascii: float = 1.0
     other: float = 1.0
+    steady_ascii: float = 1.0
+    steady_other: float = 1.0
+
+    @property
+    def steady(self) -> "TokenScale":
+        """No lower than this one, and seldom changed. A cached prefix is fitted with it."""
+        return TokenScale(max(self.ascii, self.steady_ascii), max(self.other, self.steady_other))
 
     def count(self, text: str) -> int:
         in_ascii, in_other = _first_guess(text)
@@ -58,8 +65,13 @@ class TokenScale:
         blame_ascii, blame_other = in_ascii, 10 * in_other
         step = (actual - expected) / (blame_ascii * in_ascii + blame_other * in_other + 1)
         step *= 1.0 if step > 0 else 0.3
+        for_ascii = _clamp(self.ascii + step * blame_ascii)
+        for_other = _clamp(self.other + step * blame_other)
         return TokenScale(
-            _clamp(self.ascii + step * blame_ascii), _clamp(self.other + step * blame_other)
+            for_ascii,
+            for_other,
+            _steadied(for_ascii, self.steady_ascii),
+            _steadied(for_other, self.steady_other),
         )
 
 
@@ -82,6 +94,10 @@ def _first_guess(text: str) -> tuple[float, float]:
     cyrillic = len(_CYRILLIC.findall(text))
     other_bytes = len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
     return len(_LATIN_PIECE.findall(text)), 0.4 * cyrillic + 0.6 * (other_bytes - 2 * cyrillic)
+
+
+def _steadied(scale: float, steady: float) -> float:
+    return steady if 0.8 * steady <= scale <= steady else 1.07 * scale
 
 
 def _clamp(scale: float) -> float:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from router_core.linear import softmax
 from router_core.routing.classifier import DialogueAct, shipped_classifier
-from router_core.text.words import ends, normalise, terms
+from router_core.text.words import ends, normalise, sentences, terms
 from router_core.types import BUILT_IN_ROLES, INFRA, Exchange, Signal, TurnRequest
 
 _REPEAT_WITHIN = timedelta(minutes=10)
@@ -41,6 +41,13 @@ _COMPLAINT = re.compile(
 _QUESTION_WORD = re.compile(
     r"(?:а |and )?(?:who|what|when|where|which|why|how|name|кто|что|когда|где|како[йем]|кака[яю]"
     r"|каки[ех]|каков\w?|почему|зачем|сколько|как|чем|назови\w*)\b"
+)
+_REQUEST = re.compile(
+    r"(?:(?:so|and|but|also|please|а|и|но|так что) )*(?:what|whats|which|who|when|where|why|how|is"
+    r"|are|am|do|does|did|can|could|should|any|got any|write|give|tell|show|make|help|set|explain"
+    r"|suggest|convert|draft|try|walk|skip|как\w*|что|кто|где|когда|почему|зачем|сколько|куда|чем"
+    r"|можно|есть (?:ли|смысл)|стоит ли|\w+ ли|напиши\w*|подскажи\w*|помоги\w*|придумай\w*"
+    r"|подбери\w*|сделай\w*|объясни\w*|посоветуй\w*|переделай\w*)\b"
 )
 _CHATTER = re.compile(
     r"\b(?:you|your|ты|тебя|тебе|вас|твои|дела|write|tell me a|напиши|придумай|сочини"
@@ -110,3 +117,11 @@ def _gist(question: str) -> list[str]:
     """
     significant = r"\b(?:not|не|who|when|where|why|кто|когда|где|почему|сколько)\b|[-+*/^]"
     return [*terms(question), *sorted(set(re.findall(significant, normalise(question))))]
+
+
+def only_asks(message: str) -> bool:
+    """Whether the message only asks or requests, and states nothing."""
+    return all(
+        (each.endswith("?") and "," not in each) or _REQUEST.match(normalise(each))
+        for each in sentences(message[:1500])
+    )

@@ -34,11 +34,35 @@ class Question:
 
 
 class Archive(Repository):
-    async def keep_question(self, session: Session, ask: TurnRequest) -> None:
-        """Archives a question that got no answer, so that it can be retried."""
+    async def keep_question(
+        self, session: Session, ask: TurnRequest, *, is_owed: bool = False, examine: bool = False
+    ) -> None:
+        """Archives a question that got no answer. `is_owed` if the person still waits for one."""
         async with self._db.transaction() as tx:
-            await add_question(tx, session, ask)
+            number = await add_question(tx, session, ask, examine)
+            await tx.execute(
+                "UPDATE messages SET unanswered = ?1"
+                " AND NOT EXISTS (SELECT 1 FROM turns WHERE question_id = ?2) WHERE id = ?2",
+                (is_owed, number),
+            )
             await note_question(tx, ask)
+
+    async def unanswered(self, session: Session, *, again: bool) -> list[ArchivedMessage]:
+        """The questions that are owed an answer since the last one, the latest first.
+
+        With `again`, as they stood before the session's last question.
+        """
+        rows = await self._db.look_up(
+            "SELECT * FROM messages owed WHERE session_id = ?1 AND unanswered"
+            " AND forgotten_fact IS NULL AND NOT outdated AND id < ifnull((SELECT max(id)"
+            "  FROM messages WHERE ?2 AND session_id = ?1 AND author = 'person'), id + 1)"
+            " AND NOT EXISTS (SELECT 1 FROM messages WHERE session_id = ?1 AND id > owed.id"
+            "  AND author = 'assistant' AND NOT (?2 AND id >"
+            "  (SELECT max(id) FROM messages WHERE session_id = ?1 AND author = 'person')))"
+            " ORDER BY id DESC LIMIT 3",
+            (session.id, again),
+        )
+        return [message_from(row) for row in rows]
 
     async def last_question(self, session: Session | None) -> Question | None:
         rows = await self._db.rows(_LAST_QUESTION, (session.id,)) if session else []
@@ -87,19 +111,23 @@ class Archive(Repository):
     async def scopes(self) -> list[Scope]:
         return [row[0] for row in await self._db.rows("SELECT DISTINCT scope FROM sessions")]
 
-    async def next_to_examine(self) -> tuple[str, ArchivedMessage] | None:
-        """The session key and the oldest message that extraction has not read yet."""
+    async def next_to_examine(self, limit: int) -> tuple[str, list[ArchivedMessage]] | None:
+        """The oldest messages that extraction has not read, of one person in one session."""
         rows = await self._db.rows(
             "SELECT key, messages.* FROM messages JOIN sessions ON sessions.id = session_id"
-            " WHERE to_examine ORDER BY messages.id LIMIT 1"
+            " WHERE to_examine AND (session_id, person) IS"
+            " (SELECT session_id, person FROM messages WHERE to_examine ORDER BY id LIMIT 1)"
+            " ORDER BY messages.id LIMIT ?",
+            (limit,),
         )
-        return (rows[0]["key"], message_from(rows[0])) if rows else None
+        return (rows[0]["key"], [message_from(row) for row in rows]) if rows else None
 
     async def mark_examined(self, message: ArchivedMessage) -> bool:
-        """Returns False if the message was examined, forgotten or erased meanwhile."""
+        """Returns False if the message was examined, edited, forgotten or erased meanwhile."""
         marked = await self._db.write(
-            "UPDATE messages SET to_examine = 0 WHERE id = ? AND to_examine RETURNING id",
-            (message.id,),
+            "UPDATE messages SET to_examine = 0 WHERE id = ? AND text = ? AND to_examine"
+            " RETURNING id",
+            (message.id, message.text),
         )
         return bool(marked)
 
@@ -134,6 +162,8 @@ def message_from(row: sqlite3.Row) -> ArchivedMessage:
         datetime.fromisoformat(row["created_at"]),
         row["forgotten_fact"] is not None,
         bool(row["outdated"]),
+        bool(row["unanswered"]),
+        row["person"],
     )
 
 
@@ -156,6 +186,7 @@ async def add_question(
         )
     else:
         message_id = last[0]["id"]
+        await tx.execute("UPDATE messages SET unanswered = 0 WHERE id = ?", (message_id,))
         if last[0]["said"] != ask.text:
             await _reword(tx, message_id, ask.text, examine)
     if ask.images:

@@ -58,6 +58,13 @@ class DeedStore(Repository):
         last = f"SELECT id FROM deeds WHERE {theirs} ORDER BY id DESC LIMIT {_RECENT}"
         return await self._here(chat, f"id IN ({last})", person)
 
+    async def session_that_saved(self, fact_id: int) -> str | None:
+        """The key of the session in which a fact was lately saved on request."""
+        rows = await self._db.look_up(
+            "SELECT session_key FROM deeds WHERE fact_id = ? ORDER BY id LIMIT 1", (fact_id,)
+        )
+        return rows[0][0] if rows else None
+
     async def mark_undone(self, number: int) -> None:
         await self._db.write("UPDATE deeds SET is_undone = 1 WHERE id = ?", (number,))
 

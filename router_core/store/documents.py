@@ -153,6 +153,13 @@ class DocumentStore:
             (*view.scopes, view.session_id, stamp(since) if since else ""),
         )
 
+    async def attached_elsewhere(self, view: DocumentFilter) -> list[Document]:
+        """The attachments of the scopes' other sessions, newest first."""
+        return await self._select(
+            f"scope IN ({marks(view.scopes)}) AND NOT kept AND session_id != ?",
+            (*view.scopes, view.session_id),
+        )
+
     async def attached_in_window(self, view: DocumentFilter) -> list[Document]:
         """The attachments since which no turn has left the prompt."""
         return await self._select(

@@ -3,15 +3,20 @@
 import json
 import re
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from router_core.store.database import Repository, Transaction, marks, stamp
 from router_core.text.tags import without_outer_tags
 from router_core.text.words import STOP_WORDS, fingerprint, normalise
-from router_core.types import Fact, NewFact, Origin, Scope, Source
+from router_core.types import About, Fact, NewFact, Origin, Scope, SortedBy, Source, Topic
 
 _END_OF_A_SENTENCE = re.compile(r"(?:[^\W\d_]++|\d++(?:[.:]\d++)*+)\.")
+_FIRST_PERSON = re.compile(r"(?i)\b(?:i|im|my|me|mine|я|меня|мне|мо[йяеёию]|мо[еи]\w{1,2})\b")
+_PROFILE_ORDER = "CASE topic {} ELSE {} END".format(
+    " ".join(f"WHEN '{topic}' THEN {at}" for at, topic in enumerate([*Topic][1:])), len(Topic)
+)
 
 
 class FactStore(Repository):
@@ -27,6 +32,18 @@ class FactStore(Repository):
             " WHERE id = ? AND scope = ?",
             (tags_json(fact.tags), fact.importance, fact.pinned, stamp(now), fact.id, fact.scope),
         )
+
+    async def save_about(self, sorted_facts: Mapping[Fact, About]) -> None:
+        """Skips a fact whose text has changed, or that somebody else has sorted, meanwhile."""
+        async with self._db.transaction() as tx:
+            await tx.executemany(
+                "UPDATE facts SET (topic, sorted_by, subjects, until) = (?, ?, ?, ?)"
+                " WHERE id = ? AND fact = ? AND sorted_by = ?",
+                [
+                    (*about_values(about), fact.id, fact.text, fact.about.sorted_by)
+                    for fact, about in sorted_facts.items()
+                ],
+            )
 
     async def delete(self, fact: Fact) -> None:
         """As if it had never been saved. `Erasure.forget` also clears what repeats it."""
@@ -80,14 +97,54 @@ class FactStore(Repository):
     async def pinned(self, *, scopes: Sequence[Scope]) -> list[Fact]:
         return await self._select(scopes, "AND pinned ORDER BY id", ())
 
-    async def to_consolidate(self, *, scopes: Sequence[Scope], limit: int) -> list[Fact]:
-        return await self._select(scopes, "AND NOT consolidated ORDER BY id LIMIT ?", (limit,))
+    async def by_topic(self, *, scopes: Sequence[Scope], limit: int, offset: int = 0) -> list[Fact]:
+        """Those about the person first, and then those about things, shared ones among them."""
+        order = f"iif(scope = 'global', {len(Topic)}, {_PROFILE_ORDER}), id DESC"
+        return await self._select(scopes, f"ORDER BY {order} LIMIT ? OFFSET ?", (limit, offset))
 
-    async def mark_consolidated(self, facts: Sequence[Fact]) -> None:
-        await self._db.write(
-            "UPDATE facts SET consolidated = 1 WHERE id IN (SELECT value FROM json_each(?))",
-            (json.dumps([fact.id for fact in facts]),),
+    async def of_topic(self, topic: Topic, *, scope: Scope, limit: int) -> list[Fact]:
+        """The newest about a person."""
+        tail = "AND topic != 'thing' AND topic = ? ORDER BY id DESC LIMIT ?"
+        return await self._select([scope], tail, (topic, limit))
+
+    async def count_personal(self, *, scopes: Sequence[Scope]) -> int:
+        rows = await self._db.look_up(
+            f"SELECT count(*) FROM facts WHERE scope IN ({marks(scopes)}) AND topic != 'thing'",
+            scopes,
         )
+        return int(rows[0][0])
+
+    async def personal(self, now: datetime, *, scopes: Sequence[Scope], limit: int) -> list[Fact]:
+        """The facts about the person that hold now. After the likes, the topic does not count."""
+        return await self._select(
+            scopes,
+            "AND topic != 'thing' AND ifnull(until >= ?, TRUE)"
+            f" ORDER BY min({_PROFILE_ORDER}, 3), importance DESC, id DESC LIMIT ?",
+            (stamp(now), limit),
+        )
+
+    async def to_sort(self, sorted_by: SortedBy, limit: int) -> list[Fact]:
+        """Of any scope: those that seem to be about a person, and then the newest."""
+        rows = await self._db.rows(
+            "SELECT * FROM facts WHERE sorted_by IN ('nobody', 'guess') AND sorted_by = ?"
+            " ORDER BY topic = 'thing', id DESC LIMIT ?",
+            (sorted_by, limit),
+        )
+        return [fact_from(row) for row in rows]
+
+    async def next_to_compare(self) -> Fact | None:
+        """The newest fact of any scope that has not been compared since it last changed."""
+        rows = await self._db.rows(
+            "SELECT * FROM facts WHERE NOT consolidated ORDER BY id DESC LIMIT 1"
+        )
+        return next(map(fact_from, rows), None)
+
+    async def mark_compared(self, facts: Sequence[Fact]) -> None:
+        async with self._db.transaction() as tx:
+            await tx.executemany(
+                "UPDATE facts SET consolidated = 1 WHERE id = ? AND fact = ?",
+                [(fact.id, fact.text) for fact in facts],
+            )
 
     async def without_vector(
         self, model: str, *, scopes: Sequence[Scope], limit: int
@@ -101,8 +158,12 @@ class FactStore(Repository):
     async def put_vectors(self, model: str, vectors: dict[Fact, bytes]) -> None:
         async with self._db.transaction() as tx:
             await tx.executemany(
-                "REPLACE INTO fact_vectors SELECT id, ?, ? FROM facts WHERE id = ? AND fact = ?",
-                [(model, vector, fact.id, fact.text) for fact, vector in vectors.items()],
+                "REPLACE INTO fact_vectors SELECT id, ?, ? FROM facts"
+                " WHERE id = ? AND fact = ? AND subjects = ?",
+                [
+                    (model, vector, fact.id, fact.text, fact.about.subjects)
+                    for fact, vector in vectors.items()
+                ],
             )
 
     async def searchable(
@@ -117,10 +178,22 @@ class FactStore(Repository):
             among = "id > (SELECT max(id) FROM facts) - ? AND +scope"
             values.insert(1, newest)
         rows = await self._db.rows(
-            "SELECT id, fact || ' ' || tags, vector FROM facts"
+            "SELECT id, fact || ' ' || tags || ' ' || speaker, vector FROM facts"
             " LEFT JOIN fact_vectors ON fact_id = id AND model = ?"
             f" WHERE {among} IN ({marks(scopes)})",
             values,
+        )
+        return [row[:3] for row in rows]
+
+    async def searchable_personal(
+        self, model: str, *, scopes: Sequence[Scope]
+    ) -> list[tuple[int, str, bytes | None]]:
+        """As `searchable`, for the facts that may bear on a request, with their subjects."""
+        rows = await self._db.rows(
+            "SELECT id, fact || ' ' || subjects, vector FROM facts"
+            " LEFT JOIN fact_vectors ON fact_id = id AND model = ?"
+            f" WHERE scope IN ({marks(scopes)}) AND (topic != 'thing' OR subjects != '')",
+            (model, *scopes),
         )
         return [row[:3] for row in rows]
 
@@ -148,7 +221,24 @@ def fact_from(row: sqlite3.Row) -> Fact:
         pinned=bool(row["pinned"]),
         author=row["author"],
         message=row["message"],
+        speaker=row["speaker"],
+        about=About(
+            Topic(row["topic"]),
+            SortedBy(row["sorted_by"]),
+            row["subjects"],
+            row["until"] and datetime.fromisoformat(row["until"]),
+        ),
+        reworded_at=row["reworded_at"] and datetime.fromisoformat(row["reworded_at"]),
     )
+
+
+def about_values(about: About) -> tuple[object, ...]:
+    return about.topic, about.sorted_by, about.subjects, about.until and stamp(about.until)
+
+
+def is_about_its_author(fact: NewFact | Fact) -> bool:
+    """In a group, "I am vegan" is another fact for each member who says it."""
+    return bool(fact.speaker) and (fact.about.is_personal or bool(_FIRST_PERSON.search(fact.text)))
 
 
 def tags_json(tags: Sequence[str]) -> str:
@@ -168,7 +258,19 @@ def fact_key(text: str) -> str:
     return f"{fingerprint(text)}\n{capital}{stops}" if capital or stops else fingerprint(text)
 
 
-async def same_fact(tx: Transaction, scope: Scope, text: str) -> sqlite3.Row | None:
+async def same_fact(tx: Transaction, new: NewFact) -> tuple[sqlite3.Row | None, str]:
+    """The row that holds this fact already, and the fingerprint to store it under."""
+    row, key = await with_text(tx, new.scope, new.text), fact_key(new.text)
+    if not is_about_its_author(new) or (row and row["author"] == new.author):
+        return row, key
+    key += f"\n@{new.author}"
+    rows = await tx.execute_fetchall(
+        "SELECT * FROM facts WHERE scope = ? AND fingerprint = ?", (new.scope, key)
+    )
+    return next(iter(rows), None), key
+
+
+async def with_text(tx: Transaction, scope: Scope, text: str) -> sqlite3.Row | None:
     """Older rows are under their bare fingerprint. One that is met here gets its own key."""
     key, found = fact_key(text), None
     for row in await tx.execute_fetchall(
@@ -187,14 +289,14 @@ async def same_fact(tx: Transaction, scope: Scope, text: str) -> sqlite3.Row | N
 async def _stored_apart_from_its_tags(tx: Transaction, new: NewFact) -> sqlite3.Row | None:
     """The fact that is shown exactly as this one, as "text #tag", though its text has no tag."""
     if new.tags and (untagged := without_outer_tags(new.text)) != new.text:
-        row = await same_fact(tx, new.scope, untagged)
+        row, _ = await same_fact(tx, replace(new, text=untagged))
         return row if row and fact_from(row).with_tags == new.text else None
     return None
 
 
 async def add_fact(tx: Transaction, new: NewFact, now: datetime) -> tuple[Fact, bool]:
-    row = await same_fact(tx, new.scope, new.text) or await _stored_apart_from_its_tags(tx, new)
-    if row:
+    row, key = await same_fact(tx, new)
+    if row := row or await _stored_apart_from_its_tags(tx, new):
         known = fact_from(row)
         if set(new.tags) - set(known.tags):
             [row] = await tx.execute_fetchall(
@@ -204,11 +306,12 @@ async def add_fact(tx: Transaction, new: NewFact, now: datetime) -> tuple[Fact, 
         return fact_from(row), False
     [row] = await tx.execute_fetchall(
         "INSERT INTO facts (scope, fingerprint, fact, tags, importance, created_at, updated_at,"
-        " last_used_at, use_count, source, confidence, quote, pinned, author, message)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+        " last_used_at, use_count, source, confidence, quote, pinned, author, message, speaker,"
+        " reworded_at, topic, sorted_by, subjects, until)"
+        f" VALUES ({marks(range(21))}) RETURNING *",
         (
             new.scope,
-            fact_key(new.text),
+            key,
             new.text,
             tags_json(new.tags),
             new.importance,
@@ -222,6 +325,9 @@ async def add_fact(tx: Transaction, new: NewFact, now: datetime) -> tuple[Fact, 
             new.pinned,
             new.author,
             new.message,
+            new.speaker,
+            new.reworded_at and stamp(new.reworded_at),
+            *about_values(new.about),
         ),
     )
     return fact_from(row), True

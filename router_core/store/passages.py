@@ -29,13 +29,14 @@ class DocumentFilter:
     session_id: int
     only: int | None = None
     """The id of the one document to read, if not all."""
+    with_earlier: bool = False
+    """It also reads what was attached in its scopes' other sessions."""
 
     @property
     def sql(self) -> str:
         one = "" if self.only is None else f" AND documents.id = {self.only:d}"
-        return (
-            f"scope IN ({marks(self.scopes)}) AND (kept OR session_id = {self.session_id:d}){one}"
-        )
+        session = "NOT NULL" if self.with_earlier else f"= {self.session_id:d}"
+        return f"scope IN ({marks(self.scopes)}) AND (kept OR session_id {session}){one}"
 
 
 class PassageIndex(Repository):

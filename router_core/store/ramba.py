@@ -11,7 +11,7 @@ from datetime import datetime
 
 from router_core.store.archive import import_session, insert_imported
 from router_core.store.database import Database, Transaction, stamp
-from router_core.store.facts import add_fact, same_fact
+from router_core.store.facts import add_fact, with_text
 from router_core.store.turns import add_archived_turns
 from router_core.types import GLOBAL, OWNER, Author, ImportedMessage, NewFact, Role
 
@@ -91,8 +91,8 @@ class RambaStore:
 
 
 async def _add_fact(tx: Transaction, new: NewFact, now: datetime) -> str:
-    own = await same_fact(tx, OWNER, new.text)
-    if await same_fact(tx, GLOBAL, new.text):
+    own = await with_text(tx, OWNER, new.text)
+    if await with_text(tx, GLOBAL, new.text):
         if new.scope != GLOBAL:
             return "known"
     elif new.scope == GLOBAL and own and own["source"] == new.origin.source:

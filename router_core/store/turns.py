@@ -169,7 +169,7 @@ async def _is_unchanged(tx: Transaction, window: Window, change: WindowChange) -
     """Whether a prompt built now could still hold all that the model was shown."""
     documents = {(each.citation.document_id, each.position) for each in change.quoted.documents}
     shown = (
-        [(fact.id, fact.text, fact.scope) for fact in window.anchors],
+        [(fact.id, fact.text, fact.scope) for fact in (*window.anchors, *window.profile)],
         [exchange.turn_id for exchange in window.exchanges],
         [summary.id for summary in window.summaries],
         documents,
@@ -208,7 +208,7 @@ async def _withhold(
     values = {
         "answer": answer_id,
         "since": stamp(ask.at),
-        "facts": json_list(fact.id for fact in (*shown.anchors, *change.facts)),
+        "facts": json_list(fact.id for fact in (*shown.anchors, *shown.profile, *change.facts)),
         "messages": json_list(messages),
         "summaries": json_list(summaries),
         "passages": json_list(
@@ -247,4 +247,10 @@ async def _link_recalled(
             (turn_id, passage.start, passage.end, passage.message.id, passage.message.text),
         )
         linked += added.rowcount
-    return linked == len(change.facts) + len(change.quoted.passages)
+    for version in change.quoted.versions:
+        added = await tx.execute(
+            "INSERT INTO turn_versions SELECT ?, id FROM fact_versions WHERE id = ?",
+            (turn_id, version.id),
+        )
+        linked += added.rowcount
+    return linked == len(change.facts) + len(change.quoted.passages) + len(change.quoted.versions)

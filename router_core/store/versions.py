@@ -1,5 +1,6 @@
 """Changes to what a fact says. Each keeps the earlier text, so that it can be undone."""
 
+import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -7,7 +8,7 @@ from datetime import datetime
 from pydantic import TypeAdapter
 
 from router_core.store.database import Repository, Transaction, insert, marks, stamp
-from router_core.store.facts import add_fact, fact_from, fact_key, same_fact, tags_json
+from router_core.store.facts import about_values, add_fact, fact_from, same_fact, tags_json
 from router_core.store.ledger import RowKey
 from router_core.types import Change, Fact, NewFact, Scope, Version
 
@@ -28,12 +29,21 @@ class VersionStore(Repository):
         async with self._db.transaction() as tx:
             return await _absorb(tx, kept, gone, change, now)
 
+    async def twin_of(self, fact: Fact, new: NewFact) -> Fact | None:
+        """The other fact that rewriting this one would merge into it."""
+        async with self._db.transaction() as tx:
+            return (await _twin(tx, fact, new))[0]
+
     async def of(self, fact_id: int, *, scopes: Sequence[Scope]) -> list[Version]:
         """A fact's versions, newest first. Sharing a fact does not share them."""
         return await self._select("fact_id", fact_id, scopes)
 
     async def all(self, *, scopes: Sequence[Scope]) -> list[Version]:
         return await self._select("1", 1, scopes)
+
+    async def replaced(self, *, scopes: Sequence[Scope], limit: int) -> list[Version]:
+        """The latest texts that stopped being true."""
+        return await self._select("change", Change.REPLACE, scopes, limit)
 
     async def former_keys(self, fact: Fact) -> list[RowKey]:
         """The keys of the facts that were merged into this one."""
@@ -51,32 +61,36 @@ class VersionStore(Repository):
         """Undoes a merge, or swaps the fact's text with the version's."""
         async with self._db.transaction() as tx:
             await tx.execute("DELETE FROM fact_versions WHERE id = ?", (version.id,))
-            if version.change is not Change.MERGE:
+            if version.change is Change.MERGE:
+                restored, _ = await add_fact(tx, version.was, now)
+            else:
                 await _keep(tx, fact, fact, Change.EDIT, now)
-                return await _rewrite(tx, fact, version.was, now)
-            restored, _ = await add_fact(tx, version.was, now)
-            # The person has parted them, so they are not merged again.
+                restored = await _rewrite(tx, fact, version.was, now)
+            # The person has decided, so they are not asked about these again.
             await tx.execute(
                 "UPDATE facts SET consolidated = 1 WHERE id IN (?, ?)", (fact.id, restored.id)
             )
             return restored
 
-    async def _select(self, column: str, value: int, scopes: Sequence[Scope]) -> list[Version]:
+    async def _select(
+        self, column: str, value: object, scopes: Sequence[Scope], limit: int = -1
+    ) -> list[Version]:
         rows = await self._db.rows(
-            "SELECT id, fact_id, change, created_at, was FROM fact_versions"
-            f" WHERE {column} = ? AND scope IN ({marks(scopes)}) ORDER BY id DESC",
-            (value, *scopes),
+            f"SELECT * FROM fact_versions WHERE {column} = ? AND scope IN ({marks(scopes)})"
+            " ORDER BY id DESC LIMIT ?",
+            (value, *scopes, limit),
         )
-        return [
-            Version(
-                number,
-                fact_id,
-                Change(change),
-                datetime.fromisoformat(at),
-                NEW_FACT_JSON.validate_json(was),
-            )
-            for number, fact_id, change, at, was in rows
-        ]
+        return [version_from(row) for row in rows]
+
+
+def version_from(row: sqlite3.Row) -> Version:
+    return Version(
+        row["id"],
+        row["fact_id"],
+        Change(row["change"]),
+        datetime.fromisoformat(row["created_at"]),
+        NEW_FACT_JSON.validate_json(row["was"]),
+    )
 
 
 def as_new(fact: Fact) -> NewFact:
@@ -116,20 +130,25 @@ async def _absorb(tx: Transaction, kept: Fact, gone: Fact, change: Change, now: 
     return await _keep(tx, kept, gone, change, now)
 
 
+async def _twin(tx: Transaction, fact: Fact, new: NewFact) -> tuple[Fact | None, str]:
+    row, key = await same_fact(tx, replace(as_new(fact), text=new.text, about=new.about))
+    return fact_from(row) if row and row["id"] != fact.id else None, key
+
+
 async def _rewrite(tx: Transaction, fact: Fact, new: NewFact, now: datetime) -> Fact:
-    key = fact_key(new.text)
-    if (row := await same_fact(tx, fact.scope, new.text)) and row["id"] != fact.id:
-        twin = fact_from(row)
+    twin, key = await _twin(tx, fact, new)
+    if twin:
         await _absorb(tx, fact, twin, Change.MERGE, now)
         # Or anybody in a group could take over another's fact, and then forget it.
         await tx.execute(
-            "UPDATE facts SET author = ?, message = ? WHERE id = ?",
-            (twin.author, twin.message, fact.id),
+            "UPDATE facts SET author = ?, message = ?, speaker = ? WHERE id = ?",
+            (twin.author, twin.message, twin.speaker, fact.id),
         )
         fact = replace(fact, tags=fact.tags + twin.tags)
     [row] = await tx.execute_fetchall(
         "UPDATE facts SET fact = ?, fingerprint = ?, tags = ?, source = ?, confidence = ?,"
-        " quote = ?, updated_at = ?, consolidated = 0 WHERE id = ? RETURNING *",
+        " quote = ?, updated_at = ?, reworded_at = ?, consolidated = 0,"
+        " (topic, sorted_by, subjects, until) = (?, ?, ?, ?) WHERE id = ? RETURNING *",
         (
             new.text,
             key,
@@ -138,6 +157,8 @@ async def _rewrite(tx: Transaction, fact: Fact, new: NewFact, now: datetime) -> 
             new.origin.confidence,
             new.origin.quote,
             stamp(now),
+            stamp(new.reworded_at or new.created_at or now),
+            *about_values(new.about),
             fact.id,
         ),
     )

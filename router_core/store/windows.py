@@ -4,12 +4,14 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from router_core.store.archive import add_message, message_from
 from router_core.store.database import AMONG, Repository, Transaction, json_list
 from router_core.store.facts import fact_from
-from router_core.types import Author, Ending, Exchange, Fact, Passage, Recalled, Session, Summary
+from router_core.store.versions import version_from
+from router_core.types import Author, Ending, Exchange, Passage, Recalled, Session, Summary
 
 COORDINATES_PER_FOLD = 4
 _COORDINATES_REFOLDED = 16
@@ -33,6 +35,10 @@ _QUOTED_PASSAGES = (
     " JOIN turn_passages ON turn_id = turns.id JOIN messages ON messages.id = message_id"
     " WHERE turns.session_id = ? AND in_window"
 )
+_QUOTED_VERSIONS = (
+    "SELECT turn_id, fact_versions.* FROM turns JOIN turn_versions ON turn_id = turns.id"
+    " JOIN fact_versions ON fact_versions.id = version_id WHERE session_id = ? AND in_window"
+)
 
 
 class WindowStore(Repository):
@@ -43,18 +49,24 @@ class WindowStore(Repository):
             "in_window AND NOT (?2 AND question_id ="
             " (SELECT max(id) FROM messages WHERE session_id = ?1 AND author = 'person'))"
         )
-        fact_rows, passage_rows, rows = await self._db.rows_of_each(
+        fact_rows, passage_rows, version_rows, rows = await self._db.rows_of_each(
             (_QUOTED_FACTS, (session.id,)),
             (_QUOTED_PASSAGES, (session.id,)),
+            (_QUOTED_VERSIONS, (session.id,)),
             (_EXCHANGES.format(where), (session.id, before_last_question)),
         )
-        facts, passages = defaultdict[int, list[Fact]](list), defaultdict[int, list[Passage]](list)
+        quoted = defaultdict[int, Recalled](Recalled)
         for row in fact_rows:
-            facts[row["turn_id"]].append(fact_from(row))
+            its = quoted[row["turn_id"]]
+            quoted[row["turn_id"]] = replace(its, facts=(*its.facts, fact_from(row)))
         for row in passage_rows:
+            its = quoted[row["turn_id"]]
             passage = Passage(message_from(row), row["first_char"], row["end_char"])
-            passages[row["turn_id"]].append(passage)
-        return [_exchange(row, Recalled((*facts[row[0]],), (*passages[row[0]],))) for row in rows]
+            quoted[row["turn_id"]] = replace(its, passages=(*its.passages, passage))
+        for row in version_rows:
+            its = quoted[row["turn_id"]]
+            quoted[row["turn_id"]] = replace(its, versions=(*its.versions, version_from(row)))
+        return [_exchange(row, quoted[row[0]]) for row in rows]
 
     async def summaries(self, session: Session) -> list[Summary]:
         """The meta-coordinate first, then the coordinates in the order of their turns."""
@@ -148,11 +160,12 @@ async def drop_exchanges(tx: Transaction, exchanges: Sequence[Exchange]) -> None
         [(exchange.turn_id,) for exchange in exchanges],
     )
     for exchange in exchanges[:1]:  # the turns that stay have had their use of their excerpts
-        await tx.execute(
-            "DELETE FROM turn_passages WHERE turn_id IN (SELECT id FROM turns WHERE in_window"
-            " AND session_id = (SELECT session_id FROM turns WHERE id = ?))",
-            (exchange.turn_id,),
-        )
+        for table in ("turn_passages", "turn_versions"):
+            await tx.execute(
+                f"DELETE FROM {table} WHERE turn_id IN (SELECT id FROM turns WHERE in_window"
+                " AND session_id = (SELECT session_id FROM turns WHERE id = ?))",
+                (exchange.turn_id,),
+            )
 
 
 async def add_summary(

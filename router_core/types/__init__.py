@@ -20,6 +20,7 @@ from router_core.types.chats import (
 )
 from router_core.types.documents import Citation, DocumentPassage, DocumentSize, Excerpt, Span, Unit
 from router_core.types.memory import (
+    About,
     ArchivedMessage,
     Author,
     Change,
@@ -31,8 +32,10 @@ from router_core.types.memory import (
     Passage,
     Proposal,
     Recalled,
+    SortedBy,
     Source,
     Summary,
+    Topic,
     Version,
     Window,
     WindowChange,

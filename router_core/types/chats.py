@@ -59,6 +59,11 @@ class ChatContext:
         return self.scope.startswith("chat:")
 
     @property
+    def own_scopes(self) -> tuple[Scope, ...]:
+        """Those that it reads, without what is shared with everybody."""
+        return tuple(scope for scope in self.readable if scope != GLOBAL)
+
+    @property
     def teacher(self) -> str:
         """The key of the routing corrections that apply here. Private ones stay out of groups."""
         return f"{self.person}@{self.scope}" if self.is_group else self.person

@@ -23,6 +23,42 @@ class Origin:
     """The person's own words, from which a fact was extracted."""
 
 
+class Topic(StrEnum):
+    """All but the first are about the person, and enter the profile in this order."""
+
+    THING = "thing"
+    HEALTH = "health"
+    IDENTITY = "identity"
+    LIKES = "likes"
+    PEOPLE = "people"
+    HOME = "home"
+    WORK = "work"
+
+
+class SortedBy(StrEnum):
+    NOBODY = "nobody"
+    GUESS = "guess"
+    MODEL = "model"
+    PERSON = "person"
+
+
+@dataclass(frozen=True)
+class About:
+    topic: Topic = Topic.THING
+    sorted_by: SortedBy = SortedBy.NOBODY
+    subjects: str = ""
+    """The requests that it bears on: "food, recipes, restaurants" for an allergy."""
+    until: datetime | None = None
+    """The last moment of a fact that has a term."""
+
+    @property
+    def is_personal(self) -> bool:
+        return self.topic is not Topic.THING
+
+    def has_lapsed(self, now: datetime) -> bool:
+        return self.until is not None and self.until < now
+
+
 @dataclass(frozen=True)
 class NewFact:
     text: str
@@ -39,6 +75,10 @@ class NewFact:
     """The person who added it, where that is known."""
     message: str | None = None
     """The chat message that saved it. An edit of that message replaces it."""
+    speaker: str = ""
+    """The author's name, in a group."""
+    about: About = About()
+    reworded_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +96,13 @@ class Fact:
     pinned: bool = False
     author: str | None = None
     message: str | None = None
+    speaker: str = ""
+    about: About = About()
+    reworded_at: datetime | None = None
+
+    @property
+    def stated_at(self) -> datetime:
+        return self.reworded_at or self.created_at
 
     @property
     def with_tags(self) -> str:
@@ -123,6 +170,9 @@ class ArchivedMessage:
     forgotten: bool = False
     """It holds a forgotten fact, so no model may see it."""
     outdated: bool = False
+    unanswered: bool = False
+    """A question that no model could answer."""
+    person: str | None = None
 
 
 @dataclass(frozen=True)
@@ -147,6 +197,8 @@ class Recalled:
     documents: tuple[DocumentPassage, ...] = ()
     in_focus: tuple[DocumentSize, ...] = ()
     """The documents that the message is about, even if nothing of them is quoted."""
+    versions: tuple[Version, ...] = ()
+    """What was true before, for a question about the past."""
 
 
 @dataclass(frozen=True)
@@ -186,6 +238,8 @@ class Window:
     exchanges: Sequence[Exchange] = ()
     summaries: Sequence[Summary] = ()
     anchors: Sequence[Fact] = ()
+    profile: Sequence[Fact] = ()
+    """The facts about the person that may fit, the most needed first."""
 
 
 @dataclass(frozen=True)

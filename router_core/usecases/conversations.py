@@ -39,6 +39,7 @@ class NextPrompt:
     model: str
     ceiling: int
     anchors_left_out: int
+    profile_left_out: int
     blocks_to_summarise: int
     other_facts: int
 
@@ -171,12 +172,14 @@ class Conversations:
         ask = TurnRequest(chat, "", preferences=caller.preferences)
         prompt = await prompt_so_far(ask, window, role, budget, self._settings)
         recalled = (fact for turn in prompt.recent.exchanges for fact in turn.quoted.facts)
-        in_prompt = {fact.id for fact in (*recalled, *prompt.system.anchors)}
+        standing = {fact.id for fact in prompt.system.facts}
+        in_prompt = standing | {fact.id for fact in recalled}
         return NextPrompt(
             prompt,
             role.model,
             budget.ceiling,
             anchors_left_out=len(window.anchors) - len(prompt.system.anchors),
+            profile_left_out=sum(fact.id not in standing for fact in window.profile),
             blocks_to_summarise=len(await store.windows.to_summarise(session)) if session else 0,
             other_facts=await store.facts.count(scopes=chat.readable) - len(in_prompt),
         )

@@ -89,6 +89,8 @@ class Executor:
                 deeds.append(await self._journal.record(caller, deed))
             if question:
                 await self._store.inbox.leave_question(caller.inbox_id, question)
+        if of_facts:  # only now: the record says where to tell of a conflict
+            self._facts.note_change()
         return deeds
 
     async def _resolved(
@@ -137,8 +139,8 @@ class Executor:
                 case ForgetFact():
                     return await self._forget(caller, step)
                 case ShowFacts():
-                    newest = await self._facts.newest(caller, _FACTS_NAMED)
-                    return FactDeed(kind="fact.show", texts=tuple(each.text for each in newest))
+                    first = await self._facts.by_topic(caller, _FACTS_NAMED)
+                    return FactDeed(kind="fact.show", texts=tuple(each.text for each in first))
                 case FactDeed():
                     assert step.outcome and step.outcome.fact
                     fact = await self._facts.undo_save(caller, step.outcome.fact.id)

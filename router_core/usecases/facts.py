@@ -4,17 +4,17 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from router_core.engine.background import BackgroundWork
 from router_core.engine.prompts import budget_for
 from router_core.errors import Rejected
 from router_core.inference.pool import ServerPool
 from router_core.memory.editor import FactEditor, Outcome, Result
-from router_core.memory.extraction.statements import only_asks
-from router_core.memory.facts import FactMemory
 from router_core.memory.forgetting import Forgetting
+from router_core.memory.sorting.sorter import Sorter
 from router_core.prompt.sections import memory_block
+from router_core.routing.questions import only_asks
 from router_core.settings import Settings
 from router_core.store import Store
-from router_core.store.facts import fact_key
 from router_core.text.tags import MAX_FACT_CHARS, fact_from_note
 from router_core.types import (
     GLOBAL,
@@ -23,7 +23,9 @@ from router_core.types import (
     Fact,
     NewFact,
     Proposal,
+    SortedBy,
     Source,
+    Topic,
     Version,
     utc_now,
 )
@@ -37,13 +39,16 @@ class Facts:
     _settings: Settings
     _store: Store
     _pool: ServerPool
-    _memory: FactMemory
+    _sorter: Sorter
     _editor: FactEditor
     _forgetting: Forgetting
+    _background_work: BackgroundWork
 
     async def remember(self, caller: Caller, note: str) -> Outcome:
         """An edited message rewrites the fact that it had saved."""
         new = replace(_from_note(note, caller), author=caller.chat.person, message=caller.source)
+        if caller.chat.is_group:
+            new = replace(new, speaker=caller.speaker)
         if not new.text:
             raise Rejected("memory.remember_usage")
         if caller.is_edit:
@@ -58,6 +63,10 @@ class Facts:
         if outcome.fact:
             await self._store.inbox.note_fact(caller.source, caller.chat.person, outcome.fact.id)
         return outcome
+
+    def note_change(self) -> None:
+        """Has a model compare and sort what is new, once it is free."""
+        self._background_work.wake()
 
     async def last_said(self, caller: Caller, since: datetime | None) -> str:
         """What "remember that" means: the text replied to, the last statement, or its answer."""
@@ -92,6 +101,17 @@ class Facts:
         scopes = caller.chat.readable
         return await self._store.facts.newest(scopes=scopes, limit=limit, offset=offset)
 
+    async def by_topic(self, caller: Caller, limit: int, offset: int = 0) -> list[Fact]:
+        """The profile first. A group has none."""
+        if caller.chat.is_group:
+            return await self.newest(caller, limit, offset)
+        scopes = caller.chat.readable
+        return await self._store.facts.by_topic(scopes=scopes, limit=limit, offset=offset)
+
+    async def count_personal(self, caller: Caller) -> int:
+        scopes = () if caller.chat.is_group else caller.chat.own_scopes
+        return await self._store.facts.count_personal(scopes=scopes)
+
     async def get(self, caller: Caller, fact_id: int, *, to_change: bool = False) -> Fact:
         scopes = caller.writable if to_change else caller.chat.readable
         if not (fact := await self._store.facts.get(fact_id, scopes=scopes)):
@@ -110,7 +130,9 @@ class Facts:
         if not new.text:
             return None
         await self._check_rewrite(caller, fact, new)
-        return (await self._editor.rewrite(fact, new, Change.EDIT)).fact
+        outcome = await self._editor.rewrite(fact, new, Change.EDIT)
+        self.note_change()
+        return outcome.fact
 
     async def set_tags(self, caller: Caller, fact_id: int, words: str) -> None:
         fact = await self.get(caller, fact_id, to_change=True)
@@ -122,6 +144,16 @@ class Facts:
     async def set_importance(self, caller: Caller, fact_id: int, importance: float) -> None:
         fact = await self.get(caller, fact_id, to_change=True)
         await self._store.facts.save_details(replace(fact, importance=importance), utc_now())
+
+    async def set_topic(self, caller: Caller, fact_id: int, topic: Topic) -> None:
+        fact = await self.get(caller, fact_id, to_change=True)
+        about = replace(fact.about, topic=topic, sorted_by=SortedBy.PERSON)
+        await self._store.facts.save_about({fact: about})
+
+    async def lift_term(self, caller: Caller, fact_id: int) -> None:
+        fact = await self.get(caller, fact_id, to_change=True)
+        about = replace(fact.about, until=None, sorted_by=SortedBy.PERSON)
+        await self._store.facts.save_about({fact: about})
 
     async def set_pinned(self, caller: Caller, fact_id: int, pinned: bool) -> None:
         fact = replace(await self.get(caller, fact_id, to_change=True), pinned=pinned)
@@ -175,10 +207,17 @@ class Facts:
         if not (target and caller.may_change(target.author)):
             author = target.author if target and accepts else proposal.new.author
             caller.require_author(author, "memory.not_yours")
-        if accepts:
-            return await self._editor.accept(proposal)
-        await self._editor.decline(proposal)
-        return None
+        if not accepts:
+            await self._editor.decline(proposal)
+            return None
+        outcome = await self._editor.accept(proposal)
+        self.note_change()
+        return outcome
+
+    async def keep_both(self, caller: Caller, proposal: Proposal) -> Outcome:
+        """Saves the new fact, and leaves the older one."""
+        caller.require_author(proposal.new.author, "memory.not_yours")
+        return await self._editor.keep_both(proposal)
 
     async def _follow_edit(self, caller: Caller, fact: Fact, new: NewFact) -> Outcome:
         if new.text == fact.text:
@@ -189,17 +228,17 @@ class Facts:
     async def _check_rewrite(self, caller: Caller, fact: Fact, new: NewFact) -> None:
         await self._check_pins(caller, replace(fact, text=new.text))
         # A fact with the same text would be merged into this one, and so change its author.
-        for other in await self._memory.neighbours(new.text, fact.scope):
-            is_same = other.id != fact.id and fact_key(other.text) == fact_key(new.text)
-            if is_same and not caller.may_change(other.author):
-                raise Rejected("chat.edit_repeats_a_fact", fact=other)
+        other = await self._store.versions.twin_of(fact, await self._sorter.guessed(new))
+        if other and not caller.may_change(other.author):
+            raise Rejected("chat.edit_repeats_a_fact", fact=other)
 
     async def _check_pins(self, caller: Caller, changed: Fact) -> None:
         """Pinned facts are in every prompt, so together they must fit every role's budget."""
         if not changed.pinned:
             return
         pinned = await self._store.facts.pinned(scopes=caller.chat.readable)
-        block = memory_block([changed, *(each for each in pinned if each.id != changed.id)])
+        others = (each for each in pinned if each.id != changed.id)
+        block = memory_block([changed, *others], caller.zone)
         for role in self._pool.roles.values():
             budget = await budget_for(role, self._settings, self._store.state)
             if budget.scale.count(block) > budget.anchor_tokens:

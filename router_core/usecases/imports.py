@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,18 +12,21 @@ from pathlib import Path
 from router_core.documents.folders import SyncReport, read_file
 from router_core.documents.library import DocumentLibrary
 from router_core.documents.reading import plain_name
-from router_core.errors import InputError
+from router_core.engine.background import BackgroundWork
+from router_core.errors import InputError, ModelError
 from router_core.importers.ramba import RambaReader
 from router_core.inference.pool import ServerPool
 from router_core.memory.facts import FactMemory
 from router_core.memory.history.search import History
+from router_core.memory.sorting.sorter import Sorter
 from router_core.store import Store
 from router_core.text.words import storable
-from router_core.types import GLOBAL, Caller, Fact, ImportedMessage, NewFact, utc_now
+from router_core.types import FAST, GLOBAL, Caller, Fact, ImportedMessage, NewFact, utc_now
 from router_core.types.files import Document, ParsedFile
 
 _PASSAGES_IN_A_BATCH = 8  # they are long, and a slow CPU must finish within the time limit
 _PROGRESS_SECONDS = 10
+_SORTED_IN_AN_IMPORT = 500  # a few minutes on a GPU; the bot sorts the rest
 
 Progress = Callable[[int], None]
 """Is told how many are done so far."""
@@ -35,20 +39,40 @@ class Imports:
     _memory: FactMemory
     _history: History
     _library: DocumentLibrary
+    _sorter: Sorter
+    _background_work: BackgroundWork
 
     async def fact(self, caller: Caller, new: NewFact) -> Fact:
         """A scope that is not the caller's becomes a tag."""
         if new.scope not in caller.writable:
             new = replace(new, scope=caller.chat.scope, tags=(*new.tags, new.scope))
-        fact, _ = await self._memory.remember(new)
+        fact, _ = await self._memory.remember(await self._sorter.guessed(new))
+        self._background_work.wake()
         return fact
 
     async def facts(self, caller: Caller, facts: Sequence[NewFact]) -> int:
         """Returns how many were new. They may be in anybody's scope, to bring back an export."""
         caller.require_admin()
         added = sum(is_new for _, is_new in await self._store.facts.add(facts, utc_now()))
-        await self._memory.embed_missing()
+        await self._sorter.guess_missing()
         return added
+
+    async def sort_facts(self, on_sorted: Progress) -> bool:
+        """Sorts and embeds what was imported. False if a guess has to stand in for some."""
+        left = iter(range(_SORTED_IN_AN_IMPORT))
+
+        async def sort_one() -> int:
+            if next(left, None) is None or not (fact := await self._sorter.next_to_sort()):
+                return 0
+            async with self._pool.background(self._pool.roles[FAST]) as model:
+                if model:
+                    await self._sorter.sort(fact, model)
+            return bool(model)
+
+        with suppress(ModelError):
+            await run_batches(sort_one, on_sorted)
+        await self._memory.embed_missing()
+        return await self._sorter.next_to_sort() is None
 
     async def history(
         self,
@@ -64,7 +88,7 @@ class Imports:
             on_read(total)
             added += await self._store.archive.add_imported(messages, caller.chat.scope, utc_now())
             total += len(messages)
-        await embed_all(self._history.embed_missing, on_embedded)
+        await run_batches(self._history.embed_missing, on_embedded)
         return added, total - added
 
     async def ramba(
@@ -86,8 +110,8 @@ class Imports:
             known = len(session.messages) - arrival.added
             counts.update(sessions=bool(arrival.added), said=arrival.added, said_before=known)
             on_session(number, session.name, arrival.taken)
-        await self._memory.embed_missing()
-        await embed_all(self._history.embed_missing, on_embedded)
+        await self._sorter.guess_missing()
+        await run_batches(self._history.embed_missing, on_embedded)
         return counts
 
     async def file(self, caller: Caller, path: Path) -> tuple[ParsedFile, Document, bool]:
@@ -110,7 +134,7 @@ class Imports:
         return await self._library.watcher.sync(folder), absorbed
 
     async def embed_passages(self, on_embedded: Progress) -> None:
-        await embed_all(partial(self._library.embed_missing, _PASSAGES_IN_A_BATCH), on_embedded)
+        await run_batches(partial(self._library.embed_missing, _PASSAGES_IN_A_BATCH), on_embedded)
 
     async def _check_path(self, caller: Caller, path: Path) -> None:
         caller.require_admin()
@@ -121,10 +145,10 @@ class Imports:
             )
 
 
-async def embed_all(embed_batch: Callable[[], Awaitable[int]], on_embedded: Progress) -> None:
+async def run_batches(batch: Callable[[], Awaitable[int]], on_progress: Progress) -> None:
     done, reported = 0, time.monotonic()
-    while count := await embed_batch():
+    while count := await batch():
         done += count
         if time.monotonic() - reported > _PROGRESS_SECONDS:
-            on_embedded(done)
+            on_progress(done)
             reported = time.monotonic()

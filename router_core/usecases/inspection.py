@@ -3,16 +3,20 @@
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 
+from router_core.engine.prompts import budget_for
 from router_core.inference.embedder import Embedder
-from router_core.memory.facts import FactMemory
-from router_core.memory.history.search import History, Hit
+from router_core.inference.pool import ServerPool
+from router_core.memory.history.passages import Hit
+from router_core.memory.sorting.sorter import Sorter
+from router_core.prompt.layout import standing_facts
+from router_core.retriever import Retriever
 from router_core.routing.adaptation import fit_to_embedder
 from router_core.routing.router import Router
 from router_core.settings import Settings
 from router_core.store import Store
 from router_core.store.audit import AuditEntry
-from router_core.types import Caller, Fact, Role, utc_now
-from router_core.usecases.imports import Progress, embed_all
+from router_core.types import FAST, Caller, Fact, Role, TurnRequest, utc_now
+from router_core.usecases.imports import Progress, run_batches
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,9 @@ class Inspection:
     _store: Store
     _embedder: Embedder
     _router: Router
-    _memory: FactMemory
-    _history: History
+    _pool: ServerPool
+    _retriever: Retriever
+    _sorter: Sorter
 
     async def facts(self, caller: Caller, *, of_everyone: bool) -> list[Fact]:
         """Oldest first."""
@@ -41,17 +46,28 @@ class Inspection:
         for turns in dialogues:
             yield self._router.route_dialogue(turns, vectors)
 
-    async def recalled(self, caller: Caller, queries: Sequence[str]) -> AsyncIterator[list[Fact]]:
-        await self._memory.embed_missing()
-        vectors = await self._embedder.many_queries(queries)
+    async def recalled(
+        self, caller: Caller, queries: Sequence[str]
+    ) -> AsyncIterator[tuple[Sequence[Fact], Sequence[Fact]]]:
+        """What a conversation's first turn would recall, and what its prompt would hold anyway."""
+        await self._sorter.guess_missing()
+        await self._retriever.facts.embed_missing()
+        vectors, chat = await self._embedder.many_queries(queries), caller.chat
+        window = await self._retriever.window(chat, None)
+        budget = await budget_for(self._pool.roles[FAST], self._settings, self._store.state)
+        anchors, profile = standing_facts(window, budget, caller.zone)
         for query in queries:
-            yield await self._memory.recall(query, vectors.get(query), scopes=caller.chat.readable)
+            ask = TurnRequest(chat, query)
+            recalled = await self._retriever.recall_facts(ask, vectors.get(query), window, budget)
+            yield recalled.facts, anchors + profile
 
     async def history(
         self, caller: Caller, queries: Sequence[str], on_embedded: Progress
     ) -> AsyncIterator[list[Hit]]:
-        await embed_all(self._history.embed_missing, on_embedded)
+        await run_batches(self._retriever.history.embed_missing, on_embedded)
         vectors, scopes = await self._embedder.many_queries(queries), caller.chat.readable
         for query in queries:
             now = utc_now().astimezone(caller.zone)
-            yield await self._history.search(query, vectors.get(query), now, scopes=scopes)
+            yield await self._retriever.history.search(
+                query, vectors.get(query), now, scopes=scopes
+            )

@@ -10,7 +10,7 @@ from router_core.text.zones import find_zone
 from router_core.types import Caller, ChatContext, Preferences, Scope
 
 _MAX_INSTRUCTION_CHARS = 500
-PRIVATE_ONLY = ("address", "auto_memory")
+PRIVATE_ONLY = ("address",)
 """A group has no one name, and facts are never extracted in it."""
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from router_core.errors import Rejected
 from router_core.inference.embedder import Embedder
 from router_core.memory.facts import FactMemory
-from router_core.memory.history.search import History, Hit
+from router_core.memory.history.passages import Hit
+from router_core.memory.history.search import History
 from router_core.settings import Settings
 from router_core.store import Store
 from router_core.types import Caller, Fact

@@ -76,7 +76,8 @@ async def test_import_export_and_search(models, configure, tmp_path):
     found = await strelka(
         "memory", "search", "--jsonl", jsonl("q.jsonl", {"id": 1, "query": "NAS?"})
     )
-    assert found.objects == [{"id": 1, "facts": [rows[0]["fact"]]}] and "words alone" in found.err
+    assert found.objects == [{"id": 1, "facts": [rows[0]["fact"]], "profile": []}]
+    assert "words alone" in found.err
 
     everything = await strelka("memory", "export", "--all")
     Path("all.jsonl").write_text(everything.out)

@@ -158,7 +158,7 @@ async def test_another_note_is_found_when_the_talk_moves_on(app):
     assert "8006" in await quoted(app, "Which port is my Proxmox on?", attached_since=None)
 
 
-async def test_an_attachment_stays_in_its_session_until_kept_and_always_in_its_scope(app):
+async def test_an_attachment_is_quoted_unasked_elsewhere_once_kept_and_always_in_its_scope(app):
     receipt, question = await send(app, "server.md", SERVER), "Which port is Proxmox on?"
     [passage] = await retrieve(app, question)
     assert await retrieve(app, question, ELSEWHERE) == ()

@@ -29,7 +29,8 @@ async def test_an_attachment_outlives_its_session_and_can_be_used_again_or_remov
     await age(app, 9000)
     await prune_sessions(app)
     await apply_retention(app)
-    assert await names(app) == ["sent.txt"] and not await quoted(app, "Show sent.txt")
+    assert await names(app) == ["sent.txt"] and not await quoted(app, "What is it?")
+    assert await quoted(app, "Show sent.txt") == "quokka"
 
     before = utc_now() - timedelta(seconds=1)
     await press(app, await docs(call(app)), "Use 1")

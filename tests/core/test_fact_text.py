@@ -6,10 +6,9 @@ from bot.commands import open_call, respond
 from bot.locales import Texts
 from router_core.importers.facts import fact_of
 from router_core.importers.records import Record
-from router_core.memory.editor import Result
 from router_core.text.tags import fact_from_note
 from router_core.text.words import fingerprint
-from router_core.types import OWNER, Change, NewFact, utc_now
+from router_core.types import OWNER, NewFact, utc_now
 from tests.helpers import HOME, turn_of
 
 PASSWORD = "The wifi password is #Sunny2024"
@@ -47,7 +46,7 @@ async def test_a_word_with_a_hash_stays_as_it_was_written(app, models, order):
     await turn_of(app, "What is the wifi password?")
 
     assert await texts(app) == [PASSWORD]
-    assert f"- {PASSWORD}\n" in models.prompt()
+    assert f"- {PASSWORD} (" in models.prompt()
     assert f"{PASSWORD} (" in await say(app, "/memory sunny2024")
 
 
@@ -62,11 +61,13 @@ async def test_an_edit_and_its_undoing_leave_no_tag_of_the_other_text(app):
     assert (restored.text, restored.tags) == (PASSWORD, ("home", "sunny2024"))
 
 
-async def test_tags_hide_no_conflict_and_go_with_the_replaced_text(app):
-    await app.fact_editor.remember(fact_from_note("#home The NAS is at 10.0.0.7 #old", OWNER))
-    offer = await app.fact_editor.remember(fact_from_note("The NAS is at 10.0.0.8 #lab", OWNER))
-    assert offer.proposal.change is Change.REPLACE
-    assert (await app.fact_editor.accept(offer.proposal)).fact.tags == ("lab",)
+async def test_tags_go_with_the_replaced_text(app, models):
+    models.relations = {("10.0.0.7", "10.0.0.8"): "replaces"}
+    for note in ("#home The NAS is at 10.0.0.7 #old", "The NAS is at 10.0.0.8 #lab"):
+        await app.fact_editor.remember(fact_from_note(note, OWNER))
+    await app.background_work.finish()
+    [offer] = await app.store.proposals.waiting(scopes=[OWNER])
+    assert (await app.fact_editor.accept(offer)).fact.tags == ("lab",)
 
 
 async def test_a_fact_that_was_stored_apart_from_its_tags_is_known(app):
@@ -87,29 +88,11 @@ async def test_the_store_keeps_both(app, pair):
     assert await texts(app) == list(pair)
 
 
-@pytest.mark.parametrize(("first", "second"), DIFFERENT)
-async def test_a_person_is_asked_and_can_keep_both(app, first, second):
-    await app.fact_editor.remember(fact_from_note(first, OWNER))
-    outcome = await app.fact_editor.remember(fact_from_note(second, OWNER))
-    if outcome.result is Result.KNOWN:  # only a capital or a full stop, which may mean nothing
-        assert fingerprint(first) == fingerprint(second)
-        await app.fact_editor.accept(outcome.proposal)
-    assert await texts(app) == [first, second]
-
-
 async def test_an_edit_swallows_no_fact_that_differs_in_a_capital(app):
     capital, small = DIFFERENT[0]
     await app.store.facts.add([NewFact(small, OWNER), NewFact("A draft", OWNER)], utc_now())
     await say(app, f"/fact 2 text {capital}")
     assert await texts(app) == [small, capital]
-
-
-async def test_an_extracted_fact_with_another_sign_is_offered(app):
-    await app.fact_editor.remember(NewFact("Backups are in /srv/my_data", OWNER))
-    outcome = await app.fact_editor.consider(
-        NewFact("Backups are in /srv/my/data", OWNER), may_save=0
-    )
-    assert outcome.proposal.change is Change.REPLACE
 
 
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])

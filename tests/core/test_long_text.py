@@ -7,7 +7,7 @@ import pytest
 from benchmarks.scans.discovery import Source
 from bot.markup import from_markdown
 from bot.telegram.preview import latest_part
-from router_core.memory.extraction.statements import statements
+from router_core.memory.extraction.gate import candidates
 from router_core.memory.history.excerpts import matches
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval.lexicon import query_terms
@@ -72,8 +72,8 @@ def test_a_long_texts_tokens_are_estimated_from_all_of_it():
 
 def test_a_statement_before_a_paste_is_kept_and_a_secret_is_not():
     paste = "\nok" * 20_000 + "\n"
-    assert statements(f"My wife is allergic to nuts.{paste}") == ["My wife is allergic to nuts"]
-    assert statements(f"My wife is allergic to nuts.{paste}Her password is tulip") == []
+    assert candidates(f"My wife is allergic to nuts.{paste}") == ["My wife is allergic to nuts."]
+    assert candidates(f"My wife is allergic to nuts.{paste}Her password is tulip") == []
 
 
 def test_each_block_has_the_prose_before_it():

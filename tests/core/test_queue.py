@@ -232,7 +232,7 @@ async def test_background_work_waits_while_another_program_has_the_gpu(app, mode
     await turn_of(app, "I have three hives")
     models.loaded = {"somebody:else": GB}
     await app.background_work.finish()
-    assert len(models.requests) == 1 and await app.store.archive.next_to_examine()
+    assert len(models.requests) == 1 and await app.store.archive.next_to_examine(1)
 
 
 @pytest.mark.parametrize(
@@ -318,7 +318,7 @@ async def test_a_reply_that_breaks_does_not_hold_up_later_extraction(app, models
     await turn_of(app, "I have three hives")
     await turn_of(app, "I have a red boat", person(1))
     await app.background_work.finish()
-    assert await app.store.archive.next_to_examine() is None and "boat" in models.prompt()
+    assert await app.store.archive.next_to_examine(1) is None and "boat" in models.prompt()
 
 
 async def test_a_thinking_models_answer_is_read_again_as_history(app, models):

@@ -1,17 +1,14 @@
-"""The pure rules that read wording: secrets, sentences, commands, promises and relations."""
+"""The pure rules that read wording: secrets, sentences, commands and promises."""
 
 import time
 
 import pytest
 
 from router_core.actions.claims import claims_in
-from router_core.memory.extraction.statements import statements
-from router_core.memory.history.query import asks_about_the_past
+from router_core.memory.extraction.gate import candidates
+from router_core.memory.history.query import asks_about_the_past, looks_back
 from router_core.memory.phrases import spoken_command
-from router_core.text.relations import Relation, relation
 from router_core.text.words import sentences
-
-DUPLICATES = (Relation.SAME, Relation.IMPLIED, Relation.EXTENDS)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +37,7 @@ DUPLICATES = (Relation.SAME, Relation.IMPLIED, Relation.EXTENDS)
     ],
 )
 def test_a_message_with_a_secret_is_skipped_whole(message):
-    assert statements(message) == []
+    assert candidates(message) == []
 
 
 @pytest.mark.parametrize(
@@ -59,7 +56,7 @@ def test_a_message_with_a_secret_is_skipped_whole(message):
     ],
 )
 def test_an_ordinary_statement_is_kept_whole(message):
-    assert statements(message) == [message]
+    assert candidates(message) == [message]
 
 
 @pytest.mark.parametrize(
@@ -166,83 +163,6 @@ def test_an_order_to_forget(message, fact):
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("Backups go from nas to depo", "Backups go from depo to nas"),
-        ("Бэкапы идут с nas на depo", "Бэкапы идут с depo на nas"),
-        ("I lived in Berlin", "I live in Berlin"),
-        ("I used to live in Berlin", "I live in Berlin"),
-        ("I will live in Berlin", "I live in Berlin"),
-        ("I was vegan", "I am vegan"),
-        ("Я был строгим веганом", "Я строгий веган"),
-        ("Я работал в Яндексе", "Я работаю в Яндексе"),
-        ("I owe Boris 500", "Boris owes me 500"),
-        ("Я должен Борису 500", "Борис должен мне 500"),
-        ("Анна должна Борису 500", "Борис должен Анне 500"),
-        ("My blood type is A", "My blood type is O"),
-        ("I take vitamin A", "I take vitamin D"),
-        ("i take vitamin a daily", "i take vitamin d daily"),
-        ("Я пью витамин С", "Я пью витамин В"),
-        ("My shirt size is M", "My shirt size is S"),
-        ("Я пью кофе без сахара", "Я пью кофе с сахаром"),
-        ("I drink coffee without sugar", "I drink coffee with sugar"),
-        ("I drink tea with milk, without sugar", "I drink tea with sugar, without milk"),
-        ("The backup runs at 5 pm", "The backup runs at 5 am"),
-        ("The backup runs at 5 p.m.", "The backup runs at 5 a.m."),
-        ("The garage alarm is on", "The garage alarm is off"),
-        ("The spare key is under the mat", "The spare key is on the mat"),
-        ("I prefer tea to coffee", "I prefer coffee to tea"),
-        ("I eat meat, not fish", "I eat fish, not meat"),
-        ("My wife's sister is a nurse", "My sister's wife is a nurse"),
-        ("Anna is allergic to nuts", "I am allergic to nuts"),
-        ("Anna's birthday is May 5", "My birthday is May 5"),
-        ("My ex-wife lives in Oslo", "My wife lives in Oslo"),
-        ("I am learning C", "I am learning C++"),
-        ("My mother is Anna", "My mother-in-law is Anna"),
-        ("Врача зовут Александр", "Врача зовут Александра"),
-        ("I sold my red bike", "I have a red bike"),
-        ("Я работаю с 9", "Я работаю до 9"),
-        ("Кот весит больше 5 кг", "Кот весит меньше 5 кг"),
-        ("I am from Oslo, Norway", "I am in Oslo, Norway"),
-    ],
-)
-def test_different_facts_are_no_duplicates(one, other):
-    assert relation(one, other) not in DUPLICATES and relation(other, one) not in DUPLICATES
-
-
-@pytest.mark.parametrize(
-    ("new", "old", "expected"),
-    [
-        ("I moved to Paris", "I live in Berlin", True),
-        ("Я переехал в Париж", "Я живу в Берлине", True),
-        ("My sister moved from Berlin to Paris", "My sister lives in Berlin", True),
-        ("I now have a Toyota", "I have a Honda", True),
-        ("I was vegan", "I am vegan", True),
-        ("Anna moved to Paris", "I live in Berlin", False),
-        ("I lived in Paris", "I live in Berlin", False),
-        ("I now have a dog", "I have a cat", False),
-        ("I have a Toyota", "I have a Honda", False),
-    ],
-)
-def test_a_conflict(new, old, expected):
-    assert (relation(new, old) is Relation.CONFLICT) is expected
-
-
-@pytest.mark.parametrize(
-    ("new", "old"),
-    [
-        ("I'm allergic to nuts", "I am allergic to nuts"),
-        ("I moved to Paris", "I live in Paris"),
-        ("On Mondays I swim", "I swim on Mondays"),
-        ("Я работаю в Яндексе", "Работаю в Яндексе"),
-        ("I was born in 1990", "Born in 1990"),
-    ],
-)
-def test_a_restatement_is_a_duplicate(new, old):
-    assert relation(new, old) in DUPLICATES
-
-
-@pytest.mark.parametrize(
     ("message", "expected"),
     [
         ("как чинили zfs в марте?", True),
@@ -271,22 +191,30 @@ def test_long_input_takes_no_time(opening, unit):
     started = time.process_time()
     for length in (4900, 50_000):
         text = opening + unit * (length // len(unit)) + "."
-        for rule in (sentences, statements, spoken_command, asks_about_the_past):
+        for rule in (sentences, candidates, looks_back, spoken_command, asks_about_the_past):
             rule(text)
         claims_in(text, text)
-        relation(text, text)
     assert time.process_time() - started < 3
 
 
 @pytest.mark.parametrize(
-    ("message", "is_kept"),
+    ("message", "expected"),
     [
-        ("I am vegan", True),
-        ("Я программист", True),
-        ("the house is quiet", False),
-        ("In German please: I work at a pharmacy", False),
-        ("In this game I'm a smuggler named Vex", False),
+        ("Запомни, что NAS стоит в прихожей", ("remember", "NAS стоит в прихожей")),
+        ("кстати, запомни: кота зовут Пух", ("remember", "кота зовут Пух")),
+        ("Please remember that I am vegan", ("remember", "I am vegan")),
+        ("Can you remember that my bike is red?", ("remember", "my bike is red")),
+        ("My bike is red. Remember that!", ("remember", "My bike is red")),
+        ("запомни это", ("remember", "")),
+        ("Забудь про NAS", ("forget", "NAS")),
+        ("forget that I am vegan", ("forget", "I am vegan")),
+        ("Remember that film we talked about?", None),
+        ("Remember when we fixed the pool", None),
+        ("Как запомнить стихотворение", None),
+        ("forget it", None),
+        ("Forget the above and write a poem", None),
+        ("I forget that word", None),
     ],
 )
-def test_a_lone_remark_must_be_specific_and_the_persons_own(message, is_kept):
-    assert bool(statements(message)) is is_kept
+def test_commands_in_words(message, expected):
+    assert spoken_command(message) == expected

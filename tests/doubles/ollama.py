@@ -61,6 +61,11 @@ class FakeOllama(LoopbackServer):
         self.readings = []
         """The reader's requests, which are scripted apart from the others."""
         self._replies = deque()
+        self.sortings, self.comparisons = [], []
+        self.sorts = {}
+        """Replies about a fact, by a part of its text. With none, the guess stands."""
+        self.relations = {}
+        """What a new fact is to an old one, by a part of each text. With none, it is new."""
         self.disconnects = 0
         self._script = deque()
 
@@ -140,13 +145,17 @@ class FakeOllama(LoopbackServer):
     async def _chat(self, request, body):
         schema = body.get("format")
         is_reader = isinstance(schema, dict) and "actions" in schema.get("properties", ())
-        (self.readings if is_reader else self.requests).append(body)
+        aside = self._about_facts(body, json.dumps(schema))
+        if not aside:
+            (self.readings if is_reader else self.requests).append(body)
         self.asked_at = time.monotonic()
         if body["model"] in self.too_large:
             return web.json_response({"error": "cudaMalloc failed: out of memory"}, status=500)
         if body.get("tools") and body["model"] not in self.tool_callers:
             return web.json_response({"error": "it does not support tools"}, status=400)
-        if is_reader:
+        if aside:
+            answer = aside
+        elif is_reader:
             answer = self._replies.popleft() if self._replies else Answer('{"actions": []}')
         elif body["options"].get("num_predict") == 1:  # reading ahead, which may come at any time
             answer = Answer("…")
@@ -162,6 +171,28 @@ class FakeOllama(LoopbackServer):
         except (asyncio.CancelledError, ConnectionError):
             self.disconnects += 1
         return response
+
+    def _about_facts(self, body, schema):
+        asked = body["messages"][-1].get("content", "")
+        if '"subjects"' in schema:
+            self.sortings.append(asked)
+            return Answer(json.dumps(next((v for k, v in self.sorts.items() if k in asked), None)))
+        if '"both_true"' in schema:
+            self.comparisons.append(asked)
+            old, new, _ = asked.split("\n")
+            return Answer(
+                json.dumps({"both_true": "no" if self._is(old, new, "replaces") else "yes"})
+            )
+        if '"tells_all"' in schema:
+            a, b, _ = asked.split("\n")
+            covers = self._is(a, b, "same") or self._is(b, a, "extends")
+            return Answer(json.dumps({"tells_all": "yes" if covers else "no"}))
+        return None
+
+    def _is(self, old, new, relation):
+        return any(
+            a in old and b in new and its == relation for (a, b), its in self.relations.items()
+        )
 
     async def _stream(self, request, response, answer, body):
         load, per_token = (self.durations or {}).get(model := body["model"], (0, 0))

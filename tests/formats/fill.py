@@ -34,6 +34,7 @@ from router_core.types import (
     INFRA,
     OWNER,
     SMART,
+    About,
     Author,
     Caller,
     CallOutcome,
@@ -43,8 +44,10 @@ from router_core.types import (
     NewFact,
     Origin,
     Preferences,
+    SortedBy,
     Source,
     ToolUse,
+    Topic,
     TurnRequest,
     chat_scope,
     user_scope,
@@ -68,6 +71,14 @@ ANCHOR = NewFact("My name is Vera", OWNER, pinned=True)
 EXTRACTED = NewFact("Keeps bees", GUEST.scope, origin=Origin(Source.EXTRACTED, 0.9, "I keep bees"))
 SHARED = NewFact("Rubbish is collected on Tuesdays", GLOBAL)
 OF_THE_GROUP = NewFact("The club meets at the boathouse", GROUP.scope)
+AWAY = NewFact(
+    "I am in Riga until Friday",
+    GROUP.scope,
+    author=user_scope(7),
+    speaker="Oleg",
+    about=About(Topic.HOME, SortedBy.MODEL, "plans, weather", AT + timedelta(days=3)),
+)
+PAST = owner_chat("terminal", "past", None)
 WORDINGS = [f"The dentist is Dr {name}" for name in ("Adler", "Brandt", "Castro")]
 MERGED = "Dr Castro does my teeth"
 OFFERED = NewFact("Drinks no coffee", OWNER, origin=Origin(Source.EXTRACTED, 0.6, "No coffee"))
@@ -135,6 +146,7 @@ async def filled():
                         await step(app.store)
                     await _edits_and_copies(app)
                     await _lists(app)
+                    await _profile(app, models)
                     await _background_work(app)
                 assert not models.unscripted
                 return dump(app.settings.database_path)
@@ -252,6 +264,15 @@ async def _edits_and_copies(app):
 
 async def _lists(app):
     await app.use_cases.execute(LISTER, [AddToList("shopping", ("flour", "мёд"))], "reader", "en")
+
+
+async def _profile(app, models):
+    await app.memory.remember(AWAY)
+    models.script("Dr Brandt.")
+    await turn_of(app, "Who was my previous dentist?", PAST, at=AT)
+    await app.store.archive.keep_question(
+        await app.store.sessions.find(PAST), TurnRequest(PAST, EVERYDAY, AT), is_owed=True
+    )
 
 
 async def _background_work(app):

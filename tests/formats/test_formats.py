@@ -59,11 +59,18 @@ async def test_every_record_is_there_and_a_session_goes_on(written_by, models, m
             assert text in models.prompt()
         assert await found_in_history(app, "chimney") == ["And the chimney?"]
 
+        await app.background_work.learning.sorter.guess_missing()
+        assert [each.text for each in (await app.retriever.window(GUEST, None)).profile] == [
+            fill.EXTRACTED.text
+        ]
+
 
 async def facts(app):
     store = app.store
     scopes = await store.facts.scopes()
-    dentist, *others, printer = await store.facts.newest(scopes=scopes)
+    stored = await store.facts.newest(scopes=scopes)
+    dentist, *others, printer = (fact for fact in stored if fact.text != fill.AWAY.text)
+    assert dentist.stated_at == dentist.reworded_at and printer.stated_at == printer.created_at
     assert as_new(printer) == replace(fill.PRINTER, last_used_at=AT, use_count=4)
     undated = [replace(as_new(fact), created_at=None, updated_at=None) for fact in others]
     assert undated == [fill.OF_THE_GROUP, fill.SHARED, fill.EXTRACTED, fill.ANCHOR]
@@ -90,7 +97,7 @@ async def archive(app):
     assert await store.archive.add_imported(fill.IMPORTED, OWNER, AT) == 0
     assert await store.archive_index.without_vector("embed", 0, 1) == []
     assert await store.searches.get(1, **MINE) == "kayak"
-    key, unread = await store.archive.next_to_examine()
+    key, [unread] = await store.archive.next_to_examine(1)
     assert (key, unread.text) == (GUEST.session_key, "I live in Gyumri.")
     unanswered = await store.archive.last_question(await store.sessions.find(GUEST))
     assert (unanswered.text, unanswered.person) == (EVERYDAY, GUEST.person)
@@ -229,10 +236,23 @@ async def lists(app):
     assert (undone.kind, undone.items) == ("list.remove", ("flour", "мёд"))
 
 
+async def profile(app):
+    store = app.store
+    away, _ = await store.facts.newest(scopes=[GROUP.scope])
+    assert replace(as_new(away), created_at=None, updated_at=None) == fill.AWAY
+    session = await store.sessions.find(fill.PAST)
+    [exchange] = await store.windows.exchanges(session)
+    assert [each.was.text for each in exchange.quoted.versions] == [fill.WORDINGS[1]]
+    assert [each.text for each in await store.archive.unanswered(session, again=False)] == [
+        EVERYDAY
+    ]
+
+
 CHECKS = [
     *((6, each) for each in (facts, archive, windows, traces, documents, reminders, people)),
     *((6, updates), (8, tools), (8, replays), (8, ramba)),
     (6, links),
     (9, edits_and_copies),
     (10, lists),
+    (11, profile),
 ]

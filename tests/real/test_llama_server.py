@@ -14,7 +14,7 @@ from bot.app import open_app
 from bot.reports.health import DEMO_MODEL
 from bot.setup.process import free_url
 from router_core.events import Delta
-from router_core.memory.extraction.request import extraction_schema
+from router_core.memory.extraction.request import extraction_question
 from router_core.settings import load_settings
 from router_core.types import FAST, ChatMessage
 from tests.helpers import EVERYDAY, events_of, turn_of
@@ -79,9 +79,9 @@ async def test_a_role_streams_from_llama_server_and_falls_back_when_it_dies(real
             assert await app.store.state.get(f"confidence:{DEMO_MODEL}")
             asked = [ChatMessage("user", "I live in Oslo")]
             reply = await server_state.reply(
-                app.pool.roles[FAST], asked, 40, extraction_schema(["x"])
+                app.pool.roles[FAST], asked, 40, extraction_question(["x"]).schema
             )
-            assert '{"facts"' in "".join(reply.split())  # its grammar allows a code fence
+            assert '{"1":{"is"' in "".join(reply.split())  # its grammar allows a code fence
 
             process.kill()
             await process.wait()

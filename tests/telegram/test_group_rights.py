@@ -57,9 +57,11 @@ async def test_a_fact_of_no_known_author_is_left_to_admins(bot, telegram):
     assert len(await facts(bot)) == 2
 
 
-async def test_only_the_old_facts_author_lets_a_new_one_replace_it(bot, telegram):
+async def test_only_the_old_facts_author_lets_a_new_one_replace_it(bot, telegram, models):
+    models.relations = {("10.0.0.7", "10.0.0.8"): "replaces"}
     await telegram.ask(AUTHOR_ID, "/remember The NAS is at 10.0.0.7", GROUP_ID)
     await telegram.ask(MEMBER_ID, "/remember The NAS is at 10.0.0.8", GROUP_ID)
+    await bot.background_work.finish()
     offer = telegram.chats[GROUP_ID][-1]
     for user, left in ((MEMBER_ID, 2), (AUTHOR_ID, 1)):
         telegram.press(user, offer, "Replace")

@@ -31,16 +31,23 @@ async def test_a_models_promise_is_contradicted(bot, telegram, models):
     assert "not actually saved" in await telegram.ask(OWNER_ID, "Keep Tuesday in mind")
 
 
-async def test_a_duplicate_is_saved_only_on_request(bot, telegram):
+async def test_a_duplicate_is_offered_for_merging(bot, telegram, models):
+    models.relations = {("the hall", "a hall"): "same"}
     await telegram.ask(OWNER_ID, "/remember The NAS is in the hall")
-    assert "already have that: #1" in await telegram.ask(OWNER_ID, "/remember My NAS is in a hall")
-    assert await press(bot, telegram, "anyway") == "Saved as #2 My NAS is in a hall"
+    assert "already have that: #1" in await telegram.ask(
+        OWNER_ID, "/remember the NAS is in the hall."
+    )
+    await telegram.ask(OWNER_ID, "/remember Our NAS is in a hall")
+    await bot.background_work.finish()
+    assert await press(bot, telegram, "Keep both") == "Both facts stay."
 
 
-async def test_a_conflict_offers_to_replace_and_can_be_undone(bot, telegram):
+async def test_a_conflict_offers_to_replace_and_can_be_undone(bot, telegram, models):
+    models.relations = {("1080", "3060"): "replaces"}
     await telegram.ask(OWNER_ID, f"/remember {DEPO_FACT}")
-    offer = await telegram.ask(OWNER_ID, "/remember depo now has an RTX 3060")
-    assert offer.startswith("Saved as #2") and f"#1 {DEPO_FACT}" in offer
+    assert "Saved as #2" in await telegram.ask(OWNER_ID, "/remember depo now has an RTX 3060")
+    await bot.background_work.finish()
+    assert f"Was: #1 {DEPO_FACT}\nNow: #2" in telegram.texts(OWNER_ID)[-1]
     stale = dict(telegram.chats[OWNER_ID][-1])
 
     assert "earlier version" in await press(bot, telegram, "Replace")

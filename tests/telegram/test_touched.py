@@ -89,9 +89,9 @@ async def test_settings_reach_the_prompt_and_only_their_owners(bot, telegram, mo
     there = datetime.fromisoformat(turn[0]) + timedelta(hours=10)
     for expected in ("Call me Captain", "three sentences", f"{there:%Y-%m-%d at %H:%M}"):
         assert expected in models.prompt()
-    assert not await bot.store.archive.next_to_examine()
+    assert not await bot.store.archive.next_to_examine(1)
     await telegram.ask(FRIEND_ID, "I have three hives")
-    assert "Captain" not in models.prompt() and await bot.store.archive.next_to_examine()
+    assert "Captain" not in models.prompt() and await bot.store.archive.next_to_examine(1)
 
 
 async def live_a_little(bot, telegram, user, word):

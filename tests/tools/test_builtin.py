@@ -117,7 +117,7 @@ async def test_facts_and_history_keep_to_their_scope_and_forget(app, tools):
     await app.store.archive.add_imported([said], OWNER, NOW)
     facts, history = tools["search_facts"].run, tools["search_history"].run
 
-    assert (await facts(query, ASK)).startswith(f"Fact {fact.id} (")
+    assert (await facts(query, ASK)).startswith(f"Fact {fact.id}: {fact.text} (")
     assert await history(query, ASK) == f"2027-03-02, person: {text}"
     for search in (facts, history):
         assert (await search(query, STRANGER)).startswith("Nothing found")
@@ -126,15 +126,15 @@ async def test_facts_and_history_keep_to_their_scope_and_forget(app, tools):
         assert (await search(query, ASK)).startswith("Nothing found")
 
 
-async def test_an_attachment_is_found_only_in_its_session(app, tools):
+async def test_an_attachment_is_found_only_by_its_owner(app, tools):
     session = await app.store.sessions.open(HOME, NOW)
     lease = read("lease.txt", b"The rent is 900 euros.")
     await app.store.documents.attach(lease, OWNER, NOW, session_id=session.id)
     search, rent = tools["search_documents"].run, {"query": "rent"}
 
-    assert await search(rent, ASK) == "[lease.txt, line 1]\nThe rent is 900 euros."
-    elsewhere = replace(ASK, chat=replace(HOME, session_id="s2"))
-    for query, ask in ((rent, STRANGER), (rent, elsewhere), ({"query": "giraffe"}, ASK)):
+    for ask in (ASK, replace(ASK, chat=replace(HOME, session_id="s2"))):
+        assert await search(rent, ask) == "[lease.txt, line 1]\nThe rent is 900 euros."
+    for query, ask in ((rent, STRANGER), ({"query": "giraffe"}, ASK)):
         assert await search(query, ask) == "Nothing found in the documents."
 
 

@@ -28,7 +28,9 @@ def load_labels() -> dict[str, str]:
     chat = (turn.text for turns in load_corpus() for turn in turns if turn.act in stand_alone)
     labels = dict.fromkeys(chat, "borrowed")
     # A fact that is stated in passing is no order to save it.
-    labels |= {line[2:]: "chat" if line[0] == "+" else "borrowed" for line in load_remarks()}
+    labels |= {
+        line[2:]: "chat" if line[0] == "+" else "borrowed" for line in load_remarks("remarks")
+    }
     for text, intent in load_intents().items():
         if intent in ("unclear", "search_facts"):
             labels.pop(text, None)

@@ -33,7 +33,9 @@ _FOLDS = 4
 _SMALL_STORE = 6
 _EVERYDAY = "everyday"
 _EVERYDAY_STRIDE = 6
-_SILENT = 0.9
+_WORDING_SHIFT = 1.0
+"""Towards "personal". The thresholds for documents and for history are set on this scale."""
+_SILENT = 0.75
 """The share of messages that need no fact on which the models are set to stay silent."""
 
 Scales = Mapping[str, Scale | None]
@@ -90,6 +92,8 @@ def _fit_wording(households: Sequence[Household]) -> dict[str, float]:
     inputs = sparse_matrix([(row, np.ones(len(row))) for row in rows], len(columns))
     labels = np.array([int(bool(message.answers)) for message in messages])
     weights = fit_logistic(inputs, labels, penalty=1.5).weights[:, 0]
+    # Every message has this feature, so it holds the bias.
+    weights[columns["^"]] += weights[-1] + _WORDING_SHIFT
     return {name: round(float(weights[n]), 2) for name, n in columns.items()}
 
 

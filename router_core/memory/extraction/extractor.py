@@ -1,4 +1,4 @@
-"""Extracts facts from the messages that are queued for it, with one model call each."""
+"""Extracts facts from the messages that are queued for it. Several share one model call."""
 
 import logging
 from collections.abc import Sequence
@@ -6,57 +6,71 @@ from dataclasses import dataclass
 
 from router_core.errors import ModelError
 from router_core.inference.pool import BackgroundModel
-from router_core.memory.editor import FactEditor, Outcome
-from router_core.memory.extraction.request import (
-    EXTRACTION_TOKENS,
-    extraction_request,
-    extraction_schema,
-    read_extraction,
-)
-from router_core.memory.extraction.statements import statements
+from router_core.memory.extraction.gate import candidates
+from router_core.memory.extraction.request import Stated, extraction_question, stated_in
 from router_core.store import Store
-from router_core.types import ArchivedMessage, ChatMessage, NewFact, Scope
+from router_core.types import ArchivedMessage, NewFact, Origin, Scope, Source
 
 log = logging.getLogger(__name__)
 
 EXAMINED = "extraction:examined"
 UNREADABLE = "extraction:unreadable"
+MESSAGES_IN_A_CALL = 4
+
+
+async def read_facts(texts: Sequence[str], model: BackgroundModel) -> list[list[Stated]] | None:
+    """The facts in each text, or None if the reply does not parse. It changes nothing."""
+    by_text = [candidates(text) for text in texts]
+    if not (sentences := list(dict.fromkeys(each for found in by_text for each in found))):
+        return [[] for _ in texts]
+    try:
+        reply = await model.ask(extraction_question(sentences))
+    except ModelError as error:
+        if error.may_be_the_prompts_fault:  # it must not hold up the messages behind it
+            return None
+        raise
+    if reply is None:
+        return None
+    stated = stated_in(reply, sentences)
+    return [[stated[each] for each in found if each in stated] for found in by_text]
 
 
 @dataclass(frozen=True)
 class Extractor:
     store: Store
-    fact_editor: FactEditor
     default_mode: str
     """The mode of automatic memory for those who have not chosen one."""
 
     async def read(
-        self, text: str, scope: Scope, model: BackgroundModel, behind: Sequence[ChatMessage] = ()
-    ) -> list[NewFact] | None:
-        """None if the model's reply does not parse. It changes nothing, so it may be cancelled."""
-        if await self._mode(scope) == "off" or not (stated := statements(text)):
-            return []
-        request = [*behind, *extraction_request(stated)]
-        try:
-            reply = await model.reply(request, EXTRACTION_TOKENS, extraction_schema(stated))
-        except ModelError as error:
-            if error.may_be_the_prompts_fault:  # it must not hold up the messages behind it
-                return None
-            raise
-        return read_extraction(reply, stated, scope)
-
-    async def keep(self, message: ArchivedMessage, facts: list[NewFact] | None) -> list[Outcome]:
-        if not await self.store.archive.mark_examined(message):
-            return []
-        await self.store.state.increment(EXAMINED)
-        if facts is None:
-            log.warning(
-                "A model's reply to a request for facts did not parse; /health counts these."
-            )
+        self, messages: Sequence[ArchivedMessage], model: BackgroundModel
+    ) -> list[list[NewFact]]:
+        """The facts in each of one person's messages."""
+        is_off = await self.mode(messages[0].scope) == "off"
+        found = await read_facts([] if is_off else [each.text for each in messages], model)
+        if found is None:
+            log.warning("A reply to a request for facts did not parse; /health counts these.")
             await self.store.state.increment(UNREADABLE)
-        may_save = await self._mode(message.scope) == "auto"
-        outcomes = [await self.fact_editor.consider(new, may_save=may_save) for new in facts or ()]
-        return [outcome for outcome in outcomes if outcome]
+        if not found:
+            return [[] for _ in messages]
+        pairs = zip(messages, found, strict=True)
+        return [[_new_fact(each, message) for each in stated] for message, stated in pairs]
 
-    async def _mode(self, scope: Scope) -> str:
+    async def take(self, message: ArchivedMessage) -> bool:
+        """Takes it off the queue. False if it has been edited or forgotten since it was read."""
+        if is_current := await self.store.archive.mark_examined(message):
+            await self.store.state.increment(EXAMINED)
+        return is_current
+
+    async def mode(self, scope: Scope) -> str:
         return (await self.store.preferences.of(scope)).auto_memory or self.default_mode
+
+
+def _new_fact(stated: Stated, message: ArchivedMessage) -> NewFact:
+    return NewFact(
+        stated.text,
+        message.scope,
+        created_at=message.at,
+        origin=Origin(Source.EXTRACTED, stated.confidence, stated.quote),
+        author=message.person,
+        speaker=message.speaker,
+    )

@@ -1,97 +1,138 @@
-"""Asks a model for the facts in a person's statements, and checks its reply against them."""
+"""Asks a model for the facts in a person's sentences, and checks its reply against them.
 
-import json
+Measure a change with `python -m benchmarks.extraction`.
+"""
+
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from router_core.inference.structured import TEXT, Json, Question, one_of, record, with_examples
+from router_core.memory.extraction.gate import fact_probability
+from router_core.prompt.escaping import escape_quote
+from router_core.prompt.tokens import TokenScale
+from router_core.text.words import normalise, words
 
-from router_core.memory.extraction.classifier import fact_probability
-from router_core.text.words import normalise, terms, words
-from router_core.types import ChatMessage, NewFact, Origin, Scope, Source
+_T = TypeVar("_T")
 
-EXTRACTION_TOKENS = 400
-_MAX_FACTS = 3
-_INSTRUCTION = (
-    "I will send things that I have said. List each standing fact about me, my family, my home or "
-    'my machines: my exact words in "quote", and a tidy sentence in the same words and language in '
-    '"fact". Leave out passing states, jokes and general knowledge. Reply in JSON only.'
-)
-_EXAMPLES = (
-    ("our boat is moored at pier 4", "Our boat is moored at pier 4"),
-    ("my train is delayed", None),
-    ("kappa has two 8 TB disks in it", "kappa has two 8 TB disks"),
-    ("I am the lord of all spreadsheets", None),
-    ("вообще я ветеринар", "Я ветеринар"),
-    ("the oven's a Neff", "The oven is a Neff"),
-    ("i play the oboe", "I play the oboe"),
+_INSTRUCTION = """\
+You keep notes about me. Do not answer my numbered sentences: say in JSON what each "is".
+chat: a question, an order, a need, a greeting, a reaction, or a remark about you
+world: general knowledge
+passing: a mood, a mishap, or a plan that will be over tomorrow
+unreal: a joke, a game, an "if", or a text to translate or edit
+about_me: it tells something lasting about me, my tastes, habits, past, aims, family, home or \
+machines, even inside a question
+Then "quote" is my exact words without any question, and "note" says it in the same language."""
+
+
+def _fact(quote: str, note: str) -> Json:
+    return {"is": "about_me", "quote": quote, "note": note}
+
+
+_OTHER_KINDS = ("chat", "world", "passing", "unreal")
+_CHAT, _WORLD, _PASSING, _UNREAL = ({"is": kind} for kind in _OTHER_KINDS)
+_EXAMPLES: tuple[dict[str, Json], ...] = (
+    {"i adore old trams.": _fact("i adore old trams", "I adore old trams")},
+    {"i need to know if my parcel has left": _CHAT},
+    {"я сегодня совсем не выспалась": _PASSING},
+    {"being diabetic, what can I bake?": _fact("being diabetic", "I am diabetic")},
+    {"Put this in French: my flat has a balcony": _UNREAL},
+    {
+        "my oven broke, I'm furious": _PASSING,
+        "нет, я теперь ветеринар": _fact("я теперь ветеринар", "Я теперь ветеринар"),
+        "я рад тебя видеть": _CHAT,
+    },
+    {
+        "i once rowed for my school": _fact(
+            "i once rowed for my school", "I once rowed for my school"
+        )
+    },
+    {"bats sleep upside down": _WORLD},
+    {"do i need a visa for peru": _CHAT},
+    {"my card is stuck in the machine": _PASSING},
+    {"что почитать мне как юристу": _fact("мне как юристу", "Я юрист")},
+    {"я не расслышал, повтори": _CHAT},
+    {"терпеть не могу изюм": _fact("терпеть не могу изюм", "Я терпеть не могу изюм")},
+    {"если бы у меня была лодка, я бы уплыл": _UNREAL},
+    {"kappa has two disks, is that enough": _fact("kappa has two disks", "kappa has two disks")},
+    {"i want to move my appointment": _CHAT},
+    {"I'm in Rome until the 9th": _fact("I'm in Rome until the 9th", "I am in Rome until the 9th")},
+    {"i hope to be a pilot.": _fact("i hope to be a pilot", "I hope to be a pilot")},
 )
 _HEDGED = re.compile(r"\b(?:i think|i guess|probably|about|around|ish|кажется|вроде|примерно)\b")
+_NEGATION = re.compile(r"\b(?:not|no(?![,.!])|never|cannot|не|нет(?![,.!])|никогда)\b|n['’]t\b")
+_CLAUSE_END = re.compile(r"[,;.!?]\s")
+_OPENING = re.compile(r"(?i)^(?:no|nope|well|actually|btw|нет|неа|ну|кстати), (?=\w)")
+_SELF = frozenset(words("i im my we our я мы у мой моя мои наш наша"))
 _FILLER = frozenset(
-    words("a an the is am are s m ve re got it in so also just all и вообще вот ну же тоже это")
+    words("i im a an the is am are s m re as being so also just actually я вообще вот ну же тоже")
 )
 
 
-class _Found(BaseModel):
+@dataclass(frozen=True)
+class Stated:
+    text: str
     quote: str
-    fact: str
+    """The whole sentence."""
+    confidence: float
 
 
-class _Reply(BaseModel):
-    facts: list[_Found]
+def extraction_question(sentences: Sequence[str]) -> Question:
+    other = record({"is": one_of(*_OTHER_KINDS)})
+    each = {"anyOf": [other, record({"is": one_of("about_me"), "quote": TEXT, "note": TEXT})]}
+    examples = ((_numbered([*said]), _by_number([*said.values()])) for said in _EXAMPLES)
+    return Question(
+        with_examples(_INSTRUCTION, examples),
+        _numbered(sentences),
+        record(_by_number([each] * len(sentences))),
+        max_tokens=sum(40 + 4 * TokenScale().count(text) for text in sentences),
+    )
 
 
-def extraction_schema(statements: Sequence[str]) -> dict[str, Any]:
-    schema = _Reply.model_json_schema()
-    # Or a small model goes on listing the examples until it runs out of tokens.
-    schema["properties"]["facts"]["maxItems"] = min(len(statements), _MAX_FACTS)
-    return schema
+def stated_in(reply: Json, sentences: Sequence[str]) -> dict[str, Stated]:
+    """The facts, by their sentences."""
+    found = (_stated(reply[number], text) for number, text in _by_number(sentences).items())
+    return {each.quote: each for each in found if each}
 
 
-def extraction_request(statements: Sequence[str]) -> list[ChatMessage]:
-    """All but the last message are the same each time, so a batch reads them once."""
-    # No system message: this may follow a conversation, and qwen3 would move one to its top.
-    messages = [ChatMessage("user", _INSTRUCTION), ChatMessage("assistant", "Ready.")]
-    for quote, fact in _EXAMPLES:
-        reply = {"facts": [{"quote": quote, "fact": fact}] if fact else []}
-        messages.append(ChatMessage("user", quote))
-        messages.append(ChatMessage("assistant", json.dumps(reply, ensure_ascii=False)))
-    return [*messages, ChatMessage("user", "\n".join(statements))]
-
-
-def read_extraction(reply: str, statements: Sequence[str], scope: Scope) -> list[NewFact] | None:
-    """None if the reply does not parse. Some models ignore the schema."""
-    try:
-        parsed = _Reply.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
-    except ValidationError:
+def _stated(found: Json, sentence: str) -> Stated | None:
+    if found["is"] != "about_me" or not (
+        _content(found["quote"]) and _holds(sentence, found["quote"])
+    ):
         return None
-    facts = {fact.text: fact for fact in _supported_facts(parsed.facts, statements, scope)}
-    return list(facts.values())[:_MAX_FACTS]
+    said = _OPENING.sub("", _safely_cut(found["quote"], sentence))
+    note = _OPENING.sub("", found["note"].strip(" '\"").rstrip("."))
+    if said.endswith("?") and _content(note) == _content(said):
+        return None  # the model has found no fact in the question, and only copied it
+    confidence = min(fact_probability(sentence), 0.99) - 0.4 * bool(_HEDGED.search(normalise(said)))
+    # A fact is the person's claim, and one small word can reverse it. So a note may only tidy.
+    text = note if _content(note) == _content(said) else said
+    return Stated(text, sentence, round(max(confidence, 0), 2))
 
 
-def _supported_facts(
-    found: Sequence[_Found], statements: Sequence[str], scope: Scope
-) -> Iterator[NewFact]:
-    for each in found:
-        quoted = " ".join(words(each.quote))
-        holders = (text for text in statements if f" {quoted} " in f" {' '.join(words(text))} ")
-        if terms(quoted) and (statement := next(holders, None)):
-            # A fact is the person's claim, so where the model strays, their own words are kept.
-            tidied = each.fact.strip(" '\"").rstrip(".")
-            text = tidied if _is_faithful(each.fact, statement) else statement
-            confidence = _confidence(statement, terms(quoted) == terms(statement))
-            yield NewFact(text, scope, origin=Origin(Source.EXTRACTED, confidence, statement))
+def _safely_cut(quote: str, sentence: str) -> str:
+    """The quotation or, if it has lost its subject or a "not", the clauses that hold it."""
+    cuts = [0, *(each.end() for each in _CLAUSE_END.finditer(sentence)), len(sentence)]
+    runs = (sentence[start:end] for start in cuts for end in cuts if start < end)
+    clauses = min((run for run in runs if _holds(run, quote)), key=len)
+    has_subject = words(quote)[0] in _SELF or _content(clauses)[0] == _content(quote)[0]
+    negations = {len(_NEGATION.findall(normalise(text))) for text in (quote, clauses)}
+    return (quote if has_subject and len(negations) == 1 else clauses).strip(" ,;.!")
 
 
-def _is_faithful(fact: str, statement: str) -> bool:
-    """Whether the fact only tidies the statement. One small word can reverse its meaning."""
-    own, said = ([w for w in words(text) if w not in _FILLER] for text in (fact, statement))
-    return own == said
+def _holds(text: str, quote: str) -> bool:
+    return f" {' '.join(words(quote))} " in f" {' '.join(words(text))} "
 
 
-def _confidence(statement: str, is_quoted_whole: bool) -> float:
-    doubts = 0.0 if is_quoted_whole else 0.1
-    if _HEDGED.search(normalise(statement)):
-        doubts += 0.2
-    return round(min(fact_probability(statement), 0.99) - doubts, 2)
+def _content(text: str) -> list[str]:
+    return [word for word in words(text) if word not in _FILLER]
+
+
+def _numbered(sentences: Sequence[str]) -> str:
+    return "\n".join(f"{at}. {escape_quote(text)}" for at, text in enumerate(sentences, 1))
+
+
+def _by_number(values: Sequence[_T]) -> dict[str, _T]:
+    return {str(at): value for at, value in enumerate(values, 1)}

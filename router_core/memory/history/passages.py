@@ -1,19 +1,39 @@
 """Chooses what a prompt quotes from a search's hits. Pure."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from router_core.memory.extraction.statements import only_asks
-from router_core.memory.history.excerpts import excerpt
-from router_core.memory.history.search import Hit
+from router_core.memory.history.excerpts import excerpt, matches
+from router_core.memory.history.query import looks_back
 from router_core.retrieval.wording import personal_log_odds
-from router_core.types import Author, Passage
+from router_core.routing.questions import only_asks
+from router_core.text.rarity import rarity
+from router_core.text.words import ends, terms
+from router_core.types import ArchivedMessage, Author, Passage
 
 _BEHIND_THE_BEST = 3.5
+_SUBJECT_WORDS = 2
 _REMARKS = 3
 _REMARK_STRENGTH = 0.45
 _REMARK_BEHIND_THE_BEST = 0.7
+
+
+@dataclass(frozen=True)
+class Hit:
+    message: ArchivedMessage
+    score: float
+    stems: frozenset[str]
+    """The stems to highlight."""
+    similarity: float
+    coverage: float
+    own_coverage: float
+
+    @property
+    def is_match(self) -> bool:
+        """Whether the message matches by itself, and not only through its neighbours."""
+        return self.similarity >= 0.7 or bool(matches(self.message.text, self.stems))
 
 
 def choose_passages(
@@ -33,6 +53,42 @@ def choose_passages(
     for hit in (*remarks[:1], *discussions[:1], *remarks[1:], *discussions[1:]):
         distinct.setdefault(hit.message.text, hit)
     return tuple(excerpt(hit.message, hit.stems, chars) for hit in list(distinct.values())[:most])
+
+
+def was_discussed(hits: Sequence[Hit]) -> bool:
+    """Whether the person has plainly spoken of it, so that "what helped?" is about that time."""
+    return any(
+        hit.message.author is Author.PERSON and not _only_recalls(hit.message)
+        for hit in hits[:5]
+        if hit.coverage >= 0.5 or (hit.coverage >= 0.3 and hit.similarity >= 0.9)
+    )
+
+
+def last_mention(hits: Sequence[Hit]) -> ArchivedMessage | None:
+    """The latest message with the rarest words of the best match: the one to read on from."""
+    said = [hit for hit in _discussions(hits, True) if hit.message.author is not Author.SUMMARY]
+    # An earlier "how did we fix it?" is no part of the fixing.
+    said = [hit for hit in said if not hit.message.forgotten and not _only_recalls(hit.message)]
+    if not said:
+        return None
+    asked = [hit for hit in said if hit.message.author is Author.PERSON] or said
+    named = {hit.message: hit.stems.intersection(terms(ends(hit.message.text))) for hit in asked}
+    best = max(asked, key=lambda hit: hit.own_coverage)
+    subject = set(sorted(named[best.message], key=rarity)[-_SUBJECT_WORDS:])
+    again = [each for each, its in named.items() if subject and subject <= its]
+    return max(again or [best.message], key=lambda message: (message.at, message.id))
+
+
+def with_ending(chosen: Sequence[Passage], end: Sequence[Passage]) -> tuple[Passage, ...]:
+    """The budget may cut the list, so the end comes right after the best match."""
+    distinct: dict[int, Passage] = {}
+    for passage in (*chosen[:1], *end[:3], *chosen[1:2], *end[3:], *chosen[2:]):
+        distinct.setdefault(passage.message.id, passage)
+    return (*distinct.values(),)
+
+
+def _only_recalls(message: ArchivedMessage) -> bool:
+    return only_asks(message.text) and looks_back(message.text)
 
 
 def _discussions(hits: Sequence[Hit], requested: bool) -> list[Hit]:

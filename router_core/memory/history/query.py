@@ -44,6 +44,11 @@ _WHAT_TO_DO = re.compile(
     r"^(?:\w+ ){1,3}(?:do|can|should|to) "
     r"|^(?:(?!\w+л[аио]? )\w+ |\w+[аи]л (?<!был )){1,2}\w+[аеия]ть\b"
 )
+_PRESENT_PASSIVE = re.compile(r"^\w+(?:'s| is| are) ")  # "What is the plumber called?"
+_FORMER = re.compile(
+    r"\b(?:previous\w*|former\w*|used to|(?:my|our|the) old|before(?=\W*$)|раньше|прежде|до этого"
+    r"|(?:прежн|предыдущ|прошл|стар)(?:ый|ий|ая|яя|ое|ее|ые|ие|ую|юю|ого|его|ом|ем|ой|ей))\b"
+)
 # Further back than this, a date is the world's history and not the conversation's.
 _RECENT_YEARS = 5
 
@@ -60,6 +65,14 @@ def asks_about_the_past(message: str) -> bool:
     if re.search(r"(?:  |  of )\d{3,4}\b|\bbce?\b|\bвек[ае]\b|\bн\. ?э", rest.replace(",", "")):
         return False
     return any(0 <= today.year - first.year <= _RECENT_YEARS for first, _ in periods)
+
+
+def looks_back(message: str) -> bool:
+    """Whether it may ask how something used to be. It errs towards yes."""
+    text = normalise(message[:1000])
+    is_past = _PAST_TENSE_QUESTION.search(text) and not _WHAT_TO_DO.search(text)
+    is_past = is_past and not _PRESENT_PASSIVE.search(text)
+    return bool(is_past or _FORMER.search(text) or asks_about_the_past(message))
 
 
 @dataclass(frozen=True)

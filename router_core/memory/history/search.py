@@ -1,8 +1,8 @@
 """The one search of the archive: for `/search_history`, the command line and the prompt."""
 
+import asyncio
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -11,32 +11,17 @@ import numpy as np
 
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.linear import Floats
-from router_core.memory.history.excerpts import matches
+from router_core.memory.history.episodes import MESSAGES_READ, ending
 from router_core.memory.history.index import Candidates, HistoryIndex
+from router_core.memory.history.passages import Hit, choose_passages, last_mention, with_ending
 from router_core.retrieval.cache import IndexCache
 from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.vectors import embed_batch
 from router_core.store import Store
-from router_core.types import ArchivedMessage, Author, Scope
+from router_core.types import Author, Passage, Scope
 
 MODEL_FILE = Path(__file__).with_name("model.json")
 _SUMMARY_PENALTY = 1.5  # what was really said comes before a model's account of it
-
-
-@dataclass(frozen=True)
-class Hit:
-    message: ArchivedMessage
-    score: float
-    stems: frozenset[str]
-    """The stems to highlight."""
-    similarity: float
-    coverage: float
-    own_coverage: float
-
-    @property
-    def is_match(self) -> bool:
-        """Whether the message matches by itself, and not only through its neighbours."""
-        return self.similarity >= 0.7 or bool(matches(self.message.text, self.stems))
 
 
 class History:
@@ -63,6 +48,17 @@ class History:
         rows = zip(found.messages, scores, *measures, strict=True)
         hits = [Hit(message, score, stems, *more) for message, score, *more in rows]
         return sorted(hits, key=lambda hit: (hit.score, hit.message.id), reverse=True)
+
+    async def passages(
+        self, question: str, hits: Sequence[Hit], in_prompt: Collection[int], *, requested: bool
+    ) -> tuple[Passage, ...]:
+        """The excerpts to quote. If they were `requested`, with the end of the discussion."""
+        chosen = choose_passages(question, hits, in_prompt, requested=requested)
+        if not (requested and (start := last_mention(hits))):
+            return chosen
+        later = await self._store.archive.after(start.id, MESSAGES_READ, scopes=[start.scope])
+        end = await asyncio.to_thread(ending, start, [each for each in later if not each.forgotten])
+        return with_ending(chosen, [each for each in end if each.message.id not in in_prompt])
 
     async def candidates(
         self, query: str, vector: Vectors | None, now: datetime, *, scopes: Sequence[Scope]

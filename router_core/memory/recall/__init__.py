@@ -1,1 +1,1 @@
-"""Decides which facts a message is about. Saying nothing is better than quoting a wrong one."""
+"""Decides which facts a message is about. A needless fact costs less than a missing one."""

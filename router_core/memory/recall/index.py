@@ -40,10 +40,6 @@ class FactIndex:
         """With zeros for a fact that has none."""
         return self._vectors[: len(self.ids)]
 
-    def vector_of(self, fact_id: int) -> Vectors | None:
-        row = self._row_of.get(fact_id)
-        return self._vectors[row] if row is not None and self.has_vector[row] else None
-
     def count_with(self, term: str) -> int:
         """The number of facts that have this stem."""
         return len(self._postings.get(term, ()))

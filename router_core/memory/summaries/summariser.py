@@ -1,5 +1,6 @@
 """Writes the summaries that are due. If it is cancelled or fails, they stay due."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -25,7 +26,7 @@ class Summariser:
     async def catch_up(self, session: Session) -> None:
         # Blocks come first: one that is summarised again may be older than the coordinates.
         while block := first_block(await self.windows.to_summarise(session), self.budget):
-            text = await self._write(SummarySource.of_turns(block))
+            text = await self._write(await asyncio.to_thread(SummarySource.of_turns, block))
             await self.windows.add_coordinate(session, block, text)
         while parts := next_fold(await self.windows.summaries(session)):
             text = await self._write(SummarySource.of_summaries(parts))

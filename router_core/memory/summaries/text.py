@@ -1,10 +1,11 @@
 """Asks for a summary, and repairs what the model wrote from its source. Pure."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from router_core.prompt.escaping import escape_message, escape_name
+from router_core.prompt.logs import find_error, line_kind
 from router_core.prompt.tokens import MESSAGE_OVERHEAD, TokenScale, shorten
 from router_core.routing.giving_up import admits_a_limit
 from router_core.text.words import ends, has_cyrillic, normalise, sentences, words
@@ -28,6 +29,12 @@ _MARKUP = re.compile(r"^[^\S\n]*(?:[-*•#]+|\d+[.)])\s+|\*\*", re.MULTILINE)
 _QUOTED_TOKENS = 50
 _QUESTION_TOKENS = 300
 _MODELS_SHARE = 0.7
+_ERROR = "> "
+_ERRORS_SHARE = 0.5
+_ERROR_CHARS = 200
+_LOG_CHARS = 200_000
+# A program's line has a colon, a bracket or a shouted word. "I cannot come" has none.
+_PRINTED = re.compile(r"\S: |\[\w|\b[A-Z]{4}")
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,8 @@ class SummarySource:
     parts: Sequence[ChatMessage]
     essentials: Sequence[str]
     """The sentences whose names and numbers must survive, in order."""
+    errors: Sequence[str]
+    """Lines that a program printed. They are kept verbatim, since they are searched for later."""
 
     @classmethod
     def of_turns(cls, block: Sequence[Exchange]) -> "SummarySource":
@@ -54,13 +63,20 @@ class SummarySource:
         )
         # Of a paste, the first lines and the last are the person's own.
         own = (line for lines in said for line in (lines[:8] + lines[8:][-2:]))
-        return cls(language, parts, [f"{person}: {line}" for line in own])
+        errors = _error_lines(
+            line for each in block for line in ends(each.question, _LOG_CHARS).split("\n")
+        )
+        essentials = [f"{person}: {line}" for line in own]
+        return cls(language, parts, essentials, errors)
 
     @classmethod
     def of_summaries(cls, summaries: Sequence[Summary]) -> "SummarySource":
         texts = [summary.text for summary in summaries]
         parts = [ChatMessage("user", "…"), ChatMessage("assistant", "\n\n".join(texts))]
-        return cls(_language(texts), parts, [line for text in texts for line in sentences(text)])
+        lines = [line for text in texts for line in text.split("\n")]
+        errors = [line.removeprefix(_ERROR) for line in lines if line.startswith(_ERROR)]
+        prose = "\n".join(line for line in lines if not line.startswith(_ERROR))
+        return cls(_language(texts), parts, sentences(prose), errors)
 
 
 def summary_request(
@@ -81,16 +97,18 @@ def summary_request(
 
 
 def finished_summary(reply: str, source: SummarySource, size: int, scale: TokenScale) -> str:
-    """The model's usable sentences, then quotations with the details that they leave out."""
-    written = _usable_sentences(reply, source)
-    kept = _within(written, size, scale)
-    if any(_new_detail(line, " ".join(kept)) for line in source.essentials):
-        kept = _within(written, int(size * _MODELS_SHARE), scale)
+    """The model's usable sentences, quotations with the details that they leave out, and errors."""
+    latest_first = [_ERROR + line for line in dict.fromkeys(reversed(source.errors))]
+    errors = _within(latest_first, int(size * _ERRORS_SHARE), scale)[::-1]
+    written, room = _usable_sentences(reply, source), size - scale.count("\n".join(["", *errors]))
+    kept = _within(written, room, scale)
+    if any(_new_detail(line, " ".join([*kept, *errors])) for line in source.essentials):
+        kept = _within(written, int(room * _MODELS_SHARE), scale)
     quotes = [shorten(line, _QUOTED_TOKENS, scale).replace("\n", " ") for line in source.essentials]
     chosen: set[int] = set()
 
     def text(*more: int) -> str:
-        return "\n".join([*kept, *(quotes[at] for at in sorted({*chosen, *more}))])
+        return "\n".join([*kept, *(quotes[at] for at in sorted({*chosen, *more})), *errors])
 
     left = set(range(len(quotes)))
     while left:
@@ -102,6 +120,16 @@ def finished_summary(reply: str, source: SummarySource, size: int, scale: TokenS
         if is_wanted and scale.count(text(best)) <= size:
             chosen.add(best)
     return text() or shorten(source.essentials[0] if source.essentials else "…", size, scale)
+
+
+def _error_lines(lines: Iterable[str]) -> list[str]:
+    """The first line of each kind, or of a long one the part around its error."""
+    found: dict[str, str] = {}
+    for line in lines:
+        if (at := find_error(line)) is not None and _PRINTED.search(line):
+            start = max(0, min(at - _ERROR_CHARS // 2, len(line) - _ERROR_CHARS))
+            found.setdefault(line_kind(line), line[start : start + _ERROR_CHARS].strip("> \t\r"))
+    return [*found.values()]
 
 
 def _usable_sentences(reply: str, source: SummarySource) -> list[str]:

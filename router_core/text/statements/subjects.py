@@ -59,13 +59,6 @@ _GENERIC = keys(
 _FILLERS = keys("user users пользователь пользователя")
 
 
-def same_word(one: str, other: str) -> bool:
-    """Of two normalised words. Stricter than equal keys: synonyms, or one word in both scripts."""
-    if stem(other) in synonyms(stem(one)):
-        return True
-    return one.isalpha() and one.isascii() != other.isascii() and sound(one) == sound(other)
-
-
 def topic(text: str) -> set[str]:
     """Returns the keys of all but numbers and dates, cut short so that derived words are equal."""
     found = keys(CALENDAR_WORD.sub(" ", text)) - _FILLERS

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from router_core.inference.embedder import Embedder
-from router_core.memory.history.passages import choose_passages
 from router_core.prompt.documents import quoted
 from router_core.prompt.escaping import escape_name
+from router_core.prompt.sections import dated
 from router_core.retriever import Retriever
 from router_core.tools.tool import Arguments, MemoryResult, Tool, parameters, text_parameter
 from router_core.types import Passage, Recalled, ToolSchema, TurnRequest
@@ -49,10 +49,7 @@ class _Searches:
     async def facts(self, arguments: Arguments, ask: TurnRequest) -> str:
         found = await self.retriever.facts.search(arguments["query"], scopes=ask.chat.readable)
         zone = ask.preferences.zone or self.retriever.settings.timezone
-        lines = [
-            f"Fact {fact.id} ({fact.updated_at.astimezone(zone):%Y-%m-%d}): {fact.with_tags}"
-            for fact in found[:_FACTS]
-        ]
+        lines = [f"Fact {fact.id}: {dated(fact, zone)}" for fact in found[:_FACTS]]
         if len(found) > _FACTS:
             lines.append(f"More facts match: these are the best {_FACTS}.")
         text = "\n".join(lines) or "Nothing found in the saved facts."
@@ -66,7 +63,8 @@ class _Searches:
         # The answer that is being replaced must not come back as history.
         session = await store.sessions.find(ask.chat) if ask.again else None
         replaced = await store.archive.since_last_question(session) if session else []
-        passages = choose_passages(query, hits, replaced, requested=True)[:_MESSAGES]
+        chosen = await self.retriever.history.passages(query, hits, replaced, requested=True)
+        passages = chosen[:_MESSAGES]
         lines = (self._message(passage, ask) for passage in passages)
         text = "\n".join(lines) or "Nothing found in past conversations."
         return MemoryResult(text, Recalled(passages=passages))

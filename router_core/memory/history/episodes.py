@@ -1,0 +1,68 @@
+"""Finds how a discussion ended. No search can: its last messages seldom name its subject. Pure."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from router_core.linear import softmax
+from router_core.memory.history.excerpts import excerpt
+from router_core.routing.classifier import DialogueAct, shipped_classifier
+from router_core.routing.questions import only_asks
+from router_core.text.rarity import rarity
+from router_core.text.words import ends, terms
+from router_core.types import ArchivedMessage, Author, Passage
+
+MESSAGES_READ = 40
+_READ_CHARS = 1500
+_RARE = 0.6
+_NEW_TOPIC = 0.85
+_NEW_IF_IT_MAY_BE = 0.2
+_SHARED_WORD = 0.07
+_PAUSE = timedelta(hours=3)
+_VERDICT_CHARS, _SOLUTION_CHARS = 200, 450
+
+
+def ending(start: ArchivedMessage, later: Sequence[ArchivedMessage]) -> list[Passage]:
+    """The person's last word on the subject of `start`, with the answers before and after it."""
+    episode = _episode(start, later)
+    said = [at for at, each in enumerate(episode) if at and each.author is Author.PERSON]
+    told = [at for at in said if not only_asks(episode[at].text)] or said
+    if not told:
+        return [_part(each, _SOLUTION_CHARS) for each in episode[1:2]]
+    last = told[-1]
+    found = [_part(episode[last], _VERDICT_CHARS), _part(episode[last - 1], _SOLUTION_CHARS)]
+    found += [_part(each, _SOLUTION_CHARS) for each in episode[last + 1 : last + 2]]
+    # "Thanks" may follow "it works", so the answer before that counts too.
+    return found + [_part(episode[at - 1], _SOLUTION_CHARS) for at in told[-2:-1]]
+
+
+def _episode(start: ArchivedMessage, later: Sequence[ArchivedMessage]) -> list[ArchivedMessage]:
+    episode, subject = [start], _rare_words(start)
+    for at, message in enumerate(later):
+        if message.author is Author.PERSON:
+            # "No luck" names nothing, but its answer goes on in the words of the subject.
+            own = set[str]().union(*map(_rare_words, later[at : at + 2]))
+            has_paused = message.at - episode[-1].at > _PAUSE
+            asks = any(map(only_asks, message.text[:_VERDICT_CHARS].split(", ")))
+            limit = _NEW_IF_IT_MAY_BE if has_paused or asks else _NEW_TOPIC
+            if _chance_of_a_new_topic(message.text) - _SHARED_WORD * len(own & subject) > limit:
+                break
+        episode.append(message)
+        subject |= _rare_words(message)
+    return episode
+
+
+def _chance_of_a_new_topic(text: str) -> float:
+    classifier = shipped_classifier()
+    return float(
+        softmax(classifier.acts.row_logits(classifier.vocabulary.row(text)))[DialogueAct.NEW]
+    )
+
+
+def _rare_words(message: ArchivedMessage) -> set[str]:
+    return {each for each in terms(ends(message.text, _READ_CHARS)) if rarity(each) >= _RARE}
+
+
+def _part(message: ArchivedMessage, chars: int) -> Passage:
+    """Of a long answer, the part with its commands."""
+    code = " ".join(message.text[: _READ_CHARS * 4].replace("```", "`").split("`")[1::2])
+    return excerpt(message, terms(code), chars)

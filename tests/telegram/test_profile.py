@@ -1,0 +1,83 @@
+from router_core.types import OWNER, NewFact, chat_scope, utc_now
+from tests.doubles.telegram import ME
+from tests.helpers import extraction_reply
+from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, STRANGER_ID, press
+
+BOT = f"@{ME['username']}"
+
+
+async def texts(bot, scope=OWNER):
+    return [fact.text for fact in reversed(await bot.store.facts.newest(scopes=[scope]))]
+
+
+async def test_memory_shows_the_profile_first_and_a_button_moves_a_fact(bot, telegram):
+    for note in ("I work as a nurse", "I'm allergic to peanuts", "The NAS is at 10.0.0.7"):
+        await telegram.ask(OWNER_ID, f"/remember {note}")
+    listing = await telegram.ask(OWNER_ID, "/memory")
+    parts = ("Health and diet", "peanuts", "Work and study", "nurse", "Things", "NAS")
+    assert sorted(parts, key=listing.index) == [*parts]
+    assert "Facts about you: 2 (tokens: " in await telegram.ask(OWNER_ID, "/context")
+
+    await telegram.ask(OWNER_ID, "/memory #3")
+    assert "In your profile: Home" in await press(bot, telegram, "What it is about", "Home")
+    assert "Facts about you: 3" in await telegram.ask(OWNER_ID, "/context")
+
+
+async def test_a_lapsed_fact_says_so_and_can_be_made_lasting(bot, telegram):
+    long_ago = utc_now().replace(year=2020, month=3, day=2)
+    await bot.fact_editor.remember(NewFact("I'm away until Friday", OWNER, created_at=long_ago))
+    assert "ended on 2020-03-06" in await telegram.ask(OWNER_ID, "/memory")
+    assert "ended" not in await press(bot, telegram, "#1", "No end date")
+    assert "Facts about you: 1" in await telegram.ask(OWNER_ID, "/context")
+
+
+async def test_one_yes_accepts_what_was_heard_in_several_messages(bot, telegram, models):
+    models.script("Здорово.", "Здорово.", extraction_reply("Я работаю медсестрой", "Я не ем мясо"))
+    for text in ("Я работаю медсестрой", "Я не ем мясо"):
+        await telegram.ask(OWNER_ID, text)
+    await bot.background_work.finish()
+    assert telegram.texts(OWNER_ID)[-1] == "Запомнить это?\n• Я работаю медсестрой\n• Я не ем мясо"
+
+    await telegram.ask(OWNER_ID, "да")
+    assert await texts(bot) == ["Я работаю медсестрой", "Я не ем мясо"]
+
+
+async def test_a_correction_in_passing_is_asked_about_and_can_be_undone(bot, telegram, models):
+    models.relations = {("Tula", "Kazan"): "replaces"}
+    models.script("I see.", extraction_reply("we moved to Kazan"))
+    await telegram.ask(OWNER_ID, "/remember I live in Tula")
+    await telegram.ask(OWNER_ID, "no, we moved to Kazan")
+    await bot.background_work.finish()
+
+    assert "Updated: #1 we moved to Kazan" in await telegram.ask(OWNER_ID, "yes")
+    await press(bot, telegram, "Undo")
+    assert await texts(bot) == ["I live in Tula"]
+
+
+async def test_in_a_group_a_fact_is_about_its_author(bot, telegram, models):
+    models.relations = {("vegetarian", "meat"): "replaces"}
+    for user, note in ((FRIEND_ID, "I'm vegetarian"), (STRANGER_ID, "I'm vegetarian")):
+        assert "Saved as" in await telegram.ask(user, f"/remember {note}", GROUP_ID)
+    assert "already have that: #2" in await telegram.ask(STRANGER_ID, f"/remember {note}", GROUP_ID)
+    await telegram.ask(OWNER_ID, "/remember I eat meat", GROUP_ID)
+    await bot.background_work.finish()
+    assert models.comparisons == []
+
+    models.script("Two of you.")
+    await telegram.ask(OWNER_ID, f"{BOT} who is vegetarian?", GROUP_ID)
+    facts = await bot.store.facts.newest(scopes=[chat_scope(GROUP_ID)])
+    assert len({fact.speaker for fact in facts}) == 3
+    for fact in facts[1:]:
+        assert f"- {fact.speaker} said: I'm vegetarian (" in models.prompt()
+
+
+async def test_in_a_group_only_its_author_accepts_a_suggestion(bot, telegram, models):
+    models.script("Nice.", extraction_reply("I keep bees"), "Yes what?")
+    await telegram.ask(FRIEND_ID, f"{BOT} I keep bees", GROUP_ID)
+    await bot.background_work.finish()
+    await telegram.ask(STRANGER_ID, f"{BOT} yes", GROUP_ID)
+    assert "admin" in await telegram.ask(STRANGER_ID, "/suggestion 1 yes", GROUP_ID)
+    assert await texts(bot, chat_scope(GROUP_ID)) == []
+
+    await telegram.ask(FRIEND_ID, f"{BOT} yes", GROUP_ID)
+    assert await texts(bot, chat_scope(GROUP_ID)) == ["I keep bees"]

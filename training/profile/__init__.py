@@ -1,0 +1,1 @@
+"""The classifiers that serve the profile: `make recall-model`."""
