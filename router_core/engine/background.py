@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 _SMALL_BATCH = 8  # a person's message waits behind the embedder's batch in progress
 _WORTH_CACHING_TOKENS = 400
 _TASK_TOKENS = 300
+_STEPS_AT_THE_END = 10  # enough for what a chat has saved; an older backlog is for the running bot
 _STILL_IN_MIND_PAUSES = 10
 
 T = TypeVar("T")
@@ -51,7 +52,9 @@ class BackgroundWork:
         self._summary_failed: set[int] = set()
         self._last_ask: TurnRequest | None = None
         self._last_role = pool.roles[FAST]
-        self._due = {self._fold: asyncio.Event(), self._after_a_pause: asyncio.Event()}
+        self._has_failed = False
+        steps = (self._fold, self._extract_at_a_pause, self._after_a_pause)
+        self._due = {step: asyncio.Event() for step in steps}
         self._lock, self._folded = asyncio.Lock(), asyncio.Event()
 
     def note_turn(self, ask: TurnRequest, role: RoleConfig) -> None:
@@ -72,8 +75,11 @@ class BackgroundWork:
     async def finish(self, *, pre_read: bool = True) -> None:
         """Do now what would wait for a pause, as when a piped chat has ended."""
         self._last_ask = self._last_ask if pre_read else None
-        for step in (self._fold, partial(self._learn, pause=0)):
+        for step in (self._fold, partial(self._extract, pause=0)):
             await _logged(step)
+        for _ in range(_STEPS_AT_THE_END):
+            if not await _logged(partial(self._learn, pause=0)):
+                break
 
     async def settle(self, seconds: float) -> None:
         """Give a fold that is due this long to finish."""
@@ -171,33 +177,40 @@ class BackgroundWork:
         is_worth_it = prompt.recent.messages and prompt.tokens >= _WORTH_CACHING_TOKENS
         return prompt.messages[:-1] if is_worth_it else ()
 
+    async def _extract(self, pause: float) -> None:
+        """A side request can make a model reread the conversation, so it waits for a pause."""
+        while await self._store.archive.next_to_examine(1):
+            # In a chat that never pauses, a suggestion would come when its subject is long gone.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._idle.wait(pause), pause * _STILL_IN_MIND_PAUSES)
+            await self.learning.extract(partial(self._with_model, 0))
+            self._due[self._after_a_pause].set()
+
+    async def _extract_at_a_pause(self) -> None:
+        await self._extract(self._settings.pause_seconds)
+
     async def _after_a_pause(self) -> None:
-        pause = self._settings.pause_seconds
-        await _logged(partial(self._learn, pause))
-        embedders = [self._retriever.library.embed_missing]
+        """Takes turns between the kinds of work, so that a backlog of one holds up no other."""
+        pause, embedders = self._settings.pause_seconds, [self._retriever.library.embed_missing]
         if self._settings.rag_mode != "off":
             embedders.append(self._retriever.history.embed_missing)
-        for embed in embedders:
-            while await self._idle.run(partial(embed, _SMALL_BATCH), pause):
-                pass
+        learns = True
+        while (learns or embedders) and not self._due[self._after_a_pause].is_set():
+            learns = learns and await _logged(partial(self._learn, pause))
+            embedders = [
+                embed
+                for embed in embedders
+                if await self._idle.run(partial(embed, _SMALL_BATCH), pause)
+            ]
 
-    async def _learn(self, pause: float) -> None:
-        """A side request can make a model reread the conversation, so these wait for a pause."""
+    async def _learn(self, pause: float) -> bool:
+        """Compares or sorts one fact. If there is none, it refills the cache and returns False."""
         learning, with_model = self.learning, partial(self._with_model, pause)
         await learning.sorter.guess_missing()
-        # In a chat that never pauses, a suggestion would come when its subject is long gone.
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._idle.wait(pause), pause * _STILL_IN_MIND_PAUSES)
-        with suppress(NoModel):
-            while (
-                await learning.extract(partial(self._with_model, 0))
-                or await learning.compare(with_model)
-                or await learning.sort(with_model)
-            ):
-                if pause and await self._store.archive.next_to_examine(1):
-                    self.wake()  # the newer messages have their own pause
-                    return
+        if await learning.compare(with_model) or await learning.sort(with_model):
+            return True
         await self._idle.run(self._pre_read, pause)
+        return False
 
     async def _with_model(
         self, pause: float, scope: Scope, work: Callable[[BackgroundModel], Awaitable[T]]
@@ -207,9 +220,15 @@ class BackgroundWork:
                 if model is None:
                     raise NoModel
                 behind = await self._cached_conversation(scope, model)
-                return await work(replace(model, behind=behind))
+                return await work(replace(model, behind=behind, is_last_try=self._has_failed))
 
-        return await self._idle.run(attempt, pause)
+        try:
+            result = await self._idle.run(attempt, pause)
+        except ModelError:
+            self._has_failed = True
+            raise
+        self._has_failed = False
+        return result
 
     async def _cached_conversation(
         self, scope: Scope, model: BackgroundModel
@@ -222,10 +241,14 @@ class BackgroundWork:
         return prefix if model.server_state.cached_chars(model.role.model, prefix) == chars else ()
 
 
-async def _logged(step: Callable[[], Awaitable[None]]) -> None:
+async def _logged(step: Callable[[], Awaitable[bool | None]]) -> bool:
+    """Whether the step has more to do. After a failure, that waits for the next wake."""
     try:
-        await step()
+        return bool(await step())
+    except NoModel:
+        pass
     except StrelkaError as error:
         log.warning("Background work is put off. %s", error)
     except Exception:
         log.exception("Background work failed.")
+    return False

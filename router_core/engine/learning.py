@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Protocol, TypeVar
 
@@ -10,9 +11,11 @@ from router_core.memory.editor import FactEditor, Outcome
 from router_core.memory.extraction.extractor import MESSAGES_IN_A_CALL, Extractor
 from router_core.memory.sorting.sorter import Sorter
 from router_core.store import Store
-from router_core.types import Scope
+from router_core.types import Fact, Scope, Source, utc_now
 
 T = TypeVar("T")
+
+_RECENT = timedelta(days=1)
 
 Listener = Callable[[str, Sequence[Outcome]], Awaitable[None]]
 """Called with a session's key, and what became of facts that one person stated there."""
@@ -68,13 +71,20 @@ class Learning:
         if await self.editor.older_neighbours(fact):
             comparison = await with_model(fact.scope, partial(self.editor.compare, fact))
         if outcome := await self.editor.reconsider(fact, comparison):
-            await self._tell(await self.store.deeds.session_that_saved(fact.id), [outcome])
+            await self._tell(await self._where_it_was_said(fact), [outcome])
         return True
 
     async def sort(self, with_model: WithModel) -> bool:
         if fact := await self.sorter.next_to_sort():
             await with_model(fact.scope, partial(self.sorter.sort, fact))
         return fact is not None
+
+    async def _where_it_was_said(self, fact: Fact) -> str | None:
+        """None for an import or an old fact, whose question waits in `/memory`."""
+        if fact.origin.source is Source.IMPORTED or utc_now() - fact.updated_at > _RECENT:
+            return None
+        saved_in = await self.store.deeds.session_that_saved(fact.id)
+        return saved_in or await self.store.sessions.latest_key(fact.scope)
 
     async def _tell(self, session_key: str | None, outcomes: Sequence[Outcome]) -> None:
         if self.listener and session_key and outcomes:

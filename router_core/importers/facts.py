@@ -26,6 +26,7 @@ from router_core.text.tags import MAX_FACT_CHARS, fact_from_note
 from router_core.text.words import normalise, storable
 from router_core.types import OWNER, About, Fact, NewFact, Origin, Scope, SortedBy, Source, Topic
 from router_core.types.chats import guest_scope, is_scope
+from router_core.types.memory import within_calendar
 
 MAX_FACTS = 1_000_000
 _TEXT_NAMES = ("fact", "facts", "text", "факт", "факты", "текст")
@@ -161,12 +162,12 @@ def _about(record: Record, fields: dict[str, Any]) -> About:
     """Another program's `about` means nothing here."""
     if (topic := normalise(str(fields.get("about"))).strip()) not in tuple(Topic):
         return About()
-    sorted_by = str(fields.get("sorted_by"))
+    sorted_by, until = str(fields.get("sorted_by")), read_time(record, fields, "until")
     return About(
         Topic(topic),
         SortedBy(sorted_by) if sorted_by in tuple(SortedBy) else SortedBy.PERSON,
         clean(str(fields.get("subjects", "")))[:_DETAIL_CHARS],
-        read_time(record, fields, "until"),
+        until and within_calendar(until),
     )
 
 

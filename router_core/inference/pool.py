@@ -33,11 +33,18 @@ class BackgroundModel:
     role: RoleConfig
     behind: Sequence[ChatMessage] = ()
     """A cached conversation. A question that extends it keeps it so."""
+    is_last_try: bool = False
+    """A failure that may be the question's own counts as no reply, so that those after it go on."""
 
     async def ask(self, question: Question) -> Json | None:
         """None if the reply does not parse."""
         request = [*self.behind, *question.examples, ChatMessage("user", question.text)]
-        reply = await self.reply(request, question.max_tokens, question.schema)
+        try:
+            reply = await self.reply(request, question.max_tokens, question.schema)
+        except ModelError as error:
+            if self.is_last_try and error.may_be_the_prompts_fault:
+                return None
+            raise
         return parsed(reply, question.schema)
 
     async def reply(

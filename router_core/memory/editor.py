@@ -65,7 +65,8 @@ class FactEditor:
     async def remember(self, new: NewFact) -> Outcome:
         """Needs no model: one compares the fact with the others later."""
         fact, is_new = await self._memory.remember(await self._sorter.guessed(new))
-        if not is_new and fact.about.has_lapsed(utc_now()):  # "until Friday" again
+        is_theirs = not new.speaker or fact.author == new.author
+        if not is_new and is_theirs and fact.about.has_lapsed(utc_now()):  # "until Friday" again
             return await self.rewrite(fact, new, Change.EDIT)
         return Outcome(Result.SAVED if is_new else Result.KNOWN, fact)
 
@@ -76,7 +77,7 @@ class FactEditor:
             old
             for old, nearness in (await self._memory.neighbours(new)).items()
             if nearness >= near and not old.about.has_lapsed(utc_now())
-            if isinstance(new, NewFact) or (old.stated_at, old.id) < (new.stated_at, new.id)
+            if _is_older(old, new) or (isinstance(new, NewFact) and _are_twins(old, new))
             if old.author == new.author or not any(map(is_about_its_author, (old, new)))
         ][:_COMPARED]
 
@@ -125,6 +126,10 @@ class FactEditor:
         return Outcome(Result.OFFERED, proposal=proposal)
 
     async def accept(self, proposal: Proposal) -> Outcome:
+        waiting = await self._store.proposals.waiting(scopes=[proposal.new.scope])
+        if all(each.id != proposal.id for each in waiting):
+            # One "yes" accepted several, and another has changed the fact that it was about.
+            return await self.remember(proposal.new)
         outcome = await self._apply(proposal)
         await self._store.proposals.remove(proposal)
         return outcome
@@ -189,6 +194,12 @@ def _without_tags_of_text(fact: Fact) -> Fact:
     """When a text is replaced, its old "#password" must not stay on as a tag."""
     written = tags_in(fact.text)
     return replace(fact, tags=tuple(tag for tag in fact.tags if tag not in written))
+
+
+def _is_older(old: Fact, new: NewFact | Fact) -> bool:
+    if isinstance(new, NewFact):
+        return old.stated_at <= (new.created_at or utc_now())
+    return (old.stated_at, old.id) < (new.stated_at, new.id)
 
 
 def _are_twins(one: NewFact | Fact, other: NewFact | Fact) -> bool:

@@ -132,6 +132,7 @@ class Forgetting:
         texts = {fact.text, fact.origin.quote, *(version.was.text for version in versions)}
         keys = ((fact.id, stamp(fact.created_at)), *await self._store.versions.former_keys(fact))
         used = await self._mentions.answers_using(fact, Reach(answers=reach.scopes))
+        used += await self._search.answers_repeating(fact, terms(fact.text), reach)
         act = Forgotten(fact.id, fact.scope, keys)
         return await self._forget(act, texts - {""}, fact, used, reach)
 
@@ -188,6 +189,7 @@ class Forgetting:
             if not dropped.isdisjoint(terms(each.text)) and not new.is_in(each.text)
         ]
         messages += await self._mentions.answers_using(fact, reach)
+        messages += await self._search.answers_repeating(fact, dropped, reach)
         await self._store.erasure.outdate(_copies_of(messages))
 
     async def unshare(self, fact: Fact, chat: ChatContext) -> None:

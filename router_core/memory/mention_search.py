@@ -14,15 +14,18 @@ from router_core.memory.mentions import (
 )
 from router_core.store import Store
 from router_core.store.mentions import FilePassage, Reach
+from router_core.text.rarity import rarity
 from router_core.text.thesaurus import synonyms
 from router_core.text.words import sentences, stem, terms
 from router_core.types import (
     ArchivedMessage,
     Author,
+    Fact,
     Scope,
 )
 
 _RARE_IN_ARCHIVE = 12
+_TELLING = 0.7
 _FOLLOWING_MESSAGES = 7
 
 
@@ -117,6 +120,19 @@ class MentionSearch:
             for answer, is_sure in follow_up_answers(later, terms(text)):
                 (sure if is_sure else doubtful).append(answer)
         return sure, doubtful
+
+    async def answers_repeating(
+        self, fact: Fact, stems: Iterable[str], reach: Reach
+    ) -> list[ArchivedMessage]:
+        """The answers with a telling word of a fact that every prompt held."""
+        if not (fact.pinned or (fact.about.is_personal and fact.scope in reach.whole)):
+            return []
+        rare = sorted((each for each in stems if rarity(each) >= _TELLING), key=rarity)[-2:]
+        postings = await self._mentions.postings("message_words", [synonyms(each) for each in rare])
+        answers = await self._mentions.messages(
+            {number for ids in postings for number in ids}, Reach(answers=reach.whole)
+        )
+        return [each for each in answers if each.at >= fact.created_at]
 
     async def answers_with(
         self, words: Iterable[str], scopes: Collection[Scope], since: datetime

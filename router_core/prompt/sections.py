@@ -71,7 +71,7 @@ def memory_block(facts: Sequence[Fact], zone: tzinfo, versions: Sequence[Version
     lines = [dated(fact, zone) for fact in facts]
     for version in sorted(versions, key=lambda each: -each.id):
         said = _attributed(version.was.text, version.was.speaker)
-        lines.append(f"Before {version.at.astimezone(zone):%Y-%m-%d}, no longer true: {said}")
+        lines.append(f"Earlier, until {version.at.astimezone(zone):%Y-%m-%d}: {said}")
     return _block("memory", lines)
 
 
@@ -97,7 +97,7 @@ def history_block(passages: Sequence[Passage], zone: tzinfo) -> str:
     def line(passage: Passage) -> str:
         message = passage.message
         who = escape_name(message.speaker[:40]) or message.author.replace("person", "user")
-        owed = " (not answered yet)" if message.unanswered else ""
+        owed = " (got no answer)" if message.unanswered else ""
         return f"{message.at.astimezone(zone):%Y-%m-%d} {who}{owed}: {passage.text}"
 
     in_order = sorted(passages, key=lambda passage: (passage.message.at, passage.message.id))

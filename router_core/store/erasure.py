@@ -94,6 +94,11 @@ async def unshare(tx: Transaction, act: Unshared) -> None:
         " WHERE id = ? AND created_at = ? AND scope = ?",
         (act.scope, act.number, act.created_at, GLOBAL),
     )
+    await tx.execute(
+        "DELETE FROM turn_versions"
+        " WHERE version_id IN (SELECT id FROM fact_versions WHERE fact_id = ?)",
+        (act.number,),
+    )
     await hide(tx, act.number, act.copies)
 
 

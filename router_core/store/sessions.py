@@ -6,7 +6,7 @@ from datetime import datetime
 
 from router_core.store.database import Repository, stamp
 from router_core.store.windows import add_summary
-from router_core.types import ChatContext, Role, Session
+from router_core.types import ChatContext, Role, Scope, Session
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,14 @@ class SessionStore(Repository):
             (chat.session_key, chat.scope),
         )
         return Session(**rows[0]) if rows else None
+
+    async def latest_key(self, scope: Scope) -> str | None:
+        rows = await self._db.rows(
+            "SELECT key FROM sessions WHERE scope = ? AND closed_at IS NULL"
+            " ORDER BY last_active_at DESC LIMIT 1",
+            (scope,),
+        )
+        return rows[0][0] if rows else None
 
     async def open(self, chat: ChatContext, now: datetime) -> Session:
         """The chat's session, marked as active; a new one if it has none."""

@@ -29,7 +29,7 @@ TABLES = {
     "deeds": f"{_BY_SCOPE} OR {_BY_PERSON}",
     "list_items": _BY_SCOPE,
     "fact_versions": _BY_SCOPE,
-    "proposals": _BY_SCOPE,
+    "proposals": f"{_BY_SCOPE} OR json_extract(new, '$.author') IN {_OWN}",
     "facts": _BY_SCOPE,
     "reminders": f"{_BY_SCOPE} OR {_BY_PERSON}",
     "preferences": _BY_SCOPE,
@@ -42,7 +42,7 @@ TABLES = {
 }
 _GROUP_THINGS = dict.fromkeys(
     ("facts", "documents", "list_items"), f"scope GLOB 'chat:*' AND author IN {_OWN}"
-)
+) | {"fact_versions": f"scope GLOB 'chat:*' AND json_extract(was, '$.author') IN {_OWN}"}
 _NONE = Copies()
 
 

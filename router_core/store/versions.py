@@ -7,7 +7,15 @@ from datetime import datetime
 
 from pydantic import TypeAdapter
 
-from router_core.store.database import Repository, Transaction, insert, marks, stamp
+from router_core.store.database import (
+    AMONG,
+    Repository,
+    Transaction,
+    insert,
+    json_list,
+    marks,
+    stamp,
+)
 from router_core.store.facts import about_values, add_fact, fact_from, same_fact, tags_json
 from router_core.store.ledger import RowKey
 from router_core.types import Change, Fact, NewFact, Scope, Version
@@ -42,8 +50,13 @@ class VersionStore(Repository):
         return await self._select("1", 1, scopes)
 
     async def replaced(self, *, scopes: Sequence[Scope], limit: int) -> list[Version]:
-        """The latest texts that stopped being true."""
-        return await self._select("change", Change.REPLACE, scopes, limit)
+        """The latest texts that were replaced, of facts that the scopes still hold."""
+        rows = await self._db.rows(
+            f"SELECT * FROM fact_versions WHERE change = 'replace' AND scope {AMONG}"
+            f" AND (SELECT scope FROM facts WHERE id = fact_id) {AMONG} ORDER BY id DESC LIMIT ?",
+            (json_list(scopes), json_list(scopes), limit),
+        )
+        return [version_from(row) for row in rows]
 
     async def former_keys(self, fact: Fact) -> list[RowKey]:
         """The keys of the facts that were merged into this one."""
@@ -72,13 +85,11 @@ class VersionStore(Repository):
             )
             return restored
 
-    async def _select(
-        self, column: str, value: object, scopes: Sequence[Scope], limit: int = -1
-    ) -> list[Version]:
+    async def _select(self, column: str, value: int, scopes: Sequence[Scope]) -> list[Version]:
         rows = await self._db.rows(
             f"SELECT * FROM fact_versions WHERE {column} = ? AND scope IN ({marks(scopes)})"
-            " ORDER BY id DESC LIMIT ?",
-            (value, *scopes, limit),
+            " ORDER BY id DESC",
+            (value, *scopes),
         )
         return [version_from(row) for row in rows]
 
@@ -141,13 +152,13 @@ async def _rewrite(tx: Transaction, fact: Fact, new: NewFact, now: datetime) -> 
         await _absorb(tx, fact, twin, Change.MERGE, now)
         # Or anybody in a group could take over another's fact, and then forget it.
         await tx.execute(
-            "UPDATE facts SET author = ?, message = ?, speaker = ? WHERE id = ?",
-            (twin.author, twin.message, twin.speaker, fact.id),
+            "UPDATE facts SET author = ?, message = ? WHERE id = ?",
+            (twin.author, twin.message, fact.id),
         )
         fact = replace(fact, tags=fact.tags + twin.tags)
     [row] = await tx.execute_fetchall(
         "UPDATE facts SET fact = ?, fingerprint = ?, tags = ?, source = ?, confidence = ?,"
-        " quote = ?, updated_at = ?, reworded_at = ?, consolidated = 0,"
+        " quote = ?, updated_at = ?, reworded_at = ?, speaker = ?, consolidated = 0,"
         " (topic, sorted_by, subjects, until) = (?, ?, ?, ?) WHERE id = ? RETURNING *",
         (
             new.text,
@@ -158,6 +169,7 @@ async def _rewrite(tx: Transaction, fact: Fact, new: NewFact, now: datetime) -> 
             new.origin.quote,
             stamp(now),
             stamp(new.reworded_at or new.created_at or now),
+            twin.speaker if twin else new.speaker or fact.speaker,
             *about_values(new.about),
             fact.id,
         ),

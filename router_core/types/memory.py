@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from router_core.types.chats import Role, Scope
 from router_core.types.documents import DocumentPassage, DocumentSize
+
+
+def within_calendar(moment: datetime) -> datetime:
+    """Programs write the years 1 and 9999 for "no date", and those overflow in other zones."""
+    return min(max(moment, datetime(1900, 1, 2, tzinfo=UTC)), datetime(2999, 1, 1, tzinfo=UTC))
 
 
 class Source(StrEnum):
@@ -102,7 +107,7 @@ class Fact:
 
     @property
     def stated_at(self) -> datetime:
-        return self.reworded_at or self.created_at
+        return within_calendar(self.reworded_at or self.created_at)
 
     @property
     def with_tags(self) -> str:

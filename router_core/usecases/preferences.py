@@ -11,7 +11,7 @@ from router_core.types import Caller, ChatContext, Preferences, Scope
 
 _MAX_INSTRUCTION_CHARS = 500
 PRIVATE_ONLY = ("address",)
-"""A group has no one name, and facts are never extracted in it."""
+"""A group has no one name."""
 
 
 @dataclass(frozen=True)

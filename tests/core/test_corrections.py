@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from router_core.memory.editor import Result
-from router_core.types import OWNER, Change, NewFact, Origin, Preferences, Source, utc_now
+from router_core.types import GLOBAL, OWNER, Change, NewFact, Origin, Preferences, Source, utc_now
 from tests.helpers import DEPO_FACT, GUEST, extraction_reply, turn_of
 
 NEW_CARD = "depo now has an RTX 3060"
@@ -67,7 +67,7 @@ async def test_a_correction_with_no_shared_word_is_compared_and_the_past_is_kept
     await turn_of(app, "Where do I live?")
     assert "Kazan" in models.prompt() and "Tula" not in models.prompt()
     turn = await turn_of(app, "Where did I live before?")
-    assert f"Before {utc_now():%Y-%m-%d}, no longer true: I live in Tula" in models.prompt()
+    assert f"Earlier, until {utc_now():%Y-%m-%d}: I live in Tula" in models.prompt()
     assert turn.answer == "In Tula."
     await turn_of(app, "Thanks")
     asked = models.requests[-2]["messages"]
@@ -151,3 +151,13 @@ async def test_imported_facts_cost_a_comparison_only_when_they_nearly_repeat(app
 async def test_no_merge_loses_a_number_or_a_sign(app, models, relation, new, is_offered):
     models.relations = {("is at 10.0.0.7", new): relation}
     assert bool(await save(app, "The NAS is at 10.0.0.7", new)) is is_offered
+
+
+async def test_a_version_from_when_a_fact_was_shared_is_private_again_with_it(app, models):
+    caller, facts = await app.terminal_caller(), app.use_cases.facts
+    fact = (await app.fact_editor.remember(NewFact("I live in Tula", GLOBAL))).fact
+    await app.fact_editor.rewrite(fact, NewFact(MOVED, GLOBAL), Change.REPLACE)
+    await facts.unshare(caller, fact.id)
+    models.script("Tell me.")
+    await turn_of(app, "Where did I live before?", GUEST)
+    assert "Tula" not in models.prompt()

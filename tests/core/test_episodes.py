@@ -79,7 +79,7 @@ async def test_a_question_asked_during_an_outage_comes_with_the_next(app, models
 
     await turn_of(app, "hello?" if is_retried else "are you back?", again=is_retried)
     asked = models.requests[-1]["messages"]
-    assert "(not answered yet): Why do cats purr?" in asked[-1]["content"]
+    assert "(got no answer): Why do cats purr?" in asked[-1]["content"]
     assert asked[-1]["content"].count("hello?") == 1
     await turn_of(app, EVERYDAY)
     assert models.requests[-1]["messages"][:2] == asked and models.prompt().count("purr") == 1

@@ -10,7 +10,6 @@ from router_core.memory.extraction.gate import candidates
 from router_core.memory.extraction.request import stated_in
 from router_core.settings import load_settings
 from router_core.types import OWNER, Source
-from tests.doubles.server import until
 from tests.helpers import EVERYDAY, GUEST, extraction_reply, turn_of
 
 
@@ -104,12 +103,14 @@ async def test_one_persons_messages_share_a_call_and_anothers_do_not(models, con
 
 async def test_a_chat_that_never_pauses_still_gets_its_suggestion(app, models, monkeypatch):
     monkeypatch.setattr(background, "_STILL_IN_MIND_PAUSES", 0.001)
-    models.script("Nice.", extraction_reply("I have three hives"))
-    await turn_of(app, "I have three hives")
     working = asyncio.create_task(app.background_work.run())
     try:
-        async with asyncio.timeout(app.settings.pause_seconds / 2):
-            await until(lambda: any("format" in request for request in models.requests))
+        for count, text in enumerate(("I have three hives", "My son is six"), 1):
+            models.script("Nice.", extraction_reply(text))
+            await turn_of(app, text)
+            async with asyncio.timeout(app.settings.pause_seconds / 2):
+                while len(await app.store.proposals.waiting(scopes=[OWNER])) < count:
+                    await asyncio.sleep(0.01)
     finally:
         working.cancel()
         await asyncio.wait([working])

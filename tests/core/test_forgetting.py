@@ -47,7 +47,7 @@ async def test_it_comes_back_neither_from_history_nor_from_summaries_nor_by_extr
     models.script("Noted.", "Hi!", "They met.", "You have not told me.")
     async with open_app(load_settings()) as app:
         await turn_of(app, SECRET)
-        await turn_of(app, "Hello, good friend")
+        await turn_of(app, "Hello, what is new?")
         session = await app.store.sessions.find(HOME)
         turns = await app.store.windows.exchanges(session)
         await app.store.windows.drop(turns)

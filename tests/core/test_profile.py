@@ -14,12 +14,14 @@ from router_core.types import (
     ChatContext,
     ChatMessage,
     NewFact,
+    Preferences,
     SortedBy,
     Topic,
     chat_scope,
     utc_now,
 )
-from tests.helpers import EVERYDAY, GUEST, HOME, turn_of
+from tests.doubles.ollama import Answer
+from tests.helpers import EVERYDAY, GUEST, HOME, hidden_copies, turn_of
 
 PEANUTS = "I'm allergic to peanuts"
 CLUB = ChatContext("telegram", "-5", OWNER, chat_scope(-5), (chat_scope(-5), GLOBAL))
@@ -182,3 +184,51 @@ def test_a_term_ends_with_its_day_in_the_persons_zone(text, day, is_plain):
     term = term_in(text, datetime(2026, 12, 29, 21, tzinfo=UTC), zone)  # Wednesday there
     found = term and (f"{term.until.astimezone(zone):%Y-%m-%d %H:%M}", term.is_plain)
     assert found == (day and (f"{day} 23:59", is_plain))
+
+
+@pytest.mark.parametrize(
+    ("fact", "answer"),
+    [
+        (PEANUTS, "An apple is safe with your peanut allergy."),
+        ("У меня диабет", "При вашем диабете подойдёт огурец."),
+    ],
+)
+async def test_an_answer_written_from_the_profile_is_forgotten_with_it(app, models, fact, answer):
+    saved = await save(app, fact)
+    models.otherwise = lambda _: answer
+    await turn_of(app, "что перекусить?" if "диабет" in fact else "suggest a snack")
+    await app.forgetting.forget(saved)
+    models.otherwise = lambda _: "Paris."
+    await turn_of(app, EVERYDAY)
+    assert answer not in models.prompt() and len(await hidden_copies(app, saved)) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I take insulin until Friday",
+        "I work Monday through Friday",
+        "Я до сегодня не знал, что люблю джаз",
+        "Я работаю до 9.05",
+    ],
+)
+async def test_a_doubtful_term_waits_for_the_model(app, text):
+    assert (await save(app, text)).about.until is None
+
+
+async def test_a_fact_with_a_programs_zero_date_is_sorted_and_shown(app, models):
+    await app.store.preferences.put(OWNER, Preferences(zone=(zone := ZoneInfo("America/Lima"))))
+    zero = datetime.min.replace(tzinfo=UTC)
+    await app.store.facts.add([NewFact("I love jazz", OWNER, created_at=zero)], utc_now())
+    await app.background_work.finish()
+    models.script("Paris.")
+    await turn_of(app, EVERYDAY, preferences=Preferences(zone=zone))
+    assert "I love jazz" in system(models)
+
+
+async def test_a_fact_on_which_the_model_fails_holds_up_no_other(app, models):
+    models.sorts = {"opera": Answer(end="error"), "jazz": {"about": "likes", "subjects": "music"}}
+    jazz, _ = await save(app, "I love jazz"), await save(app, "I hate opera")
+    for _ in range(2):
+        await app.background_work.finish()
+    assert (await stored(app, jazz)).about.subjects == "music"

@@ -176,7 +176,8 @@ class FakeOllama(LoopbackServer):
         asked = body["messages"][-1].get("content", "")
         if '"subjects"' in schema:
             self.sortings.append(asked)
-            return Answer(json.dumps(next((v for k, v in self.sorts.items() if k in asked), None)))
+            reply = next((its for part, its in self.sorts.items() if part in asked), None)
+            return reply if isinstance(reply, Answer) else Answer(json.dumps(reply))
         if '"both_true"' in schema:
             self.comparisons.append(asked)
             old, new, _ = asked.split("\n")

@@ -1,7 +1,7 @@
-from router_core.types import OWNER, NewFact, chat_scope, utc_now
+from router_core.types import OWNER, NewFact, chat_scope, user_scope, utc_now
 from tests.doubles.telegram import ME
-from tests.helpers import extraction_reply
-from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, STRANGER_ID, press
+from tests.helpers import extraction_reply, stored_bytes
+from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, STRANGER_ID, press, settled
 
 BOT = f"@{ME['username']}"
 
@@ -81,3 +81,37 @@ async def test_in_a_group_only_its_author_accepts_a_suggestion(bot, telegram, mo
 
     await telegram.ask(FRIEND_ID, f"{BOT} yes", GROUP_ID)
     assert await texts(bot, chat_scope(GROUP_ID)) == ["I keep bees"]
+
+
+async def test_one_yes_replaces_a_fact_only_once(bot, telegram, models):
+    said = ("We moved to Kazan", "I live alone in a flat")
+    models.relations = {("Tula", "Kazan"): "replaces", ("Tula", "alone"): "replaces"}
+    models.script("I see.", "I see.", extraction_reply(*said))
+    for text in ("/remember I live in Tula with my wife", *said):
+        await telegram.ask(OWNER_ID, text)
+    await bot.background_work.finish()
+    await telegram.ask(OWNER_ID, "yes")
+    assert await texts(bot) == [*said]
+
+
+async def test_a_conflict_between_two_accepted_suggestions_is_asked_about(bot, telegram, models):
+    said = ("I live in Tula", "We moved to Kazan")
+    models.relations = {("Tula", "Kazan"): "replaces"}
+    models.script("I see.", "I see.", extraction_reply(*said))
+    for text in said:
+        await telegram.ask(OWNER_ID, text)
+    await bot.background_work.finish()
+    await telegram.ask(OWNER_ID, "yes")
+    await bot.background_work.finish()
+    await telegram.ask(OWNER_ID, "yes")
+    assert await texts(bot) == ["We moved to Kazan"]
+
+
+async def test_erasing_a_person_takes_their_suggestions_in_groups(bot, telegram, models):
+    models.script("I see.", extraction_reply("I have diabetes"))
+    await telegram.ask(FRIEND_ID, f"{BOT} I have diabetes", GROUP_ID)
+    await bot.background_work.finish()
+    assert "diabetes" in telegram.texts(GROUP_ID)[-1]
+    await settled(bot, telegram)
+    await bot.forgetting.erase_person([user_scope(FRIEND_ID)], with_group_things=False)
+    assert b"diabetes" not in stored_bytes(bot)

@@ -3,14 +3,17 @@
 The corpus is model-written and model-labelled. `+` starts a lasting fact, and `-` any other remark.
 """
 
+import re
 from pathlib import Path
 
 from router_core.memory.extraction.gate import MODEL_FILE
 from training.fitting import fit_classifier, save_classifier, sections
 from training.profile.train import load_labels
 from training.recall.corpus import load_households
+from training.routing.corpus import load_corpus
 
 _PENALTY = 0.05
+_FIRST_PERSON = re.compile(r"(?i)\b(?:i|im|my|we|our|я|мы|меня|нас|мо[йяеёию]\w*|наш\w*)\b")
 _ORDERS = Path(__file__).parent.parent / "actions" / "corpus"
 
 
@@ -28,6 +31,8 @@ def main() -> None:
     asked = [message.text for each in households for message in each.messages]
     for file in sorted(_ORDERS.glob("requests.*.txt")):
         asked += [text for text, kind in sections(file).items() if kind not in ("fact", "setting")]
+    everyday = (turns[0].text for turns in load_corpus()[::3])
+    asked += [text for text in everyday if not _FIRST_PERSON.search(text)]
     examples += [(text, False, 0.3) for text in asked]
     save_classifier(fit_classifier(examples, _PENALTY), MODEL_FILE)
 

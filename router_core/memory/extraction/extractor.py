@@ -2,9 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from router_core.errors import ModelError
 from router_core.inference.pool import BackgroundModel
 from router_core.memory.extraction.gate import candidates
 from router_core.memory.extraction.request import Stated, extraction_question, stated_in
@@ -23,13 +22,9 @@ async def read_facts(texts: Sequence[str], model: BackgroundModel) -> list[list[
     by_text = [candidates(text) for text in texts]
     if not (sentences := list(dict.fromkeys(each for found in by_text for each in found))):
         return [[] for _ in texts]
-    try:
-        reply = await model.ask(extraction_question(sentences))
-    except ModelError as error:
-        if error.may_be_the_prompts_fault:  # it must not hold up the messages behind it
-            return None
-        raise
-    if reply is None:
+    if (
+        reply := await replace(model, is_last_try=True).ask(extraction_question(sentences))
+    ) is None:
         return None
     stated = stated_in(reply, sentences)
     return [[stated[each] for each in found if each in stated] for found in by_text]

@@ -53,7 +53,7 @@ def _guesses(facts: list[Fact], zones: dict[Scope, ZoneInfo]) -> dict[Fact, Abou
 
 
 def _guess(text: str, said_at: datetime, zone: ZoneInfo) -> About:
-    """A thing's date, such as a warranty's, is worth knowing after it has passed."""
+    """A warranty is worth knowing after its date, and health is too much to stake on a guess."""
     topic = guess_topic(text)
-    term = None if topic is Topic.THING else term_in(text, said_at, zone)
+    term = None if topic in (Topic.THING, Topic.HEALTH) else term_in(text, said_at, zone)
     return About(topic, SortedBy.GUESS, until=term.until if term and term.is_plain else None)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from router_core.reminders.phrases import read_time
+from router_core.reminders.spotting import phrases_in
 from router_core.reminders.timing import Timing, timing_of
 from router_core.reminders.vocabulary import TIME_OF_DAY
 from router_core.text.months import ANY_MONTH
@@ -51,9 +52,11 @@ def term_in(text: str, said_at: datetime, zone: ZoneInfo) -> Term | None:
                 continue
             if isinstance(timing := timing_of(when, day, zone), Timing):
                 last = datetime.combine(timing.due.astimezone(zone).date(), time(), zone)
-                is_range = re.search(r"(?i)\b(?:from|со?|от) ", text[: opening.start()])
-                is_plain = bool(opening["end"]) and not (is_range or when.month_day)
                 until = (last + timedelta(days=1, seconds=-1)).astimezone(UTC)
+                before = text[: opening.start()].lower()
+                is_range = re.search(r"\b(?:from|со?|от) ", before) or phrases_in(before)
+                is_doubtful = is_range or when.month_day or "." in said or last <= day
+                is_plain = bool(opening["end"]) and not is_doubtful
                 return Term(f"{opening[0]}{said}", until, is_plain)
     return None
 
