@@ -1,7 +1,7 @@
 """Plants 20 details in a 1,000-turn chat, in mode `llm`, and asks about each at the end.
 
 python -m benchmarks.long_chat [--scripted], with the models configured. The other turns are lines
-of the router's corpus. Answers are cut short, to keep the run short.
+of the router's corpus, and the profile is full. Answers are cut short, to save time.
 """
 
 import argparse
@@ -19,7 +19,17 @@ from router_core.inference.backend import Done, Stream, TextChunk
 from router_core.settings import RoleConfig
 from router_core.settings.roles import RoleTable
 from router_core.settings.servers import MAIN_SERVER
-from router_core.types import SMART, ChatMessage, TurnRequest, utc_now
+from router_core.types import (
+    OWNER,
+    SMART,
+    About,
+    ChatMessage,
+    NewFact,
+    SortedBy,
+    Topic,
+    TurnRequest,
+    utc_now,
+)
 from training.routing.corpus import load_corpus
 
 _TURNS = 1000
@@ -56,12 +66,22 @@ async def main() -> None:
                     yield piece
 
         backend.chat = chat  # type: ignore[method-assign,assignment]
+        likes = About(Topic.LIKES, SortedBy.MODEL)
+        notes = (each["fact"] for each in read_jsonl(DATA / "preferences-dev.jsonl"))
+        stored = await app.store.facts.add(
+            [NewFact(t, OWNER, about=likes) for t in notes], utc_now()
+        )
+        await app.store.facts.mark_compared([fact for fact, _ in stored])
+        await app.memory.embed_missing()
+        appended, before = list[bool](), list[ChatMessage]()
         sizes, present, quoting, start = [], [], [], utc_now() - timedelta(days=20)
         for number, text in enumerate([*messages, *(detail["asked"] for detail in details)]):
             prompts.clear()
             ask = TurnRequest(place, text, start + timedelta(minutes=20 * number))
             async for event in app.engine.run_turn(ask):
                 sizes += [event.turn.trace.prompt_tokens] if isinstance(event, Finished) else []
+            appended.append([*prompts[0][: len(before)]] == before)
+            before = [*prompts[0]]
             quoting.append("<relevant_history>" in prompts[0][-1].content)
             if number >= _TURNS:
                 key = details[number - _TURNS]["key"]
@@ -70,6 +90,7 @@ async def main() -> None:
             while number % 16 == 15 and await app.history.embed_missing():
                 pass
     print(f"details in the prompt {share(present)}")
+    print(f"prompts that only add to the one before {share(appended)}")
     print(f"other turns with an excerpt, of the last 100 {share(quoting[_TURNS - 100 : _TURNS])}")
     print(
         f"largest prompt: {max(sizes[:100])} tokens in turns 1-100, {max(sizes[-100:])} at the end"

@@ -18,7 +18,7 @@ from bot.app import App
 from router_core.engine.prompts import budget_for
 from router_core.importers.facts import read_facts
 from router_core.prompt.layout import fit_prompt
-from router_core.types import OWNER, About, ChatMessage, NewFact, TurnRequest, utc_now
+from router_core.types import OWNER, About, ChatMessage, NewFact, Recalled, TurnRequest, utc_now
 
 _ANSWER_TOKENS = 80
 
@@ -40,7 +40,9 @@ async def _prompt(app: App, query: str, *, with_profile: bool = True) -> Sequenc
     window = await retriever.window(ask.chat, None)
     budget = await budget_for(fast_model(app).role, app.settings, app.store.state)
     recalled = await retriever.recall_facts(ask, await app.embedder.query(query), window, budget)
-    window = window if with_profile else replace(window, profile=())
+    if not with_profile:  # only the facts that the question asks about
+        vector, window = await app.embedder.query(query), replace(window, profile=())
+        recalled = Recalled((*await app.memory.recall(query, vector, scopes=[OWNER]),))
     return fit_prompt(ask, window, recalled, budget, app.settings.timezone).messages
 
 

@@ -85,11 +85,11 @@ class Retriever:
     async def recall_facts(
         self, ask: TurnRequest, vector: Vectors | None, window: Window, budget: Budget
     ) -> Recalled:
-        """Those that the message asks about, then those that the profile has no room for."""
+        """Those that the message asks about, then those that bear on it."""
         chat, zone = ask.chat, ask.preferences.zone or self.settings.timezone
         asked = await self.facts.recall(ask.text, vector, window.exchanges, scopes=chat.readable)
         anchors, profile = standing_facts(window, budget, zone)
-        shown = {fact.id for fact in (*asked, *anchors, *profile)}
+        shown = {fact.id for fact in (*anchors, *profile)}
         bearing = await self.facts.bearing_on(ask.text, vector, shown, scopes=chat.own_scopes)
         versions: tuple[Version, ...] = ()
         if is_about_before := looks_back(ask.text):

@@ -86,7 +86,7 @@ def named(question: str, candidates: Sequence[Document]) -> list[Document]:
     return [each for each in found if not is_shadowed(each, found)]
 
 
-def by_title(question: str, candidates: Sequence[Document]) -> list[Document]:
+def by_title(question: str, candidates: Sequence[Document]) -> Document | None:
     """The candidate whose title has most of the question's rare words, as "the lease" names one.
 
     Of equals, it is the first.
@@ -98,7 +98,7 @@ def by_title(question: str, candidates: Sequence[Document]) -> list[Document]:
     ]
     shared = {each: sum(not s.isdisjoint(terms(each.title)) for s in asked) for each in candidates}
     best = max(shared, key=shared.__getitem__, default=None)
-    return [best] if best and shared[best] else []
+    return best if best and shared[best] else None
 
 
 def calls_it_a_thing(question: str, document: Document) -> bool:

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from router_core.documents import focus
+from router_core.documents.earlier import sent_earlier
 from router_core.documents.folders import FolderWatcher
-from router_core.documents.search import Search, matching, on_the_subject, referred_to
+from router_core.documents.search import Search, matching, on_the_subject
 from router_core.documents.selection import Selection, spread
 from router_core.documents.spans import find_spans
 from router_core.inference.embedder import BATCH, Embedder, Vectors
@@ -48,10 +50,8 @@ class DocumentLibrary:
         tokens: int,
     ) -> Recalled:
         """The passages to quote, best first, and the documents that the question is about."""
-        here, view = (
-            DocumentFilter(scopes, session_id),
-            DocumentFilter(scopes, session_id, None, True),
-        )
+        here = DocumentFilter(scopes, session_id)
+        view = replace(here, with_earlier=True)
         if not (size := await self._size(view)):
             return Recalled()
         question, last = ends(question, _QUESTION_CHARS), earlier[-1] if earlier else None
@@ -65,11 +65,13 @@ class DocumentLibrary:
         relevant, in_focus = on_the_subject(question, hits), [*dict.fromkeys(named + fresh + used)]
         if not (in_focus or is_thanks):
             in_focus = await self._still_in_use(question, earlier, bool(relevant), view)
-        if not (named or fresh or is_thanks):
-            refers = focus.cites_a_source(question) or (looks_back and focus.is_personal(question))
-            is_answered = bool(in_focus or relevant)
-            named, more = await self._sent_earlier(
-                question, vector, view, size, refers, is_answered
+        if not (named or fresh or is_thanks) and (
+            old := await self._store.attached_elsewhere(view)
+        ):
+            found = await self._store.by_id({e.document.document_id for e in relevant}, view)
+            search = partial(self._search.hits, question, vector, view, size)
+            named, more = await sent_earlier(
+                question, old, in_focus + found, search, looks_back=looks_back
             )
             in_focus, relevant = [*dict.fromkeys(named + in_focus)], relevant + more
         sizes = tuple(each.size for each in in_focus)
@@ -116,39 +118,6 @@ class DocumentLibrary:
 
     async def _named(self, question: str, view: DocumentFilter) -> list[Document]:
         return focus.named(question, await self._store.titled_in(words(question), view))
-
-    async def _sent_earlier(
-        self,
-        question: str,
-        vector: Vectors | None,
-        view: DocumentFilter,
-        size: int,
-        refers: bool,
-        is_answered: bool,
-    ) -> tuple[list[Document], list[DocumentPassage]]:
-        """The file of another conversation that the question names, or else passages of such files.
-
-        They were sent for one occasion, so they need more evidence than what was kept. `refers`
-        if the question asks about the past, or what something says.
-        """
-        earlier = await self._store.attached_elsewhere(view)
-        if named := focus.named(question, earlier)[:1]:
-            return named, []
-        if is_answered and not refers:
-            return [], []
-        # Last month's log would only mislead about today's fault.
-        wants_logs = focus.points_at_a_file(question)
-        usable = {each.id: each for each in earlier if wants_logs or not each.is_log}
-        hits = await self._search.hits(question, vector, view, size) if usable else []
-        hits = [hit for hit in hits if hit.passage.document.document_id in usable]
-        if not is_answered:
-            titled = focus.by_title(question, [*usable.values()])
-            # In "should I lease a car?" the title's word is a chance.
-            if titled and (refers or focus.calls_it_a_thing(question, titled[0])):
-                return titled, []
-        if refers and not is_answered:
-            return [], referred_to(hits)
-        return [], on_the_subject(question, hits) if refers else []
 
     async def _still_in_use(
         self, question: str, earlier: Sequence[Exchange], has_hits: bool, view: DocumentFilter

@@ -78,16 +78,16 @@ class FactMemory:
         self,
         message: str,
         vector: Vectors | None,
-        excluded: Collection[int],
+        in_profile: Collection[int],
         *,
         scopes: Sequence[Scope],
     ) -> list[Fact]:
         """The facts about people that an answer to the message should respect, best first."""
         index = await self._personal_index(scopes)
-        if all(number in excluded for number in index.ids):
+        if not index.ids:
             return []
         similarity = await self._similarity(message, vector, index)
-        ids = bearing_on(message, index, similarity, excluded)
+        ids = bearing_on(message, index, similarity, in_profile)
         return await self._store.by_id(ids, scopes=scopes) if ids else []
 
     async def search(self, query: str, *, scopes: Sequence[Scope]) -> list[Fact]:

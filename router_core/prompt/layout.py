@@ -224,8 +224,8 @@ def _fit_recalled(
     recalled: Recalled, system: SystemPrompt, room: int, budget: Budget, zone: tzinfo
 ) -> Recalled:
     """The facts and the history that fit in half of the room, which recent turns share."""
-    standing, scale = {fact.id for fact in system.facts}, budget.scale
-    warm = (fact for fact in recalled.facts if fact.id not in standing)
+    anchored, scale = {fact.id for fact in system.anchors}, budget.scale
+    warm = (fact for fact in recalled.facts if fact.id not in anchored)
     facts = within(warm, partial(memory_block, zone=zone), room // 2, scale)
     versions = within(recalled.versions, partial(memory_block, facts, zone), room // 2, scale)
     left = room // 2 - scale.count(memory_block(facts, zone, versions))

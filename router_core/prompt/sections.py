@@ -29,6 +29,10 @@ _LANGUAGES = {
     "en": "Always answer in English, whatever the language of the question.",
     "ru": "Всегда отвечай по-русски, на каком бы языке ни был вопрос.",
 }
+_RESPECT = {
+    "en": "Where <memory> bears on my question, fit your answer to it.\n",
+    "ru": "Если <memory> относится к моему вопросу, учти это в ответе.\n",
+}
 _WEEKDAYS = {
     "en": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
     "ru": ("понедельник", "вторник", "среда", "четверг", "пятница", "суббота", "воскресенье"),
@@ -62,6 +66,8 @@ def standing_instructions(preferences: Preferences) -> str:
 
 def question_message(time: str, quoted: Recalled, text: str, zone: tzinfo) -> ChatMessage:
     recalled = memory_block(quoted.facts, zone, quoted.versions)
+    if any(fact.about.is_personal and not fact.speaker for fact in quoted.facts):
+        recalled += _RESPECT["ru" if has_cyrillic(time) else "en"]
     recalled += history_block(quoted.passages, zone)
     documents = documents_block(quoted.documents, text, excerpts(quoted.documents, quoted.in_focus))
     return ChatMessage("user", time + recalled + documents + escape_message(text))

@@ -63,3 +63,13 @@ async def test_it_stays_in_use_for_the_next_question(app, models):
     await turn_of(app, "What did the lease say about pets?")
     await turn_of(app, "and the deposit?")
     assert "1450" in models.requests[-1]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(("name", "is_found"), [("menu.md", True), ("new lease.md", False)])
+async def test_a_file_at_hand_comes_first_only_if_it_has_that_title(app, models, name, is_found):
+    await send(app, "lease.md", LEASE, place=LAST_WEEK)
+    await send(app, name, "Pets are welcome.")
+    models.otherwise = lambda _: "I see."
+    await turn_of(app, "What is this?")
+    await turn_of(app, "What did the lease say about pets?")
+    assert ("except one cat" in models.prompt()) is is_found

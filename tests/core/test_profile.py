@@ -70,6 +70,17 @@ async def test_the_profile_enters_no_other_chat_even_when_shared(app, models, ch
     assert "<profile>" not in models.prompt() and "peanuts" not in models.prompt()
 
 
+async def test_a_request_for_advice_gets_the_profiles_best_line_beside_it(app, models):
+    models.sorts = {"peanuts": {"about": "health", "subjects": "food, snacks"}}
+    for text in (PEANUTS, "I love jazz"):
+        await save(app, text)
+    await app.background_work.finish()
+    models.script("An apple.")
+    await turn_of(app, "suggest a snack")
+    asked = models.requests[-1]["messages"][-1]["content"]
+    assert PEANUTS in asked and "jazz" not in asked
+
+
 async def test_a_greeting_with_no_profile_is_short(app, models):
     models.script("Hello!")
     assert (await turn_of(app, "Hi")).trace.prompt_tokens < 500

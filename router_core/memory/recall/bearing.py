@@ -20,12 +20,16 @@ MODEL_FILE = Path(__file__).with_name("advice.json")
 _ENOUGH, _ENOUGH_FOR_ADVICE = 1.0, 0.15
 _WORDS_WEIGHT = 0.3
 _LISTED = 20
+_REPEATED, _ENOUGH_TO_REPEAT = 2, 0.3
 
 
 def bearing_on(
-    message: str, index: FactIndex, similarity: Floats | None, excluded: Collection[int]
+    message: str, index: FactIndex, similarity: Floats | None, in_profile: Collection[int]
 ) -> list[int]:
-    """Fact ids, best first. The index holds each fact's text with its subjects."""
+    """Fact ids, best first. The index holds each fact's text with its subjects.
+
+    A small model overlooks one line of a long profile, so a request for advice gets the best again.
+    """
     if not (terms := query_terms(message)):
         return []
     matches = index.matches(terms)
@@ -33,7 +37,9 @@ def bearing_on(
     spread = 1 + np.log(np.maximum(matches.sum(axis=1), 1))
     by_words = (np.array([term.rarity for term in terms]) / spread) @ matches
     scores = 2 * by_words if similarity is None else similarity + _WORDS_WEIGHT * by_words
-    scores[np.isin(index.ids, [*excluded])] = 0
     advice = probability(features(message), MODEL_FILE)
     enough = np.interp(advice, (0.1, 0.6), (_ENOUGH, _ENOUGH_FOR_ADVICE))
-    return [index.ids[row] for row in best_rows(scores - enough, _LISTED)]
+    is_shown = np.isin(index.ids, [*in_profile])
+    repeated = best_rows((scores - _ENOUGH_TO_REPEAT) * is_shown * (advice >= 0.6), _REPEATED)
+    rows = np.concatenate([best_rows((scores - enough) * ~is_shown, _LISTED), repeated])
+    return [index.ids[row] for row in sorted(rows, key=lambda row: -scores[row])]
