@@ -11,7 +11,7 @@ from router_core.memory.editor import FactEditor, Outcome
 from router_core.memory.extraction.extractor import MESSAGES_IN_A_CALL, Extractor
 from router_core.memory.sorting.sorter import Sorter
 from router_core.store import Store
-from router_core.types import Fact, Scope, Source, utc_now
+from router_core.types import Fact, NewFact, Scope, Source, utc_now
 
 T = TypeVar("T")
 
@@ -48,7 +48,15 @@ class Learning:
             return False
         session_key, messages = waiting
         scope, outcomes = messages[0].scope, list[Outcome]()
-        found = await with_model(scope, partial(self.extractor.read, messages))
+
+        async def read(model: BackgroundModel) -> list[list[NewFact]]:
+            # A turn that interrupts this may bring another message, to share the one question.
+            latest = await self.store.archive.next_to_examine(MESSAGES_IN_A_CALL)
+            if latest and latest[1][0] == messages[0]:
+                messages[:] = latest[1]
+            return await self.extractor.read(messages, model)
+
+        found = await with_model(scope, read)
         try:
             for message, facts in zip(messages, found, strict=True):
                 news = [await self.sorter.guessed(each) for each in facts]

@@ -10,6 +10,8 @@ from router_core.memory.extraction.gate import candidates
 from router_core.memory.extraction.request import stated_in
 from router_core.settings import load_settings
 from router_core.types import OWNER, Source
+from tests.doubles.ollama import Answer
+from tests.doubles.server import until
 from tests.helpers import EVERYDAY, GUEST, extraction_reply, turn_of
 
 
@@ -133,3 +135,14 @@ async def test_nothing_is_extracted_when_off_or_from_a_forward(models, configure
         await turn_of(app, "I have three hives", forwarded=forwarded)
         await app.background_work.finish()
     assert len(models.requests) == 1
+
+
+async def test_a_message_that_interrupts_extraction_joins_its_call(app, models):
+    models.script("Nice.", Answer(end="hang"), "Nice.")
+    models.script(extraction_reply("I have three hives", "My son is six"))
+    await turn_of(app, "I have three hives")
+    working = asyncio.create_task(app.background_work.finish())
+    await until(lambda: len(models.requests) == 2)
+    await turn_of(app, "My son is six")
+    await working
+    assert len(await app.store.proposals.waiting(scopes=[OWNER])) == 2

@@ -1,4 +1,7 @@
+import pytest
+
 from router_core.types import OWNER, NewFact, chat_scope, user_scope, utc_now
+from tests.doubles.ollama import doing
 from tests.doubles.telegram import ME
 from tests.helpers import extraction_reply, stored_bytes
 from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, STRANGER_ID, press, settled
@@ -115,3 +118,15 @@ async def test_erasing_a_person_takes_their_suggestions_in_groups(bot, telegram,
     await settled(bot, telegram)
     await bot.forgetting.erase_person([user_scope(FRIEND_ID)], with_group_things=False)
     assert b"diabetes" not in stored_bytes(bot)
+
+
+@pytest.mark.parametrize(("city", "zone"), [("Kazan", None), ("Omsk", "Asia/Omsk")])
+async def test_a_move_that_is_read_as_a_time_zone_is_still_news(bot, telegram, models, city, zone):
+    models.reads(doing("set_timezone", said := f"we moved to {city}", value=city))
+    models.script("I see.", extraction_reply(said))
+    await telegram.ask(OWNER_ID, f"no, {said}")
+    await settled(bot, telegram)
+    await bot.background_work.finish()
+    chosen = (await bot.store.preferences.of(OWNER)).zone
+    assert models.readings and (chosen and str(chosen)) == zone
+    assert telegram.texts(OWNER_ID)[-1] == f"Shall I remember this?\n{said}"

@@ -34,6 +34,7 @@ from router_core.actions.union import (
 from router_core.lists import SHOPPING, TODO, list_named
 from router_core.memory.phrases import is_pointer
 from router_core.text.words import STOP_WORDS, sentences, storable, terms
+from router_core.text.zones import find_zone
 
 _WHOLE_LIST = re.compile(r"(?i)(?!.*\b(?:from|off|on|in|item|из|с|в|пункт)\b).*\b(?:list|спис).*")
 _OWNER = re.compile(r"(?i)\b(?:my|our|у меня|у нас|мо[йяеёи]|наш[аеи]?) [^:,]*\Z")
@@ -47,6 +48,7 @@ _OF_KNOWING = re.compile(
 _OF_ME = re.compile(
     r"(?i)\b(?:me|my|us|i|memory|saved|мне|меня|мо[иё]|нас|я|памят\w+|\w*помнила?)\b"
 )
+_OF_TIME = re.compile(r"(?i)time|zone|clock|utc|gmt|врем|пояс|\bчас|мск|[+-]\d")
 _LENGTHS = {"short": "short", "usual": None, "long": "long"}
 _LANGUAGES = {"English": "en", "Russian": "ru", "automatic": None}
 
@@ -80,6 +82,10 @@ def read_reply(reply: str, scene: Scene) -> Reading:
     wants_tool = any(each.do == "use_tool" for each in every)
     if wants_tool and not is_likely_order(own.words):  # it has said one thing in two ways
         return Reading(wants_tool=True)
+    match actions:
+        case [ChangeSetting(name="zone", value=place)] if not _OF_TIME.search(own.words):
+            # "We moved to Omsk" may change the zone, but it is news first: a fact to notice.
+            return Reading(actions, scene.words) if find_zone(place or "") else Reading()
     return Reading(actions, question, wants_tool)
 
 
