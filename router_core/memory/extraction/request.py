@@ -57,7 +57,9 @@ _EXAMPLES: tuple[dict[str, Json], ...] = (
     {"терпеть не могу изюм": _fact("терпеть не могу изюм", "Я терпеть не могу изюм")},
     {"если бы у меня была лодка, я бы уплыл": _UNREAL},
     {"kappa has two disks, is that enough": _fact("kappa has two disks", "kappa has two disks")},
+    {"да нет, мы перебрались в Орёл": _fact("мы перебрались в Орёл", "Мы перебрались в Орёл")},
     {"i want to move my appointment": _CHAT},
+    {"nope, we relocated to Hull": _fact("we relocated to Hull", "We relocated to Hull")},
     {"I'm in Rome until the 9th": _fact("I'm in Rome until the 9th", "I am in Rome until the 9th")},
     {"i hope to be a pilot.": _fact("i hope to be a pilot", "I hope to be a pilot")},
 )
