@@ -68,7 +68,8 @@ class Retriever:
     ) -> Recalled:
         facts = await self.recall_facts(ask, vector, window, budget)
         passages = await self._unanswered(ask, session, budget)
-        passages += await self._history(ask, vector, session, window, passages)
+        is_about_before = looks_back(ask.text)
+        passages += await self._history(ask, vector, session, window, passages, is_about_before)
         documents = await self.library.retrieve(
             ask.text,
             vector,
@@ -77,7 +78,7 @@ class Retriever:
             earlier=window.exchanges,
             follows=route.follows or ask.continues,
             is_thanks=route.reason is Reason.ACKNOWLEDGEMENT,
-            looks_back=looks_back(ask.text),
+            looks_back=is_about_before,
             tokens=budget.document_tokens,
         )
         return replace(documents, facts=facts.facts, versions=facts.versions, passages=passages)
@@ -133,13 +134,14 @@ class Retriever:
         session: Session,
         window: Window,
         quoted: Sequence[Passage],
+        is_about_before: bool,
     ) -> tuple[Passage, ...]:
         mode = ask.preferences.rag_mode or self.settings.rag_mode
-        if mode == "off" or (mode == "command" and not looks_back(ask.text)):
+        if mode == "off" or (mode == "command" and not is_about_before):
             return ()
         now = ask.at.astimezone(ask.preferences.zone or self.settings.timezone)
         hits = await self.history.search(ask.text, vector, now, scopes=ask.chat.readable)
-        requested = asks_about_the_past(ask.text) or (looks_back(ask.text) and was_discussed(hits))
+        requested = asks_about_the_past(ask.text) or (is_about_before and was_discussed(hits))
         if mode == "command" and not requested:
             return ()
         in_prompt = {summary.id for summary in window.summaries}

@@ -35,7 +35,7 @@ class WithModel(Protocol):
 
 @dataclass
 class Learning:
-    """Each step returns False if it had nothing to do."""
+    """`compare` and `sort` return False if they had nothing to do."""
 
     store: Store
     extractor: Extractor
@@ -43,9 +43,9 @@ class Learning:
     sorter: Sorter
     listener: Listener | None = None
 
-    async def extract(self, with_model: WithModel) -> bool:
+    async def extract(self, with_model: WithModel) -> None:
         if not (waiting := await self.store.archive.next_to_examine(MESSAGES_IN_A_CALL)):
-            return False
+            return
         session_key, messages = waiting
         scope, outcomes = messages[0].scope, list[Outcome]()
 
@@ -69,7 +69,6 @@ class Learning:
                     outcomes += [outcome] if outcome else []
         finally:
             await self._tell(session_key, outcomes)
-        return True
 
     async def compare(self, with_model: WithModel) -> bool:
         """What was saved on request, with no model, may repeat or replace an older fact."""

@@ -1,8 +1,8 @@
 """The reader's instruction and examples. Measure a change with `python -m benchmarks.actions`."""
 
-import json
 from functools import cache
 
+from router_core.inference.structured import with_examples
 from router_core.types import ChatMessage
 
 _INSTRUCTION = """\
@@ -84,12 +84,5 @@ _EXAMPLES: tuple[_Example, ...] = (
 
 @cache
 def instruction() -> tuple[ChatMessage, ...]:
-    """It is the same for every message, so one reading after another finds it in the cache."""
-    # No system message: this may follow a conversation, and qwen3 would move one to its top.
-    messages: list[ChatMessage] = []
-    for scene, said, actions in _EXAMPLES:
-        opening = "" if messages else f"{_INSTRUCTION}\n\n"
-        reply = json.dumps({"actions": actions}, ensure_ascii=False, separators=(",", ":"))
-        messages.append(ChatMessage("user", f"{opening}{scene}Message: {said}"))
-        messages.append(ChatMessage("assistant", reply))
-    return tuple(messages)
+    shown = ((f"{scene}Message: {said}", {"actions": does}) for scene, said, does in _EXAMPLES)
+    return tuple(with_examples(_INSTRUCTION, shown))
