@@ -9,6 +9,7 @@ from itertools import pairwise, zip_longest
 
 from router_core.documents.chunking import PASSAGE_CHARS, ROW_CHARS, split_lines
 from router_core.documents.tables import Table, find_table, markdown_tables, word_tables
+from router_core.text.file_names import is_structured
 from router_core.types import Span
 from router_core.types.files import Chunk, ChunkSpans
 
@@ -17,8 +18,8 @@ def find_spans(name: str, chunks: Sequence[Chunk], lines: int, pages: int | None
     if pages:
         numbers = [(chunk.page or 1, chunk.page or 1) for chunk in chunks]
         return ChunkSpans("pages", pages, _spans(numbers), [""] * len(chunks))
-    is_word = name.lower().endswith(".docx")
-    numbers = _line_numbers(chunks, is_word)
+    structured = is_structured(name)
+    numbers = _line_numbers(chunks, structured)
     texts, ranges = _rejoined(chunks, numbers)
     if table := find_table(name, texts):
         starts, ends = [row.start for row in table.rows], [row.stop for row in table.rows]
@@ -27,7 +28,7 @@ def find_spans(name: str, chunks: Sequence[Chunk], lines: int, pages: int | None
             for covered in ranges
         ]
         return ChunkSpans("rows", len(table.rows), _spans(rows), _headers(texts, ranges, [table]))
-    tables = list(word_tables(texts) if is_word else markdown_tables(texts))
+    tables = list(word_tables(texts) if structured else markdown_tables(texts))
     # A blank line between two passages counts with the first of them.
     following = [*(first for first, _ in numbers[1:]), lines + 1]
     numbers = [
@@ -37,7 +38,7 @@ def find_spans(name: str, chunks: Sequence[Chunk], lines: int, pages: int | None
     return ChunkSpans("lines", lines, _spans(numbers), _headers(texts, ranges, tables))
 
 
-def _line_numbers(chunks: Sequence[Chunk], is_word: bool) -> list[tuple[int, int]]:
+def _line_numbers(chunks: Sequence[Chunk], structured: bool) -> list[tuple[int, int]]:
     """The first and the last line of each chunk. Of a stored one, only the first is known."""
     numbers = []
     for chunk, following in zip_longest(chunks, chunks[1:]):
@@ -45,7 +46,7 @@ def _line_numbers(chunks: Sequence[Chunk], is_word: bool) -> list[tuple[int, int
         last = chunk.last_line or first + chunk.text.count("\n")
         if not chunk.last_line and following and following.line and last >= following.line:
             # A Word paragraph may have line breaks of its own, and only a long one was cut.
-            is_cut = not is_word or len(chunk.text.rpartition("\n")[2]) >= PASSAGE_CHARS // 2
+            is_cut = not structured or len(chunk.text.rpartition("\n")[2]) >= PASSAGE_CHARS // 2
             last = following.line if is_cut else max(first, following.line - 1)
         numbers.append((first, last))
     return numbers

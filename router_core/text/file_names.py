@@ -1,4 +1,4 @@
-"""A file's title, and names that tell files of the same name apart."""
+"""A file's title and kind, and names that tell files of the same name apart."""
 
 import re
 from collections.abc import Collection
@@ -6,6 +6,19 @@ from itertools import count
 from pathlib import PurePosixPath
 
 from router_core.text.words import words
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xltx", ".xls", ".ods")
+_TEXTS = (".docx", ".docm", ".dotx", ".odt", ".epub", ".html", ".htm", ".xhtml")
+_SLIDES = (".pptx", ".pptm", ".ppsx", ".odp")
+
+
+def is_workbook(name: str) -> bool:
+    return name.lower().endswith(_WORKBOOKS)
+
+
+def is_structured(name: str) -> bool:
+    """Whether it is stored as a line for each paragraph, and a `row_line` for each table row."""
+    return name.lower().endswith(_WORKBOOKS + _TEXTS + _SLIDES)
 
 
 def title_of(name: str) -> str:

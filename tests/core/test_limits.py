@@ -47,7 +47,7 @@ DEFINED_BY = {
     "Document: the file": "router_core.documents.reading.MAX_DOCUMENT_BYTES",
     "Document: its text": "router_core.types.files.MAX_CHARS",
     "Document: lines or paragraphs": "router_core.types.files.MAX_LINES",
-    "Document: passages": "router_core.documents.reading.MAX_PASSAGES",
+    "Document: passages": "router_core.documents.parsed.MAX_PASSAGES",
     "PDF or DOCX: time to read": "router_core.types.files.MAX_SECONDS",
     "PDF: pages": "router_core.documents.pdf.MAX_PAGES",
     "PDF: one stream, unpacked": "router_core.documents.pdf.MAX_STREAM_BYTES",
