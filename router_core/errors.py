@@ -73,6 +73,10 @@ class StreamBroken(ModelError):
     template = "The connection to {model} broke. Try again; Ollama's log may say why."
 
 
+class MalformedCall(ModelError):
+    """The server could not parse a call to a tool, and ended the stream."""
+
+
 class EmptyAnswer(ModelError):
     kind = "empty"
     template = "{model} gave an empty answer. Try again, or put the question differently."

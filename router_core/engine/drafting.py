@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 
 from router_core.engine.prompts import PromptBuilder
 from router_core.engine.running import ModelSlot
-from router_core.errors import EmptyAnswer, ModelError, ToolsRefused
+from router_core.errors import EmptyAnswer, MalformedCall, ModelError, ToolsRefused
 from router_core.events import Delta, TurnEvent, Wait, Waiting, Withdrawn
-from router_core.inference.backend import Done, TextChunk, Thought
+from router_core.inference.answer_filter import AnswerFilter
+from router_core.inference.backend import Done, Stream, TextChunk, Thought
 from router_core.inference.models import short_name
 from router_core.inference.thinking import after_unopened_thought
 from router_core.prompt.layout import Prompt
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 _REVIEW_SECONDS = 90
 _TAG_CHARS = 16
 _ANSWER_NOW = "Those were your notes. Now write the answer itself, in the language of my question."
+_NO_TOOLS = "There are no tools to call here. Answer my question in plain words, in its language."
 
 
 @dataclass
@@ -38,6 +40,9 @@ class Draft:
     then: Sequence[ChatMessage] = ()
     detour: Detour | None = None
     text: str = ""
+    raw: str = ""
+    """The text as the model wrote it, with any control tokens and calls."""
+    filter: AnswerFilter = field(default_factory=AnswerFilter)
     thoughts: list[str] = field(default_factory=list)
     earlier_thoughts: int = 0
     odds: list[TokenOdds] = field(default_factory=list)
@@ -48,8 +53,15 @@ class Draft:
 
     def start_again(self, prompt: Prompt) -> None:
         self.prompt, self.text, self.odds = prompt, "", []
+        self.raw, self.filter = "", AnswerFilter()
         self.earlier_thoughts, self.thoughts = self.earlier_thoughts + len(self.thoughts), []
         self.done, self.weakness, self.ending = None, None, Ending.STOPPED
+
+    @property
+    def is_only_a_call(self) -> bool:
+        """Also true of a text that a malformed call broke off."""
+        calls = self.done.calls if self.done else ()
+        return UNREADABLE in calls or bool((calls or self.filter.calls) and not self.text.strip())
 
     def followed_by(self, request: str) -> Sequence[ChatMessage]:
         """The draft and a request about it, to append to the prompt that is already cached."""
@@ -73,14 +85,13 @@ class Drafter:
                 await self._call_tools(draft, calls)
                 if draft.ending is not Ending.NO_RESULT:
                     await self._round(draft, monitor, think=False)
+            if draft.is_only_a_call:
+                await self._answer_without_tools(draft, monitor)
             if not (draft.text.strip() or draft.weakness):
                 raise EmptyAnswer(draft.role.model)
         except ModelError as error:
             log.warning("%s", error)
             draft.error, draft.ending = error, Ending.BROKEN
-        finally:
-            if self.prompts.tools.is_in_use and draft.text.startswith("<tool") and not draft.done:
-                draft.text = ""  # half a call is no partial answer
         if draft.done and draft.done.prompt_tokens:
             await self.prompts.learn(draft.role, draft.prompt, draft.done.prompt_tokens)
 
@@ -120,12 +131,13 @@ class Drafter:
         if not self.prompts.tools.is_in_use:
             return ()
         if draft.done is None:  # a call that went round in a loop is a malformed one
-            return calls_in_text(draft.text) if draft.ending is Ending.CUT_SHORT else ()
+            is_cut = draft.ending is Ending.CUT_SHORT
+            return calls_in_text(draft.text, draft.filter.calls) if is_cut else ()
         # Ollama swallows a call that does not parse, or that names no tool it was given.
-        is_swallowed = not (draft.text or draft.thoughts) and (draft.done.answer_tokens or 0) > 2
+        is_swallowed = not (draft.raw or draft.thoughts) and (draft.done.answer_tokens or 0) > 2
         if is_swallowed and not draft.done.calls:
             return (UNREADABLE,)
-        return draft.done.calls or calls_in_text(draft.text)
+        return draft.done.calls or calls_in_text(draft.text, draft.filter.calls)
 
     async def _call_tools(self, draft: Draft, calls: Sequence[ToolCall]) -> None:
         tools, was_open = self.prompts.tools, self.prompts.tools.is_open
@@ -141,6 +153,16 @@ class Drafter:
         else:
             draft.ending = Ending.NO_RESULT
             self._append(draft, TextChunk(tools.fallback_answer))
+
+    async def _answer_without_tools(self, draft: Draft, monitor: AnswerMonitor | None) -> None:
+        """Asks once more, after a call in a turn that has no tools."""
+        if draft.text:
+            self.emit(Withdrawn())
+        then = (*draft.then, ChatMessage("assistant", "…"), ChatMessage("user", _NO_TOOLS))
+        draft.start_again(await self.prompts.prompt(draft.role, then))
+        await self._stream(draft, monitor, think=False)
+        if draft.is_only_a_call:
+            raise EmptyAnswer(draft.role.model)
 
     async def _answer_from_notes(self, draft: Draft, monitor: AnswerMonitor | None) -> None:
         """Asks for the answer after thinking has used up its tokens."""
@@ -167,8 +189,8 @@ class Drafter:
             schema=self.prompts.ask.client_options.schema,
             tools=self.prompts.tools.schemas,
         )
-        async with aclosing(stream):
-            async for part in stream:
+        async with aclosing(stream), aclosing(_filtered(stream, draft)) as parts:
+            async for part in parts:
                 if isinstance(part, Thought):
                     if not draft.thoughts:
                         self.emit(Waiting(Wait.THINKING, role.model))
@@ -183,16 +205,20 @@ class Drafter:
                 if monitor and not self._is_calling(draft):
                     finished = draft.done is not None
                     draft.weakness = monitor.weakness(draft.text, draft.odds, finished=finished)
-                if draft.weakness or (not may_repeat and stuck_on(draft.text)):
+                if draft.weakness or (not may_repeat and stuck_on(draft.raw)):
                     break
         if draft.done is None:
+            if not draft.weakness:
+                self._append(draft, TextChunk(draft.filter.flush()))
             draft.ending = Ending.CUT_SHORT
         else:
             draft.ending = Ending.OUT_OF_TOKENS if draft.done.out_of_tokens else Ending.COMPLETE
 
     def _is_calling(self, draft: Draft) -> bool:
         """Whether the text is a call to a tool, which must not be judged as an answer."""
-        looks_like_it = draft.text.startswith(("<tool", '{"', "[{", "```json"))
+        if draft.is_only_a_call:
+            return True
+        looks_like_it = draft.text.startswith(('{"', "[{", "```json"))
         return bool(self.prompts.tools.is_in_use and (looks_like_it or self._calls(draft)))
 
     def _append(self, draft: Draft, piece: TextChunk) -> None:
@@ -206,3 +232,23 @@ class Drafter:
             draft.text += text
             draft.odds += piece.odds
             self.emit(Delta(text))
+
+
+async def _filtered(stream: Stream, draft: Draft) -> Stream:
+    """The stream with only the answer in its text. It ends early at a turn that is made up."""
+    done = Done(out_of_tokens=False, prompt_tokens=None, answer_tokens=None)
+    try:
+        async for part in stream:
+            if isinstance(part, Done):
+                done = part
+            elif isinstance(part, Thought):
+                yield part
+            else:
+                draft.raw += part.text
+                yield replace(part, text=draft.filter.feed(part.text))
+                if draft.filter.has_ended:
+                    break
+    except MalformedCall:
+        done = replace(done, calls=(UNREADABLE,))
+    yield TextChunk(draft.filter.flush())
+    yield done

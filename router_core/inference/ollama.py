@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import aclosing, contextmanager
 from typing import Any, cast
 
-from router_core.errors import StreamBroken
+from router_core.errors import MalformedCall, StreamBroken
 from router_core.inference.backend import Capabilities, Done, Stream, Thought
 from router_core.inference.client import http_options, ollama, translating_errors
 from router_core.inference.models import ModelManager
@@ -17,6 +17,11 @@ from router_core.types import ChatMessage, TokenOdds, ToolCall, ToolSchema
 
 # Metadata keys of sliding-window and recurrent models, which cannot rewind their cache.
 _CANNOT_REWIND = re.compile(r"sliding_window|\.(?:ssm|shortconv|wkv)\.")
+# For qwen3.5, Ollama passes on the bare words of Go's XML parser; other parsers name the call.
+_CALL_NOT_PARSED = re.compile(
+    r"XML syntax error|^xml: |expected element type|^EOF$|tool call|failed to parse (?:JSON|XML)"
+    r"|empty function name"
+)
 
 
 class OllamaServer:
@@ -47,7 +52,7 @@ class OllamaServer:
         thinking, last, calls = ThinkingFilter(), None, list[ToolCall]()
         options = {**role.options, "num_ctx": self._context_tokens}
         options["num_predict"] = min(max_tokens, options.get("num_predict", max_tokens))
-        with translating_errors(self.url, role.model):
+        with translating_errors(self.url, role.model), _noticing_malformed_calls(role.model):
             stream = await self._client.chat(
                 role.model,
                 [_as_sent(message) for message in messages],
@@ -104,6 +109,16 @@ class OllamaServer:
             # On the CPU and kept for ever, the embedder neither evicts a chat model nor is evicted.
             reply = await self._client.embed(model, texts, options={"num_gpu": 0}, keep_alive=-1)
         return reply.embeddings
+
+
+@contextmanager
+def _noticing_malformed_calls(model: str) -> Iterator[None]:
+    try:
+        yield
+    except ollama.ResponseError as error:
+        if _CALL_NOT_PARSED.search(str(error.error)):  # it may quote the model's text
+            raise MalformedCall(model, "it wrote a malformed call to a tool") from None
+        raise
 
 
 def _as_sent(message: ChatMessage) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from router_core.inference.backend import TextChunk, Thought
+from router_core.text.fences import unclosed_fence
 from router_core.types import TokenOdds
 
 _OPEN, _CLOSE = "<think>", "</think>"
@@ -11,7 +12,7 @@ _OPEN, _CLOSE = "<think>", "</think>"
 def after_unopened_thought(text: str) -> str | None:
     """What follows a lone `</think>` line: some chat templates write the opening tag themselves."""
     before, found, after = text.partition(f"\n{_CLOSE}\n")
-    return after.lstrip() if found and _OPEN not in before and "```" not in before else None
+    return after.lstrip() if found and _OPEN not in before and not unclosed_fence(before) else None
 
 
 class ThinkingFilter:
@@ -32,13 +33,13 @@ class ThinkingFilter:
     def _feed(self, text: str) -> str:
         if self._answering:
             return text
-        self._held = (self._held + text).lstrip()
+        self._held = (self._held + text).lstrip().removeprefix(_CLOSE).lstrip()
         while self._held.startswith(_OPEN):
             if _CLOSE not in self._held:
                 self._held = _OPEN + self._held[len(_OPEN) :][-len(_CLOSE) :]
                 return ""
             self._held = self._held.partition(_CLOSE)[2].lstrip()
-        if _OPEN.startswith(self._held):
+        if _OPEN.startswith(self._held) or _CLOSE.startswith(self._held):
             return ""
         self._answering = True
         return self._flush()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,19 +12,17 @@ from router_core.types import ToolCall, ToolSchema
 
 MAX_ARGUMENT_CHARS = 3000
 UNREADABLE = ToolCall("unreadable", "{}")
-# A small model may also open its reply with one of its template's other tags.
-_TAGGED = re.compile(r"(?:<tool_call>|^<tools?(?:_\w+)?>)(.*?)(?:</tools?(?:_\w+)?>|$)", re.DOTALL)
 _BARE = re.compile(
     r'(?:```\w*)?\s*+(\[?\s*\{\s*"name"\s*:.*"(?:arguments|parameters)".*?)(?:```)?', re.DOTALL
 )
 _NAME = re.compile(r'"name"\s*:\s*"([^"]*)"')
 
 
-def calls_in_text(text: str) -> tuple[ToolCall, ...]:
-    """The calls that a server failed to parse, and passed on as text."""
-    if not (written := _TAGGED.findall(text)) and (bare := _BARE.fullmatch(text.strip())):
-        written = [bare[1]]
-    return tuple(call for each in written for call in _read_calls(each))
+def calls_in_text(text: str, tagged: Sequence[str] = ()) -> tuple[ToolCall, ...]:
+    """The calls that a server failed to parse: those that stood in tags, or the text itself."""
+    if not tagged and (bare := _BARE.fullmatch(text.strip())):
+        tagged = [bare[1]]
+    return tuple(call for each in tagged for call in _read_calls(each))
 
 
 def checked(call: ToolCall, schema: ToolSchema) -> Arguments:

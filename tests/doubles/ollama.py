@@ -21,6 +21,7 @@ class Answer:
     text: str = ""
     end: str = "stop"
     """stop, length, error (a line under HTTP 200), drop, silence (no last chunk) or hang."""
+    error: str = "model runner has unexpectedly stopped"
     thinking: str = ""
     calls: tuple = ()
     """Of tools, as (name, arguments)."""
@@ -212,7 +213,7 @@ class FakeOllama(LoopbackServer):
         if answer.end == "hang":
             await answer.release.wait()
         if answer.end == "error":
-            await response.write(_line({"error": "model runner has unexpectedly stopped"}))
+            await response.write(_line({"error": answer.error}))
         elif answer.end == "drop":
             await asyncio.sleep(0.02)
             request.transport.abort()

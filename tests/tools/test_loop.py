@@ -11,7 +11,7 @@ from bot.commands import open_call, respond
 from bot.locales import Texts
 from bot.reports.turns import announce, explain, turn_object
 from router_core.errors import BadArguments
-from router_core.events import ApprovalNeeded, Calling, Delta, Failed, Withdrawn
+from router_core.events import ApprovalNeeded, Calling, Delta, Withdrawn
 from router_core.settings import load_settings
 from router_core.tools.approvals import ApprovalResult
 from router_core.tools.arguments import calls_in_text, checked
@@ -184,6 +184,8 @@ async def test_a_result_is_cut_to_size_and_stays_data(lab, models):
     [
         (Answer("<tool_call>[" + '{"name": "calculate"}, ' * 99), "malformed", "not a JSON"),
         (Answer(swallowed_tokens=20), "unknown_tool", "not have"),
+        (Answer(end="error", error="XML syntax error on line 2"), "unknown_tool", "not have"),
+        (Answer("[TOOL_CALLS]calculate(2"), "unknown_tool", "not have"),
         (Answer('<tools>[{"name": "add", "arguments": {}}]</tools>'), "unknown_tool", "not have"),
         (Answer("<tool_response>7</tool_response>"), "unknown_tool", "not have"),
         (calling("calculate", sum="2"), "malformed", "wrong arguments"),
@@ -358,13 +360,12 @@ async def test_a_retry_by_an_admin_gives_a_members_question_no_rights(lab, model
 
 async def test_half_a_call_is_not_kept_as_an_answer(lab, models):
     app = await lab()
-    models.script(Answer('<tool_call>{"name": "calc', end="hang"))
+    models.script(Answer('Hm<tool_call>{"name": "calc', token=".+", end="hang"))
 
-    async def stop(event):
-        if "calc" in event.text:
-            app.engine.stop(HOME)
+    async def stop(_):
+        app.engine.stop(HOME)
 
-    assert await with_reaction(app, SUM, Delta, stop) == Failed(None)
+    assert (await with_reaction(app, SUM, Delta, stop)).turn.answer == "Hm"
 
 
 async def test_an_answer_that_only_looks_like_a_call_is_kept(lab, models):
