@@ -28,6 +28,7 @@ from router_core.routing.router import Router
 from router_core.settings import Settings
 from router_core.speech import Transcriber
 from router_core.store import Store, open_store
+from router_core.tables.catalogue import Tables
 from router_core.tools.builtin import built_in_tools
 from router_core.tools.toolbox import Toolbox
 from router_core.types import GLOBAL, OWNER, ChatContext, FrontEnd, user_scope
@@ -112,7 +113,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         sorter = Sorter(store, memory, settings.timezone)
         fact_editor = FactEditor(store, memory, forgetting, sorter)
         library = DocumentLibrary(store, embedder, calibration)
-        retriever = Retriever(settings, store, memory, history, library)
+        retriever = Retriever(settings, store, memory, history, library, Tables(store.documents))
         learning = Learning(store, Extractor(store, settings.auto_memory), fact_editor, sorter)
         background_work = BackgroundWork(retriever, pool, learning, idle)
         journal, dialogs = Journal(store.deeds), Dialogs(store)

@@ -19,6 +19,7 @@ class Wait(StrEnum):
     LOADING = "loading"
     READING = "reading"
     THINKING = "thinking"
+    COMPUTING = "computing"
 
 
 @dataclass(frozen=True)

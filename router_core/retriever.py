@@ -17,6 +17,7 @@ from router_core.prompt.layout import standing_facts
 from router_core.routing.alternatives import still_about_pictures
 from router_core.settings import Settings
 from router_core.store import Store
+from router_core.tables.catalogue import Tables
 from router_core.text.words import ends, terms
 from router_core.types import (
     ChatContext,
@@ -43,6 +44,7 @@ class Retriever:
     facts: FactMemory
     history: History
     library: DocumentLibrary
+    tables: Tables
 
     async def window(
         self, chat: ChatContext, session: Session | None, again: bool = False

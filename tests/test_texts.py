@@ -14,6 +14,7 @@ from router_core.errors import ModelError
 from router_core.events import Wait
 from router_core.inference.stats import Speed
 from router_core.memory.editor import Result
+from router_core.tables.gist import WORDS, key_of
 from router_core.types import (
     Author,
     CallOutcome,
@@ -25,6 +26,7 @@ from router_core.types import (
     ToolUse,
     Verdict,
 )
+from router_core.types.tables import Doubt
 from tests.doubles.telegram import TOKEN
 
 
@@ -46,6 +48,8 @@ def test_every_key_that_the_code_uses_has_a_text():
     built |= {"signal": Signal, "verdict": Verdict, "fault": FaultKind}
     built |= {"outcome": set(Result) - {Result.OFFERED}, "source": Source, "history": Author}
     built |= {"wait": Wait, "speed": vars(Speed())}
+    built["gist"] = map(key_of, WORDS)
+    built["tables"] = get_args(Doubt.__annotations__["kind"])
     built["call"] = CallOutcome
     built["note"] = [ending for ending in Ending if ending is not Ending.COMPLETE]
     built["speech"] = ["no_extra", "no_model", "unreadable", "too_long", "silent", "failed"]

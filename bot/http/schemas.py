@@ -113,6 +113,7 @@ class TurnObject(Schema):
     faults: list[str] = []
     history_passages: int = 0
     sources: list[dict[str, Any]] = []
+    query: dict[str, Any] | None = None
     answer_tokens: int = 0
     thinking_tokens: int = 0
     latency_ms: int = 0

@@ -7,6 +7,7 @@ from typing import assert_never
 
 from bot.locales import Texts
 from bot.reports.deeds import action_objects
+from bot.reports.tables import computed
 from bot.reports.tools import call_problems, call_text, calls_made, use_line, use_object
 from router_core.actions.deeds import Deed
 from router_core.events import Calling, Correcting, Escalated, Failed, Waiting
@@ -81,7 +82,7 @@ def _remarks(trace: Trace, say: Texts) -> list[str]:
     ):
         found.append(say(f"note.{trace.ending}"))
     found += [say("note.outdated", id=update.fact_id) for update in trace.updates]
-    return found + _sources(trace, say) + _partly_seen(trace, say)
+    return found + _sources(trace, say) + _coverage(trace, say)
 
 
 def cautions(trace: Trace, say: Texts) -> list[str]:
@@ -89,7 +90,7 @@ def cautions(trace: Trace, say: Texts) -> list[str]:
     found = _unseen(trace, say)
     if trace.verdict is Verdict.FLAGGED:
         found.append(say("note.flagged", faults=_faults(trace.faults, say)))
-    return found + _partly_seen(trace, say) + _warning(trace, say)
+    return found + _coverage(trace, say) + _warning(trace, say)
 
 
 def _unseen(trace: Trace, say: Texts) -> list[str]:
@@ -115,8 +116,9 @@ def _left_out(omitted: Omission, say: Texts) -> str:
 
 def _sources(trace: Trace, say: Texts) -> list[str]:
     """The code cites the documents, since a small model may cite nothing, or wrongly."""
-    found = []
-    for name, group in groupby(trace.citations, lambda cited: cited.name):
+    # A query's result has neither a page nor a line.
+    found, quoted = [], (each for each in trace.citations if each.page or each.line or each.heading)
+    for name, group in groupby(quoted, lambda cited: cited.name):
         cited = list(group)
         if pages := sorted({each.page for each in cited if each.page}):
             where = say("note.pages", pages=ranges(pages))
@@ -128,8 +130,10 @@ def _sources(trace: Trace, say: Texts) -> list[str]:
     return found
 
 
-def _partly_seen(trace: Trace, say: Texts) -> list[str]:
-    found = [_excerpt(each, say) for each in trace.excerpts if each.ranges]
+def _coverage(trace: Trace, say: Texts) -> list[str]:
+    """How much of each file the answer rests on."""
+    found = computed(trace, say)
+    found += [_excerpt(each, say) for each in trace.excerpts if each.ranges]
     if unseen := [each.name for each in trace.excerpts if not each.ranges]:
         found.append(say("note.nothing_seen", names=_listed(unseen, _NAMES_SHOWN)))
     if trace.parts_seen:
@@ -221,7 +225,7 @@ def turn_object(
     trace, english = turn.trace, Texts()
     route = english("why.route", role=trace.route.role, reason=_reason(trace.route, english))
     in_its_language = Texts.for_text(turn.answer)
-    warnings = _partly_seen(trace, in_its_language) + _warning(trace, in_its_language)
+    warnings = _coverage(trace, in_its_language) + _warning(trace, in_its_language)
     return {
         "session_id": session_id,
         "answer": "\n\n".join(filter(None, [receipt, turn.answer, *warnings])),
@@ -237,6 +241,7 @@ def turn_object(
         "memory_used": [{"id": fact.id, "fact": fact.text} for fact in turn.memory_used],
         "history_passages": trace.passages,
         "sources": list(map(asdict, dict.fromkeys(trace.citations))),
+        "query": _query_object(trace),
         "prompt_tokens": trace.prompt_tokens,
         "answer_tokens": trace.answer_tokens,
         "latency_ms": trace.latency_ms,
@@ -254,6 +259,11 @@ def turn_object(
         ],
         "notes": notes(trace, english),
     }
+
+
+def _query_object(trace: Trace) -> dict[str, object] | None:
+    found = trace.computation
+    return {"sql": found.sql, "rows": found.rows, "total": found.total} if found else None
 
 
 def reply_object(text: str, session_id: str, deeds: Sequence[Deed]) -> dict[str, object]:

@@ -31,6 +31,7 @@ _OVERVIEW = re.compile(
     r"|what(?:'s| is) (?:it|this|that|the \w+)(?: \w+)? about|перескаж|пересказ|резюмир|конспект"
     r"|саммари|выжимк|вкратце|кратк\w+ (?:содерж|излож)|о чем|суть\b|главное|основные (?:мысл|тез))"
 )
+_QUANTITY = re.compile(r"\b(?:how (?:much|many)|total|average|скольк|сумм|средн)")
 _CITES = re.compile(
     r"\bwhat\b[^.?!]{0,60}\b(?:says?|said|mentions?)\b|\b(?:according to|написано|сказано"
     r"|говори(?:тся|лось)|указан[оаы]?|согласно)\b"
@@ -47,6 +48,11 @@ def cites_a_source(question: str) -> bool:
 
 def wants_overview(question: str) -> bool:
     return _OVERVIEW.search(normalise(question)) is not None
+
+
+def asks_for_own_figure(question: str) -> bool:
+    """Whether it asks for a sum or a count of the person's own things."""
+    return _QUANTITY.search(normalise(question)) is not None and is_personal(question)
 
 
 def is_general(question: str) -> bool:

@@ -100,6 +100,12 @@ class DocumentLibrary:
         hits = await self._search.hits(query, vector, view, size)
         return [hit.passage for hit in hits if hit.is_likely]
 
+    async def sharing_words(self, question: str, view: DocumentFilter) -> list[int]:
+        """The ids of the documents that have any of the question's words, best first."""
+        size = await self._size(view)
+        hits = await self._search.hits(question, None, view, size) if size else []
+        return [hit.passage.citation.document_id for hit in hits]
+
     async def embed_missing(self, batch: int = BATCH) -> int:
         """Embeds the next passages that have no vector from this model. Returns how many."""
         model = self._embedder.model

@@ -38,6 +38,11 @@ def find_spans(name: str, chunks: Sequence[Chunk], lines: int, pages: int | None
     return ChunkSpans("lines", lines, _spans(numbers), _headers(texts, ranges, tables))
 
 
+def stored_lines(name: str, chunks: Sequence[Chunk]) -> list[str]:
+    """The lines of the file that the chunks came from."""
+    return _rejoined(chunks, _line_numbers(chunks, is_structured(name)))[0]
+
+
 def _line_numbers(chunks: Sequence[Chunk], structured: bool) -> list[tuple[int, int]]:
     """The first and the last line of each chunk. Of a stored one, only the first is known."""
     numbers = []

@@ -9,16 +9,18 @@ from itertools import groupby, islice, pairwise
 from pathlib import PurePosixPath
 
 from router_core.documents.markdown import table_start
+from router_core.text.table_rows import row_cells
 
-_DELIMITERS = "\t;,|"  # in a tie the first wins: decimal commas are as regular as semicolons
+_DELIMITERS = "\t;,|"  # in a tie the first wins
 _SPACES = "  "  # two or more, between aligned columns
-_SAMPLE_LINES = 1000
+SAMPLE_LINES = 1000
 _FEWEST_PLAIN_ROWS = 10
 _WORD_HEADER_ROWS = 3
 _TITLE_LINES, _TITLE_CHARS = 10, 10_000
 _SHAPE_CHARS = 40
 _MAX_SHAPES = 10  # a column with more is free text
 _NUMBER = re.compile(r"\W{0,3}\d")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?![\d.,])|\.(?:19|20)\d\d$")
 
 Cells = Sequence[str]
@@ -34,16 +36,11 @@ class Table:
 
 def find_table(name: str, lines: Sequence[str]) -> Table | None:
     """The table, if the whole file is one. A spreadsheet may save it as plain text too."""
-    suffix = PurePosixPath(name).suffix.lower()
-    if suffix not in (".csv", ".tsv", ".tab", ".txt", ""):
+    is_text = _is_plain_text(name)
+    if not (is_text or name.lower().endswith((".csv", ".tsv", ".tab"))):
         return None
-    is_text = suffix in (".txt", "")
-    delimiters = [*_DELIMITERS, _SPACES] if is_text else _DELIMITERS
-    start = lines[:_SAMPLE_LINES]
-    samples = {each: [cells for _, cells in _records(start, each)] for each in delimiters}
-    delimiter = max(samples, key=lambda each: _regular_rows(samples[each]))
-    sample = samples[delimiter]
-    body_at, has_header = _body_start(sample)
+    delimiter, sample = _delimiter(name, lines)
+    body_at, has_header = body_start(sample)
     if is_text and not (has_header and _is_plainly_a_table(sample, delimiter)):
         return None
     header, records = range(0), _records(lines, delimiter)
@@ -51,6 +48,25 @@ def find_table(name: str, lines: Sequence[str]) -> Table | None:
         header = span if has_header else header
     rows = [span for span, cells in records if any(cells)]
     return Table(header, rows) if rows else None
+
+
+def delimited_records(name: str, lines: Sequence[str]) -> list[Cells]:
+    """The cells of every record of a file that is one table."""
+    return [cells for _, cells in _records(lines, _delimiter(name, lines)[0])]
+
+
+def _is_plain_text(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in (".txt", "")
+
+
+def _delimiter(name: str, lines: Sequence[str]) -> tuple[str, list[Cells]]:
+    """With the first records, as it splits them."""
+    delimiters = [*_DELIMITERS, _SPACES] if _is_plain_text(name) else _DELIMITERS
+    start = lines[:SAMPLE_LINES]
+    # Decimal commas may be more regular than the semicolons around them.
+    pointed = [_DECIMAL_COMMA.sub(".", row) if ";" in row or "\t" in row else row for row in start]
+    best = max(delimiters, key=lambda d: _regular_rows([row for _, row in _records(pointed, d)]))
+    return best, [cells for _, cells in _records(start, best)]
 
 
 def markdown_tables(lines: Sequence[str]) -> Iterator[Table]:
@@ -69,11 +85,11 @@ def word_tables(lines: Sequence[str]) -> Iterator[Table]:
         if not is_row:
             continue
         run = list(group)
-        rows = [[cell.strip() for cell in lines[at].split("|")[1:-1]] for at in run]
+        rows = [row_cells(lines[at]) for at in run]
         starts = [0, *(at for at in range(2, len(rows)) if _starts_another_table(rows, at))]
         for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
             top = run[start]
-            body = top + _body_start(rows[start : min(end, start + _SAMPLE_LINES)])[0]
+            body = top + body_start(rows[start : min(end, start + SAMPLE_LINES)])[0]
             header = range(max(top, body - _WORD_HEADER_ROWS), body)
             yield Table(header, _one_a_line(body, run[0] + end))
 
@@ -118,12 +134,12 @@ def _regular_rows(records: Sequence[Cells]) -> float:
 
 def _is_plainly_a_table(records: Sequence[Cells], delimiter: str) -> bool:
     """Prose has commas too, but no column of numbers."""
-    used, numeric = _columns(records)
+    used, numeric = used_columns(records)
     is_regular = len(records) >= _FEWEST_PLAIN_ROWS and _regular_rows(records) > 0.8
     return is_regular and len(used) > 1 and (bool(numeric) or delimiter == "\t")
 
 
-def _columns(records: Sequence[Cells]) -> tuple[list[int], list[int]]:
+def used_columns(records: Sequence[Cells]) -> tuple[list[int], list[int]]:
     """The columns that most rows fill, and those that most fill with a number or a date."""
     filled = [cells for cells in records if any(cells)]
     used = Counter(at for cells in filled for at, cell in enumerate(cells) if cell)
@@ -134,9 +150,9 @@ def _columns(records: Sequence[Cells]) -> tuple[list[int], list[int]]:
     )
 
 
-def _body_start(records: Sequence[Cells]) -> tuple[int, bool]:
+def body_start(records: Sequence[Cells]) -> tuple[int, bool]:
     """The index of the record after the title and the header, and whether there is a header."""
-    used, numeric = _columns(records)
+    used, numeric = used_columns(records)
 
     def under(columns: Sequence[int], cells: Cells) -> list[str]:
         return [cells[at] for at in columns if at < len(cells) and cells[at]]

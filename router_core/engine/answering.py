@@ -16,6 +16,7 @@ from router_core.routing.giving_up import giving_up
 from router_core.routing.model_options import is_hard
 from router_core.routing.questions import dissatisfaction
 from router_core.settings import RoleConfig
+from router_core.tables.results import as_answer, keeps_to
 from router_core.tools.discrepancies import Discrepancy, discrepancies, repeats_old_value
 from router_core.types import (
     FAST,
@@ -129,6 +130,14 @@ class Answer:
         if self.claims and not self.prompts.ask.client_options.system:
             self._rewrite(with_the_truth)
             self.had_claims = True
+
+    def keep_to_result(self) -> None:
+        """An answer that changes a query's figures gives way to the result itself."""
+        draft, ask, result = self.best, self.prompts.ask, self.prompts.recalled.result
+        if not (draft and result and result.computation.rows) or ask.client_options.schema:
+            return
+        if draft.ending is not Ending.STOPPED and not keeps_to(draft.text, result, ask.text):
+            draft.text, self.verdict, self.faults = as_answer(result), Verdict.SKIPPED, ()
 
     def _rewrite(self, rewritten: Callable[[str, Sequence[str]], str]) -> None:
         if draft := self.best:

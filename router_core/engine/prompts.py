@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
+from router_core.inference.server_state import ServerState
+from router_core.inference.structured import Json
 from router_core.prompt.budget import Budget
 from router_core.prompt.layout import Prompt, fit_prompt
 from router_core.prompt.tokens import TokenScale
@@ -26,6 +28,33 @@ async def prompt_so_far(
     return await asyncio.to_thread(
         fit_prompt, empty, window, Recalled(), budget, settings.timezone, role.prompt
     )
+
+
+@dataclass(frozen=True)
+class Aside:
+    """Requests about a message that are no part of the conversation."""
+
+    ask: TurnRequest
+    window: Window
+    settings: Settings
+    state: StateStore
+
+    async def reply(
+        self,
+        server_state: ServerState,
+        role: RoleConfig,
+        request: Sequence[ChatMessage],
+        max_tokens: int,
+        schema: Json,
+    ) -> str:
+        """If the model has the conversation cached, the request extends it, and so keeps it."""
+        budget = await budget_for(role, self.settings, self.state)
+        prompt = await prompt_so_far(self.ask, self.window, role, budget, self.settings)
+        prefix = prompt.messages[:-1]
+        needed = prompt.tokens + budget.scale.count_messages(request) + max_tokens
+        is_cached = server_state.cached_chars(role.model, prefix) > len(prefix[0].content)
+        behind = prefix if is_cached and needed <= budget.context_tokens else ()
+        return await server_state.reply(role, [*behind, *request], max_tokens, schema)
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ async def _propose_update(store: Store, found: Discrepancy) -> FactUpdate:
 
 def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
     ask, tools, route = answer.prompts.ask, answer.prompts.tools, answer.route
-    prompt, done = draft.prompt, draft.done
+    prompt, done, recalled = draft.prompt, draft.done, answer.prompts.recalled
     documents = in_reading_order(prompt.change.quoted.documents)
     # A substitute only lends its model: the conversation keeps its role.
     was_substituted = draft.detour is not None and draft.detour.failure is None
@@ -135,6 +135,8 @@ def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
         images=len(ask.images),
         citations=tuple(passage.citation for passage in documents),
         excerpts=prompt.excerpts,
+        computation=recalled.result.computation if recalled.result else None,
+        is_uncomputed=recalled.is_uncomputed,
         tools_offered=() if tools.was_refused else tuple(tools.offered),
         tools=tuple(tools.uses),
         lacked_tools=tools.was_refused and any(map(_cannot_be_guessed, tools.offered.values())),

@@ -8,6 +8,7 @@ from functools import partial
 from router_core.actions.deeds import Execute
 from router_core.engine.answering import Answer
 from router_core.engine.background import BackgroundWork
+from router_core.engine.computing import Computing
 from router_core.engine.drafting import Drafter
 from router_core.engine.prompts import PromptBuilder, budget_for
 from router_core.engine.running import RunningTurn
@@ -83,8 +84,14 @@ async def run_steps(
     if not answers:
         yield await save_unanswered(core.store, session, ask, route, wanted)
         return
+    computing = Computing(ask, session, window, route, recalled, core.retriever, running)
+    if await computing.find_tables():
+        async with running.streaming(computing.compute) as events:
+            async for event in events:
+                yield event
+        recalled = computing.recalled
     try:
-        choice = await _choose(ask, core, running, route, wanted)
+        choice = await _choose(ask, core, running, route, () if recalled.result else wanted)
     except ModelError as error:
         await keep_question(core.store, core.settings, session, ask, error)
         yield Failed(error)
@@ -105,6 +112,7 @@ async def run_steps(
         if not goes_on:
             return
     answer.replace_claims()
+    answer.keep_to_result()
 
     yield await save_turn(core.store, core.background_work, session, answer, running)
 

@@ -14,14 +14,14 @@ from router_core.actions.reader.examples import instruction
 from router_core.actions.reader.reading import Reading, read_reply
 from router_core.actions.reader.request import READ_CHARS, REPLY_TOKENS, Scene, question, schema
 from router_core.actions.rules import best_matches, by_rule, yes_or_no
-from router_core.engine.prompts import budget_for, prompt_so_far
+from router_core.engine.prompts import Aside
 from router_core.engine.running import RunningTurn
 from router_core.errors import ModelError
 from router_core.inference.queue import Substitutes
 from router_core.settings import RoleConfig, Settings
 from router_core.store import Store
 from router_core.text.words import ends, has_cyrillic, sentences
-from router_core.types import Caller, ChatMessage, ToolSchema, TurnRequest, Window
+from router_core.types import Caller, ToolSchema, TurnRequest, Window
 
 log = logging.getLogger(__name__)
 
@@ -78,10 +78,8 @@ class Understanding:
             others = Substitutes(slot.pool.roles_on(likely.server), never_swap=True)
             role = await slot.take(likely, others)
             request = [*instruction(), question(scene)]
-            behind = await self._cached_conversation(role, request)
-            reply = await slot.server_state.reply(
-                role, [*behind, *request], REPLY_TOKENS, schema(scene)
-            )
+            aside = Aside(self.ask, self.window, self.settings, self.store.state)
+            reply = await aside.reply(slot.server_state, role, request, REPLY_TOKENS, schema(scene))
         except ModelError as error:
             log.warning("A message was not read for actions. %s", error)
             return
@@ -145,15 +143,3 @@ class Understanding:
         shown = sorted(every, key=lambda each: each.id not in likely)[:_REMINDERS_SHOWN]
         others = [each for each in every if each not in shown]
         return replace(scene, reminders=[each for each in every if each in shown], unlisted=others)
-
-    async def _cached_conversation(
-        self, role: RoleConfig, request: Sequence[ChatMessage]
-    ) -> Sequence[ChatMessage]:
-        """The conversation, if the model has it cached. A request that extends it keeps it so."""
-        server_state, settings = self.running.slot.server_state, self.settings
-        budget = await budget_for(role, settings, self.store.state)
-        prompt = await prompt_so_far(self.ask, self.window, role, budget, settings)
-        prefix = prompt.messages[:-1]
-        needed = prompt.tokens + budget.scale.count_messages(request) + REPLY_TOKENS
-        is_cached = server_state.cached_chars(role.model, prefix) > len(prefix[0].content)
-        return prefix if is_cached and needed <= budget.context_tokens else ()

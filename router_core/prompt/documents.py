@@ -122,5 +122,7 @@ def _notice(partial: Sequence[Excerpt], wording: _Wording) -> Iterator[str]:
 
 def _label(passage: DocumentPassage) -> str:
     cited = passage.citation
-    where = f"page {cited.page}" if cited.page else cited.heading or f"line {cited.line or 1}"
+    if not (cited.page or cited.heading or cited.line):
+        return f"[{escape_name(cited.name)}]"
+    where = f"page {cited.page}" if cited.page else cited.heading or f"line {cited.line}"
     return f"[{escape_name(cited.name)}, {escape_name(where)}]"

@@ -90,6 +90,11 @@ class PassageIndex(Repository):
         )
         return [Chunk(*row) for row in rows]
 
+    async def is_whole(self, document: Document) -> bool:
+        """Whether none of its passages is hidden or erased."""
+        hidden = f"SELECT 1 FROM passages WHERE document_id = ? AND NOT {_SHOWN} LIMIT 1"
+        return not await self._db.rows(hidden, (document.id,))
+
     async def errors(self, document: Document, view: DocumentFilter) -> list[DocumentPassage]:
         """A log's errors, the most severe first."""
         rows = await self._passages("document_id = ? AND alarm", [document.id], view)

@@ -21,8 +21,8 @@ WITH_MESSAGES = (
 )
 _EXCHANGES = (
     "SELECT turns.id, turns.created_at, role, question.text, answer.text, question.speaker,"
-    " json_extract(trace, '$.ending', '$.images', '$.citations', '$.tools_offered'),"
-    " question_id, answer_id"
+    " json_extract(trace, '$.ending', '$.images', '$.citations', '$.tools_offered',"
+    " '$.computation.sql'), question_id, answer_id"
     f" FROM {WITH_MESSAGES} WHERE turns.session_id = ?1 AND {{}} ORDER BY turns.id"
 )
 _QUOTED_FACTS = (
@@ -137,7 +137,7 @@ class WindowStore(Repository):
 
 def _exchange(row: sqlite3.Row, quoted: Recalled) -> Exchange:
     turn, at, role, question, answer, speaker, traced, *message_ids = row
-    ending, images, citations, tools = json.loads(traced)
+    ending, images, citations, tools, query = json.loads(traced)
     return Exchange(
         turn,
         datetime.fromisoformat(at),
@@ -151,6 +151,7 @@ def _exchange(row: sqlite3.Row, quoted: Recalled) -> Exchange:
         had_images=bool(images),
         document_ids=tuple({each["document_id"] for each in citations or ()}),
         tools_offered=tuple(tools or ()),
+        query=query or "",
     )
 
 

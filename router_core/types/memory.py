@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from router_core.types.chats import Role, Scope
 from router_core.types.documents import DocumentPassage, DocumentSize
+from router_core.types.tables import QueryResult
 
 
 def within_calendar(moment: datetime) -> datetime:
@@ -204,6 +205,10 @@ class Recalled:
     """The documents that the message is about, even if nothing of them is quoted."""
     versions: tuple[Version, ...] = ()
     """What was true before, for a question about the past."""
+    result: QueryResult | None = None
+    """Of a query over a table. It is quoted as the first of `documents`."""
+    is_uncomputed: bool = False
+    """The message is about a table, and no valid query came."""
 
 
 @dataclass(frozen=True)
@@ -223,6 +228,8 @@ class Exchange:
     had_images: bool = False
     document_ids: tuple[int, ...] = ()
     tools_offered: tuple[str, ...] = ()
+    query: str = ""
+    """The SQL that the answer was computed by."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Literal
 from router_core.types.chats import Role
 from router_core.types.documents import Citation, DocumentPassage, Excerpt
 from router_core.types.memory import Fact
+from router_core.types.tables import Computation
 from router_core.types.tools import FactUpdate, ToolCall, ToolUse
 
 
@@ -179,6 +180,9 @@ class Trace:
     excerpts: tuple[Excerpt, ...] = ()
     parts_seen: tuple[int, int] | None = None
     """What older traces have for `excerpts`: how many passages, out of how many."""
+    computation: Computation | None = None
+    is_uncomputed: bool = False
+    """The message is about a table, and no valid query came."""
     tools_offered: tuple[str, ...] = ()
     tools: tuple[ToolUse, ...] = ()
     lacked_tools: bool = False

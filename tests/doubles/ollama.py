@@ -63,6 +63,8 @@ class FakeOllama(LoopbackServer):
         """The reader's requests, which are scripted apart from the others."""
         self._replies = deque()
         self.sortings, self.comparisons = [], []
+        self.queries, self.query_requests = [], []
+        """The next queries over tables, and what asked for them. With none, none is needed."""
         self.sorts = {}
         """Replies about a fact, by a part of its text. With none, the guess stands."""
         self.relations = {}
@@ -146,7 +148,7 @@ class FakeOllama(LoopbackServer):
     async def _chat(self, request, body):
         schema = body.get("format")
         is_reader = isinstance(schema, dict) and "actions" in schema.get("properties", ())
-        aside = self._about_facts(body, json.dumps(schema))
+        aside = self._aside(body, json.dumps(schema))
         if not aside:
             (self.readings if is_reader else self.requests).append(body)
         self.asked_at = time.monotonic()
@@ -173,8 +175,12 @@ class FakeOllama(LoopbackServer):
             self.disconnects += 1
         return response
 
-    def _about_facts(self, body, schema):
+    def _aside(self, body, schema):
         asked = body["messages"][-1].get("content", "")
+        if '"sql"' in schema:
+            self.query_requests.append("\n".join(each["content"] for each in body["messages"]))
+            sql = self.queries.pop(0) if self.queries else None
+            return sql if isinstance(sql, Answer) else Answer(json.dumps({"sql": sql}))
         if '"subjects"' in schema:
             self.sortings.append(asked)
             reply = next((its for part, its in self.sorts.items() if part in asked), None)

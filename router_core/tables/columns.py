@@ -1,0 +1,139 @@
+"""Decides what a column holds, and converts its cells. Pure."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from router_core.tables.cells import Number, as_day, as_number, as_time, without_time
+from router_core.text.numbers import is_ambiguous, plain_number
+from router_core.text.words import has_cyrillic, normalise
+from router_core.types.tables import ColumnKind, Doubt, Value
+
+_READABLE_SHARE = 0.8
+_SAMPLE = 200
+_MAX_CATEGORIES = 5000
+_EXAMPLE_CHARS = 30
+
+
+@dataclass(frozen=True)
+class Converted:
+    kind: ColumnKind
+    values: Mapping[str, Value]
+    """By the cell as it is written. One that is missing is empty, or could not be read."""
+    times: Mapping[str, Value] = field(default_factory=dict)
+    """Those that came with the dates."""
+    unit: str = ""
+    doubts: tuple[Doubt, ...] = ()
+
+
+def convert(title: str, cells: Sequence[str], decimal_mark: str | None) -> Converted:
+    """`decimal_mark` is the table's, if anything shows it."""
+    counts = Counter(cells)
+    counts.pop("", None)
+    return (
+        _dates(title, counts)
+        or _times(title, counts)
+        or _numbers(title, counts, decimal_mark)
+        or _texts(counts)
+    )
+
+
+def decimal_mark_of(cells: Collection[str]) -> str | None:
+    """The mark that the numbers among the cells plainly use, if they agree."""
+    marks = {_decimal_mark(number.digits) for number in map(as_number, cells) if number} - {None}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _decimal_mark(digits: str) -> str | None:
+    marks = [sign for sign in digits if sign in ".,"]
+    if not marks or is_ambiguous(digits):
+        return None
+    if len(marks) > 1 and len(set(marks)) == 1:
+        return "," if marks[0] == "." else "."
+    return marks[-1]
+
+
+def _with_digits(counts: Counter[str]) -> list[str]:
+    """A dash or "n/a" is no sign of a text column, but words in most of its cells are."""
+    found = [cell for cell in counts if cell[0].isdigit() or any(map(str.isdigit, cell))]
+    is_worded = len(counts) - len(found) > max(3, len(found) // 4)
+    return [] if is_worded else found
+
+
+def _mostly(read: Collection[str], cells: Collection[str], counts: Counter[str]) -> bool:
+    return bool(read) and _total(read, counts) >= _READABLE_SHARE * _total(cells, counts)
+
+
+def _total(cells: Collection[str], counts: Counter[str]) -> int:
+    return sum(counts[cell] for cell in cells)
+
+
+def _unread(title: str, counts: Counter[str], read: Collection[str]) -> tuple[Doubt, ...]:
+    left = [cell for cell in counts if cell not in read and any(map(str.isalnum, cell))]
+    return (Doubt("unread", title, left[0][:_EXAMPLE_CHARS], _total(left, counts)),) if left else ()
+
+
+def _dates(title: str, counts: Counter[str]) -> Converted | None:
+    cells = _with_digits(counts)
+    if not any(as_day(without_time(cell)[0]) for cell in cells[:_SAMPLE]):
+        return None
+    parts = {cell: without_time(cell) for cell in cells}
+    days = {text: day for text in dict(parts.values()) if (day := as_day(text))}
+    day_only = any(day.month_first is None for day in days.values())
+    month_only = any(day.day_first is None for day in days.values())
+    is_day_first = day_only if day_only != month_only else has_cyrillic(title)
+    values: dict[str, Value] = {
+        cell: value
+        for cell, (text, _) in parts.items()
+        if text in days and (value := days[text][0 if is_day_first else 1])
+    }
+    if not _mostly(values, cells, counts):
+        return None
+    doubts = _unread(title, counts, values)
+    either = next((text for text, day in days.items() if all(day) and day[0] != day[1]), None)
+    if either and day_only == month_only:
+        doubts += (Doubt("day_first" if is_day_first else "month_first", title, either),)
+    times = {cell: time for cell, (_, time) in parts.items() if time}
+    return Converted("date", values, {} if {*times.values()} == {"00:00:00"} else times, "", doubts)
+
+
+def _times(title: str, counts: Counter[str]) -> Converted | None:
+    cells = _with_digits(counts)
+    values = {cell: time for cell in cells if ":" in cell and (time := as_time(cell))}
+    if not _mostly(values, cells, counts):
+        return None
+    return Converted("time", values, doubts=_unread(title, counts, values))
+
+
+def _numbers(title: str, counts: Counter[str], table_mark: str | None) -> Converted | None:
+    cells = _with_digits(counts)
+    if not any(map(as_number, cells[:_SAMPLE])):
+        return None
+    numbers = {cell: number for cell in cells if (number := as_number(cell))}
+    units = {number.unit.lower() for number in numbers.values()} - {""}
+    # Dollars and euros, or grams and kilograms, must not be added up.
+    is_code = any(cell.isdigit() and cell not in numbers for cell in cells)
+    if len(units) > 1 or is_code or not _mostly(numbers, cells, counts):
+        return None
+    doubts, mark = _unread(title, counts, numbers), table_mark
+    if either := next((cell for cell, each in numbers.items() if is_ambiguous(each.digits)), None):
+        mark = decimal_mark_of(numbers) or table_mark
+    if either and not mark:
+        mark = "," if has_cyrillic(title) and "," in either else "."
+        doubts += (Doubt("decimals" if mark in either else "thousands", title, either),)
+    values = {cell: _value(number, mark or ".") for cell, number in numbers.items()}
+    unit = next((number.unit for number in numbers.values() if number.unit), "")
+    return Converted("number", values, unit=unit, doubts=doubts)
+
+
+def _value(number: Number, decimal_mark: str) -> float:
+    return number.sign * float(plain_number(number.digits, decimal_mark) + number.power)
+
+
+def _texts(counts: Counter[str]) -> Converted:
+    """ "Taxi" and "taxi" are one category, spelled as most rows spell it."""
+    spellings, values = dict[str, str](), dict[str, Value]()
+    for cell, _ in counts.most_common():
+        key = " ".join(normalise(cell).split()) if len(counts) <= _MAX_CATEGORIES else cell
+        values[cell] = spellings.setdefault(key, cell)
+    return Converted("text", values)

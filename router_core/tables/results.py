@@ -1,0 +1,102 @@
+"""Gives a query's result to the model, and checks that its answer keeps to the figures. Pure."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from router_core.text.numbers import plain_number
+from router_core.text.table_rows import row_line
+from router_core.types import Citation, DocumentPassage, DocumentSize, Recalled, Span
+from router_core.types.tables import QueryResult, Value
+
+_RESULT_POSITION = -1
+_RESULT_CHARS, _CELL_CHARS = 2000, 300
+_NUMBER = re.compile(r"\d{1,3}(?:[\s,.]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)?")
+_TELLING_DIGITS = 3
+
+
+def written(value: Value) -> str:
+    """A number has no exponent, and a quotient's endless fraction is rounded."""
+    if not isinstance(value, float):
+        return "" if value is None else str(value)[:_CELL_CHARS]
+    text = f"{value:.15g}"
+    if len(text.partition(".")[2]) > 6:
+        text = f"{value:.2f}" if abs(value) >= 1 else f"{value:.3g}"
+    return f"{Decimal(text):f}"
+
+
+def with_result(recalled: Recalled, result: QueryResult, sizes: Sequence[DocumentSize]) -> Recalled:
+    """The result takes the place of the rows of its files, unless it is empty."""
+    ids, computation = result.document_ids, result.computation
+    size = next(each for each in sizes if each.document_id == ids[0])
+    text = (
+        f"Computed from the whole table: {computation.sql}\n"
+        f"Rows that met the conditions: {computation.rows}.\n"
+        f"The exact result, to be given as it is:\n{_lines(result)}"
+    )
+    span = Span(1, size.total if computation.rows else 0)
+    citation = Citation(size.document_id, size.name)
+    passage = DocumentPassage(citation, text, _RESULT_POSITION, size, span)
+    if not computation.rows:
+        return replace(recalled, documents=(passage, *recalled.documents), result=result)
+    others = (each for each in recalled.documents if each.citation.document_id not in ids)
+    in_focus = tuple(each for each in recalled.in_focus if each.document_id not in ids)
+    return replace(recalled, documents=(passage, *others), in_focus=in_focus, result=result)
+
+
+def _lines(result: QueryResult) -> str:
+    if len(result.rows) == 1:
+        pairs = zip(result.titles, result.rows[0], strict=False)
+        return "\n".join(f"{title} = {written(value) or 'none'}" for title, value in pairs)
+    return _as_table(result)
+
+
+def _as_table(result: QueryResult) -> str:
+    lines = [row_line(result.titles), row_line("-" for _ in result.titles)]
+    for row in result.rows:
+        if len(lines) < 3 or sum(map(len, lines)) < _RESULT_CHARS:
+            lines.append(row_line(map(written, row)))
+    left = result.count - (len(lines) - 2)
+    return "\n".join([*lines, f"\n… +{left}"] if left else lines)
+
+
+def as_answer(result: QueryResult) -> str:
+    """The result alone, in Markdown, for when the model's answer has other figures."""
+    if len(result.rows) == 1 and len(result.rows[0]) <= 2:
+        return ": ".join(map(written, result.rows[0]))
+    return _as_table(result)
+
+
+def keeps_to(answer: str, result: QueryResult, question: str) -> bool:
+    """Whether it has the result's one figure, and no long figure from anywhere else."""
+    stated = [*_numbers(answer)]
+    figures = [abs(v) for row in result.rows for v in row if isinstance(v, int | float)]
+    computation = result.computation
+    cells = " | ".join(written(value) for row in result.rows for value in row)
+    sources = f"{question} | {computation.sql} | {computation.source} | {cells}"
+    known = [*figures, computation.rows, computation.total, result.count]
+    known += [float(each) for readings in _numbers(sources) for each in readings]
+    known += [100 * each for each in figures if each <= 1]  # a share, in per cent
+    if len(figures) == 1 and not any(
+        _is(readings, figure) for readings in stated for figure in (figures[0], 100 * figures[0])
+    ):
+        return False
+    return all(
+        len(max(readings, key=len)) <= _TELLING_DIGITS or any(_is(readings, k) for k in known)
+        for readings in stated
+    )
+
+
+def _numbers(text: str) -> Iterator[set[str]]:
+    """The readings of each number. A date such as 05.03.2026 gives its parts."""
+    for found in _NUMBER.findall(re.sub(r"\b(\d\d)\.(\d\d)\.(\d{4})\b", r"\1-\2-\3", text)):
+        yield {plain_number(" ".join(found.split()), mark) for mark in ".,"}
+
+
+def _is(readings: set[str], figure: float) -> bool:
+    """It may be rounded, but to no fewer than two decimals."""
+    return any(
+        abs(float(each) - figure) <= 0.5001 * 10 ** -max(2, len(each.partition(".")[2]))
+        for each in readings
+    )
