@@ -22,6 +22,7 @@ def isolated(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("STRELKA_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setattr("router_core.documents.formats.ocr.tesseract.folders", list)
     monkeypatch.chdir(tmp_path)
 
 

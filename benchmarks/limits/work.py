@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import aclosing, contextmanager, redirect_stdout
 from pathlib import Path
 
-import pypdf  # noqa: F401  (imported ahead, so that it is not counted as work)
 from PIL import Image
 
 from bot.app import App, open_app, owner_chat

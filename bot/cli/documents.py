@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from bot.cli.data import as_owner, embedding
-from bot.commands.documents import described, explained, size_of, unread_pages
+from bot.commands.documents import described, explained, page_notes, size_of
 from bot.locales import Texts
 from router_core.documents.folders import SyncReport
 from router_core.documents.reading import plain_name
@@ -72,8 +72,8 @@ async def remove(name: str) -> int:
 
 def _show_file(reading: ParsedFile, document: Document, replaced: bool) -> None:
     print(f"{'Replaced' if replaced else 'Added'} {document.name}: {size_of(document, _SAY)}.")
-    if reading.blank_pages:
-        print(unread_pages(reading, _SAY))
+    for note in page_notes(reading, _SAY):
+        print(note)
 
 
 def _show_folder(path: Path, report: SyncReport, absorbed: list[str]) -> None:

@@ -7,6 +7,7 @@ from bot.commands.call import Button, Call, Reply, clipped, in_rows, number_in
 from bot.commands.paging import Page
 from bot.locales import Texts
 from bot.reports.turns import ranges
+from router_core.documents.paged import MAX_OCR_PAGES
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name
 from router_core.types.files import Document, Folder, ParsedFile, Refusal, Refused
 from router_core.usecases.documents import IfTaken, require_sender
@@ -33,8 +34,7 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, str | None
         lines.append(call.say("docs.replaced"))
     if reading.had_key:
         lines.append(call.say("docs.key_left_out"))
-    if reading.blank_pages:
-        lines.append(unread_pages(reading, call.say))
+    lines += page_notes(reading, call.say)
     if keeps and not document.kept:
         is_own = call.may_change(document.author)
         question = _name_is_taken(call, document) if is_own else Reply(call.say("docs.not_yours"))
@@ -91,11 +91,18 @@ def size_of(document: Document, say: Texts) -> str:
 
 
 def explained(reason: Refusal, say: Texts) -> str:
-    return say(f"unreadable.{reason}", limit=MAX_DOCUMENT_BYTES >> 20)
+    return say(f"unreadable.{reason}", limit=MAX_DOCUMENT_BYTES >> 20, pages=MAX_OCR_PAGES)
 
 
-def unread_pages(reading: ParsedFile, say: Texts) -> str:
-    return say("docs.blank_pages", pages=ranges(reading.blank_pages, _MAX_RANGES))
+def page_notes(reading: ParsedFile, say: Texts) -> list[str]:
+    """Which pages were read by OCR, and which were not read, and why."""
+    notes = [
+        say("docs.unread_pages", pages=ranges(pages, _MAX_RANGES), why=explained(reason, say))
+        for reason, pages in reading.unread_pages.items()
+    ]
+    if reading.ocr_pages:
+        notes.insert(0, say("docs.ocr_pages", pages=ranges(reading.ocr_pages, _MAX_RANGES)))
+    return notes
 
 
 def _name_is_taken(call: Call, document: Document) -> Reply:

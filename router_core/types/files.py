@@ -1,6 +1,6 @@
 """Parsed files, stored documents, and the reasons for refusing a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from router_core.types.chats import Scope
@@ -13,6 +13,11 @@ MAX_SECONDS = 60
 
 class Refusal(StrEnum):
     SCANNED = "scanned"
+    GARBLED = "garbled"
+    """A font turns the text into nonsense."""
+    ILLEGIBLE = "illegible"
+    OCR_LIMIT = "ocr_limit"
+    DYNAMIC_FORM = "dynamic_form"
     ENCRYPTED = "encrypted"
     DAMAGED = "damaged"
     TOO_LARGE = "too_large"
@@ -31,6 +36,14 @@ class Refused(Exception):
     def __init__(self, reason: Refusal) -> None:
         super().__init__(reason)
         self.reason = reason
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    text: str
+    unread: Refusal | None = None
+    """Why it could not be read. Its text is then at most a stamp."""
+    by_ocr: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +77,8 @@ class ParsedFile:
     spans: ChunkSpans
     lines: int
     pages: int | None = None
-    blank_pages: tuple[int, ...] = ()
+    unread_pages: dict[Refusal, list[int]] = field(default_factory=dict)
+    ocr_pages: list[int] = field(default_factory=list)
     is_log: bool = False
     had_key: bool = False
     """A private key was taken out of its text."""

@@ -23,7 +23,7 @@ async def test_a_folder_is_added_without_ollama_and_says_what_it_skipped(models,
 
     out = capsys.readouterr().out
     assert "Files added: 1. Updated: 0. Removed: 0. Unchanged: 0. Skipped: 3." in out
-    assert "(OCR) first.\n  vault/scan.pdf" in out and "separately.\n  vault/out" in out
+    assert "install-ocr”).\n  vault/scan.pdf" in out and "separately.\n  vault/out" in out
     await documents.show()
     assert capsys.readouterr().out == f"{Path('vault').resolve()}\twatched folder, 1 file\n"
     await documents.remove("vault/")

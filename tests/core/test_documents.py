@@ -252,12 +252,14 @@ async def test_a_long_document_lets_others_in_and_is_whole_or_absent(app, monkey
 async def test_scans_are_explained(app):
     reply, is_read = await receive(call(app, language="ru"), "скан.pdf", scanned_pdf())
     assert not is_read and "OCR" in reply.text
-    assert (await send(app, "a.pdf", pdf("", "Text", "", "", ""))).text.endswith(": 1, 3–5.")
+    assert (await send(app, "a.pdf", pdf("", "Text", "", "", ""))).text.count(
+        ": 1, 3–5. It is a scan"
+    ) == 1
 
 
 @pytest.mark.parametrize("language", ["en", "ru"])
 def test_every_refusal_has_a_text(language):
-    assert all(Texts(language)(f"unreadable.{reason}", limit=20) for reason in Refusal)
+    assert all(Texts(language)(f"unreadable.{reason}", limit=20, pages=5) for reason in Refusal)
 
 
 async def test_the_list_has_pages_and_removal_asks_first_and_leaves_no_bytes(app):

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from router_core.documents import docx as docx_module
-from router_core.documents import pdf as pdf_module
 from router_core.documents.chunking import PASSAGE_CHARS, by_size, split_lines
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, read
 from router_core.types.files import Refusal, Refused
@@ -107,10 +106,14 @@ def test_docx_keeps_headings_and_table_rows():
 
 def test_pdf_keeps_pages_and_notes_those_without_text():
     reading = read("download", pdf(RUSSIAN, "", "3", "The war-\nranty is void."))
-    assert [(chunk.page, chunk.line) for chunk in reading.chunks] == [(1, None), (4, None)]
+    assert [(chunk.page, chunk.line) for chunk in reading.chunks] == [
+        (1, None),
+        (3, None),
+        (4, None),
+    ]
     assert reading.chunks[0].text == RUSSIAN
-    assert (reading.pages, reading.blank_pages) == (4, (2, 3))
-    assert "warranti" in reading.index[1][0].split()
+    assert (reading.pages, reading.unread_pages) == (4, {Refusal.SCANNED: [2]})
+    assert "warranti" in reading.index[2][0].split()
 
 
 def test_a_pdf_that_only_forbids_editing_is_read():
@@ -145,13 +148,9 @@ def test_what_cannot_be_read_has_its_reason(name, caplog):
     assert not caplog.records
 
 
-@pytest.mark.parametrize(
-    ("module", "limit"),
-    [(pdf_module, "MAX_PAGES"), (pdf_module, "MAX_SECONDS"), (docx_module, "MAX_PART_BYTES")],
-)
-def test_pages_time_and_unpacked_size_are_bounded(module, limit, monkeypatch):
-    monkeypatch.setattr(module, limit, 0)
-    assert refusal("a", pdf("Text") if module is pdf_module else docx("Text")) is Refusal.TOO_LONG
+def test_unpacked_size_is_bounded(monkeypatch):
+    monkeypatch.setattr(docx_module, "MAX_PART_BYTES", 0)
+    assert refusal("a", docx("Text")) is Refusal.TOO_LONG
 
 
 @given(st.lists(st.tuples(st.text("ab. ", max_size=8), st.integers(0, 300)), max_size=12))

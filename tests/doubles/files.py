@@ -4,8 +4,6 @@ import io
 import zipfile
 from xml.sax.saxutils import escape
 
-from pypdf import PdfWriter
-
 _WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 
 
@@ -38,6 +36,8 @@ def pdf(*page_texts, password=None):
     data = (body + table + trailer).encode()
     if password is None:
         return data
+    from pypdf import PdfWriter  # the benchmarks run without it
+
     writer, locked = PdfWriter(clone_from=io.BytesIO(data)), io.BytesIO()
     writer.encrypt(password, "owner")
     writer.write(locked)

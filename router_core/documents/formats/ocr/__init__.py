@@ -1,0 +1,1 @@
+"""Reads the text in scans and photos with Tesseract, where it is installed."""

@@ -1,0 +1,81 @@
+"""Opens a picture, and makes it what Tesseract reads best: level, on white, with no table's lines."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageChops, ImageFilter, ImageOps
+
+from router_core.images import MAX_CAMERA_PIXELS
+from router_core.types.files import Refusal, Refused
+
+LONGEST_SIDE = 3500  # a sheet of A4 at 300 dots an inch
+_SHORTEST_LONG_SIDE = 2400
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+_MAX_SKEW = 12
+
+
+def count_pages(data: bytes) -> int:
+    image = _opened(data)
+    return int(getattr(image, "n_frames", 1)) if image.format == "TIFF" else 1
+
+
+def picture_of(data: bytes, index: int) -> Image.Image:
+    (image := _opened(data)).seek(index)
+    across, down = image.info.get("dpi") or (1, 1)
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    upright = ImageOps.exif_transpose(image)
+    if upright.mode.startswith("I"):  # 16 bits a pixel
+        upright = upright.convert("I").point(lambda value: value / 256)
+    flat, shaded = Image.new("L", upright.size, "white"), upright.convert("LA")
+    flat.paste(shaded.getchannel("L"), mask=shaded.getchannel("A"))
+    is_fax = 1.5 * down < across < 2.5 * down  # its pixels are twice as tall as wide
+    return flat.resize((flat.width, flat.height * 2)) if is_fax else flat
+
+
+def prepared(picture: Image.Image) -> Image.Image:
+    """Its lines of text run across, but may be upside down."""
+    if (side := max(picture.size)) < _SHORTEST_LONG_SIDE:
+        picture = ImageOps.scale(picture, min(3, _SHORTEST_LONG_SIDE / side))
+    if np.median(picture) < np.mean(picture) - 1 and np.median(picture) < 110:  # a dark screen
+        picture = ImageOps.invert(picture)
+    picture = _evenly_lit(picture)
+    ink = ImageOps.invert(ImageOps.contain(picture, (900, 900)))
+    return picture.rotate(_skew(ink), Image.Resampling.BICUBIC, expand=True, fillcolor="white")
+
+
+def without_lines(picture: Image.Image) -> Image.Image:
+    """Tesseract takes a table's lines for letters, or the cells between them for pictures."""
+    pixels, length = np.array(picture), max(picture.size) // 25
+    ink = Image.fromarray(np.where(pixels < 170, 255, 0).astype(np.uint8))
+    for along, wider in (((length // 2, 0), (0, 1)), ((0, length // 2), (1, 0))):
+        thick = ink.filter(ImageFilter.BoxBlur(wider)).point(lambda value: 255 * (value > 0))
+        middles = thick.filter(ImageFilter.BoxBlur(along)).point(lambda value: 255 * (value > 253))
+        whole = np.array(middles.filter(ImageFilter.BoxBlur(along))) > 0
+        pixels[whole] = 255
+    return Image.fromarray(pixels)
+
+
+def _opened(data: bytes) -> Image.Image:
+    image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    if image.width * image.height > MAX_CAMERA_PIXELS:
+        raise Refused(Refusal.TOO_LONG)
+    return image
+
+
+def _evenly_lit(picture: Image.Image) -> Image.Image:
+    """Takes away shadows, and the table on which the sheet lies."""
+    paper = ImageOps.contain(picture, (300, 300)).filter(ImageFilter.MaxFilter(7))
+    strokes = ImageChops.subtract(paper.resize(picture.size, Image.Resampling.BILINEAR), picture)
+    return ImageOps.autocontrast(ImageOps.invert(strokes), cutoff=(0.05, 50))
+
+
+def _skew(ink: Image.Image) -> float:
+    """The angle at which rows of ink and blank rows differ most."""
+
+    def contrast(degrees: float) -> float:
+        rows = np.asarray(ink.rotate(degrees, Image.Resampling.BILINEAR, expand=True)).sum(axis=1)
+        return float(np.square(np.diff(rows.astype(float))).sum())
+
+    whole = [turn + each for turn in (0, 90) for each in range(-_MAX_SKEW, _MAX_SKEW + 1)]
+    rough = max(sorted(whole, key=abs), key=contrast)
+    return max((rough + tenths / 10 for tenths in sorted(range(-6, 7), key=abs)), key=contrast)

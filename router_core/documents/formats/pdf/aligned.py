@@ -1,0 +1,139 @@
+"""Tables whose columns are marked only by the gaps between them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from router_core.documents.formats.pdf.grids import is_number
+from router_core.documents.formats.pdf.phrases import Phrase, Row
+from router_core.text.table_rows import row_line
+
+_LIST_MARK = re.compile(r"[^\w$€£₽]|o|\[.\]|[(\[]?\w{1,3}[.)\]]|\(?\d+(?:\.\d+)+\.?")
+_HEADER_ROWS = 3
+
+
+@dataclass
+class _Column:
+    left: float
+    right: float
+    rows: set[int] = field(default_factory=set)
+
+    def overlap(self, phrase: Phrase) -> float:
+        return min(self.right, phrase.right) - max(self.left, phrase.left)
+
+    def take(self, other: "_Column") -> None:
+        self.left, self.right = min(self.left, other.left), max(self.right, other.right)
+        self.rows |= other.rows
+
+
+def block_lines(rows: Sequence[Row]) -> Iterator[str]:
+    rows, start = [_with_currencies(row) for row in rows], 0
+    while start < len(rows):
+        end = _table_end(rows, start)
+        yield from _table(rows[start:end]) or map(_plain, rows[start:end])
+        start = end
+
+
+def _with_currencies(row: Row) -> Row:
+    """Accounts set the sign at the far side of the cell."""
+    joined = row[:1]
+    for each in row[1:]:
+        if joined[-1].text in ("$", "€", "£") and is_number(each.text):
+            joined[-1] = Phrase.of([*joined[-1].words, *each.words])
+        else:
+            joined.append(each)
+    return joined
+
+
+def _has_cells(row: Row) -> bool:
+    is_list_item = (
+        len(row) == 2 and _LIST_MARK.fullmatch(row[0].text) and not is_number(row[1].text)
+    )
+    return len(row) > 1 and not is_list_item
+
+
+def _table_end(rows: Sequence[Row], start: int) -> int:
+    """Rows with cells belong together across a few short lines: wrapped cells, or subheadings."""
+    end = start + 1
+    if not _has_cells(rows[start]):
+        return end
+    for at in range(start + 1, len(rows)):
+        row, last = rows[at], rows[end - 1]
+        is_far = row[0].y - rows[at - 1][0].y > 4 * row[0].size
+        if row[0].is_table or is_far or at - end > 4:
+            break
+        if _has_cells(row):
+            end = at + 1
+        elif row[0].left < last[0].right and row[-1].right > last[1].right:
+            break
+    return end
+
+
+def _table(rows: Sequence[Row]) -> list[str]:
+    full = [row for row in rows if len(row) > 1]
+    if len(full) < 2:
+        return []
+    columns = _columns(rows)
+    phrases = [each for row in full for each in row]
+    spanning = sum(sum(column.overlap(each) > 0 for column in columns) > 1 for each in phrases)
+    shared = sum(len(column.rows) > 1 for column in columns)
+    # The wide spaces of justified text do not line up.
+    if shared < max(2, len(columns) / 2) or spanning > 0.35 * len(phrases):
+        return []
+    return [row_line(_cells(row, columns)) for row in rows]
+
+
+def _columns(rows: Sequence[Row]) -> list[_Column]:
+    """Narrow phrases come first, so that a heading over several columns does not join them."""
+    columns: list[_Column] = []
+    placed = [(at, each) for at, row in enumerate(rows) for each in row]
+    for at, each in sorted(placed, key=lambda p: (len(rows[p[0]]) == 1, p[1].right - p[1].left)):
+        own, met = _Column(each.left, each.right, {at}), [c for c in columns if c.overlap(each) > 0]
+        if not met:
+            columns.append(own)
+        elif len(met) == 1:
+            met[0].take(own)
+        elif sum(len(c.rows) for c in met) == len(set[int]().union(*(c.rows for c in met))) and (
+            not any(at in c.rows for c in met)
+        ):
+            # No row has cells in two of them, so they are one column whose cells are centred.
+            columns = [column for column in columns if column not in met] + [own]
+            for column in met:
+                own.take(column)
+    columns.sort(key=lambda column: column.left)
+    while pair := min(_halves(columns), key=lambda p: p[1].left - p[0].right, default=None):
+        pair[0].take(pair[1])
+        columns.remove(pair[1])
+    return columns
+
+
+def _halves(columns: Sequence[_Column]) -> Iterator[tuple[_Column, _Column]]:
+    """A heading at the left of its column, and the numbers at the right, do not overlap."""
+    for left, right in pairwise(columns):
+        upper, lower = sorted((left.rows, right.rows), key=min)
+        if max(upper) < min(_HEADER_ROWS, *lower) and len(upper) <= len(lower):
+            yield left, right
+
+
+def _cells(row: Row, columns: Sequence[_Column]) -> list[str]:
+    cells: list[list[str]] = [[] for _ in columns]
+    for phrase in row:
+        spans = sum(column.overlap(phrase) > 0 for column in columns) > 1
+        are_numbers = all(is_number(word.text) and not word.script for word in phrase.words)
+        for each in [Phrase.of([w]) for w in phrase.words] if spans and are_numbers else [phrase]:
+            overlaps = [column.overlap(each) for column in columns]
+            met = [at for at, overlap in enumerate(overlaps) if overlap > 0]
+            at = met[0] if met and not are_numbers else overlaps.index(max(overlaps))
+            cells[at].append(each.text)
+    return [_joined(cell) for cell in cells]
+
+
+def _plain(row: Row) -> str:
+    return _joined([each.text for each in row])
+
+
+def _joined(texts: Sequence[str]) -> str:
+    """With only a space between them, 12 and 500 would be one number."""
+    gaps = ("; " if a[-1].isdigit() and b[0].isdigit() else " " for a, b in pairwise(texts))
+    return "".join(gap + text for gap, text in zip(["", *gaps], texts, strict=False))

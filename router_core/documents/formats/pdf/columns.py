@@ -1,0 +1,97 @@
+"""Finds the columns of text on a page, and tells them from the columns of a table."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from statistics import median
+
+from router_core.documents.formats.pdf.phrases import Phrase, Row, rows_of
+
+_EDGES_TRIED = 12
+
+
+def blocks_of(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
+    """In reading order. Each is read from top to bottom."""
+    if not (gutter := max(_gutters(rows), key=lambda each: each[2] - each[1], default=None)):
+        yield rows
+        return
+    x, start, end = gutter
+    left, right = _sides(rows[start:end], x)
+    for part in (rows[:start], rows_of(left), rows_of(right), rows[end:]):
+        yield from blocks_of(part)
+
+
+def _gutters(rows: Sequence[Row]) -> Iterator[tuple[float, int, int]]:
+    """Where each is, and the rows from which and to which it runs."""
+    edges = Counter(
+        round(each.left) for row in rows for each in row if _is_wordy(each) or each.is_table
+    )
+    for edge, _ in edges.most_common(_EDGES_TRIED):
+        x = edge - 2
+        for is_crossed, run in groupby(
+            range(len(rows)),
+            lambda at: any(p.left < x < p.right for p in rows[at]),  # noqa: B023
+        ):
+            start, end = (places := list(run))[0], places[-1] + 1
+            if is_crossed or end - start < 2:
+                continue
+            # A header or a footer belongs to neither column.
+            start += _is_apart(rows[start], rows[start + 1])
+            end -= _is_apart(rows[end - 2], rows[end - 1])
+            if _parts_texts(rows[start:end], x):
+                yield x, start, end
+
+
+def _is_apart(upper: Row, lower: Row) -> bool:
+    return not upper[0].is_table and lower[0].y - upper[0].y > 2.2 * lower[0].size
+
+
+def _sides(rows: Sequence[Row], x: float) -> tuple[list[Phrase], list[Phrase]]:
+    phrases = [each for row in rows for each in row]
+    return [p for p in phrases if p.left < x], [p for p in phrases if p.left >= x]
+
+
+def _parts_texts(rows: Sequence[Row], x: float) -> bool:
+    # The phrases that face each other across the gutter.
+    left = [side[-1] for row in rows if (side := [each for each in row if each.left < x])]
+    right = [side[0] for row in rows if (side := [each for each in row if each.left >= x])]
+    if min(_weight(left), _weight(right)) < 2:
+        return False
+    if max(left[0].y, right[0].y) > min(_bottom(left), _bottom(right)):
+        return False  # one is below the other
+    in_the_file = [each.left < x for each in sorted(left + right, key=lambda each: each.order)]
+    turns = sum(a != b for a, b in pairwise(in_the_file))
+    fewer = min(_weight(left), _weight(right))
+    if turns > max(1, fewer // 3):  # a table is written row by row, and columns seldom are
+        return fewer > 3 and _flows(left, 0.85) and _flows(right, 0.85)
+    level = len(left) + len(right) - len(rows)
+    if level < 0.5 * fewer and fewer > 3 and any(map(_is_text, (left, right))):
+        return True
+    return (_is_text(left) and _is_text(right)) or _flows(left, 0.6) or _flows(right, 0.6)
+
+
+def _weight(side: Sequence[Phrase]) -> int:
+    return sum(each.text.count("\n") + 1 for each in side)
+
+
+def _bottom(side: Sequence[Phrase]) -> float:
+    return max(word.y for word in side[-1].words)
+
+
+def _is_wordy(phrase: Phrase) -> bool:
+    return sum(map(str.isalpha, phrase.text)) > max(7, len(phrase.text) / 2)
+
+
+def _is_text(side: Sequence[Phrase]) -> bool:
+    wordy = [each for each in side if each.is_table or _is_wordy(each)]
+    return len(wordy) >= 0.6 * len(side) and median(len(each.words) for each in wordy) >= 2
+
+
+def _flows(side: Sequence[Phrase], filled: float) -> bool:
+    """Whether its lines are of one length, and go on with the sentence of the line before."""
+    width = sorted(each.right - each.left for each in side)[len(side) * 9 // 10]
+    full = [
+        p for p in side if len(p.words) > 2 and _is_wordy(p) and p.right - p.left > filled * width
+    ]
+    goes_on = sum(each.text[0].islower() for each in side)
+    return len(side) > 3 and len(full) > 0.6 * len(side) and goes_on > 0.4 * len(side)

@@ -1,0 +1,100 @@
+"""The straight lines and the pictures of a page."""
+
+import ctypes
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from typing import Any
+
+import pypdfium2
+from pypdfium2 import PdfMatrix, raw
+
+from router_core.documents.formats.pdf.glyphs import Direction
+from router_core.documents.formats.pdf.words import Rule
+
+_THICKEST = 3.0
+_Point = tuple[float, float]
+
+
+@dataclass
+class Drawings:
+    across: list[Rule] = field(default_factory=list)
+    down: list[Rule] = field(default_factory=list)
+    picture_area: float = 0.0
+    curves: int = 0
+    """Filled shapes with many corners, such as letters that were turned into outlines."""
+
+    def add(self, points: list[_Point], thickest: float) -> None:
+        """Adds the shape if it is a horizontal or a vertical line."""
+        xs, ys = zip(*points, strict=True)
+        left, right, top, bottom = min(xs), max(xs), min(ys), max(ys)
+        if bottom - top <= thickest and right - left > 2 * (bottom - top) + 1:
+            self.across.append(Rule((top + bottom) / 2, left, right))
+        elif right - left <= thickest and bottom - top > 2 * (right - left) + 1:
+            self.down.append(Rule((left + right) / 2, top, bottom))
+
+
+def drawings_of(page: pypdfium2.PdfPage, direction: Direction) -> Drawings:
+    found = Drawings()
+    objects = (raw.FPDFPage_GetObject(page, at) for at in range(raw.FPDFPage_CountObjects(page)))
+    _collect(objects, PdfMatrix(direction.cos, direction.sin, direction.sin, -direction.cos), found)
+    return found
+
+
+def joined(rules: Iterable[Rule], apart: float, gap: float) -> list[Rule]:
+    """Makes one of the lines that are less than `apart` off, and end within `gap` of each other."""
+    level, levelled = float("-inf"), []
+    for rule in sorted(rules, key=lambda rule: rule.at):
+        level = level if rule.at - level <= apart else rule.at
+        levelled.append((level, rule.start, rule.end))
+    result: list[Rule] = []
+    for at, group in groupby(sorted(levelled), lambda each: each[0]):
+        for _, start, end in group:
+            if result and result[-1].at == at and start <= result[-1].end + gap:
+                result[-1] = Rule(at, result[-1].start, max(end, result[-1].end))
+            else:
+                result.append(Rule(at, start, end))
+    return result
+
+
+def _collect(objects: Iterable[Any], outer: PdfMatrix, found: Drawings) -> None:
+    own = raw.FS_MATRIX()
+    for each in objects:
+        if (kind := raw.FPDFPageObj_GetType(each)) == raw.FPDF_PAGEOBJ_TEXT:
+            continue
+        if not raw.FPDFPageObj_GetMatrix(each, own):
+            continue
+        matrix = PdfMatrix.from_raw(own).multiply(outer)
+        if kind == raw.FPDF_PAGEOBJ_FORM:
+            count = raw.FPDFFormObj_CountObjects(each)
+            _collect((raw.FPDFFormObj_GetObject(each, at) for at in range(count)), matrix, found)
+        elif kind == raw.FPDF_PAGEOBJ_IMAGE:
+            found.picture_area += abs(matrix.a * matrix.d - matrix.b * matrix.c)
+            found.add([matrix.on_point(0, 0), matrix.on_point(1, 1)], _THICKEST)
+        elif kind == raw.FPDF_PAGEOBJ_PATH:
+            _add_path(each, matrix, found)
+
+
+def _add_path(path: Any, matrix: PdfMatrix, found: Drawings) -> None:
+    is_filled, is_stroked = ctypes.c_int(), ctypes.c_int()
+    raw.FPDFPath_GetDrawMode(path, is_filled, is_stroked)
+    for points in _outlines(path, matrix):
+        if is_stroked.value:
+            for ends in pairwise(points):
+                found.add(list(ends), 0.7)
+        elif is_filled.value:
+            found.add(points, _THICKEST)
+        found.curves += bool(is_filled.value and len(points) > 10)
+
+
+def _outlines(path: Any, matrix: PdfMatrix) -> Iterator[list[_Point]]:
+    points, x, y = list[_Point](), ctypes.c_float(), ctypes.c_float()
+    for at in range(raw.FPDFPath_CountSegments(path)):
+        segment = raw.FPDFPath_GetPathSegment(path, at)
+        if points and raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_MOVETO:
+            yield points
+            points = []
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
+        points.append(matrix.on_point(x.value, y.value))
+    if points:
+        yield points

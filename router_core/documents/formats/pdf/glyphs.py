@@ -1,0 +1,235 @@
+"""The characters of a page as PDFium gives them, and the words that they make."""
+
+import ctypes
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+from statistics import median
+from typing import Any
+
+import pypdfium2
+from pypdfium2 import raw
+
+from router_core.documents.formats.pdf.fonts import symbol
+from router_core.documents.formats.pdf.words import Word
+
+_HYPHENS = (0x02, 0xAD, 0xFFFE)  # PDFium's marks for a hyphen at the end of a line
+_ACCENTS = dict(
+    zip("´¨ˆ˜ˇ˘˚¸¯", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u0304", strict=True)
+)
+_FILLER = re.compile(r"[._·…]{4,}")
+_Box = tuple[float, float, float, float]
+
+
+class Gap(IntEnum):
+    """What comes before a character."""
+
+    NONE = 0
+    GUESSED = 1
+    """PDFium takes a move of the pen for a space."""
+    SPACE = 2
+
+
+@dataclass(frozen=True)
+class Direction:
+    """Turns the page's coordinates so that text at this angle runs to the right."""
+
+    cos: float
+    sin: float
+
+    @classmethod
+    def of(cls, degrees: float) -> "Direction":
+        return cls(math.cos(math.radians(degrees)), math.sin(math.radians(degrees)))
+
+    def point(self, x: float, y: float) -> tuple[float, float]:
+        """Applied twice, it gives the point back."""
+        return x * self.cos + y * self.sin, x * self.sin - y * self.cos
+
+    def box(self, x0: float, y0: float, x1: float, y1: float) -> _Box:
+        """Its left, top, right and bottom."""
+        (left, top), (right, bottom) = self.point(x0, y0), self.point(x1, y1)
+        return min(left, right), min(top, bottom), max(left, right), max(top, bottom)
+
+
+@dataclass(eq=False, slots=True)
+class Style:
+    font: int
+    font_name: str
+    size: float
+    degrees: int
+    is_hidden: bool
+    """As is the text that a scanner has recognised."""
+
+
+@dataclass(slots=True)
+class Glyph:
+    text: str
+    x: float
+    y: float
+    box: _Box
+    style: Style
+    order: int
+    gap: Gap
+    is_mapped: bool
+    """The font says which character it is. Otherwise `text` is only its code."""
+
+
+class _Printed:
+    """Text is printed twice for a shadow, or to look bold."""
+
+    def __init__(self) -> None:
+        self._near = defaultdict[tuple[str, float, float], list[tuple[Glyph, bytes]]](list)
+
+    def is_new(self, glyph: Glyph, owner: bytes) -> bool:
+        x, y, reach = glyph.x, glyph.y, min(0.1 * glyph.style.size, 2)
+        for other, its_owner in self._near[glyph.text, x // 8, y // 8]:
+            # The letters of a ligature share a place too, but in one object.
+            if its_owner != owner and abs(other.x - x) < reach and abs(other.y - y) < reach:
+                return False
+        for column in {(x - reach) // 8, (x + reach) // 8}:
+            for row in {(y - reach) // 8, (y + reach) // 8}:
+                self._near[glyph.text, column, row].append((glyph, owner))
+        return True
+
+
+def glyphs_of(page: pypdfium2.PdfPage) -> list[Glyph]:
+    """Without the spaces, and without what lies outside the page."""
+    text_page, (left, bottom, right, top) = page.get_textpage(), page.get_bbox()
+    handle, x, y, box = text_page.raw, ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
+    glyphs, gap, printed = list[Glyph](), Gap.SPACE, _Printed()
+    by_object, styles = dict[bytes, Style](), dict[object, Style]()
+    for at in range(text_page.count_chars()):
+        code = raw.FPDFText_GetUnicode(handle, at)
+        is_mapped = raw.FPDFText_HasUnicodeMapError(handle, at) != 1
+        text = "-" if code in _HYPHENS and is_mapped else chr(min(code, 0x10FFFF))
+        if text == " " or (text.isspace() and is_mapped):
+            gap = max(gap, Gap.GUESSED if raw.FPDFText_IsGenerated(handle, at) else Gap.SPACE)
+            continue
+        raw.FPDFText_GetCharOrigin(handle, at, x, y)
+        raw.FPDFText_GetLooseCharBox(handle, at, box)
+        if box.right < left or box.left > right or box.top < bottom or box.bottom > top:
+            continue
+        owner = raw.FPDFText_GetTextObject(handle, at)
+        if not (style := by_object.get(key := bytes(owner))):
+            style = by_object[key] = _style(handle, at, owner, styles)
+        if "\uf000" < text <= "\uf0ff" or "\x90" < text < "\x98" or not is_mapped:
+            text, is_mapped = symbol(text, style.font_name, is_mapped)
+        corners = (box.left, box.bottom, box.right, box.top)
+        glyph = Glyph(text, x.value, y.value, corners, style, at, gap, is_mapped)
+        if printed.is_new(glyph, key):
+            glyphs.append(glyph)
+            gap = Gap.NONE
+    _correct_sizes(glyphs)
+    return glyphs
+
+
+def by_direction(glyphs: Sequence[Glyph]) -> list[tuple[Direction, list[Glyph]]]:
+    """The commonest first. Angles that differ slightly, as on a scan, are one."""
+    groups: dict[int, list[Glyph]] = {}
+    group_at = {}
+    for degrees, _ in Counter(glyph.style.degrees for glyph in glyphs).most_common():
+        near = (each for each in groups if abs((each - degrees + 180) % 360 - 180) < 6)
+        group_at[degrees] = groups.setdefault(next(near, degrees), [])
+    for glyph in glyphs:
+        group_at[glyph.style.degrees].append(glyph)
+    return [(Direction.of(degrees), group) for degrees, group in groups.items()]
+
+
+def words_of(glyphs: Iterable[Glyph], direction: Direction) -> list[Word]:
+    words, word = list[Word](), None
+    for glyph in glyphs:
+        (left, y), size = direction.point(glyph.x, glyph.y), glyph.style.size
+        right = max(left, direction.box(*glyph.box)[2])
+        is_spaced = glyph.gap is Gap.SPACE
+        if word and glyph.gap is Gap.GUESSED:
+            is_spaced = not -0.1 < (left - word.right) / size < 0.03 or word.text[-1] == "f"
+        if word and not is_spaced and _continues(word, glyph.text, left, y, size):
+            _append(word, glyph.text, left, right)
+        else:
+            word = Word(glyph.text, left, right, y, size, glyph.order, [left], is_spaced)
+            words.append(word)
+    return [part for word in words for part in _without_fillers(word)]
+
+
+def is_in_rows(glyphs: Sequence[Glyph]) -> bool:
+    """False for writing that runs to the left, or from top to bottom."""
+    other = sum(unicodedata.bidirectional(glyph.text) in ("R", "AL") for glyph in glyphs)
+    other += sum(
+        last.text > "\u3000" and abs(last.x - each.x) < 1 < last.y - each.y < 2 * last.style.size
+        for last, each in pairwise(glyphs)
+        if not last.style.degrees
+    )
+    return other <= 0.3 * len(glyphs)
+
+
+def _style(handle: Any, at: int, owner: Any, known: dict[object, Style]) -> Style:
+    matrix, name = raw.FS_MATRIX(), ctypes.create_string_buffer(256)
+    raw.FPDFText_GetMatrix(handle, at, matrix)
+    raw.FPDFText_GetFontInfo(handle, at, name, len(name), None)
+    size, (a, b, c, d) = (
+        raw.FPDFText_GetFontSize(handle, at),
+        (matrix.a, matrix.b, matrix.c, matrix.d),
+    )
+    values = (
+        ctypes.cast(raw.FPDFTextObj_GetFont(owner), ctypes.c_void_p).value or 0,
+        name.value.decode(errors="replace"),
+        round(abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1), 1) or 1.0,
+        round(math.degrees(math.atan2(b * size, a * size))) % 360,
+        raw.FPDFTextObj_GetTextRenderMode(owner) == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+    )
+    return known.setdefault(values, Style(*values))
+
+
+def _correct_sizes(glyphs: Iterable[Glyph]) -> None:
+    """A Type 3 font has a scale of its own, so its stated size may be far from the true one."""
+    widths = defaultdict[Style, list[float]](list)
+    for glyph in glyphs:
+        if glyph.style.degrees == 0 and not glyph.style.font_name:
+            widths[glyph.style].append(glyph.box[2] - glyph.box[0])
+    for style, found in widths.items():
+        if (width := median(found)) and not 0.2 < width / style.size < 1.3:
+            style.size = 2 * width
+
+
+def _continues(word: Word, text: str, left: float, y: float, size: float) -> bool:
+    if abs(y - word.y) > 0.08 * size or abs(size - word.size) > 0.1 * size:
+        return False
+    if unicodedata.bidirectional(text) in ("R", "AL"):
+        return abs(left - word.edges[-1]) < 1.5 * size
+    widest = 0.25 if text.isdigit() and word.text[-1].isdigit() else 0.6
+    return word.edges[-1] - 0.3 * size < left < word.right + widest * size
+
+
+def _append(word: Word, text: str, left: float, right: float) -> None:
+    # TeX draws an accent, and then the letter under it.
+    if (accent := _ACCENTS.get(word.text[-1])) and left < (word.edges[-1] + word.right) / 2:
+        word.text = word.text[:-1] + text.replace("ı", "i") + accent
+    else:
+        word.text += text
+    word.edges.append(left)
+    word.left, word.right = min(word.left, left), max(word.right, right)
+
+
+def _without_fillers(word: Word) -> Iterator[Word]:
+    """Dots that lead to a number, and the line of a blank, are gaps."""
+    while filler := _FILLER.search(word.text):
+        edges, (start, end) = [*word.edges, word.right], filler.span()
+        if start:
+            yield Word(
+                word.text[:start],
+                word.left,
+                edges[start],
+                word.y,
+                word.size,
+                word.order,
+                edges[:start],
+            )
+        rest = word.text[end:]
+        word = Word(rest, edges[end], word.right, word.y, word.size, word.order, word.edges[end:])
+    if word.text:
+        yield word
