@@ -6,6 +6,7 @@ from functools import partial
 from typing import IO
 
 from bot.commands.call import Call, File, Reply, Rows, number_in
+from router_core.text.fences import unclosed_fence
 from router_core.types import ArchivedMessage, Author, utc_now
 from router_core.usecases.user_data import Messages
 
@@ -52,8 +53,8 @@ def _as_markdown(message: ArchivedMessage, call: Call) -> str:
     who = message.speaker or call.say(f"history.{message.author}")
     # An answer is Markdown already. What a person wrote is not, and must stay as it is.
     text = message.text if message.author is Author.ASSISTANT else _fenced(message.text)
-    if text.count("\n```") % 2 != text.startswith("```") and message.author is Author.ASSISTANT:
-        text += "\n```"  # one that was cut off
+    if fence := unclosed_fence(text):  # an answer that was cut off
+        text += f"\n{' ' * len(fence.prefix)}{fence.marks}"
     name = "".join(char for char in who if char.isalnum() or char in " -.'")
     return f"## {name} · {message.at.astimezone(call.zone):%Y-%m-%d %H:%M}\n\n{text}\n"
 

@@ -1,13 +1,15 @@
-"""Code, links and emphasis within a block.
+"""Code, formulas, links and emphasis within a block.
 
 Everything else stays as written, including the backslashes, character references and HTML
 that CommonMark's inline rules would consume.
 """
 
 import re
+from collections.abc import Iterator
 
 from bot.markup.emphasis import STYLES, pair_markers
 from bot.markup.formatted import Formatted, concatenate, styled
+from bot.markup.formulas.finding import OPENER, Formula, formula_at
 
 MAX_URL_BYTES = 2048
 
@@ -18,7 +20,9 @@ _LINK = (
     r"(?P<image>(?<!\w)!)?\[(?P<label>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]"
     rf"""\(<?(?P<target>{_ADDRESS})>?(?P<title> +(?:"[^"\n]*+"|'[^'\n]*+'))?\)"""
 )
-_TOKEN = re.compile(rf"{CODE_SPAN}|{_LINK}|<(?P<autolink>{_ADDRESS})>|(?P<run>\*+|_+|~+)")
+_TOKEN = re.compile(
+    rf"{CODE_SPAN}|(?P<opener>{OPENER})|{_LINK}|<(?P<autolink>{_ADDRESS})>|(?P<run>\*+|_+|~+)"
+)
 # Telegram refuses a whole message over one bad address, such as a host without a dot.
 _LINKABLE = re.compile(
     r"(?:https?://|mailto:[\w.+-]+@)[\w-]+(?:\.[\w-]+)+(?::(?P<port>[0-9]{1,5}))?(?:[/?#].*)?",
@@ -28,18 +32,33 @@ _LOOKS_LIKE_ADDRESS = re.compile(r"://|\w\.[^\W\d]{2}|\d\.\d+\.\d+\.\d")
 _SCHEME = re.compile(r"^(?:https?://|mailto:)?(?:www\.)?")
 
 
-def render_inline(source: str) -> Formatted:
+def tokens(
+    source: str, pattern: re.Pattern[str] = _TOKEN
+) -> Iterator[tuple[re.Match[str], Formula | None]]:
+    """The matches outside formulas. Each `opener` comes with its formula, if it starts one."""
+    position = 0
+    while token := pattern.search(source, position):
+        formula = formula_at(token) if token["opener"] else None
+        yield token, formula
+        position = formula.end if formula else token.end()
+
+
+def render_inline(source: str, indent: str = "") -> Formatted:
+    """`indent` goes before the further lines of a formula."""
     runs: list[re.Match[str]] = []
     pieces: list[Formatted] = []
     run_indexes: list[int] = []
     position = 0
-    for token in _TOKEN.finditer(source):
+    for token, formula in tokens(source):
         pieces.append(Formatted(source[position : token.start()]))
         if token["run"]:
             runs.append(token)
             run_indexes.append(len(pieces))
-        pieces.append(_render_token(token))
-        position = token.end()
+        if formula:
+            pieces.append(Formatted(formula.text.replace("\n", f"\n{indent}")))
+        else:
+            pieces.append(_render_token(token))
+        position = formula.end if formula else token.end()
     pieces.append(Formatted(source[position:]))
 
     for pair in pair_markers(source, runs):

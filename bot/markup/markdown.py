@@ -37,7 +37,7 @@ def _render_block(node: Block, indent: str, in_quote: bool) -> Formatted:
     match node.type:
         case "paragraph":
             lines = node.content.split("\n")
-            return render_inline("\n".join(indent + line.rstrip(" ") for line in lines))
+            return render_inline("\n".join(indent + line.rstrip(" ") for line in lines), indent)
         case "heading":
             return Formatted(indent) + styled(render_inline(node.content), "bold")
         case "table":

@@ -7,12 +7,13 @@ from itertools import pairwise
 from markdown_it.rules_block import StateBlock
 
 from bot.markup.formatted import Formatted, concatenate, plain, styled
-from bot.markup.inline import CODE_SPAN, render_inline
+from bot.markup.formulas.finding import OPENER
+from bot.markup.inline import CODE_SPAN, render_inline, tokens
 
 # A phone wraps a longer line of a `pre`, which scrambles the columns.
 PHONE_WIDTH = 36
 
-_CELL_BORDER = re.compile(rf"{CODE_SPAN}|(?<!\\)(?P<pipe>\|)")
+_CELL_BORDER = re.compile(rf"{CODE_SPAN}|(?P<opener>{OPENER})|(?<!\\)(?P<pipe>\|)")
 _DELIMITER_CELL = re.compile(r":?-+:?")
 
 
@@ -84,7 +85,7 @@ def _as_cards(header: list[str], body: list[list[str]]) -> Formatted:
 
 def _cells(row: str) -> list[str]:
     row = row.removeprefix("|")
-    pipes = [border.start() for border in _CELL_BORDER.finditer(row) if border["pipe"]]
+    pipes = [border.start() for border, _ in tokens(row, _CELL_BORDER) if border["pipe"]]
     cells = [row[left + 1 : right] for left, right in pairwise([-1, *pipes, len(row)])]
     if pipes and not cells[-1]:
         cells.pop()
@@ -100,7 +101,7 @@ def _spell_out(cell: Formatted) -> str:
             characters[span.end - 1] += "~~"
         elif span.url and span.url != cell.text[span.start : span.end]:
             characters[span.end - 1] += f" ({span.url})"
-    return "".join(characters)
+    return "".join(characters).replace("\n", " ")
 
 
 def _width(text: str) -> int:

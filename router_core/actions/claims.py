@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from router_core.actions.gate import POSSIBLE, SUBJECTS, chances
+from router_core.text.fences import outside_code
 from router_core.text.words import ends, has_cyrillic, normalise, sentences
 
 _BRIEF_CHARS = 250
@@ -140,7 +141,7 @@ def claims_in(answer: str, question: str) -> list[str]:
     asked = _plain(ends(question, 600))
     if _ORDERS_A_TEXT.search(asked):
         return []
-    said = sentences("\n".join(ends(answer).split("```")[::2]))
+    said = sentences("\n".join(outside_code(ends(answer))))
     is_report = (
         len(answer) <= _BRIEF_CHARS and "```" not in answer and not _ASKS_ABOUT.search(asked)
     )

@@ -15,6 +15,7 @@ from router_core.reminders.phrases import (
     read_request_warily,
 )
 from router_core.reminders.spotting import has_time_words
+from router_core.text.fences import outside_code
 from router_core.text.words import normalise, sentences, terms
 
 _YES = r"y(?:es|eah|ep|up)?|sure|ok(?:ay)?|do it|go ahead|да|ага|угу|давай|конечно|ок|хорошо|👍"
@@ -41,7 +42,7 @@ class Ruled:
 
 def own_words_in(text: str) -> str:
     """Without quotations, code, and the material that a client puts before a person's words."""
-    typed = "\n".join(_WRAPPED.split(text)[-1].split("```")[::2])
+    typed = "\n".join(outside_code(_WRAPPED.split(text)[-1]))
     return "\n".join(line for line in typed.split("\n") if not line.startswith(">")).strip()
 
 

@@ -26,6 +26,8 @@ class AnswerFilter:
         self.has_ended = False
         """The model went on as the other speaker."""
         self._held = ""
+        self._searched = 0
+        """How much of the held text is known not to end its block."""
         self._line = ""
         self._fence: Fence | None = None
         self._has_text = self._has_strike_tag = self._is_last = False
@@ -101,7 +103,8 @@ class AnswerFilter:
 
     def _end_of_block(self, opening: Tag, start: int) -> tuple[int, int] | None:
         """Where its content ends, and where the text goes on."""
-        for found in TAG.finditer(self._held, start):
+        for found in TAG.finditer(self._held, max(start, self._searched)):
+            self._searched = found.start()
             tag = Tag(found[0])
             if tag.closes and tag.subject == opening.subject:
                 return found.span()
@@ -141,7 +144,7 @@ class AnswerFilter:
         return opening
 
     def _drop(self, chars: int) -> str:
-        self._held = self._held[chars:]
+        self._held, self._searched = self._held[chars:], 0
         return ""
 
     def _show(self, chars: int) -> str:

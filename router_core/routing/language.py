@@ -10,7 +10,7 @@ _ENOUGH_WORDS = 20
 _MIN_WORDS = 4
 # Code, and a word with a sign of a path or a name in it. Such a word is tried only from its start.
 _NOT_PROSE = re.compile(
-    r"```.*?(?:```|$)|`[^`\n]*`?|(?<![^\s`])[^\s`/\\=_@]*+[/\\=_@]\S*", re.DOTALL
+    r"(`{3,}+).*?(?:(?<!`)\1`*+|$)|`[^`\n]*`?|(?<![^\s`])[^\s`/\\=_@]*+[/\\=_@]\S*", re.DOTALL
 )
 _ABOUT_LANGUAGE = re.compile(
     r"translat|english|russian|chinese|japanese|korean|ukrainian|greek|arabic|hebrew|grammar"

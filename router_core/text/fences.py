@@ -5,31 +5,31 @@ from dataclasses import dataclass
 
 # A block may stand in a quote or a list.
 _OPENING = re.compile(
-    r"[\s>]*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`]*+)"
+    r"(?P<prefix>[\s>]*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?)(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`]*+)"
 )
 _RUN = re.compile(r"(?P<ticks>`{3,}+)|^ *+(?P<tildes>~{3,}+)\w*+$", re.MULTILINE)
 _INDENT = " \t>"
-_INFO_CHARS = 80
+_LINE_CHARS = 80
 
 
 @dataclass(frozen=True)
 class Fence:
     """The line that opens a block."""
 
+    prefix: str
     marks: str
     info: str
-    column: int
 
     def is_closed_by(self, line: str) -> bool:
         """A fence indented further than Markdown allows is a line of the code."""
         marks = line.lstrip(_INDENT)
-        is_near = len(line) - len(marks) < self.column + 4
+        is_near = len(line) - len(marks) < len(self.prefix) + 4
         return is_near and marks.startswith(self.marks) and not marks.rstrip().strip(self.marks[0])
 
 
 def opening_fence(line: str) -> Fence | None:
     found = _OPENING.fullmatch(line)
-    return Fence(found["fence"], found["info"].strip(), found.start("fence")) if found else None
+    return Fence(found["prefix"], found["fence"], found["info"].strip()) if found else None
 
 
 def fence_after(line: str, fence: Fence | None) -> Fence | None:
@@ -49,7 +49,7 @@ def unclosed_fence(markdown: str) -> Fence | None:
 def open_fence(markdown: str) -> str:
     """The line, with its break, that opens the block left open at the end. Empty if none is."""
     fence = unclosed_fence(markdown)
-    return f"{' ' * min(fence.column, 3)}{fence.marks}{fence.info[:_INFO_CHARS]}\n" if fence else ""
+    return f"{fence.prefix}{fence.marks}{fence.info}"[:_LINE_CHARS] + "\n" if fence else ""
 
 
 def outside_code(text: str) -> list[str]:

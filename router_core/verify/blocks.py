@@ -1,10 +1,9 @@
 """Splits an answer into its code blocks and its prose."""
 
-import re
 from dataclasses import dataclass
 from textwrap import dedent
 
-_FENCE = re.compile(r"\s*+(`{3,}+|~{3,}+)\s*+([^`\s]*+)[^`]*+")
+from router_core.text.fences import Fence, opening_fence
 
 
 @dataclass(frozen=True)
@@ -31,17 +30,24 @@ def split_answer(answer: str) -> Parts:
     blocks: list[Block] = []
     lines, lead_in = iter(answer.split("\n")), ""
     for line in lines:
-        if not (fence := _FENCE.fullmatch(line)):
+        if not (fence := opening_fence(line)):
             prose.append(line)
             lead_in = line if line.strip() else lead_in
             continue
         code, closed = [], False
         for inner in lines:
-            if closed := inner.rstrip().endswith(fence[1]):
-                code.append(inner.rstrip().rstrip(fence[1][0]))
+            inner = inner.removeprefix(fence.prefix.rstrip()) if ">" in fence.prefix else inner
+            if closed := fence.is_closed_by(inner) or _ends_with(inner, fence):
+                code.append(inner.rstrip().rstrip(fence.marks[0]))
                 break
             code.append(inner)
         text = dedent("\n".join(code)).strip("\n")
-        blocks.append(Block(fence[2].lower(), text, lead_in, closed))
+        blocks.append(Block(fence.info.partition(" ")[0].lower(), text, lead_in, closed))
         prose.append("")
     return Parts("\n".join(prose), tuple(blocks))
+
+
+def _ends_with(line: str, fence: Fence) -> bool:
+    """Whether the closing fence was put straight after the last line of code."""
+    code = line.rstrip().rstrip(fence.marks[0])
+    return line.rstrip().endswith(fence.marks) and bool(code.strip()) and fence.marks not in code

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from router_core.text.fences import unclosed_fence
 from router_core.text.words import ends
 from router_core.verify.blocks import split_answer
 
@@ -38,7 +39,7 @@ def stuck_on(text: str) -> str | None:
         if repeats(period, 150):
             unit = tail[:period]
             # Rules, rows of zeros and lines of code repeat on purpose, up to a point.
-            is_prose = re.search(r"[^\W\d_]{2}", unit) and text.count("```") % 2 == 0
+            is_prose = re.search(r"[^\W\d_]{2}", unit) and not unclosed_fence(text)
             if is_prose or repeats(period, 1200):
                 return unit[::-1].strip()
     return None

@@ -145,7 +145,7 @@ def test_layout(source, text):
         "* 5 * * 1 job",
         r"C:\Users\*",
         r"\\server\share",
-        r"\(x\) and \[y_{1}^* + z_{2}^*\]",
+        "y_{1}^* + z_{2}^*",
         r"^\d+\.\*(.*)_(.*)$",
         "a \\\nb",
         "~/a and ~/b",

@@ -20,7 +20,7 @@ _WORTH_A_CALL = 0.05
 _LIKELY = 0.3
 _LIKELY_IN_A_QUESTION = 0.7
 _QUOTATION = re.compile(
-    r"```.*?(?:```|\Z)|^>[^\n]*"
+    r"(`{3,}+).*?(?:(?<!`)\1`*+|\Z)|^>[^\n]*"
     # The look-ahead gives up after a few opening marks, so that each does not scan to the end.
     r"|[\"«“](?=(?:[^\"«“»”]*+[«“]){0,3}+[^\"«“»”]*+[\"»”])(?:[^\"»”\s]++\s++){3}[^\"»”]*+[\"»”]",
     re.DOTALL | re.MULTILINE,

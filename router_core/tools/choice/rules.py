@@ -6,6 +6,7 @@ All but `own_words` take normalised text.
 import re
 from collections.abc import Sequence
 
+from router_core.text.fences import outside_code
 from router_core.text.words import ends, normalise
 from router_core.tools.tool import Tool
 
@@ -68,7 +69,7 @@ _CALL = re.compile(r"\b(?:^use|call|^run|invoke|вызови|используй|
 def own_words(text: str) -> str:
     """The normalised text without quoted lines and fenced code. Of a paste, only its ends."""
     text = _QUOTED_LINE.sub("", f"\n{text}")
-    text = ends("```".join(text.split("```")[::2]).strip(), _MAX_CHARS)
+    text = ends("```".join(outside_code(text)).strip(), _MAX_CHARS)
     return normalise(text)[: 2 * _MAX_CHARS].replace("’", "'").replace("\0", " ")
 
 
