@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 
 from router_core.text.words import words
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xltx", ".xls", ".ods")
-_TEXTS = (".docx", ".docm", ".dotx", ".odt", ".epub", ".html", ".htm", ".xhtml")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xltx", ".xls", ".ods")
+_TEXTS = (".docx", ".docm", ".dotx", ".odt", ".epub")
+_WEB_PAGES = (".html", ".htm", ".xhtml")
 _SLIDES = (".pptx", ".pptm", ".ppsx", ".odp")
 
 
@@ -16,9 +17,13 @@ def is_workbook(name: str) -> bool:
     return name.lower().endswith(_WORKBOOKS)
 
 
+def is_web_page(name: str) -> bool:
+    return name.lower().endswith(_WEB_PAGES)
+
+
 def is_structured(name: str) -> bool:
     """Whether it is stored as a line for each paragraph, and a `row_line` for each table row."""
-    return name.lower().endswith(_WORKBOOKS + _TEXTS + _SLIDES)
+    return name.lower().endswith(_WORKBOOKS + _TEXTS + _SLIDES + _WEB_PAGES)
 
 
 def title_of(name: str) -> str:

@@ -11,6 +11,10 @@ def row_line(cells: Iterable[str]) -> str:
     return "".join(f"| {' '.join([*_escaped(cell).split(), ''])}" for cell in cells) + "|"
 
 
+def is_row(line: str) -> bool:
+    return line.startswith("| ") and line.endswith("|")
+
+
 def row_cells(line: str) -> list[str]:
     """It reads a row of Markdown too, whose outer bars are optional."""
     inner = line.strip().removeprefix("|")
