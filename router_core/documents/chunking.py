@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from router_core.documents.tables import Table
 from router_core.prompt.logs import find_error, line_kind
+from router_core.text.table_rows import is_row
 from router_core.types.files import Chunk
 
 PASSAGE_CHARS = 700
@@ -111,8 +112,8 @@ def by_size(rows: Iterable[str], first_line: int = 1, heading: str = "") -> Iter
 
 def _parts(row: str) -> Iterator[str]:
     """Splits a long line after a sentence if it can, or else after a word."""
-    start = 0
-    while len(row) - start > PASSAGE_CHARS:
+    start, longest = 0, ROW_CHARS if len(row) <= ROW_CHARS and is_row(row) else PASSAGE_CHARS
+    while len(row) - start > longest:
         end = start + PASSAGE_CHARS
         gaps = (row.rfind(gap, end - PASSAGE_CHARS // 2, end) for gap in (". ", " ", ","))
         end = next((at + 1 for at in gaps if at > 0), end)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name, read
+from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name, read, revision
 from router_core.store.documents import DocumentStore
 from router_core.types import OWNER, Scope, utc_now
 from router_core.types.files import Folder, ParsedFile, Refusal, Refused
@@ -153,7 +153,8 @@ def _listing(root: Path, skipped: dict[str, Refusal]) -> list[_File]:
                 waiting += sorted(each for each in path.iterdir() if not _is_hidden(each.name))
             elif not stat.S_ISLNK(status.st_mode):
                 name = name_of(path)
-                files[name] = _File(name, path, f"{status.st_mtime_ns}:{status.st_size}")
+                signature = f"{status.st_mtime_ns}:{status.st_size}{revision(name)}"
+                files[name] = _File(name, path, signature)
             # What a link inside the folder points to is read under its own name.
             elif not Path(os.path.realpath(path)).is_relative_to(root):
                 skipped[name_of(path)] = Refusal.OUTSIDE

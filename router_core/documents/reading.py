@@ -3,21 +3,25 @@
 import hashlib
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 
 from router_core.documents import chunking
-from router_core.documents.docx import docx_lines
 from router_core.documents.keys import without_keys
 from router_core.documents.markdown import heading_levels, other_names
 from router_core.documents.paged import read_pdf
-from router_core.documents.parsed import CONTROLS, clean, parsed_file
+from router_core.documents.parsed import CONTROLS, clean, parsed_file, within_limits
 from router_core.documents.tables import find_table
 from router_core.text.decoding import decode, tidy
+from router_core.text.file_names import is_structured
 from router_core.types.files import MAX_LINES, ParsedFile, Refusal, Refused
 
 MAX_DOCUMENT_BYTES = 20 * 2**20
+_REVISION = ":2"
+"""Raise it when PDF or a structured format is read differently: stored files are then stale."""
+_WRAPPERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, and an old Office file
 _OTHER_TYPE = re.compile(
-    r"(?i)\.(?:doc|rtf|xls[xm]?|pptx?|od[tsp]|epub|djvu|zip|rar|7z|t?gz|xz|zst|tar|iso|exe|apk"
+    r"(?i)\.(?:doc|rtf|xlsb|ppt|djvu|zip|rar|7z|t?gz|xz|zst|tar|iso|exe|apk"
     r"|jpe?g|png|gif|webp|heic|svg|tiff?|mp[34]|m4a|ogg|wav|flac|mov|mkv|avi|webm)$"
 )
 # A search keeps the GIL until it ends, so a long text is cleaned in slices that end with a line.
@@ -39,24 +43,27 @@ def read(name: str, data: bytes) -> ParsedFile:
     suffix = PurePosixPath(name).suffix.lower()
     if data.startswith(b"%PDF-") or suffix == ".pdf":
         parsed = read_pdf(name, data)
-    elif data.startswith(b"\xd0\xcf\x11\xe0"):  # old Office files, and new ones with a password
-        is_locked = "EncryptedPackage".encode("utf-16-le") in data
-        raise Refused(Refusal.ENCRYPTED if is_locked else Refusal.UNKNOWN_TYPE)
-    elif data.startswith(b"PK\x03\x04") or suffix == ".docx":
-        parsed = _read_word(name, data)
+    elif data.startswith(_WRAPPERS) or is_structured(name):
+        parsed = _read_structured(name, data)
     else:
         [text], had_key = without_keys([_text(data)])
         parsed = replace(_read_text(name, suffix, text), had_key=had_key)
-    return replace(parsed, digest=hashlib.sha256(data).hexdigest())
+    return replace(parsed, digest=hashlib.sha256(data).hexdigest() + revision(name))
 
 
-def _read_word(name: str, data: bytes) -> ParsedFile:
-    found = docx_lines(data)
-    lines, had_key = without_keys([clean(text) for text, _ in found])
-    levels = {at: level for at, (_, level) in enumerate(found) if level}
-    return replace(
-        parsed_file(name, chunking.by_headings(lines, levels), len(lines)), had_key=had_key
-    )
+def revision(name: str) -> str:
+    """Ends a file's digest and signature, so that what an earlier reader stored is read again."""
+    return _REVISION if is_structured(name) or name.lower().endswith(".pdf") else ""
+
+
+def _read_structured(name: str, data: bytes) -> ParsedFile:
+    from router_core.documents.formats.structured import in_own_process  # slow, and seldom needed
+
+    found = within_limits(partial(in_own_process, name, data))
+    lines, had_key = without_keys([clean(line.text) for line in found])
+    levels = {at: line.level for at, line in enumerate(found) if line.level}
+    parsed = parsed_file(name, chunking.by_headings(lines, levels), len(lines))
+    return replace(parsed, had_key=had_key)
 
 
 def _read_text(name: str, suffix: str, text: str) -> ParsedFile:

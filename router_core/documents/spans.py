@@ -9,7 +9,7 @@ from itertools import pairwise, zip_longest
 
 from router_core.documents.chunking import PASSAGE_CHARS, ROW_CHARS, split_lines
 from router_core.documents.tables import Table, find_table, markdown_tables, word_tables
-from router_core.text.file_names import is_structured
+from router_core.text.file_names import is_structured, is_workbook
 from router_core.types import Span
 from router_core.types.files import Chunk, ChunkSpans
 
@@ -22,13 +22,10 @@ def find_spans(name: str, chunks: Sequence[Chunk], lines: int, pages: int | None
     numbers = _line_numbers(chunks, structured)
     texts, ranges = _rejoined(chunks, numbers)
     if table := find_table(name, texts):
-        starts, ends = [row.start for row in table.rows], [row.stop for row in table.rows]
-        rows = [
-            (bisect_right(ends, covered.start) + 1, bisect_right(starts, covered[-1]))
-            for covered in ranges
-        ]
-        return ChunkSpans("rows", len(table.rows), _spans(rows), _headers(texts, ranges, [table]))
+        return _in_rows(texts, ranges, [table])
     tables = list(word_tables(texts) if structured else markdown_tables(texts))
+    if is_workbook(name) and any(table.rows for table in tables):
+        return _in_rows(texts, ranges, _continued(tables))
     # A blank line between two passages counts with the first of them.
     following = [*(first for first, _ in numbers[1:]), lines + 1]
     numbers = [
@@ -41,6 +38,28 @@ def find_spans(name: str, chunks: Sequence[Chunk], lines: int, pages: int | None
 def stored_lines(name: str, chunks: Sequence[Chunk]) -> list[str]:
     """The lines of the file that the chunks came from."""
     return _rejoined(chunks, _line_numbers(chunks, is_structured(name)))[0]
+
+
+def _in_rows(texts: Sequence[str], ranges: Sequence[range], tables: Sequence[Table]) -> ChunkSpans:
+    starts = [row.start for table in tables for row in table.rows]
+    ends = [row.stop for table in tables for row in table.rows]
+    rows = [
+        (bisect_right(ends, covered.start) + 1, bisect_right(starts, covered[-1]))
+        for covered in ranges
+    ]
+    return ChunkSpans("rows", len(starts), _spans(rows), _headers(texts, ranges, tables))
+
+
+def _continued(tables: Sequence[Table]) -> list[Table]:
+    """In a sheet, the rows after an empty one keep the header above unless they have their own."""
+    joined = list[tuple[range, list[range]]]()
+    for table in tables:
+        above = joined[-1][1] if joined else []
+        if above and not table.header and table.header.start == above[-1].stop + 1:
+            above += table.rows
+        else:
+            joined.append((table.header, list(table.rows)))
+    return [Table(header, rows) for header, rows in joined]
 
 
 def _line_numbers(chunks: Sequence[Chunk], structured: bool) -> list[tuple[int, int]]:

@@ -58,8 +58,9 @@ class DocumentStore:
             await tx.execute(
                 "UPDATE documents SET state = 'ready', author = ? WHERE id = ?", (author, number)
             )
+            await _replace_misread(tx, file, number, to)
             [document] = await _select(tx, "id = ?", [number])
-            return await _attach(tx, document, to, document.name)
+            return await _attach(tx, document, to, file.name if document.kept else document.name)
 
     async def attach_again(
         self,
@@ -273,6 +274,23 @@ async def _attached_duplicate(tx: Transaction, file: ParsedFile, to: _Target) ->
         (to.scope, file.digest, to.session_id),
     )
     return _named_like(file, [d for d in alike if d.session_id or to.may_change(d.author)])
+
+
+async def _replace_misread(tx: Transaction, file: ParsedFile, number: int, to: _Target) -> None:
+    """The new document takes the place of the same file as an earlier reader stored it."""
+    alike = await _select(
+        tx,
+        "scope = ?1 AND digest != ?2 AND digest >= ?3 AND digest < ?3 || ';' AND folder_id IS NULL"
+        " AND (kept OR coalesce(session_id, ?4) = ?4)",
+        (to.scope, file.digest, file.digest.partition(":")[0], to.session_id),
+    )
+    if stale := _named_like(file, sorted(alike, key=lambda each: not each.kept)):
+        await tx.execute(
+            "UPDATE documents SET (kept, name, title, path, author) ="
+            " (SELECT kept, name, title, path, author FROM documents WHERE id = ?) WHERE id = ?",
+            (stale.id, number),
+        )
+        await supersede(tx, [stale], replace(stale, id=number))
 
 
 def _named_like(file: ParsedFile | Document, alike: Sequence[Document]) -> Document | None:

@@ -83,7 +83,7 @@ class ParsedFile:
     had_key: bool = False
     """A private key was taken out of its text."""
     digest: str = ""
-    """The SHA-256 of the file's bytes."""
+    """The SHA-256 of the file's bytes, then the revision of its reader if it has one, as ":2"."""
 
 
 @dataclass(frozen=True)

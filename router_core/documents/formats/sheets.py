@@ -1,0 +1,86 @@
+"""A sheet of any workbook as a heading and rows of equal width. Pure."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from router_core.documents.formats.lines import GAP, Line, one_line, shifted
+from router_core.documents.formats.symbols import in_font
+from router_core.text.table_rows import is_row, row_line
+from router_core.types.files import MAX_CHARS, Refusal, Refused
+
+NO_VALUE = "[formula without a saved value]"
+
+
+@dataclass
+class Sheet:
+    name: str
+    rows: dict[int, dict[int, str]] = field(default_factory=dict)
+    """The text of the cells that have any, by row and column."""
+    merged: list[tuple[range, range]] = field(default_factory=list)
+    """The rows and the columns of each merged cell."""
+    notes: list[Line] = field(default_factory=list)
+    """Comments, text boxes and the like, which follow the rows."""
+
+    def lines(self) -> list[Line]:
+        self._merge()
+        body = [*self._row_lines(), *self.notes]
+        return [Line(self.name.strip() or "Sheet", 1), *body] if body else []
+
+    def add_drawn(self, lines: Iterable[Line]) -> None:
+        """A chart's rows are left out: they repeat the sheet's, and would be counted with them."""
+        self.notes += (Line(line.text) for line in lines if line.text and not is_row(line.text))
+
+    def about(self, kind: str, row: int, column: int) -> str:
+        """The label of a cell's comment or link. No line shows addresses, so it quotes cells."""
+        cells = self.rows.get(row, {})
+        texts = dict.fromkeys([*list(cells.values())[:1], cells.get(column, "")])
+        quoted = ", ".join(" ".join(text.split())[:60] for text in texts if text)
+        return f"[{kind} on {quoted}]" if quoted else f"[{kind}]"
+
+    def _merge(self) -> None:
+        last = max(self.rows, default=0)
+        for rows, columns in self.merged:
+            text = self.rows.get(rows.start, {}).get(columns.start)
+            for at in range(rows.start, min(rows.stop, last + 1)):
+                if text and (cells := self.rows.get(at)):  # a tall cell alone makes no more rows
+                    for covered in [column for column in cells if column in columns]:
+                        del cells[covered]
+                    cells[columns.start] = text
+
+    def _row_lines(self) -> Iterator[Line]:
+        if not (rows := sorted((at, cells) for at, cells in self.rows.items() if cells)):
+            return
+        first, last = min(min(cells) for _, cells in rows), max(max(cells) for _, cells in rows)
+        columns, before = range(first, last + 1), rows[0][0]
+        if 2 * len(columns) * len(rows) > MAX_CHARS:
+            raise Refused(Refusal.TOO_LONG)
+        for at, cells in rows:
+            if at > before + 1:
+                yield GAP
+            yield Line(row_line([cells.get(column, "") for column in columns]))
+            before = at
+        yield GAP
+
+
+def cell_text(text: str) -> str:
+    return one_line(text.splitlines()) if "\n" in text else text.strip()
+
+
+def run_text(text: str, font: str, shift: str, is_struck: bool) -> str:
+    """A part of a cell's text that has a font of its own."""
+    return "" if is_struck else shifted(in_font(text, font), shift)
+
+
+def styled(text: str, is_struck: bool, font: str) -> str:
+    """A whole cell is often struck out to mark it as done, so it is named and not dropped."""
+    text = in_font(text, font)
+    return f"[struck out: {text}]" if is_struck else text
+
+
+def margin_lines(kind: str, code: str) -> list[Line]:
+    """A printed page's header or footer, unless it only numbers the pages or names the sheet."""
+    code = re.sub(r'&(?:"[^"]*"|\d+|K\w{2}[\w+-]\w{3}|[BIUESXY])', "", code.replace("&&", "\0"))
+    parts = [part for part in re.split("&[LCR]", code) if not re.search("&[PN]", part)]
+    text = " ".join(re.sub("&.", "", " ".join(parts)).replace("\0", "&").split())
+    return [Line(f"[{kind}] {text}")] if text else []

@@ -1,0 +1,156 @@
+"""An Excel workbook. Its sheets are read a row at a time, since they may be very long."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+from xml.etree.ElementTree import Element, iterparse
+
+from router_core.documents.formats.cells import BUILT_IN_FORMATS, moment, number, number_writer
+from router_core.documents.formats.drawings import embedded, graphic_lines
+from router_core.documents.formats.lines import (
+    Line,
+    address_after,
+    finished,
+    note,
+    paragraph,
+)
+from router_core.documents.formats.package import Part, attribute, is_on, local, plain
+from router_core.documents.formats.sheets import (
+    NO_VALUE,
+    Sheet,
+    cell_text,
+    margin_lines,
+    run_text,
+    styled,
+)
+from router_core.documents.formats.symbols import in_font
+
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_DIGITS = "0123456789"
+
+
+def xlsx_lines(main: Part) -> list[Line]:
+    root = main.xml()
+    book = _Workbook(main, attribute(root, "workbookPr", "date1904") in ("1", "true"))
+    named = [(each.get("name", ""), each.get("r:id")) for each in root.findall("sheets/sheet")]
+    sheets = (book.sheet(name, main.by_id(relation)) for name, relation in named if relation)
+    return [line for sheet in sheets for line in sheet.lines()]
+
+
+class _Workbook:
+    def __init__(self, main: Part, is_1904: bool) -> None:
+        self._strings = [_string(each) for each in main.related_xml("sharedStrings").findall("si")]
+        styles = main.related_xml("styles")
+        codes = BUILT_IN_FORMATS | {
+            int(each.get("numFmtId", 0)): each.get("formatCode", "")
+            for each in styles.findall("numFmts/numFmt")
+        }
+        formats = {str(at): each for at, each in enumerate(styles.findall("cellXfs/xf"))}
+        self._writers = {
+            at: number_writer(codes.get(int(each.get("numFmtId", 0)), ""), is_1904)
+            for at, each in formats.items()
+        }
+        fonts = {str(at): each for at, each in enumerate(styles.findall("fonts/font"))}
+        self._fonts = {
+            at: (is_on(font.find("strike")), attribute(font, "name"))
+            for at, each in formats.items()
+            if (font := fonts.get(each.get("fontId", ""))) is not None
+            and (is_on(font.find("strike")) or in_font("a", attribute(font, "name")) != "a")
+        }
+        """Of the styles that change what a cell says: whether it is struck out, and its font."""
+
+    def sheet(self, name: str, part: Part) -> Sheet:
+        sheet, at = Sheet(name), 0
+        with part.package.open(part.name) as file:
+            for _, element in iterparse(file):
+                if element.tag.endswith("main}row"):
+                    at = int(element.get("r") or at + 1)
+                    if cells := self._cells(element):
+                        sheet.rows.setdefault(at, {}).update(cells)
+                    element.clear()
+        root = plain(element)
+        sheet.merged = [_area(each.get("ref", "")) for each in root.iter("mergeCell")]
+        sheet.notes = list(_notes(sheet, root, part))
+        for drawing in part.related("drawing"):
+            sheet.add_drawn(graphic_lines(drawing.xml(), drawing))
+        return sheet
+
+    def _cells(self, row: Element) -> dict[int, str]:
+        cells, column, namespace = dict[int, str](), 0, row.tag.removesuffix("row")
+        value_tag = f"{namespace}v"
+        for cell in row:
+            address = cell.get("r")
+            column = _column(address.rstrip(_DIGITS)) if address else column + 1
+            kind, style, value = cell.get("t", "n"), cell.get("s", "0"), cell.findtext(value_tag)
+            if not value:
+                text = _without_value(cell, kind, value)
+            elif kind == "n":
+                text = self._writers.get(style, number)(float(value))
+            elif kind == "s":
+                text = self._strings[int(value)]
+            else:
+                text = _typed(value, kind)
+            if text:
+                cells[column] = styled(text, *self._fonts[style]) if style in self._fonts else text
+        return cells
+
+
+def _without_value(cell: Element, kind: str, value: str | None) -> str:
+    for child in reversed(cell):
+        if local(child.tag) == "is":
+            return _string(plain(child))
+        if local(child.tag) == "f" and not (kind == "str" and value == ""):
+            return NO_VALUE
+    return ""
+
+
+def _typed(value: str, kind: str) -> str:
+    if kind == "b":
+        return "TRUE" if value in ("1", "true") else "FALSE"
+    if kind == "d" and re.match(r"\d{4}-", value):
+        return moment(datetime.fromisoformat(value))
+    return cell_text(_unescaped(value))
+
+
+def _string(item: Element) -> str:
+    text = _unescaped(item.findtext("t", ""))
+    if runs := item.findall("r"):
+        text = finished(text + "".join(map(_run, runs)))
+    return cell_text(text)
+
+
+def _run(run: Element) -> str:
+    font, shift = attribute(run, "rPr/rFont"), attribute(run, "rPr/vertAlign")
+    return run_text(_unescaped(run.findtext("t", "")), font, shift, is_on(run.find("rPr/strike")))
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
+
+
+def _notes(sheet: Sheet, root: Element, part: Part) -> Iterator[Line]:
+    for comment in part.related_xml("comments").iter("comment"):
+        rows, columns = _area(comment.get("ref", ""))
+        text = " ".join(map(_string, comment.findall("text")))
+        yield from note(sheet.about("comment", rows.start, columns.start), paragraph(text))
+    for link in root.iter("hyperlink"):
+        rows, columns = _area(link.get("ref", ""))
+        text = sheet.rows.get(rows.start, {}).get(columns.start, "")
+        if address_after(text, address := part.target(link.get("r:id"))):
+            yield Line(f"{sheet.about('link', rows.start, columns.start)} {address}")
+    yield from (Line(embedded(each.get("progId", ""))) for each in root.iter("oleObject"))
+    for margin in root.findall("headerFooter/*"):
+        yield from margin_lines(margin.tag[-6:].lower(), margin.text or "")
+
+
+def _area(reference: str) -> tuple[range, range]:
+    """The rows and the columns of "B2:C5" or of "B2"."""
+    corners = re.findall(r"([A-Za-z]+)\$?(\d+)", reference) or [("A", "0")]
+    (left, top), (right, bottom) = corners[0], corners[-1]
+    return range(int(top), int(bottom) + 1), range(_column(left), _column(right) + 1)
+
+
+@cache
+def _column(letters: str) -> int:
+    return _column(letters[:-1]) * 26 + ord(letters[-1].upper()) - 64 if letters else 0
