@@ -8,7 +8,7 @@ MAIN_SUITE := --numprocesses 3 --dist loadfile -m "not real"
 # Builds write to standard error and read nothing, so `echo question | make run` is a clean pipe.
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check </dev/null >&2
 
-.PHONY: run voice mcp test test-newest lint format docs model recall-model tool-model gate bench
+.PHONY: run voice ocr mcp test test-newest lint format docs model recall-model tool-model gate bench
 
 run: .venv/.runtime
 	@$(BIN)/strelka
@@ -16,6 +16,9 @@ run: .venv/.runtime
 voice: .venv/.runtime
 	@$(INSTALL) --editable '.[voice]'
 	@echo "Installed. The next \`make run\` gets the Whisper model." >&2
+
+ocr: .venv/.runtime
+	@$(BIN)/strelka install-ocr
 
 mcp: .venv/.runtime
 	@$(INSTALL) --editable '.[mcp]'

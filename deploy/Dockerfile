@@ -8,6 +8,11 @@ RUN python -m venv /opt/strelka \
     && /opt/strelka/bin/pip install --no-cache-dir ".${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.11-slim-bookworm
+# Anything but an empty value adds Tesseract, to read scans.
+ARG OCR=""
+RUN if [ -n "$OCR" ]; then apt-get update \
+    && apt-get install --yes --no-install-recommends tesseract-ocr tesseract-ocr-rus \
+    && rm -rf /var/lib/apt/lists/*; fi
 # A new volume takes its owner and mode from the folder that it covers.
 RUN groupadd --gid 10001 strelka \
     && useradd --no-log-init --uid 10001 --gid 10001 --home-dir /data strelka \

@@ -24,6 +24,7 @@ services:
       dockerfile: deploy/Dockerfile
       args:
         EXTRAS: ${EXTRAS:-}
+        OCR: ${OCR:-}
     env_file:
       - path: ../.env
         required: false

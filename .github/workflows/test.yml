@@ -25,11 +25,11 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: pyproject.toml
-      - name: Install micromamba, with which the tests get llama-server
+      - name: Install micromamba, with which the tests get llama-server and Tesseract
         uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - name: Cache Ollama, llama-server and the tiny models
+      - name: Cache Ollama, llama-server, Tesseract and the tiny models
         uses: actions/cache@v5
         with:
           path: .cache

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from bot.cli.data import as_owner, embedding
-from bot.commands.documents import described, explained, page_notes, size_of
+from bot.commands.documents import described, explained, page_notes, size_of, unread_pages
 from bot.locales import Texts
 from router_core.documents.folders import SyncReport
 from router_core.documents.reading import plain_name
@@ -86,12 +86,21 @@ def _show_folder(path: Path, report: SyncReport, absorbed: list[str]) -> None:
         print("It now includes what was added separately:", *absorbed, sep="\n  ")
     if report.is_away:
         print("It shows no files now. If it is on a disk that is not mounted, mount that.")
+    if report.by_ocr:
+        print("Read by OCR, so they may hold errors:", *_some(report.by_ocr), sep="\n  ")
+    partly = [f"{n}: {' '.join(unread_pages(p, _SAY))}" for n, p in report.partly_read.items()]
+    if partly:
+        print("Read only in part:", *_some(partly), sep="\n  ")
     by_reason = defaultdict[Refusal, list[str]](list)
     for name, reason in sorted(report.skipped.items()):
         by_reason[reason].append(name)
     for reason, names in by_reason.items():
-        more = [f"and {len(names) - _NAMES_SHOWN} more"] if len(names) > _NAMES_SHOWN else []
-        print(f"Skipped. {explained(reason, _SAY)}", *names[:_NAMES_SHOWN], *more, sep="\n  ")
+        print(f"Skipped. {explained(reason, _SAY)}", *_some(names), sep="\n  ")
+
+
+def _some(lines: list[str]) -> list[str]:
+    more = [f"and {len(lines) - _NAMES_SHOWN} more"] if len(lines) > _NAMES_SHOWN else []
+    return [*lines[:_NAMES_SHOWN], *more]
 
 
 def _name(item: Folder | Document) -> str:

@@ -1,6 +1,6 @@
 """Takes in a file that was sent to a chat, and lists, reuses, keeps and removes documents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from bot.commands.call import Button, Call, Reply, clipped, in_rows, number_in
@@ -96,13 +96,16 @@ def explained(reason: Refusal, say: Texts) -> str:
 
 def page_notes(reading: ParsedFile, say: Texts) -> list[str]:
     """Which pages were read by OCR, and which were not read, and why."""
-    notes = [
+    by_ocr = ranges(reading.ocr_pages, _MAX_RANGES)
+    notes = [say("docs.ocr_pages", pages=by_ocr)] if by_ocr else []
+    return notes + unread_pages(reading.unread_pages, say)
+
+
+def unread_pages(by_reason: Mapping[Refusal, Sequence[int]], say: Texts) -> list[str]:
+    return [
         say("docs.unread_pages", pages=ranges(pages, _MAX_RANGES), why=explained(reason, say))
-        for reason, pages in reading.unread_pages.items()
+        for reason, pages in by_reason.items()
     ]
-    if reading.ocr_pages:
-        notes.insert(0, say("docs.ocr_pages", pages=ranges(reading.ocr_pages, _MAX_RANGES)))
-    return notes
 
 
 def _name_is_taken(call: Call, document: Document) -> Reply:

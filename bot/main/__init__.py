@@ -72,6 +72,7 @@ def _parser() -> argparse.ArgumentParser:
         help="give the owner's memory to the next owner",
     )
     add(commands, "doctor", "main.services:doctor", "check the set-up")
+    add(commands, "install-ocr", "setup.ocr:install_ocr", "install Tesseract, to read scans")
 
     add(commands, "alive", "cli.alive:alive", "exit 0 if the bot is running, for a health check")
 
@@ -87,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
     history = commands.add_parser("history", help="import and search past conversations")
     past = history.add_subparsers(metavar="ACTION", required=True)
     importing = add(past, "import", "cli.data:import_history", "add the messages from a file")
-    importing.add_argument("file", type=Path, help="JSON Lines, episodes.jsonl or result.json")
+    importing.add_argument("file", type=Path, help="JSON Lines, or a program's export")
     searching = add(
         past, "search", "cli.data:search_history", "show the best messages for each query"
     )

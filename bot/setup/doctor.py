@@ -1,4 +1,4 @@
-"""Checks the database, Ollama, the models, speech and the token."""
+"""Checks the database, Ollama, the models, speech, OCR and the token."""
 
 import shutil
 from collections.abc import AsyncIterator
@@ -13,6 +13,7 @@ from bot.reports.health import Finding, Level, model_findings
 from bot.reports.tools import server_lines
 from bot.setup.ollama import existing_ollama
 from bot.setup.token import TokenCheck
+from router_core.documents.formats.ocr.tesseract import find_tesseract
 from router_core.errors import StoreError, StrelkaError
 from router_core.settings import Settings
 from router_core.speech.model import whisper_files
@@ -27,7 +28,7 @@ _say = Texts()
 
 async def examine(settings: Settings, check_token: TokenCheck) -> AsyncIterator[Finding]:
     problems = set[str]()  # a bad setting stops more than one check
-    for check in (_database, _ollama, _tools, _voice, partial(_telegram, check_token)):
+    for check in (_database, _ollama, _tools, _voice, _ocr, partial(_telegram, check_token)):
         try:
             for finding in await check(settings):
                 yield finding
@@ -82,6 +83,11 @@ async def _voice(settings: Settings) -> list[Finding]:
         return [Finding(Level.GOOD, _say("health.voice", model=model))]
     key = "health.voice_missing" if files.repository else "health.voice_unknown"
     return [Finding(Level.WARNING, _say(key, model=model))]
+
+
+async def _ocr(_settings: Settings) -> list[Finding]:
+    program = find_tesseract()
+    return [Finding(Level.GOOD, _say("docs.ocr_on" if program else "docs.ocr_off", path=program))]
 
 
 async def _telegram(check_token: TokenCheck, settings: Settings) -> list[Finding]:

@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from router_core.documents.formats.ocr.tesseract import find_tesseract
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name, read, revision
 from router_core.store.documents import DocumentStore
+from router_core.text.file_names import is_picture
 from router_core.types import OWNER, Scope, utc_now
 from router_core.types.files import Folder, ParsedFile, Refusal, Refused
 
@@ -18,6 +20,8 @@ log = logging.getLogger(__name__)
 
 _GENERATED = ("node_modules", "__pycache__", "@eaDir", "lost+found")
 _BATCH_SECONDS = 0.3
+_WAITS_FOR_OCR = ":scans"
+"""Ends the signature of a file with unread scans, so that it is read again once there is OCR."""
 
 
 @dataclass
@@ -27,6 +31,9 @@ class SyncReport:
     removed: list[str] = field(default_factory=list)
     unchanged: int = 0
     skipped: dict[str, Refusal] = field(default_factory=dict)
+    partly_read: dict[str, dict[Refusal, list[int]]] = field(default_factory=dict)
+    """The pages of each added or updated file that were not read, by cause."""
+    by_ocr: list[str] = field(default_factory=list)
     is_away: bool = False
     """The folder has no files, as when its disk is not mounted, so nothing was removed."""
 
@@ -87,7 +94,10 @@ class FolderWatcher:
             for name, reason in sorted(report.skipped.items() - self._logged):
                 if reason is Refusal.PRIVATE_KEY:
                     log.warning("%s holds a private key, so it is not read.", name)
-                elif name in report.removed or reason is not Refusal.UNKNOWN_TYPE:
+                elif name in report.removed or reason not in (
+                    Refusal.UNKNOWN_TYPE,
+                    Refusal.PICTURE,
+                ):
                     log.warning("%s is not read (%s). `strelka docs add` says why.", name, reason)
             self._logged.update(report.skipped.items())
             if not report.is_away:
@@ -103,13 +113,18 @@ class FolderWatcher:
     async def sync(self, folder: Folder) -> SyncReport:
         report, known = SyncReport(), await self._store.signatures(folder)
         files = await asyncio.to_thread(_listing, Path(folder.path), report.skipped)
-        changed = [file for file in files if known.get(file.name) != file.signature]
+        marks = ("",) if await asyncio.to_thread(find_tesseract) else ("", _WAITS_FOR_OCR)
+        changed = [f for f in files if known.get(f.name) not in (f.signature + m for m in marks)]
         report.unchanged, report.is_away = len(files) - len(changed), not files
         waiting = iter(changed)
         while batch := await asyncio.to_thread(self._read_some, waiting, report.skipped):
             await self._store.put_files(folder, batch)
             for parsed, _ in batch:
                 (report.updated if parsed.name in known else report.added).append(parsed.name)
+                if parsed.unread_pages:
+                    report.partly_read[parsed.name] = parsed.unread_pages
+                if parsed.ocr_pages:
+                    report.by_ocr.append(parsed.name)
         present = {file.name for file in files} - report.skipped.keys()
         locked = tuple(
             f"{name}/" for name, why in report.skipped.items() if why is Refusal.NO_ACCESS
@@ -126,11 +141,16 @@ class FolderWatcher:
         """The next files with their signatures: few enough for one short transaction."""
         batch, deadline = [], time.monotonic() + _BATCH_SECONDS
         for file in files:
+            if is_picture(file.name):  # OCR would take days over a family's photos
+                skipped[file.name] = Refusal.PICTURE
+                continue
             if (earlier := self._refused.get(file.path)) and earlier[0] == file.signature:
                 skipped[file.name] = earlier[1]
                 continue
             try:
-                batch.append((read_file(file.path, file.name), file.signature))
+                parsed = read_file(file.path, file.name)
+                waits = parsed.unread_pages.keys() & {Refusal.SCANNED, Refusal.GARBLED}
+                batch.append((parsed, file.signature + (_WAITS_FOR_OCR if waits else "")))
             except Refused as refusal:
                 skipped[file.name] = refusal.reason
                 if refusal.reason is not Refusal.NO_ACCESS:

@@ -11,9 +11,7 @@ from dataclasses import replace
 from functools import partial
 
 from router_core.documents import chunking
-from router_core.documents.formats.ocr import pictures, recognition
 from router_core.documents.formats.ocr.tesseract import find_tesseract
-from router_core.documents.formats.pdf.pages import pdf_pages
 from router_core.documents.keys import without_keys
 from router_core.documents.parsed import MAX_MEGABYTES, clean, parsed_file, within_limits
 from router_core.isolation.parent import isolated
@@ -23,17 +21,15 @@ log = logging.getLogger(__name__)
 
 MAX_OCR_PAGES = 50
 MAX_OCR_SECONDS = 300
-_PICTURE = re.compile(r"(?i)\.(?:jpe?g|png|gif|webp|bmp|tiff?)$")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _Reader = Callable[[str, int], Callable[[], str]]
 """From Tesseract's path and the index of a page to the call that reads that page."""
 
 
-def is_picture(name: str) -> bool:
-    return bool(_PICTURE.search(name))
-
-
 def read_pdf(name: str, data: bytes) -> ParsedFile:
+    from router_core.documents.formats.ocr import recognition  # slow, and seldom needed
+    from router_core.documents.formats.pdf.pages import pdf_pages
+
     pages = within_limits(partial(pdf_pages, data))
 
     def reader(program: str, at: int) -> Callable[[], str]:
@@ -46,6 +42,8 @@ def read_pdf(name: str, data: bytes) -> ParsedFile:
 
 def read_picture(name: str, data: bytes) -> ParsedFile:
     """A TIFF may have many pages."""
+    from router_core.documents.formats.ocr import pictures, recognition
+
     pages = [Page("", Refusal.SCANNED)] * within_limits(partial(pictures.count_pages, data))
     read = _with_ocr(
         pages, lambda program, at: partial(recognition.read_picture, program, data, at)
@@ -55,6 +53,8 @@ def read_picture(name: str, data: bytes) -> ParsedFile:
 
 def read_photos(photos: Sequence[bytes]) -> ParsedFile:
     """As the pages of one file."""
+    from router_core.documents.formats.ocr import recognition
+
     pages = _with_ocr(
         [Page("", Refusal.SCANNED)] * len(photos),
         lambda program, at: partial(recognition.read_picture, program, photos[at], 0),

@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 from router_core.documents import chunking
 from router_core.documents.keys import without_keys
 from router_core.documents.markdown import heading_levels, other_names
-from router_core.documents.paged import read_pdf
+from router_core.documents.paged import read_pdf, read_picture
 from router_core.documents.parsed import CONTROLS, clean, parsed_file, within_limits
 from router_core.documents.tables import find_table
 from router_core.text.decoding import decode, tidy
-from router_core.text.file_names import is_structured
+from router_core.text.file_names import is_picture, is_structured
 from router_core.types.files import MAX_LINES, ParsedFile, Refusal, Refused
 
 MAX_DOCUMENT_BYTES = 20 * 2**20
@@ -22,7 +22,7 @@ _REVISION = ":2"
 _WRAPPERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, and an old Office file
 _OTHER_TYPE = re.compile(
     r"(?i)\.(?:doc|rtf|xlsb|ppt|djvu|zip|rar|7z|t?gz|xz|zst|tar|iso|exe|apk"
-    r"|jpe?g|png|gif|webp|heic|svg|tiff?|mp[34]|m4a|ogg|wav|flac|mov|mkv|avi|webm)$"
+    r"|heic|svg|mp[34]|m4a|ogg|wav|flac|mov|mkv|avi|webm)$"
 )
 # A search keeps the GIL until it ends, so a long text is cleaned in slices that end with a line.
 _SLICE = re.compile(r"(?s:.{1,100000})[^\n]{0,1000}\n?")
@@ -43,6 +43,8 @@ def read(name: str, data: bytes) -> ParsedFile:
     suffix = PurePosixPath(name).suffix.lower()
     if data.startswith(b"%PDF-") or suffix == ".pdf":
         parsed = read_pdf(name, data)
+    elif is_picture(name):
+        parsed = read_picture(name, data)
     elif data.startswith(_WRAPPERS) or is_structured(name):
         parsed = _read_structured(name, data)
     else:

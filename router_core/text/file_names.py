@@ -50,3 +50,10 @@ def with_folders(name: str, path: str, taken: Collection[str]) -> str:
             break
         name = f"{' '.join(folder.split())}/{name}"
     return numbered(name, taken) if name in taken else name
+
+
+def is_picture(name: str) -> bool:
+    """Whether it names a picture of a kind in which OCR can read text."""
+    return name.lower().endswith(
+        (".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".tif", ".tiff")
+    )

@@ -17,6 +17,8 @@ class Refusal(StrEnum):
     """A font turns the text into nonsense."""
     ILLEGIBLE = "illegible"
     OCR_LIMIT = "ocr_limit"
+    PICTURE = "picture"
+    """In a watched folder, where pictures are not read."""
     DYNAMIC_FORM = "dynamic_form"
     ENCRYPTED = "encrypted"
     DAMAGED = "damaged"

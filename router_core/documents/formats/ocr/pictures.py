@@ -1,8 +1,9 @@
-"""Opens a picture, and makes it what Tesseract reads best: level, on white, with no table's lines."""
+"""Opens a picture, and prepares it for Tesseract: level, on white, with no table's lines."""
 
 import io
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from router_core.images import MAX_CAMERA_PIXELS
@@ -47,12 +48,22 @@ def without_lines(picture: Image.Image) -> Image.Image:
     """Tesseract takes a table's lines for letters, or the cells between them for pictures."""
     pixels, length = np.array(picture), max(picture.size) // 25
     ink = Image.fromarray(np.where(pixels < 170, 255, 0).astype(np.uint8))
+    bold = _solid(ink, (length // 16, length // 16))  # the strokes of a headline
     for along, wider in (((length // 2, 0), (0, 1)), ((0, length // 2), (1, 0))):
         thick = ink.filter(ImageFilter.BoxBlur(wider)).point(lambda value: 255 * (value > 0))
-        middles = thick.filter(ImageFilter.BoxBlur(along)).point(lambda value: 255 * (value > 253))
-        whole = np.array(middles.filter(ImageFilter.BoxBlur(along))) > 0
-        pixels[whole] = 255
+        pixels[_solid(thick, along) & ~bold] = 255
     return Image.fromarray(pixels)
+
+
+def is_mostly_ink(picture: Image.Image) -> bool:
+    """Gravel or leaves take Tesseract minutes, and hold no text."""
+    return sum(picture.histogram()[:170]) > 0.35 * picture.width * picture.height
+
+
+def _solid(ink: Image.Image, radii: tuple[int, int]) -> NDArray[np.bool_]:
+    """Where the ink fills a box of that size."""
+    middles = ink.filter(ImageFilter.BoxBlur(radii)).point(lambda value: 255 * (value > 253))
+    return np.asarray(middles.filter(ImageFilter.BoxBlur(radii))) > 0
 
 
 def _opened(data: bytes) -> Image.Image:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from router_core.documents.formats.ocr import pictures
 from router_core.documents.formats.ocr.tesseract import LANGUAGES
@@ -16,7 +16,8 @@ from router_core.documents.formats.pdf.pages import page_picture
 from router_core.documents.formats.pdf.words import Word
 
 _SURE, _LIKELY, _DOUBTFUL = 80, 60, 30  # Tesseract's confidence, in percent
-_FEWEST_CHARS = 6
+_FEWEST_CHARS, _LETTERS_OF_A_SIGN = 5, 100
+_AS_A_PAGE, _AS_LOOSE_WORDS = 3, 11  # its page segmentation modes
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,21 @@ def read_picture(program: str, data: bytes, index: int) -> str:
 
 def _read(program: str, picture: Image.Image) -> str:
     """Empty if nothing in it is legible."""
-    level, best = pictures.without_lines(pictures.prepared(picture)), list[list[_Guess]]()
-    # Sparse text (11) finds the words of a sign or a label, which make no page (3).
-    for degrees, mode in ((0, 3), (180, 3), (0, 11), (90, 3), (270, 3)):
-        lines = _recognised(program, level.rotate(degrees, expand=True), mode)
+    best, most_letters = list[list[_Guess]](), 0
+    if not pictures.is_mostly_ink(level := pictures.prepared(picture)):
+        level = pictures.without_lines(level)
+        for degrees in (0, 180, 90, 270):
+            lines = _recognised(program, level.rotate(degrees, expand=True), _AS_A_PAGE)
+            best, most_letters = (
+                max(best, lines, key=_sure_letters),
+                max(most_letters, _letters(lines)),
+            )
+            if _is_legible(best, 0.6):
+                break
+    # A sign or a label. Of a blurred page this would find the heading, and miss the rest.
+    if most_letters < _LETTERS_OF_A_SIGN and not _is_legible(best, 0.6):
+        lines = _recognised(program, ImageOps.contain(picture, (800, 800)), _AS_LOOSE_WORDS)
         best = max(best, lines, key=_sure_letters)
-        if _is_legible(best, 0.6):
-            break
     return page_text(_words(best)) if _is_legible(best, 0.4) else ""
 
 
@@ -64,12 +73,16 @@ def _recognised(program: str, picture: Image.Image, mode: int) -> list[list[_Gue
     table = subprocess.run(command, input=saved.getvalue(), capture_output=True, check=True).stdout
     lines = defaultdict[tuple[str, ...], list[_Guess]](list)
     for row in table.decode(errors="replace").split("\n")[1:]:
-        if len(cells := row.split("\t")) == 12 and (text := cells[11].strip()):
+        if len(cells := row.split("\t")) == 12 and (text := cells[11].strip(" |_")):
             left, top, width, height = map(int, cells[6:10])
             # It reads turned text too, but then the places of the words say nothing of their order.
             confidence = 0 if len(text) > 3 and height > width else float(cells[10])
             lines[tuple(cells[2:5])].append(_Guess(text, left, top, width, height, confidence))
     return list(lines.values())
+
+
+def _letters(lines: _Lines) -> int:
+    return sum(guess.letters for line in lines for guess in line)
 
 
 def _sure_letters(lines: _Lines) -> int:
@@ -78,10 +91,8 @@ def _sure_letters(lines: _Lines) -> int:
 
 
 def _is_legible(lines: _Lines, share: float) -> bool:
-    guesses = [guess for line in lines for guess in line]
-    has_a_word = any(guess.confidence >= _SURE and guess.letters > 3 for guess in guesses)
-    letters = sum(guess.letters for guess in guesses)
-    return has_a_word and _sure_letters(lines) >= max(_FEWEST_CHARS, share * letters)
+    has_a_word = any(g.confidence >= _SURE and g.letters > 3 for line in lines for g in line)
+    return has_a_word and _sure_letters(lines) >= max(_FEWEST_CHARS, share * _letters(lines))
 
 
 def _words(lines: _Lines) -> list[Word]:

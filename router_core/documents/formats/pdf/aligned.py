@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from router_core.documents.formats.pdf.grids import is_number
-from router_core.documents.formats.pdf.phrases import Phrase, Row
+from router_core.documents.formats.pdf.phrases import WIDEST_SPACE, Phrase, Row
+from router_core.documents.formats.pdf.words import is_number
 from router_core.text.table_rows import row_line
 
 _LIST_MARK = re.compile(r"[^\w$€£₽]|o|\[.\]|[(\[]?\w{1,3}[.)\]]|\(?\d+(?:\.\d+)+\.?")
@@ -28,19 +28,23 @@ class _Column:
 
 
 def block_lines(rows: Sequence[Row]) -> Iterator[str]:
-    rows, start = [_with_currencies(row) for row in rows], 0
+    rows, start = [_with_signs(row) for row in rows], 0
     while start < len(rows):
         end = _table_end(rows, start)
         yield from _table(rows[start:end]) or map(_plain, rows[start:end])
         start = end
 
 
-def _with_currencies(row: Row) -> Row:
-    """Accounts set the sign at the far side of the cell."""
+def _with_signs(row: Row) -> Row:
+    """Joins a currency sign at the far side of a cell to its sum, and a check box to its label."""
     joined = row[:1]
     for each in row[1:]:
-        if joined[-1].text in ("$", "€", "£") and is_number(each.text):
-            joined[-1] = Phrase.of([*joined[-1].words, *each.words])
+        last = joined[-1]
+        is_box = last.text in ("[x]", "[ ]") and each.left - last.right < 1.5 * each.size
+        if (is_box and each.text[0].isalpha()) or (
+            last.text in ("$", "€", "£") and is_number(each.text)
+        ):
+            joined[-1] = Phrase.of([*last.words, *each.words])
         else:
             joined.append(each)
     return joined
@@ -72,7 +76,8 @@ def _table_end(rows: Sequence[Row], start: int) -> int:
 
 def _table(rows: Sequence[Row]) -> list[str]:
     full = [row for row in rows if len(row) > 1]
-    if len(full) < 2:
+    has_numbers = any(is_number(each.text) for row in full for each in row)
+    if len(full) < (2 if has_numbers else 3):
         return []
     columns = _columns(rows)
     phrases = [each for row in full for each in row]
@@ -81,7 +86,16 @@ def _table(rows: Sequence[Row]) -> list[str]:
     # The wide spaces of justified text do not line up.
     if shared < max(2, len(columns) / 2) or spanning > 0.35 * len(phrases):
         return []
-    return [row_line(_cells(row, columns)) for row in rows]
+    lines = [_cells(rows[0], columns)]
+    for upper, row in pairwise(rows):
+        cells = _cells(row, columns)
+        # Lines overlap where a wrapped cell and a short one are centred in one row.
+        is_clash = any(a and b and is_number(b) for a, b in zip(lines[-1], cells, strict=True))
+        if row[0].y - upper[0].y < 0.8 * row[0].size and not is_clash:
+            lines[-1] = [f"{a} {b}" for a, b in zip(lines[-1], cells, strict=True)]
+        else:
+            lines.append(cells)
+    return [row_line(cells) for cells in lines]
 
 
 def _columns(rows: Sequence[Row]) -> list[_Column]:
@@ -117,7 +131,7 @@ def _halves(columns: Sequence[_Column]) -> Iterator[tuple[_Column, _Column]]:
 
 
 def _cells(row: Row, columns: Sequence[_Column]) -> list[str]:
-    cells: list[list[str]] = [[] for _ in columns]
+    cells: list[Row] = [[] for _ in columns]
     for phrase in row:
         spans = sum(column.overlap(phrase) > 0 for column in columns) > 1
         are_numbers = all(is_number(word.text) and not word.script for word in phrase.words)
@@ -125,15 +139,15 @@ def _cells(row: Row, columns: Sequence[_Column]) -> list[str]:
             overlaps = [column.overlap(each) for column in columns]
             met = [at for at, overlap in enumerate(overlaps) if overlap > 0]
             at = met[0] if met and not are_numbers else overlaps.index(max(overlaps))
-            cells[at].append(each.text)
-    return [_joined(cell) for cell in cells]
+            cells[at].append(each)
+    return [_plain(cell) for cell in cells]
 
 
 def _plain(row: Row) -> str:
-    return _joined([each.text for each in row])
+    gaps = ("; " if _would_be_one_number(a, b) else " " for a, b in pairwise(row))
+    return "".join(gap + each.text for gap, each in zip(["", *gaps], row, strict=False))
 
 
-def _joined(texts: Sequence[str]) -> str:
-    """With only a space between them, 12 and 500 would be one number."""
-    gaps = ("; " if a[-1].isdigit() and b[0].isdigit() else " " for a, b in pairwise(texts))
-    return "".join(gap + text for gap, text in zip(["", *gaps], texts, strict=False))
+def _would_be_one_number(last: Phrase, phrase: Phrase) -> bool:
+    is_far = phrase.left - last.right > WIDEST_SPACE * phrase.size
+    return is_far and last.text[-1].isdigit() and phrase.text[0].isdigit()

@@ -1,7 +1,7 @@
 """The straight lines and the pictures of a page."""
 
 import ctypes
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import Any
@@ -10,28 +10,42 @@ import pypdfium2
 from pypdfium2 import PdfMatrix, raw
 
 from router_core.documents.formats.pdf.glyphs import Direction
-from router_core.documents.formats.pdf.words import Rule
+from router_core.documents.formats.pdf.words import ByHeight, Rule, Word
 
 _THICKEST = 3.0
 _Point = tuple[float, float]
+_Box = tuple[float, float, float, float]
 
 
 @dataclass
 class Drawings:
     across: list[Rule] = field(default_factory=list)
     down: list[Rule] = field(default_factory=list)
+    squares: list[_Box] = field(default_factory=list)
+    slants: list[_Box] = field(default_factory=list)
+    """Short slanting strokes, of which ticks and crosses are made."""
     picture_area: float = 0.0
     curves: int = 0
     """Filled shapes with many corners, such as letters that were turned into outlines."""
 
     def add(self, points: list[_Point], thickest: float) -> None:
         """Adds the shape if it is a horizontal or a vertical line."""
-        xs, ys = zip(*points, strict=True)
-        left, right, top, bottom = min(xs), max(xs), min(ys), max(ys)
+        left, top, right, bottom = _bounds(points)
         if bottom - top <= thickest and right - left > 2 * (bottom - top) + 1:
             self.across.append(Rule((top + bottom) / 2, left, right))
         elif right - left <= thickest and bottom - top > 2 * (right - left) + 1:
             self.down.append(Rule((left + right) / 2, top, bottom))
+
+    def add_stroke(self, points: list[_Point]) -> None:
+        left, top, right, bottom = box = _bounds(points)
+        width, height, rules = right - left, bottom - top, len(self.across) + len(self.down)
+        for ends in pairwise(points):
+            self.add(list(ends), 0.7)
+        sides = len(self.across) + len(self.down) - rules
+        if sides == 4 and 5 < width < 16 and abs(width - height) < 1:
+            self.squares.append(box)
+        elif not sides and len(points) < 5 and 3 < width < 16 and 3 < height < 16:
+            self.slants.append(box)
 
 
 def drawings_of(page: pypdfium2.PdfPage, direction: Direction) -> Drawings:
@@ -57,6 +71,27 @@ def joined(rules: Iterable[Rule], apart: float, gap: float) -> list[Rule]:
     return result
 
 
+def check_boxes(drawings: Drawings, words: Sequence[Word]) -> list[Word]:
+    """Those that are drawn, as in a printed form. Squares with no tick among them are no form."""
+    index, boxes = ByHeight(words), []
+    for left, top, right, bottom in dict.fromkeys(drawings.squares):
+        beside = index.between(top + 2, bottom + 3)
+        label = min(beside, key=lambda w: max(left - w.right, w.left - right), default=None)
+        if label and -1 < max(left - label.right, label.left - right) < 3 * label.size:
+            is_ticked = any(
+                left < (x0 + x1) / 2 < right and top < (y0 + y1) / 2 < bottom
+                for x0, y0, x1, y1 in drawings.slants
+            )
+            text = "[x]" if is_ticked else "[ ]"
+            boxes.append(Word(text, left, right, label.y, label.size, label.order))
+    return boxes if any(box.text == "[x]" for box in boxes) else []
+
+
+def _bounds(points: list[_Point]) -> _Box:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
 def _collect(objects: Iterable[Any], outer: PdfMatrix, found: Drawings) -> None:
     own = raw.FS_MATRIX()
     for each in objects:
@@ -80,8 +115,7 @@ def _add_path(path: Any, matrix: PdfMatrix, found: Drawings) -> None:
     raw.FPDFPath_GetDrawMode(path, is_filled, is_stroked)
     for points in _outlines(path, matrix):
         if is_stroked.value:
-            for ends in pairwise(points):
-                found.add(list(ends), 0.7)
+            found.add_stroke(points)
         elif is_filled.value:
             found.add(points, _THICKEST)
         found.curves += bool(is_filled.value and len(points) > 10)

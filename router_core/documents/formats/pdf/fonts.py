@@ -18,6 +18,11 @@ _SYMBOL = dict(
         strict=True,
     )
 ) | {each: each for each in "!#%&()+,./0123456789:;<=>?[]{|}°±"}
+_TEX_SYMBOL = dict(
+    zip("\x00\x01\x02\x06\x0f\x14\x15\x18\x19!0126fghijkp", "−·×±•≤≥∼≈→′∞∈/{}⟨⟩|‖√", strict=True)
+)
+_TEX_MATH = re.compile(r"CMB?SY|CMEX|MS[AB]M|Math(?:Symbols|Extension)")
+_TEX_LIGATURES = dict(zip("\x0b\x0c\x0d\x0e\x0f\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬂﬃﬄ" * 2, strict=True))
 _WINGDINGS = dict(zip("\xfb\xfc\xfd\xfe\xa8oqx\xe0\xe8", "✗✓☒☑☐☐☐☒→→", strict=True))
 
 
@@ -30,6 +35,10 @@ def symbol(text: str, font_name: str, is_mapped: bool) -> tuple[str, bool]:
         return "•", True
     if "symbol" in font_name.lower() and text > "\uf020" and code in _SYMBOL:
         return _SYMBOL[code], True
+    if not is_mapped and _TEX_MATH.search(font_name):
+        return _TEX_SYMBOL.get(text, "\ufffd") if re.search("SY|Sy", font_name) else "\ufffd", True
+    if not font_name and text in _TEX_LIGATURES:  # TeX's bitmap fonts have no names
+        return _TEX_LIGATURES[text], True
     if "\x90" < text < "\x98":  # quotation marks and dashes, by their codes in Windows
         return text.encode("latin-1").decode("cp1252"), True
     return text, is_mapped

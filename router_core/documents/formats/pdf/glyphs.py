@@ -147,7 +147,9 @@ def words_of(glyphs: Iterable[Glyph], direction: Direction) -> list[Word]:
         right = max(left, direction.box(*glyph.box)[2])
         is_spaced = glyph.gap is Gap.SPACE
         if word and glyph.gap is Gap.GUESSED:
-            is_spaced = not -0.1 < (left - word.right) / size < 0.03 or word.text[-1] == "f"
+            widest = 0.03 if glyph.text.isalnum() else 0.12
+            # An italic f reaches over the space after it.
+            is_spaced = not -0.1 < (left - word.right) / size < widest or word.text[-1] == "f"
         if word and not is_spaced and _continues(word, glyph.text, left, y, size):
             _append(word, glyph.text, left, right)
         else:

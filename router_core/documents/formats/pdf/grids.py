@@ -1,17 +1,22 @@
 """Tables whose cells are marked by lines."""
 
-import re
 from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from router_core.documents.formats.pdf.words import Rule, Word, line_text, lines_of, text_of
+from router_core.documents.formats.pdf.words import (
+    Rule,
+    Word,
+    is_number,
+    line_text,
+    lines_of,
+    text_of,
+)
 from router_core.text.table_rows import row_line
 
 _SLACK = 3.0
 _REPEATED_CHARS = 80
-_NUMBER = re.compile(r"[^\w]*\d[\d\W]*")
 _Cell = tuple[int, int]
 
 
@@ -27,8 +32,13 @@ class Grid:
         """A line for each row, or nothing if the lines do not divide the words into cells."""
         owners, cells = self._owners(), defaultdict[_Cell, list[Word]](list)
         for word in words:
-            place = bisect(self.ys, _height(word)) - 1, bisect(self.xs, word.middle) - 1
-            cells[owners[place]].append(word)
+            cells[owners[self._row(word), bisect(self.xs, word.middle) - 1]].append(word)
+        for (row, column), inside in list(cells.items()):
+            if self._is_a_list(inside):
+                owners |= {cell: cell for cell in owners if owners[cell] == (row, column)}
+                del cells[row, column]
+                for word in inside:
+                    cells[self._row(word), column].append(word)
         rows, columns = (sorted({cell[axis] for cell in cells}) for axis in (0, 1))
         if len(rows) < 2 or len(columns) < 2 or _hold_columns(list(cells.values())):
             return []
@@ -39,6 +49,16 @@ class Grid:
             for texts in _unruled_rows(own):
                 lines.append(row_line(a or b for a, b in zip(texts, above, strict=True)))
         return lines
+
+    def _row(self, word: Word) -> int:
+        return bisect(self.ys, _height(word)) - 1
+
+    def _is_a_list(self, cell: Sequence[Word]) -> bool:
+        """Whether it is no merged cell, but has an entry for each row, with no line between."""
+        firsts = {self._row(line[0]): line[0].text for line in reversed(lines_of(cell))}
+        entries = [text for text in firsts.values() if not text[0].islower()]
+        are_numbers = len(entries) > 1 and all(is_number(word.text) for word in cell)
+        return are_numbers or len(entries) > max(2, 0.7 * len(firsts))
 
     def _owners(self) -> dict[_Cell, _Cell]:
         """For each cell, the top left one of those that it is merged with."""
@@ -80,10 +100,6 @@ def grids_of(across: Sequence[Rule], down: Sequence[Rule]) -> Iterator[Grid]:
     for rules, posts in {id(group): group for group in group_of.values()}.values():
         if len((grid := Grid(list(rules), posts)).xs) > 2 and len(grid.ys) > 2:
             yield grid
-
-
-def is_number(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text))
 
 
 def _height(word: Word) -> float:

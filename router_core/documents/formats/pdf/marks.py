@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from router_core.documents.formats.pdf.words import ByHeight, Rule, Word, line_text
 
 _REACH = 40  # no line belongs to a word that is further from it
+_BULLETS = frozenset("•●○■□▪◆◦►–\ufffd")
 _ONE_TERM = re.compile(r"\d+(?:[.,]\d+)?|\w|√\w+")
 
 
@@ -35,12 +36,12 @@ def without_struck(
 
 def mark_scripts(words: Sequence[Word]) -> None:
     """Moves each superscript and subscript onto the line of the word that it belongs to."""
-    index, found = ByHeight(word for word in words if word.edges), dict[Word, tuple[str, Word]]()
+    index, found = ByHeight(words), dict[Word, tuple[str, Word]]()
     last = None
     for word in words:
         if last in found and _goes_on(last, word):
             found[word] = found[last]
-        elif word.edges and (script := _script(word, index)):
+        elif script := _script(word, index):
             found[word] = script
         last = word
     for word, (mark, host) in sorted(found.items(), key=lambda each: -each[0].size):
@@ -83,7 +84,7 @@ def _script(word: Word, index: ByHeight) -> tuple[str, Word] | None:
         y - 0.7 * size, y - 0.1 * size
     )
     found = []
-    for host in near:
+    for host in (each for each in near if each.text not in _BULLETS):
         after, before = (word.left - host.right) / host.size, (host.left - word.right) / host.size
         rise, is_smaller = (host.y - y) / host.size, size < 0.88 * host.size
         if not is_smaller:  # only a few characters that touch the word, as a typewriter sets them
@@ -123,6 +124,7 @@ def _fraction(rule: Rule, near: Sequence[Word]) -> tuple[Word, list[Word]] | Non
     along = _along(rule, near)
     above = [word for word in along if 0.05 < (rule.at - word.y) / word.size < 0.95]
     below = [word for word in along if 0.5 < (word.y - rule.at) / word.size < 1.45]
+    above, below = (_with_scripts(side, along, rule) for side in (above, below))
     if not (above and below and _is_bar(rule, above, below)):
         return None
     parts, size = above + below, max(word.size for word in above)
@@ -144,9 +146,21 @@ def _fraction(rule: Rule, near: Sequence[Word]) -> tuple[Word, list[Word]] | Non
     return Word(text, rule.start, rule.end - 0.2 * size, y, size, above[0].order), parts
 
 
+def _with_scripts(side: Sequence[Word], along: Sequence[Word], rule: Rule) -> list[Word]:
+    if not side:
+        return []
+    main = max(side, key=lambda word: word.size)
+    return [
+        word
+        for word in along
+        if (word.y < rule.at) == (main.y < rule.at)
+        if word in side or (word.size < 0.88 * main.size and abs(word.y - main.y) < 0.6 * main.size)
+    ]
+
+
 def _is_bar(rule: Rule, *sides: Sequence[Word]) -> bool:
     """Both sides are centred on it, and the longer one fills it."""
-    size = sides[0][0].size
+    size = max(word.size for word in sides[0])
     margins = [
         (min(w.left for w in side) - rule.start, rule.end - max(w.right for w in side))
         for side in sides
@@ -158,5 +172,6 @@ def _is_bar(rule: Rule, *sides: Sequence[Word]) -> bool:
 
 
 def _bracketed(words: Sequence[Word]) -> str:
+    mark_scripts(words)
     text = line_text(sorted(words, key=lambda word: word.left))
     return text if _ONE_TERM.fullmatch(text) else f"({text})"

@@ -9,7 +9,7 @@ from PIL import Image, ImageChops, ImageFilter
 from pypdfium2 import raw
 
 from router_core.documents.formats.pdf import annotations, fonts, marks
-from router_core.documents.formats.pdf.drawings import Drawings, drawings_of, joined
+from router_core.documents.formats.pdf.drawings import Drawings, check_boxes, drawings_of, joined
 from router_core.documents.formats.pdf.glyphs import (
     Direction,
     Glyph,
@@ -87,6 +87,8 @@ def _read(page: pypdfium2.PdfPage) -> Page:
         text = fonts.marked(page.get_textpage().get_text_bounded().replace("\r", ""))
     # PDFium gives a character beyond U+FFFF in two halves.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if _is_recognised(glyphs):
+        return Page(text, by_ocr=True)
     return Page(text, Refusal.SCANNED if _is_scan(page, glyphs, drawings) else None)
 
 
@@ -101,9 +103,10 @@ def _text(
     words, across = marks.without_struck(
         words_of(glyphs, direction), joined(drawings.across, 0.3, 0.3), struck
     )
+    words, across = marks.with_fractions(words, across)
     if not _is_recognised(glyphs):  # OCR only guesses at sizes and baselines
         marks.mark_scripts(words)
-    words, across = marks.with_fractions(words, across)
+    words += check_boxes(drawings, words)
     words += annotations.added_words(page, direction, words)
     return page_text(words, joined(across, 1, 3), joined(drawings.down, 1, 3), turned)
 
@@ -141,7 +144,7 @@ def _is_recognised(glyphs: Sequence[Glyph]) -> bool:
 
 def _is_scan(page: pypdfium2.PdfPage, glyphs: Sequence[Glyph], drawings: Drawings) -> bool:
     """Whether what the page says is in a picture or in outlines, and its text is only a stamp."""
-    if len(glyphs) > _LONG_STAMP_CHARS or _is_recognised(glyphs):
+    if len(glyphs) > _LONG_STAMP_CHARS:
         return False
     left, bottom, right, top = page.get_bbox()
     covered = drawings.picture_area / max(1, (right - left) * (top - bottom))

@@ -4,7 +4,9 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from router_core.documents.formats.pdf.words import Rule, Word, line_text, lines_of
+from router_core.documents.formats.pdf.words import Rule, Word, is_number, line_text, lines_of
+
+WIDEST_SPACE = 0.75  # of the font's size
 
 
 @dataclass(eq=False, slots=True)
@@ -36,13 +38,23 @@ def phrases_of(words: Iterable[Word], down: Sequence[Rule]) -> list[Phrase]:
         for word in line[1:]:
             between = down[bisect(places, right - 1) : bisect(places, word.left + 1)]
             is_ruled = any(rule.start < word.y - 0.3 * word.size < rule.end for rule in between)
-            if is_ruled or word.left - right > 0.75 * min(word.size, run[-1].size):
+            if is_ruled or word.left - right > _widest_space(run[-1], word):
                 phrases.append(Phrase.of(run))
                 run = []
             run.append(word)
             right = max(right, word.right)
         phrases.append(Phrase.of(run))
     return phrases
+
+
+def _widest_space(last: Word, word: Word) -> float:
+    """The numbers of a tight table stand closer than that, but not as close as in 12 500."""
+    size, gap = min(last.size, word.size), word.left - last.right
+    if not (is_number(last.text) and is_number(word.text) and word.edges):
+        return WIDEST_SPACE * size
+    is_monospaced = abs(gap * len(word.text) / ((word.right - word.left) or 1) - 1) < 0.03
+    may_go_on = last.text[-1].isdigit() and len(last.text) < 5 and word.text[:3].isdigit()
+    return (WIDEST_SPACE if is_monospaced or may_go_on else 0.4) * size
 
 
 def rows_of(phrases: Iterable[Phrase]) -> list[Row]:

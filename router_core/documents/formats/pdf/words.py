@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-_PLAIN_SCRIPT = re.compile(r"[-−+]?\d+|\w")
+_PLAIN_SCRIPT = re.compile(r"[-−+]?\d+|\S|\([^()]*\)")
 _NEEDS_NO_MARK = re.compile(r"st|nd|rd|th|er|[ºª°®™©*†‡′″'’]+|TM")
+_NUMBER = re.compile(r"\W*\d[\d\W]*")
 _DOTS = re.compile(r"(?:\. ?){5,}")
 
 
@@ -63,6 +64,10 @@ class ByHeight:
 
     def between(self, top: float, bottom: float) -> list[Word]:
         return self._words[bisect_left(self._heights, top) : bisect_right(self._heights, bottom)]
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
 
 
 def lines_of(words: Iterable[Word]) -> list[list[Word]]:
