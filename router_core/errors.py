@@ -82,6 +82,13 @@ class EmptyAnswer(ModelError):
     template = "{model} gave an empty answer. Try again, or put the question differently."
 
 
+class WrongFormat(ModelError):
+    template = (
+        "{model} ignored response_format twice: {detail}. "
+        "Allow more tokens, simplify the schema, or pin another role."
+    )
+
+
 class OutOfMemory(ModelError):
     kind = "memory"
     template = "{model} does not fit in memory. Use a smaller one, or lower STRELKA_CONTEXT_TOKENS."

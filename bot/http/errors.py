@@ -9,7 +9,7 @@ from bot.http.schemas import Error, MessageTooLong, Problem
 from bot.locales import Texts
 from bot.reports.turns import announce
 from bot.runtime.logs import redact
-from router_core.errors import InputError, ModelError, StrelkaError
+from router_core.errors import InputError, ModelError, StrelkaError, WrongFormat
 from router_core.events import Failed
 
 log = logging.getLogger(__name__)
@@ -35,6 +35,8 @@ def bad_request(message: str) -> ApiError:
 
 
 def error_of_turn(failed: Failed) -> ApiError:
+    if isinstance(failed.error, WrongFormat):  # it has been tried again already
+        return ApiError(502, "not_json", str(failed.error), {"x-should-retry": "false"})
     kind = failed.error.kind if failed.error else "stopped"
     status = _MODEL_STATUSES.get(kind, 502) if failed.error else 409
     # A client that retried by itself would call the turn's tools again.

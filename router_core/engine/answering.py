@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from router_core.actions.claims import claims_in, with_the_truth, without_claims
 from router_core.engine.drafting import Draft, Drafter
-from router_core.errors import EmptyAnswer, ModelError
+from router_core.engine.formats import in_format
+from router_core.errors import EmptyAnswer, ModelError, WrongFormat
 from router_core.events import Correcting, Escalated, Withdrawn
 from router_core.inference.queue import Substitutes
 from router_core.prompt.sections import standing_instructions
@@ -17,6 +19,7 @@ from router_core.routing.model_options import is_hard
 from router_core.routing.questions import dissatisfaction
 from router_core.settings import RoleConfig
 from router_core.tables.results import as_answer, keeps_to
+from router_core.text.fences import open_fence
 from router_core.tools.discrepancies import Discrepancy, discrepancies, repeats_old_value
 from router_core.types import (
     FAST,
@@ -29,6 +32,7 @@ from router_core.types import (
     Escalation,
     Fault,
     FaultKind,
+    Material,
     Reason,
     Recalled,
     Role,
@@ -108,7 +112,7 @@ class Answer:
         if not draft or draft.error or not self._is_to_verify(draft):
             return
         await self._check(draft, Verdict.OK)
-        if self.verdict is Verdict.FLAGGED and not draft.weakness:
+        if self.verdict is Verdict.FLAGGED and not (draft.weakness or self.prompts.ask.begun):
             await self._correct(draft)
 
     async def find_claims(self, is_backed: Callable[[str], Awaitable[bool]]) -> bool:
@@ -127,14 +131,16 @@ class Answer:
 
     def replace_claims(self) -> None:
         """Under a program's own instructions "I" may be anybody, so there a note must do."""
-        if self.claims and not self.prompts.ask.client_options.system:
+        ask = self.prompts.ask
+        if self.claims and not (ask.client_options.system or ask.begun):
             self._rewrite(with_the_truth)
             self.had_claims = True
 
     def keep_to_result(self) -> None:
         """An answer that changes a query's figures gives way to the result itself."""
         draft, ask, result = self.best, self.prompts.ask, self.prompts.recalled.result
-        if not (draft and result and result.computation.rows) or ask.client_options.schema:
+        is_fixed = ask.client_options.schema or ask.begun
+        if not (draft and result and result.computation.rows) or is_fixed:
             return
         if draft.ending is not Ending.STOPPED and not keeps_to(draft.text, result, ask.text):
             draft.text, self.verdict, self.faults = as_answer(result), Verdict.SKIPPED, ()
@@ -170,7 +176,7 @@ class Answer:
             and self._first.server_and_model != self._smart.server_and_model
             and self._smart.server_and_model
             not in (role.server_and_model for role, _ in self._failures)
-            and not self._is_chosen
+            and not (self._is_chosen or self.prompts.ask.begun)
             and (self.route.reason is not Reason.ACKNOWLEDGEMENT or self._complaint is not None)
         )
 
@@ -250,7 +256,7 @@ class Answer:
     ) -> Draft:
         """Tries the wanted role, then its fallback, then the alternatives."""
         draft, failures = await self._attempt(wanted, then, substitutes), []
-        while draft.error and not draft.text.strip():
+        while draft.error and not (draft.text.strip() or isinstance(draft.error, WrongFormat)):
             failures.append((draft.role, draft.error))
             self._failures.append(failures[-1])
             if not (role := next_try(wanted, failures, alternatives)):
@@ -282,11 +288,43 @@ class Answer:
             self._first = serving
         # The wanted role decides on thinking: a substitute is there to be quick.
         think = role.think or (role.thinks_when_hard and self._deserves_thought)
-        if then or not self._may_escalate:
+        if (schema := self.prompts.ask.client_options.schema) is not None:
+            await self._write_in_format(draft, schema, think)
+        elif self.prompts.ask.begun:
+            await self._write_on(draft)
+        elif then or not self._may_escalate:
             await self._drafter.write(draft, think=think)
         else:
             await self._write_monitored(draft, think)
         return draft
+
+    async def _write_in_format(self, draft: Draft, schema: dict[str, Any], think: bool) -> None:
+        """However this ends, the draft has JSON of the schema, or no text."""
+
+        async def write(then: Sequence[ChatMessage]) -> tuple[str, bool]:
+            if then:
+                draft.start_again(await self.prompts.prompt(draft.role, (*draft.then, *then)))
+            await self._drafter.write(draft, think=think and not then)
+            if draft.error and not isinstance(draft.error, EmptyAnswer):
+                raise draft.error
+            return draft.text, draft.ending is Ending.COMPLETE
+
+        text = ""
+        try:
+            text = await in_format(schema, draft.role.model, write)
+            draft.error, draft.ending = None, Ending.COMPLETE
+        except ModelError as error:
+            draft.error, draft.ending = error, Ending.BROKEN
+        finally:
+            draft.text = text
+
+    async def _write_on(self, draft: Draft) -> None:
+        """The draft is the whole answer, and only what is added to it is emitted."""
+        draft.text = begun = self.prompts.ask.begun
+        draft.filter.feed(open_fence(begun))  # code passes the filter as it is
+        await self._drafter.write(draft)
+        if draft.error and draft.text == begun:
+            draft.text = ""
 
     @property
     def _deserves_thought(self) -> bool:
@@ -305,7 +343,8 @@ class Answer:
         messages = [*standing, *earlier, prompts.ask.text]
         # The log-probabilities of a call to a tool say nothing about an answer.
         share = 0 if prompts.tools.is_in_use else self._settings.unsure_share
-        monitor = AnswerMonitor(messages, prompts.recalled != Recalled(), usual, share)
+        has_data = prompts.recalled != Recalled() or prompts.ask.material != Material()
+        monitor = AnswerMonitor(messages, has_data, usual, share)
         await self._drafter.write(draft, monitor, think)
         if monitor.confidence is not None:
             await prompts.state.put(

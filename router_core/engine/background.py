@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from router_core.engine.client_tasks import ClientTask
 from router_core.engine.idle import Idle
 from router_core.engine.learning import Learning, NoModel
 from router_core.engine.prompts import budget_for, prompt_so_far
@@ -17,7 +18,6 @@ from router_core.memory.extraction.extractor import read_facts
 from router_core.memory.extraction.gate import candidates
 from router_core.memory.summaries.summariser import Summariser
 from router_core.prompt.layout import due_to_fold
-from router_core.prompt.tokens import shorten
 from router_core.retriever import Retriever
 from router_core.settings import RoleConfig
 from router_core.types import (
@@ -32,7 +32,6 @@ log = logging.getLogger(__name__)
 
 _SMALL_BATCH = 8  # a person's message waits behind the embedder's batch in progress
 _WORTH_CACHING_TOKENS = 400
-_TASK_TOKENS = 300
 _STEPS_AT_THE_END = 10  # enough for what a chat has saved; an older backlog is for the running bot
 _STILL_IN_MIND_PAUSES = 10
 
@@ -85,9 +84,9 @@ class BackgroundWork:
         """Give a fold that is due this long to finish."""
         await until_set(self._folded, seconds)
 
-    async def run_client_task(self, request: str) -> str:
-        """The loaded model's reply to a client's own task, such as a title. Nothing is stored."""
-        reply = await self._idle.run(partial(self._client_task, request))
+    async def run_client_task(self, task: ClientTask) -> tuple[str, bool]:
+        """Returns the loaded model's reply, and whether it was finished."""
+        reply = await self._idle.run(partial(self._client_task, task))
         self.wake()  # it has spoilt the cache
         return reply
 
@@ -99,13 +98,12 @@ class BackgroundWork:
             found = await read_facts([text], model) if model else None
         return [fact.text for fact in found[0]] if found else []
 
-    async def _client_task(self, request: str) -> str:
+    async def _client_task(self, task: ClientTask) -> tuple[str, bool]:
         async with self._lock, self._pool.background(self._last_role) as model:
             if model is None:
                 raise QueueFull(self._last_role.model)
             budget = await budget_for(model.role, self._settings, self._store.state)
-            asked = ChatMessage("user", shorten(request, budget.ceiling, budget.scale))
-            return await model.reply([asked], _TASK_TOKENS)
+            return await task.run(model, budget)
 
     async def _repeat(self, step: Callable[[], Awaitable[None]], due: asyncio.Event) -> None:
         while await due.wait():

@@ -135,6 +135,7 @@ def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
         images=len(ask.images),
         citations=tuple(passage.citation for passage in documents),
         excerpts=prompt.excerpts,
+        parts_seen=prompt.parts_seen,
         computation=recalled.result.computation if recalled.result else None,
         is_uncomputed=recalled.is_uncomputed,
         tools_offered=() if tools.was_refused else tuple(tools.offered),

@@ -49,7 +49,7 @@ class OllamaServer:
         schema: dict[str, Any] | None = None,
         tools: Sequence[ToolSchema] = (),
     ) -> Stream:
-        thinking, last, calls = ThinkingFilter(), None, list[ToolCall]()
+        thinking, last, calls = ThinkingFilter(messages), None, list[ToolCall]()
         options = {**role.options, "num_ctx": self._context_tokens}
         options["num_predict"] = min(max_tokens, options.get("num_predict", max_tokens))
         with translating_errors(self.url, role.model), _noticing_malformed_calls(role.model):

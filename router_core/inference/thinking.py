@@ -1,10 +1,10 @@
 """Removes the `<think>` block that some models put at the start of the answer itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from router_core.inference.backend import TextChunk, Thought
 from router_core.text.fences import unclosed_fence
-from router_core.types import TokenOdds
+from router_core.types import ChatMessage, TokenOdds
 
 _OPEN, _CLOSE = "<think>", "</think>"
 
@@ -18,9 +18,10 @@ def after_unopened_thought(text: str) -> str | None:
 class ThinkingFilter:
     """Also drops white space before the first word. A tag later in the answer is plain text."""
 
-    def __init__(self) -> None:
+    def __init__(self, messages: Sequence[ChatMessage] = ()) -> None:
+        """After the assistant's own message the model writes on, and its first space counts."""
         self._held = ""
-        self._answering = False
+        self._answering = bool(messages) and messages[-1].role == "assistant"
 
     def parts(
         self, content: str, odds: tuple[TokenOdds, ...], is_last: bool | None

@@ -4,6 +4,7 @@ Rereading a prompt takes seconds, and a model skips only the start that it has a
 the prompt grows at its end, and when it reaches the ceiling it is folded to half in one step.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
@@ -11,8 +12,10 @@ from functools import cached_property, partial
 
 from router_core.prompt.budget import Budget
 from router_core.prompt.documents import documents_block, excerpts
+from router_core.prompt.escaping import escape_message
 from router_core.prompt.folding import RecentTurns, fold
 from router_core.prompt.logs import condense
+from router_core.prompt.material import fit_material
 from router_core.prompt.profile import fit_profile, profile_block
 from router_core.prompt.sections import (
     PERSONA,
@@ -27,10 +30,12 @@ from router_core.prompt.sections import (
 from router_core.prompt.tokens import IMAGE_TOKENS, TokenScale, shorten
 from router_core.types import (
     ChatMessage,
+    ClientOptions,
     DocumentPassage,
     Excerpt,
     Exchange,
     Fact,
+    Material,
     Omission,
     Recalled,
     Summary,
@@ -79,6 +84,8 @@ class Prompt:
     system_shortened: bool
     omission: Omission | None
     excerpts: tuple[Excerpt, ...]
+    parts_seen: tuple[int, int] | None
+    """Of a client's material that did not fit."""
 
 
 def fit_prompt(
@@ -104,15 +111,22 @@ def fit_prompt(
     fixed = scale.count_messages([system.message, question_message(time, Recalled(), "", zone)])
     offered = _fit_recalled(recalled, system, budget.ceiling - fixed, budget, zone)
     blocks = question_message("", offered, "", zone).content
-    fixed += scale.count(blocks) + reserve
+    closing = format_request(ask.client_options, budget)
+    fixed += scale.count(blocks + closing) + reserve
 
     free = budget.context_tokens - budget.answer_reserve - fixed
     free -= min(IMAGE_TOKENS * len(ask.images), free * 9 // 10)
     free -= min(schema_tokens + budget.result_tokens, free * 3 // 4) if schema_tokens else 0
+    # The start of the next prompt, which has no question yet, has nothing that came with one.
+    material, begun = (ask.material, ask.begun) if ask.text else (Material(), "")
+    if begun := "" if then else shorten(escape_message(begun), free // 2, scale):
+        free -= scale.count_messages([ChatMessage("assistant", begun)])
     # However long the question, there is room to say that its documents did not fit.
     _, unseen = _fit_documents(Recalled(in_focus=recalled.in_focus), (), ask.text, 0, scale)
     question, omission = condense(ask.text, free - (scale.count(unseen) if unseen else 0), scale)
     free -= scale.count(question)
+    attached = fit_material(material, question, free * 3 // 4, scale)
+    free -= scale.count(attached.text) if attached.text else 0
     documents, cited = _fit_documents(recalled, (), question, free * 3 // 4, scale)
     free -= scale.count(cited) if cited else 0
     room = min(budget.ceiling - fixed, free)
@@ -122,8 +136,10 @@ def fit_prompt(
     hot = {fact.id for each in recent.exchanges for fact in each.quoted.facts if not recent.is_cut}
     warm = tuple(fact for fact in offered.facts if fact.id not in hot)
     quoted = replace(offered, facts=warm, documents=documents, in_focus=recalled.in_focus)
-    asked = replace(question_message(time, quoted, question, zone), images=ask.images)
-    messages = (system.message, *recent.messages, asked)
+    asked = question_message(time, quoted, question + closing, zone, attached.text)
+    messages = (system.message, *recent.messages, replace(asked, images=ask.images))
+    if begun:
+        messages += (ChatMessage("assistant", begun),)
     in_focus = recalled.in_focus
     for message in then:
         share = (budget.context_tokens - schema_tokens - scale.count_messages(messages)) // 3
@@ -159,7 +175,17 @@ def fit_prompt(
         system_shortened=from_client != ask.client_options.system,
         omission=omission,
         excerpts=tuple(excerpts(documents, in_focus)),
+        parts_seen=attached.parts_seen,
     )
+
+
+def format_request(options: ClientOptions, budget: Budget) -> str:
+    """A server only constrains a model to a schema, and some do not. Neither shows it."""
+    if options.schema is None:
+        return ""
+    schema = json.dumps(options.schema, ensure_ascii=False)
+    shown = shorten(schema, budget.ceiling // 4, budget.scale)
+    return f"\n\nReply with JSON only, by this JSON Schema: {shown}"
 
 
 def due_to_fold(

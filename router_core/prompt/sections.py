@@ -64,13 +64,15 @@ def standing_instructions(preferences: Preferences) -> str:
     return f"{_LANGUAGES[preferences.answer_language]}\n{preferences.instructions}".strip()
 
 
-def question_message(time: str, quoted: Recalled, text: str, zone: tzinfo) -> ChatMessage:
+def question_message(
+    time: str, quoted: Recalled, text: str, zone: tzinfo, material: str = ""
+) -> ChatMessage:
     recalled = memory_block(quoted.facts, zone, quoted.versions)
     if any(fact.about.is_personal and not fact.speaker for fact in quoted.facts):
         recalled += _RESPECT["ru" if has_cyrillic(time) else "en"]
     recalled += history_block(quoted.passages, zone)
     documents = documents_block(quoted.documents, text, excerpts(quoted.documents, quoted.in_focus))
-    return ChatMessage("user", time + recalled + documents + escape_message(text))
+    return ChatMessage("user", time + recalled + material + documents + escape_message(text))
 
 
 def memory_block(facts: Sequence[Fact], zone: tzinfo, versions: Sequence[Version] = ()) -> str:

@@ -69,7 +69,8 @@ class Toolbox:
         route: Route,
         reading: Reading,
     ) -> tuple[Tool, ...]:
-        if request.client_options.schema is not None:  # a model held to one cannot write a call
+        # A model that is held to a schema, or is halfway through an answer, cannot write a call.
+        if request.client_options.schema is not None or request.begun:
             return ()
         earlier = _earlier(request, window)
         follows = route.follows and route.reason is not Reason.ACKNOWLEDGEMENT

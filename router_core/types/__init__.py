@@ -40,7 +40,7 @@ from router_core.types.memory import (
     Window,
     WindowChange,
 )
-from router_core.types.requests import Caller, TurnRequest
+from router_core.types.requests import Caller, Material, SourceText, TurnRequest
 from router_core.types.tools import CallOutcome, FactUpdate, ToolCall, ToolSchema, ToolUse
 from router_core.types.turns import (
     ChatMessage,

@@ -63,6 +63,30 @@ class Caller:
 
 
 @dataclass(frozen=True)
+class SourceText:
+    """A piece of a file, a page or a tool's result, as a client found it."""
+
+    text: str
+    number: str = ""
+    """By which the client wants it cited."""
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a client adds to a message. The model sees it for one answer, and it is never stored."""
+
+    instructions: str = ""
+    """The client's, on how to use it."""
+    sources: tuple[SourceText, ...] = ()
+    memories: str = ""
+    summary: str = ""
+    """Of the messages that the client no longer sends."""
+    unseen: tuple[str, ...] = ()
+    """The files and collections that it names, but sends nothing of."""
+
+
+@dataclass(frozen=True)
 class TurnRequest:
     chat: ChatContext
     text: str
@@ -82,6 +106,9 @@ class TurnRequest:
     images: tuple[bytes, ...] = field(default=(), repr=False)
     preferences: Preferences = field(default_factory=Preferences)
     client_options: ClientOptions = field(default_factory=ClientOptions)
+    material: Material = field(default_factory=Material, repr=False)
+    begun: str = ""
+    """The start of the answer, which the person has already. The model writes on from it."""
     is_admin: bool = False
     inbox_ids: tuple[int, ...] = ()
     """The stored updates that brought it. They are marked along with whatever is stored for it."""

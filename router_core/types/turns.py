@@ -179,7 +179,7 @@ class Trace:
     """The passages of documents that came with the message, in their documents' order."""
     excerpts: tuple[Excerpt, ...] = ()
     parts_seen: tuple[int, int] | None = None
-    """What older traces have for `excerpts`: how many passages, out of how many."""
+    """How many of how many passages: of a client's material, or of an older trace's file."""
     computation: Computation | None = None
     is_uncomputed: bool = False
     """The message is about a table, and no valid query came."""

@@ -70,6 +70,9 @@ class Api:
         chunks = [chunk async for chunk in await self.complete(*texts, **options)]
         return "".join(chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices)
 
+    async def sessions(self):
+        return await self.app.store.sessions.count_stored()
+
     async def talk(self, *questions, after=(), keeping=99):
         """All that was said. Each request has the last `keeping` exchanges."""
         said = list(after)

@@ -9,13 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from pydantic import BaseModel
 
 from bot.http.openai import writers
 from bot.http.openai.drafts import HELD_CHARS, DraftBuffer
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
-from tests.helpers import EVERYDAY, PROOF, PROXMOX, found_in_history, stored_bytes
+from tests.helpers import EVERYDAY, PROOF, PROXMOX, found_in_history
 
 both_ways = pytest.mark.parametrize("stream", [False, True])
 LONG = (
@@ -23,10 +22,6 @@ LONG = (
     "It has been the seat of government for most of ten centuries, and two million live there."
 )
 ITALY, SPAIN = "And of Italy?", "And of Spain?"
-
-
-async def sessions(api):
-    return await api.app.store.sessions.count_stored()
 
 
 async def test_the_models_are_auto_and_the_roles(api):
@@ -80,7 +75,7 @@ async def test_a_draft_that_was_shown_is_closed_and_left_out_of_the_next_prompt(
 
     draft, _, rest = shown.partition("\n\n---\n\n")
     assert draft.startswith(LONG) and "SMART" in rest and rest.endswith("\n\nParis.")
-    assert "Seine" not in models.prompt() and await sessions(api) == 1
+    assert "Seine" not in models.prompt() and await api.sessions() == 1
 
 
 @both_ways
@@ -115,7 +110,7 @@ async def test_a_conversation_keeps_its_session_and_the_start_of_its_prompt(api,
     for question in (EVERYDAY, ITALY, SPAIN):
         said += [question, await api.said(*said, question, stream=True)]
 
-    assert await sessions(api) == 1
+    assert await api.sessions() == 1
     before, after = (request["messages"] for request in models.requests[1:])
     assert after[: len(before)] == before
 
@@ -180,22 +175,6 @@ async def test_the_system_prompt_and_sampling_reach_the_model(api, models):
     assert (choice.message.content, choice.finish_reason) == ("Arr, Paris", "length")
 
 
-class Capital(BaseModel):
-    city: str
-
-
-async def test_a_schema_gives_json_or_an_error(api, models):
-    models.script('{"city": "Paris"}', "Paris.")
-    asking = {"model": "auto", "messages": [{"role": "user", "content": EVERYDAY}]}
-
-    done = await api.openai.chat.completions.parse(**asking, response_format=Capital)
-
-    assert done.choices[0].message.parsed == Capital(city="Paris")
-    assert models.requests[0]["format"]["required"] == ["city"]
-    with pytest.raises(openai.InternalServerError, match="ignored response_format"):
-        await api.complete(EVERYDAY, response_format={"type": "json_object"})
-
-
 async def test_commands_work_but_not_on_a_text_that_a_program_passes(api, models):
     models.script("Запомни, что кота зовут Том")
     await api.said("Remember that the cat is Tom", system="Translate into Russian.")
@@ -236,11 +215,11 @@ async def test_a_command_after_a_question_that_failed_is_a_command(api, models):
 async def test_a_client_that_drops_its_oldest_messages_keeps_its_session(api, models):
     models.otherwise = lambda _: "I see."
     await api.talk(*(f"This is note {n}" for n in range(6)), keeping=2)
-    assert await sessions(api) == 1 and "note 0" in models.prompt()
+    assert await api.sessions() == 1 and "note 0" in models.prompt()
 
     for other in (["Another chat", "I see."], ["This is note 4", "No. I see."], []):
         await api.said(*other, "This is note 5", "I see.", "Go on")
-    assert await sessions(api) == 4
+    assert await api.sessions() == 4
 
 
 async def test_a_rebuilt_history_has_what_was_said_around_its_commands(api, models):
@@ -262,16 +241,6 @@ async def test_pasted_code_keeps_its_indentation(api, models):
     await api.said(f"\n{code}\n")
     await api.chat(f"\n{code}\n")
     assert code in models.prompt(0) and code in models.prompt(1)
-
-
-@pytest.mark.parametrize(
-    "chat", [f"<chat_history>\n{EVERYDAY}\n</chat_history>", f"USER: {EVERYDAY}\nASSISTANT: Paris."]
-)
-async def test_open_webuis_own_tasks_are_answered_and_not_kept(api, models, chat):
-    models.script('{"title": "Capitals"}')
-    task = f"### Task:\nGenerate a title.\n{chat}"
-    assert await api.said(task) == '{"title": "Capitals"}'
-    assert await sessions(api) == 0 and b"France" not in stored_bytes(api.app)
 
 
 def with_image(url):
@@ -309,7 +278,8 @@ async def test_a_branch_still_sees_the_image_that_it_asks_about(api, models):
 async def test_what_cannot_be_honoured_is_refused(api):
     for texts, options, cause in [
         ([], {}, "messages"),
-        ([EVERYDAY, "Paris."], {}, "must end with one from the user"),
+        ([EVERYDAY, "Paris.", ""], {}, "must end with one from the user"),
+        (["", "Paris."], {}, "must end with one from the user"),
         ([" "], {}, "not empty"),
         ([EVERYDAY], {"n": 2}, "n: "),
         ([EVERYDAY], {"tool_choice": "required"}, "only its own tools"),

@@ -1,6 +1,7 @@
 """Finds the session that a client's messages continue, so that its summaries and cache serve."""
 
 import asyncio
+import hashlib
 import logging
 import uuid
 from collections.abc import AsyncIterator
@@ -18,7 +19,7 @@ from router_core.errors import StoreError
 from router_core.routing.decision import PastTurn
 from router_core.store.client_copies import Copy
 from router_core.store.transcripts import KeyedMessage
-from router_core.types import ChatContext, Role, Session, utc_now
+from router_core.types import ChatContext, Role, Session, TurnRequest, utc_now
 
 log = logging.getLogger(__name__)
 
@@ -61,15 +62,20 @@ class Conversations:
 
     @asynccontextmanager
     async def claim(
-        self, history: ClientHistory, caller_chat: ChatContext
+        self, history: ClientHistory, caller_chat: ChatContext, chat_id: str
     ) -> AsyncIterator[Conversation]:
         """Two requests with the same history are two branches, so only one gets its session."""
-        retried = continued = None
-        if last := history.last_answer:  # alone, the same question is a script's next run
+        prefix, retried, continued = _prefix_for(chat_id), None, None
+        if history.begun:
+            retried = await self._find(history.key_after(history.begun), caller_chat)
+        if not retried and (last := history.last_answer):
             continued = self._after_replies.pop(last, None) or await self._find(last, caller_chat)
             retried = None if continued else await self._find(history.question.key, caller_chat)
+        elif not retried and chat_id:  # in no chat, the same question is a script's next run
+            asked_in = await self._find(history.question.key, caller_chat)
+            retried = asked_in if asked_in and asked_in.startswith(prefix) else None
         known = continued or retried or await self._find_by_its_end(history, caller_chat)
-        name = known if known and known not in self._in_use else _PREFIX + uuid.uuid4().hex
+        name = known if known and known not in self._in_use else prefix + uuid.uuid4().hex
         self._in_use.add(name)
         try:
             yield Conversation(
@@ -97,9 +103,20 @@ class Conversations:
             if role and role != standing:
                 await asyncio.shield(sessions.pin(session, standing))
 
+    async def to_continue(self, conversation: Conversation, ask: TurnRequest) -> TurnRequest:
+        """The answer's own model writes on, from its own text: a copy may have notes around it."""
+        history, chat = conversation.history, conversation.chat
+        ask = replace(ask, begun=history.begun, continues=True)
+        if not (ask.again and (last := await self._app.store.turns.last(chat))):
+            return ask
+        is_unedited = await self._find(history.key_after(history.begun), chat) == chat.session_id
+        if is_unedited and history.begun.strip() != last.answer.strip():
+            ask = replace(ask, begun=last.answer)
+        return replace(ask, role=last.trace.role)
+
     async def note_turn(self, conversation: Conversation, turn_id: int, sent: str) -> None:
         history, scope = conversation.history, conversation.chat.scope
-        answer = KeyedMessage(history.key_after(sent), sent)
+        answer = KeyedMessage(history.key_after(history.begun + sent), history.begun + sent)
         await self._store.name_turn(turn_id, history.question, answer, scope=scope)
 
     async def note_reply(self, conversation: Conversation, sent: str) -> None:
@@ -152,6 +169,12 @@ class Conversations:
         return _session_id(
             await self._store.session_like(history.archived, prefix, scope=caller_chat.scope)
         )
+
+
+def _prefix_for(chat_id: str) -> str:
+    """The start of the name of every session that begins in this chat of the client's."""
+    digest = hashlib.blake2b(chat_id.encode(errors="replace"), digest_size=6).hexdigest()
+    return f"{_PREFIX}{digest}-" if chat_id else _PREFIX
 
 
 def _session_id(key: str | None) -> str | None:

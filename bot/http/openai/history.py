@@ -32,6 +32,10 @@ class ClientHistory:
     """How many exchanges were forgotten or erased."""
     pinned: Role | None
     """The role of the copy's last `/model`, which may be AUTO."""
+    begun: str
+    """The answer so far, if it is to be continued."""
+    is_begun_kept_out: bool
+    """That answer was forgotten or erased, or is a command's reply."""
 
     def key_after(self, answer: str) -> bytes:
         return _key(self.question.key, [answer.strip()])
@@ -42,6 +46,7 @@ def copies_in(transcript: Transcript) -> list[Copy]:
     questions = [*(question for question, _ in transcript.earlier), transcript.question]
     return [
         *(Copy(question.text, answer.text) for question, answer in transcript.earlier),
+        *([Copy(transcript.question.text, transcript.begun)] if transcript.begun else []),
         *(Copy(question.parts[0].text, "") for question in questions if len(question.parts) > 1),
     ]
 
@@ -90,6 +95,9 @@ def history_of(
         ),
         left_out=len(talk) - len(kept),
         pinned=pinned,
+        begun=transcript.begun,
+        is_begun_kept_out=bool(transcript.begun)
+        and Copy(transcript.question.text, transcript.begun) in statuses,
     )
 
 

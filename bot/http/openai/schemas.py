@@ -5,7 +5,6 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from bot.http.schemas import MessageText, Schema, Text, TurnObject, trimmed
-from router_core.types import ClientOptions
 
 MAX_MESSAGES = 10_000
 _SAME_NAMES = {"temperature", "top_p", "seed", "presence_penalty", "frequency_penalty"}
@@ -47,6 +46,12 @@ class ResponseFormat(Schema):
     type: Literal["text", "json_object", "json_schema"]
     json_schema: JsonSchema | None = None
 
+    @model_validator(mode="after")
+    def _has_its_schema(self) -> Self:
+        if self.type == "json_schema" and not self.json_schema:
+            raise ValueError("the type json_schema needs the field json_schema")
+        return self
+
 
 class StreamOptions(Schema):
     include_usage: bool | None = None
@@ -70,6 +75,7 @@ class CompletionRequest(Schema):
         None, description="With the guest token: who is asking, unless X-OpenWebUI-User-Id says."
     )
     n: int | None = Field(None, ge=1, le=1)
+    tools: Any = Field(None, description="They are never called.")
     tool_choice: str | dict[str, Any] | None = Field(
         None, description="`auto` or `none`: a client's own tools are never called."
     )
@@ -81,20 +87,21 @@ class CompletionRequest(Schema):
         return self
 
     @property
-    def client_options(self) -> ClientOptions:
-        system = (each.text for each in self.messages if each.role in ("system", "developer"))
+    def sampling(self) -> dict[str, Any]:
+        """By Ollama's names."""
         options = self.model_dump(include=_SAME_NAMES, exclude_none=True)
         if tokens := self.max_completion_tokens or self.max_tokens:
             options["num_predict"] = tokens
         if self.stop:
             options["stop"] = [self.stop] if isinstance(self.stop, str) else self.stop
-        return ClientOptions("\n\n".join(filter(None, system)), options, self._schema)
+        return options
 
     @property
-    def _schema(self) -> dict[str, Any] | None:
+    def answer_schema(self) -> dict[str, Any] | None:
         if not (wanted := self.response_format) or wanted.type == "text":
             return None
-        return (wanted.json_schema and wanted.json_schema.shape) or {"type": "object"}
+        given = wanted.json_schema if wanted.type == "json_schema" else None
+        return (given and given.shape) or {"type": "object"}
 
 
 class Model(Schema):

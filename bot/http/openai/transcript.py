@@ -8,9 +8,11 @@ from itertools import groupby
 
 from bot.commands import COMMANDS, parse_command
 from bot.http.errors import bad_request
+from bot.http.openai.material import Unwrapped, joined, unwrap_message, unwrap_system
 from bot.http.openai.schemas import ChatMessage
 from bot.http.schemas import within_limit
 from router_core.images import MAX_IMAGES, as_jpeg
+from router_core.types import Material
 
 
 @dataclass(frozen=True)
@@ -32,27 +34,69 @@ class Message:
 class Transcript:
     earlier: Sequence[tuple[Message, Message]]
     question: Message
-
-    @property
-    def is_client_task(self) -> bool:
-        """Open WebUI's own request for a title, tags or a summary, which no person has typed."""
-        text = self.question.text
-        quotes_a_chat = "<chat_history>" in text or "<type>" in text or "\nASSISTANT: " in text
-        return not self.earlier and text.startswith("### Task:") and quotes_a_chat
+    system: str
+    material: Material
+    """What came with the question. No earlier message has any."""
+    begun: str
+    """The answer so far, with any white space at its end, if the client wants it continued."""
 
 
 def read_transcript(messages: Sequence[ChatMessage], *, with_commands: bool) -> Transcript:
-    spoken = [m for m in messages if m.role in ("user", "assistant") and (m.text or m.image_urls)]
-    last = next((m for m in reversed(messages) if m.role in ("user", "assistant")), None)
-    if not spoken or spoken[-1] is not last or last.role != "user":
-        raise bad_request("messages must end with one from the user, which is not empty.")
+    prompts = [unwrap_system(m.text) for m in messages if m.role in ("system", "developer")]
+    spoken, materials = _spoken(messages)
     # An assistant that spoke first answered an empty question.
     chain = [Message([])] if spoken[0].role == "assistant" else []
     for _, group in groupby(spoken, lambda said: said.role):
         run = list(group)
         chain.append(Message(_as_meant(run) if with_commands else run))
         within_limit(chain[-1].text)
-    return Transcript(list(zip(chain[:-1:2], chain[1::2], strict=True)), chain[-1])
+    begun = ""
+    if spoken[-1].role == "assistant":
+        last = spoken[-1].content[-1].text
+        begun = chain.pop().text + last[len(last.rstrip()) :]
+    return Transcript(
+        earlier=list(zip(chain[:-1:2], chain[1::2], strict=True)),
+        question=chain[-1],
+        system="\n\n".join(each.words for each in prompts if each.words),
+        material=joined([*(each.material for each in prompts), *materials]),
+        begun=begun,
+    )
+
+
+def _spoken(messages: Sequence[ChatMessage]) -> tuple[list[ChatMessage], list[Material]]:
+    """The messages that say something, in their authors' words, and the last one's material."""
+    spoken: list[ChatMessage] = []
+    found: list[Unwrapped] = []
+    ends_well = False
+    for message in (each for each in messages if each.role in ("user", "assistant")):
+        said, has_files = message, False
+        if message.role == "user":
+            found = [unwrap_message(part.text) for part in message.content]
+            said, has_files = _with_words(message, found), any(its.has_files for its in found)
+        is_empty = not (said.text or said.image_urls or has_files)
+        if is_empty and message.text and not (spoken and spoken[-1].role == "assistant"):
+            said, found, is_empty = message, [], False  # no answer waits for its rest
+        if not is_empty:
+            spoken.append(said)
+        # To continue an answer about a file, Open WebUI adds the template with no words.
+        ends_well = not is_empty or bool(message.text)
+        ends_well |= message.role == "assistant" and message is messages[-1]
+    if not (ends_well and any(said.role == "user" for said in spoken)):
+        raise bad_request(
+            "messages must end with one from the user, which is not empty, "
+            "or with an answer to continue."
+        )
+    return spoken, [its.material for its in found]
+
+
+def _with_words(message: ChatMessage, found: Sequence[Unwrapped]) -> ChatMessage:
+    if all(part.text == its.words for part, its in zip(message.content, found, strict=True)):
+        return message
+    parts = [
+        part.model_copy(update={"text": its.words})
+        for part, its in zip(message.content, found, strict=True)
+    ]
+    return message.model_copy(update={"content": parts})
 
 
 def _as_meant(run: list[ChatMessage]) -> list[ChatMessage]:

@@ -49,8 +49,10 @@ class Writer:
         content: str,
         turn: TurnObject | None = None,
         usage: Usage = _NO_USAGE,
-        finish_reason: Literal["stop", "length"] = "stop",
+        *,
+        is_finished: bool = True,
     ) -> Completion:
+        finish_reason: Literal["stop", "length"] = "stop" if is_finished else "length"
         message = Answer(role="assistant", content=content)
         return Completion(
             id=self.id,
@@ -70,6 +72,7 @@ class StreamWriter(Writer):
     say: Texts = field(default_factory=Texts)
     with_usage: bool = False
     with_drafts: bool = True
+    """Without them nothing is sent before the end, so that any failure gets its status."""
     _drafts: DraftBuffer = field(default_factory=DraftBuffer)
     _pieces: list[str] = field(default_factory=list)
     _changed: asyncio.Event = field(default_factory=asyncio.Event)
@@ -113,7 +116,7 @@ class StreamWriter(Writer):
         self._changed.clear()
         self._pieces += self._drafts.due(time.monotonic())
         await self._flush(request)
-        if time.monotonic() - self._written_at > _KEEP_ALIVE_SECONDS:
+        if self.with_drafts and time.monotonic() - self._written_at > _KEEP_ALIVE_SECONDS:
             await self._write(request, ": waiting")  # or a proxy gives up while a model loads
 
     async def _end(self, request: web.Request, working: "asyncio.Task[Completion]") -> None:
