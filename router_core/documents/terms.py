@@ -14,7 +14,8 @@ _PART = (
 )
 _NAMED_PART = re.compile(f"{_PART}(?:[№#] ?)?{_NUMBER}")
 _LABEL = re.compile(
-    rf"(?m)^(?:\| |#+ )?(?:{_PART}{_NUMBER}|\(?{_NUMBER}(?:[.)]|(?<=\.\d)|(?<=\.\d\d))(?: \|)?\s+[^\d\s|])"
+    rf"(?m)^(?:\| |#+ )?(?:{_PART}{_NUMBER}"
+    rf"|\(?{_NUMBER}(?:[.)]|(?<=\.\d)|(?<=\.\d\d))(?: \|)?\s+[^\d\s|])"
 )
 # Words of conversation, and of asking about a file: they say nothing about a passage.
 _FILLER = frozenset(

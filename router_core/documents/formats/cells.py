@@ -12,6 +12,7 @@ _LAST_DAY = 2_958_465
 _DAY_ZERO = date(1899, 12, 30)
 _DAYS_TO_1904 = 1462
 _LITERAL = re.compile(r'"[^"]*"|\\.|[_*].|\[(?!(?:h+|m+|s+)\])[^\]]*\]|general|e[+-]|am/pm|a/p')
+_UNIT = re.compile(r"[^\W\d_]|[$£¥°\u20a0-\u20bf]")
 # Excel stores no code for its own formats. These are the ones that are not plain numbers.
 BUILT_IN_FORMATS = {
     **dict.fromkeys((9, 10, 67, 68), "0%"),
@@ -33,9 +34,25 @@ def number_writer(code: str, is_1904: bool = False) -> Writer:
         return partial(_time, is_1904=is_1904)
     if "%" in signs:
         return percentage
+    if "%" in _literals(code):  # the sign is only written after it
+        return lambda value: f"{number(value)}%"
     if re.fullmatch(r"0[-0 /()]*0", signs):
         return partial(_padded, re.sub(r'\[[^\]]*\]|[_*].|["\\]', "", code).partition(";")[0])
     return number
+
+
+@cache
+def unit_of(code: str) -> str:
+    """The currency or the unit that the format writes beside a number."""
+    if re.search(r"\[[<>=]|[0#],(?![0#])", code):  # it depends on the value, or counts thousands
+        return ""
+    unit = _literals(code)
+    return unit if number_writer(code) is number and _UNIT.search(unit) else ""
+
+
+def _literals(code: str) -> str:
+    found = re.findall(r'"([^"]*)"|\\(.)|\[\$([^-\]]*)|[_*].|([$£¥€₽])', code.partition(";")[0])
+    return "".join(map("".join, found)).strip(" ()+-")
 
 
 def number(value: float) -> str:

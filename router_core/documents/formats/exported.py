@@ -23,9 +23,9 @@ def exported_lines(data: bytes) -> list[Line]:
         root = plain(fromstring(text))
         codes = {s.get("ID"): attribute(s, "NumberFormat", "Format") for s in root.iter("Style")}
         return [line for each in root.iter("Worksheet") for line in _xml_sheet(each, codes).lines()]
-    if text.lstrip().startswith("<") and re.search("(?i)<table", text):
+    if text.lstrip().startswith(("<", "MIME-Version:")) and re.search("(?i)<table", text):
         return [Line(_NAME, 1), *(Line(line.text) for line in html_lines(data))]
-    if "\0" in text or text.startswith("MIME-") or text.count("\t") <= text.count("\n") / 2:
+    if "\0" in text or text.count("\t") <= text.count("\n") / 2:
         raise Refused(Refusal.DAMAGED)
     rows = {
         at: {column: cell_text(cell) for column, cell in enumerate(row) if cell.strip()}

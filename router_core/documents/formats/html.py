@@ -1,7 +1,9 @@
 """A web page as the text that a browser would show. No script runs, and nothing is fetched."""
 
+import email
 import re
 from collections.abc import Iterator
+from typing import cast
 from xml.etree.ElementTree import Element
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -44,6 +46,10 @@ def html_lines(data: bytes, style_sheet: str = "") -> list[Line]:
 
 def _decoded(data: bytes) -> str:
     """A page that was saved again as UTF-8 often still declares its first encoding."""
+    if data.lstrip().startswith(b"MIME-Version:"):  # Office's "single file web page"
+        parts = email.message_from_bytes(data.lstrip()).walk()
+        pages = (each for each in parts if each.get_content_type() == "text/html")
+        return "".join(_decoded(cast(bytes, each.get_payload(decode=True))) for each in pages)
     declared = re.search(rb"""(?i)(?:charset|encoding)=["']?([\w-]+)""", data[:4096])
     try:
         return data.decode("utf-8-sig")

@@ -45,6 +45,8 @@ def _add_row(sheet: Sheet, at: int, row: Element, reader: TextReader) -> int:
         width = span(cell.get("number-columns-repeated"))
         if cell.tag == "table-cell" and (text := _text(cell, reader)):
             cells.update(dict.fromkeys(range(column, column + width), text))
+            for each in range(column, column + width):
+                sheet.add_unit(at, each, cell.get("currency", ""))
             if (down := span(cell.get("number-rows-spanned"))) > 1:
                 sheet.merged.append((range(at, at + down), range(column, column + 1)))
         for child in cell:

@@ -10,6 +10,7 @@ from router_core.text.table_rows import is_row, row_line
 from router_core.types.files import MAX_CHARS, Refusal, Refused
 
 NO_VALUE = "[formula without a saved value]"
+_QUOTED_CHARS = 60
 
 
 @dataclass
@@ -21,11 +22,21 @@ class Sheet:
     """The rows and the columns of each merged cell."""
     notes: list[Line] = field(default_factory=list)
     """Comments, text boxes and the like, which follow the rows."""
+    is_hidden: bool = False
+    _units: dict[int, dict[int, str]] = field(default_factory=dict)
 
     def lines(self) -> list[Line]:
+        units = list(self._unit_notes())
         self._merge()
-        body = [*self._row_lines(), *self.notes]
+        body = [*self._row_lines(), *units, *self.notes]
+        if body and self.is_hidden:
+            body.append(Line("[this sheet is hidden]"))
         return [Line(self.name.strip() or "Sheet", 1), *body] if body else []
+
+    def add_unit(self, row: int, column: int, unit: str) -> None:
+        """The currency or the unit that only the cell's format shows."""
+        if unit:
+            self._units.setdefault(column, {})[row] = unit
 
     def add_drawn(self, lines: Iterable[Line]) -> None:
         """A chart's rows are left out: they repeat the sheet's, and would be counted with them."""
@@ -35,8 +46,24 @@ class Sheet:
         """The label of a cell's comment or link. No line shows addresses, so it quotes cells."""
         cells = self.rows.get(row, {})
         texts = dict.fromkeys([*list(cells.values())[:1], cells.get(column, "")])
-        quoted = ", ".join(" ".join(text.split())[:60] for text in texts if text)
+        quoted = ", ".join(" ".join(text.split())[:_QUOTED_CHARS] for text in texts if text)
         return f"[{kind} on {quoted}]" if quoted else f"[{kind}]"
+
+    def _unit_notes(self) -> Iterator[Line]:
+        """Names a column's unit once. Where a column has several, each cell is given its own."""
+        titles = dict[str, list[str]]()
+        for column, units in sorted(self._units.items()):
+            if len(set(units.values())) > 1:
+                for row, unit in units.items():
+                    self.rows[row][column] += f" {unit}"
+                continue
+            first, unit = min(units.items())
+            above = (self.rows.get(at, {}).get(column, "") for at in range(first - 1, -1, -1))
+            title = next((text for text in above if text[:1].isalpha()), "")
+            titles.setdefault(unit, []).append(title[:_QUOTED_CHARS])
+        for unit, names in titles.items():
+            under = ", ".join(filter(None, dict.fromkeys(names)))
+            yield Line(f"[amounts in {unit}, under: {under}]" if under else f"[amounts in {unit}]")
 
     def _merge(self) -> None:
         last = max(self.rows, default=0)

@@ -20,7 +20,7 @@ _FONTS = {
             strict=True,
         )
     ),
-    "wingdings 2": dict(zip(b" OPQRST\xa3*", " ✗✓☒☑☒☒☐☐", strict=True)),
+    "wingdings 2": dict(zip(b" OPQRST\xa3*\x97", " ✗✓☒☑☒☒☐☐•", strict=True)),
     "wingdings 3": {0x20: " "},
     "webdings": dict(zip(b" acr", " ✓☐✗", strict=True)),
 }

@@ -1,6 +1,7 @@
 """The text of a Word file as it now stands: no deleted, struck-out or hidden text."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from router_core.documents.formats.drawings import embedded, graphic_lines
@@ -96,7 +97,7 @@ class _Document:
         if block.tag != "altChunk":
             return paragraph(office_math(block))
         name, package = self._part.target(block.get("r:id")), self._part.package
-        if name in package and name.lower().endswith((".htm", ".html", ".xhtml")):
+        if name in package and name.lower().endswith((".htm", ".html", ".xhtml", ".mht")):
             return html_lines(package.read(name))
         if name in package and name.lower().endswith(".docx"):
             return word_lines(Part(Package(package.read(name)), "word/document.xml"))
@@ -121,11 +122,11 @@ class _Document:
     def _inline(self, node: Element, style: str, boxes: list[Line]) -> str:
         """The text of the node's children. What is drawn beside it is added to `boxes`."""
         parts = []
-        for child in node:
+        for before, child in pairwise([node, *node]):
             if child.tag == "r":
                 parts.append(self._run(child, style, boxes))
             elif child.tag in ("oMath", "oMathPara"):
-                parts.append(office_math(child))
+                parts.append(("\n" if before.tag == child.tag else "") + office_math(child))
             elif child.tag in ("p", "tbl"):
                 boxes += self._blocks(holding(child))
             elif child.tag not in _SKIPPED:

@@ -23,7 +23,9 @@ _FIRST = {
 
 
 def shown_number(number: int, number_format: str) -> str:
-    return "" if number_format == "none" else counter(number, _FIRST.get(number_format, "1"))
+    if number_format in ("none", "bullet"):
+        return ""
+    return counter(number, _FIRST.get(number_format, "1"))
 
 
 class Styles:

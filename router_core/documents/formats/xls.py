@@ -5,12 +5,13 @@ from itertools import pairwise
 
 import xlrd
 
-from router_core.documents.formats.cells import BUILT_IN_FORMATS, number_writer
+from router_core.documents.formats.cells import BUILT_IN_FORMATS, number_writer, unit_of
 from router_core.documents.formats.lines import Line, finished, note, paragraph
 from router_core.documents.formats.sheets import Sheet, cell_text, run_text, styled
 from router_core.types.files import Refusal, Refused
 
 _SHIFTS = {1: "superscript", 2: "subscript"}
+_FIRST_OWN_FORMAT = 50
 
 
 def xls_lines(data: bytes) -> list[Line]:
@@ -26,11 +27,14 @@ def xls_lines(data: bytes) -> list[Line]:
 
 
 def _sheet(source: xlrd.sheet.Sheet) -> Sheet:
-    sheet = Sheet(source.name)
+    sheet = Sheet(source.name, is_hidden=bool(source.visibility))
     for row in range(source.nrows):
         texts = ((column, _text(source, row, column)) for column in range(source.row_len(row)))
         if cells := {column: text for column, text in texts if text}:
             sheet.rows[row] = cells
+        for column in cells:
+            if source.cell_type(row, column) == xlrd.XL_CELL_NUMBER:
+                sheet.add_unit(row, column, unit_of(_format(source, row, column)))
     sheet.merged = [(range(*area[:2]), range(*area[2:])) for area in source.merged_cells]
     for place, comment in source.cell_note_map.items():
         sheet.notes += note(sheet.about("comment", *place), paragraph(comment.text))
@@ -55,8 +59,13 @@ def _text(sheet: xlrd.sheet.Sheet, row: int, column: int) -> str:
         case xlrd.XL_CELL_ERROR:
             text = xlrd.error_text_from_code.get(cell.value, "#N/A")
         case _:
-            own = book.format_map.get(style.format_key)
-            code = (own and own.format_str) or BUILT_IN_FORMATS.get(style.format_key, "")
-            text = number_writer(code, bool(book.datemode))(cell.value)
+            text = number_writer(_format(sheet, row, column), bool(book.datemode))(cell.value)
     font = book.font_list[style.font_index]
     return text and styled(text, font.struck_out, font.name)
+
+
+def _format(sheet: xlrd.sheet.Sheet, row: int, column: int) -> str:
+    key = sheet.book.xf_list[sheet.cell_xf_index(row, column)].format_key
+    # For Excel's own currency formats, the library makes up a dollar sign.
+    own = sheet.book.format_map.get(key) if key >= _FIRST_OWN_FORMAT else None
+    return BUILT_IN_FORMATS.get(key, "") if own is None or not own.format_str else own.format_str

@@ -6,11 +6,18 @@ from datetime import datetime
 from functools import cache
 from xml.etree.ElementTree import Element, iterparse
 
-from router_core.documents.formats.cells import BUILT_IN_FORMATS, moment, number, number_writer
+from router_core.documents.formats.cells import (
+    BUILT_IN_FORMATS,
+    moment,
+    number,
+    number_writer,
+    unit_of,
+)
 from router_core.documents.formats.drawings import embedded, graphic_lines
 from router_core.documents.formats.lines import (
     Line,
     address_after,
+    check_box,
     finished,
     note,
     paragraph,
@@ -32,25 +39,30 @@ _DIGITS = "0123456789"
 
 def xlsx_lines(main: Part) -> list[Line]:
     root = main.xml()
-    book = _Workbook(main, attribute(root, "workbookPr", "date1904") in ("1", "true"))
-    named = [(each.get("name", ""), each.get("r:id")) for each in root.findall("sheets/sheet")]
-    sheets = (book.sheet(name, main.by_id(relation)) for name, relation in named if relation)
-    return [line for sheet in sheets for line in sheet.lines()]
+    book = _Workbook(main, root)
+    return [
+        line
+        for each in root.findall("sheets/sheet")
+        if main.target(each.get("r:id"))  # a module of macros has none
+        for line in book.sheet(each, main.by_id(each.get("r:id"))).lines()
+    ]
 
 
 class _Workbook:
-    def __init__(self, main: Part, is_1904: bool) -> None:
-        self._strings = [_string(each) for each in main.related_xml("sharedStrings").findall("si")]
+    def __init__(self, main: Part, root: Element) -> None:
+        is_1904 = attribute(root, "workbookPr", "date1904") in ("1", "true")
+        # A script that cannot calculate saves 0 for each formula, and leaves the rest to Excel.
+        self._is_uncalculated = attribute(root, "calcPr", "fullCalcOnLoad") in ("1", "true")
+        self._strings = [_string(each) for each in main.related_xml("sharedStrings")]
         styles = main.related_xml("styles")
         codes = BUILT_IN_FORMATS | {
             int(each.get("numFmtId", 0)): each.get("formatCode", "")
             for each in styles.findall("numFmts/numFmt")
         }
         formats = {str(at): each for at, each in enumerate(styles.findall("cellXfs/xf"))}
-        self._writers = {
-            at: number_writer(codes.get(int(each.get("numFmtId", 0)), ""), is_1904)
-            for at, each in formats.items()
-        }
+        used = {at: codes.get(int(each.get("numFmtId", 0)), "") for at, each in formats.items()}
+        self._writers = {at: number_writer(code, is_1904) for at, code in used.items()}
+        self._units = {at: unit_of(code) for at, code in used.items() if unit_of(code)}
         fonts = {str(at): each for at, each in enumerate(styles.findall("fonts/font"))}
         self._fonts = {
             at: (is_on(font.find("strike")), attribute(font, "name"))
@@ -60,14 +72,14 @@ class _Workbook:
         }
         """Of the styles that change what a cell says: whether it is struck out, and its font."""
 
-    def sheet(self, name: str, part: Part) -> Sheet:
-        sheet, at = Sheet(name), 0
+    def sheet(self, entry: Element, part: Part) -> Sheet:
+        sheet = Sheet(entry.get("name", ""), is_hidden=entry.get("state", "visible") != "visible")
+        at = 0
         with part.package.open(part.name) as file:
             for _, element in iterparse(file):
-                if element.tag.endswith("main}row"):
+                if local(element.tag) == "row":
                     at = int(element.get("r") or at + 1)
-                    if cells := self._cells(element):
-                        sheet.rows.setdefault(at, {}).update(cells)
+                    self._add_row(sheet, at, element)
                     element.clear()
         root = plain(element)
         sheet.merged = [_area(each.get("ref", "")) for each in root.iter("mergeCell")]
@@ -76,24 +88,28 @@ class _Workbook:
             sheet.add_drawn(graphic_lines(drawing.xml(), drawing))
         return sheet
 
-    def _cells(self, row: Element) -> dict[int, str]:
-        cells, column, namespace = dict[int, str](), 0, row.tag.removesuffix("row")
-        value_tag = f"{namespace}v"
+    def _add_row(self, sheet: Sheet, at: int, row: Element) -> None:
+        cells, column, value_tag = sheet.rows.get(at, {}), 0, row.tag.removesuffix("row") + "v"
         for cell in row:
             address = cell.get("r")
             column = _column(address.rstrip(_DIGITS)) if address else column + 1
             kind, style, value = cell.get("t", "n"), cell.get("s", "0"), cell.findtext(value_tag)
-            if not value:
+            if not value or (kind == "inlineStr" and len(cell) > 1):
                 text = _without_value(cell, kind, value)
+            elif value == "0" and self._is_uncalculated and local(cell[0].tag) == "f":
+                text = NO_VALUE
             elif kind == "n":
                 text = self._writers.get(style, number)(float(value))
+                if style in self._units:
+                    sheet.add_unit(at, column, self._units[style])
             elif kind == "s":
                 text = self._strings[int(value)]
             else:
                 text = _typed(value, kind)
             if text:
                 cells[column] = styled(text, *self._fonts[style]) if style in self._fonts else text
-        return cells
+        if cells:
+            sheet.rows[at] = cells
 
 
 def _without_value(cell: Element, kind: str, value: str | None) -> str:
@@ -140,8 +156,21 @@ def _notes(sheet: Sheet, root: Element, part: Part) -> Iterator[Line]:
         if address_after(text, address := part.target(link.get("r:id"))):
             yield Line(f"{sheet.about('link', rows.start, columns.start)} {address}")
     yield from (Line(embedded(each.get("progId", ""))) for each in root.iter("oleObject"))
+    yield from _check_boxes(root, part)
     for margin in root.findall("headerFooter/*"):
         yield from margin_lines(margin.tag[-6:].lower(), margin.text or "")
+
+
+def _check_boxes(root: Element, part: Part) -> Iterator[Line]:
+    if not (controls := list(root.iter("control"))):
+        return
+    shapes = part.related_xml("drawing").iter("sp")
+    labels = {attribute(each, "*/cNvPr", "id"): each.findall(".//t") for each in shapes}
+    for control in controls:
+        state = part.package.optional_xml(part.target(control.get("r:id")))
+        if state.get("objectType") in ("CheckBox", "Radio"):
+            label = "".join(each.text or "" for each in labels.get(control.get("shapeId", ""), ()))
+            yield from paragraph(label, label=check_box(state.get("checked") == "Checked"))
 
 
 def _area(reference: str) -> tuple[range, range]:
