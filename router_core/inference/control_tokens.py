@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-TAG = re.compile(r"</?[|｜]?[A-Za-z][\w▁:=.|｜-]{0,60}+>|\[/?[A-Z][A-Z_]{2,30}+\]")
-TAG_START = re.compile(r"(?:</?[|｜]?(?:[A-Za-z][\w▁:=.|｜-]{0,60}+)?|\[/?[A-Z_]{0,31}+)\Z")
+# Only a call has attributes, so HTML is not held back for its own.
+_NAME = r"(?:(?:tool|function)_\w++ [^<>\n]{0,120}+|[A-Za-z][\w▁:=.|｜-]{0,60}+)"
+TAG = re.compile(rf"</?[|｜]?{_NAME}>|\[/?[A-Z][A-Z_]{{2,30}}+\]")
+TAG_START = re.compile(rf"(?:</?[|｜]?{_NAME}?|\[/?[A-Z_]{{0,31}}+)\Z")
 """The end of a text that the next piece may turn into a tag."""
 
-# Bars occur in no HTML or placeholder. Two bars, one or none: <|im_end|>, <turn|>, <eos>.
+# No HTML or placeholder has a bar at its edge, as <|im_end|> and <turn|> do.
 _BARRED = re.compile(r"</?[|｜].{3,}>|<.{3,}[|｜]>")
 # Without bars a name must be about the template itself: <end_of_month> is a placeholder.
 _ABOUT_CALLS = re.compile(
@@ -36,7 +38,7 @@ class Tag:
 
     @property
     def words(self) -> list[str]:
-        return re.findall(r"[a-z]+", self.text.partition("=")[0].lower())
+        return re.findall(r"[a-z]+", re.split("[= ]", self.text)[0].lower())
 
     @property
     def subject(self) -> str:

@@ -45,6 +45,7 @@ def filtered(text, size):
         ("<function=search><parameter=q>a</parameter></function>Paris.", "Paris."),
         ("<|tool_call>call:search{q:1}<tool_call|>Paris.", "Paris."),
         ("<｜tool▁calls▁begin｜>a<｜tool▁call▁end｜>b<｜tool▁calls▁end｜>Paris.", "Paris."),
+        ('<tool_call name="search">capital</tool_call>Paris.', "Paris."),
         ("Paris.<tool_response>7</tool_response>", "Paris."),
         (
             "<|channel|>analysis<|message|>Easy.<|end|><|start|>assistant"

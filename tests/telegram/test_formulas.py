@@ -54,6 +54,7 @@ def test_a_formula_keeps_its_meaning(form, latex, text):
         ),
         ("| f | p |\n|-|-|\n| $|x|^2$ | $5 |", "f    | p\n-----+---\n|x|² | $5"),
         ("At $5, $x = 5$; the $n$th is **$2^n$**.", "At $5, x = 5; the nth is 2ⁿ."),
+        (r"H$_2$O at 25$^\circ$C, 5$\times$3 m$^2$", "H₂O at 25°C, 5×3 m²"),
         (r"The answer: \boxed{\frac{1}{2}}.", "The answer: 1/2."),
         ("`$x^2$` and\n```\n\\(x^2\\)\n```", "$x^2$ and\n\\(x^2\\)"),
     ],

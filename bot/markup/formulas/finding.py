@@ -27,6 +27,8 @@ _SCRIPT = re.compile(r"[_^](?:\{[^{}]*+\}|\w)")
 _SHORT = re.compile(r"[^\W_]|[\d.,]++|\w\([\w, ]++\)|\w++(?: [-+*/] \w++)++")
 _REGEX = re.compile(r"\.[*+]|\[\^|\][*+](?![\w (\\\[])|\\[dws](?![A-Za-z])")
 _VARIABLE = re.compile(r"[A-Za-z_]{3}|\{\w++\}|\([a-z]{2}")
+# As in H$_2$O, 25$^\circ$C and 5$\times$3.
+_PART_OF_A_WORD = re.compile(r"(?:[\d.]*+\^|_(?=[\d{]))\S*[\w}+-]|\\[a-z]{2,}+")
 _GOES_ON = re.compile(r"(?!(?:th|s)\b)[A-Za-z0-9_{($]")
 
 
@@ -92,7 +94,7 @@ def _is_math(opener: re.Match[str], formula: Formula) -> bool:
 
 def _is_between_dollars(before: str, latex: str, after: str) -> bool:
     if re.search(r"[A-Za-z0-9]\Z", before) or _GOES_ON.match(after):
-        return False
+        return bool(_PART_OF_A_WORD.fullmatch(latex)) and (latex[0] != "\\" or _has_command(latex))
     is_tight = latex == latex.strip()
     if _has_command(latex):
         return is_tight or not (latex[0].isdigit() or _VARIABLE.match(latex))

@@ -137,7 +137,7 @@ def table(environment: str, rows: list[list[str]], is_display: bool) -> str:
     lines = [_cells([cell for cell in row if cell]) for row in rows]
     if not is_display or len(lines) < 2:
         return "{" + "; ".join(lines) + "}"
-    brace = ["⎧", *"⎨" * (len(lines) - 2), "⎩"]
+    brace = ["⎧", *["⎨"] * (len(lines) - 2), "⎩"]
     return "".join(f"\n{part} {line}" for part, line in zip(brace, lines, strict=True)) + "\n"
 
 
