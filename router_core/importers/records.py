@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from router_core.errors import InputError
 from router_core.importers.json_stream import JsonStream
 from router_core.text.decoding import lines_of, tidy
 from router_core.text.tags import MAX_FACT_CHARS
-from router_core.text.words import storable
+from router_core.text.words import normalise, storable
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"
@@ -41,13 +42,39 @@ class Record:
             raise self.error("expected an object in {braces}")
         return {field_name(name): value for name, value in self.value.items()}
 
+    def within(self, value: Any) -> dict[str, Any]:
+        """The fields of an object inside it, which may be absent."""
+        return {} if value in (None, "") else Record(self.where, value).fields()
+
 
 def too_long(where: str) -> InputError:
     return InputError(f"{where}: a fact may have {MAX_FACT_CHARS} characters; split this one.")
 
 
+@lru_cache(maxsize=1024)
 def field_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.strip().lower())
+
+
+def field_names(stream: JsonStream, where: str) -> Iterator[str]:
+    if stream.event != "start_map":
+        Record(where, stream.value()).fields()  # says what is wrong with it
+    return map(field_name, stream.names())
+
+
+def text_of(record: Record, value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise record.error("expected a text, not a list or an object")
+    return "" if value is None else clean(str(value)).strip()
+
+
+def id_of(record: Record, value: Any) -> str:
+    return text_of(record, int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def word_of(value: Any) -> str:
+    """A value that names a kind, in any case."""
+    return normalise(str(value)).strip(" .")
 
 
 def clean(text: str) -> str:

@@ -2,9 +2,11 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 from charset_normalizer import from_bytes
 
@@ -50,21 +52,21 @@ def read_text(path: Path) -> str:
     return fenced[1] if fenced and "\n```" not in fenced[1] else text
 
 
-def read_chunks(path: Path) -> Iterator[str]:
-    """The text of a Unicode file too large to hold, tidied as by `read_text`."""
-    line = 1
+def read_chunks(path: Path, file: IO[bytes], mend: Callable[[str], str]) -> Iterator[str]:
+    """The text of a Unicode file too large to hold, tidied as by `read_text`.
+
+    `mend` sees each chunk first, and may remove bytes that are known not to be text.
+    """
+    line, encoding = 1, _encoding(file.read(_SAMPLE_BYTES))
+    file.seek(0)
+    encoding = encoding if encoding.startswith("utf") else "utf-8-sig"
     try:
-        with path.open("rb") as start:
-            encoding = _encoding(start.read(_SAMPLE_BYTES))
-        encoding = encoding if encoding.startswith("utf") else "utf-8-sig"
-        with path.open(encoding=encoding, errors="surrogateescape") as file:
-            while chunk := file.read(_CHUNK_CHARS) + file.readline(_CHUNK_CHARS):
+        with TextIOWrapper(file, encoding, errors="surrogateescape") as text:
+            while chunk := mend(text.read(_CHUNK_CHARS) + text.readline(_CHUNK_CHARS)):
                 if damage := re.search("[\0\udc80-\udcff]", chunk):
                     raise _not_text(path, line + chunk.count("\n", 0, damage.start()))
                 line += chunk.count("\n")
                 yield tidy(chunk)
-    except OSError as error:
-        raise unreadable(path, error) from error
     except UnicodeError as error:
         raise _not_text(path, line) from error
 
