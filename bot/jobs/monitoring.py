@@ -16,7 +16,7 @@ from router_core.settings.servers import MAIN_SERVER
 
 _LOW_DISK_BYTES = 200 * 2**20
 _FAILURES_IN_A_ROW = 3
-_NOT_THE_MODELS = ("unreachable", "missing", "busy", "blind")
+_NOT_THE_MODELS = ("unreachable", "missing", "busy", "blind", "no_text")
 
 
 @dataclass

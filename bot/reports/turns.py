@@ -11,6 +11,7 @@ from bot.reports.tables import computed
 from bot.reports.tools import call_problems, call_text, calls_made, use_line, use_object
 from router_core.actions.deeds import Deed
 from router_core.events import Calling, Correcting, Escalated, Failed, Waiting
+from router_core.text.file_names import is_picture
 from router_core.types import (
     Ending,
     Excerpt,
@@ -133,6 +134,8 @@ def _sources(trace: Trace, say: Texts) -> list[str]:
 def _coverage(trace: Trace, say: Texts) -> list[str]:
     """How much of each file the answer rests on."""
     found = computed(trace, say)
+    if any(is_picture(cited.name) for cited in trace.citations):
+        found.append(say("docs.photo_text"))
     found += [_excerpt(each, say) for each in trace.excerpts if each.ranges]
     if unseen := [each.name for each in trace.excerpts if not each.ranges]:
         found.append(say("note.nothing_seen", names=_listed(unseen, _NAMES_SHOWN)))

@@ -10,6 +10,7 @@ from router_core.engine.answering import Answer
 from router_core.engine.background import BackgroundWork
 from router_core.engine.computing import Computing
 from router_core.engine.drafting import Drafter
+from router_core.engine.photos import with_photos_prepared
 from router_core.engine.prompts import PromptBuilder, budget_for
 from router_core.engine.running import RunningTurn
 from router_core.engine.saving import keep_question, save_turn, save_unanswered
@@ -78,6 +79,13 @@ async def run_steps(
     vector = await core.embedder.query(ask.text)
     route = await _route(ask, core, session, window, vector)
     ask = replace(ask, images=await core.retriever.images(ask, session, window, route))
+    if ask.images and answers:
+        try:
+            ask = await with_photos_prepared(ask, session, core.pool, core.store)
+        except ModelError as error:
+            await keep_question(core.store, core.settings, session, ask, error)
+            yield Failed(error)
+            return
     budget = await budget_for(core.pool.roles[route.role], core.settings, core.store.state)
     recalled = await core.retriever.recall(ask, vector, session, window, route, budget)
     wanted = await core.toolbox.wanted(ask, recalled, window, route, understanding.reading)

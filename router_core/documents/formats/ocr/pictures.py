@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageChops, ImageFilter, ImageOps
+from PIL import Image, ImageChops, ImageFilter, ImageOps, ImageStat
 
 from router_core.images import MAX_CAMERA_PIXELS
 from router_core.types.files import Refusal, Refused
@@ -37,27 +37,34 @@ def prepared(picture: Image.Image) -> Image.Image:
     """Its lines of text run across, but may be upside down."""
     if (side := max(picture.size)) < _SHORTEST_LONG_SIDE:
         picture = ImageOps.scale(picture, min(3, _SHORTEST_LONG_SIDE / side))
-    if np.median(picture) < np.mean(picture) - 1 and np.median(picture) < 110:  # a dark screen
+    shades = ImageStat.Stat(picture)
+    if shades.median[0] < min(shades.mean[0], 110):  # light text on a dark screen
         picture = ImageOps.invert(picture)
     picture = _evenly_lit(picture)
-    ink = ImageOps.invert(ImageOps.contain(picture, (900, 900)))
+    ink = ImageOps.invert(picture.reduce(max(picture.size) // 1200 or 1))
     return picture.rotate(_skew(ink), Image.Resampling.BICUBIC, expand=True, fillcolor="white")
 
 
 def without_lines(picture: Image.Image) -> Image.Image:
     """Tesseract takes a table's lines for letters, or the cells between them for pictures."""
-    pixels, length = np.array(picture), max(picture.size) // 25
-    ink = Image.fromarray(np.where(pixels < 170, 255, 0).astype(np.uint8))
-    bold = _solid(ink, (length // 16, length // 16))  # the strokes of a headline
-    for along, wider in (((length // 2, 0), (0, 1)), ((0, length // 2), (1, 0))):
-        thick = ink.filter(ImageFilter.BoxBlur(wider)).point(lambda value: 255 * (value > 0))
-        pixels[_solid(thick, along) & ~bold] = 255
-    return Image.fromarray(pixels)
+    # Half the size is enough to find them.
+    ink = picture.point(lambda value: 255 * (value < 170)).reduce(2).point(_any)
+    half = max(ink.size) // 50
+    # Widened, since a photographed line is not quite straight.
+    taller, wider = (ink.filter(ImageFilter.BoxBlur(by)).point(_any) for by in ((0, 1), (1, 0)))
+    lines = _solid(taller, (half, 0)) | _solid(wider, (0, half))
+    bold = _solid(ink, (half // 8 + 1, half // 8 + 1))  # the strokes of a headline
+    mask = Image.fromarray(lines & ~bold).resize(picture.size)
+    return Image.composite(Image.new("L", picture.size, "white"), picture, mask)
 
 
 def is_mostly_ink(picture: Image.Image) -> bool:
     """Gravel or leaves take Tesseract minutes, and hold no text."""
     return sum(picture.histogram()[:170]) > 0.35 * picture.width * picture.height
+
+
+def _any(value: int) -> int:
+    return 255 if value else 0
 
 
 def _solid(ink: Image.Image, radii: tuple[int, int]) -> NDArray[np.bool_]:
@@ -83,9 +90,16 @@ def _evenly_lit(picture: Image.Image) -> Image.Image:
 def _skew(ink: Image.Image) -> float:
     """The angle at which rows of ink and blank rows differ most."""
 
+    ys, xs = np.nonzero(np.asarray(ink) > 60)
+    # Without the jitter, the grid of the pixels would itself look like level rows.
+    ys, xs = (
+        each + np.random.default_rng(seed).random(len(each)) for seed, each in enumerate((ys, xs))
+    )
+
     def contrast(degrees: float) -> float:
-        rows = np.asarray(ink.rotate(degrees, Image.Resampling.BILINEAR, expand=True)).sum(axis=1)
-        return float(np.square(np.diff(rows.astype(float))).sum())
+        heights = ys * np.cos(np.radians(degrees)) - xs * np.sin(np.radians(degrees))
+        rows = np.bincount((heights + sum(ink.size)).astype(int) // 2)
+        return float(np.square(np.diff(rows)).sum())
 
     whole = [turn + each for turn in (0, 90) for each in range(-_MAX_SKEW, _MAX_SKEW + 1)]
     rough = max(sorted(whole, key=abs), key=contrast)

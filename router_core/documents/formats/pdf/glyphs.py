@@ -199,6 +199,8 @@ def _correct_sizes(glyphs: Iterable[Glyph]) -> None:
 
 
 def _continues(word: Word, text: str, left: float, y: float, size: float) -> bool:
+    if word.text[-1] == "√":  # a line says how far the root reaches
+        return False
     if abs(y - word.y) > 0.08 * size or abs(size - word.size) > 0.1 * size:
         return False
     if unicodedata.bidirectional(text) in ("R", "AL"):

@@ -1,0 +1,102 @@
+import pytest
+from PIL import Image
+
+from router_core.documents.formats.pdf import pages
+from router_core.documents.formats.pdf.fonts import is_nonsense
+from router_core.documents.formats.pdf.pages import pdf_pages
+from router_core.documents.reading import read
+from router_core.types.files import Page, Refusal, Refused
+from tests.doubles.pdfs import document, lines, page, picture, sheet, text
+
+ENGLISH = "The tenant pays the rent on the first day of each month and returns the keys in the end"
+RUSSIAN = "Арендатор вносит плату в первый день каждого месяца и возвращает ключи в конце срока"
+STAMP = text(400, 830, "Made with a scanner app")
+
+
+def shifted(words, by):
+    return "".join(each if each == " " else chr(ord(each) + by) for each in words)
+
+
+def numbered(words):
+    codes = {letter: chr(33 + at) for at, letter in enumerate(dict.fromkeys(words))}
+    return "".join(map(codes.get, words))
+
+
+def first_page(*drawn):
+    return pdf_pages(document(page(*drawn)))[0]
+
+
+@pytest.mark.parametrize(
+    "drawn",
+    [
+        text(50, 100, shifted(ENGLISH, -29), font="N"),
+        text(50, 100, shifted(RUSSIAN, -470), font="N"),
+        text(50, 100, shifted(ENGLISH, 0xE000)),
+        text(50, 100, shifted(ENGLISH, 3)),
+        text(50, 100, shifted(ENGLISH, -29)),
+        text(50, 100, shifted(RUSSIAN, -470)),
+        text(50, 100, numbered(ENGLISH)),
+        text(50, 100, RUSSIAN.encode("cp1251").decode("latin-1")),
+        text(50, 100, RUSSIAN[:40].encode().decode("latin-1")),
+    ],
+    ids=range(9),
+)
+def test_nonsense_from_a_broken_font_is_not_passed_on(drawn):
+    assert first_page(drawn) == Page("", Refusal.GARBLED)
+
+
+def test_a_few_broken_characters_are_marked_and_the_rest_is_read():
+    found = first_page(text(50, 100, ENGLISH), text(50, 120, "\x13\x14", font="N"))
+    assert found == Page(f"{ENGLISH}\n\ufffd\ufffd")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ENGLISH.upper(),
+        RUSSIAN.upper(),
+        "Strč prst skrz krk, vlk zmrzl a zhltl hrst zrn. Příliš žluťoučký kůň úpěl ďábelské ódy",
+        "Người thuê nhà trả tiền vào ngày đầu tiên của mỗi tháng và trả lại chìa khóa",
+        "Vuokralainen maksaa vuokran jokaisen kuukauden ensimmäisenä päivänä ja palauttaa avaimet",
+        "Ο ενοικιαστής πληρώνει το ενοίκιο την πρώτη ημέρα κάθε μήνα και επιστρέφει τα κλειδιά",
+        "Жалға алушы әр айдың бірінші күні жалдау ақысын төлейді және кілттерді қайтарады",
+        "承租人应于每月第一天支付租金，并在租期结束时归还钥匙。双方应当遵守本合同的全部条款和条件。",
+        'for (i = 0; i < n && !done; i++) { printf("%d\\n", *ptr + buf[i]); } #define CRC $X',
+        "sha256 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08 deadbeefcafe",
+        "MSFT NVDA GOOGL AMZN TSLA BRK JPM XOM PFE CSCO INTC QCOM TXN SBUX NFLX PYPL",
+        "1 200,50 (3.4%) -17 $480 2026-03-01 12/31 +7 912 555-01-02 0.0762 0.0785 98.6",
+    ],
+)
+def test_other_languages_code_and_numbers_are_text(words):
+    assert not is_nonsense(words)
+
+
+def test_a_scan_with_a_line_of_real_text_on_it_is_refused():
+    with pytest.raises(Refused) as refused:
+        read("scan.pdf", document(page(picture(), STAMP)))
+    assert refused.value.reason is Refusal.SCANNED
+
+
+def test_a_long_stamp_in_the_middle_does_not_hide_a_scan_and_a_slide_is_none():
+    stamp = lines(200, 600, ["Signed electronically, certificate 0451 2207 valid to 2028"] * 4)
+    assert first_page(picture(sheet(*[ENGLISH] * 9)), stamp).unread is Refusal.SCANNED
+    slide = first_page(picture(Image.linear_gradient("L")), text(99, 400, "Plans for May"))
+    assert slide == Page("Plans for May")
+
+
+def test_a_scans_hidden_text_is_read_and_said_to_come_from_ocr():
+    assert first_page(picture(), text(50, 100, ENGLISH, mode=3)) == Page(ENGLISH, by_ocr=True)
+
+
+def test_a_mixed_file_names_each_unread_page_with_its_cause():
+    words, nonsense = text(50, 100, RUSSIAN), text(50, 100, shifted(ENGLISH, 3))
+    reading = read("a.pdf", document(page(words), page(picture()), page(), page(nonsense)))
+    assert [chunk.text for chunk in reading.chunks] == [RUSSIAN]
+    assert reading.unread_pages == {Refusal.SCANNED: [2], Refusal.GARBLED: [4]}
+
+
+def test_pages_are_bounded(monkeypatch):
+    monkeypatch.setattr(pages, "MAX_PAGES", 1)
+    with pytest.raises(Refused) as refused:
+        pdf_pages(document(page(), page()))
+    assert refused.value.reason is Refusal.TOO_LONG
