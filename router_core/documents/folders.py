@@ -114,7 +114,7 @@ class FolderWatcher:
         report, known = SyncReport(), await self._store.signatures(folder)
         files = await asyncio.to_thread(_listing, Path(folder.path), report.skipped)
         marks = ("",) if await asyncio.to_thread(find_tesseract) else ("", _WAITS_FOR_OCR)
-        changed = [f for f in files if known.get(f.name) not in (f.signature + m for m in marks)]
+        changed = [f for f in files if known.get(f.name) not in [f.signature + m for m in marks]]
         report.unchanged, report.is_away = len(files) - len(changed), not files
         waiting = iter(changed)
         while batch := await asyncio.to_thread(self._read_some, waiting, report.skipped):

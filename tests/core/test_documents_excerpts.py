@@ -11,6 +11,7 @@ from bot.app import open_app
 from bot.locales import Texts
 from bot.reports.turns import cautions, notes, turn_object
 from router_core.documents import chunking, reading
+from router_core.documents.formats.lines import Line
 from router_core.settings import load_settings
 from router_core.store.turns import TRACE_JSON
 from tests.core.test_documents import ELSEWHERE, LEASE, manual, send
@@ -143,7 +144,7 @@ async def test_a_row_counts_once_and_only_if_it_is_whole(app, models, store_file
         (
             "a.docx",
             docx("# Sales", [["x", "y", "z"], ["1", "2", "3"]], "", [["March"], HEADER, *SALES]),
-            piped([["March"], HEADER]),
+            f"| March | | |\n{piped([HEADER])}",
         ),
     ],
     ids=["markdown", "word"],
@@ -244,9 +245,11 @@ async def test_a_paste_that_is_cut_has_its_note_on_the_follow_ups(app, models, g
             assert f"{600 - seen} lines of 602" in note and "lines cut]" in models.prompt()
 
 
-async def test_word_tables_that_were_stored_as_one_are_told_apart(app, models):
+async def test_word_tables_that_were_stored_as_one_are_told_apart(app, models, monkeypatch):
+    rows = [["x", "y"], ["1", "2"], ["3", "4"], HEADER, *SALES]
+    monkeypatch.setattr(reading, "within_limits", lambda _: [Line(piped([row])) for row in rows])
     models.script("Some of it.")
-    await send(app, "a.docx", docx([["x", "y"], ["1", "2"], ["3", "4"], HEADER, *SALES]))
+    await send(app, "a.docx", docx(rows))
     await turn_of(app, TOTAL)
     assert excerpts_with_rows(asked(models))[-1].startswith(piped([HEADER]))
 

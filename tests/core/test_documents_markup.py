@@ -29,7 +29,7 @@ THIRD = "<math><mfrac><mn>1</mn><mn>3</mn></mfrac><annotation>1 over 3</annotati
             ["4. a", "a. b", "5. c", "• d"],
         ),
         (
-            "<table><tr><td rowspan=2>a<td colspan=2>b<tr><td><td>4</table><table><td>x<td>y</table>",
+            "<table><tr><td rowspan=2>a<td colspan=2>b<tr><td><td>4</table><table><td>x<td>y",
             ["| a | b | |", "| a | | 4 |", "", "| x | y |"],
         ),
         ("<table><td><h1>a</h1><table><td>x<td>y</table></table>", ["# a", "| x | y |"]),

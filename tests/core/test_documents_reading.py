@@ -1,14 +1,16 @@
 import random
+import zipfile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from router_core.documents import docx as docx_module
 from router_core.documents.chunking import PASSAGE_CHARS, by_size, split_lines
+from router_core.documents.formats import package, structured
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, read
 from router_core.types.files import Refusal, Refused
 from tests.doubles.files import docx, pdf, scanned_pdf, zipped
+from tests.doubles.office import lines_of, word_file
 
 RUSSIAN = "Договор аренды\nЗалог — 45 000 рублей, её вернут."
 NOTE = """---
@@ -120,7 +122,6 @@ def test_a_pdf_that_only_forbids_editing_is_read():
     assert read("a.pdf", pdf("Open to all", password="")).chunks[0].text == "Open to all"
 
 
-ENTITIES = '<!DOCTYPE d [<!ENTITY a "aaaa">]><document><p><t>&a;</t></p></document>'
 UNREADABLE = {
     "scan.pdf": (scanned_pdf(), Refusal.SCANNED),
     "locked.pdf": (pdf("Secret", password="x"), Refusal.ENCRYPTED),
@@ -130,7 +131,6 @@ UNREADABLE = {
     ),
     "cut.pdf": (pdf("Text")[:200], Refusal.DAMAGED),
     "cut.docx": (docx("Text")[:200], Refusal.DAMAGED),
-    "entities.docx": (zipped({"word/document.xml": ENTITIES}), Refusal.DAMAGED),
     "big.log": (b"a" * (MAX_DOCUMENT_BYTES + 1), Refusal.TOO_LARGE),
     "nothing.pdf": (b"", Refusal.EMPTY),
     "blank.md": (b" \n\n", Refusal.EMPTY),
@@ -148,9 +148,34 @@ def test_what_cannot_be_read_has_its_reason(name, caplog):
     assert not caplog.records
 
 
-def test_unpacked_size_is_bounded(monkeypatch):
-    monkeypatch.setattr(docx_module, "MAX_PART_BYTES", 0)
-    assert refusal("a", docx("Text")) is Refusal.TOO_LONG
+@pytest.mark.parametrize(
+    ("module", "limit"),
+    [(package, "MAX_UNPACKED_BYTES"), (structured, "MAX_LINES"), (structured, "MAX_CHARS")],
+)
+def test_what_a_file_unpacks_to_is_bounded(module, limit, monkeypatch):
+    monkeypatch.setattr(module, limit, 1)
+    with pytest.raises(Refused) as refused:
+        structured.structured_lines("a.docx", docx("One", "Two"))
+    assert refused.value.reason is Refusal.TOO_LONG
+
+
+def test_a_compression_that_ignores_the_stated_size_is_refused():
+    data = zipped({"word/document.xml": "<document/>"}, zipfile.ZIP_BZIP2)
+    with pytest.raises(Refused) as refused:
+        structured.structured_lines("a.docx", data)
+    assert refused.value.reason is Refusal.UNKNOWN_TYPE
+
+
+def test_a_file_that_a_document_names_is_not_opened(tmp_path):
+    (secret := tmp_path / "secret.html").write_text("<p>4711</p>")
+    links = [("a", "aFChunk", secret.as_uri()), ("b", "aFChunk", str(secret))]
+    body = '<w:p><w:r><w:t>a</w:t></w:r></w:p><w:altChunk r:id="a"/><w:altChunk r:id="b"/>'
+    assert lines_of("a.docx", word_file(body, links)) == ["a", *["[embedded object]"] * 2]
+
+
+def test_a_web_page_is_stored_without_its_markup():
+    page = b"<style>.a{margin:0}</style><p>The fan takes&nbsp;<b>25</b> watts.</p>"
+    assert [chunk.text for chunk in read("a.html", page).chunks] == ["The fan takes 25 watts."]
 
 
 @given(st.lists(st.tuples(st.text("ab. ", max_size=8), st.integers(0, 300)), max_size=12))

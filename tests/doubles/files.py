@@ -5,6 +5,7 @@ import zipfile
 from xml.sax.saxutils import escape
 
 _WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+_STYLES_LINK = '<Relationships><Relationship Type="styles" Target="styles.xml"/></Relationships>'
 
 
 def pdf(*page_texts, password=None):
@@ -60,13 +61,14 @@ def docx(*blocks):
         {
             "word/document.xml": f"<w:document {_WORD}><w:body>{body}</w:body></w:document>",
             "word/styles.xml": f"<w:styles {_WORD}>{styles}</w:styles>",
+            "word/_rels/document.xml.rels": _STYLES_LINK,
         }
     )
 
 
-def zipped(files):
+def zipped(files, method=zipfile.ZIP_DEFLATED):
     data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(data, "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return data.getvalue()

@@ -28,6 +28,7 @@ _BLOCK = re.compile(
     "|figure|figcaption|caption|form|fieldset|legend|details|summary|center|hr|menu|text"
 )
 _EFFECT = re.compile(r"(?i)vertical-align\s*:\s*(sup|sub)|text-decoration[^;]{0,40}(line-through)")
+_STRUCK = "line-through"
 _HIDDEN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
 _CLASS = re.compile(r"\s*(\w*\.[\w-]+)\s*")
 # XHTML may close any element in its first tag, which HTML reads as leaving it open.
@@ -92,7 +93,7 @@ class _Page:
 
     def _element(self, node: LexborNode, flow: Flow, keeps_spaces: bool) -> None:
         tag, attributes = node.tag or "", node.attributes
-        if (effect := self._effect_on(node)) == "line-through":
+        if (effect := self._effect_on(node)) == _STRUCK:
             return
         if (text := _leaf(node)) is not None:
             flow.add(text)
@@ -130,12 +131,12 @@ class _Page:
     def _rows(self, table: LexborNode) -> Iterator[list[Cell]]:
         for section in sorted(table.iter(), key=lambda each: each.tag == "tfoot"):
             for row in section.iter():
-                if row.tag == "tr" and _is_shown(row) and not self._effect_on(row):
+                if row.tag == "tr" and _is_shown(row) and self._effect_on(row) != _STRUCK:
                     cells = (each for each in row.iter() if each.tag in ("td", "th"))
                     yield list(map(self._cell, filter(_is_shown, cells)))
 
     def _cell(self, node: LexborNode) -> Cell:
-        lines = [] if self._effect_on(node) == "line-through" else self.lines(node)
+        lines = [] if self._effect_on(node) == _STRUCK else self.lines(node)
         attributes = node.attributes
         return Cell(lines, span(attributes.get("colspan")), span(attributes.get("rowspan")))
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import product
 from xml.etree.ElementTree import Element, iterparse
 
 from router_core.documents.formats.cells import duration, moment, number, percentage
@@ -45,8 +46,9 @@ def _add_row(sheet: Sheet, at: int, row: Element, reader: TextReader) -> int:
         width = span(cell.get("number-columns-repeated"))
         if cell.tag == "table-cell" and (text := _text(cell, reader)):
             cells.update(dict.fromkeys(range(column, column + width), text))
-            for each in range(column, column + width):
-                sheet.add_unit(at, each, cell.get("currency", ""))
+            if currency := cell.get("currency"):
+                for place in product(range(at, at + height), range(column, column + width)):
+                    sheet.add_unit(*place, currency)
             if (down := span(cell.get("number-rows-spanned"))) > 1:
                 sheet.merged.append((range(at, at + down), range(column, column + 1)))
         for child in cell:

@@ -10,8 +10,19 @@ _ROLE = "nvSpPr/nvPr/ph"
 
 
 def slides_lines(main: Part) -> list[Line]:
-    slides = (main.by_id(each.get("r:id")) for each in main.xml().findall("sldIdLst/sldId"))
-    return [line for number, slide in enumerate(slides, 1) for line in _slide(slide, number)]
+    slides = [main.by_id(each.get("r:id")) for each in main.xml().findall("sldIdLst/sldId")]
+    lines = [line for number, slide in enumerate(slides, 1) for line in _slide(slide, number)]
+    return [*lines, *note("[slide template]", dict.fromkeys(_template(slides)))]
+
+
+def _template(slides: list[Part]) -> Iterator[Line]:
+    """The text that layouts draw on their slides. That of a placeholder is only a prompt."""
+    layouts = {each.name: each for slide in slides for each in slide.related("slideLayout")}
+    masters = {each.name: each for part in layouts.values() for each in part.related("slideMaster")}
+    for part in (layouts | masters).values():
+        for shape in part.xml().iter("sp"):
+            if shape.find(_ROLE) is None:
+                yield from graphic_lines(shape, part)
 
 
 def _slide(part: Part, number: int) -> Iterator[Line]:
