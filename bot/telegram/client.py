@@ -18,6 +18,7 @@ from aiogram.methods import Response
 from aiogram.types import Message, Update, User
 from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 
+from bot.telegram.rich import load_json
 from router_core.errors import InputError, SetupError
 from router_core.settings import Settings
 
@@ -71,6 +72,7 @@ def make_bot(token: str, settings: Settings) -> Bot:
     session = AiohttpSession(
         proxy=proxy.get_secret_value() if proxy else None,
         api=TelegramAPIServer.from_base(url) if url else PRODUCTION,
+        json_loads=load_json,
     )
     return Bot(token, session)
 

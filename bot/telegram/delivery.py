@@ -73,6 +73,7 @@ class Delivery:
     call: Call
     pending: Pending
     streams: bool
+    has_shown_text: bool = False
     _position: int = 0
     """Counts this run's messages. A restart skips the first `pending.parts_sent` of them."""
 
@@ -93,6 +94,7 @@ class Delivery:
     async def stream(self, events: AsyncGenerator[TurnEvent]) -> None:
         final: Turn | Reply | str = ""
         calls: list[str] = []
+        self.has_shown_text = False
         async with self.preview(can_stop=True, streams=self.streams) as preview, aclosing(events):
             async for event in events:
                 match event:
@@ -101,6 +103,7 @@ class Delivery:
                     case Waiting():
                         preview.show_status(announce(event, self.call.say))
                     case Delta(text):
+                        self.has_shown_text = self.streams
                         preview.append(text)
                     case Withdrawn():
                         preview.restart()

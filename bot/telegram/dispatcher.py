@@ -20,7 +20,7 @@ from bot.telegram.admission import Admission
 from bot.telegram.batching import Batch, Batcher
 from bot.telegram.client import is_chat_closed
 from bot.telegram.cooldown import Cooldown
-from bot.telegram.edits import Edit, EditTracker
+from bot.telegram.edits import Edit
 from bot.telegram.incoming import (
     ButtonPress,
     Incoming,
@@ -58,7 +58,7 @@ class Dispatcher(aiogram.Dispatcher):
         self._me, self._admission, self._responder, self._menus = me, admission, responder, menus
         self._app, self._outbox, self._access = responder.app, responder.outbox, responder.access
         self._batcher = Batcher(self._outbox.pace.next_part)
-        self._edits = EditTracker(self._app.store.inbox)
+        self._edits = responder.edits
         self._crashes = CrashCounter(self._app.store.inbox)
         self._rate = RateLimit(self._app.settings.rate_limit)
         self._closed_chats = Cooldown(24 * 3600)
@@ -77,12 +77,17 @@ class Dispatcher(aiogram.Dispatcher):
         elif incoming := from_message(message, self._me, pending.received_at):
             batch = self._batcher.join(incoming, pending)
             self._edits.note(incoming, is_part=batch is not None)
+            if not (incoming.is_addressed or (batch and batch.incoming.is_addressed)):
+                self._batcher.hold(incoming)
             if batch:
-                await batch.handled.wait()  # it stays stored for as long as the first part does
+                await batch.until_handled()
             elif incoming.is_addressed:
                 await self._handle(incoming, pending)
-            else:
-                self._batcher.hold(incoming)
+            elif earlier := self._batcher.before(incoming):
+                # A group's line that does not call the bot counts only if it joins one that does.
+                with self._batcher.opened(incoming, pending, None) as line:
+                    line.offer(may_join=True)
+                    await earlier.until_handled()
 
     async def _on_edit(self, message: Message, pending: Pending) -> None:
         incoming = from_message(message, self._me, pending.received_at, is_edit=True)
@@ -131,6 +136,9 @@ class Dispatcher(aiogram.Dispatcher):
                     await self._tell(incoming, "chat.crashed")
                 elif self._closed_chats.is_due(incoming.chat.id):
                     log.info("Cannot write to chat %d: %s", incoming.chat.id, error)
+            if batch.head:
+                await batch.head.until_handled()
+                return
             may_change_menu = incoming.reply_address.is_private and incoming.is_command
             if may_change_menu or batch.pendings[1:]:
                 # All parts at once, and before anything slow: until then a crash repeats the reply.
@@ -156,13 +164,16 @@ class Dispatcher(aiogram.Dispatcher):
         """Responds after the session's earlier messages, except to a command such as /stop."""
         self._take_approval(batch, chat)
         incoming, to = batch.incoming, batch.incoming.reply_address
+        batch.offer(may_join=not incoming.is_command)
         is_late = batch.pending.is_late and utc_now() - incoming.sent_at > _LATE
         must_queue, is_stop = _must_queue(incoming), incoming.command_name == "stop"
         if must_queue and not incoming.is_command:
             self._last_question[chat.session_key, chat.person] = batch
-        elif is_late and is_stop and self._stop_queued_question(chat):
+        elif is_stop and self._stop_queued_question(chat, is_late=is_late):
+            if not is_late:
+                self._responder.server_wait.release(chat)
             return
-        if batch.edit is Edit.LATEST:
+        if batch.edit is Edit.LATEST or (batch.edit and self._edits.joined_with(incoming)):
             self._responder.stop_answering(incoming, chat)
         elif not is_late:
             self._unblock_or_explain(incoming, chat)
@@ -170,6 +181,8 @@ class Dispatcher(aiogram.Dispatcher):
         lock = self._session_locks[chat.session_key]
         follows_another = lock.locked()
         async with lock if must_queue or (is_late and not is_stop) else nullcontext():
+            if batch.head:
+                return
             is_backlog = is_late or (follows_another and self._outbox.was_held(to, arrived_at))
             if is_backlog:
                 await self._outbox.pace_backlog(to, just_wrote=follows_another)
@@ -186,7 +199,8 @@ class Dispatcher(aiogram.Dispatcher):
             await self._tell(batch.incoming, "chat.given_up", chat)
             return
         async with self._crashes.counted(batch.pending):
-            await batch.run_when_complete(partial(self._responder.respond, batch, chat, streams))
+            await batch.complete()
+            await self._responder.respond(batch, chat, streams)
 
     def _take_approval(self, batch: Batch, chat: ChatContext) -> None:
         """Turns "yes" into a press of the button, so that it does not wait behind that turn."""
@@ -198,10 +212,18 @@ class Dispatcher(aiogram.Dispatcher):
             press = replace(incoming, text=f"/approve {token} {'yes' if agrees else 'no'}")
             batch.incoming, batch.parts = press, [press]
 
-    def _stop_queued_question(self, chat: ChatContext) -> bool:
-        """A late /stop means the sender's last question, and not the one being answered now."""
-        meant = self._last_question.get((chat.session_key, chat.person))
-        if meant is None or meant.is_being_answered or meant.handled.is_set():
+    def _stop_queued_question(self, chat: ChatContext, *, is_late: bool) -> bool:
+        """A late /stop means the sender's last question, and not the one being answered now.
+
+        So does one that comes while a turn is starting again with a joined line.
+        """
+        last = self._last_question.get((chat.session_key, chat.person))
+        if last is None:
+            return False
+        meant = last.head or last
+        if meant.is_being_answered or meant.handled.is_set():
+            return False
+        if not (is_late or (meant.is_joined and not meant.pending.turn_id)):
             return False
         meant.is_stopped = True
         return True

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
 from bot.commands import Call, command_name
 from bot.commands.effects import take_back
@@ -13,6 +13,7 @@ from router_core.store.inbox import Inbox, Seen
 from router_core.usecases.edits import Effects
 
 _KEPT = 5000
+_JOINED_SECONDS = 3600
 _REPLACEABLE = ("remember", "remind")
 
 
@@ -36,6 +37,7 @@ class EditTracker:
         self._inbox = inbox
         self._recent = LRUCache[str, Seen](_KEPT)
         self._latest = LRUCache[Sender, str](_KEPT)
+        self._joined: TTLCache[Sender, list[Incoming]] = TTLCache(_KEPT, _JOINED_SECONDS)
 
     def note(self, incoming: Incoming, *, is_part: bool) -> None:
         assert incoming.source
@@ -44,6 +46,24 @@ class EditTracker:
         if is_part or incoming.is_addressed:
             self._recent[incoming.source] = Seen(incoming.source, incoming.checksum, is_part)
         self._latest[incoming.sender] = incoming.source
+
+    def note_joined(self, lines: list[Incoming]) -> None:
+        """Keeps the sender's last question of several lines, to put it again with one edited."""
+        self._joined[lines[0].sender] = list(lines)
+        for line in lines:
+            assert line.source
+            seen = self._recent.get(line.source) or Seen(line.source, line.checksum, True)
+            self._recent[line.source] = replace(seen, is_part=True)
+
+    def drop_joined(self, sender: Sender) -> None:
+        self._joined.pop(sender, None)
+
+    def joined_with(self, edit: Incoming) -> list[Incoming] | None:
+        """Returns the lines of that question as they now stand, if the edit is of one."""
+        lines = self._joined.get(edit.sender, [])
+        if all(line.source != edit.source for line in lines):
+            return None
+        return [edit if line.source == edit.source else line for line in lines]
 
     async def classify(self, edit: Incoming) -> Edit | None:
         """Returns None if nothing that we read has changed, or the message is not for the bot."""

@@ -11,6 +11,7 @@ from aiogram.types import (
     CallbackQuery,
     Chat,
     Message,
+    MessageEntity,
     MessageOriginChat,
     MessageOriginHiddenUser,
     MessageOriginUnion,
@@ -21,7 +22,9 @@ from aiogram.types import (
 from bot.commands import COMMANDS, parse_command
 from bot.locales import Texts
 from bot.telegram.client import CALL_ERRORS
+from bot.telegram.media import has_media
 from bot.telegram.outbox import Address
+from bot.telegram.shared import shared_in
 from router_core.types import utc_now
 from router_core.waiting import until_set
 
@@ -111,6 +114,14 @@ class Incoming:
         return self.chat.id, self.reply_address.topic, self.user_id
 
     @property
+    def has_content(self) -> bool:
+        """Whether it has anything that we read, which a sticker or a video has not."""
+        message = self.message
+        return bool(
+            message and (message.text or has_media(message) or shared_in(message, self.say))
+        )
+
+    @property
     def is_forwarded(self) -> bool:
         return bool(self.message and self.message.forward_origin)
 
@@ -138,6 +149,8 @@ def from_message(
     if user is None or message.content_type not in _SENT_BY_PEOPLE:
         return None
     in_group = message.chat.type != ChatType.PRIVATE
+    if in_group and message.rich_message:  # a heading may call the bot
+        text = re.sub(rf"(?i)^#+ (?=(?:(?:{_CALL})\W+)?(?:{_names(me)}))", "", text)
     request = _without_name(text, me) if in_group and not message.forward_origin else None
     if in_group and not parse_command(text) and (request is not None or _mention(me).search(text)):
         text = _mention(me).sub("", text if request is None else request).strip(" ,:")
@@ -185,21 +198,44 @@ def from_joining(chat: Chat, adder: User) -> Incoming:
 
 
 def text_of(message: Message) -> str:
-    """Returns the text or the caption, with the address of each link written out."""
-    units = (message.text or message.caption or "").encode("utf-16-le", "surrogatepass")
-    links = [each for each in message.entities or message.caption_entities or () if each.url]
-    for link in sorted(links, key=lambda each: -each.offset):
-        end = 2 * (link.offset + link.length)
-        units = units[:end] + f" ({link.url})".encode("utf-16-le") + units[end:]
-    return units.decode("utf-16-le", "replace")
+    """Returns the text or the caption, with links' addresses written out and quotations marked."""
+    text = message.text or message.caption or ""
+    units, entities = text.encode("utf-16-le", "surrogatepass"), _entities(message)
+    additions = [(each.offset + each.length, f" ({each.url})") for each in entities if each.url]
+    for quote in _blockquotes(message):
+        if not (quote.offset and parse_command(text)):  # there it is the command's argument
+            additions += _quotation_marks(units, quote.offset, quote.offset + quote.length)
+    pieces, done = [], 0
+    for at, addition in sorted(additions, key=lambda each: each[0]):
+        pieces += [units[2 * done : 2 * at], addition.encode("utf-16-le")]
+        done = at
+    return b"".join([*pieces, units[2 * done :]]).decode("utf-16-le", "replace")
+
+
+def _quotation_marks(units: bytes, start: int, end: int) -> list[tuple[int, str]]:
+    """Returns what to add, and at which UTF-16 offsets, to give it lines that start with ">"."""
+
+    def is_line_edge(at: int) -> bool:
+        return at < 0 or units[2 * at : 2 * at + 2] in (b"\n\0", b"")
+
+    marks = [(start, "> " if is_line_edge(start - 1) else "\n> ")]
+    marks += [(at + 1, "> ") for at in range(start, end - 1) if is_line_edge(at)]
+    return marks if is_line_edge(end - 1) or is_line_edge(end) else [*marks, (end, "\n")]
 
 
 def blockquotes_of(message: Message) -> list[str]:
-    text, entities = (
-        message.text or message.caption or "",
-        message.entities or message.caption_entities,
-    )
-    return [each.extract_from(text) for each in entities or () if each.type.endswith("blockquote")]
+    text = message.text or message.caption or ""
+    if message.rich_message:
+        return re.findall(r"(?m)^>[> ]*(.*)", text)
+    return [each.extract_from(text) for each in _blockquotes(message)]
+
+
+def _blockquotes(message: Message) -> list[MessageEntity]:
+    return [each for each in _entities(message) if each.type.endswith("blockquote")]
+
+
+def _entities(message: Message) -> list[MessageEntity]:
+    return message.entities or message.caption_entities or []
 
 
 def replied_to(message: Message) -> Message | None:
@@ -247,8 +283,7 @@ def _is_addressed(message: Message, me: User, *, is_named: bool) -> bool:
 
 def _without_name(text: str, me: User) -> str | None:
     """Returns None unless the text opens or ends by calling the bot by its name."""
-    names = sorted({"strelka", "стрелка", me.first_name}, key=len, reverse=True)
-    name = "|".join(map(re.escape, names))
+    name = _names(me)
     opening = rf"(?i)(?:(?P<call>{_CALL})[,!\s]+)?(?P<name>{name})(?:(?P<mark> ?[,:!?]+|$)|\s)\s*"
     if found := re.match(opening, text):
         rest = text[found.end() :]
@@ -264,6 +299,11 @@ def _without_name(text: str, me: User) -> str | None:
             return rest
     ending = re.search(rf"(?i), ?(?:{name})([?!.)]*)$", text)
     return text[: ending.start()] + ending[1] if ending else None
+
+
+def _names(me: User) -> str:
+    names = sorted({"strelka", "стрелка", me.first_name}, key=len, reverse=True)
+    return "|".join(map(re.escape, names))
 
 
 def _mention(me: User) -> re.Pattern[str]:

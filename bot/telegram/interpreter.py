@@ -7,14 +7,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from functools import reduce
 
 from aiogram.types import Message
 
 from bot.commands import Call, Reply, asked_by, parse_command, respond
 from bot.locales import Texts
-from bot.telegram.incoming import Incoming, author_of, blockquotes_of, name_of, replied_to, text_of
+from bot.telegram.batching import Batch
+from bot.telegram.incoming import author_of, blockquotes_of, name_of, replied_to, text_of
 from bot.telegram.media import MediaReader, has_a_document, has_media
+from bot.telegram.shared import shared_in
 from router_core.actions.rules import by_rule, own_words_in
 from router_core.actions.union import SetReminder
 from router_core.prompt.escaping import escape_name
@@ -41,42 +42,44 @@ class _Content:
     replied: str = ""
     """A quotation of the message that they reply to."""
     forwarded: list[str] = field(default_factory=list)
-    """Quotations of forwards and of audio files."""
+    """Quotations of forwards, audio files, polls, contacts and places."""
 
 
 class Interpreter:
-    def __init__(
-        self, parts: Sequence[Incoming], call: Call, media: MediaReader, store: Store
-    ) -> None:
-        self._parts, self._media, self._store = parts, media, store
+    def __init__(self, batch: Batch, call: Call, media: MediaReader, store: Store) -> None:
+        parts = self._parts = batch.parts
+        self._is_joined, self._media, self._store = batch.is_joined, media, store
         self._messages = [part.message for part in parts if part.message]
         self._typed = _joined([part.text for part in parts if not part.is_forwarded])
-        self._forwards = [part.text for part in parts if part.is_forwarded]
-        self._cited = [text for message in self._messages for text in blockquotes_of(message)]
-        self._replied_author, quoted = _replied_text(parts[0].message)
-        self._call = replace(call, quoted=quoted)
         # What we add must not draw the answer into another language than the person's.
         has_words = any(map(str.isalpha, self._typed))
         self._say = Texts.for_text(self._typed) if has_words else call.say
+        self._forwards = [part.text for part in parts if part.is_forwarded]
+        self._cited = [text for message in self._messages for text in blockquotes_of(message)]
+        self._cited += filter(None, (shared_in(message, self._say) for message in self._messages))
+        # In a group, a photo that did not call the bot may stand before the reply that does.
+        self._opening = next((part for part in parts if part.is_addressed), parts[0]).message
+        self._replied_author, quoted = _replied_text(self._opening, self._say)
+        self._call = replace(call, quoted=quoted)
 
     async def interpret(self) -> Reply | TurnRequest | None:
         """Returns a command's reply, a question for the engine, or None if it is all done."""
-        if not self._messages:  # a button
+        if not (opening := self._opening):  # a button
             return await respond(self._typed, self._call)
-        if self._asks_to_keep_a_document():
-            self._media.keeps_documents = True
-            await self._read_content()
+        if self._asks_to_keep_a_document(opening):
+            self._media.keep_documents()
+            await self._read_content(opening)
             return None
-        ruled = None if self._cited else by_rule(self._typed)
+        ruled = None if self._cited or self._is_joined else by_rule(self._typed)
         is_a_reminder = ruled and ruled.is_exact and isinstance(ruled.action, SetReminder)
         if is_a_reminder or parse_command(self._typed):
             return await self._run_command()
-        return await self._ask(await self._read_content())
+        return await self._ask(await self._read_content(opening))
 
-    def _asks_to_keep_a_document(self) -> bool:
+    def _asks_to_keep_a_document(self, opening: Message) -> bool:
         command = parse_command(self._typed)
         asks = command.name == "docs" if command else _KEEP_IT.fullmatch(self._typed)
-        messages = [*self._messages, replied_to(self._messages[0])]
+        messages = [*self._messages, replied_to(opening)]
         return bool(asks) and any(each and each.document for each in messages)
 
     async def _run_command(self) -> Reply | TurnRequest | None:
@@ -94,9 +97,9 @@ class Interpreter:
             quoted=self._call.quoted or "\n".join([*self._forwards, *self._cited, *names]),
         )
 
-    async def _read_content(self) -> _Content:
-        content, first, quoted = _Content(), self._messages[0], self._call.quoted
-        if (replied := replied_to(first)) and not first.quote:
+    async def _read_content(self, opening: Message) -> _Content:
+        content, quoted = _Content(), self._call.quoted
+        if (replied := replied_to(opening)) and not opening.quote:
             if has_media(replied):
                 quoted = f"{quoted}\n{await self._media.read(replied)}".strip()
             if quoted and await self._is_the_last_answer(replied):
@@ -106,11 +109,14 @@ class Interpreter:
             content.replied = self._quotation("sent.reply", author, quoted)
         for part, message in zip(self._parts, self._messages, strict=True):
             spoken = await self._media.read(message) if has_media(message) else ""
+            shared = shared_in(message, self._say)
             if part.is_forwarded:
-                if words := f"{part.text}\n{spoken}".strip():
+                if words := f"{part.text}\n{spoken or shared}".strip():
                     content.forwarded += [
                         self._quotation("sent.forward", self._dated(message), words)
                     ]
+            elif shared:
+                content.forwarded += [_quoted(shared)]
             elif spoken and message.audio:  # an audio file may be anybody's
                 content.forwarded += [self._quotation("sent.recording", author_of(message), spoken)]
             elif spoken:
@@ -119,7 +125,8 @@ class Interpreter:
 
     async def _ask(self, content: _Content) -> Reply | TurnRequest | None:
         call, media = self._call, self._media
-        said = "\n".join(filter(None, [self._typed, *content.spoken]))
+        own = [self._typed, *content.spoken]
+        said = "\n".join(filter(None, own if self._parts[0].text else [*own[1:], own[0]]))
         if not (media.images or content.forwarded or content.spoken):
             if media.documents and not said:  # its question is still to come
                 return None
@@ -128,10 +135,13 @@ class Interpreter:
             if not (said or content.replied):
                 is_sticker = self._messages[0].sticker
                 return Reply(call.say("media.sticker" if is_sticker else "media.unsupported"))
-        if not all(each.text or has_media(each) for each in self._messages):
-            await media.tell(Reply(call.say("media.partly_unsupported")))
+        if not all(each.has_content for each in self._parts):
+            await media.tell_once(call.say("media.partly_unsupported"))
+        if any(getattr(each.rich_message, "has_files", False) for each in self._messages):
+            await media.tell_once(call.say("media.files_in_rich"))
         # Only the person's words, sent alone, may be a command in words or an awaited argument.
-        if self._forwards or self._cited or media.images or media.documents or not said:
+        has_more = self._forwards or self._cited or media.images or media.documents
+        if has_more or self._is_joined or not said:
             await call.use_cases.dialogs.take_awaited(call)
         elif not isinstance(outcome := await respond(said, call), TurnRequest):
             return outcome
@@ -151,11 +161,10 @@ class Interpreter:
             "\n\n".join(paragraphs).strip(),
             at=utc_now() if is_just_attached else call.at,
             forwarded=bool(self._forwards),
-            source=call.source if len(self._parts) == 1 else None,
+            source=call.source if len(self._parts) == 1 or self._is_joined else None,
             images=tuple(media.images),
-            own_words=own_words_in(
-                reduce(lambda text, cited: text.replace(cited, ""), self._cited, said)
-            ),
+            # Quotations go first, or a fence in one could turn the rest of it into own words.
+            own_words=own_words_in(re.sub(r"(?m)^>.*\n?", "", said)),
         )
 
     async def _is_the_last_answer(self, message: Message) -> bool:
@@ -174,7 +183,11 @@ class Interpreter:
 
     def _quotation(self, heading_key: str, author: str, text: str) -> str:
         heading = self._say(heading_key, name=escape_name(author))
-        return "\n".join(f"> {line}".rstrip() for line in (heading, *text.splitlines()))
+        return _quoted(f"{heading}\n{text}")
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
 
 
 def _joined(texts: Sequence[str]) -> str:
@@ -184,11 +197,13 @@ def _joined(texts: Sequence[str]) -> str:
     ).strip()
 
 
-def _replied_text(message: Message | None) -> tuple[str, str]:
+def _replied_text(message: Message | None, say: Texts) -> tuple[str, str]:
     """Returns the author and the text that it replies to, or only the part that was marked."""
     if message is None:
         return "", ""
     marked = message.quote.text if message.quote else ""
     if replied := replied_to(message):
-        return author_of(replied), marked or text_of(replied)
-    return name_of(message.external_reply.origin) if message.external_reply else "", marked
+        return author_of(replied), marked or text_of(replied) or shared_in(replied, say)
+    if external := message.external_reply:
+        return name_of(external.origin), marked or shared_in(external, say)
+    return "", marked

@@ -21,6 +21,7 @@ from aiogram.types import InlineKeyboardMarkup, LinkPreviewOptions, MessageEntit
 from bot.markup import Formatted, plain, split
 from bot.markup.formatted import utf16_offsets
 from bot.telegram.client import OUTAGES, was_accepted
+from bot.telegram.draft_quota import DraftQuota
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,8 @@ _ANY_CHAT_GAP = 1 / 25  # Telegram allows 30 messages a second in all
 class Pace:
     """Seconds between calls. Telegram allows one a second in a chat, 20 a minute in a group."""
 
-    draft: float = 0.6
+    draft: float = 0.9
+    """The drafts of a chat's topics share it."""
     private: float = 1.1
     group: float = 3.1
     status: float = 0.5
@@ -64,6 +66,7 @@ class Outbox:
         self.without_drafts: set[int] = set()
         self.drafts: dict[tuple[int, int], Address] = {}
         """Where each draft that is being written goes, by chat and draft id."""
+        self.draft_quota = DraftQuota()
         self._quiet_until: dict[int, float] = {}
         self._backlog_slots: dict[int, float] = {}
         self._any_chat_slot = 0.0
@@ -73,6 +76,9 @@ class Outbox:
 
     def message_gap(self, to: Address) -> float:
         return self.pace.private if to.is_private else self.pace.group
+
+    def draft_gap(self, to: Address) -> float:
+        return self.pace.draft * max(sum(chat == to.chat_id for chat, _ in self.drafts), 1)
 
     def note_held(self, to: Address) -> None:
         """Records the end of a long wait, during which the chat's messages may have piled up."""

@@ -17,11 +17,11 @@ from aiogram.exceptions import (
     TelegramUnauthorizedError,
 )
 from aiogram.types import Update
-from pydantic import ValidationError
 
 from bot.reports.incidents import Incident, Incidents
 from bot.telegram.client import DEFER_SECONDS, OUTAGES, TelegramUnreachable, TokenRejected
 from bot.telegram.outbox import Outbox
+from bot.telegram.rich import load_json
 from router_core.errors import StoreError
 from router_core.store.inbox import Inbox, Pending
 
@@ -148,8 +148,8 @@ class Poller:
 
     def _parsed(self, payload: str) -> Update | None:
         try:
-            return Update.model_validate_json(payload, context={"bot": self._bot})
-        except ValidationError:
+            return Update.model_validate(load_json(payload), context={"bot": self._bot})
+        except ValueError:
             return None
 
     def _start(self, pending: Pending, update: Update | None = None) -> None:

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _TYPING_SECONDS = 4.5
 _DRAFT_REFRESH_SECONDS = 20  # a draft disappears after 30
+_LANDING_SECONDS = 2
 _RENDERED_CHARS = 12_000  # a preview is one message, so a long answer is never rendered whole
 
 
@@ -63,6 +64,7 @@ class Preview:
         self._status, self._status_due = "", 0.0
         self._has_text = asyncio.Event()
         self._shown: Formatted | None = None
+        self._is_text_drafted = False
         self._changed = asyncio.Event()
         self._closed = asyncio.Event()
 
@@ -79,6 +81,8 @@ class Preview:
         self._changed.set()
         self._typing.cancel()
         if failure:
+            if not self._as_draft:  # the next try edits the message in flight, if it knows of it
+                await asyncio.wait([self._showing], timeout=_LANDING_SECONDS)
             self._showing.cancel()
         else:  # a call in flight must land first, or it would arrive after the answer
             await self._showing
@@ -104,6 +108,7 @@ class Preview:
 
     def restart(self, heading: str | None = None) -> None:
         self._text = self._latest = ""
+        self._is_text_drafted = False
         self._has_text.clear()
         if heading:
             self._heading = italic(heading) + plain("\n\n")
@@ -131,13 +136,20 @@ class Preview:
             # The first words never wait out the pause after a mere status.
             pause_ends = self._closed if self._text else self._has_text
             parts: list[Formatted] = []
+            is_first_text = bool(self._text) and not self._is_text_drafted
             if self._as_draft and (parts := await self._rendered(self._latest)):
+                quota, now = self._outbox.draft_quota, time.monotonic()
+                if wait := quota.take(self._to.chat_id, now, is_first_text=is_first_text):
+                    self._changed.set()
+                    await until_set(pause_ends, wait)
+                    continue
+                self._is_text_drafted |= is_first_text
                 await self._show_draft(parts[-1])
             if not self._as_draft and (parts := await self._rendered(self._text)):
                 await self._show_message(parts[0])
             if parts:
-                gap = self._outbox.message_gap(self._to)
-                await until_set(pause_ends, self._outbox.pace.draft if self._as_draft else gap)
+                gap = self._outbox.draft_gap if self._as_draft else self._outbox.message_gap
+                await until_set(pause_ends, gap(self._to))
 
     async def _rendered(self, text: str) -> list[Formatted]:
         heading = self._heading

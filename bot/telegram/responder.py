@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 from aiogram import Bot
 
 from bot.app import App
-from bot.commands import Call, Reply, open_call
+from bot.commands import Call, Reply, open_call, waits_its_turn
 from bot.reports.tools import use_line
 from bot.telegram.access import Access
 from bot.telegram.batching import Batch
 from bot.telegram.delivery import Delivery
-from bot.telegram.edits import Edit, Original, original_of
+from bot.telegram.edits import Edit, EditTracker, Original, original_of
 from bot.telegram.incoming import Incoming
 from bot.telegram.interpreter import Interpreter
+from bot.telegram.joining import Joiner
 from bot.telegram.media import MediaReader, has_media
 from bot.telegram.outbox import Outbox
 from bot.telegram.replies import send_reply
@@ -29,17 +30,18 @@ class Responder:
     outbox: Outbox
     access: Access
     server_wait: ServerWait
-    _answering: dict[str, int | None] = field(default_factory=dict)
-    """The id of the message that each session is answering."""
+    edits: EditTracker
+    _answering: dict[str, Batch] = field(default_factory=dict)
+    """By session."""
 
     async def respond(self, batch: Batch, chat: ChatContext, streams: bool) -> None:
-        incoming, pending, edit, store = batch.incoming, batch.pending, batch.edit, self.app.store
+        incoming, pending, store = batch.incoming, batch.pending, self.app.store
         pending.person = chat.person
-        pending.seen = [
-            Seen(part.source, part.checksum, is_part=len(batch.parts) > 1)
-            for part in batch.parts
-            if part.source
-        ]
+        if batch.edit and (lines := self.edits.joined_with(incoming)):
+            batch.parts, batch.is_joined, batch.edit = lines, True, Edit.OLDER
+        elif not batch.edit and waits_its_turn(incoming.text):
+            self.edits.drop_joined(incoming.sender)
+        self._note_parts(batch)
         call = await self._open_call(batch, chat)
         delivery = Delivery(
             store.inbox, self.outbox, incoming.reply_address, call, pending, streams
@@ -51,41 +53,68 @@ class Responder:
                 await send_reply(self.outbox, delivery.to, Reply(call.say("chat.given_up")))
             return
 
-        original = await original_of(store, call) if edit else Original()
+        original = await original_of(store, call) if batch.edit else Original()
         is_under_way = pending.parts_sent or pending.done_so_far
-        if edit and not is_under_way and (why := original.obstacle(edit, incoming)):
+        why = batch.edit and not is_under_way and original.obstacle(batch.edit, batch.parts[0])
+        if why:
             await send_reply(self.outbox, delivery.to, Reply(call.say(why)))
             return
 
+        media = MediaReader(self.bot, self.app.transcriber, call, delivery.send_note)
+        joiner = Joiner(batch, store, call)
+        await joiner.resume()
+        while await self._attempt(joiner, delivery, media, original):
+            pass
+
+    async def _attempt(
+        self, joiner: Joiner, delivery: Delivery, media: MediaReader, original: Original
+    ) -> bool:
+        """Returns True if a line has joined the batch, which must then be read again."""
+        batch, call, pending = joiner.batch, delivery.call, delivery.pending
+        incoming, edit = batch.incoming, batch.edit
+        self._note_parts(batch)
         # After a crash, what the message has set may be the edit's own doing.
         was_applied = edit and await self.app.use_cases.journal.replayed(call)
-        outcome = await self._interpret(batch, delivery)
+        outcome = await self._interpret(batch, delivery, media)
         if isinstance(outcome, TurnRequest):
             was_archived = pending.done_so_far == "question"
             if edit is Edit.UNKNOWN and outcome.text == original.question and not was_archived:
-                return
+                return False
             outcome = replace(
                 outcome,
                 again=outcome.again or original.question is not None or was_archived,
                 inbox_ids=tuple(each.id for each in batch.pendings),
             )
             if pending.is_replay and await self._report_earlier_calls(outcome, delivery):
-                return
+                return False
 
-        notes = await original.undo(edit, incoming.text, call) if edit and not was_applied else []
+        text = "\n".join(part.text for part in batch.parts)
+        notes = await original.undo(edit, text, call) if edit and not was_applied else []
         if isinstance(outcome, Reply):
             text = "\n\n".join([outcome.text, *notes])
             await delivery.send_reply(replace(outcome, text=text), incoming.press)
-            return
+            return False
         if notes:
             await delivery.send_note(Reply("\n\n".join(notes)))
-        if outcome:
+        if not outcome:  # a file that came with no words may be followed by its question
+            return bool(media.documents) and not text.strip() and await joiner.take_waiting()
+        if not batch.has_waited_for_server:
             await self._wait_for_server(delivery)
-            await self._run_turn(outcome, delivery, batch)
+            batch.has_waited_for_server = True
+        return await joiner.take_waiting() or await self._run_turn(outcome, delivery, joiner)
 
-    def stop_answering(self, incoming: Incoming, chat: ChatContext) -> None:
-        message = incoming.message
-        if message and self._answering.get(chat.session_key) == message.message_id:
+    def _note_parts(self, batch: Batch) -> None:
+        batch.pending.seen = [
+            Seen(part.source, part.checksum, is_part=len(batch.parts) > 1)
+            for part in batch.parts
+            if part.source
+        ]
+        if batch.is_joined:
+            self.edits.note_joined(batch.parts)
+
+    def stop_answering(self, edit: Incoming, chat: ChatContext) -> None:
+        batch = self._answering.get(chat.session_key)
+        if batch and any(part.source == edit.source for part in batch.parts):
             self.app.engine.stop(chat)
 
     async def _open_call(self, batch: Batch, chat: ChatContext) -> Call:
@@ -106,12 +135,13 @@ class Responder:
             was_begun=batch.pending.done_so_far == "changes",
         )
 
-    async def _interpret(self, batch: Batch, delivery: Delivery) -> Reply | TurnRequest | None:
-        message = batch.incoming.message
-        async with delivery.preview(typing=bool(message and has_media(message))) as preview:
-            call = replace(delivery.call, show_progress=preview.show_status)
-            media = MediaReader(self.bot, self.app.transcriber, call, delivery.send_note)
-            return await Interpreter(batch.parts, call, media, self.app.store).interpret()
+    async def _interpret(
+        self, batch: Batch, delivery: Delivery, media: MediaReader
+    ) -> Reply | TurnRequest | None:
+        typing = any(part.message and has_media(part.message) for part in batch.parts)
+        async with delivery.preview(typing=typing) as preview:
+            media.call = call = replace(delivery.call, show_progress=preview.show_status)
+            return await Interpreter(batch, call, media, self.app.store).interpret()
 
     async def _report_earlier_calls(self, ask: TurnRequest, delivery: Delivery) -> bool:
         """Returns whether the turn called tools before a crash, and so must not run again."""
@@ -132,16 +162,21 @@ class Responder:
                 await self.server_wait.hold(call.chat)
             self.outbox.note_held(delivery.to)
 
-    async def _run_turn(self, ask: TurnRequest, delivery: Delivery, batch: Batch) -> None:
+    async def _run_turn(self, ask: TurnRequest, delivery: Delivery, joiner: Joiner) -> bool:
+        """Returns True if the turn was abandoned for a line that joins it."""
+        batch, key, engine = joiner.batch, ask.chat.session_key, self.app.engine
         if batch.is_stopped:
             await self._archive_unanswered(ask)
-            await delivery.send_note(Reply(delivery.call.say("chat.stopped")))
-            return
-        key, message = ask.chat.session_key, batch.parts[-1].message
-        self._answering[key] = message.message_id if message else None
-        batch.is_being_answered = True
+            await delivery.send_reply(Reply(delivery.call.say("chat.stopped")), None)
+            return False
+
+        def abandon(line: Batch) -> bool:
+            is_in_time = not delivery.has_shown_text or batch.is_comment_on(line)
+            return is_in_time and engine.abandon(ask.chat)
+
+        self._answering[key], batch.is_being_answered = batch, True
         try:
-            await delivery.stream(self.app.engine.run_turn(ask))
+            return await joiner.until_joined(delivery.stream(engine.run_turn(ask)), abandon)
         finally:
             batch.is_being_answered = False
             del self._answering[key]

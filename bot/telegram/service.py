@@ -14,6 +14,7 @@ from bot.telegram.access import Access
 from bot.telegram.admission import Admission
 from bot.telegram.client import TelegramUnreachable, identify, make_bot
 from bot.telegram.dispatcher import Dispatcher
+from bot.telegram.edits import EditTracker
 from bot.telegram.menus import Menus
 from bot.telegram.notifications import Notifier
 from bot.telegram.outbox import Outbox, Pace
@@ -39,7 +40,7 @@ async def serve(app: App, token: str, pace: Pace | None = None) -> None:
         outbox, menus = Outbox(bot, pace or Pace(), app.settings.data_dir), Menus(app, bot, access)
         admission = Admission(app, bot, outbox, access, pairing)
         notifier, server_wait = Notifier(app, outbox, access), ServerWait(app.pool)
-        responder = Responder(app, bot, outbox, access, server_wait)
+        responder = Responder(app, bot, outbox, access, server_wait, EditTracker(app.store.inbox))
         dispatcher = Dispatcher(me, admission, responder, menus)
         app.background_work.learning.listener = notifier.announce_facts
         log.info("Running as @%s.", me.username)

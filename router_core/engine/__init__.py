@@ -2,14 +2,16 @@
 
 from collections.abc import AsyncGenerator, Callable, Collection
 from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
 
-from router_core.actions.deeds import Execute
+from router_core.actions.deeds import Deed, Execute
 from router_core.engine.background import BackgroundWork
 from router_core.engine.idle import Idle
 from router_core.engine.running import RunningTurn
 from router_core.engine.turn import Services, run_steps
 from router_core.errors import SessionGone
-from router_core.events import Failed, Finished, TurnEvent
+from router_core.events import Acted, Failed, Finished, TurnEvent
 from router_core.inference.embedder import Embedder
 from router_core.inference.pool import ServerPool
 from router_core.locks import KeyedLocks
@@ -62,11 +64,12 @@ class Engine:
         key = ask.chat.session_key
         async with self._locks[key]:
             running = self._running[key] = RunningTurn(ask.chat, self._services.pool)
-            steps = run_steps(ask, self._services, running, answers)
+            steps = run_steps(ask, self._services_for(running), running, answers)
             try:
                 with self._idle.interrupted():
                     async with aclosing(steps):
                         async for event in steps:
+                            running.is_committed |= isinstance(event, Acted | Failed)
                             if isinstance(event, Finished | Failed):
                                 self._observe(event)
                             yield event
@@ -77,6 +80,13 @@ class Engine:
                 running.slot.leave()
                 del self._running[key]
 
+    def _services_for(self, running: RunningTurn) -> Services:
+        async def execute(*args: Any, **kwargs: Any) -> list[Deed]:
+            running.is_committed = True
+            return await self._services.execute(*args, **kwargs)
+
+        return replace(self._services, execute=execute)
+
     def _observe(self, event: Finished | Failed) -> None:
         for observe in self.observers:
             observe(event)
@@ -86,6 +96,18 @@ class Engine:
         if running := self._running.get(chat.session_key):
             running.stop()
         return running is not None
+
+    def abandon(self, chat: ChatContext) -> bool:
+        """Ends the session's turn, so that it can be run again. Cancel its consumer at once.
+
+        Returns False, and does nothing, if the turn has acted, called a tool, or is ending.
+        """
+        running = self._running.get(chat.session_key)
+        if not running or running.is_committed or running.is_stopped:
+            return False
+        running.is_discarded = True
+        running.stop()
+        return True
 
     def asker(self, chat: ChatContext) -> str | None:
         """The person whose question the session is answering, if any."""

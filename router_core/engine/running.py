@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from router_core.errors import ServerUnreachable
-from router_core.events import Delta, TurnEvent, Wait, Waiting
+from router_core.events import ApprovalNeeded, Calling, Delta, TurnEvent, Wait, Waiting
 from router_core.inference.pool import ServerPool
 from router_core.inference.queue import Lease, Request, Substitutes, next_number
 from router_core.inference.server_state import ServerState
@@ -21,6 +21,8 @@ class RunningTurn:
     def __init__(self, chat: ChatContext, pool: ServerPool) -> None:
         self.chat = chat
         self.is_discarded = False
+        self.is_committed = False
+        """It has begun something that a second run would repeat."""
         self.first_text_ms: int | None = None
         self.reader_ms: int | None = None
         self._started = time.monotonic()
@@ -37,6 +39,10 @@ class RunningTurn:
         return self._stopped.is_set()
 
     def emit(self, event: TurnEvent) -> None:
+        if isinstance(event, ApprovalNeeded | Calling):
+            if self.is_discarded:  # the stop takes a moment, in which the tool would start
+                raise asyncio.CancelledError
+            self.is_committed = True
         if self.first_text_ms is None and isinstance(event, Delta):
             self.first_text_ms = self.elapsed_ms
         self._events.put_nowait(event)
@@ -60,6 +66,7 @@ class RunningTurn:
             finally:
                 if not keeps_slot:
                     self.slot.leave()
+                self.is_committed |= self.first_text_ms is not None  # it is stored next
 
         async def events() -> AsyncIterator[TurnEvent]:
             while event := await self._events.get():

@@ -19,7 +19,10 @@ from router_core.store.database import (
 )
 from router_core.types import TurnRequest, utc_now
 
-_COLUMNS = "id, payload, attempts, preview_id, turn_id, parts_sent, done_so_far, received_at"
+_COLUMNS = (
+    "id, payload, attempts, preview_id, turn_id, parts_sent, done_so_far, received_at,"
+    " iif(json_valid(payload), json_extract(payload, '$.joined_to'), NULL) AS joined_to"
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Pending:
     """The messages of its answer or, while it has no turn, those that came before one."""
     done_so_far: Literal["changes", "question"] | None
     """Its command has changed something, or its question is archived with no answer."""
+    joined_to: int | None = None
+    """The update whose question it had joined before a restart."""
     is_replay: bool = False
     is_late: bool = False
     """It may have waited for us, here or at Telegram."""
@@ -86,6 +91,12 @@ class Inbox(Repository):
         await self._db.write(
             "UPDATE inbox SET attempts = ?, preview_id = ?, parts_sent = ? WHERE id = ?",
             (pending.attempts, pending.preview_id, pending.parts_sent, pending.id),
+        )
+
+    async def note_joined(self, first: Pending, *later: Pending) -> None:
+        await self._db.write(
+            f"UPDATE inbox SET payload = json_set(payload, '$.joined_to', ?) WHERE id {AMONG}",
+            (first.id, json_list(each.id for each in later)),
         )
 
     @contextmanager

@@ -18,6 +18,7 @@ _JSON_FIELDS = {"chat_id", "message_id", "message_thread_id", "offset", "timeout
 _JSON_FIELDS |= {"reply_markup", "reply_parameters", "link_preview_options", "commands", "scope"}
 _JSON_FIELDS |= {"draft_id", "can_stop"}
 _DOWNLOAD_BYTES = 20 * 2**20
+_DRAFT_QUOTA = ((20, 5), (40, 30))
 
 
 @dataclass
@@ -43,6 +44,11 @@ class FakeTelegram(LoopbackServer):
         self.privacy_mode = False
         self.admin_in = set()
         self.files = {}
+        self.serves_files = True
+        self.folder = None
+        """With one it is a server in --local mode, which gives a file's path in that folder."""
+        self.drafts_over_quota = 0
+        self._drafted_at = defaultdict(lambda: deque(maxlen=40))
         self.stalls = Counter()
         """By method: how many of its next calls are never answered."""
         self._failures = defaultdict(deque)
@@ -118,7 +124,7 @@ class FakeTelegram(LoopbackServer):
 
     async def handle(self, request):
         if request.path.startswith(f"/file/bot{TOKEN}/"):
-            data = self.files.get(request.path.rpartition("/")[2])
+            data = self.files.get(request.path.rpartition("/")[2]) if self.serves_files else None
             return web.Response(status=404) if data is None else web.Response(body=data)
         _, token, method = request.path.split("/")
         form = await request.post()
@@ -145,10 +151,7 @@ class FakeTelegram(LoopbackServer):
             case "getMe":
                 return ME | {"can_read_all_group_messages": not self.privacy_mode}
             case "getFile":
-                file_id = fields["file_id"]
-                if len(self.files.get(file_id) or b"") > _DOWNLOAD_BYTES:
-                    raise Refused(400, "Bad Request: file is too big")
-                return {"file_id": file_id, "file_unique_id": file_id, "file_path": file_id}
+                return self._file(fields["file_id"])
             case "getUpdates":
                 return await self._poll(fields)
             case "sendMessage":
@@ -162,6 +165,7 @@ class FakeTelegram(LoopbackServer):
                 if fields["chat_id"] < 0:
                     raise Refused(400, "Bad Request: TEXTDRAFT_PEER_INVALID")
                 _check_text(fields)
+                self._count_draft(self._drafted_at[fields["chat_id"]])
             case "sendPhoto" | "sendDocument":
                 return self._message(fields["chat_id"])
             case "sendChatAction" | "setMyCommands" | "answerCallbackQuery" | "deleteWebhook":
@@ -169,6 +173,21 @@ class FakeTelegram(LoopbackServer):
             case _:
                 raise Refused(404, "Not Found")
         return True
+
+    def _file(self, file_id):
+        if file_id not in self.files:
+            raise Refused(400, "Bad Request: invalid file_id")
+        if len(self.files[file_id] or b"") > _DOWNLOAD_BYTES and not self.folder:
+            raise Refused(400, "Bad Request: file is too big")
+        path = str(self.folder / file_id) if self.folder else file_id
+        return {"file_id": file_id, "file_unique_id": file_id, "file_path": path}
+
+    def _count_draft(self, earlier):
+        now = time.monotonic()
+        if any(len(earlier) >= n and now - earlier[-n] < seconds for n, seconds in _DRAFT_QUOTA):
+            self.drafts_over_quota += 1
+            raise Refused(429, "Too Many Requests: retry after 3", retry_after=3)
+        earlier.append(now)
 
     async def _poll(self, fields):
         wanted = {"update_id", *json.loads(fields["allowed_updates"])}
@@ -205,6 +224,11 @@ class FakeTelegram(LoopbackServer):
     def push(self, **update):
         self.updates.append({"update_id": next(self._ids), **update})
         self._arrived.set()
+
+
+def later(pauses=1):
+    """A date too far from the last message's for the two to be one thought."""
+    return int(time.time()) + 10 * pauses
 
 
 def _user(user_id, language="en"):

@@ -4,7 +4,7 @@ import random
 import re
 from dataclasses import dataclass
 
-from tests.doubles.telegram import ME
+from tests.doubles.telegram import ME, later
 from tests.faults.processes import FRIENDS, GROUP, OWNER
 
 TICKET = re.compile(r"ticket (\d+)")
@@ -49,11 +49,13 @@ class Letter:
     def send(self, telegram):
         is_plain = self.chat > 0 or self.text.startswith("/")
         mention = f"@{ME['username']}"
+        date = later(self.number)
         if is_plain:
-            telegram.send(self.user, self.text, self.chat)
+            telegram.send(self.user, self.text, self.chat, date=date)
         else:
             entities = [{"type": "mention", "offset": 0, "length": len(mention)}]
-            telegram.send(self.user, f"{mention} {self.text}", self.chat, entities=entities)
+            text = f"{mention} {self.text}"
+            telegram.send(self.user, text, self.chat, date=date, entities=entities)
 
 
 def words(seed, count):

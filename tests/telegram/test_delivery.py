@@ -5,6 +5,7 @@ import pytest
 from bot.telegram import preview
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
+from tests.doubles.telegram import later
 from tests.helpers import EVERYDAY, PROOF
 from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, PACE, settled
 
@@ -62,7 +63,7 @@ async def test_edits_take_over_where_drafts_are_refused(bot, telegram, models):
     models.script(*[Answer(STORY, delay=0.002)] * 2)
 
     telegram.send(OWNER_ID, EVERYDAY)
-    telegram.send(OWNER_ID, "Tell me a story")
+    telegram.send(OWNER_ID, "Tell me a story", date=later())
     await settled(bot, telegram)
 
     assert telegram.texts(OWNER_ID) == [STORY, STORY]
@@ -86,7 +87,7 @@ async def test_a_long_answer_arrives_whole_once_and_in_order_despite_429(
     telegram.fail("sendMessage", 429, "Too Many Requests: retry after 1", retry_after=1)
 
     telegram.send(OWNER_ID, f"{MENTION} {PROOF}", chat)
-    telegram.send(OWNER_ID, f"{MENTION} {EVERYDAY}", chat)
+    telegram.send(OWNER_ID, f"{MENTION} {EVERYDAY}", chat, date=later())
     await settled(bot, telegram)
 
     lines = [line for text in telegram.texts(chat) for line in text.split("\n") if line]
@@ -98,8 +99,8 @@ async def test_a_long_answer_arrives_whole_once_and_in_order_despite_429(
     ]
     assert "\n".join(in_code).split("\n") == code
     refused = telegram.called("sendMessage")[0]
-    later = [call for call in telegram.calls if call.at > refused.at and "text" in call.fields]
-    assert later[0].at - refused.at >= 1
+    after = [call for call in telegram.calls if call.at > refused.at and "text" in call.fields]
+    assert after[0].at - refused.at >= 1
 
 
 async def test_refused_formatting_falls_back_to_plain_text(bot, telegram, models):

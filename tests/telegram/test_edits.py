@@ -256,7 +256,8 @@ async def test_a_request_that_we_have_no_record_of_is_not_saved_a_second_time(ch
     assert await chat.facts() == []
 
 
-async def test_a_moving_location_is_silent(chat, telegram):
+async def test_a_moving_location_is_silent(chat, telegram, models):
+    models.script("At sea.")
     message = await chat.send(None, location={"latitude": 1, "longitude": 1})
     moved = {"location": {"latitude": 2, "longitude": 2}, "edit_date": message["date"]}
     telegram.push(edited_message=message | moved)

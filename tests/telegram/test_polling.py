@@ -9,6 +9,7 @@ from bot.telegram.client import TokenRejected
 from bot.telegram.service import serve
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
+from tests.doubles.telegram import later
 from tests.helpers import EVERYDAY
 from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, running_bot, settled
 
@@ -185,8 +186,8 @@ async def test_what_piles_up_behind_an_outage_is_no_flood(telegram, models, monk
     async with running_bot(telegram, private=0.1) as app:
         telegram.send(OWNER_ID, EVERYDAY)
         await until(lambda: telegram.called("sendMessage"))
-        for text in ("Where is the Louvre?", "Which city lies on the Seine?"):
-            telegram.send(OWNER_ID, text)
+        for n, text in enumerate(("Where is the Louvre?", "Which city lies on the Seine?"), 1):
+            telegram.send(OWNER_ID, text, date=later(n))
         await until(lambda: not telegram.updates)
         if down == "Ollama":
             await models.start()

@@ -14,6 +14,7 @@ from router_core.settings import load_settings
 from router_core.store import database
 from tests.doubles.ollama import Answer, calling, doing
 from tests.doubles.server import until
+from tests.doubles.telegram import later
 from tests.helpers import EVERYDAY
 from tests.telegram.bot import FRIEND_ID, OWNER_ID, running_bot, settled
 from tests.tools.lab import CALLERS, RESTART, restarted, write_tools
@@ -139,7 +140,7 @@ async def test_a_files_receipt_is_not_sent_again(telegram, models):
 
 async def test_only_the_message_that_crashes_us_is_given_up(telegram, models):
     telegram.send(OWNER_ID, "Poison?")
-    telegram.send(OWNER_ID, EVERYDAY)
+    telegram.send(OWNER_ID, EVERYDAY, date=later())
     telegram.send(FRIEND_ID, EVERYDAY)
     for asked in range(4):
         models.script(Answer(end="hang"))
@@ -194,7 +195,7 @@ async def test_messages_outlast_a_locked_database_in_order(telegram, models, mon
     models.script(first := Answer("Paris.", end="hang"), "Paris.", "Rome.")
     async with running_bot(telegram) as app:
         telegram.send(OWNER_ID, EVERYDAY)
-        telegram.send(OWNER_ID, "And of Italy?")
+        telegram.send(OWNER_ID, "And of Italy?", date=later())
         await until(lambda: models.requests and not telegram.updates)
         with closing(sqlite3.connect(app.settings.database_path)) as other:
             other.execute("BEGIN IMMEDIATE")
@@ -279,3 +280,28 @@ async def test_the_replay_of_an_edit_keeps_what_the_edit_did(telegram, models):
         assert [row[0] for row in await app.store.db.rows("SELECT text FROM list_items")] == [
             "bread"
         ]
+
+
+async def test_lines_that_had_joined_get_one_answer_after_a_crash(telegram, models):
+    models.script(Answer(end="hang"), Answer(end="hang"), "Paris.")
+    async with crashing(telegram):
+        for asked, line in enumerate(("One question", EVERYDAY), 1):
+            telegram.send(OWNER_ID, line)
+            await until(lambda asked=asked: len(models.requests) == asked)
+    assert await restart(telegram) == [f"One question\n{EVERYDAY}", "Paris."]
+    assert telegram.texts(OWNER_ID) == ["Paris."]
+
+
+async def test_a_replayed_deed_covers_the_lines_that_had_joined_and_no_others(telegram, models):
+    models.reads(doing("add_to_list", "add milk", list="shopping", items=["milk"]))
+    models.script("Paris.")
+    telegram.stalls["sendMessage"] = 1
+    async with crashing(telegram):
+        telegram.send(OWNER_ID, "add milk")
+        telegram.send(OWNER_ID, "to my shopping list")
+        await until(lambda: not telegram.stalls["sendMessage"])
+        telegram.send(OWNER_ID, EVERYDAY)
+        await until(lambda: not telegram.updates)
+    assert await restart(telegram) == [EVERYDAY, "Paris."]
+    receipt, answer = telegram.texts(OWNER_ID)
+    assert "milk" in receipt and answer == "Paris." and len(models.readings) == 1

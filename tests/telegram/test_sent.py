@@ -14,7 +14,7 @@ from tests.doubles.files import pdf, scanned_pdf
 from tests.doubles.ollama import Answer
 from tests.doubles.proxy import Proxy
 from tests.doubles.server import until
-from tests.doubles.telegram import TOKEN
+from tests.doubles.telegram import TOKEN, later
 from tests.helpers import EVERYDAY, PROOF, PROXMOX
 from tests.telegram.bot import FRIEND_ID, OWNER_ID, running_bot, settled
 
@@ -49,11 +49,11 @@ async def test_a_paste_cut_across_polls_gets_one_answer(telegram, models):
     assert asked(models).endswith("\n".join(parts)) and len(telegram.chats[OWNER_ID]) == 1
 
 
-async def test_short_messages_wait_for_nothing_and_stay_apart(telegram, models):
+async def test_short_messages_wait_for_nothing_and_a_pause_keeps_them_apart(telegram, models):
     models.script("One.", "Two.")
     async with running_bot(telegram, next_part=600) as bot:
         telegram.send(OWNER_ID, "Hello")
-        telegram.send(OWNER_ID, EVERYDAY)
+        telegram.send(OWNER_ID, EVERYDAY, date=later())
         await settled(bot, telegram)
     assert telegram.texts(OWNER_ID) == ["One.", "Two."]
 
@@ -117,7 +117,7 @@ async def test_forwards_and_their_comment_are_one_question_and_no_facts(bot, tel
 
 async def test_only_an_edit_of_the_last_message_is_answered_again(bot, telegram, models):
     models.script("Hi.", "Paris.", "Madrid.", "Yes.")
-    older, last = telegram.send(OWNER_ID, "Hello"), telegram.send(OWNER_ID, EVERYDAY)
+    older, last = telegram.send(OWNER_ID, "Hello"), telegram.send(OWNER_ID, EVERYDAY, date=later())
     await settled(bot, telegram)
     telegram.edit(older, "Hello there")
     telegram.edit(last, EVERYDAY)
@@ -283,7 +283,6 @@ async def test_an_unusable_file_gets_a_clear_answer(bot, telegram, caplog, data,
     "content",
     [
         {"dice": {"emoji": "🎲", "value": 3}},
-        {"location": {"latitude": 1, "longitude": 2}},
         {"something_new": {}},
         {
             "sticker": {"file_id": "1", "file_unique_id": "1", "type": "regular", "width": 1}
