@@ -124,6 +124,15 @@ def test_opendocument_lists_restart_unless_they_continue():
     assert lines_of("a.odt", data) == ["1. x", "2. x", "2.1. x", "1. x"]
 
 
+def test_an_opendocument_form():
+    field = '<text:fieldmark form:type="FORMCHECKBOX">{}</text:fieldmark>'.format
+    checked = field('<form:param form:name="Checkbox_Checked" form:value="true"/>')
+    forms = '<office:forms><form:form><form:text form:id="a" form:current-value="31904"/>'
+    body = f'{forms}</form:form></office:forms><text:p><draw:control draw:control="a"/>'
+    data = open_document("text", f"{body} {checked} {field('')}</text:p>")
+    assert lines_of("a.odt", data) == ["31904 ☒ ☐"]
+
+
 def test_opendocument_slides():
     frame = "<draw:frame {}><draw:text-box><text:p>{}</text:p></draw:text-box></draw:frame>".format
     page = frame("", "Up 5%") + frame('presentation:class="title"', "Sales")

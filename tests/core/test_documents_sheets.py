@@ -131,7 +131,8 @@ def test_an_old_workbook():
     start = record(0x809, "HH12x", 0x600, 5) + font + styles
     start += record(0x85, "IHBB1s", len(start) + 17, 0, 1, 0, b"A") + record(0x0A)
     cells = (record(0x203, "HHHd", 0, at, at, n) for at, n in enumerate((2.5, 0.15, 46086)))
-    data = start + record(0x809, "HH12x", 0x600, 16) + b"".join(cells) + record(0x0A)
+    data = start + record(0x809, "HH12x", 0x600, 16) + b"".join(cells)
+    data += record(0x1B1, "6x") + record(0x0A)  # a conditional format that is too short
     assert [line.text for line in xls_lines(data)] == ["A", "| 2.5 | 15% | 2026-03-05 |", ""]
 
 

@@ -115,6 +115,11 @@ def picture(description: str) -> str:
     return f"[picture: {description}]" if description else PICTURE
 
 
+def bullet(sign: str) -> str:
+    """Only a check box says more than that an item starts."""
+    return sign if sign in ("☐", "☑", "☒") else BULLET
+
+
 def check_box(is_checked: bool) -> str:
     return "☒" if is_checked else "☐"
 

@@ -100,6 +100,8 @@ class TextReader:
                 flow.add(self._note(node))
             case "control":
                 flow.add(_control(self.controls.get(node.get("control"), node)))
+            case "fieldmark":
+                flow.add(_word_field(node))
             case "custom-shape" | "rect" | "ellipse" | "g" | "line" | "connector" | "caption":
                 flow.add_beside(self.lines(node))
             case "s":
@@ -196,6 +198,15 @@ def _shown(text: str | None, properties: Properties) -> str:
 
 def _repeats(node: Element, kind: str) -> int:
     return min(span(node.get(f"number-{kind}-repeated")), _MAX_REPEATS)
+
+
+def _word_field(node: Element) -> str:
+    """A check box or a drop-down list of a form that was made in Word."""
+    values = {each.get("name"): each.get("value", "") for each in node}
+    if node.get("type", "").endswith("CHECKBOX"):
+        return check_box(values.get("Checkbox_Checked") == "true")
+    entries = [each.get("value", "") for each in node if each.get("name") == "Dropdown_ListEntry"]
+    return "".join(entries[int(values.get("Dropdown_Selected", 0)) :][:1])
 
 
 def _control(node: Element) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from router_core.documents.formats.counters import counter
-from router_core.documents.formats.lines import BULLET
+from router_core.documents.formats.lines import BULLET, bullet
 
 Counts = dict[int, int]
 """The last number at each level of a list."""
@@ -51,9 +51,10 @@ def next_label(style: Element | None, counts: Counts, depth: int, restart: str |
     counts[depth] = int(restart or (counts[depth] + 1 if depth in counts else starts.get(depth, 1)))
     for at in [at for at in counts if at > depth]:
         del counts[at]
-    if depth not in levels or levels[depth].tag.endswith(("bullet", "image")):
+    if (level := levels.get(depth)) is None:
         return BULLET
-    level = levels[depth]
+    if level.tag.endswith(("bullet", "image")):
+        return bullet(level.get("bullet-char", ""))
     numbers = (
         counter(counts.setdefault(at, starts[at]), first.partition(",")[0])
         for at in range(depth - int(level.get("display-levels", 1)) + 1, depth + 1)

@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import product
 from xml.etree.ElementTree import Element, iterparse
 
-from router_core.documents.formats.cells import duration, moment, number, percentage
+from router_core.documents.formats.cells import moment, number, number_writer, percentage
 from router_core.documents.formats.grid import span
 from router_core.documents.formats.lines import Line, note, one_line
 from router_core.documents.formats.odf import TextReader
@@ -91,7 +91,7 @@ def _value(cell: Element, shown: str) -> str:
         case "time" if found := _DURATION.fullmatch(cell.get("time-value", "")):
             units = zip(found.groups()[1:], _UNITS_A_DAY, strict=True)
             days = sum(float(count or 0) / unit for count, unit in units)
-            return duration(-days if found[1] else days)
+            return number_writer("h")(-days if found[1] else days)
         case "boolean":
             return cell.get("boolean-value", shown).upper()
     return shown or cell.get("string-value", "")

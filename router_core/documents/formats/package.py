@@ -12,6 +12,8 @@ from xml.etree.ElementTree import Element, fromstring
 from router_core.types.files import Refusal, Refused
 
 MAX_UNPACKED_BYTES = 256 * 2**20
+_MAX_ELEMENTS = 5_000_000
+"""More would not fit in memory, which takes far longer to find out."""
 
 
 class Relation(NamedTuple):
@@ -46,7 +48,10 @@ class Package:
             return file.read()
 
     def xml(self, name: str) -> Element:
-        return plain(fromstring(self.read(name)))
+        data = self.read(name)
+        if data.count(b"</") > _MAX_ELEMENTS:
+            raise Refused(Refusal.TOO_LONG)
+        return plain(fromstring(data))
 
     def optional_xml(self, name: str) -> Element:
         """An empty element if there is no such part."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from router_core.documents.formats.counters import counter
-from router_core.documents.formats.lines import BULLET
+from router_core.documents.formats.lines import bullet
 from router_core.documents.formats.package import attribute, is_on
 from router_core.documents.formats.symbols import in_font
 
@@ -136,5 +136,5 @@ def _label(levels: dict[int, Element], counts: dict[int, int], at: int) -> str:
     text = attribute(levels[at], "lvlText")
     if attribute(levels[at], "numFmt") == "bullet":
         sign = in_font(text, attribute(levels[at], "rPr/rFonts", "ascii"))
-        return sign if sign in ("☐", "☑", "☒") else BULLET if text.strip() else ""
+        return bullet(sign) if text.strip() else ""
     return re.sub(r"%(\d)", number, text).strip()

@@ -12,6 +12,8 @@ from router_core.types.files import Refusal, Refused
 
 _SHIFTS = {1: "superscript", 2: "subscript"}
 _FIRST_OWN_FORMAT = 50
+# The library has no use for conditional formats, and fails on some that LibreOffice saves.
+xlrd.sheet.XL_CF = xlrd.sheet.XL_CONDFMT = None
 
 
 def xls_lines(data: bytes) -> list[Line]:

@@ -34,6 +34,7 @@ from router_core.documents.formats.sheets import (
 from router_core.documents.formats.symbols import in_font
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_THREAD_NOTICE = re.compile(r"^.{0,400}linkid=870924\S*")  # for an Excel without threads
 _DIGITS = "0123456789"
 
 
@@ -148,7 +149,7 @@ def _unescaped(text: str) -> str:
 def _notes(sheet: Sheet, root: Element, part: Part) -> Iterator[Line]:
     for comment in part.related_xml("comments").iter("comment"):
         rows, columns = _area(comment.get("ref", ""))
-        text = " ".join(map(_string, comment.findall("text")))
+        text = _THREAD_NOTICE.sub("", " ".join(map(_string, comment.findall("text"))))
         yield from note(sheet.about("comment", rows.start, columns.start), paragraph(text))
     for link in root.iter("hyperlink"):
         rows, columns = _area(link.get("ref", ""))
