@@ -108,6 +108,11 @@ class NoVision(ModelError):
     template = "None of the roles' models can see images. Give a role one that can, as gemma3 does."
 
 
+class NoText(NoVision):
+    kind = "no_text"
+    template = "None of the roles' models can see images, and OCR found no text in this one."
+
+
 class ToolFailed(Exception):
     """Its text is one English sentence, for the model and perhaps for the person."""
 

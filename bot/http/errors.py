@@ -14,7 +14,14 @@ from router_core.events import Failed
 
 log = logging.getLogger(__name__)
 
-_MODEL_STATUSES = {"busy": 429, "blind": 400, "unreachable": 503, "missing": 503, "timeout": 504}
+_MODEL_STATUSES = {
+    "busy": 429,
+    "blind": 400,
+    "no_text": 400,
+    "unreachable": 503,
+    "missing": 503,
+    "timeout": 504,
+}
 
 
 class ApiError(Exception):

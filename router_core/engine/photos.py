@@ -4,19 +4,12 @@ import asyncio
 from dataclasses import replace
 
 from router_core.documents.paged import read_photos
-from router_core.errors import NoVision
+from router_core.errors import NoText, NoVision
 from router_core.images import MODEL_SIDE, as_jpeg
 from router_core.inference.pool import ServerPool
 from router_core.store import Store
 from router_core.types import Session, TurnRequest, utc_now
 from router_core.types.files import Refusal, Refused
-
-
-class NoText(NoVision):
-    kind = "no_text"
-    template = (
-        "None of the roles' models can see images, and OCR found no legible text in this one."
-    )
 
 
 async def with_photos_prepared(
@@ -27,7 +20,7 @@ async def with_photos_prepared(
         await pool.vision_roles()
     except NoVision:
         return await _as_a_document(ask, session, store)
-    scaled = [await asyncio.to_thread(as_jpeg, each, MODEL_SIDE) or each for each in ask.images]
+    scaled = await asyncio.to_thread(lambda: [as_jpeg(i, MODEL_SIDE) or i for i in ask.images])
     return replace(ask, images=tuple(scaled))
 
 

@@ -57,7 +57,7 @@ def fraction(x, above, below):
         ([text(50, 100, "x ="), fraction(70, "1", "3"), text(80, 100, "cup")], "x = 1/3 cup"),
         ([text(50, 100, "2"), fraction(56, "1", "2")], "2 1/2"),
         ([text(50, 100, "y ="), fraction(70, "a + b", "2")], "y = (a + b)/2"),
-        ([fraction(70, "1", "3")], "1/3"),
+        ([fraction(70, "1", "3"), text(50, 80, "Take")], "Take\n1/3"),
         ([text(50, 100, "√"), line(55, 91, 80, 91), text(55, 100, "a + b")], "√(a + b)"),
         ([text(50, 100, "Bold"), text(50.3, 100.2, "Bo"), text(60.3, 100, "ld")], "Bold"),
         ([text(50, 100, "On the page"), text(700, 100, "beyond its edge")], "On the page"),
@@ -131,6 +131,13 @@ def test_two_columns_come_between_the_header_and_the_footer(by_rows):
     ]
     found = read(text(300, 800, "Page 1"), *drawn, text(300, 40, "House rules"))
     assert found.split("\n") == ["House rules", *LEFT, *RIGHT, "Page 1"]
+
+
+def test_justified_text_and_the_gaps_of_struck_text_make_no_table():
+    stretched = [["tenant", "pays", "rent"], ["within", "five", "days"], ["before", "each", "term"]]
+    assert "|" not in read(*cells(stretched, xs=(50, 100, 140)))
+    prices = lines(50, 100, ["Tea 900 750", "Jam 800 650"])
+    assert read(prices, line(70, 97, 85, 97), line(70, 110, 85, 110)) == "Tea 750\nJam 650"
 
 
 def test_a_list_is_no_table():

@@ -90,11 +90,9 @@ def _evenly_lit(picture: Image.Image) -> Image.Image:
 def _skew(ink: Image.Image) -> float:
     """The angle at which rows of ink and blank rows differ most."""
 
-    ys, xs = np.nonzero(np.asarray(ink) > 60)
+    dots = np.argwhere(np.asarray(ink) > 60)
     # Without the jitter, the grid of the pixels would itself look like level rows.
-    ys, xs = (
-        each + np.random.default_rng(seed).random(len(each)) for seed, each in enumerate((ys, xs))
-    )
+    ys, xs = (dots + np.random.default_rng(0).random(dots.shape)).T
 
     def contrast(degrees: float) -> float:
         heights = ys * np.cos(np.radians(degrees)) - xs * np.sin(np.radians(degrees))

@@ -31,7 +31,7 @@ def block_lines(rows: Sequence[Row]) -> Iterator[str]:
     rows, start = [_with_signs(row) for row in rows], 0
     while start < len(rows):
         end = _table_end(rows, start)
-        yield from _table(rows[start:end]) or map(_plain, rows[start:end])
+        yield from _table(rows[start:end]) or map(_lone_row, rows[start:end])
         start = end
 
 
@@ -54,7 +54,15 @@ def _has_cells(row: Row) -> bool:
     is_list_item = (
         len(row) == 2 and _LIST_MARK.fullmatch(row[0].text) and not is_number(row[1].text)
     )
-    return len(row) > 1 and not is_list_item
+    return len(row) > 1 and not is_list_item and not _is_justified(row)
+
+
+def _is_justified(row: Row) -> bool:
+    """Whether it is a line of text, all of whose spaces were stretched alike."""
+    words = [word for each in row for word in each.words]
+    gaps = [word.left - last.right for last, word in pairwise(words)]
+    has_prose = any(word.text.islower() and len(word.text) > 2 for word in words)
+    return len(gaps) > 1 and has_prose and max(gaps) - min(gaps) < 0.15 * row[0].size
 
 
 def _table_end(rows: Sequence[Row], start: int) -> int:
@@ -141,6 +149,16 @@ def _cells(row: Row, columns: Sequence[_Column]) -> list[str]:
             at = met[0] if met and not are_numbers else overlaps.index(max(overlaps))
             cells[at].append(each)
     return [_plain(cell) for cell in cells]
+
+
+def _lone_row(row: Row) -> str:
+    """Its cells may be plain to see though no row beside it shares them."""
+    is_spread = all(b.left - a.right > 1.5 * b.size for a, b in pairwise(row))
+    return (
+        row_line(each.text for each in row)
+        if len(row) > 2 and is_spread and _has_cells(row)
+        else _plain(row)
+    )
 
 
 def _plain(row: Row) -> str:

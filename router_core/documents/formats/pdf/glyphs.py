@@ -83,17 +83,21 @@ class _Printed:
     """Text is printed twice for a shadow, or to look bold."""
 
     def __init__(self) -> None:
-        self._near = defaultdict[tuple[str, float, float], list[tuple[Glyph, bytes]]](list)
+        self._rows = defaultdict[float, list[tuple[Glyph, bytes]]](list)
+        self._ends = dict[float, float]()
 
     def is_new(self, glyph: Glyph, owner: bytes) -> bool:
         x, y, reach = glyph.x, glyph.y, min(0.1 * glyph.style.size, 2)
-        for other, its_owner in self._near[glyph.text, x // 8, y // 8]:
-            # The letters of a ligature share a place too, but in one object.
-            if its_owner != owner and abs(other.x - x) < reach and abs(other.y - y) < reach:
-                return False
-        for column in {(x - reach) // 8, (x + reach) // 8}:
-            for row in {(y - reach) // 8, (y + reach) // 8}:
-                self._near[glyph.text, column, row].append((glyph, owner))
+        # Most characters lie past all that their row has, and need no search.
+        if x < self._ends.get(y // 4, -math.inf):
+            for other, its_owner in self._rows[y // 4]:
+                is_same = other.text == glyph.text and abs(other.x - x) < reach
+                # The letters of a ligature share a place too, but in one object.
+                if is_same and abs(other.y - y) < reach and its_owner != owner:
+                    return False
+        for row in {(y - reach) // 4, (y + reach) // 4}:
+            self._rows[row].append((glyph, owner))
+            self._ends[row] = max(x + reach, self._ends.get(row, x))
         return True
 
 

@@ -15,9 +15,10 @@ def without_struck(
 ) -> tuple[list[Word], list[Rule]]:
     """The words that stand, and the drawn lines that strike none out."""
     index, rules = ByHeight(word for word in words if word.edges), []
-    parts = dict[Word, list[Word]]()
+    parts, struck = dict[Word, list[Word]](), list[Rule]()
 
     def strike(rule: Rule, crossed: Iterable[Word]) -> None:
+        struck.append(rule)
         for word in crossed:
             left = parts.get(word, [word])
             parts[word] = [part for each in left for part in each.without(rule.start, rule.end)]
@@ -31,19 +32,19 @@ def without_struck(
             strike(rule, crossed)
         else:
             rules.append(rule)
-    return [part for word in words for part in parts.get(word, [word])], rules
+    standing = [part for word in words for part in parts.get(word, [word])]
+    _close_gaps(standing, struck)
+    return standing, rules
 
 
 def mark_scripts(words: Sequence[Word]) -> None:
     """Moves each superscript and subscript onto the line of the word that it belongs to."""
     index, found = ByHeight(words), dict[Word, tuple[str, Word]]()
-    last = None
-    for word in words:
-        if last in found and _goes_on(last, word):
+    for last, word in zip([None, *words], words, strict=False):
+        if last and last in found and _goes_on(last, word):
             found[word] = found[last]
         elif script := _script(word, index):
             found[word] = script
-        last = word
     for word, (mark, host) in sorted(found.items(), key=lambda each: -each[0].size):
         word.script, word.y = mark, host.y
         if host.script and host.left < word.left:  # an exponent's own exponent
@@ -67,6 +68,16 @@ def with_fractions(words: Sequence[Word], drawn: Iterable[Rule]) -> tuple[list[W
 
 def _along(rule: Rule, words: Iterable[Word]) -> list[Word]:
     return [word for word in words if word.right > rule.start + 0.5 and word.left < rule.end - 0.5]
+
+
+def _close_gaps(words: Sequence[Word], struck: Iterable[Rule]) -> None:
+    """The gap that struck-out text leaves would pass for one between columns."""
+    index = ByHeight(words)
+    for rule in struck:
+        for word in index.between(rule.at, rule.at + _REACH):
+            is_level = word.y - rule.at < 0.6 * word.size
+            if is_level and -0.2 < (rule.start - word.right) / word.size < 0.7:
+                word.right = max(word.right, rule.end)
 
 
 def _fits(rule: Rule, crossed: Sequence[Word]) -> bool:
@@ -136,9 +147,9 @@ def _fraction(rule: Rule, near: Sequence[Word]) -> tuple[Word, list[Word]] | Non
         if 0.1 < (word.y - rule.at) / word.size < 0.5
         if -0.2 < max(word.left - rule.end, rule.start - word.right) / word.size < 1.5
     ]
-    is_alone = not any(abs(word.y - rule.at) < 1.5 * size for word in others)
-    is_short = rule.end - rule.start < 2.5 * size
-    if not (beside or (is_alone and is_short)):
+    is_alone = not any(abs(w.y - side[0].y) < 0.1 * size for w in others for side in (above, below))
+    is_underline = rule.at - max(word.y for word in above) < 0.17 * size
+    if not (beside or (is_alone and not is_underline and rule.end - rule.start < 4 * size)):
         return None
     y, size = (beside[0].y, beside[0].size) if beside else (rule.at + size / 4, size)
     text = f"{_bracketed(above)}/{_bracketed(below)}"

@@ -42,7 +42,9 @@ class Word:
             if not is_out:
                 start, end = (places := list(run))[0], places[-1] + 1
                 part = replace(self, text=self.text[start:end], edges=edges[start:end])
-                parts.append(replace(part, left=edges[start], right=edges[end]))
+                part.left, part.right = edges[start], edges[end]
+                part.is_spaced = self.is_spaced and not parts
+                parts.append(part)
         return parts
 
 
