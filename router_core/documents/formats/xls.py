@@ -24,7 +24,8 @@ def xls_lines(data: bytes) -> list[Line]:
     except xlrd.XLRDError as error:
         if "encrypted" in str(error):
             raise Refused(Refusal.ENCRYPTED) from None
-        raise Refused(Refusal.UNKNOWN_TYPE) from None  # an old Word file has the same wrapper
+        is_other = "find workbook" in str(error)  # an old Word file has the same wrapper
+        raise Refused(Refusal.UNKNOWN_TYPE if is_other else Refusal.DAMAGED) from None
     return [line for sheet in book.sheets() for line in _sheet(sheet).lines()]
 
 
