@@ -45,9 +45,13 @@ def _has_files(node: object) -> bool:
 
 
 def _block(node: object) -> str:
+    if isinstance(node, list):
+        return "\n\n".join(filter(None, map(_block, node)))
+    return _typed_block(node) if isinstance(node, dict) else _inline(node)
+
+
+def _typed_block(node: dict[str, Any]) -> str:
     match node:
-        case [*blocks]:
-            return "\n\n".join(filter(None, map(_block, blocks)))
         case {"type": "heading", "size": int(size)}:
             return f"{'#' * min(max(size, 1), 6)} {_inline(node)}"
         case {"type": "pre", "text": text}:
@@ -69,9 +73,7 @@ def _block(node: object) -> str:
         case {"type": str(kind)} if kind in _FILES:
             name = file.get("file_name") if isinstance(file := node.get(kind), dict) else None
             return " ".join(map(str, filter(None, [_FILES[kind], name, _contents(node)])))
-        case dict():
-            return _contents(node)
-    return _inline(node)
+    return _contents(node)
 
 
 def _contents(node: dict[str, Any]) -> str:

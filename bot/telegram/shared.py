@@ -32,7 +32,7 @@ def _poll(poll: Poll, say: Texts) -> list[str]:
     lines = [say("sent.poll", question=poll.question), poll.description or ""]
     for number, option in enumerate(poll.options):
         remarks = [say("sent.votes", count=option.voter_count)] if poll.total_voter_count else []
-        if number in (poll.correct_option_ids or [poll.correct_option_id]):
+        if number in (poll.correct_option_ids or ()) or number == poll.correct_option_id:
             remarks.append(say("sent.right_answer"))
         lines.append(f"- {option.text} ({', '.join(remarks)})" if remarks else f"- {option.text}")
     return [*lines, poll.explanation or ""]
