@@ -66,16 +66,22 @@ async def run_turn(
                 case Failed() if not deeds:
                     raise error_of_turn(event)
                 case Failed():  # an error would make a client send the message again
-                    receipt = await _receipt(app, ask, deeds, is_last=True)
+                    receipt = await receipt_for(
+                        app, ask.chat, deeds, is_last=True, is_admin=ask.is_admin
+                    )
                     problem = announce(event, Texts.for_text(ask.text))
                     return None, replace(receipt, text=f"{receipt.text}\n\n{problem}")
                 case ApprovalNeeded(token):  # no person is there to see the call
                     app.toolbox.approvals.answer(token, ask.chat, False)
                 case _ if watch:
                     watch(event)
-    return turn, await _receipt(app, ask, deeds, is_last=not turn) if deeds else Reply("")
+    if not deeds:
+        return turn, Reply("")
+    return turn, await receipt_for(app, ask.chat, deeds, is_last=not turn, is_admin=ask.is_admin)
 
 
-async def _receipt(app: App, ask: TurnRequest, deeds: Sequence[Deed], *, is_last: bool) -> Reply:
-    call = await open_call(app.use_cases, ask.chat, Texts(), is_admin=ask.is_admin)
+async def receipt_for(
+    app: App, chat: ChatContext, deeds: Sequence[Deed], *, is_last: bool, is_admin: bool
+) -> Reply:
+    call = await open_call(app.use_cases, chat, Texts(), is_admin=is_admin)
     return await receipts(deeds, call, is_last=is_last)

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from router_core.actions.claims import claims_in, with_the_truth, without_claims
+from router_core.engine.continuing import write_on
 from router_core.engine.drafting import Draft, Drafter
-from router_core.engine.formats import in_format
+from router_core.engine.formats import write_in_format
 from router_core.errors import EmptyAnswer, ModelError, WrongFormat
 from router_core.events import Correcting, Escalated, Withdrawn
 from router_core.inference.queue import Substitutes
@@ -19,7 +19,6 @@ from router_core.routing.model_options import is_hard
 from router_core.routing.questions import dissatisfaction
 from router_core.settings import RoleConfig
 from router_core.tables.results import as_answer, keeps_to
-from router_core.text.fences import open_fence
 from router_core.tools.discrepancies import Discrepancy, discrepancies, repeats_old_value
 from router_core.types import (
     FAST,
@@ -289,42 +288,14 @@ class Answer:
         # The wanted role decides on thinking: a substitute is there to be quick.
         think = role.think or (role.thinks_when_hard and self._deserves_thought)
         if (schema := self.prompts.ask.client_options.schema) is not None:
-            await self._write_in_format(draft, schema, think)
+            await write_in_format(self._drafter, draft, schema, think)
         elif self.prompts.ask.begun:
-            await self._write_on(draft)
+            await write_on(self._drafter, draft)
         elif then or not self._may_escalate:
             await self._drafter.write(draft, think=think)
         else:
             await self._write_monitored(draft, think)
         return draft
-
-    async def _write_in_format(self, draft: Draft, schema: dict[str, Any], think: bool) -> None:
-        """However this ends, the draft has JSON of the schema, or no text."""
-
-        async def write(then: Sequence[ChatMessage]) -> tuple[str, bool]:
-            if then:
-                draft.start_again(await self.prompts.prompt(draft.role, (*draft.then, *then)))
-            await self._drafter.write(draft, think=think and not then)
-            if draft.error and not isinstance(draft.error, EmptyAnswer):
-                raise draft.error
-            return draft.text, draft.ending is Ending.COMPLETE
-
-        text = ""
-        try:
-            text = await in_format(schema, draft.role.model, write)
-            draft.error, draft.ending = None, Ending.COMPLETE
-        except ModelError as error:
-            draft.error, draft.ending = error, Ending.BROKEN
-        finally:
-            draft.text = text
-
-    async def _write_on(self, draft: Draft) -> None:
-        """The draft is the whole answer, and only what is added to it is emitted."""
-        draft.text = begun = self.prompts.ask.begun
-        draft.filter.feed(open_fence(begun))  # code passes the filter as it is
-        await self._drafter.write(draft)
-        if draft.error and draft.text == begun:
-            draft.text = ""
 
     @property
     def _deserves_thought(self) -> bool:

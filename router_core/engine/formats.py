@@ -7,9 +7,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
-from router_core.errors import WrongFormat
+from router_core.engine.drafting import Draft, Drafter
+from router_core.errors import EmptyAnswer, ModelError, WrongFormat
 from router_core.isolation.parent import isolated
-from router_core.types import ChatMessage
+from router_core.types import ChatMessage, Ending
 from router_core.verify.formats import mismatch, without_fence
 
 Write = Callable[[Sequence[ChatMessage]], Awaitable[tuple[str, bool]]]
@@ -35,6 +36,29 @@ async def in_format(schema: dict[str, Any], model: str, write: Write) -> str:
         request = f"That reply is unusable: {problem}. Write it again, briefly, as JSON only."
         then = ChatMessage("assistant", reply or "…"), ChatMessage("user", request)
     raise WrongFormat(model, problem or "")
+
+
+async def write_in_format(
+    drafter: Drafter, draft: Draft, schema: dict[str, Any], think: bool
+) -> None:
+    """However this ends, the draft has JSON of the schema, or no text."""
+
+    async def write(then: Sequence[ChatMessage]) -> tuple[str, bool]:
+        if then:
+            draft.start_again(await drafter.prompts.prompt(draft.role, (*draft.then, *then)))
+        await drafter.write(draft, think=think and not then)
+        if draft.error and not isinstance(draft.error, EmptyAnswer):
+            raise draft.error
+        return draft.text, draft.ending is Ending.COMPLETE
+
+    text = ""
+    try:
+        text = await in_format(schema, draft.role.model, write)
+        draft.error, draft.ending = None, Ending.COMPLETE
+    except ModelError as error:
+        draft.error, draft.ending = error, Ending.BROKEN
+    finally:
+        draft.text = text
 
 
 def _mismatch(answer: str, schema: dict[str, Any]) -> str | None:

@@ -41,6 +41,8 @@ class Capabilities:
     """It can reuse any prefix of its cached prompt; gemma3 and qwen3.5 cannot."""
     sees: bool = False
     calls_tools: bool = False
+    writes_on: bool = False
+    """It continues a last message of the assistant's, which its template leaves open."""
 
 
 Stream = AsyncGenerator[TextChunk | Thought | Done]

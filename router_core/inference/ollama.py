@@ -17,6 +17,8 @@ from router_core.types import ChatMessage, TokenOdds, ToolCall, ToolSchema
 
 # Metadata keys of sliding-window and recurrent models, which cannot rewind their cache.
 _CANNOT_REWIND = re.compile(r"sliding_window|\.(?:ssm|shortconv|wkv)\.")
+# A template that loops over the messages closes them all, unless it looks for the last.
+_FINDS_THE_LAST = re.compile(r"\blen\b")
 # For qwen3.5, Ollama passes on the bare words of Go's XML parser; other parsers name the call.
 _CALL_NOT_PARSED = re.compile(
     r"XML syntax error|^xml: |expected element type|^EOF$|tool call|failed to parse (?:JSON|XML)"
@@ -89,13 +91,14 @@ class OllamaServer:
         if model not in self._capabilities:
             shown = await self.models.show(model)
             able = shown.capabilities or ()
-            metadata = shown.modelinfo or {}
+            metadata, template = shown.modelinfo or {}, shown.template or ""
             self._capabilities[model] = Capabilities(
                 thinks="thinking" in able,
-                marks_last_question="/no_think" in (shown.template or ""),
+                marks_last_question="/no_think" in template,
                 rewinds=bool(metadata) and not any(map(_CANNOT_REWIND.search, metadata)),
                 sees="vision" in able,
                 calls_tools="tools" in able,
+                writes_on=".Messages" not in template or bool(_FINDS_THE_LAST.search(template)),
             )
         return self._capabilities[model]
 

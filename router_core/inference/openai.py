@@ -115,7 +115,7 @@ class OpenAIServer:
         if tools:
             body["tools"] = [each.as_sent for each in tools]
         parts: list[_CallPart] = []
-        thinking, ending, usage, timings = ThinkingFilter(messages), None, _Usage(), _Timings()
+        thinking, ending, usage, timings = ThinkingFilter(), None, _Usage(), _Timings()
         with translating_errors(self.url, role.model):
             async with self._client.stream("POST", "chat/completions", json=body) as response:
                 if tools and response.is_error and _NO_TOOLS.search(str(await response.aread())):

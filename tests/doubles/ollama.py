@@ -51,6 +51,7 @@ class FakeOllama(LoopbackServer):
         self.pull_pause = 0
         self.embed = None
         self.model_info = {}
+        self.template = ""
         self.thinkers, self.seers, self.too_large = set(), set(), set()
         self.tool_callers = set()
         self.durations = None
@@ -116,6 +117,7 @@ class FakeOllama(LoopbackServer):
                 reply = {
                     "capabilities": [capability, *more],
                     "model_info": self.model_info,
+                    "template": self.template,
                 }
             case "pull":
                 return await self._pull(request, model)

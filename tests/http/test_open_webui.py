@@ -188,6 +188,18 @@ async def test_a_first_answer_is_regenerated_only_within_its_chat(api, models):
         assert await api.sessions() == sessions
 
 
+async def test_regenerating_a_receipt_does_not_repeat_its_deed(api):
+    order, in_chat = "Remind me in 10 minutes to call mum", {"X-OpenWebUI-Chat-Id": "a"}
+    receipt = await api.said(order, extra_headers=in_chat)
+
+    assert await api.said(order, extra_headers=in_chat) == receipt
+    assert (await api.said("/remind")).count("call mum") == 1
+
+    await api.said(order, receipt, "/undo 1", extra_headers=in_chat)
+    await api.said(order, extra_headers=in_chat)
+    assert (await api.said("/remind")).count("call mum") == 1
+
+
 @both_ways
 @pytest.mark.parametrize("template", [(), (wrapped(""),)])
 async def test_continue_gives_the_rest_and_stores_one_answer(api, models, stream, template):
@@ -203,6 +215,14 @@ async def test_continue_gives_the_rest_and_stores_one_answer(api, models, stream
     history = [each["content"] for each in models.requests[-1]["messages"][2:-1]]
     assert history == ["It is Paris, on the Seine."] and await api.sessions() == 1
     assert (await found_in_history(api.app, "capital of France")).count(EVERYDAY) == 1
+
+
+@pytest.mark.parametrize("reply", ["Paris, on the Seine.", "the Seine."])
+async def test_a_model_that_cannot_write_on_is_asked_for_the_rest(api, models, reply):
+    models.template = "{{ range .Messages }}{{ .Content }}<end>{{ end }}<assistant>"
+    models.script(reply)
+    assert await api.said(EVERYDAY, "It is Paris, on", stream=True) == " the Seine."
+    assert [each["role"] for each in models.requests[0]["messages"][-2:]] == ["assistant", "user"]
 
 
 async def test_an_answer_that_was_stopped_or_edited_is_continued_as_the_client_has_it(api, models):

@@ -4,17 +4,18 @@ import asyncio
 import hashlib
 import logging
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 
 from aiohttp import web
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
 from bot.app import App
 from bot.http.errors import ApiError
 from bot.http.openai.history import ClientHistory, copies_in, history_of
 from bot.http.openai.transcript import Transcript, read_images
+from router_core.actions.deeds import Deed
 from router_core.errors import StoreError
 from router_core.routing.decision import PastTurn
 from router_core.store.client_copies import Copy
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _PREFIX = "v1/"
 _REPLIES_HELD = 256
+_REGENERATED_WITHIN_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class Conversations:
         self._store = app.store.transcripts
         self._in_use: set[str] = set()
         self._after_replies = LRUCache[bytes, str](_REPLIES_HELD)
+        self._orders: TTLCache[tuple[str, bytes], tuple[ChatContext, list[int]]] = TTLCache(
+            _REPLIES_HELD, _REGENERATED_WITHIN_SECONDS
+        )
 
     async def note_stored(self) -> None:
         """Records the digests of conversations that an earlier release or a crash left out."""
@@ -127,6 +132,22 @@ class Conversations:
             await self._store.copies.keep_out(Copy(history.question.text, sent), scope=chat.scope)
         except StoreError as error:  # the command is done, and its reply may explain the trouble
             log.warning("A command's reply was not noted. %s", error)
+
+    def note_order(self, conversation: Conversation, chat_id: str, deeds: Sequence[Deed]) -> None:
+        if chat_id and deeds:  # in no chat, the same order is a script's next run
+            done = conversation.chat, [deed.id for deed in deeds]
+            self._orders[chat_id, conversation.history.question.key] = done
+
+    async def already_done(
+        self, history: ClientHistory, chat_id: str
+    ) -> tuple[Conversation, list[Deed]] | None:
+        """The deeds of an order whose receipt is being regenerated, if they still stand."""
+        if not (done := self._orders.get((chat_id, history.question.key))):
+            return None
+        chat, ids = done
+        entries = await self._app.use_cases.journal.latest(chat)
+        deeds = [entry.deed for entry in entries if entry.is_undoable]
+        return (Conversation(chat, history), deeds) if [d.id for d in deeds] == ids else None
 
     async def _session_for(self, conversation: Conversation) -> Session:
         """Opens the session. One that has had no turn is given the client's history."""

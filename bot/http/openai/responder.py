@@ -7,7 +7,7 @@ from aiohttp import web
 
 from bot.commands import Reply, parse_command
 from bot.http.auth import APP, Caller
-from bot.http.chat import interpret, run_turn
+from bot.http.chat import interpret, receipt_for, run_turn
 from bot.http.errors import error_of_turn
 from bot.http.openai.commands import reply_content
 from bot.http.openai.conversations import CONVERSATIONS, Conversation
@@ -17,7 +17,7 @@ from bot.http.openai.writers import Writer
 from bot.http.schemas import TurnObject
 from bot.locales import Texts
 from bot.reports.turns import cautions, notes, reply_object, turn_object
-from router_core.actions.deeds import FactDeed
+from router_core.actions.deeds import Deed, FactDeed
 from router_core.errors import StreamBroken
 from router_core.events import Delta, Failed
 from router_core.types import ClientOptions, Ending, Role, Turn, TurnRequest
@@ -46,10 +46,11 @@ class Responder:
         is_retry = bool(command and command.name == "retry")
         if history.is_begun_kept_out or (history.begun and command and not is_retry):
             return self.writer.completion("")  # there is nothing that a model may write on from
+        if done := await conversations.already_done(history, self._chat_id):
+            return await self._repeat_receipt(*done)
         images = await asyncio.to_thread(read_images, urls) if urls else ()
         may_command = not images and self._may_command(text) and (is_retry or not history.begun)
-        chat_id = self.request.headers.get(CHAT_HEADER, "")
-        async with conversations.claim(history, self.caller.chat, chat_id) as conversation:
+        async with conversations.claim(history, self.caller.chat, self._chat_id) as conversation:
             outcome = await interpret(
                 app,
                 conversation.chat,
@@ -60,6 +61,10 @@ class Responder:
             if isinstance(outcome, Reply):
                 return await self._reply(conversation, outcome)
             return await self._answer(conversation, replace(outcome, images=images))
+
+    @property
+    def _chat_id(self) -> str:
+        return self.request.headers.get(CHAT_HEADER, "")
 
     def _implied_question(self, *, has_images: bool) -> str:
         sample = "".join(each.text[:200] for each in self.transcript.material.sources)
@@ -90,9 +95,16 @@ class Responder:
                 return self._completion(conversation, turn, receipt, content)
         return await self._reply(conversation, receipt)
 
+    async def _repeat_receipt(self, conversation: Conversation, deeds: list[Deed]) -> Completion:
+        app, is_admin = self.request.app[APP], self.caller.is_admin
+        receipt = await receipt_for(app, conversation.chat, deeds, is_last=True, is_admin=is_admin)
+        return await self._reply(conversation, receipt)
+
     async def _reply(self, conversation: Conversation, reply: Reply) -> Completion:
+        conversations = self.request.app[CONVERSATIONS]
+        conversations.note_order(conversation, self._chat_id, reply.deeds)
         content = self.writer.conclude(await self._in_words(conversation, reply))
-        await self.request.app[CONVERSATIONS].note_reply(conversation, content)
+        await conversations.note_reply(conversation, content)
         about = reply_object(reply.text, conversation.chat.session_id, reply.deeds)
         return self.writer.completion(content, TurnObject.model_validate(about))
 
