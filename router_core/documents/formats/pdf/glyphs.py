@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import pairwise
 from statistics import median
@@ -106,7 +106,7 @@ def glyphs_of(page: pypdfium2.PdfPage) -> list[Glyph]:
     text_page, (left, bottom, right, top) = page.get_textpage(), page.get_bbox()
     handle, x, y, box = text_page.raw, ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
     glyphs, gap, printed = list[Glyph](), Gap.SPACE, _Printed()
-    by_object, styles = dict[bytes, Style](), dict[object, Style]()
+    by_object, styles = dict[bytes, tuple[Style, float]](), dict[object, Style]()
     for at in range(text_page.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, at)
         is_mapped = raw.FPDFText_HasUnicodeMapError(handle, at) != 1
@@ -119,13 +119,19 @@ def glyphs_of(page: pypdfium2.PdfPage) -> list[Glyph]:
         if box.right < left or box.left > right or box.top < bottom or box.bottom > top:
             continue
         owner = raw.FPDFText_GetTextObject(handle, at)
-        if not (style := by_object.get(key := bytes(owner))):
-            style = by_object[key] = _style(handle, at, owner, styles)
+        if (key := bytes(owner)) not in by_object:
+            style = _style(handle, at, owner, styles)
+            by_object[key] = style, _cut_at(owner, x.value, y.value, style)
+        style, end = by_object[key]
         if "\uf000" < text <= "\uf0ff" or "\x90" < text < "\x98" or not is_mapped:
             text, is_mapped = symbol(text, style.font_name, is_mapped)
         corners = (box.left, box.bottom, box.right, box.top)
         glyph = Glyph(text, x.value, y.value, corners, style, at, gap, is_mapped)
         if printed.is_new(glyph, key):
+            if box.right > end:
+                left_edge = min(glyph.x, end)
+                glyph.gap = Gap.SPACE if gap else gap  # its width no longer shows
+                glyph = replace(glyph, x=left_edge, box=(left_edge, box.bottom, end, box.top))
             glyphs.append(glyph)
             gap = Gap.NONE
     _correct_sizes(glyphs)
@@ -189,6 +195,25 @@ def _style(handle: Any, at: int, owner: Any, known: dict[object, Style]) -> Styl
         raw.FPDFTextObj_GetTextRenderMode(owner) == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
     )
     return known.setdefault(values, Style(*values))
+
+
+def _cut_at(owner: Any, x: float, y: float, style: Style) -> float:
+    """Where a cell cuts off its text. The rest is kept there, and not over the next cell."""
+    clip, ends = raw.FPDFPageObj_GetClipPath(owner), [math.inf]
+    for path in range(0 if style.degrees else raw.FPDFClipPath_CountPaths(clip)):
+        if (corners := raw.FPDFClipPath_CountPathSegments(clip, path)) not in (4, 5):
+            continue
+        xs, ys = ([ctypes.c_float() for _ in range(corners)] for _ in "xy")
+        for at, point in enumerate(zip(xs, ys, strict=True)):
+            raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, path, at), *point)
+        left, *_, right = sorted(each.value for each in xs)
+        bottom, *_, top = sorted(each.value for each in ys)
+        if left - 1 < x < right - 2 * style.size and bottom < y < top < bottom + 4 * style.size:
+            ends.append(right)
+    if len(ends) == 1:
+        return math.inf
+    raw.FPDFPageObj_GetBounds(owner, *(bounds := [ctypes.c_float() for _ in range(4)]))
+    return min(ends) - style.size if bounds[2].value > min(ends) + 1 else math.inf
 
 
 def _correct_sizes(glyphs: Iterable[Glyph]) -> None:
