@@ -118,8 +118,8 @@ def test_a_table_without_lines_is_read_by_rows(by_columns):
 
 def test_text_that_its_cell_cuts_off_stays_out_of_the_next_cell():
     cut = f"q 50 738 100 14 re W n {text(52, 100, 'Paid on invoice 197 of 29.01.2026')} Q"
-    rest = [text(155, 100, "1074"), text(52, 114, "Returned"), text(155, 114, "132")]
-    assert read(cut, *rest) == "| Paid on invoice 197 of 29.01.2026 | 1074 |\n| Returned | 132 |"
+    rest = [text(157, 100, "1029"), text(52, 114, "Returned"), text(155, 114, "132")]
+    assert read(cut, *rest) == "| Paid on invoice 197 of 29.01.2026 | 1029 |\n| Returned | 132 |"
 
 
 def test_numbers_that_stand_apart_are_not_one_number():

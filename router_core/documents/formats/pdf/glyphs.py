@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
 from statistics import median
@@ -127,11 +127,10 @@ def glyphs_of(page: pypdfium2.PdfPage) -> list[Glyph]:
             text, is_mapped = symbol(text, style.font_name, is_mapped)
         corners = (box.left, box.bottom, box.right, box.top)
         glyph = Glyph(text, x.value, y.value, corners, style, at, gap, is_mapped)
-        if printed.is_new(glyph, key):
-            if box.right > end:
-                left_edge = min(glyph.x, end)
-                glyph.gap = Gap.SPACE if gap else gap  # its width no longer shows
-                glyph = replace(glyph, x=left_edge, box=(left_edge, box.bottom, end, box.top))
+        if box.right > end:
+            glyph.x, glyph.gap = min(glyph.x, end), Gap.SPACE if gap else gap
+            glyph.box = glyph.x, box.bottom, end, box.top
+        if box.right > end or printed.is_new(glyph, key):
             glyphs.append(glyph)
             gap = Gap.NONE
     _correct_sizes(glyphs)

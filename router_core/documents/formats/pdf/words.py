@@ -35,7 +35,7 @@ class Word:
 
     def without(self, left: float, right: float) -> list["Word"]:
         """What remains when the characters between the two are taken out."""
-        edges, parts = [*self.edges, self.right], []
+        edges, parts = [*self.edges, self.right], list[Word]()
         for is_out, run in groupby(
             range(len(self.edges)), lambda at: left < (edges[at] + edges[at + 1]) / 2 < right
         ):
