@@ -102,8 +102,9 @@ class _Printed:
 
 
 def glyphs_of(page: pypdfium2.PdfPage) -> list[Glyph]:
-    """Without the spaces, and without what lies outside the page."""
+    """Without the spaces, and without what was cropped or laid beside the page."""
     text_page, (left, bottom, right, top) = page.get_textpage(), page.get_bbox()
+    is_cropped = page.get_cropbox() != page.get_mediabox()
     handle, x, y, box = text_page.raw, ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
     glyphs, gap, printed = list[Glyph](), Gap.SPACE, _Printed()
     by_object, styles = dict[bytes, tuple[Style, float]](), dict[object, Style]()
@@ -116,10 +117,13 @@ def glyphs_of(page: pypdfium2.PdfPage) -> list[Glyph]:
             continue
         raw.FPDFText_GetCharOrigin(handle, at, x, y)
         raw.FPDFText_GetLooseCharBox(handle, at, box)
-        if box.right < left or box.left > right or box.top < bottom or box.bottom > top:
+        key = bytes(owner := raw.FPDFText_GetTextObject(handle, at))
+        is_beside = box.right < left or box.left > right
+        is_outside = is_beside or box.top < bottom or box.bottom > top
+        # Text that only runs over the edge is kept.
+        if (is_outside and is_cropped) or (is_beside and key not in by_object):
             continue
-        owner = raw.FPDFText_GetTextObject(handle, at)
-        if (key := bytes(owner)) not in by_object:
+        if key not in by_object:
             style = _style(handle, at, owner, styles)
             by_object[key] = style, _cut_at(owner, x.value, y.value, style)
         style, end = by_object[key]
