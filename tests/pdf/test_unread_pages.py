@@ -63,6 +63,7 @@ def test_a_few_broken_characters_are_marked_and_the_rest_is_read():
         "承租人应于每月第一天支付租金，并在租期结束时归还钥匙。双方应当遵守本合同的全部条款和条件。",
         'for (i = 0; i < n && !done; i++) { printf("%d\\n", *ptr + buf[i]); } #define CRC $X',
         "sha256 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08 deadbeefcafe",
+        "BEGIN OF THE LIST " + "quokka" * 60,
         "MSFT NVDA GOOGL AMZN TSLA BRK JPM XOM PFE CSCO INTC QCOM TXN SBUX NFLX PYPL",
         "1 200,50 (3.4%) -17 $480 2026-03-01 12/31 +7 912 555-01-02 0.0762 0.0785 98.6",
     ],

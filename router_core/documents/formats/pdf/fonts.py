@@ -1,7 +1,7 @@
 """Tells text from the nonsense that comes of a font with a missing or wrong table of characters."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 _NOT_TEXT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\U000f0000-\U0010ffff]")
 _ACCENTED = re.compile("[\xa1-\u024f]")
@@ -91,16 +91,17 @@ def _is_shifted(chars: str) -> bool:
     if letters < max(30, total / 2) or len(counts) < 12:
         return False
     as_it_is = sum(map(chars.lower().count, "".join(_COMMONEST)))
-    shifted = Counter[tuple[str, int]]()
+    shifted = defaultdict[tuple[str, int], list[int]](list)
     for alphabet in _COMMONEST:
-        for code, count in counts.most_common(40):
+        for code in (code for code, count in counts.items() if count > total / 70):
             for letter in alphabet:
-                shifted[alphabet, code - ord(letter)] += count
+                shifted[alphabet, code - ord(letter)].append(counts[code])
     # Other scripts, and lists of codes, have common letters too, but not in that pattern.
     is_latin_or_cyrillic = sum(
         n for code, n in counts.items() if code < 0x370 or 0x400 <= code < 0x460
     )
-    best = max(shifted.values())
+    # A text that repeats a few letters can be shifted onto some of them, but not onto most.
+    best = max((sum(found) for found in shifted.values() if len(found) > 6), default=0)
     return is_latin_or_cyrillic > 0.9 * total and best > max(0.55 * total, 1.6 * as_it_is)
 
 
