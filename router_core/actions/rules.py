@@ -42,8 +42,9 @@ class Ruled:
 
 def own_words_in(text: str) -> str:
     """Without quotations, code, and the material that a client puts before a person's words."""
-    typed = "\n".join(outside_code(_WRAPPED.split(text)[-1]))
-    return "\n".join(line for line in typed.split("\n") if not line.startswith(">")).strip()
+    lines = _WRAPPED.split(text)[-1].split("\n")
+    typed = "\n".join(line for line in lines if not line.startswith(">"))
+    return "\n".join(outside_code(typed)).strip()
 
 
 def question_beside(text: str) -> str:

@@ -50,9 +50,8 @@ def wants_overview(question: str) -> bool:
     return _OVERVIEW.search(normalise(question)) is not None
 
 
-def asks_for_own_figure(question: str) -> bool:
-    """Whether it asks for a sum or a count of the person's own things."""
-    return _QUANTITY.search(normalise(question)) is not None and is_personal(question)
+def asks_for_a_figure(question: str) -> bool:
+    return _QUANTITY.search(normalise(question)) is not None
 
 
 def is_general(question: str) -> bool:

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from router_core.documents.focus import asks_for_own_figure, is_general, wants_overview
+from router_core.documents.focus import asks_for_a_figure, is_general, wants_overview
 from router_core.engine.prompts import Aside
 from router_core.engine.running import RunningTurn
 from router_core.errors import ModelError
@@ -15,12 +16,13 @@ from router_core.retriever import Retriever
 from router_core.settings import RoleConfig
 from router_core.store.passages import DocumentFilter
 from router_core.tables.catalogue import query
+from router_core.tables.hints import hints
 from router_core.tables.request import REPLY_TOKENS, SCHEMA, request, second_try
 from router_core.tables.results import with_result
 from router_core.text.words import ends
 from router_core.types import Reason, Recalled, Route, Session, TurnRequest, Window
 from router_core.types.files import Document
-from router_core.types.tables import BadQuery, Database, QueryResult
+from router_core.types.tables import BadQuery, Database, Hint, QueryResult
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +47,7 @@ class Computing:
         view = DocumentFilter(self.ask.chat.readable, self.session.id, with_earlier=True)
         ids = self._documents_in_use()
         # A word that fills a column is too common there for the search to quote the table.
-        if not self.recalled.in_focus and asks_for_own_figure(self._question):
+        if not self.recalled.in_focus and asks_for_a_figure(self._question):
             ids += await self.retriever.library.sharing_words(self._question, view)
         self._documents = await self.retriever.tables.among(ids, view) if ids else []
         return bool(self._documents)
@@ -69,7 +71,8 @@ class Computing:
         ids = [each.document_id for each in recalled.in_focus]
         # A question may share no word with its table, as an English one with a Russian file.
         for last in self.window.exchanges[-1:]:
-            if last.query and not (ids or is_general(self._question)):
+            may_follow = asks_for_a_figure(self._question) or not is_general(self._question)
+            if last.query and may_follow and not ids:
                 ids += last.document_ids
         return ids + [each.citation.document_id for each in recalled.documents]
 
@@ -77,18 +80,19 @@ class Computing:
         """None if the model finds that the message needs no query."""
         ask, retriever, role = self.ask, self.retriever, await self._take_model()
         today = ask.at.astimezone(ask.preferences.zone or retriever.settings.timezone).date()
-        messages = await asyncio.to_thread(
-            request, database.tables, self._question, today, self._last_query(database)
+        found = await asyncio.to_thread(hints, database.tables, self._question, today)
+        messages = request(
+            database.tables, self._question, found, today, self._last_query(database)
         )
         aside = Aside(ask, self.window, retriever.settings, retriever.store.state)
         server_state = self.running.slot.server_state
         reply = await aside.reply(server_state, role, messages, REPLY_TOKENS, SCHEMA)
         try:
-            return await _run(database, reply)
+            return await _run(database, reply, found)
         except BadQuery as problem:
             messages += second_try(reply, str(problem))
         reply = await aside.reply(server_state, role, messages, REPLY_TOKENS, SCHEMA)
-        return await _run(database, reply)
+        return await _run(database, reply, found)
 
     async def _take_model(self) -> RoleConfig:
         """The loaded one, unless the person has chosen a role."""
@@ -106,7 +110,7 @@ class Computing:
         return None
 
 
-async def _run(database: Database, reply: str) -> QueryResult | None:
-    if not (found := parsed(reply, SCHEMA)):
+async def _run(database: Database, reply: str, found: Sequence[Hint]) -> QueryResult | None:
+    if not (fields := parsed(reply, SCHEMA)):
         raise BadQuery('Reply with {"sql": …}.')
-    return await query(database, found["sql"]) if found["sql"] else None
+    return await query(database, fields["sql"], found) if fields["sql"] else None

@@ -87,16 +87,17 @@ def _add_functions(db: sqlite3.Connection) -> None:
         db.create_window_function(name, 1, aggregate)
 
 
-def _scalars() -> Iterator[tuple[str, Callable[[str], object]]]:
+def _scalars() -> Iterator[tuple[str, Callable[[str], Value]]]:
     yield from (("lower", str.lower), ("upper", str.upper))
     yield "year", lambda text: date.fromisoformat(text).year
+    yield "quarter", lambda text: (date.fromisoformat(text).month + 2) // 3
     yield "month", lambda text: date.fromisoformat(text).month
     yield "day", lambda text: date.fromisoformat(text).day
     yield "weekday", lambda text: date.fromisoformat(text).isoweekday()
     yield "hour", lambda text: int(re.findall(r"(\d+):", text)[0])
 
 
-def _unless_null(function: Callable[[str], object]) -> Callable[[Value], object]:
+def _unless_null(function: Callable[[str], Value]) -> Callable[[Value], Value]:
     return lambda value: None if value is None else function(str(value))
 
 

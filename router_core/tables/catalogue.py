@@ -1,7 +1,7 @@
 """Finds the tables that a message may be about, and queries them."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -13,11 +13,11 @@ from router_core.store.passages import DocumentFilter
 from router_core.tables.loading import load
 from router_core.text.file_names import is_workbook
 from router_core.types.files import Document
-from router_core.types.tables import BadQuery, Database, QueryResult
+from router_core.types.tables import BadQuery, Database, Hint, QueryResult
 
 _Result = TypeVar("_Result")
 MAX_FILES = 3
-QUERY_SECONDS, QUERY_MEGABYTES = 15, 512
+QUERY_SECONDS, QUERY_BYTES = 15, 512 * 2**20
 _LOAD_SECONDS, _LOAD_MEGABYTES = 60, 2048
 _KEPT_SECONDS = 900
 
@@ -25,7 +25,7 @@ _KEPT_SECONDS = 900
 class Tables:
     def __init__(self, store: DocumentStore) -> None:
         self._store = store
-        self._loaded = TTLCache[tuple[Document, ...], Database](2, _KEPT_SECONDS)
+        self._loaded: MutableMapping[tuple[Document, ...], Database] = TTLCache(2, _KEPT_SECONDS)
 
     async def among(self, ids: Sequence[int], view: DocumentFilter) -> list[Document]:
         """The first few of the documents that are tables, and have had no rows forgotten."""
@@ -44,16 +44,16 @@ class Tables:
         return database
 
 
-async def query(database: Database, sql: str) -> QueryResult:
+async def query(database: Database, sql: str, hints: Sequence[Hint] = ()) -> QueryResult:
     """Raises `BadQuery`."""
-    call = partial(_run_query, database, sql)
-    return await _limited(call, QUERY_SECONDS, QUERY_MEGABYTES)
+    call = partial(_run_query, database, sql, hints)
+    return await _limited(call, QUERY_SECONDS, QUERY_BYTES >> 20)
 
 
-def _run_query(database: Database, sql: str) -> QueryResult:
+def _run_query(database: Database, sql: str, hints: Sequence[Hint]) -> QueryResult:
     from router_core.tables.querying import run_query  # so that the bot never imports sqlglot
 
-    return run_query(database, sql)
+    return run_query(database, sql, hints)
 
 
 async def _limited(call: Callable[[], _Result], seconds: int, megabytes: int) -> _Result:

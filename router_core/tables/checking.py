@@ -4,6 +4,7 @@ SQLite runs nearly anything: it compares a text with a number, and finds no rows
 value. Either would give a wrong figure and no error.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
@@ -13,7 +14,7 @@ from sqlglot import exp
 
 from router_core.tables.cells import as_day, as_time, without_time
 from router_core.text.words import normalise, terms
-from router_core.types.tables import BadQuery, Column, TableSchema
+from router_core.types.tables import BadQuery, Column, Hint, TableSchema
 
 _SAME_NAME = 85
 _MAX_STEMMED = 5000
@@ -21,8 +22,12 @@ _ORDERING = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _ARITHMETIC = (exp.Sum, exp.Avg, exp.Median, exp.Abs, exp.Mul, exp.Div, exp.Add, exp.Sub)
 _DATE_PARTS = {"%Y": "year", "%m": "month", "%d": "day", "%H": "hour"}
 
+_LIMITS = {"year": r"\b(?:19|20)\d\d\b", "months": r"(?i)\b(?:month|quarter)\(|\d{4}-\d\d"}
 
-def checked(sql: str, tables: Sequence[TableSchema]) -> tuple[exp.Query, list[TableSchema]]:
+
+def checked(
+    sql: str, tables: Sequence[TableSchema], hints: Sequence[Hint]
+) -> tuple[exp.Query, list[TableSchema]]:
     """The corrected query, and the tables that it reads."""
     try:
         statements = [each for each in sqlglot.parse(sql, "sqlite") if each]
@@ -38,9 +43,27 @@ def checked(sql: str, tables: Sequence[TableSchema]) -> tuple[exp.Query, list[Ta
     for node in [*query.find_all(exp.Column)]:
         if column := columns.get(node.name):
             _check_use(node, column, columns.values())
+    _add_forgotten_period(query, hints, columns)
     for division in query.find_all(exp.Div):
         division.set("typed", False)  # 1 / 2 is a half
     return query, used
+
+
+def _add_forgotten_period(
+    query: exp.Query, hints: Sequence[Hint], columns: Mapping[str, Column]
+) -> None:
+    """If the question names one year, or one part of a year, and the query names none."""
+    sql = query.sql()
+    # "Spring" may be a product's name, which the query then has.
+    unused = [hint for hint in hints if set(terms(hint.said)).isdisjoint(terms(sql))]
+    for kind, sign in _LIMITS.items():
+        named = {hint.sql for hint in unused if hint.limits == kind}
+        if len(named) != 1 or re.search(sign, sql):
+            continue
+        condition = exp.condition(named.pop())
+        selects = [*query.find_all(exp.Select)]
+        if len(selects) == 1 and all(c.name in columns for c in condition.find_all(exp.Column)):
+            selects[0].where(condition, copy=False)
 
 
 def _nearest(name: str, names: Iterable[str]) -> str | None:
@@ -78,7 +101,7 @@ def _resolve_columns(query: exp.Query, columns: Mapping[str, Column]) -> None:
         elif node.this.quoted and node.arg_key in ("expression", "expressions") and _compares(node):
             node.replace(exp.Literal.string(node.name))
         else:
-            raise BadQuery(f"There is no column {node.name}.")
+            raise BadQuery(f"There is no column {node.name}. There are: {', '.join(columns)}.")
 
 
 def _compares(node: exp.Expr) -> bool:
@@ -108,7 +131,7 @@ def _check_use(node: exp.Column, column: Column, others: Iterable[Column]) -> No
     parent = cast(exp.Expr, node.parent)
     if column.kind != "number" and isinstance(parent, _ARITHMETIC):
         raise BadQuery(f"{column.name} holds no numbers.")
-    if isinstance(parent, (exp.Year, exp.Month, exp.Day, exp.Hour, exp.Anonymous)):
+    if isinstance(parent, (exp.Year, exp.Quarter, exp.Month, exp.Day, exp.Hour, exp.Anonymous)):
         for literal in _literals(parent.parent):
             if not literal.name.replace(".", "").isdigit():
                 raise BadQuery(f"{parent.sql()} is a number, never '{literal.name}'.")
@@ -126,7 +149,7 @@ def _moment(text: str, column: Column) -> str:
     if column.kind == "time":
         if time := as_time(text):
             return time
-        raise BadQuery(f"{column.name} is a time such as '14:30:00'.")
+        raise BadQuery(f"{column.name} has only HH:MM:SS, and no dates.")
     if (day := as_day(without_time(text)[0])) and day.day_first == day.month_first:
         return str(day.day_first)
     raise BadQuery(f"'{text}' is no date. Use year({column.name}) and month({column.name}).")

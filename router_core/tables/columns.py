@@ -1,7 +1,7 @@
 """Decides what a column holds, and converts its cells. Pure."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from router_core.tables.cells import Number, as_day, as_number, as_time, without_time
@@ -12,11 +12,22 @@ from router_core.types.tables import ColumnKind, Doubt, Value
 _READABLE_SHARE = 0.8
 _SAMPLE = 200
 _MAX_CATEGORIES = 5000
-_EXAMPLE_CHARS = 30
+_EXAMPLE_CHARS = _NAME_CHARS = 30
 
 
 @dataclass(frozen=True)
-class Converted:
+class TypedColumn:
+    name: str
+    """The words of its name in a query."""
+    title: str
+    kind: ColumnKind
+    cells: list[Value]
+    unit: str = ""
+    doubts: tuple[Doubt, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Converted:
     kind: ColumnKind
     values: Mapping[str, Value]
     """By the cell as it is written. One that is missing is empty, or could not be read."""
@@ -26,16 +37,22 @@ class Converted:
     doubts: tuple[Doubt, ...] = ()
 
 
-def convert(title: str, cells: Sequence[str], decimal_mark: str | None) -> Converted:
+def typed_columns(
+    title: str, cells: Sequence[str], decimal_mark: str | None
+) -> Iterator[TypedColumn]:
     """`decimal_mark` is the table's, if anything shows it."""
     counts = Counter(cells)
     counts.pop("", None)
-    return (
+    found = (
         _dates(title, counts)
         or _times(title, counts)
         or _numbers(title, counts, decimal_mark)
         or _texts(counts)
     )
+    values = [*map(found.values.get, cells)]
+    yield TypedColumn(title[:_NAME_CHARS], title, found.kind, values, found.unit, found.doubts)
+    if found.times:  # apart, or "up to 31 March" would leave out all of that day
+        yield TypedColumn("time of day", title, "time", [*map(found.times.get, cells)])
 
 
 def decimal_mark_of(cells: Collection[str]) -> str | None:
@@ -73,7 +90,7 @@ def _unread(title: str, counts: Counter[str], read: Collection[str]) -> tuple[Do
     return (Doubt("unread", title, left[0][:_EXAMPLE_CHARS], _total(left, counts)),) if left else ()
 
 
-def _dates(title: str, counts: Counter[str]) -> Converted | None:
+def _dates(title: str, counts: Counter[str]) -> _Converted | None:
     cells = _with_digits(counts)
     if not any(as_day(without_time(cell)[0]) for cell in cells[:_SAMPLE]):
         return None
@@ -94,18 +111,20 @@ def _dates(title: str, counts: Counter[str]) -> Converted | None:
     if either and day_only == month_only:
         doubts += (Doubt("day_first" if is_day_first else "month_first", title, either),)
     times = {cell: time for cell, (_, time) in parts.items() if time}
-    return Converted("date", values, {} if {*times.values()} == {"00:00:00"} else times, "", doubts)
+    return _Converted(
+        "date", values, {} if {*times.values()} == {"00:00:00"} else times, "", doubts
+    )
 
 
-def _times(title: str, counts: Counter[str]) -> Converted | None:
+def _times(title: str, counts: Counter[str]) -> _Converted | None:
     cells = _with_digits(counts)
     values = {cell: time for cell in cells if ":" in cell and (time := as_time(cell))}
     if not _mostly(values, cells, counts):
         return None
-    return Converted("time", values, doubts=_unread(title, counts, values))
+    return _Converted("time", values, doubts=_unread(title, counts, values))
 
 
-def _numbers(title: str, counts: Counter[str], table_mark: str | None) -> Converted | None:
+def _numbers(title: str, counts: Counter[str], table_mark: str | None) -> _Converted | None:
     cells = _with_digits(counts)
     if not any(map(as_number, cells[:_SAMPLE])):
         return None
@@ -123,17 +142,17 @@ def _numbers(title: str, counts: Counter[str], table_mark: str | None) -> Conver
         doubts += (Doubt("decimals" if mark in either else "thousands", title, either),)
     values = {cell: _value(number, mark or ".") for cell, number in numbers.items()}
     unit = next((number.unit for number in numbers.values() if number.unit), "")
-    return Converted("number", values, unit=unit, doubts=doubts)
+    return _Converted("number", values, unit=unit, doubts=doubts)
 
 
 def _value(number: Number, decimal_mark: str) -> float:
     return number.sign * float(plain_number(number.digits, decimal_mark) + number.power)
 
 
-def _texts(counts: Counter[str]) -> Converted:
-    """ "Taxi" and "taxi" are one category, spelled as most rows spell it."""
+def _texts(counts: Counter[str]) -> _Converted:
+    """Values that differ only in case are one category, spelled as most rows spell it."""
     spellings, values = dict[str, str](), dict[str, Value]()
     for cell, _ in counts.most_common():
         key = " ".join(normalise(cell).split()) if len(counts) <= _MAX_CATEGORIES else cell
         values[cell] = spellings.setdefault(key, cell)
-    return Converted("text", values)
+    return _Converted("text", values)

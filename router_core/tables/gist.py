@@ -8,7 +8,7 @@ from sqlglot import exp
 WORDS = (
     *("sum", "avg", "count", "min", "max", "median", "year", "month", "day", "weekday", "hour"),
     *("where", "and", "or", "not", "between", "in", "like", "is null", "distinct", "having"),
-    *("group by", "order by", "desc", "limit", "abs", "count(*)", "*"),
+    *("group by", "order by", "desc", "limit", "quarter", "abs", "count(*)", "*"),
 )
 """A gist has `{key}` in the place of each, with `key_of` that word."""
 _TOKEN = re.compile(

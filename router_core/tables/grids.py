@@ -95,7 +95,7 @@ def _titles(records: Sequence[Cells], start: int, numeric: Sequence[int]) -> tup
 
 def _joined(upper: Cells, lower: Cells) -> list[str]:
     width = max(len(upper), len(lower))
-    spread = accumulate(_padded(upper, width), lambda left, cell: cell or left)
+    spread: Iterator[str] = accumulate(_padded(upper, width), lambda left, cell: cell or left)
     pairs = zip(spread, _padded(lower, width), strict=True)
     return [" ".join(dict.fromkeys(_filled(pair))) for pair in pairs]
 

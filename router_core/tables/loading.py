@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import count, groupby, islice
 from pathlib import PurePosixPath
@@ -10,19 +10,18 @@ from pathlib import PurePosixPath
 from router_core.documents.spans import stored_lines
 from router_core.documents.tables import Cells, delimited_records
 from router_core.store.scratch_tables import database_of
-from router_core.tables.columns import Converted, convert, decimal_mark_of
+from router_core.tables.columns import TypedColumn, decimal_mark_of, typed_columns
 from router_core.tables.grids import Grid, grids
+from router_core.tables.money import by_direction
 from router_core.text.file_names import is_workbook
 from router_core.text.table_rows import row_cells
 from router_core.types.files import Chunk, Document
-from router_core.types.tables import Column, ColumnKind, Database, Doubt, TableSchema, Value
+from router_core.types.tables import Column, Database, TableSchema, Value
 
 MAX_TABLES = 30
 MAX_COLUMNS = 200
-_NAME_CHARS = 30
+_NAME_CHARS = 60
 _SAMPLE_ROWS = 300
-
-_Typed = tuple[Column, list[Value]]
 
 
 def load(documents: Sequence[tuple[Document, Sequence[Chunk]]]) -> Database:
@@ -54,43 +53,33 @@ def _sheets(name: str, lines: Sequence[str]) -> Iterator[tuple[str, list[Cells]]
             yield sheet, [row_cells(line) for line in group]
 
 
-def _columns(grid: Grid, is_machine_written: bool) -> Iterator[_Typed]:
+def _columns(grid: Grid, in_workbook: bool) -> Iterator[tuple[Column, list[Value]]]:
     sample = {cell for row in grid.rows[:_SAMPLE_ROWS] for cell in row}
-    mark = decimal_mark_of(sample) or ("." if is_machine_written else None)
-    names = list[str]()
+    table_mark, typed = decimal_mark_of(sample), list[TypedColumn]()
     for at, cells in enumerate(zip(*grid.rows, strict=True)):
-        if not any(cells):
-            continue
-        title = grid.titles[at] or f"column {at + 1}"
-        converted = convert(title, cells, mark)
-        for kind, suffix, values in _parts(converted):
-            names.append(_identifier(title[:_NAME_CHARS] + suffix, names))
-            column = [values.get(cell) for cell in cells]
-            yield _described(names[-1], title, kind, column, converted.unit, converted.doubts)
+        # A workbook's own numbers have a point. One with a comma was stored as it was typed.
+        mark = "." if in_workbook and "," not in "".join(cells) else table_mark
+        if any(cells):
+            typed += typed_columns(grid.titles[at] or f"column {at + 1}", cells, mark)
+    names = list[str]()
+    for column in by_direction(typed):
+        names.append(_identifier(column.name, names))
+        yield _described(names[-1], column), column.cells
 
 
-def _parts(converted: Converted) -> Iterator[tuple[ColumnKind, str, Mapping[str, Value]]]:
-    """A time gets its own column, or "up to 31 March" would leave out all of that day."""
-    yield converted.kind, "", converted.values
-    if converted.times:
-        yield "time", " clock", converted.times
-
-
-def _described(
-    name: str, title: str, kind: ColumnKind, cells: list[Value], unit: str, doubts: Sequence[Doubt]
-) -> _Typed:
-    counts = Counter(cells)
+def _described(name: str, column: TypedColumn) -> Column:
+    counts = Counter(column.cells)
     has_gaps = counts.pop(None, 0) > 0
-    if kind == "text":
+    if column.kind == "text":
         values = tuple(value for value, _ in counts.most_common())
     else:
         values = (min(counts), max(counts))  # type: ignore[type-var]
-    return Column(name, title, kind, values, unit, has_gaps, (*doubts,)), cells
+    return Column(name, column.title, column.kind, values, column.unit, has_gaps, column.doubts)
 
 
 def _identifier(title: str, taken: Collection[str]) -> str:
     """A name that needs no quotation marks, which a small model forgets."""
-    name = "_".join(re.findall(r"[^\W_]+", title.lower().replace("№", "no ")))[: 2 * _NAME_CHARS]
+    name = "_".join(re.findall(r"[^\W_]+", title.lower().replace("№", "no ")))[:_NAME_CHARS]
     if not name[:1].isalpha() or name.upper() in _keywords():
         name = f"c_{name}"
     numbered = (f"{name}_{number}" for number in count(2))

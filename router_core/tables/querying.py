@@ -7,12 +7,12 @@ from sqlglot import exp
 from router_core.store.scratch_tables import MARK_ROW, select
 from router_core.tables.checking import checked
 from router_core.tables.gist import gist
-from router_core.types.tables import Computation, Database, QueryResult, TableSchema
+from router_core.types.tables import Computation, Database, Hint, QueryResult, TableSchema
 
 
-def run_query(database: Database, sql: str) -> QueryResult:
+def run_query(database: Database, sql: str, hints: Sequence[Hint] = ()) -> QueryResult:
     """Raises `BadQuery`."""
-    query, tables = checked(sql, database.tables)
+    query, tables = checked(sql, database.tables, hints)
     columns = [column for table in tables for column in table.columns]
     titles = {column.name: column.title for column in columns}
     selected = select(database.image, _marking_rows(query, tables).sql("sqlite", identify=True))

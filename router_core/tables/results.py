@@ -22,7 +22,10 @@ def written(value: Value) -> str:
         return "" if value is None else str(value)[:_CELL_CHARS]
     text = f"{value:.15g}"
     if len(text.partition(".")[2]) > 6:
-        text = f"{value:.2f}" if abs(value) >= 1 else f"{value:.3g}"
+        # Subtraction leaves noise far below the last real digit.
+        is_noisy = abs(value - round(value, 4)) < 1e-7
+        places = 4 if is_noisy else 2
+        text = f"{round(value, places):.15g}" if is_noisy or abs(value) >= 1 else f"{value:.3g}"
     return f"{Decimal(text):f}"
 
 

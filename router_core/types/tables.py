@@ -51,6 +51,16 @@ class Database:
 
 
 @dataclass(frozen=True)
+class Hint:
+    """A piece of SQL that some words of a question may mean."""
+
+    said: str
+    sql: str
+    limits: Literal["year", "months"] | None = None
+    """Then it is added to a query that has no such limit."""
+
+
+@dataclass(frozen=True)
 class Computation:
     """The query that an answer came from."""
 

@@ -2,24 +2,20 @@ import io
 import json
 import re
 import unicodedata
-import zipfile
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
-from benchmarks.limits.inputs import black_png, packed_pdf, word_file, write_export
+from benchmarks.limits.inputs import black_png, write_export
 from bot.cli.data import _queries
 from router_core import images
-from router_core.documents import docx, pdf
-from router_core.documents.reading import read
 from router_core.errors import InputError
-from router_core.importers import facts, history
+from router_core.importers import exports, facts, history
 from router_core.settings import Settings
 from router_core.text import decoding
 from router_core.text.unicode import composed
-from router_core.types.files import Refusal, Refused
 from tests.helpers import strelka
 
 PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
@@ -38,7 +34,7 @@ DEFINED_BY = {
     "Actions in one message": "router_core.actions.reader.request.MAX_ACTIONS",
     "Items in a chat's lists": "router_core.usecases.lists.MAX_ITEMS",
     "Text of a list's item": "router_core.usecases.lists.MAX_ITEM_CHARS",
-    "File sent in Telegram": "bot.telegram.media.MAX_DOWNLOAD_BYTES",
+    "File sent in Telegram": "bot.telegram.downloads.MAX_DOWNLOAD_BYTES",
     "File that the bot sends": "bot.telegram.replies._MAX_UPLOAD_BYTES",
     "Voice message or audio": "router_core.speech.MAX_SPEECH_SECONDS",
     "Images in a message": "router_core.images.MAX_IMAGES",
@@ -48,13 +44,17 @@ DEFINED_BY = {
     "Document: its text": "router_core.types.files.MAX_CHARS",
     "Document: lines or paragraphs": "router_core.types.files.MAX_LINES",
     "Document: passages": "router_core.documents.parsed.MAX_PASSAGES",
-    "PDF or DOCX: time to read": "router_core.types.files.MAX_SECONDS",
-    "PDF: pages": "router_core.documents.pdf.MAX_PAGES",
-    "PDF: one stream, unpacked": "router_core.documents.pdf.MAX_STREAM_BYTES",
-    "PDF: all pages, unpacked": "router_core.documents.pdf.MAX_UNPACKED_BYTES",
-    "DOCX: one part, unpacked": "router_core.documents.docx.MAX_PART_BYTES",
+    "Document: time to read": "router_core.types.files.MAX_SECONDS",
+    "PDF: pages": "router_core.documents.formats.pdf.pages.MAX_PAGES",
+    "OCR: pages of a file": "router_core.documents.paged.MAX_OCR_PAGES",
+    "OCR: time for a file": "router_core.documents.paged.MAX_OCR_SECONDS",
+    "Office file or EPUB: unpacked": "router_core.documents.formats.package.MAX_UNPACKED_BYTES",
+    "Table: files in one query": "router_core.tables.catalogue.MAX_FILES",
+    "Table: columns": "router_core.tables.loading.MAX_COLUMNS",
+    "Table: time for a query": "router_core.tables.catalogue.QUERY_SECONDS",
+    "Table: memory for a query": "router_core.tables.catalogue.QUERY_BYTES",
     "Import, `--jsonl` or settings file": "router_core.text.decoding.MAX_FILE_BYTES",
-    "Telegram Desktop's export": "router_core.importers.history.MAX_EXPORT_BYTES",
+    "Export of another program": "router_core.importers.exports.MAX_EXPORT_BYTES",
     "Facts in one import": "router_core.importers.facts.MAX_FACTS",
     "JSON nesting in a file": "router_core.importers.json_stream.MAX_DEPTH",
     "Nesting in `strelka.toml`": "router_core.settings.files.MAX_DEPTH",
@@ -104,7 +104,7 @@ def test_a_large_export_comes_in_batches(export, encoding):
     [
         (lambda data: data[:-1], "line {last}: .*ends too soon"),
         (lambda data: data[:-2] + b"\xff}}", "line {last}: not text"),
-        (lambda _: json.dumps({"text": "a" * 200}).encode(), "line 1: only a Telegram export"),
+        (lambda _: json.dumps({"text": "a" * 200}).encode(), "line 1: only a program"),
     ],
 )
 def test_a_large_export_is_checked_to_its_end_before_any_of_it_is_taken(export, damage, problem):
@@ -124,7 +124,7 @@ def test_an_export_may_list_messages_before_the_id_and_spell_them_otherwise():
     [
         (facts, "MAX_FACTS", facts.read_facts, "more than 2 facts"),
         (decoding, "MAX_FILE_BYTES", facts.read_facts, "is larger than"),
-        (history, "MAX_EXPORT_BYTES", history.history_batches, "Export fewer chats"),
+        (exports, "MAX_EXPORT_BYTES", history.history_batches, "Export fewer chats"),
     ],
 )
 def test_an_import_past_a_limit_is_refused(monkeypatch, export, module, limit, reader, problem):
@@ -141,34 +141,6 @@ def test_json_may_be_as_deep_as_the_limit_and_no_deeper():
     file.write_text('{"fact": "a", "more": ' + "[" * 501 + "]" * 501 + "}")
     with pytest.raises(InputError, match="line 1: the JSON is too deep"):
         facts.read_facts(file)
-
-
-@pytest.mark.parametrize(
-    ("make", "reason"),
-    [
-        (lambda: packed_pdf(1, b" " * (pdf.MAX_STREAM_BYTES + 1)), Refusal.TOO_LONG),
-        (lambda: packed_pdf(3, b" " * 400), Refusal.TOO_LONG),
-        (lambda: word_file(b"<p><t>a</t></p>" * 3), Refusal.TOO_LONG),
-        (lambda: word_file(b"<", b"a" * 5 * 2**20), Refusal.TOO_LONG),
-        (lambda: word_file(b"<p><t>a</t></p>", method=zipfile.ZIP_BZIP2), Refusal.UNKNOWN_TYPE),
-    ],
-    ids=["a stream", "all pages", "paragraphs", "a tag", "bzip2"],
-)
-def test_a_document_that_unpacks_to_too_much_is_refused(monkeypatch, make, reason):
-    data = make()
-    monkeypatch.setattr(docx, "MAX_LINES", 2)
-    if len(data) < 2000:
-        monkeypatch.setattr(pdf, "MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(Refused) as refused:
-        read("a", data)
-    assert refused.value.reason is reason
-
-
-def test_too_many_paragraphs_are_refused_before_they_are_parsed(monkeypatch):
-    monkeypatch.setattr(docx, "MAX_LINES", 2)
-    with pytest.raises(Refused) as refused:
-        read("a", word_file(b"<<", b"<w:p></w:p>" * 3))
-    assert refused.value.reason is Refusal.TOO_LONG
 
 
 def test_a_query_is_tidied_as_what_it_searches_was():

@@ -65,8 +65,8 @@ def test_russian_excel(content):
 @pytest.mark.parametrize(
     ("cells", "values"),
     [
-        (["$1,200.50", "($3.00)", "-$4", "$-5"], [1200.5, -3, -4, -5]),
-        (["1.200,50 €", "−3,00 €", "4,00-"], [1200.5, -3, -4]),
+        (["$1,200.50", "($3.00)", "-$4", "$-5", "1", "2"], [1200.5, -3, -4, -5, 1, 2]),
+        (["1.200,50 €", "−3,00 €", "4,00-", "1"], [1200.5, -3, -4, 1]),
         (["1,250", "0,5"], [1.25, 0.5]),
         (["1,250", "1,000,000"], [1250, 1e6]),
         (["15%", "2,5%", "—"], [15, 2.5, None]),
@@ -127,3 +127,10 @@ def test_each_sheet_is_a_table_and_a_header_may_have_two_rows():
     result = run_query(found, "SELECT SUM(march_plan), SUM(april_fact) FROM plan")
     assert result.rows == ((7.125, 13),) and result.computation.source == "t.xlsx › Plan"
     assert [table.name for table in found.tables] == ["plan", "stock"]
+
+
+def test_a_sheets_number_has_a_point_whatever_its_texts_have():
+    found = workbook(
+        "t\n| typed | kg |\n| 1,5 | 1.125 |\n| 2,5 | 2.250 |\n\n[this sheet is hidden]"
+    )
+    assert run_query(found, "SELECT SUM(typed), SUM(kg) FROM t").rows == ((4, 3.375),)

@@ -127,11 +127,11 @@ def table(environment: str, rows: list[list[str]], is_display: bool) -> str:
     """The rows of an environment. Only a displayed formula may take several lines."""
     if "matrix" in environment or "array" in environment:
         lines = [_cells(row) for row in rows]
-        left, right = {"p": "()", "b": "[]", "B": "{}", "v": "||", "V": "‖‖"}.get(
-            environment[0], "[]" if environment == "matrix" else ("", "")
+        brackets = {"p": "()", "b": "[]", "B": "{}", "v": "||", "V": "‖‖"}.get(
+            environment[0], "[]" if environment == "matrix" else ""
         )
         is_long = is_display and sum(map(len, lines)) > _ONE_LINE_CHARS
-        return left + (";\n" if is_long else "; ").join(lines) + right
+        return brackets[:1] + (";\n" if is_long else "; ").join(lines) + brackets[1:]
     if "cases" not in environment:
         return ("\n" if is_display else "; ").join(" ".join(filter(None, row)) for row in rows)
     lines = [_cells([cell for cell in row if cell]) for row in rows]
