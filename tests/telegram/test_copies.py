@@ -4,7 +4,7 @@ import pytest
 
 from tests.doubles.telegram import ME
 from tests.helpers import stored_bytes
-from tests.telegram.bot import ADMIN_ID, FRIEND_ID, GROUP_ID, OWNER_ID, press
+from tests.telegram.bot import ADMIN_ID, FRIEND_ID, GROUP_ID, OWNER_ID, press, settled
 
 BOT = f"@{ME['username']}"
 PASSPORT = "My passport number is 4510 998877"
@@ -168,13 +168,18 @@ async def test_a_reminder_that_holds_it_is_named(bot, telegram):
 
 async def test_erasing_ones_data_hides_what_others_were_told_of_it(bot, telegram, models):
     models.script("Ok.", "Alien.", "It is 4510 998877.")
-    await telegram.ask(FRIEND_ID, f"{BOT} {PASSPORT}", GROUP_ID)
-    for text in ("Suggest a film for tonight", "What did he say his document was?"):
-        await telegram.ask(ADMIN_ID, f"{BOT} {text}", GROUP_ID)
+    for user, text in (
+        (FRIEND_ID, PASSPORT),
+        (ADMIN_ID, "Suggest a film for tonight"),
+        (ADMIN_ID, "What did he say his document was?"),
+    ):
+        telegram.send(user, f"{BOT} {text}", GROUP_ID)
+        await settled(bot, telegram)
     await telegram.ask(FRIEND_ID, "/erase_me")
     await press(bot, telegram, "Erase", user=FRIEND_ID)
 
-    await telegram.ask(ADMIN_ID, f"{BOT} Go on", GROUP_ID)
+    telegram.send(ADMIN_ID, f"{BOT} Go on", GROUP_ID)
+    await settled(bot, telegram)
     assert "998877" not in models.prompt() and "Alien" in models.prompt()
 
 

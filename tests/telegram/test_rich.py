@@ -150,7 +150,8 @@ async def test_a_group_calls_the_bot_in_a_rich_message_as_in_a_plain_one(bot, te
         p(node("bold", "Strelka,"), " how are you?"),
         node("heading", "Strelka, how are you?", size=1),
     ):
-        await telegram.ask(OWNER_ID, None, GROUP_ID, **rich(block))
+        telegram.send(OWNER_ID, None, GROUP_ID, **rich(block))
+        await settled(bot, telegram)
     rows = await bot.store.db.rows("SELECT text FROM messages WHERE author = 'person'")
     assert [text for (text,) in rows] == ["how are you?"] * 4
 
