@@ -104,7 +104,7 @@ def test_an_opendocument_text():
         "[header] Lease",
         "## Rent",
         "750[^1], 10^6, 1/3",
-        "| a | | 4 |",
+        "| a | 4 |",
         "",
         "[^1]: A month",
     ]
@@ -179,3 +179,11 @@ def test_slides_come_in_order_with_their_notes_and_tables():
         "| Tea | 3 |",
         "| Tea | 4 |",
     ]
+
+
+def test_the_header_of_an_unused_page_style_is_left_out():
+    page = '<master-page name="{0}"><header>{0}</header></master-page>'
+    parts = {"styles.xml": xml("s", "".join(map(page.format, ("Standard", "Old", "Wide"))))}
+    styles = '<style:style style:master-page-name="Wide"/>'
+    data = open_document("text", "<text:p>a</text:p>", styles, parts)
+    assert lines_of("a.odt", data) == ["[header] Standard", "[header] Wide", "a"]

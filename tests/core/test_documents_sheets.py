@@ -20,6 +20,11 @@ def excel(content, **options):
         ("0.30000000000000004", 0, "0.3"),
         ("1234567.5", "#,##0", "1234567.5"),
         ("1E+21", 11, "1000000000000000000000"),
+        ("1234567890123451", 0, "1234567890123451"),
+        ("1.234567890123451E+15", 0, "1234567890123451"),
+        ("40817810099910004312", 1, "40817810099910004312"),
+        ("9999888877776667", "0000\\ 0000\\ 0000\\ 0000", "9999 8888 7777 6667"),
+        ("1200", "#,##0.00 USD", "1200"),
         ("1.5E-7", 0, "0.00000015"),
         ("0.07", 9, "7%"),
         ("15", '0"%"', "15%"),
@@ -62,7 +67,7 @@ def test_sheets_keep_their_titles_gaps_and_merged_cells():
 def test_a_formula_without_a_value_is_no_empty_cell():
     cells = ["<c><f>A2</f><v/></c>", '<c t="str"><f>""</f><v/></c>', "<c><f>A2</f><v>0</v></c>"]
     cells += ['<c t="e"><f>1/0</f><v>#DIV/0!</v></c>', '<c t="b"><v>1</v></c>']
-    assert excel(sheet(cells)) == [f"| {NO_VALUE} | | 0 | #DIV/0! | TRUE |"]
+    assert excel(sheet(cells)) == [f"| {NO_VALUE} | 0 | #DIV/0! | TRUE |"]
     by_script = excel(sheet([0, cells[2]]), settings='<calcPr fullCalcOnLoad="1"/>')
     assert by_script == [f"| 0 | {NO_VALUE} |"]
 
@@ -166,3 +171,30 @@ def test_a_workbook_is_counted_in_rows_and_its_passages_have_whole_rows_and_the_
     assert (parsed.spans.unit, parsed.spans.total) == ("rows", 99)
     assert all(chunk.text.endswith("|") and chunk.heading == "Costs" for chunk in parsed.chunks)
     assert set(parsed.spans.headers[1:]) == {"| Item | Sum | Note |"}
+
+
+def test_a_merged_amount_is_there_once_and_unused_columns_are_not():
+    merged = "".join(f'<mergeCell ref="{area}"/>' for area in ("A1:B2", "C1:D2"))
+    content = sheet([2026, None, 500, None, "Tea"], [None, None, 500, None, "Jam"])
+    found = excel(f"{content}<mergeCells>{merged}</mergeCells>")
+    assert found == ["| 2026 | 500 | Tea |", "| 2026 | | Jam |"]
+
+
+def test_a_header_that_is_switched_off_is_left_out():
+    margins = "".join(f"<{kind}Header>{kind}</{kind}Header>" for kind in ("odd", "even", "first"))
+    content = f'{sheet([1])}<headerFooter differentFirst="1">{margins}</headerFooter>'
+    assert excel(content)[2:] == ["[header] odd", "[header] first"]
+
+
+def test_a_picture_in_a_cell_is_no_error():
+    blocks = '<rvb i="1"/><rvb i="0"/><valueMetadata><bk><rc v="0"/></bk><bk><rc v="1"/></bk>'
+    kinds = {
+        "sheetMetadata": f"{blocks}</valueMetadata>",
+        "rdRichValue": '<rv s="0"/><rv s="1"/>',
+        "rdRichValueStructure": '<s t="_linkedentity"/><s t="_localImage"/>',
+    }
+    links = [("s0", "worksheet", "s0.xml"), *((kind, kind, kind) for kind in kinds)]
+    parts = {f"xl/{kind}": xml("x", content) for kind, content in kinds.items()}
+    parts["xl/_rels/workbook.xml.rels"] = relations(*links)
+    cells = [f'<c t="e" vm="{at}"><v>#VALUE!</v></c>' for at in (1, 2)]
+    assert excel(sheet(cells), parts=parts) == ["| [picture] | #VALUE! |"]

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.doubles.office import lines_of, word_file
+from router_core.documents.formats import package
+from router_core.types.files import Refusal, Refused
+from tests.doubles.office import lines_of, office_file, relations, sheet, word_file, workbook, xml
 
 RAISED, LOWERED = (f'<w:vertAlign w:val="{where}script"/>' for where in ("super", "sub"))
 
@@ -222,4 +224,101 @@ def test_a_chart_gives_its_values_and_smartart_its_text():
         chart=f"<c:ser>{points('tx', 'Gas')}{points('cat', 'May')}{points('val', 12)}</c:ser>",
         data="<a:pt><a:t><a:p><a:r><a:t>Plan</a:t></a:r></a:p></a:t></a:pt>",
     )
-    assert found == ["[chart]", "| | Gas |", "| May | 12 |", "", "Plan"]
+    assert found == ["[chart] series: Gas", "| | Gas |", "| May | 12 |", "", "Plan"]
+
+
+def test_a_drop_cap_joins_its_paragraph():
+    letter = p(run("O", '<w:position w:val="-12"/>'), '<w:framePr w:dropCap="drop"/>')
+    assert word(letter + p("nce more.") + p("Next")) == ["Once more.", "Next"]
+
+
+def across(text, columns):
+    return cell(text, f'<w:gridSpan w:val="{columns}"/>')
+
+
+def test_slivers_of_the_grid_make_no_columns():
+    grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in (70, 900, 40, 900, 500, 900))
+    rows = table(
+        '<w:trPr><w:gridBefore w:val="1"/></w:trPr>'
+        + (cell("Count") + across("Price", 2) + cell("") + cell("Item")),
+        across("2", 3) + cell("40") + cell("") + cell("Tea"),
+        across("", 2) + across("7", 2) + across("", 2),
+    ).replace("<w:tbl>", f"<w:tbl><w:tblGrid>{grid}</w:tblGrid>")
+    assert word(rows) == ["| Count | Price | Item |", "| 2 | 40 | Tea |", "| | 7 | |"]
+
+
+@pytest.mark.parametrize(
+    ("text", "below"),
+    [
+        *((amount, "") for amount in ("2000", "1 200,50 руб.", "-$5", "15%", "USD 40")),
+        *((label, f"{label} ") for label in ("Tea", "05.03.2026", "5 марта", "007", "№ 5")),
+    ],
+)
+def test_a_merged_label_is_repeated_and_an_amount_is_not(text, below):
+    top, rest = '<w:vMerge w:val="restart"/>', cell("", "<w:vMerge/>")
+    rows = table(cell("2026", top) + cell(text, top) + cell("a"), rest * 2 + cell("b"))
+    assert word(rows) == [f"| 2026 | {text} | a |", f"| 2026 | {below}| b |"]
+
+
+def test_a_link_in_pieces_gives_its_address_once():
+    def link(key, text):
+        return f'<w:hyperlink r:id="{key}">{run(text)}</w:hyperlink>'
+
+    links = [(key, "hyperlink", f"https://{key[0]}.example") for key in ("a1", "a2", "b")]
+    pieces = link("a1", "te") + link("a2", "r") + field('HYPERLINK "https://a.example"', "ms")
+    body = p(pieces + link("b", " more")) + p(link("a1", "a.exa") + link("a2", "mple"))
+    assert word(body, links) == ["terms (https://a.example) more (https://b.example)", "a.example"]
+    apart = p(link("b", "x") + run(" or ") + link("b", "y"))
+    assert word(apart, links) == ["x (https://b.example) or y (https://b.example)"]
+
+
+def test_a_first_page_header_needs_the_switch_of_its_own_section():
+    first = '<w:sectPr><w:headerReference w:type="first" r:id="header"/></w:sectPr>'
+    switched = "<w:sectPr><w:titlePg/></w:sectPr>"
+    assert word(p("a", switched) + first, header=p("Old")) == ["a"]
+    assert word(p("a", first) + switched, header=p("Old")) == ["[header] Old", "a"]
+
+
+@pytest.mark.parametrize(
+    ("description", "expected"),
+    [
+        ("https://a.example/x", "[picture]"),
+        ("Описание: C:\\My files\\x", "[picture]"),
+        ("/home/ann/x", "[picture]"),
+        ("IMG 12.JPG", "[picture]"),
+        ("A view of https://a.example", "[picture: A view of https://a.example]"),
+    ],
+)
+def test_where_a_picture_came_from_is_no_description(description, expected):
+    drawn = f'<a:inline><a:docPr descr="{description}"/><a:blip/></a:inline>'
+    assert word(p(f"<w:r><w:t>a</w:t><w:drawing>{drawn}</w:drawing></w:r>")) == [f"a{expected}"]
+
+
+def around(data):
+    body = p("Costs:") + p('<w:r><w:object><o:OLEObject r:id="a"/></w:object></w:r>')
+    parts = {
+        "word/document.xml": xml("w:document", body),
+        "word/_rels/document.xml.rels": relations(("a", "package", "inner")),
+        "word/inner": data,
+    }
+    return office_file("word/document.xml", parts)
+
+
+def test_an_embedded_file_is_read_in_place_one_level_deep():
+    def inside(data):
+        return lines_of("a.docx", around(data))[1:]
+
+    start, end = "[embedded file]", "[end of embedded file]"
+    book = workbook({"May": sheet(["Tea", 3])})
+    assert inside(book) == [start, "May", "| Tea | 3 |", "", end]
+    assert inside(around(book)) == [start, "Costs:", "[embedded object]", end]
+    assert inside(book[:-30]) == ["[embedded object]"]
+
+
+def test_an_embedded_file_shares_the_limit(monkeypatch):
+    monkeypatch.setattr(package, "MAX_UNPACKED_BYTES", 20_000)
+    inner = word_file(p("a" * 16_500))
+    assert lines_of("a.docx", inner) == ["a" * 16_500]
+    with pytest.raises(Refused) as refused:
+        lines_of("a.docx", around(inner))
+    assert refused.value.reason is Refusal.TOO_LONG

@@ -12,6 +12,9 @@ _LAST_DAY = 2_958_465
 _DAY_ZERO = date(1899, 12, 30)
 _DAYS_TO_1904 = 1462
 _LITERAL = re.compile(r'"[^"]*"|\\.|[_*].|\[(?!(?:h+|m+|s+)\])[^\]]*\]|general|e[+-]|am/pm|a/p')
+_STORED = re.compile(r"-?\d+(?:\.\d+)?(?:[Ee][-+]?\d+)?")
+_LONG_INTEGER = re.compile(r"-?\d{16,300}")
+_LARGEST_EXACT = 2**53
 _UNIT = re.compile(r"[^\W\d_]|[$£¥°\u20a0-\u20bf]")
 # Excel stores no code for its own formats. These are the ones that are not plain numbers.
 BUILT_IN_FORMATS = {
@@ -26,6 +29,8 @@ BUILT_IN_FORMATS = {
 def number_writer(code: str, is_1904: bool = False) -> Writer:
     """How to write the numbers of cells with that format."""
     signs = _LITERAL.sub("", code.lower()).partition(";")[0]
+    if "#" in signs:  # no date has it, though "USD" beside it has a date's letters
+        signs = re.sub("[dymhs]", "", signs)
     if "[" in signs:
         return duration
     if re.search("[dy]", signs) or ("m" in signs and not re.search("[hs0#]", signs)):
@@ -55,8 +60,19 @@ def _literals(code: str) -> str:
     return "".join(map("".join, found)).strip(" ()+-")
 
 
+def is_number(text: str) -> bool:
+    return bool(_STORED.fullmatch(text))
+
+
+def stored(text: str) -> float:
+    """An integer that is too long for a float keeps all its digits."""
+    return int(text) if len(text) > 15 and _LONG_INTEGER.fullmatch(text) else float(text)
+
+
 def number(value: float) -> str:
-    text = f"{value + 0.0:.15g}"  # adding zero turns -0 into 0
+    if isinstance(value, int) or (value.is_integer() and abs(value) <= _LARGEST_EXACT):
+        return str(int(value))
+    text = f"{value:.15g}"  # further digits are the noise of binary fractions
     return f"{Decimal(text):f}" if "e" in text else text
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from router_core.documents.formats.cells import number_writer
+from router_core.documents.formats.cells import is_number, number_writer, stored
 from router_core.documents.formats.counters import counter
 from router_core.documents.formats.equations import office_math
 from router_core.documents.formats.grid import Cell, span, table_lines
@@ -27,8 +27,14 @@ _FIRST = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _AROUND = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 
 
-def embedded(program: str) -> str:
-    return EQUATION if re.search("(?i)equation|math", program) else EMBEDDED
+def embedded(node: Element, part: Part) -> list[Line]:
+    """The file that an OLE object holds, or else one line that names it."""
+    if re.search("(?i)equation|math", node.get("ProgID") or node.get("progId", "")):
+        return [Line(EQUATION)]
+    if not (lines := part.package.embedded_lines(part.target(node.get("r:id")))):
+        return [Line(EMBEDDED)]
+    texts = ("[embedded file]", *(line.text for line in lines), "[end of embedded file]")
+    return list(map(Line, texts))  # its headings are not those of the file around it
 
 
 def graphic_lines(node: Element, part: Part) -> list[Line]:
@@ -44,7 +50,7 @@ def graphic_lines(node: Element, part: Part) -> list[Line]:
             diagram = part.by_id(node.get("r:dm"))
             return graphic_lines(diagram.xml(), diagram)
         case "oleObj":
-            return [Line(embedded(node.get("progId", "")))]
+            return embedded(node, part)
         case "pic":
             return [Line(picture(attribute(node, "*/cNvPr", "descr")))]
     if attribute(node, "*/cNvPr", "hidden") in ("1", "true"):
@@ -111,6 +117,9 @@ def _chart_lines(part: Part) -> list[Line]:
         values = _points(*series.findall("val"), *series.findall("yVal"))
         title = "".join(each.text or "" for each in series.findall("tx//v"))
         tables.setdefault(tuple(names.items()), []).append((title, values))
+    # A sheet leaves a chart's rows out, so the series are named here too.
+    if named := [title for columns in tables.values() for title, _ in columns if title]:
+        titles.append(f"series: {', '.join(named)}")
     lines = paragraph("; ".join(filter(None, titles)), label="[chart]")
     for categories, columns in tables.items():
         names = dict(categories)
@@ -127,7 +136,7 @@ def _points(*nodes: Element) -> dict[int, str]:
         code = node.findtext(".//formatCode")
         for point in node.iter("pt"):
             at, text = int(point.get("idx", 0)), point.findtext("v", "")
-            if code is not None and re.fullmatch(r"-?\d+(?:\.\d+)?(?:[Ee][-+]?\d+)?", text):
-                text = number_writer(code)(float(text))
+            if code is not None and is_number(text):
+                text = number_writer(code)(stored(text))
             points[at] = f"{text} {points[at]}" if at in points else text
     return points

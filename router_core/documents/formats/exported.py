@@ -6,7 +6,7 @@ import re
 from datetime import datetime
 from xml.etree.ElementTree import Element, fromstring
 
-from router_core.documents.formats.cells import moment, number_writer
+from router_core.documents.formats.cells import is_number, moment, number_writer, stored
 from router_core.documents.formats.html import html_lines
 from router_core.documents.formats.lines import Line
 from router_core.documents.formats.package import attribute, plain
@@ -54,7 +54,7 @@ def _xml_text(cell: Element, code: str) -> str:
     text = cell_text("".join(data.itertext()))
     if text and data.get("Type") == "DateTime":
         return moment(datetime.fromisoformat(text)).removeprefix("1899-12-31 ")
-    if data.get("Type") == "Number" and re.fullmatch(r"-?\d+(?:\.\d+)?(?:[Ee][-+]?\d+)?", text):
+    if data.get("Type") == "Number" and is_number(text):
         code = "0%" if code == "Percent" else code if "0" in code else ""  # the rest are names
-        return number_writer(code)(float(text))
+        return number_writer(code)(stored(text))
     return text

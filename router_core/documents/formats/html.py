@@ -33,7 +33,7 @@ _HIDDEN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
 _CLASS = re.compile(r"\s*(\w*\.[\w-]+)\s*")
 # XHTML may close any element in its first tag, which HTML reads as leaving it open.
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-z][\w:]*+)([^<>]*)/>")
-_SPACES = re.compile(r"[ \t\r\n\f\x01-\x06]+")
+_SPACES = re.compile(r"[ \t\r\n\f\x01-\x08]+")
 
 
 def html_lines(data: bytes, style_sheet: str = "") -> list[Line]:

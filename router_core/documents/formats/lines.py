@@ -1,11 +1,12 @@
 """The lines that every reader returns, and the notation for raised text and fractions. Pure.
 
 What a shift or a fraction needs depends on its neighbours, so it stands between two control
-characters until `finished` has the whole paragraph.
+characters until `finished` has the whole paragraph. So does a link's address.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -22,6 +23,12 @@ _MARKED = re.compile("([\x01\x03\x05])([^\x01-\x06]*)[\x02\x04\x06]")
 _TERM = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d_]+|\S")
 _ORDINAL = re.compile(r"st|nd|rd|th|[èe]re?|ème|[ыоаь]?[йяе]|го|м")
 _NEEDS_NO_SIGN = re.compile(r"[®™©℠°º*†‡′″'.,]+|TM|\[[^\[\]]*\]")
+_LEADS_OUT = re.compile(r"(?i)(?:https?|ftp|mailto|tel):/*")
+_ADDRESS = re.compile(r"\x07(\d{1,9}) ([^\x07\x08]*)\x08")  # the text's length, and the address
+_LOCATION = re.compile(
+    r"(?i)(?:\w+: )*(?:(?:\w+://|www\.|cid:|data:\w+/)\S+|(?:file:|[a-z]:[\\/]|\\\\|~?/\w).*)"
+    r"|.*\.(?:png|jpe?g|gif|bmp|tiff?|[ew]mf|svg|webp|heic)"
+)
 _DESCRIPTION_CHARS = 300
 
 
@@ -40,6 +47,10 @@ def shifted(text: str, shift: str) -> str:
     return lowered(text) if shift.startswith("sub") else text
 
 
+def unshifted(text: str) -> str:
+    return re.sub("[\x01-\x04]", "", text)
+
+
 def fraction(above: str, below: str) -> str:
     return f"\x05{grouped(above)}/{grouped(below)}\x06"
 
@@ -53,7 +64,22 @@ def grouped(text: str) -> str:
 
 def finished(text: str) -> str:
     """Writes 10^6, x^(n+1), H_2O, 2 1/3 and (1/3)x."""
+    if "\x07" in text:
+        text = "".join(_with_addresses(text))
     return _MARKED.sub(_written, text.replace("\x02\x01", "").replace("\x04\x03", ""))
+
+
+def _with_addresses(text: str) -> Iterator[str]:
+    """A link is often saved in adjacent pieces, and its address follows only the last."""
+    *found, rest = _ADDRESS.split(text)
+    links, shown = list(zip(found[::3], map(int, found[1::3]), found[2::3], strict=True)), ""
+    for (piece, length, address), (after, own, following) in pairwise([*links, ("", 0, "")]):
+        shown += piece[-length:]
+        yield piece
+        if following != address or after[:-own].strip():
+            yield f" ({address})" if adds_to(shown, address) else ""
+            shown = ""
+    yield rest
 
 
 def _written(found: re.Match[str]) -> str:
@@ -103,16 +129,22 @@ def note(label: str, lines: Iterable[Line]) -> list[Line]:
 
 
 def address_after(text: str, address: str) -> str:
-    """What follows a link's text. Nothing for a link inside the file, or one that shows itself."""
-    if not re.match(r"(?i)(?:https?|ftp|mailto|tel):", address) or not text.strip():
-        return ""
-    shown = re.sub(r"(?i)^\w+:/*", "", address).rstrip("/")
-    return "" if shown in text else f" ({address})"
+    """What follows a link's text in a paragraph that is not yet finished."""
+    return f"\x07{len(text)} {address}\x08" if text.strip() and _LEADS_OUT.match(address) else ""
+
+
+def adds_to(text: str, address: str) -> bool:
+    """Not for a link inside the file, or one that shows its own address."""
+    start = _LEADS_OUT.match(address)
+    return start is not None and address[start.end() :].rstrip("/") not in text
 
 
 def picture(description: str) -> str:
-    description = " ".join(description.split())[:_DESCRIPTION_CHARS]
-    return f"[picture: {description}]" if description else PICTURE
+    """Programs fill the description with where the picture came from, which says nothing."""
+    description = " ".join(description.split())
+    if not description or _LOCATION.fullmatch(description):
+        return PICTURE
+    return f"[picture: {description[:_DESCRIPTION_CHARS]}]"
 
 
 def bullet(sign: str) -> str:

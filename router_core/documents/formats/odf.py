@@ -34,7 +34,7 @@ Properties = dict[str, str]
 
 def odf_lines(package: Package) -> list[Line]:
     reader, root = TextReader(package), package.xml("content.xml")
-    margins = [reader.margin(kind) for kind in ("header", "footer")]
+    margins = [reader.margin(kind, root) for kind in ("header", "footer")]
     reader.styles.add(root.findall("automatic-styles"))  # their names repeat those of the margins
     reader.controls = {each.get("id"): each for each in root.findall(".//form//*[@id]")}
     if slides := root.findall("body/presentation/page"):
@@ -57,10 +57,18 @@ class TextReader:
         self._children(node, flow := Flow(), {})
         return flow.ended()
 
-    def margin(self, kind: str) -> list[Line]:
-        found = (each for each in self._common.findall(".//master-page/*") if kind in each.tag)
+    def margin(self, kind: str, content: Element) -> list[Line]:
+        found = (each for page in self._used_pages(content) for each in page if kind in each.tag)
         shown = (tuple(self.lines(each)) for each in found if each.get("display") != "false")
         return [line for lines in dict.fromkeys(shown) for line in note(f"[{kind}]", lines)]
+
+    def _used_pages(self, content: Element) -> list[Element]:
+        """A file keeps page styles that nothing uses. The first is the default one."""
+        pages = list(self._common.iter("master-page"))
+        styles = (each for root in (content, self._common) for each in root.iter("style"))
+        names = {"Standard", *(each.get("master-page-name", "") for each in styles)}
+        names.update(each.get("next-style-name", "") for each in pages)
+        return [each for at, each in enumerate(pages) if not at or each.get("name") in names]
 
     def slide(self, page: Element, number: int) -> list[Line]:
         title, body, self.notes = list[Line](), list[Line](), []

@@ -5,14 +5,14 @@ from datetime import datetime
 from itertools import product
 from xml.etree.ElementTree import Element, iterparse
 
-from router_core.documents.formats.cells import moment, number, number_writer, percentage
+from router_core.documents.formats.cells import moment, number, number_writer, percentage, stored
 from router_core.documents.formats.grid import span
 from router_core.documents.formats.lines import Line, note, one_line
 from router_core.documents.formats.odf import TextReader
 from router_core.documents.formats.odf_styles import is_struck
 from router_core.documents.formats.package import Package, holding, local, plain
 from router_core.documents.formats.sheets import NO_VALUE, Sheet, styled
-from router_core.types.files import MAX_LINES, Refusal, Refused
+from router_core.types.files import MAX_CHARS, MAX_LINES, Refusal, Refused
 
 _DURATION = re.compile(r"(-)?P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 _UNITS_A_DAY = (1, 24, 24 * 60, 24 * 3600)
@@ -45,6 +45,8 @@ def _add_row(sheet: Sheet, at: int, row: Element, reader: TextReader) -> int:
     for cell in row:
         width = span(cell.get("number-columns-repeated"))
         if cell.tag == "table-cell" and (text := _text(cell, reader)):
+            if at + height > 2 * MAX_LINES or height * width > MAX_CHARS:
+                raise Refused(Refusal.TOO_LONG)
             cells.update(dict.fromkeys(range(column, column + width), text))
             if currency := cell.get("currency"):
                 for place in product(range(at, at + height), range(column, column + width)):
@@ -59,8 +61,6 @@ def _add_row(sheet: Sheet, at: int, row: Element, reader: TextReader) -> int:
                 sheet.add_drawn(reader.lines(holding(child)))
         column += width
     if cells:
-        if at + height > 2 * MAX_LINES:
-            raise Refused(Refusal.TOO_LONG)
         sheet.rows.update({each: dict(cells) for each in range(at + 1, at + height)})
     return height
 
@@ -83,9 +83,9 @@ def _value(cell: Element, shown: str) -> str:
         case "float" if re.fullmatch(r"0\d[-\d /]*", shown):  # a code
             return shown
         case "float" | "currency" if value := cell.get("value"):
-            return number(float(value))
+            return number(stored(value))
         case "percentage" if value := cell.get("value"):
-            return percentage(float(value))
+            return percentage(stored(value))
         case "date" if re.match(r"(?!0000)\d{4}-", value := cell.get("date-value", "")):
             return moment(datetime.fromisoformat(value))
         case "time" if found := _DURATION.fullmatch(cell.get("time-value", "")):

@@ -3,12 +3,13 @@
 import io
 import posixpath
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import IO, NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, fromstring
 
+from router_core.documents.formats.lines import Line
 from router_core.types.files import Refusal, Refused
 
 MAX_UNPACKED_BYTES = 256 * 2**20
@@ -22,11 +23,34 @@ class Relation(NamedTuple):
     """A part's name, or an address, which is only ever quoted."""
 
 
+Reader = Callable[[bytes, "Package"], list[Line]]
+"""Reads a file that is embedded in the package."""
+
+
 class Package:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, read_embedded: Reader | None = None) -> None:
+        self._read_embedded = read_embedded
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         self._parts = {_key(part.filename): part for part in self._archive.infolist()}
-        self._unpacked = 0
+        self._outermost, self._unpacked = self, 0
+
+    def inner(self, data: bytes) -> "Package":
+        """It shares this one's limit, and what is embedded in it is not read."""
+        package = Package(data)
+        package._outermost = self
+        return package
+
+    def embedded_lines(self, name: str) -> list[Line]:
+        """No lines if it cannot be read, which is no reason to refuse the file around it."""
+        if self._read_embedded is None or name not in self:
+            return []
+        try:
+            return self._read_embedded(self.read(name), self)
+        except Exception as error:  # each library fails in its own ways
+            is_too_long = isinstance(error, Refused) and error.reason is Refusal.TOO_LONG
+            if is_too_long or isinstance(error, MemoryError):
+                raise
+            return []
 
     def __contains__(self, name: str) -> bool:
         return _key(name) in self._parts
@@ -38,8 +62,8 @@ class Package:
         # No editor uses another method, and zipfile would unpack bzip2 past the stated size.
         if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Refused(Refusal.UNKNOWN_TYPE)
-        self._unpacked += part.file_size
-        if self._unpacked > MAX_UNPACKED_BYTES:
+        self._outermost._unpacked += part.file_size
+        if self._outermost._unpacked > MAX_UNPACKED_BYTES:
             raise Refused(Refusal.TOO_LONG)
         return self._archive.open(part)
 

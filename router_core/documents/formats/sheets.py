@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from router_core.documents.formats.grid import is_label
 from router_core.documents.formats.lines import GAP, Line, one_line, shifted
 from router_core.documents.formats.symbols import in_font
 from router_core.text.table_rows import is_row, row_line
@@ -45,7 +46,7 @@ class Sheet:
     def about(self, kind: str, row: int, column: int) -> str:
         """The label of a cell's comment or link. No line shows addresses, so it quotes cells."""
         cells = self.rows.get(row, {})
-        texts = dict.fromkeys([*list(cells.values())[:1], cells.get(column, "")])
+        texts = dict.fromkeys([next(iter(cells.values()), ""), cells.get(column, "")])
         quoted = ", ".join(" ".join(text.split())[:_QUOTED_CHARS] for text in texts if text)
         return f"[{kind} on {quoted}]" if quoted else f"[{kind}]"
 
@@ -67,19 +68,23 @@ class Sheet:
 
     def _merge(self) -> None:
         last = max(self.rows, default=0)
+        firsts = {at: min(cells) for at, cells in self.rows.items() if cells} if self.merged else {}
         for rows, columns in self.merged:
-            text = self.rows.get(rows.start, {}).get(columns.start)
+            if not (text := self.rows.get(rows.start, {}).get(columns.start)):
+                continue
+            is_repeated = is_label(text, starts_row=columns.start == firsts[rows.start])
             for at in range(rows.start, min(rows.stop, last + 1)):
-                if text and (cells := self.rows.get(at)):  # a tall cell alone makes no more rows
-                    for covered in [column for column in cells if column in columns]:
-                        del cells[covered]
+                cells = self.rows.get(at, {})
+                for covered in columns if len(columns) < len(cells) else list(cells):
+                    if covered in columns:
+                        cells.pop(covered, None)
+                if at == rows.start or (is_repeated and cells):  # alone, it makes no more rows
                     cells[columns.start] = text
 
     def _row_lines(self) -> Iterator[Line]:
         if not (rows := sorted((at, cells) for at, cells in self.rows.items() if cells)):
             return
-        first, last = min(min(cells) for _, cells in rows), max(max(cells) for _, cells in rows)
-        columns, before = range(first, last + 1), rows[0][0]
+        columns, before = sorted({column for _, cells in rows for column in cells}), rows[0][0]
         if 2 * len(columns) * len(rows) > MAX_CHARS:
             raise Refused(Refusal.TOO_LONG)
         for at, cells in rows:

@@ -17,6 +17,7 @@ from router_core.documents.formats.xlsx import xlsx_lines
 from router_core.text.file_names import is_web_page, is_workbook
 from router_core.types.files import MAX_CHARS, MAX_LINES, Refusal, Refused
 
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # new files with a password start so too
 _MAX_DEPTH = 10_000  # each unclosed tag of an old page nests the rest
 
 
@@ -36,17 +37,21 @@ def structured_lines(name: str, data: bytes) -> list[Line]:
 
 
 def _read(name: str, data: bytes) -> list[Line]:
-    if data.startswith(b"\xd0\xcf\x11\xe0"):  # old Office files, and new ones with a password
+    if data.startswith(_OLD_OFFICE):
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise Refused(Refusal.ENCRYPTED)
         return xls_lines(data)
     if data.startswith(b"PK"):
-        return _unzipped(Package(data))
+        return _unzipped(Package(data, _embedded))
     if is_web_page(name):
         return html_lines(data)
     if is_workbook(name):
         return exported_lines(data)
     raise Refused(Refusal.DAMAGED)
+
+
+def _embedded(data: bytes, outer: Package) -> list[Line]:
+    return xls_lines(data) if data.startswith(_OLD_OFFICE) else _unzipped(outer.inner(data))
 
 
 def _unzipped(package: Package) -> list[Line]:

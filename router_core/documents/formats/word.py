@@ -17,8 +17,9 @@ from router_core.documents.formats.lines import (
     paragraph,
     picture,
     shifted,
+    unshifted,
 )
-from router_core.documents.formats.package import Package, Part, attribute, holding, is_on
+from router_core.documents.formats.package import Part, attribute, holding, is_on
 from router_core.documents.formats.symbols import in_font
 from router_core.documents.formats.word_fields import Field
 from router_core.documents.formats.word_styles import Numbering, Styles, shown_number
@@ -57,26 +58,33 @@ class _Document:
 
     def _margin(self, kind: str) -> list[Line]:
         """The headers or the footers that some page shows, each once."""
-        is_shown = {
-            "first": any(map(is_on, self._root.iter("titlePg"))),
-            "even": is_on(self._settings.find("evenAndOddHeaders")),
-        }
         found = dict[tuple[Line, ...], None]()
-        for reference in self._root.iter(f"{kind}Reference"):
-            self._part = self._main.by_id(reference.get("r:id"))
-            if is_shown.get(reference.get("type", ""), True):
-                found[tuple(self._blocks(self._part.package.optional_xml(self._part.name)))] = None
+        for relation_id in dict.fromkeys(self._shown_references(kind)):
+            self._part = self._main.by_id(relation_id)
+            found[tuple(self._blocks(self._part.package.optional_xml(self._part.name)))] = None
         return [line for lines in found for line in note(f"[{kind}]", lines)]
+
+    def _shown_references(self, kind: str) -> Iterator[str]:
+        """A section keeps those of the one before it, and has its own switch for a first page."""
+        references, has_even = dict[str, str](), is_on(self._settings.find("evenAndOddHeaders"))
+        earlier = set(self._root.findall(".//sectPrChange/sectPr"))
+        for section in (each for each in self._root.iter("sectPr") if each not in earlier):
+            for each in section.findall(f"{kind}Reference"):
+                references[each.get("type", "default")] = each.get("r:id", "")
+            is_shown = {"first": is_on(section.find("titlePg")), "even": has_even}
+            yield from (key for pages, key in references.items() if is_shown.get(pages, True))
 
     def _blocks(self, parent: Element) -> list[Line]:
         lines, text, boxes = list[Line](), "", list[Line]()
         for block in _within(parent, "p", "tbl", "altChunk", "oMathPara", "oMath"):
             if block.tag == "p":
                 properties = next(iter(block.findall("pPr")), Element(""))
-                text += self._inline(block, attribute(properties, "pStyle"), boxes)
+                own = self._inline(block, attribute(properties, "pStyle"), boxes)
+                is_drop_cap = attribute(properties, "framePr", "dropCap") in ("drop", "margin")
+                text += unshifted(own) if is_drop_cap else own
                 for field in self._fields:  # one that was never closed must not hide the rest
                     field.has_result = True
-                if self._runs_on(properties, text):
+                if is_drop_cap or self._runs_on(properties, text):
                     continue
                 level = self._styles.heading_level(properties)
                 lines += paragraph(text, level, self._numbering.next_label(properties)) + boxes
@@ -93,31 +101,38 @@ class _Document:
 
     def _other_block(self, block: Element) -> list[Line]:
         if block.tag == "tbl":
-            return table_lines(list(self._rows(block)))
+            widths = [span(each.get("w")) for each in block.findall("tblGrid/gridCol")]
+            return table_lines(self._rows(block), widths)
         if block.tag != "altChunk":
             return paragraph(office_math(block))
         name, package = self._part.target(block.get("r:id")), self._part.package
         if name in package and name.lower().endswith((".htm", ".html", ".xhtml", ".mht")):
             return html_lines(package.read(name))
-        if name in package and name.lower().endswith(".docx"):
-            return word_lines(Part(Package(package.read(name)), "word/document.xml"))
-        return [Line(EMBEDDED)]
+        return package.embedded_lines(name) or [Line(EMBEDDED)]
 
-    def _rows(self, table: Element) -> Iterator[list[Cell]]:
-        above = dict[int, list[Line]]()
+    def _rows(self, table: Element) -> list[list[Cell]]:
+        rows = list[list[Cell]]()
+        above = dict[range, tuple[list[Cell], int]]()  # by its columns: a cell's row and its index
         for row in _within(table, "tr"):
             if row.find("trPr/del") is not None:
                 continue
             column = int(attribute(row, "trPr/gridBefore") or 0)
             cells = [Cell(across=column)] if column else []
-            for cell in _within(row, "tc"):
-                lines, merge = self._blocks(cell), cell.find("tcPr/vMerge")
-                if merge is not None and merge.get("val") != "restart":
-                    lines = lines or above.get(column, [])
-                above[column] = lines
-                cells.append(Cell(lines, span(attribute(cell, "tcPr/gridSpan"))))
-                column += cells[-1].across
-            yield cells
+            here = dict[range, tuple[list[Cell], int]]()
+            for node in _within(row, "tc"):
+                cell = Cell(self._blocks(node), span(attribute(node, "tcPr/gridSpan")))
+                columns, merge = range(column, column + cell.across), node.find("tcPr/vMerge")
+                is_continued = merge is not None and merge.get("val") != "restart"
+                if is_continued and not cell.lines and columns in above:
+                    top, at = here[columns] = above[columns]
+                    top[at] = top[at]._replace(down=top[at].down + 1)
+                else:
+                    here[columns] = cells, len(cells)
+                    cells.append(cell)
+                column = columns.stop
+            rows.append(cells)
+            above = here
+        return rows
 
     def _inline(self, node: Element, style: str, boxes: list[Line]) -> str:
         """The text of the node's children. What is drawn beside it is added to `boxes`."""
@@ -197,7 +212,10 @@ class _Document:
 
     def _drawing(self, node: Element, boxes: list[Line]) -> str:
         if (ole := node.find(".//OLEObject")) is not None and node.tag == "object":
-            return embedded(ole.get("ProgID", ""))
+            if len(lines := embedded(ole, self._part)) == 1:  # only its name, which stays in place
+                return lines[0].text
+            boxes += lines
+            return ""
         if node.find("control") is not None:
             return "[form control]"
         text = ""

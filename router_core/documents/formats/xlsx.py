@@ -11,12 +11,14 @@ from router_core.documents.formats.cells import (
     moment,
     number,
     number_writer,
+    stored,
     unit_of,
 )
 from router_core.documents.formats.drawings import embedded, graphic_lines
 from router_core.documents.formats.lines import (
+    PICTURE,
     Line,
-    address_after,
+    adds_to,
     check_box,
     finished,
     note,
@@ -35,6 +37,7 @@ from router_core.documents.formats.symbols import in_font
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _THREAD_NOTICE = re.compile(r"^.{0,400}linkid=870924\S*")  # for an Excel without threads
+_MARGIN_SWITCHES = {"first": "differentFirst", "even": "differentOddEven"}
 _DIGITS = "0123456789"
 
 
@@ -55,6 +58,7 @@ class _Workbook:
         # A script that cannot calculate saves 0 for each formula, and leaves the rest to Excel.
         self._is_uncalculated = attribute(root, "calcPr", "fullCalcOnLoad") in ("1", "true")
         self._strings = [_string(each) for each in main.related_xml("sharedStrings")]
+        self._pictures = _pictures(main)
         styles = main.related_xml("styles")
         codes = BUILT_IN_FORMATS | {
             int(each.get("numFmtId", 0)): each.get("formatCode", "")
@@ -87,6 +91,10 @@ class _Workbook:
         sheet.notes = list(_notes(sheet, root, part))
         for drawing in part.related("drawing"):
             sheet.add_drawn(graphic_lines(drawing.xml(), drawing))
+        for each in root.iter("oleObject"):
+            label, *lines = embedded(each, part)
+            # Under a heading of its own, its rows are not counted with the sheet's.
+            sheet.notes += [Line(label.text, 1), *lines] if lines else [label]
         return sheet
 
     def _add_row(self, sheet: Sheet, at: int, row: Element) -> None:
@@ -100,11 +108,13 @@ class _Workbook:
             elif value == "0" and self._is_uncalculated and local(cell[0].tag) == "f":
                 text = NO_VALUE
             elif kind == "n":
-                text = self._writers.get(style, number)(float(value))
+                text = self._writers.get(style, number)(stored(value))
                 if style in self._units:
                     sheet.add_unit(at, column, self._units[style])
             elif kind == "s":
                 text = self._strings[int(value)]
+            elif cell.get("vm") in self._pictures:
+                text = PICTURE
             else:
                 text = _typed(value, kind)
             if text:
@@ -154,12 +164,26 @@ def _notes(sheet: Sheet, root: Element, part: Part) -> Iterator[Line]:
     for link in root.iter("hyperlink"):
         rows, columns = _area(link.get("ref", ""))
         text = sheet.rows.get(rows.start, {}).get(columns.start, "")
-        if address_after(text, address := part.target(link.get("r:id"))):
+        if text and adds_to(text, address := part.target(link.get("r:id"))):
             yield Line(f"{sheet.about('link', rows.start, columns.start)} {address}")
-    yield from (Line(embedded(each.get("progId", ""))) for each in root.iter("oleObject"))
     yield from _check_boxes(root, part)
-    for margin in root.findall("headerFooter/*"):
-        yield from margin_lines(margin.tag[-6:].lower(), margin.text or "")
+    for margins in root.findall("headerFooter"):
+        for margin in margins:
+            switch = _MARGIN_SWITCHES.get(margin.tag[:-6])
+            if not switch or margins.get(switch) in ("1", "true"):
+                yield from margin_lines(margin.tag[-6:].lower(), margin.text or "")
+
+
+def _pictures(main: Part) -> set[str]:
+    """The `vm` of each cell that holds a picture. Its value is an error, for older programs."""
+    metadata = main.related_xml("sheetMetadata")
+    kinds = [each.get("t", "") for each in main.related_xml("rdRichValueStructure")]
+    values = enumerate(main.related_xml("rdRichValue"))
+    images = {str(at) for at, kind in enumerate(kinds) if kind.endswith("Image")}
+    pictures = {str(at) for at, each in values if each.get("s") in images}
+    blocks = {str(at) for at, each in enumerate(metadata.iter("rvb")) if each.get("i") in pictures}
+    cells = enumerate(metadata.findall("valueMetadata/bk"), 1)
+    return {str(at) for at, each in cells if attribute(each, "rc", "v") in blocks}
 
 
 def _check_boxes(root: Element, part: Part) -> Iterator[Line]:
