@@ -43,10 +43,27 @@ def checked(
     for node in [*query.find_all(exp.Column)]:
         if column := columns.get(node.name):
             _check_use(node, column, columns.values())
+    for select in query.find_all(exp.Select):
+        _order_groups_by_figure(select, columns)
     _add_forgotten_period(query, hints, columns)
     for division in query.find_all(exp.Div):
         division.set("typed", False)  # 1 / 2 is a half
     return query, used
+
+
+def _order_groups_by_figure(select: exp.Select, columns: Mapping[str, Column]) -> None:
+    """Sorted by a bare column, groups come in the order of one arbitrary row of each."""
+    group, order = select.args.get("group"), select.args.get("order")
+    for ordered in order.expressions if group and order else ():
+        key = ordered.this
+        if not isinstance(key, exp.Column) or key.name not in columns:
+            continue
+        if key.name in select.named_selects or (group and key in group.find_all(exp.Column)):
+            continue
+        figures = [each.unalias() for each in select.selects if key in each.find_all(exp.Column)]
+        if len(figures) != 1:
+            raise BadQuery(f"Order the groups by a figure such as SUM({key.name}).")
+        key.replace(figures[0].copy())
 
 
 def _add_forgotten_period(

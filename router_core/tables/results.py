@@ -33,11 +33,8 @@ def with_result(recalled: Recalled, result: QueryResult, sizes: Sequence[Documen
     """The result takes the place of the rows of its files, unless it is empty."""
     ids, computation = result.document_ids, result.computation
     size = next(each for each in sizes if each.document_id == ids[0])
-    text = (
-        f"Computed from the whole table: {computation.sql}\n"
-        f"Rows that met the conditions: {computation.rows}.\n"
-        f"The exact result, to be given as it is:\n{_lines(result)}"
-    )
+    found = _lines(result) if computation.rows else "No rows meet the conditions."
+    text = f"Query: {computation.sql}\nResult:\n{found}"
     span = Span(1, size.total if computation.rows else 0)
     citation = Citation(size.document_id, size.name)
     passage = DocumentPassage(citation, text, _RESULT_POSITION, size, span)
@@ -51,7 +48,8 @@ def with_result(recalled: Recalled, result: QueryResult, sizes: Sequence[Documen
 def _lines(result: QueryResult) -> str:
     if len(result.rows) == 1:
         pairs = zip(result.titles, result.rows[0], strict=False)
-        return "\n".join(f"{title} = {written(value) or 'none'}" for title, value in pairs)
+        named = (f"{title} = {written(value) or 'none'}" for title, value in pairs)
+        return "\n".join(named) if len(result.titles) > 1 else written(result.rows[0][0]) or "none"
     return _as_table(result)
 
 

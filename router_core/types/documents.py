@@ -47,6 +47,11 @@ class DocumentPassage:
     header: str = ""
     """The header of the table that it starts in, if an earlier passage has it."""
 
+    @property
+    def is_result(self) -> bool:
+        """It is no part of the file, but what a query has computed from it."""
+        return self.position < 0
+
 
 @dataclass(frozen=True)
 class Excerpt:

@@ -49,6 +49,11 @@ def test_slips_are_corrected(shopping, where, figure, rows):
     assert (result.rows, result.computation.rows) == (((figure,),), rows)
 
 
+def test_groups_are_sorted_by_their_figure_and_not_by_one_row(shopping):
+    sql = "SELECT SUM(сумма) FROM t WHERE сумма < 9 GROUP BY month(дата) ORDER BY сумма"
+    assert run_query(shopping, sql).computation.sql.endswith("ORDER BY SUM(сумма)")
+
+
 def test_division_keeps_its_fraction(shopping):
     sql = "SELECT COUNT(*) FILTER (WHERE сумма > 1) / COUNT(*), median(сумма) FROM t"
     assert run_query(shopping, sql).rows == ((0.5, 2.6),)

@@ -32,7 +32,7 @@ async def test_the_answer_has_the_figure_the_gist_and_the_count(app, models, spe
     turn = await turn_of(app, QUESTION)
 
     assert "- kind: 'Taxi', 'Groceries'" in models.query_requests[0]
-    assert "= 200.2\n" in models.prompt() and "Shop" not in models.prompt()
+    assert "Result:\n200.2\n" in models.prompt() and "Shop" not in models.prompt()
     note = (
         "🧮 spending.csv, 20 of 1200 rows: sum(amount) where kind = «Groceries» and month(date) = 3"
     )
