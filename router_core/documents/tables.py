@@ -114,7 +114,8 @@ def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[range, Cell
             cells = line.split(_SPACES) if line.strip("-=+ ") else []  # a rule is no row
             yield range(at, at + 1), list(filter(None, map(str.strip, cells)))
         return
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    ended = (f"{line}\n" for line in lines)  # or the lines of one cell would be glued
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
     while (start := reader.line_num) < len(lines):
         try:
             cells = next(reader)
@@ -122,7 +123,7 @@ def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[range, Cell
             for at in range(start, reader.line_num):
                 yield range(at, at + 1), [cell.strip() for cell in lines[at].split(delimiter)]
         else:
-            yield range(start, reader.line_num), [cell.strip() for cell in cells]
+            yield range(start, reader.line_num), [c.strip().replace("\n", " ") for c in cells]
 
 
 def _regular_rows(records: Sequence[Cells]) -> float:

@@ -42,12 +42,14 @@ class Computing:
     _documents: list[Document] = field(default_factory=list)
 
     async def find_tables(self) -> bool:
-        if self.route.reason is Reason.ACKNOWLEDGEMENT or wants_overview(self._question):
+        is_for_a_figure = asks_for_a_figure(self._question)
+        is_for_a_summary = wants_overview(self._question) and not is_for_a_figure
+        if is_for_a_summary or self.route.reason is Reason.ACKNOWLEDGEMENT:
             return False
         view = DocumentFilter(self.ask.chat.readable, self.session.id, with_earlier=True)
         ids = self._documents_in_use()
         # A word that fills a column is too common there for the search to quote the table.
-        if not self.recalled.in_focus and asks_for_a_figure(self._question):
+        if not self.recalled.in_focus and is_for_a_figure:
             ids += await self.retriever.library.sharing_words(self._question, view)
         self._documents = await self.retriever.tables.among(ids, view) if ids else []
         return bool(self._documents)

@@ -104,7 +104,8 @@ def _unless_null(function: Callable[[str], Value]) -> Callable[[Value], Value]:
 def _like(pattern: Value, value: Value) -> bool | None:
     if pattern is None or value is None:
         return None
-    return fnmatchcase(normalise(str(value)), normalise(str(pattern)).translate(_LIKE_AS_GLOB))
+    text = f"{value:.15g}" if isinstance(value, float) else str(value)
+    return fnmatchcase(normalise(text), normalise(str(pattern)).translate(_LIKE_AS_GLOB))
 
 
 class _Sum:

@@ -59,5 +59,9 @@ def _run_query(database: Database, sql: str, hints: Sequence[Hint]) -> QueryResu
 async def _limited(call: Callable[[], _Result], seconds: int, megabytes: int) -> _Result:
     try:
         return await asyncio.to_thread(isolated, call, seconds=seconds, megabytes=megabytes)
-    except (OSError, MemoryError, RecursionError):
+    except BadQuery:
+        raise
+    except (TimeoutError, MemoryError):
         raise BadQuery("That needs too much time or memory.") from None
+    except Exception as error:  # an odd file or query must cost only the computation
+        raise BadQuery(f"That failed with {type(error).__name__}.") from None

@@ -13,6 +13,7 @@ _NUMBER = re.compile(
     r" ?(?P<after>[%$€£₽¥₸₴]|°[CFС]?|[^\W\d_]{1,7}\.?)?(?(open)\))"
 )
 _THIN_GAPS = str.maketrans("\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'’", "    ")
+_CURRENCIES = {"usd": "$", "eur": "€", "gbp": "£"} | dict.fromkeys(("р", "руб", "rub", "rur"), "₽")
 _EXACT_DIGITS = 15
 _TIME = r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)?(?: ?(?:z|utc|[-+]\d\d:?\d\d))?"
 _TIME_ALONE = re.compile(_TIME, re.IGNORECASE)
@@ -49,6 +50,7 @@ def as_number(cell: str) -> Number | None:
         return None
     is_negative = found["open"] or found["late"] or found["last"] or (found["sign"] or "+") != "+"
     unit = (found["before"] or found["after"] or "").strip(" .")
+    unit = _CURRENCIES.get(unit.lower(), unit)
     return Number(-1 if is_negative else 1, digits, found["power"] or "", unit)
 
 
@@ -74,6 +76,15 @@ def as_day(text: str) -> Day | None:
     else:  # nobody puts the month first with dots
         day_first = month_first = _iso(last, second, first) or _iso(last, first, second)
     return Day(day_first, month_first) if day_first or month_first else None
+
+
+def is_date(cell: str) -> bool:
+    return as_day(without_time(cell)[0]) is not None
+
+
+def is_negated(word: str, cell: str) -> bool:
+    """As "paid" is in "not paid" and "unpaid"."""
+    return re.search(rf"(?i)\b(?:not?|non|un|не|без)[ -]?{re.escape(word)}", cell) is not None
 
 
 def _iso(year: str, month: str, day: str) -> str | None:

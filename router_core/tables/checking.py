@@ -1,28 +1,27 @@
 """Checks a model's query against the tables, and corrects its slips. Pure.
 
-SQLite runs nearly anything: it compares a text with a number, and finds no rows for a misspelt
-value. Either would give a wrong figure and no error.
+SQLite runs nearly anything: it adds up texts, and takes a group's figure from any of its rows.
+Either would give a wrong figure and no error.
 """
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import cast
 
 import sqlglot
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz
 from sqlglot import exp
 
-from router_core.tables.cells import as_day, as_time, without_time
-from router_core.text.words import normalise, terms
+from router_core.tables.comparisons import check_comparisons, compared_literals
+from router_core.text.words import terms
 from router_core.types.tables import BadQuery, Column, Hint, TableSchema
 
-_SAME_NAME = 85
-_MAX_STEMMED = 5000
-_ORDERING = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+_SAME_WORD, _FEWEST_LETTERS = 85, 6
 _ARITHMETIC = (exp.Sum, exp.Avg, exp.Median, exp.Abs, exp.Mul, exp.Div, exp.Add, exp.Sub)
 _DATE_PARTS = {"%Y": "year", "%m": "month", "%d": "day", "%H": "hour"}
-
-_LIMITS = {"year": r"\b(?:19|20)\d\d\b", "months": r"(?i)\b(?:month|quarter)\(|\d{4}-\d\d"}
+_LIMITS = {
+    "year": re.compile(r"(?i)\byear\(|'\d{4}|'now'|current_"),
+    "months": re.compile(r"(?i)\b(?:month|quarter)\(|\d{4}-\d\d|%m|'now'|current_"),
+}
 
 
 def checked(
@@ -38,60 +37,33 @@ def checked(
     used = _resolve_tables(query, tables)
     columns = {column.name: column for table in used for column in table.columns}
     _resolve_columns(query, columns)
-    for node in [*query.find_all(exp.Extract, exp.TimeToStr, exp.Median, exp.ILike)]:
+    for node in [*query.find_all(exp.Extract, exp.TimeToStr, exp.ILike)]:
         node.replace(_in_our_dialect(node))
-    for node in [*query.find_all(exp.Column)]:
-        if column := columns.get(node.name):
-            _check_use(node, column, columns.values())
+    _check_arithmetic(query, columns)
+    check_comparisons(query, columns)
     for select in query.find_all(exp.Select):
+        _check_bare_columns(select, columns)
         _order_groups_by_figure(select, columns)
-    _add_forgotten_period(query, hints, columns)
-    for division in query.find_all(exp.Div):
-        division.set("typed", False)  # 1 / 2 is a half
+    for median in [*query.find_all(exp.Median)]:
+        median.replace(exp.Anonymous(this="median", expressions=[median.this]))
+    _complete_period(query, hints, columns)
     return query, used
 
 
-def _order_groups_by_figure(select: exp.Select, columns: Mapping[str, Column]) -> None:
-    """Sorted by a bare column, groups come in the order of one arbitrary row of each."""
-    group, order = select.args.get("group"), select.args.get("order")
-    for ordered in order.expressions if group and order else ():
-        key = ordered.this
-        if not isinstance(key, exp.Column) or key.name not in columns:
-            continue
-        if key.name in select.named_selects or (group and key in group.find_all(exp.Column)):
-            continue
-        figures = [each.unalias() for each in select.selects if key in each.find_all(exp.Column)]
-        if len(figures) != 1:
-            raise BadQuery(f"Order the groups by a figure such as SUM({key.name}).")
-        key.replace(figures[0].copy())
-
-
-def _add_forgotten_period(
-    query: exp.Query, hints: Sequence[Hint], columns: Mapping[str, Column]
-) -> None:
-    """If the question names one year, or one part of a year, and the query names none."""
-    sql = query.sql()
-    # "Spring" may be a product's name, which the query then has.
-    unused = [hint for hint in hints if set(terms(hint.said)).isdisjoint(terms(sql))]
-    for kind, sign in _LIMITS.items():
-        named = {hint.sql for hint in unused if hint.limits == kind}
-        if len(named) != 1 or re.search(sign, sql):
-            continue
-        condition = exp.condition(named.pop())
-        selects = [*query.find_all(exp.Select)]
-        if len(selects) == 1 and all(c.name in columns for c in condition.find_all(exp.Column)):
-            selects[0].where(condition, copy=False)
-
-
 def _nearest(name: str, names: Iterable[str]) -> str | None:
-    name = "_".join(name.lower().split())
-    found = process.extractOne(name, [*names], scorer=fuzz.ratio, score_cutoff=_SAME_NAME)
-    # q1_sales is no misspelling of q2_sales.
-    return found[0] if found and _digits(found[0]) == _digits(name) else None
+    """Only a long word may be misspelt: `sales_jan` is not `sales_jun`."""
+    parts = re.split("[_ ]", name.lower())
 
+    def is_alike(a: str, b: str) -> bool:
+        is_word = a.isalpha() and len(a) >= _FEWEST_LETTERS
+        return a == b or (is_word and fuzz.ratio(a, b) >= _SAME_WORD)
 
-def _digits(text: str) -> list[str]:
-    return [sign for sign in text if sign.isdigit()]
+    alike = [
+        each
+        for each in names
+        if len(its := each.split("_")) == len(parts) and all(map(is_alike, parts, its))
+    ]
+    return max(alike, key=lambda each: fuzz.ratio(each, name.lower()), default=None)
 
 
 def _resolve_tables(query: exp.Query, tables: Sequence[TableSchema]) -> list[TableSchema]:
@@ -113,98 +85,89 @@ def _resolve_columns(query: exp.Query, columns: Mapping[str, Column]) -> None:
     for node in [*query.find_all(exp.Column)]:
         if node.is_star or node.name in columns or node.name in aliases:
             continue
+        is_a_value = node.arg_key != "this" and isinstance(node.parent, exp.Predicate)
         if name := _nearest(node.name, columns):
             node.set("this", exp.to_identifier(name, quoted=False))
-        elif node.this.quoted and node.arg_key in ("expression", "expressions") and _compares(node):
+        elif is_a_value and node.this.quoted:
             node.replace(exp.Literal.string(node.name))
         else:
             raise BadQuery(f"There is no column {node.name}. There are: {', '.join(columns)}.")
 
 
-def _compares(node: exp.Expr) -> bool:
-    return isinstance(node.parent, exp.Predicate)
-
-
 def _in_our_dialect(node: exp.Expr) -> exp.Expr:
-    """`month(x)` is a number, which equals 3 and '03' alike once `_check_use` has seen it."""
+    """`month(x)` is a number, which is then compared with 3 and '03' alike."""
     if isinstance(node, exp.ILike):
         return exp.Like(**node.args)
-    if isinstance(node, exp.Median):
-        return exp.Anonymous(this="median", expressions=[node.this])
     if isinstance(node, exp.Extract):
         return exp.Anonymous(this=node.name.lower(), expressions=[node.expression])
-    if (part := _DATE_PARTS.get(node.text("format"))) and (column := node.find(exp.Column)):
+    part, column = _DATE_PARTS.get(node.text("format")), node.find(exp.Column)
+    if part and column and compared_literals(node.parent):
         return exp.Anonymous(this=part, expressions=[column])
     return node
 
 
-def _literals(comparison: exp.Expr | None) -> list[exp.Literal]:
-    is_plain = isinstance(comparison, (exp.EQ, exp.NEQ, exp.In, *_ORDERING))
-    found = comparison.iter_expressions() if comparison and is_plain else ()
-    return [each for each in found if isinstance(each, exp.Literal)]
-
-
-def _check_use(node: exp.Column, column: Column, others: Iterable[Column]) -> None:
-    parent = cast(exp.Expr, node.parent)
-    if column.kind != "number" and isinstance(parent, _ARITHMETIC):
-        raise BadQuery(f"{column.name} holds no numbers.")
-    if isinstance(parent, (exp.Year, exp.Quarter, exp.Month, exp.Day, exp.Hour, exp.Anonymous)):
-        for literal in _literals(parent.parent):
-            if not literal.name.replace(".", "").isdigit():
-                raise BadQuery(f"{parent.sql()} is a number, never '{literal.name}'.")
-            literal.replace(exp.Literal.number(literal.name.lstrip("0") or 0))
-    for literal in _literals(parent):
-        if column.kind == "text":
-            _check_text(node, literal, column, others)
-        elif column.kind != "number":
-            literal.replace(exp.Literal.string(_moment(literal.name, column)))
-        elif literal.is_string and not literal.name.lstrip("-").replace(".", "", 1).isdigit():
-            raise BadQuery(f"{column.name} is a number, never '{literal.name}'.")
-
-
-def _moment(text: str, column: Column) -> str:
-    if column.kind == "time":
-        if time := as_time(text):
-            return time
-        raise BadQuery(f"{column.name} has only HH:MM:SS, and no dates.")
-    if (day := as_day(without_time(text)[0])) and day.day_first == day.month_first:
-        return str(day.day_first)
-    raise BadQuery(f"'{text}' is no date. Use year({column.name}) and month({column.name}).")
-
-
-def _check_text(
-    node: exp.Column, literal: exp.Literal, column: Column, others: Iterable[Column]
-) -> None:
-    comparison = cast(exp.Expr, node.parent)
-    if isinstance(comparison, _ORDERING):
-        if not literal.is_string:
+def _check_arithmetic(query: exp.Query, columns: Mapping[str, Column]) -> None:
+    for node in [*query.find_all(exp.Column, exp.CurrentDate)]:
+        column, user = columns.get(node.name), node.parent
+        while isinstance(user, (exp.Max, exp.Min, exp.Paren, exp.Cast)):
+            user = user.parent
+        if not isinstance(user, _ARITHMETIC):
+            continue
+        if isinstance(node, exp.CurrentDate) or (column and column.kind == "date"):
+            raise BadQuery("Count days with julianday().")
+        if column and column.kind != "number":
             raise BadQuery(f"{column.name} holds no numbers.")
-    elif value := _spelled(literal.name, column):
-        literal.replace(exp.Literal.string(value))
-    elif isinstance(comparison, exp.EQ) and (found := _elsewhere(literal.name, others)):
-        comparison.replace(exp.column(found[0], quoted=False).eq(found[1]))
-    elif isinstance(comparison, exp.EQ) and _is_a_part(literal.name, column):
-        comparison.replace(node.like(f"%{literal.name}%"))
+        is_a_half = node.name.endswith(("_spent", "_received")) and isinstance(user, exp.Sub)
+        if column and column.has_gaps and (isinstance(user, exp.Add) or is_a_half):
+            node.replace(exp.func("coalesce", node.copy(), 0))  # or a blank would void its row
+    for division in query.find_all(exp.Div):
+        division.set("typed", False)  # 1 / 2 is a half
 
 
-def _spelled(text: str, column: Column) -> str | None:
-    """The column's value that the text is, in any case and any grammatical form."""
-    values, plain = cast(Sequence[str], column.values), normalise(text)
-    if text in values:
-        return text
-    if same := next((each for each in values if normalise(each) == plain), None):
-        return same
-    stems = terms(text)
-    alike = [each for each in values[:_MAX_STEMMED] if stems and terms(each) == stems]
-    return alike[0] if len(alike) == 1 else None
+def _check_bare_columns(select: exp.Select, columns: Mapping[str, Column]) -> None:
+    """Beside MAX or MIN, SQLite takes them from that very row."""
+    found = [each for item in select.selects for each in item.find_all(exp.AggFunc)]
+    aggregates = [each for each in found if each.parent_select is select]
+    if select.find(exp.Window) or any(isinstance(each, (exp.Max, exp.Min)) for each in aggregates):
+        return
+    group, where = select.args.get("group"), select.args.get("where")
+    fixed = {c.name for clause in (group, where) if clause for c in clause.find_all(exp.Column)}
+    for item in select.selects:
+        column = columns.get(item.unalias().name) if item.unalias().key == "column" else None
+        if column and column.name not in fixed and item.alias not in fixed:
+            if group and column.kind == "number" and not group.find(exp.Literal):
+                raise BadQuery(f"A group needs a figure such as SUM({column.name}).")
+            if aggregates and not group:
+                raise BadQuery(f"Add GROUP BY {column.name}, or leave it out.")
 
 
-def _elsewhere(text: str, columns: Iterable[Column]) -> tuple[str, str] | None:
-    found = [(c.name, value) for c in columns if c.kind == "text" and (value := _spelled(text, c))]
-    return found[0] if len(found) == 1 else None
+def _order_groups_by_figure(select: exp.Select, columns: Mapping[str, Column]) -> None:
+    """Sorted by a bare column, groups come in the order of one arbitrary row of each."""
+    group, order = select.args.get("group"), select.args.get("order")
+    if not (group and order):
+        return
+    for key in [each.this for each in order.expressions]:
+        is_bare = isinstance(key, exp.Column) and key.name in columns
+        if not is_bare or key.name in select.named_selects or key in group.find_all(exp.Column):
+            continue
+        figures = [each.unalias() for each in select.selects if key in each.find_all(exp.Column)]
+        if len(figures) != 1:
+            raise BadQuery(f"Order the groups by a figure such as SUM({key.name}).")
+        key.replace(figures[0].copy())
 
 
-def _is_a_part(text: str, column: Column) -> bool:
-    """Whether it is a whole word or more of some value, as "Lidl" is of "LIDL 0412 BERLIN"."""
-    part = f" {normalise(text)} "
-    return any(part in f" {normalise(str(value))} " for value in column.values)
+def _complete_period(
+    query: exp.Query, hints: Sequence[Hint], columns: Mapping[str, Column]
+) -> None:
+    """Adds the question's one year to a query that has only its months, or the reverse."""
+    sql, selects = query.sql(), [*query.find_all(exp.Select)]
+    missing = [kind for kind, sign in _LIMITS.items() if not sign.search(sql)]
+    if len(missing) != 1 or len(selects) != 1:
+        return
+    # "Spring" may be a product's name, which the query then has.
+    values = {stem for each in query.find_all(exp.Literal) for stem in terms(each.name)}
+    named = {h.sql for h in hints if h.limits == missing[0] and values.isdisjoint(terms(h.said))}
+    if len(named) == 1:
+        condition = exp.condition(named.pop())
+        if all(each.name in columns for each in condition.find_all(exp.Column)):
+            selects[0].where(condition, copy=False)

@@ -1,25 +1,23 @@
-"""Finds the tables among a sheet's rows: their titles and their data, less the totals. Pure."""
+"""Finds the tables among a sheet's rows: their titles and their data. Pure."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 from router_core.documents.tables import SAMPLE_LINES, Cells, body_start, used_columns
-from router_core.tables.cells import as_day, as_number, without_time
-from router_core.text.numbers import plain_number
+from router_core.tables.cells import as_number, is_date
+from router_core.tables.totals import without_totals
+from router_core.types.tables import Doubt
 
-_TOTAL = re.compile(
-    r"(?i)^(?:grand |sub-?|общий |под)?(?:totals?|итого?|всего)\b|\b(?:total|итог):?$"
-)
 _MAX_TABLES = 10
 
 
 @dataclass(frozen=True)
 class Grid:
-    titles: list[str]
+    titles: Cells
     rows: list[Cells]
     """All as wide as `titles`."""
+    doubts: list[Doubt]
 
 
 def grids(records: Sequence[Cells]) -> Iterator[Grid]:
@@ -27,14 +25,39 @@ def grids(records: Sequence[Cells]) -> Iterator[Grid]:
     for _ in range(_MAX_TABLES):
         if not any(map(any, records)):
             return
-        first = records[: _first_table_end(records)]
-        start, has_header = body_start(first[:SAMPLE_LINES])
-        used, numeric = used_columns(first[start : start + SAMPLE_LINES])
-        titles, start = _titles(first, start, numeric) if has_header else ([], start)
-        if rows := _data(first[start:], first[start - 1] if has_header else (), used, numeric):
-            width = max(len(titles), *map(len, rows))
-            yield Grid([*_padded(titles, width)], [_padded(row, width) for row in rows])
-        records = records[len(first) :]
+        end = _first_table_end(records)
+        if grid := _grid([row for row in records[:end] if not _numbers_the_columns(row)]):
+            yield grid
+        records = records[end:]
+
+
+def _grid(records: Sequence[Cells]) -> Grid | None:
+    start, has_header = body_start(records[:SAMPLE_LINES])
+    used, numeric = used_columns(records[start : start + SAMPLE_LINES])
+    header = records[start - 1] if has_header else ()
+    titles, body = _titles(records, start, numeric) if has_header else ((), start)
+    width = max([len(titles), *map(len, records[body:])])
+    sections = _sections(records, header)
+    rows, section = list[Cells](), ""
+    for at, row in enumerate(records):
+        section = sections.get(at, section)
+        if at >= body and any(row) and row != header and at not in sections:
+            rows.append([*_padded(row, width), section] if sections else _padded(row, width))
+    rows, doubts = without_totals(rows, used, numeric)
+    titles = [*_padded(titles, width), "section"] if sections else _padded(titles, width)
+    return Grid(titles, rows, doubts) if rows else None
+
+
+def _sections(records: Sequence[Cells], header: Cells) -> dict[int, str]:
+    """Where the header is repeated, the title above each copy, by its index."""
+    above = [at - 1 for at, row in enumerate(records) if at and header and row == header]
+    found = {at: cells[0] for at in above if len(cells := _filled(records[at])) == 1}
+    return found if len(found) > 1 else {}
+
+
+def _numbers_the_columns(row: Cells) -> bool:
+    """Russian forms have a row of 1, 2, 3 under the header."""
+    return len(row) > 2 and row[0] == "1" and all(c == str(n) for n, c in enumerate(row, 1))
 
 
 def _padded(row: Cells, width: int) -> Cells:
@@ -45,12 +68,12 @@ def _filled(row: Cells) -> list[str]:
     return [cell for cell in row if cell]
 
 
-def _is_figure(cell: str) -> bool:
-    return bool(as_number(cell) or as_day(without_time(cell)[0]))
+def _titled(row: Cells) -> set[int]:
+    return {at for at, cell in enumerate(row) if cell}
 
 
 def _figures(row: Cells) -> set[int]:
-    return {at for at, cell in enumerate(row) if _is_figure(cell)}
+    return {at for at, cell in enumerate(row) if as_number(cell) or is_date(cell)}
 
 
 def _is_header(row: Cells) -> bool:
@@ -65,9 +88,9 @@ def _first_table_end(records: Sequence[Cells]) -> int:
         if not any(row):
             gap = gap or at
         elif (gap or not has_data) and len(_filled(row)) > 1:
-            below = records[at + 1]
-            if _is_header(row) and _figures(below) and _figures(below) <= _titled(row):
-                if gap and has_data and titles and _filled(row) != titles:
+            below = _figures(records[at + 1])
+            if _is_header(row) and below and below <= _titled(row):
+                if gap and has_data and _filled(row) != titles:
                     return gap
                 titles = _filled(row)
             else:
@@ -76,20 +99,16 @@ def _first_table_end(records: Sequence[Cells]) -> int:
     return len(records)
 
 
-def _titled(row: Cells) -> set[int]:
-    return {at for at, cell in enumerate(row) if cell}
-
-
 def _titles(records: Sequence[Cells], start: int, numeric: Sequence[int]) -> tuple[Cells, int]:
     """With the index of the first row of data. A header may have two rows: "March", "Plan"."""
     header, below = records[start - 1], records[start] if start < len(records) else ()
     if _is_header(below) and len(_titled(below) & {*numeric}) > 1:
         return _joined(header, below), start + 1
-    is_unclear = len({*header}) < len(header) or not all(header)
     above = records[start - 2] if start > 1 else ()
     names_a_gap = any(a and not b for a, b in zip(above, header, strict=False))
-    if is_unclear and len(_filled(above)) > 1 and (names_a_gap or all(header)):
-        return _joined(above, header), start
+    has_twins = len({*_filled(header)}) < len(_filled(header))
+    if has_twins or (names_a_gap and _is_header(above)):
+        return (_joined(above, header) if len(_filled(above)) > 1 else header), start
     return header, start
 
 
@@ -98,40 +117,3 @@ def _joined(upper: Cells, lower: Cells) -> list[str]:
     spread: Iterator[str] = accumulate(_padded(upper, width), lambda left, cell: cell or left)
     pairs = zip(spread, _padded(lower, width), strict=True)
     return [" ".join(dict.fromkeys(_filled(pair))) for pair in pairs]
-
-
-def _data(
-    body: Sequence[Cells], header: Cells, used: Sequence[int], numeric: Sequence[int]
-) -> list[Cells]:
-    rows = [row for row in body if any(row) and row != header and not _is_aside(row, used, numeric)]
-    # With one text column, a total fills its row as any other row does.
-    if len(used) - len(numeric) <= 1:
-        rows = [row for row in rows if not (_TOTAL.search(row[0]) and _figures(row))]
-    return rows[:-1] if _sums_the_others(rows, used, numeric) else rows
-
-
-def _is_aside(row: Cells, used: Sequence[int], numeric: Sequence[int]) -> bool:
-    """Whether it is a total, a section's title or a footnote."""
-    filled = _titled(row)
-    if filled.issuperset(used):
-        return False
-    texts = [at for at in filled if not as_number(row[at])]
-    if len(texts) != 1 or _is_figure(label := row[texts[0]]):
-        return False
-    return texts[0] in numeric or bool(_TOTAL.search(label))
-
-
-def _sums_the_others(rows: Sequence[Cells], used: Sequence[int], numeric: Sequence[int]) -> bool:
-    """Whether the last row is a total, under any label or none."""
-    if len(rows) < 4 or _titled(rows[-1]).issuperset(used):
-        return False
-    for at in _titled(rows[-1]).intersection(numeric):
-        *others, last = (_amount(row[at]) if at < len(row) else 0 for row in rows)
-        if last and abs(sum(others) - last) < 0.011:
-            return True
-    return False
-
-
-def _amount(cell: str) -> float:
-    number = as_number(cell)
-    return number.sign * float(plain_number(number.digits)) if number else 0

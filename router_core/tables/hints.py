@@ -10,12 +10,13 @@ from datetime import date
 from typing import cast
 
 from router_core.retrieval.lexicon import Link, expand, query_terms
+from router_core.tables.cells import is_negated
 from router_core.tables.periods import periods
 from router_core.text.months import month_number
 from router_core.text.words import in_latin, normalise, stem, words
 from router_core.types.tables import Column, Hint, TableSchema
 
-_MAX_VALUES = 6
+_MAX_VALUES, _MAX_STATES = 6, 30
 _MAX_SEARCHED, _VALUE_CHARS = 20_000, 100
 _LINKS = (Link.SAME, Link.SPELLING, Link.SYNONYM)
 _YES = ("yes", "true", "y", "да", "истина")
@@ -52,7 +53,13 @@ def _values(column: Column, meant: Mapping[str, str]) -> Iterator[Hint]:
     for value in cast(Sequence[str], column.values[:_MAX_SEARCHED]):
         for word in words(value[:_VALUE_CHARS]):
             having[word].add(value)
-    found = {said: word for word in having if word.isalpha() and (said := _said(word, meant))}
+    pairs = [(said, word) for word in having if word.isalpha() and (said := _said(word, meant))]
+    # The very word wins over its other forms. Whether "not paid" is meant, only the model sees.
+    found = {
+        said: word
+        for said, word in sorted(pairs, key=lambda pair: pair[0] == pair[1])
+        if not any(is_negated(word, str(each)) for each in column.values[:_MAX_STATES])
+    }
     # "Red wine" names one value, though each of its words is in several.
     common = set.intersection(*(having[word] for word in found.values())) if found else set()
     conditions = defaultdict[str, list[str]](list)

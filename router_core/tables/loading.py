@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
-from itertools import count, groupby, islice
+from itertools import accumulate, count, groupby, islice
 from pathlib import PurePosixPath
 
 from router_core.documents.spans import stored_lines
 from router_core.documents.tables import Cells, delimited_records
 from router_core.store.scratch_tables import database_of
-from router_core.tables.columns import TypedColumn, decimal_mark_of, typed_columns
+from router_core.tables.columns import TypedColumn, conventions_of, typed_columns
 from router_core.tables.grids import Grid, grids
 from router_core.tables.money import by_direction
 from router_core.text.file_names import is_workbook
@@ -36,7 +37,8 @@ def load(documents: Sequence[tuple[Document, Sequence[Chunk]]]) -> Database:
     for document, sheet, grid in islice(found, MAX_TABLES):
         columns, values = zip(*_columns(grid, is_workbook(document.name)), strict=True)
         name = _identifier(sheet or PurePosixPath(document.name).stem, [t.name for t in tables])
-        tables.append(TableSchema(name, document.id, document.name, sheet, columns, len(grid.rows)))
+        size, doubts = len(grid.rows), (*grid.doubts,)
+        tables.append(TableSchema(name, document.id, document.name, sheet, columns, size, doubts))
         contents.append([*values])
     return Database((*tables,), database_of(tables, contents))
 
@@ -55,12 +57,16 @@ def _sheets(name: str, lines: Sequence[str]) -> Iterator[tuple[str, list[Cells]]
 
 def _columns(grid: Grid, in_workbook: bool) -> Iterator[tuple[Column, list[Value]]]:
     sample = {cell for row in grid.rows[:_SAMPLE_ROWS] for cell in row}
-    table_mark, typed = decimal_mark_of(sample), list[TypedColumn]()
-    for at, cells in enumerate(zip(*grid.rows, strict=True)):
-        # A workbook's own numbers have a point. One with a comma was stored as it was typed.
-        mark = "." if in_workbook and "," not in "".join(cells) else table_mark
-        if any(cells):
-            typed += typed_columns(grid.titles[at] or f"column {at + 1}", cells, mark)
+    conventions = conventions_of(sample, in_workbook)
+    typed = [
+        column
+        for at, cells in enumerate(zip(*grid.rows, strict=True))
+        if any(cells)
+        for column in typed_columns(grid.titles[at] or f"column {at + 1}", cells, conventions)
+    ]
+    if typed[0].kind == "date":  # a diary or a ledger may have each day only on its first row
+        days = accumulate(typed[0].cells, lambda above, cell: cell or above)
+        typed[0] = replace(typed[0], cells=[*days])
     names = list[str]()
     for column in by_direction(typed):
         names.append(_identifier(column.name, names))
@@ -80,7 +86,7 @@ def _described(name: str, column: TypedColumn) -> Column:
 def _identifier(title: str, taken: Collection[str]) -> str:
     """A name that needs no quotation marks, which a small model forgets."""
     name = "_".join(re.findall(r"[^\W_]+", title.lower().replace("№", "no ")))[:_NAME_CHARS]
-    if not name[:1].isalpha() or name.upper() in _keywords():
+    if not name[:1].isalpha() or name.upper() in _keywords() or name.startswith("sqlite"):
         name = f"c_{name}"
     numbered = (f"{name}_{number}" for number in count(2))
     return name if name not in taken else next(each for each in numbered if each not in taken)

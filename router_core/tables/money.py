@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from router_core.tables.columns import TypedColumn
+from router_core.tables.columns import TypedColumn, is_money
 from router_core.types.tables import Value
 
-_MONEY = re.compile(r"(?i)\b(?:amount|sum\b|сумма|руб|rub|usd|eur)|[$€£₽]")
 _OUT = re.compile(r"(?i)expense|debit|withdrawal|расход|списание")
 _IN = re.compile(r"(?i)income|credit|deposit|доход|приход|зачисление|пополнение")
 
@@ -20,8 +19,8 @@ def by_direction(columns: Sequence[TypedColumn]) -> Iterator[TypedColumn]:
     """The direction is in an amount's sign, as in a bank's statement, or in a column of its own."""
     stated = next(filter(None, map(_directions, columns)), None)
     for column in columns:
-        is_money = column.kind == "number" and _MONEY.search(f"{column.title} {column.unit}")
-        amounts = [each if isinstance(each, float) else 0 for each in column.cells if is_money]
+        is_amount = column.kind == "number" and is_money(column.title, column.unit)
+        amounts = [each if isinstance(each, float) else 0 for each in column.cells if is_amount]
         signs = [(each > 0) - (each < 0) for each in amounts]
         if sum(signs) < 0:
             yield from _halves(column, amounts, signs)

@@ -1,13 +1,19 @@
 """Runs a model's query. It may take any time and memory, so it has a process of its own."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from sqlglot import exp
 
 from router_core.store.scratch_tables import MARK_ROW, select
 from router_core.tables.checking import checked
 from router_core.tables.gist import gist
-from router_core.types.tables import Computation, Database, Hint, QueryResult, TableSchema
+from router_core.types.tables import Computation, Database, Doubt, Hint, QueryResult, TableSchema
+
+_MAX_STATES = 10
+_SET_APART = re.compile(r"(?i)usd|eur|rub|gbp|cny|kzt|(?:fail|declin|cancel|отклон|отмен)\w*")
+"""A currency, or a state in which no money moved."""
 
 
 def run_query(database: Database, sql: str, hints: Sequence[Hint] = ()) -> QueryResult:
@@ -16,14 +22,13 @@ def run_query(database: Database, sql: str, hints: Sequence[Hint] = ()) -> Query
     columns = [column for table in tables for column in table.columns]
     titles = {column.name: column.title for column in columns}
     selected = select(database.image, _marking_rows(query, tables).sql("sqlite", identify=True))
-    named = {each.name for each in query.find_all(exp.Column)}
     computation = Computation(
         source=", ".join(_source(table, database.tables) for table in tables),
         sql=query.sql(),
         gist=gist(query, titles),
         rows=selected.marked,
         total=sum(table.rows for table in tables),
-        doubts=tuple(dict.fromkeys(d for c in columns if c.name in named for d in c.doubts)),
+        doubts=tuple(dict.fromkeys(_doubts(query, tables))),
     )
     headings = [
         title
@@ -36,6 +41,20 @@ def run_query(database: Database, sql: str, hints: Sequence[Hint] = ()) -> Query
     ]
     ids = tuple(dict.fromkeys(table.document_id for table in tables))
     return QueryResult(computation, ids, (*headings,), selected.rows, selected.count)
+
+
+def _doubts(query: exp.Query, tables: Sequence[TableSchema]) -> Iterator[Doubt]:
+    named = {each.name for each in query.find_all(exp.Column)}
+    takes_all = any(each.is_star for each in query.selects)
+    adds_up = query.find(exp.Sum, exp.Avg) is not None
+    for table in tables:
+        yield from table.doubts if query.find(exp.AggFunc) else ()
+        for column in table.columns:
+            if column.name in named or takes_all:
+                yield from column.doubts
+            elif adds_up and len(values := column.values) > 1 and len(values) <= _MAX_STATES:
+                rarer = (str(each) for each in values[1:] if _SET_APART.fullmatch(str(each)))
+                yield from (Doubt("mixed", column.title, each) for each in islice(rarer, 1))
 
 
 def _is_named(selected: exp.Expr) -> bool:

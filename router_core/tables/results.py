@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
+from router_core.text.months import ANY_MONTH
 from router_core.text.numbers import plain_number
 from router_core.text.table_rows import row_line
 from router_core.types import Citation, DocumentPassage, DocumentSize, Recalled, Span
@@ -13,7 +14,13 @@ from router_core.types.tables import QueryResult, Value
 _RESULT_POSITION = -1
 _RESULT_CHARS, _CELL_CHARS = 2000, 300
 _NUMBER = re.compile(r"\d{1,3}(?:[\s,.]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)?")
-_TELLING_DIGITS = 3
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_DATE = re.compile(
+    rf"(?i)\b\d{{4}}-\d\d-\d\d\b|(?<![\d.,])\d\d?[./](?:0\d|1[012])(?:[./]\d{{2,4}})?(?!\d)"
+    rf"|\b\d\d? (?:{ANY_MONTH})\b|\b(?:{ANY_MONTH}) \d\d?(?!\d)"
+)
+_MARKUP = re.compile(r"[][*_`<~$]")
+_IN_WORDS = 31
 
 
 def written(value: Value) -> str:
@@ -64,40 +71,46 @@ def _as_table(result: QueryResult) -> str:
 
 def as_answer(result: QueryResult) -> str:
     """The result alone, in Markdown, for when the model's answer has other figures."""
-    if len(result.rows) == 1 and len(result.rows[0]) <= 2:
-        return ": ".join(map(written, result.rows[0]))
-    return _as_table(result)
+    is_short = len(result.rows) == 1 and len(result.rows[0]) <= 2
+    text = ": ".join(map(written, result.rows[0])) if is_short else _as_table(result)
+    return _MARKUP.sub(r"\\\g<0>", text)
 
 
 def keeps_to(answer: str, result: QueryResult, question: str) -> bool:
-    """Whether it has the result's one figure, and no long figure from anywhere else."""
-    stated = [*_numbers(answer)]
-    figures = [abs(v) for row in result.rows for v in row if isinstance(v, int | float)]
-    computation = result.computation
+    """Whether it has a figure of the result, and none that comes from nowhere."""
+    computation, stated = result.computation, [*_numbers(answer)]
+    columns = [
+        [v for v in each if isinstance(v, int | float)] for each in zip(*result.rows, strict=True)
+    ]
+    figures = [abs(value) for column in columns for value in column]
+    figures += [100 * each for each in figures if each < 1]  # a share, in per cent
     cells = " | ".join(written(value) for row in result.rows for value in row)
     sources = f"{question} | {computation.sql} | {computation.source} | {cells}"
-    known = [*figures, computation.rows, computation.total, result.count]
+    known = [*figures, *(abs(sum(each)) for each in columns), computation.rows, computation.total]
     known += [float(each) for readings in _numbers(sources) for each in readings]
-    known += [100 * each for each in figures if each <= 1]  # a share, in per cent
-    if len(figures) == 1 and not any(
-        _is(readings, figure) for readings in stated for figure in (figures[0], 100 * figures[0])
-    ):
-        return False
+    if len(result.rows) > 1:  # the items of a list are numbered
+        known += range(len(result.rows) + 1)
+    # A month, a weekday or a small count may be said in words.
+    needs_a_figure = len(result.rows) == 1 and len(figures) <= 2
+    if needs_a_figure and any(each > _IN_WORDS or each % 1 for each in figures):
+        stated_figures = (_is(readings, figure) for readings in stated for figure in figures)
+        if not any(stated_figures):
+            return False
     return all(
-        len(max(readings, key=len)) <= _TELLING_DIGITS or any(_is(readings, k) for k in known)
-        for readings in stated
+        any(_YEAR.fullmatch(each) for each in readings) or any(_is(readings, k) for k in known)
+        for readings in _numbers(_DATE.sub(" ", answer))
     )
 
 
 def _numbers(text: str) -> Iterator[set[str]]:
-    """The readings of each number. A date such as 05.03.2026 gives its parts."""
-    for found in _NUMBER.findall(re.sub(r"\b(\d\d)\.(\d\d)\.(\d{4})\b", r"\1-\2-\3", text)):
+    """The readings of each number."""
+    for found in _NUMBER.findall(text):
         yield {plain_number(" ".join(found.split()), mark) for mark in ".,"}
 
 
 def _is(readings: set[str], figure: float) -> bool:
-    """It may be rounded, but to no fewer than two decimals."""
+    """It may be rounded, but keeps a decimal."""
     return any(
-        abs(float(each) - figure) <= 0.5001 * 10 ** -max(2, len(each.partition(".")[2]))
+        abs(float(each) - figure) <= 0.5001 * 10.0 ** -max(1, len(each.partition(".")[2]))
         for each in readings
     )

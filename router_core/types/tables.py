@@ -9,13 +9,15 @@ ColumnKind = Literal["number", "date", "time", "text"]
 
 @dataclass(frozen=True)
 class Doubt:
-    """Something about a column that a figure computed from it depends on."""
+    """Something about a table or a column that a computed figure depends on."""
 
-    kind: Literal["unread", "day_first", "month_first", "decimals", "thousands"]
+    kind: Literal[
+        "unread", "day_first", "month_first", "decimals", "thousands", "totals", "mismatch", "mixed"
+    ]
     column: str
     example: str
     count: int = 0
-    """Of the cells that were not read."""
+    """Of the cells or the rows that were left out."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class TableSchema:
     sheet: str
     columns: tuple[Column, ...]
     rows: int
+    doubts: tuple[Doubt, ...]
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Hint:
     said: str
     sql: str
     limits: Literal["year", "months"] | None = None
-    """Then it is added to a query that has no such limit."""
+    """Then it is added to a query that has only the other limit."""
 
 
 @dataclass(frozen=True)

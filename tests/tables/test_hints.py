@@ -47,7 +47,8 @@ def test_hints(orders, question, sql):
     ("question", "where", "figure"),
     [
         ("in May 2026", "month(day) = 5", 3),
-        ("in May 2026", "qty > 0 OR paid = 'no'", 3),
+        ("in May 2026", "month(day) = 5 OR paid = 'no'", 3),
+        ("in all, and not only in 2026", "qty > 0", 545),
         ("last month", "day LIKE '2026-%'", 500),
         ("after 2025", "day >= '2026-01-01'", 543),
         ("spring water", "product = 'Spring water'", 40),

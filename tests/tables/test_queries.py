@@ -42,6 +42,10 @@ def shopping():
         ("категория = 'Рынок'", 0.2, 1),
         ("катигория IN ('такси', 'Кино')", 1000000.01, 1),
         ("категория = 'Кино'", None, 0),
+        ("где_x IN ('Пятерочка', 'рынок')", 5.3, 3),
+        ("где_x != 'Пятерочка' AND сумма < 9", 0.2, 1),
+        ("strftime('%w', дата) IN (3, 4)", 5.1, 2),
+        ("strftime('%m', дата) = strftime('%m', '2020-04-09')", 5, 1),
     ],
 )
 def test_slips_are_corrected(shopping, where, figure, rows):
@@ -69,6 +73,12 @@ def test_division_keeps_its_fraction(shopping):
         "SELECT COUNT(*) FROM t WHERE дата = '2026-03'",
         "SELECT COUNT(*) FROM t WHERE month(дата) = 'March'",
         "SELECT SUM(lower(категория)) FROM t",
+        "SELECT SUM(CAST(где_x AS REAL)) FROM t",
+        "SELECT MAX(дата) - MIN(дата) FROM t",
+        "SELECT COUNT(*) FROM t WHERE дата >= CURRENT_DATE - 30",
+        "SELECT COUNT(*) FROM t WHERE дата < '2026-03-31 23:59:59'",
+        "SELECT категория, сумма FROM t GROUP BY категория",
+        "SELECT категория, SUM(сумма) FROM t",
         "SELECT 42",
         "SELECT * FROM sqlite_master",
         "SELECT 1 FROM t; DELETE FROM t",
@@ -143,3 +153,22 @@ def test_an_answer_must_keep_to_the_result(shopping, answer, is_kept):
     result = run_query(shopping, "SELECT SUM(сумма) FROM t")
     assert keeps_to(answer, result, "How much in 2026?") is is_kept
     assert as_answer(result) == "1000005.31"
+
+
+@pytest.mark.parametrize(
+    ("sql", "answer", "is_kept"),
+    [
+        ("month(дата) FROM t ORDER BY дата DESC LIMIT 1", "In April 2026.", True),
+        ("COUNT(*) FROM t WHERE сумма < 1", "Два раза, по 31 марта.", True),
+        ("COUNT(*) FROM t WHERE сумма < 1", "7 times.", False),
+        ("где_x, сумма FROM t WHERE сумма < 1", "1. Shop: 0.1\n2. Рынок: 0.2\nIn all 0.3", True),
+        ("где_x, сумма FROM t WHERE сумма < 1", "Shop 0.1, Рынок 200", False),
+    ],
+)
+def test_small_figures_and_lists(shopping, sql, answer, is_kept):
+    assert keeps_to(answer, run_query(shopping, f"SELECT {sql}"), "") is is_kept
+
+
+def test_a_cell_stays_text_in_the_answer():
+    result = run_query(database("a,b\n[x](y) **z**,1\nv,2"), "SELECT a FROM t WHERE b = 1")
+    assert as_answer(result) == r"\[x\](y) \*\*z\*\*"
