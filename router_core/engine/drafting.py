@@ -63,6 +63,11 @@ class Draft:
         calls = self.done.calls if self.done else ()
         return UNREADABLE in calls or bool((calls or self.filter.calls) and not self.text.strip())
 
+    @property
+    def ends_with_call(self) -> bool:
+        """Any text before it, such as "Let me check", then leads nowhere."""
+        return bool(self.done and self.done.calls) or self.filter.ends_with_call
+
     def followed_by(self, request: str) -> Sequence[ChatMessage]:
         """The draft and a request about it, to append to the prompt that is already cached."""
         return ChatMessage("assistant", self.text), ChatMessage("user", request)
@@ -85,7 +90,7 @@ class Drafter:
                 await self._call_tools(draft, calls)
                 if draft.ending is not Ending.NO_RESULT:
                     await self._round(draft, monitor, think=False)
-            if draft.is_only_a_call:
+            if draft.is_only_a_call or (draft.ends_with_call and not self.prompts.ask.begun):
                 await self._answer_without_tools(draft, monitor)
             if not (draft.text.strip() or draft.weakness):
                 raise EmptyAnswer(draft.role.model)
@@ -216,7 +221,7 @@ class Drafter:
 
     def _is_calling(self, draft: Draft) -> bool:
         """Whether the text is a call to a tool, which must not be judged as an answer."""
-        if draft.is_only_a_call:
+        if draft.is_only_a_call or draft.ends_with_call:
             return True
         looks_like_it = draft.text.startswith(('{"', "[{", "```json"))
         return bool(self.prompts.tools.is_in_use and (looks_like_it or self._calls(draft)))

@@ -23,11 +23,14 @@ class AnswerFilter:
     def __init__(self) -> None:
         self.calls: list[str] = []
         """What stood between the tags of each call."""
+        self.ends_with_call = False
         self.has_ended = False
         """The model went on as the other speaker."""
         self._held = ""
         self._searched = 0
         """How much of the held text is known not to end its block."""
+        self._unclosed: set[str] = set()
+        """The subjects of the tags that nothing in the rest of the text closes."""
         self._line = ""
         self._fence: Fence | None = None
         self._has_text = self._has_strike_tag = self._is_last = False
@@ -66,7 +69,6 @@ class AnswerFilter:
     def _at_tag(self, tag: Tag) -> str | None:
         if (kind := self._kind_of(tag)) is None:
             self._mark = None
-            self._has_strike_tag |= tag.text == "<s>"
             return self._show(len(tag.text))
         if ticks := self._open_ticks():
             line, line_break, _ = self._held.partition("\n")
@@ -85,6 +87,7 @@ class AnswerFilter:
         """Two tags are also XML or HTML, and only their place tells."""
         if tag.text == "<tools>" and not self._has_text:
             return Kind.RESULT
+        self._has_strike_tag |= tag.text == "<s>" or "<s " in self._line
         return Kind.MARK if tag.text == "</s>" and not self._has_strike_tag else tag.kind
 
     def _at_call(self, tag: Tag, kind: Kind) -> str | None:
@@ -93,16 +96,19 @@ class AnswerFilter:
             body, taken = self._held[start : end[0]], end[1]
         elif not self._is_last:
             return None
-        elif _CALL_START.match(self._held, start) or not self._has_text:
+        elif _CALL_START.match(self._held, start) or (kind is Kind.CALL and not self._has_text):
             body, taken = self._held[start:], len(self._held)
         else:  # a sentence about the tag
-            return self._drop(start)
+            return self._drop(start) if tag.kind else self._show(start)
         if kind is Kind.CALL or not self._has_text:
             self.calls.append(body)
+            self.ends_with_call = True
         return self._drop(taken)
 
     def _end_of_block(self, opening: Tag, start: int) -> tuple[int, int] | None:
         """Where its content ends, and where the text goes on."""
+        if opening.subject in self._unclosed:
+            return None
         for found in TAG.finditer(self._held, max(start, self._searched)):
             self._searched = found.start()
             tag = Tag(found[0])
@@ -110,6 +116,8 @@ class AnswerFilter:
                 return found.span()
             if tag.ends_turn:
                 return found.start(), found.start()
+        if self._is_last:
+            self._unclosed.add(opening.subject)
         return None
 
     def _after_mark(self, mark: Tag) -> str | None:
@@ -154,5 +162,6 @@ class AnswerFilter:
         )
         for line in lines:
             self._fence = fence_after(line, self._fence)
-        self._has_text = self._has_text or bool(text.strip())
+        if text.strip():
+            self._has_text, self.ends_with_call = True, False
         return text

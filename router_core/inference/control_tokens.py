@@ -14,13 +14,14 @@ TAG_START = re.compile(rf"(?:</?[|｜]?{_NAME}?|\[/?[A-Z_]{{0,31}}+)\Z")
 _BARRED = re.compile(r"</?[|｜].{3,}>|<.{3,}[|｜]>")
 # Without bars a name must be about the template itself: <end_of_month> is a placeholder.
 _ABOUT_CALLS = re.compile(
-    r"(?:^| )(?:tool|function) ?(?:call|code|use|request|response|result|output)s?(?: |$)"
+    r"(?:^| )(?:tool ?(?:code|use)|(?:tool|function) ?(?:call|request|response|result|output))s?\b"
     r"|^(?:available tools|python tag)$"
 )
 _ABOUT_RESULTS = re.compile(r"response|result|output|tools")
 _ABOUT_TURNS = re.compile(
     r"(?:start|begin|end) ?of ?(?:turn|text|sentence|sequence|image|audio)|[be]os|eo[tm](?: id)?"
 )
+_TYPE_NAME = re.compile(r"</?[A-Z][a-z][A-Za-z]*>")  # as in Promise<ToolResult>
 _EDGES = ("start", "begin", "end")
 
 
@@ -58,6 +59,8 @@ class Tag:
     @property
     def kind(self) -> Kind | None:
         """None for a tag that is ordinary text."""
+        if _TYPE_NAME.fullmatch(self.text):
+            return None
         is_barred = _BARRED.fullmatch(self.text)
         if _ABOUT_CALLS.search(self.subject) or self.text.startswith("<function="):
             if self.closes:

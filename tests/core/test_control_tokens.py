@@ -70,6 +70,10 @@ def test_control_tokens_are_removed_however_the_stream_is_cut(written, shown):
         "1. So:\n   ~~~\n   [TOOL_CALLS]\n   ~~~",
         "<b>bold</b> <s>old</s> <br/> List<int> <div class='a'>",
         "ssh <user>@<host_name>, <tool_name>, <function_name> by <end_of_month>",
+        "Promise<ToolResult> run(List<ToolCall> calls), then Vec<FunctionCall> {x}",
+        "A frame is <address> <function_code> <data>, or [ADDRESS] [FUNCTION_CODE] [DATA].",
+        "<tools> is the element that lists them.",
+        '<s class="old">900</s> 750',
         "[INFO] Dear [YOUR_NAME], see [1] and [TOOL_NAME]",
         "<a|b>, x <| f |> y, <|v|>, a < b, <yes|no>, a <",
     ],
@@ -98,6 +102,7 @@ async def test_a_made_up_turn_is_not_shown_stored_or_waited_for(app, models):
     [
         Answer(f"<tool_call>{CALL}</tool_call>"),
         Answer(f"[TOOL_CALLS][{CALL}"),
+        Answer(f"Let me check.\n<tool_call>{CALL}</tool_call>\n"),
         calling("search", q="capital"),
         Answer("Let me look.", end="error", error=BAD_XML),
         Answer(end="error", error="EOF"),
@@ -108,6 +113,13 @@ async def test_a_call_without_tools_is_asked_again(app, models, call):
     turn = await turn_of(app, EVERYDAY)
     assert (turn.answer, models.models_asked) == ("Paris.", ["gemma3:4b"] * 2)
     assert "no tools" in models.prompt()
+
+
+async def test_an_answer_beside_a_stray_call_is_kept(app, models):
+    call = f"<tool_call>{CALL}</tool_call>"
+    models.script(f"{call}Paris.", f"Let me check.{call}", f"Rome.{call}")
+    assert (await turn_of(app, EVERYDAY)).answer == "Paris." and len(models.requests) == 1
+    assert (await turn_of(app, "And of Italy?")).answer == "Rome."
 
 
 async def test_a_model_that_only_calls_is_asked_again_once(app, models):
