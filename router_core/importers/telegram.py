@@ -41,6 +41,7 @@ def telegram_messages(chat: Record, messages: Iterable[Record]) -> Iterator[Impo
             _content(message, fields),
             # `date` is in the zone of whichever computer made the export.
             read_time(message, fields, "date_unixtime") or read_time(message, fields, "date"),
+            _bare_text(message, fields.get("text")),
         )
 
 
@@ -49,6 +50,13 @@ def _speaker(message: Record, fields: dict[str, Any]) -> str:
     if "forwarded_from" not in fields:
         return sender
     return f"{text_of(message, fields['forwarded_from']) or 'Somebody'} (forwarded by {sender})"
+
+
+def _bare_text(message: Record, text: Any) -> str:
+    """Stored keys are made from it, so it must stay as it is when `_content` changes."""
+    pieces = text if isinstance(text, list) else [text or ""]
+    bare = (each.get("text", "") if isinstance(each, dict) else each for each in pieces)
+    return text_of(message, "".join(map(str, bare)))
 
 
 def _content(message: Record, fields: dict[str, Any]) -> str:

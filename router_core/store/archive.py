@@ -229,8 +229,8 @@ async def index_messages(tx: Transaction, texts: Sequence[tuple[int, str]]) -> N
 
 
 def _import_key(message: ImportedMessage, scope: Scope) -> bytes:
-    at = message.at and stamp(message.at)
-    same = json.dumps([scope, message.conversation, message.ref, message.text, at])
+    text, at = message.bare_text or message.text, message.at and stamp(message.at)
+    same = json.dumps([scope, message.conversation, message.ref, text, at])
     return hashlib.blake2b(same.encode(), digest_size=12).digest()
 
 

@@ -161,6 +161,8 @@ class ImportedMessage:
     speaker: str
     text: str
     at: datetime | None
+    bare_text: str = ""
+    """The text without what the importer added, if it has any. It tells a known message."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from router_core.errors import InputError
 from router_core.importers import history
 from router_core.importers.history import history_batches, read_history
 from router_core.text import decoding
-from router_core.types import OWNER, Author, utc_now
+from router_core.types import OWNER, Author, ImportedMessage, utc_now
 from tests.helpers import strelka
 
 NOON = 1772366400
@@ -79,6 +79,19 @@ BLOCKS = [
 )
 def test_a_telegram_message_keeps_its_content(fields, text):
     assert said(telegram(**fields)) == [(PERSON, text)]
+
+
+async def test_a_message_that_was_stored_without_its_markup_is_known(app):
+    archive, now = app.store.archive, utc_now()
+    at = datetime.fromtimestamp(NOON, UTC)
+    stored = ImportedMessage("telegram:31", "31:1", PERSON, "Vera", "Rent 900 750", at)
+    await archive.add_imported([stored], OWNER, now)
+    link = {"type": "text_link", "text": "Rent", "href": "https://a.example"}
+    pieces = [link, " ", {"type": "strikethrough", "text": "900"}]
+
+    for rest, added in ((" 750", 0), (" 700", 1)):
+        messages = read_history(telegram(text=[*pieces, rest]))
+        assert await archive.add_imported(messages, OWNER, now) == added
 
 
 def test_a_bots_messages_are_not_a_persons():
