@@ -127,7 +127,10 @@ def is_task(text, system="", headers=FROM_OPEN_WEBUI, **fields):
     return is_client_task(body, read_transcript(body.messages, with_commands=True), headers)
 
 
-@pytest.mark.parametrize("headers", [{}, FROM_OPEN_WEBUI, {TASK_HEADER: "{{TASK}}"}])
+@pytest.mark.parametrize(
+    "headers",
+    [{"User-Agent": "Python/3.11 aiohttp/3.13"}, FROM_OPEN_WEBUI, {TASK_HEADER: "{{TASK}}"}],
+)
 @pytest.mark.parametrize(
     ("text", "more"),
     [
@@ -159,6 +162,19 @@ def test_a_task_is_recognised_by_its_kind(text, more, headers):
 )
 def test_a_persons_message_is_no_task(text, stream):
     assert not is_task(text, stream=stream)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Your task is to tell whether this is spam.\nMessage: ```You have won```",
+        f"Turn this into JSON.\n{CHAT.lower()}",
+    ],
+)
+async def test_a_scripts_prompt_is_answered_by_the_model_that_it_names(api, models, text):
+    models.script('{"spam": true}')
+    await api.said(text, model="infra")
+    assert models.models_asked[0] == "qwen3:8b" and await api.sessions() == 1
 
 
 def test_the_header_decides_and_a_template_may_be_in_any_words():

@@ -42,6 +42,8 @@ def is_client_task(
     if transcript.earlier or transcript.begun or transcript.material.sources or body.tools:
         return False
     text = ends(transcript.question.text, _SEARCHED_CHARS)
+    if not (_HEADING.match(text) or _may_be_open_webui(headers)):
+        return False
     system = ends(transcript.system, _SEARCHED_CHARS)
     is_assignment = bool(_ASSIGNS.search(text))
     if _QUOTED_FIELD.search(text) and text.endswith(("```", '"""', ">", ":")):
@@ -58,3 +60,9 @@ def is_client_task(
         or (quotes_a_chat and (is_assignment or USER_HEADER in headers))
         or (has_both_sides and _WANTS_JSON.search(f"{system} {text}"))
     )
+
+
+def _may_be_open_webui(headers: Mapping[str, str]) -> bool:
+    """It calls through aiohttp. A script's own prompt may look just like one of its tasks."""
+    agent = headers.get("User-Agent", "")
+    return not agent or "aiohttp" in agent or USER_HEADER in headers or TASK_HEADER in headers
