@@ -80,7 +80,8 @@ def test_formulas_among_other_markup(source, text):
         "Prices: $, $$ or $$$",
         "echo $$ and then kill $$",
         r"sed 's/\(a\)/\1/' and grep '\(.*\)'",
-        r"See \[1\] and \[INFO\]",
+        r"find . \( -name a -o -type d \) | grep '\(a\|b\)'",
+        r"See \[1\] and \[INFO\] \(как сказано выше\)",
     ],
 )
 def test_what_is_no_formula_stays(source):

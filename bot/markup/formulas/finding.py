@@ -23,6 +23,7 @@ _BOXED = re.compile(r"\\boxed\{(?:[^{}`]|\{(?:[^{}`]|\{[^{}`]*+\})*+\})*+\}")
 _COMMAND = re.compile(r"\\([A-Za-z]{2,}+|[%{,;$])")
 _MATH_SIGN = re.compile(r"[\w)}|]\^[\w{(+*-]|(?<![A-Za-z]{2})_[\w{]|[\w)|'] ?[=<>≤≥≈] ?[-\w(\[|]")
 _PROSE = re.compile(r"[\w,.] [^\W\d_]{2,}+[,.]? \w|[а-яё]|[\"*]{2}", re.IGNORECASE)
+_WORDS_OR_OPTION = re.compile(r"[^\W\d_]{3} [^\W\d_]{3}|(?<!\S)-[a-z]{4}")
 _SCRIPT = re.compile(r"[_^](?:\{[^{}]*+\}|\w)")
 _SHORT = re.compile(r"[^\W_]|[\d.,]++|\w\([\w, ]++\)|\w++(?: [-+*/] \w++)++")
 _REGEX = re.compile(r"\.[*+]|\[\^|\][*+](?![\w (\\\[])|\\[dws](?![A-Za-z])")
@@ -84,7 +85,9 @@ def _is_math(opener: re.Match[str], formula: Formula) -> bool:
     if _has_command(latex):
         return True
     if opener[0] == "\\(":
-        return not (_REGEX.search(latex) or before.endswith("/"))
+        # A shell, sed and Markdown escape parentheses in the same way.
+        is_words = _WORDS_OR_OPTION.search(latex) and not _MATH_SIGN.search(latex)
+        return not (is_words or _REGEX.search(latex) or before.endswith(("/", "'")))
     if _starts_line(opener) and (latex[0].isspace() or opener[0] == "$$"):
         return any(map(str.isalnum, latex))
     # Markdown escapes brackets in the same way, and $$ is also a process id or a price level.
