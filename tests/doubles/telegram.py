@@ -49,6 +49,8 @@ class FakeTelegram(LoopbackServer):
         """With one it is a server in --local mode, which gives a file's path in that folder."""
         self.drafts_over_quota = 0
         self._drafted_at = defaultdict(lambda: deque(maxlen=40))
+        self.is_handled = None
+        """Set by a bot in this process: whether it has finished with an update."""
         self.stalls = Counter()
         """By method: how many of its next calls are never answered."""
         self._failures = defaultdict(deque)
@@ -110,7 +112,15 @@ class FakeTelegram(LoopbackServer):
         messages = self.chats[chat or user]
         before = len(messages)
         self.send(user, text, chat, **more)
+        update = self.updates[-1]["update_id"] if self.updates else None
         await until(lambda: len(messages) > before)
+        if (chat or user) < 0 and self.is_handled:
+            # In a group, a message with no buttons may be a preview that is still to be edited.
+            async with asyncio.timeout(20):
+                while not any(each.get("reply_markup") for each in messages[before:]):
+                    if await self.is_handled(update):
+                        break
+                    await asyncio.sleep(0.005)
         return messages[before]["text"]
 
     def fail(self, method, code, description, **parameters):

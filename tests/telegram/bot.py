@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from bot.app import open_app
 from bot.telegram.outbox import Pace
@@ -19,14 +20,21 @@ PACE = Pace(draft=0.02, private=0.05, group=0.08, status=0.05, next_part=0.05)
 async def running_bot(telegram, **pace):
     polls = len(telegram.called("getUpdates"))
     async with open_app(load_settings()) as app:
+        telegram.is_handled = partial(_is_handled, app)
         serving = asyncio.create_task(serve(app, TOKEN, replace(PACE, **pace)))
         try:
             await until(lambda: len(telegram.called("getUpdates")) > polls or serving.done())
             yield app
         finally:
+            telegram.is_handled = None
             serving.cancel()
             with suppress(asyncio.CancelledError):
                 await serving
+
+
+async def _is_handled(app, update_id):
+    waiting = "SELECT 1 FROM inbox WHERE json_extract(payload, '$.update_id') = ?"
+    return not await app.store.db.rows(waiting, (update_id,))
 
 
 async def settled(app, telegram):

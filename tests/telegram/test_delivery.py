@@ -118,7 +118,8 @@ async def test_an_answer_waits_out_a_telegram_outage(bot, telegram, models):
 async def test_an_answer_whose_preview_was_deleted_still_arrives(bot, telegram, models):
     answer = Answer("It is Paris.", end="hang", delay=0.01)
     models.script(answer)
-    await telegram.ask(OWNER_ID, f"{MENTION} {EVERYDAY}", GROUP_ID)
+    telegram.send(OWNER_ID, f"{MENTION} {EVERYDAY}", GROUP_ID)
+    await until(lambda: telegram.chats[GROUP_ID])
     telegram.chats[GROUP_ID].clear()
     answer.release.set()
     await settled(bot, telegram)

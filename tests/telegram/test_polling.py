@@ -34,7 +34,8 @@ async def test_a_restart_reuses_the_preview_left_in_a_group(telegram, models, mo
     monkeypatch.setattr(polling, "_DRAIN_SECONDS", 0.1)
     models.script(Answer("It is", end="hang"), "Paris.")
     async with running_bot(telegram):
-        await telegram.ask(OWNER_ID, f"@strelka_test_bot {EVERYDAY}", GROUP_ID)
+        telegram.send(OWNER_ID, f"@strelka_test_bot {EVERYDAY}", GROUP_ID)
+        await until(lambda: telegram.chats[GROUP_ID])
 
     async with running_bot(telegram) as app:
         await settled(app, telegram)
