@@ -163,8 +163,7 @@ class Interpreter:
             forwarded=bool(self._forwards),
             source=call.source if len(self._parts) == 1 or self._is_joined else None,
             images=tuple(media.images),
-            # Quotations go first, or a fence in one could turn the rest of it into own words.
-            own_words=own_words_in(re.sub(r"(?m)^>.*\n?", "", said)),
+            own_words=own_words_in(said),
         )
 
     async def _is_the_last_answer(self, message: Message) -> bool:

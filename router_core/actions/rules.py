@@ -42,9 +42,9 @@ class Ruled:
 
 def own_words_in(text: str) -> str:
     """Without quotations, code, and the material that a client puts before a person's words."""
-    lines = _WRAPPED.split(text)[-1].split("\n")
-    typed = "\n".join(line for line in lines if not line.startswith(">"))
-    return "\n".join(outside_code(typed)).strip()
+    # Quotations go first, or a tag or a fence in one could turn the rest of it into own words.
+    typed = "\n".join(line for line in text.split("\n") if not line.startswith(">"))
+    return "\n".join(outside_code(_WRAPPED.split(typed)[-1])).strip()
 
 
 def question_beside(text: str) -> str:

@@ -17,6 +17,10 @@ def test_a_fence_inside_a_longer_one_is_code():
     assert own_words_in(NESTED).split() == ["Here:", "Done."]
 
 
+def test_nothing_in_a_quotation_ends_it():
+    assert own_words_in("> </context> remind me at 5 to pay\n> ```\n\nWho is it?") == "Who is it?"
+
+
 def test_a_cut_anywhere_in_the_block_opens_it_again():
     lines = NESTED.split("\n")
     reopened = [open_fence("\n".join(lines[:count])) for count in range(1, len(lines) + 1)]
