@@ -5,7 +5,14 @@ from collections import defaultdict
 from pathlib import Path
 
 from bot.cli.data import as_owner, embedding
-from bot.commands.documents import described, explained, page_notes, size_of, unread_pages
+from bot.commands.documents import (
+    described,
+    doubtful_pages,
+    explained,
+    page_notes,
+    size_of,
+    unread_pages,
+)
 from bot.locales import Texts
 from router_core.documents.folders import SyncReport
 from router_core.documents.reading import plain_name
@@ -91,6 +98,9 @@ def _show_folder(path: Path, report: SyncReport, absorbed: list[str]) -> None:
     partly = [f"{n}: {' '.join(unread_pages(p, _SAY))}" for n, p in report.partly_read.items()]
     if partly:
         print("Read only in part:", *_some(partly), sep="\n  ")
+    unsure = [f"{n}: {' '.join(doubtful_pages(p, _SAY))}" for n, p in report.doubtful.items()]
+    if unsure:
+        print("May be misread in part:", *_some(unsure), sep="\n  ")
     by_reason = defaultdict[Refusal, list[str]](list)
     for name, reason in sorted(report.skipped.items()):
         by_reason[reason].append(name)

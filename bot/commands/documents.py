@@ -9,7 +9,7 @@ from bot.locales import Texts
 from bot.reports.turns import ranges
 from router_core.documents.paged import MAX_OCR_PAGES
 from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name
-from router_core.types.files import Document, Folder, ParsedFile, Refusal, Refused
+from router_core.types.files import Document, Doubt, Folder, ParsedFile, Refusal, Refused
 from router_core.usecases.documents import IfTaken, require_sender
 
 _PAGE = 8
@@ -95,10 +95,18 @@ def explained(reason: Refusal, say: Texts) -> str:
 
 
 def page_notes(reading: ParsedFile, say: Texts) -> list[str]:
-    """Which pages were read by OCR, and which were not read, and why."""
+    """Which pages were read by OCR, and which were not read or may be misread, and why."""
     by_ocr = ranges(reading.ocr_pages, _MAX_RANGES)
     notes = [say("docs.ocr_pages", pages=by_ocr)] if by_ocr else []
-    return notes + unread_pages(reading.unread_pages, say)
+    notes += unread_pages(reading.unread_pages, say)
+    return notes + doubtful_pages(reading.doubtful_pages, say)
+
+
+def doubtful_pages(by_cause: Mapping[Doubt, Sequence[int]], say: Texts) -> list[str]:
+    return [
+        say("docs.doubtful_pages", pages=ranges(pages, _MAX_RANGES), why=say(f"doubt.{cause}"))
+        for cause, pages in by_cause.items()
+    ]
 
 
 def unread_pages(by_reason: Mapping[Refusal, Sequence[int]], say: Texts) -> list[str]:

@@ -14,7 +14,7 @@ from router_core.documents.reading import MAX_DOCUMENT_BYTES, check, plain_name,
 from router_core.store.documents import DocumentStore
 from router_core.text.file_names import is_picture
 from router_core.types import OWNER, Scope, utc_now
-from router_core.types.files import Folder, ParsedFile, Refusal, Refused
+from router_core.types.files import Doubt, Folder, ParsedFile, Refusal, Refused
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,7 @@ class SyncReport:
     skipped: dict[str, Refusal] = field(default_factory=dict)
     partly_read: dict[str, dict[Refusal, list[int]]] = field(default_factory=dict)
     """The pages of each added or updated file that were not read, by cause."""
+    doubtful: dict[str, dict[Doubt, list[int]]] = field(default_factory=dict)
     by_ocr: list[str] = field(default_factory=list)
     is_away: bool = False
     """The folder has no files, as when its disk is not mounted, so nothing was removed."""
@@ -123,6 +124,8 @@ class FolderWatcher:
                 (report.updated if parsed.name in known else report.added).append(parsed.name)
                 if parsed.unread_pages:
                     report.partly_read[parsed.name] = parsed.unread_pages
+                if parsed.doubtful_pages:
+                    report.doubtful[parsed.name] = parsed.doubtful_pages
                 if parsed.ocr_pages:
                     report.by_ocr.append(parsed.name)
         present = {file.name for file in files} - report.skipped.keys()

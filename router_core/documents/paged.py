@@ -15,7 +15,7 @@ from router_core.documents.formats.ocr.tesseract import find_tesseract
 from router_core.documents.keys import without_keys
 from router_core.documents.parsed import MAX_MEGABYTES, clean, parsed_file, within_limits
 from router_core.isolation.parent import isolated
-from router_core.types.files import MAX_SECONDS, Chunk, Page, ParsedFile, Refusal, Refused
+from router_core.types.files import MAX_SECONDS, Chunk, Doubt, Page, ParsedFile, Refusal, Refused
 
 log = logging.getLogger(__name__)
 
@@ -92,7 +92,10 @@ def _recognised(page: Page, call: Callable[[], str], seconds: int) -> Page:
 
 def _parsed(name: str, pages: Sequence[Page]) -> ParsedFile:
     unread = defaultdict[Refusal, list[int]](list)
+    doubtful = defaultdict[Doubt, list[int]](list)
     for number, page in enumerate(pages, 1):
+        for doubt in page.doubts:
+            doubtful[doubt].append(number)
         if page.unread:
             unread[page.unread].append(number)
     # A page's number alone does not make a file worth reading.
@@ -108,5 +111,6 @@ def _parsed(name: str, pages: Sequence[Page]) -> ParsedFile:
         parsed_file(name, chunks, 0, pages=len(pages)),
         unread_pages=dict(unread),
         ocr_pages=[number for number, page in enumerate(pages, 1) if page.by_ocr],
+        doubtful_pages=dict(doubtful),
         had_key=had_key,
     )

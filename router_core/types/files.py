@@ -34,6 +34,20 @@ class Refusal(StrEnum):
     """The document was erased while it was being stored."""
 
 
+class Doubt(StrEnum):
+    """Why a page that was read may be misread."""
+
+    UNNAMED = "unnamed"
+    """Its fonts do not say what some characters are."""
+    DROPPED = "dropped"
+    DIRECTION = "direction"
+    OVERLAP = "overlap"
+    LAYOUT = "layout"
+    FORMULA = "formula"
+    DIAGRAM = "diagram"
+    PICTURE = "picture"
+
+
 class Refused(Exception):
     def __init__(self, reason: Refusal) -> None:
         super().__init__(reason)
@@ -46,6 +60,7 @@ class Page:
     unread: Refusal | None = None
     """Why it could not be read. Its text is then at most a stamp."""
     by_ocr: bool = False
+    doubts: tuple[Doubt, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +96,7 @@ class ParsedFile:
     pages: int | None = None
     unread_pages: dict[Refusal, list[int]] = field(default_factory=dict)
     ocr_pages: list[int] = field(default_factory=list)
+    doubtful_pages: dict[Doubt, list[int]] = field(default_factory=dict)
     is_log: bool = False
     had_key: bool = False
     """A private key was taken out of its text."""

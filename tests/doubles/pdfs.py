@@ -28,11 +28,11 @@ def square(x, y, side):
     return f"{x} {HEIGHT - y - side} {side} {side} re S"
 
 
-def picture(image=None):
-    """It covers the page."""
+def picture(image=None, height=HEIGHT):
+    """It covers the page from its foot to this height."""
     image = (image or Image.new("L", (2, 2), 230)).convert("L")
     head = f"/W {image.width} /H {image.height} /BPC 8 /CS /G /F [/AHx /Fl]"
-    return f"q 595 0 0 {HEIGHT} 0 0 cm BI {head} ID {zlib.compress(image.tobytes()).hex()}> EI Q"
+    return f"q 595 0 0 {height} 0 0 cm BI {head} ID {zlib.compress(image.tobytes()).hex()}> EI Q"
 
 
 def annotation(kind, x0, y0, x1, y1, entries=""):
@@ -44,7 +44,7 @@ def page(*drawn, annotations=(), rotate=0):
 
 
 def document(*pages, more=()):
-    """`more` are further objects, numbered from 6."""
+    """`more` are further objects, numbered from 6. Font X is the first of them."""
     ranges = "".join(f"<{high:02x}00> <{high:02x}ff> <{high:02x}00>\n" for high in _BLOCKS)
     font = (
         "<< /Type /Font /Subtype /Type0 /BaseFont /Sans /Encoding /Identity-H {} /DescendantFonts"
@@ -65,7 +65,8 @@ def document(*pages, more=()):
         listed = " ".join(f"{number} 0 R" for number in range(start + 1, len(objects) + 1))
         objects.append(
             f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 {HEIGHT}] /Rotate {rotate} /Annots"
-            f" [{listed}] /Resources << /Font << /F 3 0 R /N 4 0 R >> >> /Contents {start} 0 R >>"
+            f" [{listed}] /Resources << /Font << /F 3 0 R /N 4 0 R /X 6 0 R >> >>"
+            f" /Contents {start} 0 R >>"
         )
         kids.append(f"{len(objects)} 0 R")
     objects[1] = f"<< /Type /Pages /Kids [{' '.join(kids)}] /Count {len(kids)} >>"
@@ -90,7 +91,7 @@ def saved(image, kind="JPEG", **options):
     return data.getvalue()
 
 
-_BLOCKS = (0x00, 0x01, 0x03, 0x04, 0x20, 0x22, 0xE0)
+_BLOCKS = (0x00, 0x01, 0x03, 0x04, 0x05, 0x20, 0x22, 0xE0)
 
 
 def _stream(content):

@@ -189,3 +189,57 @@ def test_a_forms_values_stand_beside_their_labels():
 def test_drawn_check_boxes_say_which_is_ticked():
     boxes = [square(50, 92, 9), square(85, 92, 9), line(85, 92, 94, 101)]
     assert read(text(63, 100, "Yes"), text(98, 100, "No"), *boxes) == "[ ] Yes [x] No"
+
+
+def test_wrapped_cells_stay_whole_and_tables_side_by_side_stay_apart():
+    def table(x, top, rows):
+        return [
+            lines(x + 90 * column, top + 30 * at, cell.split("/"))
+            for at, row in enumerate(rows)
+            for column, cell in enumerate(row)
+        ]
+
+    left = [["Room", "Who"], ["Great/Hall", "Ann"], ["Attic", "Bob/Lee"], ["Shed", "Cy"]]
+    right = [["Day", "Job"], ["Mon", "Wash/Up"], ["Tue", "Cook"], ["Wed", "Rest"]]
+    assert read(*table(50, 100, left), *table(250, 100, right)).split("\n") == [
+        f"| {' | '.join(row).replace('/', ' ')} |" for row in left + right
+    ]
+
+
+def test_a_note_in_the_margin_is_not_mixed_into_the_text():
+    found = read(lines(150, 100, LEFT), text(50, 119, "Ask Bob"))
+    assert found.split("\n") == [*LEFT, "Ask Bob"]
+
+
+def test_bullets_that_were_written_last_stay_with_their_items():
+    found = read(lines(62, 100, LEFT), text(50, 100, "•"), text(50, 126, "•"))
+    assert found.split("\n") == [f"• {LEFT[0]}", LEFT[1], f"• {LEFT[2]}", LEFT[3]]
+
+
+def test_ragged_columns_that_were_written_across_are_read_one_by_one():
+    left, right = ([*rows, "Note:", "None."] * 4 for rows in (LEFT, RIGHT))
+    found = read(*cells(zip(left, right, strict=True), xs=(50, 220), step=13))
+    assert found.split("\n") == left + right
+
+
+def test_a_wide_heading_stands_over_its_value():
+    head = [text(50, 100, "Name"), text(150, 100, "Total of the day"), text(300, 100, "Rank")]
+    value = cells([["Ann", "49.8", "1"]], xs=(50, 210, 300), top=120)
+    marks = cells([["Jump", "1", "2", "3"]] * 3, xs=(50, 155, 215, 300), top=140)
+    assert read(*head, *value, *marks).split("\n")[:2] == [
+        "| Name | | Total of the day | Rank |",
+        "| Ann | | 49.8 | 1 |",
+    ]
+
+
+def test_headings_that_nearly_touch_are_separate_cells():
+    head = [text(50, 100, "Name"), text(150, 100, "By mail By hand"), text(300, 100, "All")]
+    rows = cells([["Ann", "12", "30", "42"]] * 3, xs=(50, 175, 215, 300), top=120)
+    assert read(*head, *rows).startswith("| Name | By mail | By hand | All |\n| Ann | 12 | 30 |")
+
+
+@pytest.mark.parametrize("matrix", ["-1 0 0 1", "1 0 0 -1", "-1 0 0 -1"])
+def test_a_mirrored_or_upside_down_page_starts_with_its_first_line(matrix):
+    step = 13 * int(matrix.split()[-1])
+    drawn = [text(300, 400 + step * at, row, matrix=matrix) for at, row in enumerate(LEFT)]
+    assert read(*drawn).split("\n") == LEFT

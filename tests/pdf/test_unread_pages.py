@@ -1,3 +1,5 @@
+import zlib
+
 import pytest
 from PIL import Image
 
@@ -5,7 +7,7 @@ from router_core.documents.formats.pdf import pages
 from router_core.documents.formats.pdf.fonts import is_nonsense
 from router_core.documents.formats.pdf.pages import pdf_pages
 from router_core.documents.reading import read
-from router_core.types.files import Page, Refusal, Refused
+from router_core.types.files import Doubt, Page, Refusal, Refused
 from tests.doubles.pdfs import document, lines, page, picture, sheet, text
 
 ENGLISH = "The tenant pays the rent on the first day of each month and returns the keys in the end"
@@ -47,7 +49,7 @@ def test_nonsense_from_a_broken_font_is_not_passed_on(drawn):
 
 def test_a_few_broken_characters_are_marked_and_the_rest_is_read():
     found = first_page(text(50, 100, ENGLISH), text(50, 120, "\x13\x14", font="N"))
-    assert found == Page(f"{ENGLISH}\n\ufffd\ufffd")
+    assert found == Page(f"{ENGLISH}\n\ufffd\ufffd", doubts=(Doubt.UNNAMED,))
 
 
 @pytest.mark.parametrize(
@@ -101,3 +103,19 @@ def test_pages_are_bounded(monkeypatch):
     with pytest.raises(Refused) as refused:
         pdf_pages(document(page(), page()))
     assert refused.value.reason is Refusal.TOO_LONG
+
+
+def test_a_file_that_unpacks_to_too_much_is_refused_before_its_pages_are_read(monkeypatch):
+    packed = zlib.compress(b" " * 5000)
+    stream = b"\n9 0 obj <<%b>> stream\n" + packed.replace(b"%", b"%%") + b"\nendstream"
+    monkeypatch.setattr(pages, "MAX_UNPACKED_BYTES", 9000)
+    plain = document(page(text(50, 100, ENGLISH)))
+    assert pdf_pages(plain + stream % b"/Width 50" * 2) == [Page(ENGLISH)]
+    with pytest.raises(Refused) as refused:
+        pdf_pages(plain + stream % b"" * 2)
+    assert refused.value.reason is Refusal.TOO_LONG
+
+
+def test_a_short_page_with_a_few_unnamed_letters_is_read():
+    found = first_page(text(50, 100, "Hello, dear"), text(110, 100, "\x13\x14\x15", font="N"))
+    assert found == Page("Hello, dear \ufffd\ufffd\ufffd", doubts=(Doubt.UNNAMED,))

@@ -51,8 +51,9 @@ def _with_signs(row: Row) -> Row:
 
 
 def _has_cells(row: Row) -> bool:
-    is_list_item = (
-        len(row) == 2 and _LIST_MARK.fullmatch(row[0].text) and not is_number(row[1].text)
+    is_list_item = len(row) == 2 and (
+        (_LIST_MARK.fullmatch(row[0].text) and not is_number(row[1].text))
+        or (len(row[0].text) < 3 and "\n" in row[1].text)
     )
     return len(row) > 1 and not is_list_item and not _is_justified(row)
 
@@ -72,13 +73,15 @@ def _table_end(rows: Sequence[Row], start: int) -> int:
         return end
     for at in range(start + 1, len(rows)):
         row, last = rows[at], rows[end - 1]
-        is_far = row[0].y - rows[at - 1][0].y > 4 * row[0].size
+        is_far = row[0].y - max(each.bottom for each in rows[at - 1]) > 4 * row[0].size
         if row[0].is_table or is_far or at - end > 4:
             break
         if _has_cells(row):
             end = at + 1
-        elif row[0].left < last[0].right and row[-1].right > last[1].right:
-            break
+        elif row[0].left < last[0].right:
+            is_paragraph = "\n" in row[0].text and row[0].right > last[1].left
+            if is_paragraph or row[-1].right > last[1].right:
+                break
     return end
 
 
@@ -94,9 +97,9 @@ def _table(rows: Sequence[Row]) -> list[str]:
     # The wide spaces of justified text do not line up.
     if shared < max(2, len(columns) / 2) or spanning > 0.35 * len(phrases):
         return []
-    lines = [_cells(rows[0], columns)]
-    for upper, row in pairwise(rows):
-        cells = _cells(row, columns)
+    lines = [_cells(rows[0], columns, rows[1:4])]
+    for at, (upper, row) in enumerate(pairwise(rows), 2):
+        cells = _cells(row, columns, rows[at : at + 3])
         # Lines overlap where a wrapped cell and a short one are centred in one row.
         is_clash = any(a and b and is_number(b) for a, b in zip(lines[-1], cells, strict=True))
         if row[0].y - upper[0].y < 0.8 * row[0].size and not is_clash:
@@ -107,10 +110,13 @@ def _table(rows: Sequence[Row]) -> list[str]:
 
 
 def _columns(rows: Sequence[Row]) -> list[_Column]:
-    """Narrow phrases come first, so that a heading over several columns does not join them."""
+    """Numbers and narrow phrases come first, so that a heading does not join its columns."""
     columns: list[_Column] = []
     placed = [(at, each) for at, row in enumerate(rows) for each in row]
-    for at, each in sorted(placed, key=lambda p: (len(rows[p[0]]) == 1, p[1].right - p[1].left)):
+    placed.sort(
+        key=lambda p: (len(rows[p[0]]) == 1, not is_number(p[1].text), p[1].right - p[1].left)
+    )
+    for at, each in placed:
         own, met = _Column(each.left, each.right, {at}), [c for c in columns if c.overlap(each) > 0]
         if not met:
             columns.append(own)
@@ -138,17 +144,36 @@ def _halves(columns: Sequence[_Column]) -> Iterator[tuple[_Column, _Column]]:
             yield left, right
 
 
-def _cells(row: Row, columns: Sequence[_Column]) -> list[str]:
+def _cells(row: Row, columns: Sequence[_Column], below: Sequence[Row]) -> list[str]:
     cells: list[Row] = [[] for _ in columns]
     for phrase in row:
-        spans = sum(column.overlap(phrase) > 0 for column in columns) > 1
-        are_numbers = all(is_number(word.text) and not word.script for word in phrase.words)
-        for each in [Phrase.of([w]) for w in phrase.words] if spans and are_numbers else [phrase]:
-            overlaps = [column.overlap(each) for column in columns]
+        parts = [(phrase, phrase)]
+        if sum(column.overlap(phrase) > 0 for column in columns) > 1:
+            parts = _parts(phrase, below if len(row) > 2 and phrase is not row[0] else [])
+        for part, place in parts:
+            overlaps = [column.overlap(place) for column in columns]
             met = [at for at, overlap in enumerate(overlaps) if overlap > 0]
-            at = met[0] if met and not are_numbers else overlaps.index(max(overlaps))
-            cells[at].append(each)
+            at = met[0] if met and not is_number(place.text) else overlaps.index(max(overlaps))
+            cells[at].append(part)
     return [_plain(cell) for cell in cells]
+
+
+def _parts(phrase: Phrase, below: Sequence[Row]) -> list[tuple[Phrase, Phrase]]:
+    """The cells in a phrase that spans columns, each with the phrase whose column it takes."""
+    if all(is_number(word.text) and not word.script for word in phrase.words):
+        return [(part := Phrase.of([word]), part) for word in phrase.words]
+    beneath = ([each for each in row if each.overlaps(phrase)] for row in below)
+    values = next((row for row in beneath if any(is_number(each.text) for each in row)), [])
+    if len(values) == 1:
+        return [(phrase, values[0])]
+    # Headings may stand as close as words do, each ending above its number.
+    ends = [min(phrase.words, key=lambda w: abs(w.right - each.right)) for each in values]
+    is_flush = all(abs(w.right - v.right) < 0.7 * w.size for w, v in zip(ends, values, strict=True))
+    cuts = sorted({phrase.words.index(word) + 1 for word in ends})
+    if is_flush and cuts[len(values) - 1 :] == [len(phrase.words)] and "\n" not in phrase.text:
+        parts = (Phrase.of(phrase.words[start:end]) for start, end in pairwise([0, *cuts]))
+        return list(zip(parts, values, strict=True))
+    return [(phrase, phrase)]
 
 
 def _lone_row(row: Row) -> str:
@@ -162,8 +187,11 @@ def _lone_row(row: Row) -> str:
 
 
 def _plain(row: Row) -> str:
-    gaps = ("; " if _would_be_one_number(a, b) else " " for a, b in pairwise(row))
-    return "".join(gap + each.text for gap, each in zip(["", *gaps], row, strict=False))
+    text = "".join(each.text for each in row[:1])
+    for last, each in pairwise(row):
+        gap = "; " if _would_be_one_number(last, each) else " "
+        text += ("\n" if "\n" in last.text and not is_number(each.text) else gap) + each.text
+    return text
 
 
 def _would_be_one_number(last: Phrase, phrase: Phrase) -> bool:

@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from router_core.documents.formats.pdf.phrases import Phrase, Row, rows_of
+from router_core.documents.formats.pdf.words import is_number
 
 _EDGES_TRIED = 12
 
@@ -26,7 +27,11 @@ def _gutters(rows: Sequence[Row]) -> Iterator[tuple[float, int, int]]:
     edges = Counter(
         round(each.left) for row in rows for each in row if _is_wordy(each) or each.is_table
     )
-    for edge, _ in edges.most_common(_EDGES_TRIED):
+    # Where the file goes back up and to the right, it may start a column.
+    written = sorted((each for row in rows for each in row), key=lambda each: each.order)
+    tops = [b for a, b in pairwise(written) if b.left > a.right and a.y - b.y > 5 * b.size]
+    starts = [edge for edge, _ in edges.most_common(_EDGES_TRIED)]
+    for edge in starts + [round(each.left) for each in tops[:_EDGES_TRIED]]:
         x = edge - 2
         for is_crossed, run in groupby(
             range(len(rows)),
@@ -35,6 +40,8 @@ def _gutters(rows: Sequence[Row]) -> Iterator[tuple[float, int, int]]:
             start, end = (places := list(run))[0], places[-1] + 1
             if is_crossed or end - start < 2:
                 continue
+            if _parts_tables(rows[start:end], x):
+                yield x, start, end
             # A header or a footer belongs to neither column.
             start += _is_apart(rows[start], rows[start + 1])
             end -= _is_apart(rows[end - 2], rows[end - 1])
@@ -57,25 +64,39 @@ def _parts_texts(rows: Sequence[Row], x: float) -> bool:
     right = [side[0] for row in rows if (side := [each for each in row if each.left >= x])]
     if min(_weight(left), _weight(right)) < 2:
         return False
-    if max(left[0].y, right[0].y) > min(_bottom(left), _bottom(right)):
+    if max(left[0].y, right[0].y) > min(left[-1].bottom, right[-1].bottom):
         return False  # one is below the other
     in_the_file = [each.left < x for each in sorted(left + right, key=lambda each: each.order)]
     turns = sum(a != b for a, b in pairwise(in_the_file))
     fewer = min(_weight(left), _weight(right))
     if turns > max(1, fewer // 3):  # a table is written row by row, and columns seldom are
-        return fewer > 3 and _flows(left, 0.85) and _flows(right, 0.85)
+        both = (left, right)
+        return all(_flows(side, 0.85) for side in both) or all(map(_has_paragraphs, both))
     level = len(left) + len(right) - len(rows)
     if level < 0.5 * fewer and fewer > 3 and any(map(_is_text, (left, right))):
         return True
     return (_is_text(left) and _is_text(right)) or _flows(left, 0.6) or _flows(right, 0.6)
 
 
+def _parts_tables(rows: Sequence[Row], x: float) -> bool:
+    """Whether the file has all of one side before the other, and each row by row."""
+    left, right = sides = _sides(rows, x)
+    in_the_file = [each.left < x for each in sorted(left + right, key=lambda each: each.order)]
+    if sum(a != b for a, b in pairwise(in_the_file)) != 1:
+        return False
+    is_beside = left[0].y < right[-1].y and right[0].y < left[-1].y
+    return is_beside and all(map(_is_written_by_rows, sides))
+
+
+def _is_written_by_rows(side: Sequence[Phrase]) -> bool:
+    """With labels at its left, unlike the right half of a wide table."""
+    written = sorted(side, key=lambda each: each.order)
+    returns = [b for a, b in pairwise(written) if b.right < a.left and b.y > a.y]
+    return len(returns) > 1 and sum(is_number(each.text) for each in returns) < len(returns) / 2
+
+
 def _weight(side: Sequence[Phrase]) -> int:
     return sum(each.text.count("\n") + 1 for each in side)
-
-
-def _bottom(side: Sequence[Phrase]) -> float:
-    return max(word.y for word in side[-1].words)
 
 
 def _is_wordy(phrase: Phrase) -> bool:
@@ -89,9 +110,16 @@ def _is_text(side: Sequence[Phrase]) -> bool:
 
 def _flows(side: Sequence[Phrase], filled: float) -> bool:
     """Whether its lines are of one length, and go on with the sentence of the line before."""
-    width = sorted(each.right - each.left for each in side)[len(side) * 9 // 10]
-    full = [
-        p for p in side if len(p.words) > 2 and _is_wordy(p) and p.right - p.left > filled * width
-    ]
     goes_on = sum(each.text[0].islower() for each in side)
-    return len(side) > 3 and len(full) > 0.6 * len(side) and goes_on > 0.4 * len(side)
+    is_full = len(_full_lines(side, filled)) > 0.6 * len(side)
+    return len(side) > 3 and is_full and goes_on > 0.4 * len(side)
+
+
+def _has_paragraphs(side: Sequence[Phrase]) -> bool:
+    """Though it may have headings, lists and a table too."""
+    return sum(each.text[0].islower() for each in _full_lines(side, 0.7)) > max(7, len(side) / 4)
+
+
+def _full_lines(side: Sequence[Phrase], filled: float) -> list[Phrase]:
+    width = filled * sorted(each.right - each.left for each in side)[len(side) * 9 // 10]
+    return [p for p in side if len(p.words) > 2 and _is_wordy(p) and p.right - p.left > width]

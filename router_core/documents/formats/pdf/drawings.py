@@ -24,7 +24,11 @@ class Drawings:
     squares: list[_Box] = field(default_factory=list)
     slants: list[_Box] = field(default_factory=list)
     """Short slanting strokes, of which ticks and crosses are made."""
-    picture_area: float = 0.0
+    arrows: list[_Point] = field(default_factory=list)
+    """Where there are small filled triangles, as at the head of an arrow."""
+    pictures: list[_Box] = field(default_factory=list)
+    texts: dict[bytes, _Box] = field(default_factory=dict)
+    """Each text object, by its address."""
     curves: int = 0
     """Filled shapes with many corners, such as letters that were turned into outlines."""
 
@@ -35,6 +39,16 @@ class Drawings:
             self.across.append(Rule((top + bottom) / 2, left, right))
         elif right - left <= thickest and bottom - top > 2 * (right - left) + 1:
             self.down.append(Rule((left + right) / 2, top, bottom))
+
+    def add_picture(self, box: _Box) -> None:
+        """A printer's driver cuts a picture into strips."""
+        if self.pictures:
+            left, top, right, bottom = self.pictures[-1]
+            is_next = box[1] < bottom + 1 and box[3] > top - 1
+            if is_next and abs(box[0] - left) + abs(box[2] - right) < 1:
+                self.pictures[-1] = left, min(top, box[1]), right, max(bottom, box[3])
+                return
+        self.pictures.append(box)
 
     def add_stroke(self, points: list[_Point]) -> None:
         left, top, right, bottom = box = _bounds(points)
@@ -51,7 +65,7 @@ class Drawings:
 def drawings_of(page: pypdfium2.PdfPage, direction: Direction) -> Drawings:
     found = Drawings()
     objects = (raw.FPDFPage_GetObject(page, at) for at in range(raw.FPDFPage_CountObjects(page)))
-    _collect(objects, PdfMatrix(direction.cos, direction.sin, direction.sin, -direction.cos), found)
+    _collect(objects, PdfMatrix(*direction.point(1, 0), *direction.point(0, 1)), found)
     return found
 
 
@@ -87,15 +101,21 @@ def check_boxes(drawings: Drawings, words: Sequence[Word]) -> list[Word]:
     return boxes if any(box.text == "[x]" for box in boxes) else []
 
 
+def area(box: _Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
 def _bounds(points: list[_Point]) -> _Box:
     xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)
 
 
 def _collect(objects: Iterable[Any], outer: PdfMatrix, found: Drawings) -> None:
-    own = raw.FS_MATRIX()
+    own, edges = raw.FS_MATRIX(), [ctypes.c_float() for _ in range(4)]
     for each in objects:
         if (kind := raw.FPDFPageObj_GetType(each)) == raw.FPDF_PAGEOBJ_TEXT:
+            raw.FPDFPageObj_GetBounds(each, *edges)
+            found.texts[bytes(each)] = outer.on_rect(*(edge.value for edge in edges))
             continue
         if not raw.FPDFPageObj_GetMatrix(each, own):
             continue
@@ -104,7 +124,7 @@ def _collect(objects: Iterable[Any], outer: PdfMatrix, found: Drawings) -> None:
             count = raw.FPDFFormObj_CountObjects(each)
             _collect((raw.FPDFFormObj_GetObject(each, at) for at in range(count)), matrix, found)
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-            found.picture_area += abs(matrix.a * matrix.d - matrix.b * matrix.c)
+            found.add_picture(matrix.on_rect(0, 0, 1, 1))
             found.add([matrix.on_point(0, 0), matrix.on_point(1, 1)], _THICKEST)
         elif kind == raw.FPDF_PAGEOBJ_PATH:
             _add_path(each, matrix, found)
@@ -118,6 +138,10 @@ def _add_path(path: Any, matrix: PdfMatrix, found: Drawings) -> None:
             found.add_stroke(points)
         elif is_filled.value:
             found.add(points, _THICKEST)
+        if is_filled.value and len(set(points)) == 3:
+            left, top, right, bottom = _bounds(points)
+            if 2.5 < right - left < 16 and 2.5 < bottom - top < 16:
+                found.arrows.append((left, top))
         found.curves += bool(is_filled.value and len(points) > 10)
 
 

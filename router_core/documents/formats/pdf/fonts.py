@@ -9,39 +9,6 @@ _LATIN_WORD = re.compile(r"(?<!\S)[A-Za-z]{4,14}(?![^\s,.])")
 _VOWEL = re.compile("(?i)[aeiouy]")
 _FIRST_CODES = "!\"#$%&'()*+"
 _COMMONEST = ("etaoinsrh", "оеаинтсрв")  # two thirds of the letters of a text
-_DINGBATS = re.compile(r"(?i)dings|dingbat|awesome|icon|marlett")
-# By their codes in Adobe's Symbol encoding, which Word keeps as private-use characters.
-_SYMBOL = dict(
-    zip(
-        "abcdefghijklmnopqrstuvwxyzDFGLPQSWXY-\xa3\xa5\xac\xae\xb3\xb4\xb7\xb8\xb9\xbb\xd6\xd7\xe5\xf2",
-        "αβχδεφγηιϕκλμνοπθρστυϖωξψζΔΦΓΛΠΘΣΩΞΨ−≤∞←→≥×•÷≠≈√⋅∑∫",
-        strict=True,
-    )
-) | {each: each for each in "!#%&()+,./0123456789:;<=>?[]{|}°±"}
-_TEX_SYMBOL = dict(
-    zip("\x00\x01\x02\x06\x0f\x14\x15\x18\x19!0126fghijkp", "−·×±•≤≥∼≈→′∞∈/{}⟨⟩|‖√", strict=True)
-)
-_TEX_MATH = re.compile(r"CMB?SY|CMEX|MS[AB]M|Math(?:Symbols|Extension)")
-_TEX_LIGATURES = dict(zip("\x0b\x0c\x0d\x0e\x0f\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬂﬃﬄ" * 2, strict=True))
-_WINGDINGS = dict(zip("\xfb\xfc\xfd\xfe\xa8oqx\xe0\xe8", "✗✓☒☑☐☐☐☒→→", strict=True))
-
-
-def symbol(text: str, font_name: str, is_mapped: bool) -> tuple[str, bool]:
-    """The character that a symbol font draws for a code, and whether that is known."""
-    code = chr(ord(text) & 0xFF)
-    if "wingdings" in font_name.lower():
-        return _WINGDINGS.get(code, "•"), True
-    if _DINGBATS.search(font_name) or text == "\uf0b7":
-        return "•", True
-    if "symbol" in font_name.lower() and text > "\uf020" and code in _SYMBOL:
-        return _SYMBOL[code], True
-    if not is_mapped and _TEX_MATH.search(font_name):
-        return _TEX_SYMBOL.get(text, "\ufffd") if re.search("SY|Sy", font_name) else "\ufffd", True
-    if not font_name and text in _TEX_LIGATURES:  # TeX's bitmap fonts have no names
-        return _TEX_LIGATURES[text], True
-    if "\x90" < text < "\x98":  # quotation marks and dashes, by their codes in Windows
-        return text.encode("latin-1").decode("cp1252"), True
-    return text, is_mapped
 
 
 def marked(text: str) -> str:

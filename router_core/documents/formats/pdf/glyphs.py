@@ -2,10 +2,9 @@
 
 import ctypes
 import math
-import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
@@ -15,14 +14,9 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from router_core.documents.formats.pdf.fonts import symbol
-from router_core.documents.formats.pdf.words import Word
+from router_core.documents.formats.pdf.encodings import GlyphNames, symbol
 
 _HYPHENS = (0x02, 0xAD, 0xFFFE)  # PDFium's marks for a hyphen at the end of a line
-_ACCENTS = dict(
-    zip("´¨ˆ˜ˇ˘˚¸¯", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u0304", strict=True)
-)
-_FILLER = re.compile(r"[._·…]{4,}")
 _Box = tuple[float, float, float, float]
 
 
@@ -41,14 +35,19 @@ class Direction:
 
     cos: float
     sin: float
+    flip: int = 1
+    """-1 for text that is mirrored."""
 
     @classmethod
-    def of(cls, degrees: float) -> "Direction":
-        return cls(math.cos(math.radians(degrees)), math.sin(math.radians(degrees)))
+    def of(cls, degrees: float, flip: int = 1) -> "Direction":
+        return cls(math.cos(math.radians(degrees)), math.sin(math.radians(degrees)), flip)
 
     def point(self, x: float, y: float) -> tuple[float, float]:
-        """Applied twice, it gives the point back."""
-        return x * self.cos + y * self.sin, x * self.sin - y * self.cos
+        return x * self.cos + y * self.sin, self.flip * (x * self.sin - y * self.cos)
+
+    def on_page(self, x: float, y: float) -> tuple[float, float]:
+        """The reverse of `point`."""
+        return x * self.cos + self.flip * y * self.sin, x * self.sin - self.flip * y * self.cos
 
     def box(self, x0: float, y0: float, x1: float, y1: float) -> _Box:
         """Its left, top, right and bottom."""
@@ -62,6 +61,7 @@ class Style:
     font_name: str
     size: float
     degrees: int
+    flip: int
     is_hidden: bool
     """As is the text that a scanner has recognised."""
 
@@ -75,6 +75,8 @@ class Glyph:
     style: Style
     order: int
     gap: Gap
+    owner: bytes
+    """The address of the text object that draws it."""
     is_mapped: bool
     """The font says which character it is. Otherwise `text` is only its code."""
 
@@ -83,25 +85,25 @@ class _Printed:
     """Text is printed twice for a shadow, or to look bold."""
 
     def __init__(self) -> None:
-        self._rows = defaultdict[float, list[tuple[Glyph, bytes]]](list)
+        self._rows = defaultdict[float, list[Glyph]](list)
         self._ends = dict[float, float]()
 
-    def is_new(self, glyph: Glyph, owner: bytes) -> bool:
+    def is_new(self, glyph: Glyph) -> bool:
         x, y, reach = glyph.x, glyph.y, min(0.1 * glyph.style.size, 2)
         # Most characters lie past all that their row has, and need no search.
         if x < self._ends.get(y // 4, -math.inf):
-            for other, its_owner in self._rows[y // 4]:
+            for other in self._rows[y // 4]:
                 is_same = other.text == glyph.text and abs(other.x - x) < reach
                 # The letters of a ligature share a place too, but in one object.
-                if is_same and abs(other.y - y) < reach and its_owner != owner:
+                if is_same and abs(other.y - y) < reach and other.owner != glyph.owner:
                     return False
         for row in {(y - reach) // 4, (y + reach) // 4}:
-            self._rows[row].append((glyph, owner))
+            self._rows[row].append(glyph)
             self._ends[row] = max(x + reach, self._ends.get(row, x))
         return True
 
 
-def glyphs_of(page: pypdfium2.PdfPage) -> list[Glyph]:
+def glyphs_of(page: pypdfium2.PdfPage, names: GlyphNames) -> list[Glyph]:
     """Without the spaces, and without what was cropped or laid beside the page."""
     text_page, (left, bottom, right, top) = page.get_textpage(), page.get_bbox()
     is_cropped = page.get_cropbox() != page.get_mediabox()
@@ -127,14 +129,17 @@ def glyphs_of(page: pypdfium2.PdfPage) -> list[Glyph]:
             style = _style(handle, at, owner, styles)
             by_object[key] = style, _cut_at(owner, x.value, y.value, style)
         style, end = by_object[key]
-        if "\uf000" < text <= "\uf0ff" or "\x90" < text < "\x98" or not is_mapped:
-            text, is_mapped = symbol(text, style.font_name, is_mapped)
+        known = "" if is_mapped else names.character(code, owner, style.font_name)
+        if known := known or symbol(text, style.font_name, is_mapped):
+            text, is_mapped = known, True
+        if text == " ":  # a piece of a tall bracket
+            continue
         corners = (box.left, box.bottom, box.right, box.top)
-        glyph = Glyph(text, x.value, y.value, corners, style, at, gap, is_mapped)
+        glyph = Glyph(text, x.value, y.value, corners, style, at, gap, key, is_mapped)
         if box.right > end:
             glyph.x, glyph.gap = min(glyph.x, end), Gap.SPACE if gap else gap
             glyph.box = glyph.x, box.bottom, end, box.top
-        if box.right > end or printed.is_new(glyph, key):
+        if box.right > end or printed.is_new(glyph):
             glyphs.append(glyph)
             gap = Gap.NONE
     _correct_sizes(glyphs)
@@ -143,37 +148,21 @@ def glyphs_of(page: pypdfium2.PdfPage) -> list[Glyph]:
 
 def by_direction(glyphs: Sequence[Glyph]) -> list[tuple[Direction, list[Glyph]]]:
     """The commonest first. Angles that differ slightly, as on a scan, are one."""
-    groups: dict[int, list[Glyph]] = {}
+    groups: dict[tuple[int, int], list[Glyph]] = {}
     group_at = {}
-    for degrees, _ in Counter(glyph.style.degrees for glyph in glyphs).most_common():
-        near = (each for each in groups if abs((each - degrees + 180) % 360 - 180) < 6)
-        group_at[degrees] = groups.setdefault(next(near, degrees), [])
+    for (degrees, flip), _ in Counter(
+        (g.style.degrees, g.style.flip) for g in glyphs
+    ).most_common():
+        near = (g for g in groups if abs((g[0] - degrees + 180) % 360 - 180) < 6 and g[1] == flip)
+        group_at[degrees, flip] = groups.setdefault(next(near, (degrees, flip)), [])
     for glyph in glyphs:
-        group_at[glyph.style.degrees].append(glyph)
-    return [(Direction.of(degrees), group) for degrees, group in groups.items()]
-
-
-def words_of(glyphs: Iterable[Glyph], direction: Direction) -> list[Word]:
-    words, word = list[Word](), None
-    for glyph in glyphs:
-        (left, y), size = direction.point(glyph.x, glyph.y), glyph.style.size
-        right = max(left, direction.box(*glyph.box)[2])
-        is_spaced = glyph.gap is Gap.SPACE
-        if word and glyph.gap is Gap.GUESSED:
-            widest = 0.03 if glyph.text.isalnum() else 0.12
-            # An italic f reaches over the space after it.
-            is_spaced = not -0.1 < (left - word.right) / size < widest or word.text[-1] == "f"
-        if word and not is_spaced and _continues(word, glyph.text, left, y, size):
-            _append(word, glyph.text, left, right)
-        else:
-            word = Word(glyph.text, left, right, y, size, glyph.order, [left], is_spaced)
-            words.append(word)
-    return [part for word in words for part in _without_fillers(word)]
+        group_at[glyph.style.degrees, glyph.style.flip].append(glyph)
+    return [(Direction.of(*turn), group) for turn, group in groups.items()]
 
 
 def is_in_rows(glyphs: Sequence[Glyph]) -> bool:
     """False for writing that runs to the left, or from top to bottom."""
-    other = sum(unicodedata.bidirectional(glyph.text) in ("R", "AL") for glyph in glyphs)
+    other = sum(unicodedata.bidirectional(glyph.text[0]) in ("R", "AL") for glyph in glyphs)
     other += sum(
         last.text > "\u3000" and abs(last.x - each.x) < 1 < last.y - each.y < 2 * last.style.size
         for last, each in pairwise(glyphs)
@@ -195,6 +184,7 @@ def _style(handle: Any, at: int, owner: Any, known: dict[object, Style]) -> Styl
         name.value.decode(errors="replace"),
         round(abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1), 1) or 1.0,
         round(math.degrees(math.atan2(b * size, a * size))) % 360,
+        -1 if a * d < b * c and name.value else 1,  # a Type 3 font may mirror it back
         raw.FPDFTextObj_GetTextRenderMode(owner) == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
     )
     return known.setdefault(values, Style(*values))
@@ -228,44 +218,3 @@ def _correct_sizes(glyphs: Iterable[Glyph]) -> None:
     for style, found in widths.items():
         if (width := median(found)) and not 0.2 < width / style.size < 1.3:
             style.size = 2 * width
-
-
-def _continues(word: Word, text: str, left: float, y: float, size: float) -> bool:
-    if word.text[-1] == "√":  # a line says how far the root reaches
-        return False
-    if abs(y - word.y) > 0.08 * size or abs(size - word.size) > 0.1 * size:
-        return False
-    if unicodedata.bidirectional(text) in ("R", "AL"):
-        return abs(left - word.edges[-1]) < 1.5 * size
-    widest = 0.25 if text.isdigit() and word.text[-1].isdigit() else 0.6
-    return word.edges[-1] - 0.3 * size < left < word.right + widest * size
-
-
-def _append(word: Word, text: str, left: float, right: float) -> None:
-    # TeX draws an accent, and then the letter under it.
-    if (accent := _ACCENTS.get(word.text[-1])) and left < (word.edges[-1] + word.right) / 2:
-        word.text = word.text[:-1] + text.replace("ı", "i") + accent
-    else:
-        word.text += text
-    word.edges.append(left)
-    word.left, word.right = min(word.left, left), max(word.right, right)
-
-
-def _without_fillers(word: Word) -> Iterator[Word]:
-    """Dots that lead to a number, and the line of a blank, are gaps."""
-    while filler := _FILLER.search(word.text):
-        edges, (start, end) = [*word.edges, word.right], filler.span()
-        if start:
-            yield Word(
-                word.text[:start],
-                word.left,
-                edges[start],
-                word.y,
-                word.size,
-                word.order,
-                edges[:start],
-            )
-        rest = word.text[end:]
-        word = Word(rest, edges[end], word.right, word.y, word.size, word.order, word.edges[end:])
-    if word.text:
-        yield word

@@ -34,6 +34,9 @@ class Grid:
         for word in words:
             cells[owners[self._row(word), bisect(self.xs, word.middle) - 1]].append(word)
         for (row, column), inside in list(cells.items()):
+            for word in (turned := [each for each in inside if each.left == each.right]):
+                word.left = word.right = turned[0].left  # so its lines keep the file's order
+                word.y = turned[0].y
             if self._is_a_list(inside):
                 owners |= {cell: cell for cell in owners if owners[cell] == (row, column)}
                 del cells[row, column]

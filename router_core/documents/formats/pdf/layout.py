@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from router_core.documents.formats.pdf.aligned import block_lines
+from router_core.documents.formats.pdf.cells import with_whole_cells
 from router_core.documents.formats.pdf.columns import blocks_of
 from router_core.documents.formats.pdf.grids import grids_of
 from router_core.documents.formats.pdf.phrases import Phrase, phrases_of, rows_of
@@ -25,5 +26,5 @@ def page_text(
             tables.append(Phrase(inside, "\n".join(lines), *place, is_table=True))
             words, turned = ([w for w in each if not grid.holds(w)] for each in (words, turned))
     blocks = blocks_of(rows_of([*phrases_of(words, down), *tables]))
-    lines = [line for block in blocks for line in block_lines(block)]
+    lines = [line for block in blocks for line in block_lines(with_whole_cells(block))]
     return "\n".join(lines + [word.text for word in turned])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from router_core.documents.formats.pdf.words import ByHeight, Rule, Word, line_text
 
 _REACH = 40  # no line belongs to a word that is further from it
-_BULLETS = frozenset("•●○■□▪◆◦►–\ufffd")
+_BULLETS = frozenset("•●○■□▪◆◦►–➢\ufffc\ufffd")
 _ONE_TERM = re.compile(r"\d+(?:[.,]\d+)?|\w|√\w+")
 
 
@@ -43,7 +43,7 @@ def mark_scripts(words: Sequence[Word]) -> None:
     for last, word in zip([None, *words], words, strict=False):
         if last and last in found and _goes_on(last, word):
             found[word] = found[last]
-        elif script := _script(word, index):
+        elif script := _script(word, last, index):
             found[word] = script
     for word, (mark, host) in sorted(found.items(), key=lambda each: -each[0].size):
         word.script, word.y = mark, host.y
@@ -64,6 +64,21 @@ def with_fractions(words: Sequence[Word], drawn: Iterable[Rule]) -> tuple[list[W
         else:
             rules.append(rule)
     return words, rules
+
+
+def underscores(words: Sequence[Word], drawn: Iterable[Rule]) -> list[Word]:
+    """TeX draws them as short lines between two words."""
+    index, found = ByHeight(words), []
+    for rule in drawn:
+        if (length := rule.end - rule.start) > 12:
+            continue
+        near = [w for w in index.between(rule.at - 1.5, rule.at + 1) if length < 0.7 * w.size]
+        before = [w for w in near if -0.05 < (rule.start - w.right) / w.size < 0.15]
+        after = [w for w in near if -0.05 < (w.left - rule.end) / w.size < 0.15]
+        if before and after:
+            after[0].is_spaced, host = False, before[0]
+            found.append(Word("_", rule.start, rule.end, host.y, host.size, host.order, [], False))
+    return found
 
 
 def _along(rule: Rule, words: Iterable[Word]) -> list[Word]:
@@ -89,7 +104,7 @@ def _fits(rule: Rule, crossed: Sequence[Word]) -> bool:
     return starts and ends and covered > 0.5 * length
 
 
-def _script(word: Word, index: ByHeight) -> tuple[str, Word] | None:
+def _script(word: Word, last: Word | None, index: ByHeight) -> tuple[str, Word] | None:
     y, size = word.y, word.size
     near = index.between(y + 0.15 * size, y + 1.1 * size) + index.between(
         y - 0.7 * size, y - 0.1 * size
@@ -100,10 +115,11 @@ def _script(word: Word, index: ByHeight) -> tuple[str, Word] | None:
         rise, is_smaller = (host.y - y) / host.size, size < 0.88 * host.size
         if not is_smaller:  # only a few characters that touch the word, as a typewriter sets them
             is_tight = -0.1 < after < 0.1 and len(word.text) < 4 and size < 1.05 * host.size
-            if is_tight and 0.25 < rise < 0.6 and word.text.lstrip("-−").isalnum():
+            is_power = host is last and word.text.lstrip("-−").isalnum() and host.text[-1] != ":"
+            if is_tight and is_power and 0.25 < rise < 0.6:
                 found.append((abs(after), "^", host))
-        elif size > 0.4 * host.size and -0.4 < rise < 0.65 and abs(rise) > 0.08:
-            if -0.3 < after < 0.3:
+        elif size > 0.4 * host.size and -0.4 < rise < 0.65 and not -0.08 <= rise <= 0.15:
+            if -0.3 < after < 0.3 or (host is last and host.left < word.left < host.right):
                 found.append((abs(after), "^" if rise > 0 else "_", host))
             elif -0.1 < before < 0.4 and rise > 0.2 and len(word.text) < 4:
                 found.append((1 + before, "^", host))

@@ -1,32 +1,45 @@
 """The text of a PDF, page by page, and the pages that only OCR can read."""
 
+import re
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import pairwise
 
 import pypdfium2
 from PIL import Image, ImageChops, ImageFilter
 from pypdfium2 import raw
 
-from router_core.documents.formats.pdf import annotations, fonts, marks
-from router_core.documents.formats.pdf.drawings import Drawings, check_boxes, drawings_of, joined
+from router_core.documents.formats.pdf import annotations, doubts, fonts, marks
+from router_core.documents.formats.pdf.drawings import (
+    Drawings,
+    area,
+    check_boxes,
+    drawings_of,
+    joined,
+)
+from router_core.documents.formats.pdf.encodings import GlyphNames, finished
 from router_core.documents.formats.pdf.glyphs import (
     Direction,
     Glyph,
     by_direction,
     glyphs_of,
     is_in_rows,
-    words_of,
 )
 from router_core.documents.formats.pdf.layout import page_text
 from router_core.documents.formats.pdf.phrases import phrases_of
-from router_core.documents.formats.pdf.words import Word
-from router_core.types.files import MAX_CHARS, Page, Refusal, Refused
+from router_core.documents.formats.pdf.spacing import words_of
+from router_core.documents.formats.pdf.words import Rule, Word
+from router_core.types.files import MAX_CHARS, Doubt, Page, Refusal, Refused
 
 MAX_PAGES = 2000
+MAX_UNPACKED_BYTES = 400 * 2**20
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 _STAMP_CHARS, _LONG_STAMP_CHARS = 150, 600
 _MARGIN = 0.12
+_LARGE_PICTURE = 0.1  # of the page
+_STREAM = re.compile(rb"(?<!end)stream\r?\n")
 _SIGNS = frozenset("!\"#$%&'()*+,-/")
 
 
@@ -38,12 +51,12 @@ class _Document(pypdfium2.PdfDocument):  # type: ignore[misc]
 
 def pdf_pages(data: bytes) -> list[Page]:
     with closing(_opened(data)) as document:
-        if len(document) > MAX_PAGES:
+        if len(document) > MAX_PAGES or _unpacks_to_too_much(data):
             raise Refused(Refusal.TOO_LONG)
-        pages, chars = list[Page](), 0
+        pages, chars, names = list[Page](), 0, GlyphNames(document)
         for page in document:
             with closing(page):
-                pages.append(_read(page))
+                pages.append(_read(page, names))
             if (chars := chars + len(pages[-1].text)) > MAX_CHARS:
                 raise Refused(Refusal.TOO_LONG)
         # Its one page only tells the reader to get Adobe's program.
@@ -70,35 +83,50 @@ def _opened(data: bytes) -> pypdfium2.PdfDocument:
     return document
 
 
-def _read(page: pypdfium2.PdfPage) -> Page:
-    glyphs = glyphs_of(page)
-    is_all_signs = 3 < len(glyphs) < 40 and sum(g.text in _SIGNS for g in glyphs) > 0.7 * len(
-        glyphs
-    )
-    if is_all_signs or _mark_nonsense(glyphs) > 0.15 * len(glyphs):
+def _unpacks_to_too_much(data: bytes) -> bool:
+    """Pictures do not count: they are not unpacked to read the text."""
+    left = MAX_UNPACKED_BYTES
+    for before, stream in pairwise(_STREAM.split(data)):
+        if b"/Width" not in before.rpartition(b" obj")[2]:
+            unpacker = zlib.decompressobj()
+            with suppress(zlib.error):
+                while left > 0 and (part := unpacker.decompress(stream, 2**22)):
+                    left, stream = left - len(part), unpacker.unconsumed_tail
+    return left <= 0
+
+
+def _read(page: pypdfium2.PdfPage, names: GlyphNames) -> Page:
+    if _is_garbled(glyphs := glyphs_of(page, names)):
         return Page("", Refusal.GARBLED)
     upright = (Direction.of(page.get_rotation()), list[Glyph]())
     (direction, main), *others = by_direction(glyphs) or [upright]
     drawings = drawings_of(page, direction)
+    by_ocr = _is_recognised(glyphs)
+    is_scan = not by_ocr and _is_scan(page, glyphs, drawings)
     if is_in_rows(glyphs):
         turned = [word for each in others for word in _turned(*each, direction)]
-        text = _text(page, main, direction, drawings, turned)
+        words, across = _words(page, main, direction, drawings)
+        pictures = [] if by_ocr or is_scan else _pictures(page, drawings, words)
+        down = joined(drawings.down, 1, 3)
+        text = page_text(words + pictures, joined(across, 1, 3), down, turned)
+        found = [*doubts.layout_doubts(words, drawings, text), *[Doubt.PICTURE] * bool(pictures)]
     else:
         text = fonts.marked(page.get_textpage().get_text_bounded().replace("\r", ""))
+        found = [Doubt.DIRECTION]
     # PDFium gives a character beyond U+FFFF in two halves.
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if _is_recognised(glyphs):
-        return Page(text, by_ocr=True)
-    return Page(text, Refusal.SCANNED if _is_scan(page, glyphs, drawings) else None)
+    text = finished(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if is_scan:
+        return Page(text, Refusal.SCANNED)
+    found += doubts.character_doubts(glyphs, text)
+    if doubts.has_dropped(glyphs, drawings, direction.box(*page.get_bbox())):
+        found.append(Doubt.DROPPED)
+    return Page(text, by_ocr=by_ocr, doubts=tuple(found))
 
 
-def _text(
-    page: pypdfium2.PdfPage,
-    glyphs: Sequence[Glyph],
-    direction: Direction,
-    drawings: Drawings,
-    turned: Sequence[Word],
-) -> str:
+def _words(
+    page: pypdfium2.PdfPage, glyphs: Sequence[Glyph], direction: Direction, drawings: Drawings
+) -> tuple[list[Word], list[Rule]]:
+    """With the horizontal lines that are no part of them."""
     struck = annotations.strike_outs(page, direction)
     words, across = marks.without_struck(
         words_of(glyphs, direction), joined(drawings.across, 0.3, 0.3), struck
@@ -106,20 +134,37 @@ def _text(
     words, across = marks.with_fractions(words, across)
     if not _is_recognised(glyphs):  # OCR only guesses at sizes and baselines
         marks.mark_scripts(words)
-    words += check_boxes(drawings, words)
-    words += annotations.added_words(page, direction, words)
-    return page_text(words, joined(across, 1, 3), joined(drawings.down, 1, 3), turned)
+    words += marks.underscores(words, across) + check_boxes(drawings, words)
+    return words + annotations.added_words(page, direction, words), across
+
+
+def _pictures(page: pypdfium2.PdfPage, drawings: Drawings, words: Sequence[Word]) -> list[Word]:
+    """A mark for each large one, unless it is the background of the text."""
+    found = []
+    for left, top, right, bottom in drawings.pictures:
+        if (right - left) * (bottom - top) > _LARGE_PICTURE * area(page.get_bbox()):
+            covered = sum(left < word.middle < right and top < word.y < bottom for word in words)
+            if covered < min(20, len(words) / 2):
+                middle, order = (top + bottom) / 2, max(w.order for w in words) + 1
+                found.append(Word("[picture]", left, left + 40, middle, 10, order))
+    return found
 
 
 def _turned(own: Direction, glyphs: Sequence[Glyph], main: Direction) -> list[Word]:
     """Each phrase as one word, at its middle on the page."""
     marks.mark_scripts(words := words_of(glyphs, own))
     phrases = phrases_of(words, [])
-    places = [main.point(*own.point((p.left + p.right) / 2, p.y - 0.3 * p.size)) for p in phrases]
+    places = [main.point(*own.on_page((p.left + p.right) / 2, p.y - 0.3 * p.size)) for p in phrases]
     return [
         Word(each.text, x, x, y + 0.3 * each.size, each.size, each.order)
         for each, (x, y) in zip(phrases, places, strict=True)
     ]
+
+
+def _is_garbled(glyphs: Sequence[Glyph]) -> bool:
+    if 3 < len(glyphs) < 40 and sum(g.text in _SIGNS for g in glyphs) > 0.7 * len(glyphs):
+        return True
+    return _mark_nonsense(glyphs) > max(0.15 * len(glyphs), min(20, len(glyphs) / 2))
 
 
 def _mark_nonsense(glyphs: Sequence[Glyph]) -> int:
@@ -147,7 +192,7 @@ def _is_scan(page: pypdfium2.PdfPage, glyphs: Sequence[Glyph], drawings: Drawing
     if len(glyphs) > _LONG_STAMP_CHARS:
         return False
     left, bottom, right, top = page.get_bbox()
-    covered = drawings.picture_area / max(1, (right - left) * (top - bottom))
+    covered = sum(map(area, drawings.pictures)) / max(1, (right - left) * (top - bottom))
     if not glyphs:
         return covered > 0 or drawings.curves > 2
     if covered < 0.25 and drawings.curves < 100 + len(glyphs):

@@ -26,6 +26,13 @@ class Phrase:
         first, right = words[0], max(word.right for word in words)
         return cls(words, line_text(words), first.left, right, first.y, first.size, first.order)
 
+    @property
+    def bottom(self) -> float:
+        return max(word.y for word in self.words)
+
+    def overlaps(self, other: "Phrase") -> bool:
+        return self.left < other.right and other.left < self.right
+
 
 Row = list[Phrase]
 
