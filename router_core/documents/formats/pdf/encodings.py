@@ -37,11 +37,11 @@ _TEX_NAMES = dict(
     )
 )
 # The codes of TeX's fonts that PDFium cannot name, for a file that gives them no names of its own.
-_TEX_CODES = {
-    "CMSY": dict(zip("\x1c\x1d'0367>`bcdehik", "≪≫≃′∋\u0338↦⊤⊢⌊⌋⌈⌉⟨⟩‖", strict=True)),
-    "CMMI": dict(zip("\x0f%`", "εϱℓ", strict=True)),
+_TEX_CODES: dict[str, dict[int, str]] = {
+    "CMSY": dict(zip(b"\x1c\x1d'0367>`bcdehik", "≪≫≃′∋\u0338↦⊤⊢⌊⌋⌈⌉⟨⟩‖", strict=True)),
+    "CMMI": dict(zip(b"\x0f%`", "εϱℓ", strict=True)),
     "CMEX": dict(enumerate("()[]⌊⌋⌈⌉{}⟨⟩|‖/\\()()[]⌊⌋⌈⌉{}⟨⟩/\\()[]⌊⌋⌈⌉{}⟨⟩"))
-    | dict(zip("HIPQRSTXYZ[\\hinopqrs", "∮∮∑∏∫∪∩∑∏∫∪∩[]{}√√√√", strict=True)),
+    | dict(zip(b"HIPQRSTXYZ[\\hinopqrs", "∮∮∑∏∫∪∩∑∏∫∪∩[]{}√√√√", strict=True)),
 }
 _SIZE = re.compile(r"\..*|(?:[bB]igg?|text|display|(?<=wide)r|(?<=wide)st)$")
 _OBJECT = re.compile(r"\n(\d+) 0 obj\r\n([<\[][^\r]*)")
@@ -63,7 +63,7 @@ class GlyphNames:
             return _named(min(names)) if len(names) == 1 else ""
         if own := self._own_encoding(text_object, font_name):
             return _named(own.get(code, ""))
-        return _TEX_CODES.get(family[:4], {}).get(chr(code), "") if code < 0x80 else ""
+        return _TEX_CODES.get(family[:4], {}).get(code, "")
 
     @cached_property
     def _differences(self) -> dict[tuple[str, int], set[str]]:
