@@ -65,7 +65,7 @@ def _columns(grid: Grid, in_workbook: bool) -> Iterator[tuple[Column, list[Value
         for column in typed_columns(grid.titles[at] or f"column {at + 1}", cells, conventions)
     ]
     if typed[0].kind == "date":  # a diary or a ledger may have each day only on its first row
-        days = accumulate(typed[0].cells, lambda above, cell: cell or above)
+        days: Iterator[Value] = accumulate(typed[0].cells, lambda above, cell: cell or above)
         typed[0] = replace(typed[0], cells=[*days])
     names = list[str]()
     for column in by_direction(typed):

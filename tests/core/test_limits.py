@@ -46,6 +46,7 @@ DEFINED_BY = {
     "Document: passages": "router_core.documents.parsed.MAX_PASSAGES",
     "Document: time to read": "router_core.types.files.MAX_SECONDS",
     "PDF: pages": "router_core.documents.formats.pdf.pages.MAX_PAGES",
+    "PDF: unpacked content": "router_core.documents.formats.pdf.pages.MAX_UNPACKED_BYTES",
     "OCR: pages of a file": "router_core.documents.paged.MAX_OCR_PAGES",
     "OCR: time for a file": "router_core.documents.paged.MAX_OCR_SECONDS",
     "Office file or EPUB: unpacked": "router_core.documents.formats.package.MAX_UNPACKED_BYTES",
