@@ -82,6 +82,11 @@ def is_date(cell: str) -> bool:
     return as_day(without_time(cell)[0]) is not None
 
 
+def is_failure(cell: str) -> bool:
+    """Whether it is a state in which no money moved."""
+    return re.fullmatch(r"(?i)(?:fail|declin|cancel|отклон|отмен)\w*", cell) is not None
+
+
 def is_negated(word: str, cell: str) -> bool:
     """As "paid" is in "not paid" and "unpaid"."""
     return re.search(rf"(?i)\b(?:not?|non|un|не|без)[ -]?{re.escape(word)}", cell) is not None

@@ -12,16 +12,13 @@ from rapidfuzz import fuzz
 from sqlglot import exp
 
 from router_core.tables.comparisons import check_comparisons, compared_literals
-from router_core.text.words import terms
+from router_core.tables.period_checks import complete_period, keep_to_the_year
+from router_core.text.words import in_latin
 from router_core.types.tables import BadQuery, Column, Hint, TableSchema
 
 _SAME_WORD, _FEWEST_LETTERS = 85, 6
 _ARITHMETIC = (exp.Sum, exp.Avg, exp.Median, exp.Abs, exp.Mul, exp.Div, exp.Add, exp.Sub)
 _DATE_PARTS = {"%Y": "year", "%m": "month", "%d": "day", "%H": "hour"}
-_LIMITS = {
-    "year": re.compile(r"(?i)\byear\(|'\d{4}|'now'|current_"),
-    "months": re.compile(r"(?i)\b(?:month|quarter)\(|\d{4}-\d\d|%m|'now'|current_"),
-}
 
 
 def checked(
@@ -34,25 +31,41 @@ def checked(
         raise BadQuery("That is not valid SQL.") from None
     if len(statements) != 1 or not isinstance(query := statements[0], exp.Query):
         raise BadQuery("Write one SELECT.")
+    if isinstance(query, exp.Select):
+        _complete_select(query, tables)
     used = _resolve_tables(query, tables)
     columns = {column.name: column for table in used for column in table.columns}
     _resolve_columns(query, columns)
     for node in [*query.find_all(exp.Extract, exp.TimeToStr, exp.ILike)]:
         node.replace(_in_our_dialect(node))
     _check_arithmetic(query, columns)
+    _drop_needless_windows(query)
     check_comparisons(query, columns)
     for select in query.find_all(exp.Select):
         _check_bare_columns(select, columns)
         _order_groups_by_figure(select, columns)
     for median in [*query.find_all(exp.Median)]:
         median.replace(exp.Anonymous(this="median", expressions=[median.this]))
-    _complete_period(query, hints, columns)
+    keep_to_the_year(query, hints)
+    complete_period(query, hints, columns)
     return query, used
+
+
+def _complete_select(select: exp.Select, tables: Sequence[TableSchema]) -> None:
+    """A small model that writes FILTER puts every condition there, and may forget FROM."""
+    named = {each.name for each in select.find_all(exp.Column)}
+    having = [table for table in tables if named & {each.name for each in table.columns}]
+    if not select.find(exp.Table) and len(having) == 1:
+        select.from_(exp.table_(having[0].name, quoted=False), copy=False)
+    only = select.selects[0].unalias() if len(select.selects) == 1 else None
+    if isinstance(only, exp.Filter) and not select.args.get("group"):
+        select.where(only.expression.this, copy=False)  # so that the count of rows is of these
+        only.replace(only.this)
 
 
 def _nearest(name: str, names: Iterable[str]) -> str | None:
     """Only a long word may be misspelt: `sales_jan` is not `sales_jun`."""
-    parts = re.split("[_ ]", name.lower())
+    parts = re.split("[_ ]", in_latin(name.lower()))  # a model mixes the alphabets
 
     def is_alike(a: str, b: str) -> bool:
         is_word = a.isalpha() and len(a) >= _FEWEST_LETTERS
@@ -61,7 +74,7 @@ def _nearest(name: str, names: Iterable[str]) -> str | None:
     alike = [
         each
         for each in names
-        if len(its := each.split("_")) == len(parts) and all(map(is_alike, parts, its))
+        if len(its := in_latin(each).split("_")) == len(parts) and all(map(is_alike, parts, its))
     ]
     return max(alike, key=lambda each: fuzz.ratio(each, name.lower()), default=None)
 
@@ -120,8 +133,24 @@ def _check_arithmetic(query: exp.Query, columns: Mapping[str, Column]) -> None:
         is_a_half = node.name.endswith(("_spent", "_received")) and isinstance(user, exp.Sub)
         if column and column.has_gaps and (isinstance(user, exp.Add) or is_a_half):
             node.replace(exp.func("coalesce", node.copy(), 0))  # or a blank would void its row
+    for minus in query.find_all(exp.Sub):
+        if re.fullmatch(r"\d{4} - \d\d? - \d\d?", minus.sql()):
+            raise BadQuery("Compare the date itself, with dates in quotation marks.")
     for division in query.find_all(exp.Div):
         division.set("typed", False)  # 1 / 2 is a half
+
+
+def _drop_needless_windows(query: exp.Query) -> None:
+    """Beside an ordinary sum, `SUM(x) OVER ()` has one arbitrary row to add up."""
+    for window in [*query.find_all(exp.Window)]:
+        select = window.parent_select
+        plain = (
+            [a for a in select.find_all(exp.AggFunc) if not a.find_ancestor(exp.Window)]
+            if select
+            else []
+        )
+        if plain and select and not select.args.get("group"):
+            window.replace(window.this)
 
 
 def _check_bare_columns(select: exp.Select, columns: Mapping[str, Column]) -> None:
@@ -154,20 +183,3 @@ def _order_groups_by_figure(select: exp.Select, columns: Mapping[str, Column]) -
         if len(figures) != 1:
             raise BadQuery(f"Order the groups by a figure such as SUM({key.name}).")
         key.replace(figures[0].copy())
-
-
-def _complete_period(
-    query: exp.Query, hints: Sequence[Hint], columns: Mapping[str, Column]
-) -> None:
-    """Adds the question's one year to a query that has only its months, or the reverse."""
-    sql, selects = query.sql(), [*query.find_all(exp.Select)]
-    missing = [kind for kind, sign in _LIMITS.items() if not sign.search(sql)]
-    if len(missing) != 1 or len(selects) != 1:
-        return
-    # "Spring" may be a product's name, which the query then has.
-    values = {stem for each in query.find_all(exp.Literal) for stem in terms(each.name)}
-    named = {h.sql for h in hints if h.limits == missing[0] and values.isdisjoint(terms(h.said))}
-    if len(named) == 1:
-        condition = exp.condition(named.pop())
-        if all(each.name in columns for each in condition.find_all(exp.Column)):
-            selects[0].where(condition, copy=False)

@@ -9,8 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import cast
 
+from rapidfuzz.distance import Levenshtein
+
 from router_core.retrieval.lexicon import Link, expand, query_terms
-from router_core.tables.cells import is_negated
+from router_core.tables.cells import is_failure, is_negated
 from router_core.tables.periods import periods
 from router_core.text.months import month_number
 from router_core.text.words import in_latin, normalise, stem, words
@@ -18,9 +20,11 @@ from router_core.types.tables import Column, Hint, TableSchema
 
 _MAX_VALUES, _MAX_STATES = 6, 30
 _MAX_SEARCHED, _VALUE_CHARS = 20_000, 100
+_TYPO_LETTERS = 6
 _LINKS = (Link.SAME, Link.SPELLING, Link.SYNONYM)
 _YES = ("yes", "true", "y", "да", "истина")
 _QUANTITY = re.compile(r"(?i)\b(?:qty|quantity|units|pcs|кол-во|количество|шт)\b")
+_COMPARES = re.compile(r"\bна ?сколько\b(?=.*\bчем\b)|\bhow (?:much|many) (?:more|less|fewer)\b")
 _HOW_MANY = re.compile(r"\b(?:how many|сколько(?: всего| штук)*)((?: \w+){1,3})")
 
 
@@ -34,9 +38,13 @@ def hints(tables: Sequence[TableSchema], question: str, today: date) -> list[Hin
         if link in _LINKS
     }
     texts = [column for column in columns if column.kind == "text"]
-    found = [hint for each in texts for hint in _values(each, meant)][:_MAX_VALUES]
-    found += _items(columns, question, found)
+    found = _without_repeats([hint for each in texts for hint in _values(each, meant)])
+    found += _items(columns, question, found) or _measures(columns, meant)
     found += (hint for each in texts for hint in _flag(each, meant))
+    unnamed = [each for each in texts if not any(h.sql.startswith(each.name) for h in found)]
+    found += (hint for each in unnamed for hint in _success(each))
+    if said := _COMPARES.search(normalise(question)):
+        found.append(Hint(said[0], "SUM(…) FILTER (WHERE …) - SUM(…) FILTER (WHERE …)"))
     # With several dates, only the model can tell which one is meant.
     if dates := {column.name for column in columns if column.kind == "date"}:
         named = periods(question, min(dates) if len(dates) == 1 else "…", today)
@@ -45,7 +53,33 @@ def hints(tables: Sequence[TableSchema], question: str, today: date) -> list[Hin
 
 
 def _said(word: str, meant: Mapping[str, str]) -> str | None:
-    return meant.get(in_latin(word)) or meant.get(in_latin(stem(word)))
+    """The question's word that means this one, perhaps with a typo."""
+    root = in_latin(stem(word))
+    if said := meant.get(in_latin(word)) or meant.get(root):
+        return said
+    is_long = len(root) >= _TYPO_LETTERS
+    alike = (form for form in meant if is_long and Levenshtein.distance(form, root) == 1)
+    return next((meant[form] for form in alike if form[0] == root[0]), None)
+
+
+def _without_repeats(found: Sequence[Hint]) -> list[Hint]:
+    """Words that name a whole category need not be looked for in other columns too."""
+
+    def is_covered(hint: Hint, other: Hint) -> bool:
+        its, others = {*hint.said.split()}, {*other.said.split()}
+        return its < others or (its == others and " LIKE " in hint.sql and " = " in other.sql)
+
+    few = found[: 4 * _MAX_VALUES]
+    return [each for each in few if not any(is_covered(each, b) for b in few)][:_MAX_VALUES]
+
+
+def _measures(columns: Sequence[Column], meant: Mapping[str, str]) -> list[Hint]:
+    """The columns of numbers that the question names, unless one word names several."""
+    named = defaultdict[str, list[str]](list)
+    for column in (each for each in columns if each.kind == "number"):
+        for said in {_said(word, meant) for word in words(column.title)}:
+            named[said or ""].append(column.name)
+    return [Hint(said, names[0]) for said, names in named.items() if said and len(names) == 1]
 
 
 def _values(column: Column, meant: Mapping[str, str]) -> Iterator[Hint]:
@@ -79,9 +113,16 @@ def _flag(column: Column, meant: Mapping[str, str]) -> Iterator[Hint]:
         yield Hint(said, f"{column.name} = '{yes}'")
 
 
+def _success(column: Column) -> Iterator[Hint]:
+    """A declined payment is no spending, and there are many ways to say "those that passed"."""
+    states = [str(each) for each in column.values[:3]]
+    if len(states) == 2 and is_failure(states[1]) and "'" not in states[0]:
+        yield Hint("unless failed ones are asked for", f"{column.name} = '{states[0]}'")
+
+
 def _items(columns: Sequence[Column], question: str, values: Sequence[Hint]) -> list[Hint]:
     """A quantity is added up for "how many chairs", but not for "how many chair orders"."""
-    quantities = [c.name for c in columns if c.kind == "number" and _QUANTITY.search(c.title)]
+    quantities = [c.name for c in columns if c.kind == "number" and _QUANTITY.match(c.title)]
     if len(quantities) != 1 or not (asked := _HOW_MANY.search(normalise(question))):
         return []
     named = {word for hint in values for word in hint.said.split()}

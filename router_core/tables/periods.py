@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from router_core.text.months import MONTHS
+from router_core.text.months import MONTH_IN_A_DATE, MONTHS, month_number
 from router_core.text.words import normalise
 from router_core.types.tables import Hint
 
@@ -33,11 +33,18 @@ _PARTS_OF_A_YEAR = {
 # A month beside a day, or after "since" or "to", is one end of a range, which the model writes.
 _WHOLE_MONTH = r"(?:in|for|during|в|за) (?:{})(?!\.? \d\d?\b)"
 _WHOLE_YEAR = re.compile(r"(?<![\d$€£₽.,/-])20\d\d(?![\d/]|[.,-]\d)")
+_NUMBER, _MONTH = r"\d\d?(?:st|nd|rd|th)?", f"(?:{MONTH_IN_A_DATE})"
+_DAY = rf"(?:{_NUMBER}(?: (?:of )?{_MONTH})?|{_MONTH} {_NUMBER})"
+_UNTIL = r"(?: (?:to|through|till|until|and|по|до) | ?[-–] ?)"
+_DAYS = re.compile(rf"\b({_DAY})(?:,? (20\d\d))?{_UNTIL}({_DAY}),? (20\d\d)\b")
 
 
 def periods(question: str, day: str, today: date) -> Iterator[Hint]:
     """`day` is the name of the column of dates."""
     text, last_month = normalise(question), today.replace(day=1) - timedelta(days=1)
+    if days := _days(text, day):
+        yield days
+        return
     parts = _PARTS_OF_A_YEAR | {
         _WHOLE_MONTH.format(f"{month.pattern}|{month.english[:3]}"): f"month(@) = {number}"
         for number, month in enumerate(MONTHS, 1)
@@ -58,3 +65,18 @@ def periods(question: str, day: str, today: date) -> Iterator[Hint]:
             yield Hint(said[0], sql.replace("@", day), "year")
     if said := re.search(r"\b(?:weekends?|выходн[а-я]+)\b", text):
         yield Hint(said[0], f"weekday({day}) IN (6, 7)")
+
+
+def _days(text: str, day: str) -> Hint | None:
+    """A range such as "с 10 по 25 марта 2026" or "Dec 15-31, 2026", whose ends share a month."""
+    if len(ranges := [*_DAYS.finditer(text)]) != 1:
+        return None
+    first, first_year, last, year = ranges[0].groups()
+    months = [max(map(month_number, end.split())) for end in (first, last)]
+    numbers = [int(re.findall(r"\d+", end)[0]) for end in (first, last)]
+    try:
+        start = date(int(first_year or year), months[0] or months[1], numbers[0])
+        end = date(int(year), months[1] or months[0], numbers[1])
+    except ValueError:
+        return None
+    return Hint(ranges[0][0], f"{day} BETWEEN '{start}' AND '{end}'") if start <= end else None

@@ -1,19 +1,18 @@
 """Runs a model's query. It may take any time and memory, so it has a process of its own."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from sqlglot import exp
 
 from router_core.store.scratch_tables import MARK_ROW, select
+from router_core.tables.cells import is_failure
 from router_core.tables.checking import checked
 from router_core.tables.gist import gist
 from router_core.types.tables import Computation, Database, Doubt, Hint, QueryResult, TableSchema
 
 _MAX_STATES = 10
-_SET_APART = re.compile(r"(?i)usd|eur|rub|gbp|cny|kzt|(?:fail|declin|cancel|отклон|отмен)\w*")
-"""A currency, or a state in which no money moved."""
+_CURRENCIES = ("USD", "EUR", "RUB", "GBP", "CNY", "KZT")
 
 
 def run_query(database: Database, sql: str, hints: Sequence[Hint] = ()) -> QueryResult:
@@ -53,7 +52,7 @@ def _doubts(query: exp.Query, tables: Sequence[TableSchema]) -> Iterator[Doubt]:
             if column.name in named or takes_all:
                 yield from column.doubts
             elif adds_up and len(values := column.values) > 1 and len(values) <= _MAX_STATES:
-                rarer = (str(each) for each in values[1:] if _SET_APART.fullmatch(str(each)))
+                rarer = (v for v in map(str, values[1:]) if v in _CURRENCIES or is_failure(v))
                 yield from (Doubt("mixed", column.title, each) for each in islice(rarer, 1))
 
 

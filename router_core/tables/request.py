@@ -20,20 +20,22 @@ _DESCRIPTION_CHARS = 5000
 
 _INSTRUCTION = (
     "Write one SQLite query that answers the question from the table. Use every condition that "
-    "the question has, and no other. If the message needs no data from the table, give null."
+    "the question has, and no other. Take the figure from one column, with no formula of your own "
+    "unless the question needs it. If the message needs no data from the table, give null."
 )
 _TABLE = """Table farm, 900 rows:
 - день: date, 2024-01-02 to 2025-11-30
 - товар: 'Мёд', 'Яйца', 'Сыр'
 - buyer: text, such as 'Cafe Luna 2', 'School 5'
 - штук: number, 1 to 40
-- цена: number, 90 to 800
+- выручка: number, 90 to 8000
+- скидка: number, 5 to 50
 - оплата: 'карта', 'наличные'"""
 _EXAMPLES = (
     (
         f"{_TABLE}\n\nQuestion: how much did honey bring in Q3 2024?\n"
         "Hints: honey: товар = 'Мёд'; q3: quarter(день) = 3; 2024: year(день) = 2024",
-        "SELECT SUM(штук * цена) FROM farm WHERE товар = 'Мёд' AND quarter(день) = 3"
+        "SELECT SUM(выручка) FROM farm WHERE товар = 'Мёд' AND quarter(день) = 3"
         " AND year(день) = 2024",
     ),
     (
@@ -49,13 +51,15 @@ _EXAMPLES = (
     ),
     (
         "Question: на сколько больше штук купили за наличные в мае, чем в апреле\n"
-        "Hints: наличные: оплата = 'наличные'; в апреле: month(день) = 4; в мае: month(день) = 5",
+        "Hints: наличные: оплата = 'наличные'; на сколько: SUM(…) FILTER (WHERE …) - SUM(…) FILTER"
+        " (WHERE …); в апреле: month(день) = 4; в мае: month(день) = 5",
         "SELECT SUM(штук) FILTER (WHERE month(день) = 5) - SUM(штук) FILTER (WHERE month(день) = 4)"
         " FROM farm WHERE оплата = 'наличные'",
     ),
     (
         "Question: what percent of all pieces from 3 to 9 June 2025 went to Luna?\n"
-        "Hints: luna: buyer LIKE '%luna%'; 2025: year(день) = 2025",
+        "Hints: luna: buyer LIKE '%luna%'; 3 to 9 june 2025: день BETWEEN '2025-06-03' AND"
+        " '2025-06-09'",
         "SELECT 100 * SUM(штук) FILTER (WHERE buyer LIKE '%luna%') / SUM(штук) FROM farm"
         " WHERE день BETWEEN '2025-06-03' AND '2025-06-09'",
     ),
@@ -105,7 +109,7 @@ def _contents(column: Column) -> str:
     if column.kind != "text":
         least, greatest = map(written, column.values)
         unit = column.unit and f" ({escape_name(column.unit)})"
-        return f"{column.kind}{unit}, {least} to {greatest}{gaps}"
+        return f"{column.kind}{unit}, {least} to {greatest}"
     values = cast(Sequence[str], column.values)
     if len(values) <= _LISTED_IN_FULL and sum(map(len, values)) <= _FULL_LIST_CHARS:
         return _quoted(values) + gaps

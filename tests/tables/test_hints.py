@@ -35,6 +35,9 @@ def found(orders, question):
         ("what is paid?", ["paid = 'yes'"]),
         ("во втором квартале прошлого года", ["quarter(day) = 2", "year(day) = 2026"]),
         ("last month", ["month(day) = 12", "year(day) = 2026"]),
+        ("at the markket", ["shop = 'Market'"]),
+        ("с 10 по 25 марта 2026", ["day BETWEEN '2026-03-10' AND '2026-03-25'"]),
+        ("Dec 15, 2025 to Jan 3rd 2026", ["day BETWEEN '2025-12-15' AND '2026-01-03'"]),
         ("since May, over $2000", []),
         ("on 2026-05-05", []),
     ],
@@ -50,6 +53,7 @@ def test_hints(orders, question, sql):
         ("in May 2026", "month(day) = 5 OR paid = 'no'", 3),
         ("in all, and not only in 2026", "qty > 0", 545),
         ("last month", "day LIKE '2026-%'", 500),
+        ("last year", "year(day) < 2027", 543),
         ("after 2025", "day >= '2026-01-01'", 543),
         ("spring water", "product = 'Spring water'", 40),
     ],
@@ -69,6 +73,18 @@ def test_only_a_forgotten_period_is_added(orders, question, where, figure):
 def test_spending_is_apart_from_income(ledger):
     sql = "SELECT MAX(сумма_spent), SUM(сумма_received) - SUM(сумма_spent) FROM t"
     assert run_query(database(ledger), sql).rows == ((7, 88),)
+
+
+def test_a_category_outranks_a_shops_name_and_a_declined_payment_is_left_out():
+    card = database("kind,shop,state\nTaxi,Taxi 1,OK\nTaxi,Taxi 2,OK\nFood,Deli,Declined")
+    assert [hint.sql for hint in found(card, "on taxis")] == ["kind = 'Taxi'", "state = 'OK'"]
+
+
+def test_the_year_limits_both_sides_of_a_share(orders):
+    sql = (
+        "SELECT SUM(qty) FILTER (WHERE paid = 'no' AND year(day) = 2026) / SUM(qty) OVER () FROM t"
+    )
+    assert run_query(orders, sql, found(orders, "share in 2026")).rows == ((3 / 543,),)
 
 
 def test_a_frost_is_no_spending():

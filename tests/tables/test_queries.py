@@ -58,6 +58,11 @@ def test_groups_are_sorted_by_their_figure_and_not_by_one_row(shopping):
     assert run_query(shopping, sql).computation.sql.endswith("ORDER BY SUM(сумма)")
 
 
+def test_a_lone_filter_needs_no_from_and_a_name_may_mix_the_alphabets(shopping):
+    result = run_query(shopping, "SELECT SUM(сумма) FILTER (WHERE kатегория = 'Такси')")
+    assert (result.rows, result.computation.rows) == (((1000000.01,),), 1)
+
+
 def test_division_keeps_its_fraction(shopping):
     sql = "SELECT COUNT(*) FILTER (WHERE сумма > 1) / COUNT(*), median(сумма) FROM t"
     assert run_query(shopping, sql).rows == ((0.5, 2.6),)
@@ -79,6 +84,7 @@ def test_division_keeps_its_fraction(shopping):
         "SELECT COUNT(*) FROM t WHERE дата < '2026-03-31 23:59:59'",
         "SELECT категория, сумма FROM t GROUP BY категория",
         "SELECT категория, SUM(сумма) FROM t",
+        "SELECT COUNT(*) FROM t WHERE year(дата) BETWEEN 2026-03-01 AND 2026-03-15",
         "SELECT 42",
         "SELECT * FROM sqlite_master",
         "SELECT 1 FROM t; DELETE FROM t",
