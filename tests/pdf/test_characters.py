@@ -19,6 +19,9 @@ def read(*drawn, more=()):
         ("Wingdings-Regular", "ü", "✓"),
         ("Wingdings2", "\uf052", "☑"),
         ("MT-Extra", "\uf06c", "ℓ"),
+        ("ABCDEF+CMR9", "↵", "ff"),
+        ("CMMI10", "↵", "\ufffd"),
+        ("Arial", "↵", ""),
     ],
 )
 def test_a_symbol_font_is_known_by_its_name(font, code, expected):
@@ -51,6 +54,10 @@ def test_glyphs_are_known_by_their_names_and_not_by_their_usual_codes():
         ([text(50, 100, "Hall"), text(71.1, 100, "of")], "Hall of"),
         ([text(50, 100, "House:"), text(80.5, 97, "48")], "House:48"),
         ([text(50, 100, "Heading"), text(80, 96, "4", 6)], "Heading^4"),
+        ([text(50, 100, "Jor"), text(55, 100, "¨"), text(65, 100, "g")], "Jörg"),
+        ([text(50, 100, "An"), text(65, 97.5, "´"), text(65, 100, "Ecole")], "An École"),
+        ([text(50, 100, "Type `ls`")], "Type `ls`"),
+        ([text(50, 100, "54"), "BT /F 10 Tf 65 742 Td [<0035> 1000 <002e>] TJ ET"], "54.5"),
     ],
 )
 def test_words_are_neither_split_nor_glued(drawn, expected):

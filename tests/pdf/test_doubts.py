@@ -29,11 +29,12 @@ FORM = [
         ([PROSE, lines(53, 100, ["Cancelled yesterday"] * 3)], Doubt.OVERLAP),
         ([text(50, 100, "שלום עולם")], Doubt.DIRECTION),
         ([PROSE, text(50, 150, "∑ x")], Doubt.FORMULA),
+        ([PROSE, text(50, 150, "M ⁄ K − 1")], Doubt.FORMULA),
         ([PROSE, *ARROWS], Doubt.DIAGRAM),
         ([PROSE, *FORM], Doubt.LAYOUT),
         ([PROSE, picture(height=200)], Doubt.PICTURE),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_page_that_may_be_misread_says_why(drawn, expected):
     [found] = pdf_pages(document(page(*drawn)))
@@ -67,3 +68,13 @@ def test_sentences_that_were_parted_are_noticed():
     ]
     for joint, expected in (("\n", []), (" Note\n", [Doubt.LAYOUT])):
         assert list(layout_doubts(words, Drawings(), joint.join(map(" ".join, rows)))) == expected
+
+
+def test_one_parted_line_of_prose_is_enough():
+    rows = ["the tenant pays the rent on the first day", "of each month"]
+    words = [
+        Word(word, 22 * at, 22 * at + 19, 13 * y, 10, 0)
+        for y, row in enumerate(rows)
+        for at, word in enumerate(row.split())
+    ]
+    assert list(layout_doubts(words, Drawings(), " Note\n".join(rows))) == [Doubt.LAYOUT]

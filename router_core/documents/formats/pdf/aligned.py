@@ -150,12 +150,22 @@ def _cells(row: Row, columns: Sequence[_Column], below: Sequence[Row]) -> list[s
         parts = [(phrase, phrase)]
         if sum(column.overlap(phrase) > 0 for column in columns) > 1:
             parts = _parts(phrase, below if len(row) > 2 and phrase is not row[0] else [])
+            if len(parts) == 1 and len(row) > 2:
+                parts = _cut_at_column(phrase, columns) or parts
         for part, place in parts:
             overlaps = [column.overlap(place) for column in columns]
             met = [at for at, overlap in enumerate(overlaps) if overlap > 0]
             at = met[0] if met and not is_number(place.text) else overlaps.index(max(overlaps))
             cells[at].append(part)
     return [_plain(cell) for cell in cells]
+
+
+def _cut_at_column(phrase: Phrase, columns: Sequence[_Column]) -> list[tuple[Phrase, Phrase]]:
+    """A full cell nearly touches the next, which starts exactly where its column does."""
+    for at, word in enumerate(phrase.words[1:], 1):
+        if any(abs(word.left - each.left) < 0.3 and len(each.rows) > 3 for each in columns):
+            return [(p, p) for p in (Phrase.of(phrase.words[:at]), Phrase.of(phrase.words[at:]))]
+    return []
 
 
 def _parts(phrase: Phrase, below: Sequence[Row]) -> list[tuple[Phrase, Phrase]]:

@@ -1,4 +1,4 @@
-"""What was added on top of a page: a form's values, typed text, and lines that strike text out."""
+"""What was added on top of a page: a form's values, typed text, comments and strike-outs."""
 
 import ctypes
 from collections.abc import Callable, Iterator, Sequence
@@ -34,6 +34,13 @@ def added_words(
         if text := " ".join(text.split()):
             words.append(_placed(text, box, beside))
     return words
+
+
+def comments(page: pypdfium2.PdfPage) -> Iterator[str]:
+    for annotation in _shown(page, raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_HIGHLIGHT):
+        text = _string(partial(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
+        if text := " ".join(text.split()):
+            yield f"[comment: {text}]"
 
 
 def strike_outs(page: pypdfium2.PdfPage, direction: Direction) -> Iterator[tuple[Rule, float]]:

@@ -1,25 +1,98 @@
 """Finds the columns of text on a page, and tells them from the columns of a table."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from statistics import median
 
 from router_core.documents.formats.pdf.phrases import Phrase, Row, rows_of
 from router_core.documents.formats.pdf.words import is_number
 
 _EDGES_TRIED = 12
+_PROSE_LINES = 3
 
 
 def blocks_of(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
     """In reading order. Each is read from top to bottom."""
+    if parts := _as_written(rows):
+        for phrases in parts:
+            yield from blocks_of(rows_of(phrases))
+        return
     if not (gutter := max(_gutters(rows), key=lambda each: each[2] - each[1], default=None)):
         yield rows
         return
     x, start, end = gutter
     left, right = _sides(rows[start:end], x)
-    for part in (rows[:start], rows_of(left), rows_of(right), rows[end:]):
+    beside, below = rows_of(right), rows[end:]
+    rest = (below, beside) if below and _runs_on(left, right, below[0][0]) else (beside, below)
+    for part in (rows[:start], rows_of(left), *rest):
         yield from blocks_of(part)
+
+
+def _runs_on(left: Sequence[Phrase], right: Sequence[Phrase], below: Phrase) -> bool:
+    """Whether a sentence at the left goes on below, as an article does around a box."""
+    is_next = 0 < below.order - left[-1].order < 2 * len(left[-1].text)
+    is_parted = any(left[-1].order < each.order < below.order for each in right)
+    return is_next and not is_parted and below.text[0].islower()
+
+
+def _as_written(rows: Sequence[Row]) -> list[list[Phrase]]:
+    """Parts the page around the longest two columns of prose that the file has one after the
+    other: above, left, right and below. Empty if there are no such columns."""
+    written = sorted((each for row in rows for each in row), key=lambda each: each.order)
+    pairs = (
+        _around(written, at)
+        for at, (end, start) in enumerate(pairwise(written), 1)
+        if start.left > end.right and end.y - start.y > start.size
+    )
+    prose = [pair for pair in pairs if min(map(_prose_lines, pair)) >= _PROSE_LINES]
+    return _parted(written, *max(prose, key=lambda p: len(p[0] + p[1]))) if prose else []
+
+
+def _around(written: Sequence[Phrase], turn: int) -> tuple[list[Phrase], list[Phrase]]:
+    """The column that ends where the file goes back up and to the right, and the next one."""
+    end, start = written[turn - 1], written[turn]
+    before = (written[at] for at in reversed(range(turn)))
+    left = list(takewhile(lambda p: p.right < start.left and p.y < end.y + 2 * end.size, before))
+    edges = sorted(each.right for each in left)
+    edge = edges[len(edges) * 3 // 4] if edges else end.right
+    top = min(each.y for each in (start, *left)) - 2 * start.size
+    after = (written[at] for at in range(turn, len(written)))
+    return left, list(takewhile(lambda p: p.left > edge and p.y > top, after))
+
+
+def _parted(
+    written: Sequence[Phrase], left: Sequence[Phrase], right: Sequence[Phrase]
+) -> list[list[Phrase]]:
+    """What was written at another time, such as a bullet or a picture, goes by its place."""
+    x, first = min(each.left for each in right), min(each.y for each in right)
+    # The columns start below a wide table or heading, even if the file has it elsewhere.
+    wide = [p.y for p in written if p.y < first and p.left < x - 3 * p.size < x < p.right]
+    ceiling = max(wide, default=-math.inf)
+    left = [each for each in left if each.y > ceiling]
+    heights = [each.y for each in (*left, *right)]
+    top, bottom = min(heights) - 2, max(heights) + 2
+    part_of = dict.fromkeys(left, 1) | dict.fromkeys(right, 2)
+    parts: list[list[Phrase]] = [[], [], [], []]
+    part, last_side, last_y = 0, 0, 0.0
+    for each in written:
+        side = 1 if (each.left + each.right) / 2 < x - 2 * each.size else 2
+        # A paragraph stays whole, though it runs past the end of the columns.
+        if side != last_side or not 0 <= each.y - last_y < 1.6 * each.size:
+            part = 0 if each.y < top else 3 if each.y > bottom else side
+        parts[part := part_of.get(each, part)].append(each)
+        last_side, last_y = side, each.y
+    return parts
+
+
+def _prose_lines(side: Sequence[Phrase]) -> int:
+    """Long lines, and shorter ones that go on with a sentence."""
+    return sum(
+        len(each.words) > (3 if each.text[0].islower() else 7)
+        for each in side
+        if sum(map(str.isalpha, each.text)) > 12 and not each.is_table
+    )
 
 
 def _gutters(rows: Sequence[Row]) -> Iterator[tuple[float, int, int]]:

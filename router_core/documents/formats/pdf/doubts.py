@@ -12,15 +12,17 @@ from router_core.types.files import Doubt
 
 _BULLET = re.compile(r"(?m)(?:^|(?<=\| ))\ufffd(?= [^\W\d]|$)")
 _TALL_SIGNS = re.compile(r"CMEX|MathExtension|MT-?Extra")
+_FORMULA = re.compile(r"[∑∏∫]|⁄(?! ?\d)")  # a fraction's slash does not say how far it reaches
 _SEVERAL = 3
+_LONG_LINE = 7  # words
 _TRIED = 200
 
 
 def character_doubts(glyphs: Sequence[Glyph], text: str) -> Iterator[Doubt]:
-    if "\ufffd" in _BULLET.sub("", text):
+    if "\ufffd" in _BULLET.sub("", text) or re.search(r"\w↵\w", text):
         yield Doubt.UNNAMED
     font_names = {glyph.style.font_name for glyph in glyphs}
-    if re.search("[∑∏∫]", text) or any(map(_TALL_SIGNS.search, font_names)):
+    if _FORMULA.search(text) or any(map(_TALL_SIGNS.search, font_names)):
         yield Doubt.FORMULA
 
 
@@ -54,11 +56,13 @@ def layout_doubts(words: Sequence[Word], drawings: Drawings, text: str) -> Itera
 
 
 def _overlapping(words: Sequence[Word]) -> int:
+    """Two whole words or numbers in one place count as several."""
     lines = lines_of(word for word in words if word.edges and len(word.text) > 1)
     return sum(
-        min(a.right, b.right) - b.left > 0.7 * a.size and not (a.script and b.script)
+        _SEVERAL if min(len(a.text), len(b.text)) > 2 and a.text != b.text else 1
         for line in lines
         for a, b in pairwise(line)
+        if min(a.right, b.right) - b.left > 0.7 * a.size and not (a.script and b.script)
     )
 
 
@@ -72,7 +76,7 @@ def _is_diagram(words: Sequence[Word], drawings: Drawings) -> bool:
 
 
 def _torn(words: Sequence[Word], text: str) -> int:
-    """How often a sentence that the file has in one piece was parted."""
+    """How often a sentence that the file has in one piece was parted. In prose, once is enough."""
     kept = set(pairwise(re.findall(r"[^\W\d_]+", text)))
     known, torn, start = {word for pair in kept for word in pair}, 0, 0
     for at, (last, word) in enumerate(pairwise(words)):
@@ -81,7 +85,8 @@ def _torn(words: Sequence[Word], text: str) -> int:
         wraps = 0.7 < down < 1.6 and abs(word.left - words[start].left) < 3 * word.size
         if (follows or wraps) and at > start and word.text.islower() and not last.script:
             pair = last.text.rstrip(",-"), word.text.rstrip(",.")
-            torn += len(pair[1]) > 1 and pair not in kept and known.issuperset(pair)
+            if len(pair[1]) > 1 and pair not in kept and known.issuperset(pair):
+                torn += _SEVERAL if at - start >= _LONG_LINE else 1
         start = start if follows else at + 1
     return torn
 

@@ -29,6 +29,9 @@ class Drawings:
     pictures: list[_Box] = field(default_factory=list)
     texts: dict[bytes, _Box] = field(default_factory=dict)
     """Each text object, by its address."""
+    handles: dict[bytes, Any] = field(default_factory=dict)
+    covers: list[tuple[int, _Box, Any]] = field(default_factory=list)
+    """Pictures and filled rectangles, each with the number of text objects drawn before it."""
     curves: int = 0
     """Filled shapes with many corners, such as letters that were turned into outlines."""
 
@@ -49,6 +52,10 @@ class Drawings:
                 self.pictures[-1] = left, min(top, box[1]), right, max(bottom, box[3])
                 return
         self.pictures.append(box)
+
+    def add_cover(self, box: _Box, handle: Any) -> None:
+        if self.texts and min(box[2] - box[0], box[3] - box[1]) > _THICKEST:
+            self.covers.append((len(self.texts), box, handle))
 
     def add_stroke(self, points: list[_Point]) -> None:
         left, top, right, bottom = box = _bounds(points)
@@ -112,10 +119,14 @@ def _bounds(points: list[_Point]) -> _Box:
 
 def _collect(objects: Iterable[Any], outer: PdfMatrix, found: Drawings) -> None:
     own, edges = raw.FS_MATRIX(), [ctypes.c_float() for _ in range(4)]
+    is_active = ctypes.c_int()
     for each in objects:
         if (kind := raw.FPDFPageObj_GetType(each)) == raw.FPDF_PAGEOBJ_TEXT:
-            raw.FPDFPageObj_GetBounds(each, *edges)
-            found.texts[bytes(each)] = outer.on_rect(*(edge.value for edge in edges))
+            raw.FPDFPageObj_GetIsActive(each, is_active)
+            if is_active.value:
+                raw.FPDFPageObj_GetBounds(each, *edges)
+                found.texts[bytes(each)] = outer.on_rect(*(edge.value for edge in edges))
+                found.handles[bytes(each)] = each
             continue
         if not raw.FPDFPageObj_GetMatrix(each, own):
             continue
@@ -124,7 +135,8 @@ def _collect(objects: Iterable[Any], outer: PdfMatrix, found: Drawings) -> None:
             count = raw.FPDFFormObj_CountObjects(each)
             _collect((raw.FPDFFormObj_GetObject(each, at) for at in range(count)), matrix, found)
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-            found.add_picture(matrix.on_rect(0, 0, 1, 1))
+            found.add_picture(box := matrix.on_rect(0, 0, 1, 1))
+            found.add_cover(box, each)
             found.add([matrix.on_point(0, 0), matrix.on_point(1, 1)], _THICKEST)
         elif kind == raw.FPDF_PAGEOBJ_PATH:
             _add_path(each, matrix, found)
@@ -142,6 +154,8 @@ def _add_path(path: Any, matrix: PdfMatrix, found: Drawings) -> None:
             left, top, right, bottom = _bounds(points)
             if 2.5 < right - left < 16 and 2.5 < bottom - top < 16:
                 found.arrows.append((left, top))
+        if is_filled.value and len(set(points)) == 4:
+            found.add_cover(_bounds(points), path)
         found.curves += bool(is_filled.value and len(points) > 10)
 
 

@@ -21,6 +21,8 @@ _SIGN_FONT = re.compile(r"(?i)(?:\w{6}\+)?(symbol|webdings|wingdings)[ -]?([23])
 _DINGBATS = re.compile(r"(?i)dings|dingbat|awesome|icon|marlett")
 _MT_EXTRA = dict(zip("lhDKLMNOIUo", "ℓℏƛ…⋯⋮⋰⋱∩∪∘", strict=True))
 _TEX_LIGATURES = dict(zip("\x0b\x0c\x0d\x0e\x0f\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬂﬃﬄ" * 2, strict=True))
+_TEX_FONT = re.compile(r"(?:\w{6}\+)?CM([A-Z]+)\d")
+_MAC_KEYS = "↵⇥⇤⌅⇧⌃⌥⌦✏⇣⌘✓◆⌫⇠⇡⇢⌧"  # what macOS makes of TeX's codes below 32 when it saves a file
 # TeX's names that neither Adobe's list nor HTML has, once their size is taken off.
 _TEX_NAMES = dict(
     each.split(":")
@@ -107,6 +109,9 @@ def symbol(text: str, font_name: str, is_mapped: bool) -> str:
         return _MT_EXTRA.get(code, UNKNOWN)
     if not (font_name or is_mapped) and text in _TEX_LIGATURES:  # TeX's bitmap fonts have no names
         return _TEX_LIGATURES[text]
+    if text in _MAC_KEYS and (tex := _TEX_FONT.match(font_name)):
+        is_text_font = not tex[1].startswith(("MI", "SY", "BSY", "EX", "TT"))
+        return "ff" if text == "↵" and is_text_font else UNKNOWN
     if "\x90" < text < "\x98":  # quotation marks and dashes, by their codes in Windows
         return text.encode("latin-1").decode("cp1252")
     return ""

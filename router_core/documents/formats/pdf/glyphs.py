@@ -79,6 +79,8 @@ class Glyph:
     """The address of the text object that draws it."""
     is_mapped: bool
     """The font says which character it is. Otherwise `text` is only its code."""
+    copy: bytes = b""
+    """The address of the last text object that draws it again in the same place."""
 
 
 class _Printed:
@@ -96,6 +98,7 @@ class _Printed:
                 is_same = other.text == glyph.text and abs(other.x - x) < reach
                 # The letters of a ligature share a place too, but in one object.
                 if is_same and abs(other.y - y) < reach and other.owner != glyph.owner:
+                    other.copy = glyph.owner
                     return False
         for row in {(y - reach) // 4, (y + reach) // 4}:
             self._rows[row].append(glyph)

@@ -28,6 +28,15 @@ class Grid:
     def holds(self, word: Word) -> bool:
         return self.xs[0] < word.middle < self.xs[-1] and self.ys[0] < _height(word) < self.ys[-1]
 
+    def cuts_lines(self, words: Sequence[Word]) -> bool:
+        """Whether text runs on across its sides, as it does where underlines touch a frame."""
+        cuts = sum(
+            last.y == word.y and 0 < word.left - last.right < 0.6 * word.size
+            for last, word in pairwise(words)
+            if self.holds(last) != self.holds(word)
+        )
+        return cuts > 2
+
     def lines(self, words: Sequence[Word]) -> list[str]:
         """A line for each row, or nothing if the lines do not divide the words into cells."""
         owners, cells = self._owners(), defaultdict[_Cell, list[Word]](list)
@@ -86,7 +95,7 @@ class Grid:
         return next((at for at in range(column + 1, last) if _covers(self._down[at], middle)), last)
 
 
-def grids_of(across: Sequence[Rule], down: Sequence[Rule]) -> Iterator[Grid]:
+def grids_of(across: Sequence[Rule], down: Sequence[Rule], words: Sequence[Word]) -> Iterator[Grid]:
     """One for each set of lines that touch. `across` is sorted by height."""
     heights, group_of = [rule.at for rule in across], dict[Rule, tuple[set[Rule], list[Rule]]]()
     for post in down:
@@ -102,7 +111,31 @@ def grids_of(across: Sequence[Rule], down: Sequence[Rule]) -> Iterator[Grid]:
             group_of.update(dict.fromkeys(rules, group))
     for rules, posts in {id(group): group for group in group_of.values()}.values():
         if len((grid := Grid(list(rules), posts)).xs) > 2 and len(grid.ys) > 2:
-            yield grid
+            yield from _side_by_side(grid, list(rules), posts, words) or [grid]
+
+
+def _side_by_side(
+    grid: Grid, across: Sequence[Rule], down: Sequence[Rule], words: Sequence[Word]
+) -> list[Grid]:
+    """Two tables that touch, such as one and its legend. The file has one after the other, and
+    each has rows that the other has not."""
+    written = sorted(filter(grid.holds, words), key=lambda word: word.order)
+    for x in grid.xs[2:-2]:
+        if sum((a.middle < x) != (b.middle < x) for a, b in pairwise(written)) != 1:
+            continue
+        left = [Rule(r.at, r.start, min(r.end, x)) for r in across if r.start < x - 2 * _SLACK]
+        right = [Rule(r.at, max(r.start, x), r.end) for r in across if r.end > x + 2 * _SLACK]
+        ours, theirs = (
+            {rule.at for rule in side if rule.start - _SLACK < x < rule.end + _SLACK}
+            for side in (left, right)
+        )
+        if min(len(ours - theirs), len(theirs - ours)) > 1:
+            sides = (
+                (left, [post for post in down if post.at < x + 2 * _SLACK]),
+                (right, [post for post in down if post.at > x - _SLACK]),
+            )
+            return [Grid(rules, posts) for rules, posts in sides if posts]
+    return []
 
 
 def _height(word: Word) -> float:

@@ -19,9 +19,9 @@ def page_text(
     """`turned` are lines in other directions. Those that head no table's column come last."""
     tables = []
     # A table inside a frame goes before the frame.
-    for grid in sorted(grids_of(across, down), key=lambda grid: grid.ys[-1] - grid.ys[0]):
+    for grid in sorted(grids_of(across, down, words), key=lambda grid: grid.ys[-1] - grid.ys[0]):
         inside = [word for word in (*words, *turned) if grid.holds(word)]
-        if lines := grid.lines(inside):
+        if not grid.cuts_lines(words) and (lines := grid.lines(inside)):
             place = grid.xs[0], grid.xs[-1], grid.ys[0], inside[0].size, inside[0].order
             tables.append(Phrase(inside, "\n".join(lines), *place, is_table=True))
             words, turned = ([w for w in each if not grid.holds(w)] for each in (words, turned))

@@ -11,7 +11,10 @@ _ONE_TERM = re.compile(r"\d+(?:[.,]\d+)?|\w|√\w+")
 
 
 def without_struck(
-    words: Sequence[Word], drawn: Iterable[Rule], annotated: Iterable[tuple[Rule, float]]
+    words: Sequence[Word],
+    drawn: Iterable[Rule],
+    down: Sequence[Rule],
+    annotated: Iterable[tuple[Rule, float]],
 ) -> tuple[list[Word], list[Rule]]:
     """The words that stand, and the drawn lines that strike none out."""
     index, rules = ByHeight(word for word in words if word.edges), []
@@ -28,7 +31,7 @@ def without_struck(
     for rule in drawn:
         near = _along(rule, index.between(rule.at, rule.at + _REACH))
         crossed = [word for word in near if 0.15 < (word.y - rule.at) / word.size < 0.48]
-        if crossed and _fits(rule, crossed):
+        if crossed and _fits(rule, crossed) and not _has_corner(rule, down):
             strike(rule, crossed)
         else:
             rules.append(rule)
@@ -102,6 +105,15 @@ def _fits(rule: Rule, crossed: Sequence[Word]) -> bool:
     starts = min(word.left for word in crossed) - rule.start < size
     ends = rule.end - max(word.right for word in crossed) < size
     return starts and ends and covered > 0.5 * length
+
+
+def _has_corner(rule: Rule, down: Iterable[Rule]) -> bool:
+    """As has the edge of a box, such as a patch that new text was typed over."""
+    return any(
+        abs(post.at - rule.start) < 1
+        and min(abs(post.start - rule.at), abs(post.end - rule.at)) < 1
+        for post in down
+    )
 
 
 def _script(word: Word, last: Word | None, index: ByHeight) -> tuple[str, Word] | None:

@@ -12,6 +12,7 @@ from PIL import Image, ImageChops, ImageFilter
 from pypdfium2 import raw
 
 from router_core.documents.formats.pdf import annotations, doubts, fonts, marks
+from router_core.documents.formats.pdf.covered import uncovered
 from router_core.documents.formats.pdf.drawings import (
     Drawings,
     area,
@@ -101,6 +102,10 @@ def _read(page: pypdfium2.PdfPage, names: GlyphNames) -> Page:
     upright = (Direction.of(page.get_rotation()), list[Glyph]())
     (direction, main), *others = by_direction(glyphs) or [upright]
     drawings = drawings_of(page, direction)
+    if (shown := uncovered(page, names, glyphs, drawings, direction)) is not glyphs:
+        _mark_nonsense(glyphs := shown)
+        (direction, main), *others = by_direction(glyphs) or [upright]
+        drawings = drawings_of(page, direction)
     by_ocr = _is_recognised(glyphs)
     is_scan = not by_ocr and _is_scan(page, glyphs, drawings)
     if is_in_rows(glyphs):
@@ -113,6 +118,7 @@ def _read(page: pypdfium2.PdfPage, names: GlyphNames) -> Page:
     else:
         text = fonts.marked(page.get_textpage().get_text_bounded().replace("\r", ""))
         found = [Doubt.DIRECTION]
+    text = "\n".join(filter(None, [text, *annotations.comments(page)]))
     # PDFium gives a character beyond U+FFFF in two halves.
     text = finished(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if is_scan:
@@ -129,7 +135,7 @@ def _words(
     """With the horizontal lines that are no part of them."""
     struck = annotations.strike_outs(page, direction)
     words, across = marks.without_struck(
-        words_of(glyphs, direction), joined(drawings.across, 0.3, 0.3), struck
+        words_of(glyphs, direction), joined(drawings.across, 0.3, 0.3), drawings.down, struck
     )
     words, across = marks.with_fractions(words, across)
     if not _is_recognised(glyphs):  # OCR only guesses at sizes and baselines
