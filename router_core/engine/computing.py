@@ -17,7 +17,7 @@ from router_core.settings import RoleConfig
 from router_core.store.passages import DocumentFilter
 from router_core.tables.catalogue import query
 from router_core.tables.hints import hints
-from router_core.tables.request import REPLY_TOKENS, SCHEMA, request, second_try
+from router_core.tables.request import REPLY_TOKENS, SCHEMA, request, schema, second_try
 from router_core.tables.results import with_result
 from router_core.text.words import ends
 from router_core.types import Reason, Recalled, Route, Session, TurnRequest, Window
@@ -87,13 +87,13 @@ class Computing:
             database.tables, self._question, found, today, self._last_query(database)
         )
         aside = Aside(ask, self.window, retriever.settings, retriever.store.state)
-        server_state = self.running.slot.server_state
-        reply = await aside.reply(server_state, role, messages, REPLY_TOKENS, SCHEMA)
+        server_state, shape = self.running.slot.server_state, schema(database.tables)
+        reply = await aside.reply(server_state, role, messages, REPLY_TOKENS, shape)
         try:
             return await _run(database, reply, found)
         except BadQuery as problem:
             messages += second_try(reply, str(problem))
-        reply = await aside.reply(server_state, role, messages, REPLY_TOKENS, SCHEMA)
+        reply = await aside.reply(server_state, role, messages, REPLY_TOKENS, shape)
         return await _run(database, reply, found)
 
     async def _take_model(self) -> RoleConfig:

@@ -47,6 +47,8 @@ def check_comparisons(query: exp.Query, columns: Mapping[str, Column]) -> None:
 def _check_date_part(function: exp.Expr, part: str, column: Column) -> None:
     if column.kind != (kind := "time" if part == "hour" else "date"):
         raise BadQuery(f"{part}() needs a {kind}, which {column.name} is not.")
+    if isinstance(function.parent, (exp.And, exp.Where)):
+        raise BadQuery(f"Compare {part}({column.name}) with a number.")
     for literal in compared_literals(function.parent):
         if not literal.name.isdigit():
             raise BadQuery(f"{part}() is a number, never '{literal.name}'.")
@@ -90,8 +92,8 @@ def _check_texts(
 def _equal_to(text: str, node: exp.Column, column: Column, others: Iterable[Column]) -> exp.Expr:
     if value := _spelled(text, column):
         return node.eq(value)
-    if _is_a_part(text, column):
-        return node.like(f"%{text}%")
+    if wholes := _having(text, column):
+        return node.eq(wholes[0]) if len(wholes) == 1 else node.like(f"%{text}%")
     # Not between columns of one kind, such as a sender and a receiver.
     unlike = (c for c in others if c.kind == "text" and {*c.values}.isdisjoint(column.values))
     found = [(other.name, value) for other in unlike if (value := _spelled(text, other))]
@@ -110,8 +112,8 @@ def _spelled(text: str, column: Column) -> str | None:
     return alike[0] if stems and len(alike) == 1 else None
 
 
-def _is_a_part(text: str, column: Column) -> bool:
-    """Whether it is a whole word or more of some value, as "Lidl" is of "LIDL 0412 BERLIN"."""
-    part = f" {normalise(text)} "
-    having = [str(each) for each in column.values if part in f" {normalise(str(each))} "]
-    return bool(having) and not any(is_negated(text, each) for each in having)
+def _having(text: str, column: Column) -> list[str]:
+    """The values of which it is a whole word or more, as "Lidl" is of "LIDL 0412 BERLIN"."""
+    part = re.compile(rf"(?<!\w){re.escape(normalise(text))}(?!\w)")
+    found = [each for each in map(str, column.values) if text and part.search(normalise(each))]
+    return [] if any(is_negated(text, each) for each in found) else found

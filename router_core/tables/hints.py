@@ -15,12 +15,13 @@ from router_core.retrieval.lexicon import Link, expand, query_terms
 from router_core.tables.cells import is_failure, is_negated
 from router_core.tables.periods import periods
 from router_core.text.months import month_number
+from router_core.text.spelling import consonants, sound
 from router_core.text.words import in_latin, normalise, stem, words
 from router_core.types.tables import Column, Hint, TableSchema
 
 _MAX_VALUES, _MAX_STATES = 6, 30
 _MAX_SEARCHED, _VALUE_CHARS = 20_000, 100
-_TYPO_LETTERS = 6
+_FEWEST_LETTERS = 5
 _LINKS = (Link.SAME, Link.SPELLING, Link.SYNONYM)
 _YES = ("yes", "true", "y", "да", "истина")
 _QUANTITY = re.compile(r"(?i)\b(?:qty|quantity|units|pcs|кол-во|количество|шт)\b")
@@ -53,13 +54,20 @@ def hints(tables: Sequence[TableSchema], question: str, today: date) -> list[Hin
 
 
 def _said(word: str, meant: Mapping[str, str]) -> str | None:
-    """The question's word that means this one, perhaps with a typo."""
+    """The question's word that means this one, perhaps with a typo or by its sound."""
     root = in_latin(stem(word))
     if said := meant.get(in_latin(word)) or meant.get(root):
         return said
-    is_long = len(root) >= _TYPO_LETTERS
-    alike = (form for form in meant if is_long and Levenshtein.distance(form, root) == 1)
-    return next((meant[form] for form in alike if form[0] == root[0]), None)
+    return next((said for form, said in meant.items() if _is_alike(word, root, said, form)), None)
+
+
+def _is_alike(word: str, root: str, said: str, form: str) -> bool:
+    if len(word) < _FEWEST_LETTERS or root[0] != form[0]:
+        return False
+    if word.isascii() != said.isascii():  # "eclair" and «эклер»
+        key = consonants(sound(root))
+        return len(key) > 2 and key == consonants(sound(stem(said)))
+    return len(root) > _FEWEST_LETTERS and Levenshtein.distance(form, root) == 1
 
 
 def _without_repeats(found: Sequence[Hint]) -> list[Hint]:
@@ -118,6 +126,7 @@ def _success(column: Column) -> Iterator[Hint]:
     states = [str(each) for each in column.values[:3]]
     if len(states) == 2 and is_failure(states[1]) and "'" not in states[0]:
         yield Hint("unless failed ones are asked for", f"{column.name} = '{states[0]}'")
+        yield Hint("if they are", f"{column.name} = '{states[1]}'")
 
 
 def _items(columns: Sequence[Column], question: str, values: Sequence[Hint]) -> list[Hint]:

@@ -31,7 +31,7 @@ _PARTS_OF_A_YEAR = {
     "autumn|осен(?:ь|ью|и)": "month(@) IN (9, 10, 11)",
 }
 # A month beside a day, or after "since" or "to", is one end of a range, which the model writes.
-_WHOLE_MONTH = r"(?:in|for|during|в|за) (?:{})(?!\.? \d\d?\b)"
+_WHOLE_MONTH = r"(?:in|for|during|в|за) (?:{})(?!\.? \d\d?\b| ?[-–]| to\b)"
 _WHOLE_YEAR = re.compile(r"(?<![\d$€£₽.,/-])20\d\d(?![\d/]|[.,-]\d)")
 _NUMBER, _MONTH = r"\d\d?(?:st|nd|rd|th)?", f"(?:{MONTH_IN_A_DATE})"
 _DAY = rf"(?:{_NUMBER}(?: (?:of )?{_MONTH})?|{_MONTH} {_NUMBER})"
@@ -50,6 +50,10 @@ def periods(question: str, day: str, today: date) -> Iterator[Hint]:
         for number, month in enumerate(MONTHS, 1)
     }
     years = {year: f"year(@) = {year}" for year in _WHOLE_YEAR.findall(text)}
+    for year in re.findall(r"\b(?:since|с начала|начиная с) (20\d\d)\b", text):
+        years[year] = f"year(@) >= {year}"
+    for short in re.findall(r"\b(?:в|за) (\d\d)(?:-?[а-я]{1,2})? год", text):
+        years[f"{short}\\S* год[а-я]*"] = f"year(@) = 20{short}"
     years["last year|прошл[а-я]+ год[а-я]*"] = f"year(@) = {today.year - 1}"
     years["this year|эт[а-я]+ год[а-я]*"] = f"year(@) = {today.year}"
     for pattern, month in (

@@ -1,10 +1,11 @@
 """Asks a model for a query: describes the tables, and reads the reply. Pure."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from typing import cast
 
-from router_core.inference.structured import Json, record, with_examples
+from router_core.inference.structured import Json, one_of, record, with_examples
 from router_core.prompt.escaping import escape_name, escape_quote
 from router_core.tables.results import written
 from router_core.text.words import terms
@@ -12,6 +13,8 @@ from router_core.types import ChatMessage
 from router_core.types.tables import Column, Hint, TableSchema
 
 SCHEMA: Json = record({"sql": {"type": ["null", "string"]}})
+"""All of a reply that code reads."""
+_ROWS = "(count rows)"
 REPLY_TOKENS = 250
 _LISTED_IN_FULL, _FULL_LIST_CHARS = 30, 500
 _EXAMPLES_OF_MANY = 3
@@ -19,7 +22,7 @@ _VALUE_CHARS = 60
 _DESCRIPTION_CHARS = 5000
 
 _INSTRUCTION = (
-    "Write one SQLite query that answers the question from the table. Use every condition that "
+    "Name the column that the figure comes from, then write one SQLite query for it. Use every condition that "
     "the question has, and no other. Take the figure from one column, with no formula of your own "
     "unless the question needs it. If the message needs no data from the table, give null."
 )
@@ -75,11 +78,22 @@ def request(
 ) -> list[ChatMessage]:
     """`last` is the question before this one and its query, which "and in April?" needs."""
     opening = f"Now another file.\n{_described(tables, question)}\nToday is {today}.\n\n"
-    examples = [(text, {"sql": sql}) for text, sql in _EXAMPLES]
+    examples = [(text, _reply(sql)) for text, sql in _EXAMPLES]
     if last:
-        examples.append((opening + _asked(last[0], ()), {"sql": last[1]}))
+        examples.append((opening + _asked(last[0], ()), _reply(last[1])))
     message = ChatMessage("user", ("" if last else opening) + _asked(question, hints))
     return [*with_examples(_INSTRUCTION, examples), message]
+
+
+def schema(tables: Sequence[TableSchema]) -> Json:
+    """A model that has named one column first makes up no formula of several."""
+    names = {column.name for each in tables for column in each.columns if column.kind == "number"}
+    return record({"column": one_of(None, _ROWS, *sorted(names)), **SCHEMA["properties"]})
+
+
+def _reply(sql: str | None) -> Json:
+    figure = re.search(r"(?:SUM|AVG|MAX|MIN)\((\w+)", sql or "")
+    return {"column": sql and (figure[1] if figure else _ROWS), "sql": sql}
 
 
 def second_try(reply: str, problem: str) -> list[ChatMessage]:
