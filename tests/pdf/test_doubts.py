@@ -28,13 +28,15 @@ FORM = [
         ([PROSE, text(50, 150, "20"), text(65, 150, "\x13", font="N")], Doubt.UNNAMED),
         ([PROSE, lines(53, 100, ["Cancelled yesterday"] * 3)], Doubt.OVERLAP),
         ([text(50, 100, "שלום עולם")], Doubt.DIRECTION),
+        ([PROSE, text(50, 150, "שלום עולם")], Doubt.DIRECTION),
+        ([PROSE, text(50, 150, "The letter א")], None),
         ([PROSE, text(50, 150, "∑ x")], Doubt.FORMULA),
         ([PROSE, text(50, 150, "M ⁄ K − 1")], Doubt.FORMULA),
         ([PROSE, *ARROWS], Doubt.DIAGRAM),
         ([PROSE, *FORM], Doubt.LAYOUT),
         ([PROSE, picture(height=200)], Doubt.PICTURE),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_page_that_may_be_misread_says_why(drawn, expected):
     [found] = pdf_pages(document(page(*drawn)))

@@ -105,6 +105,23 @@ def test_rows_with_no_lines_between_them_stay_apart():
     assert read(*cells(rows), *rules).endswith("| Tea | 1 | 5 |\n| Jam | 2 | 8 |")
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (
+            "Tea A Hot;Jam - Sweet;Ice B Cold",
+            "Tea | A | Hot |\n| Jam | - | Sweet |\n| Ice | B | Cold",
+        ),
+        ("Tea A Hot;with fine and;jam sort sweet", "Tea with jam | A fine sort | Hot and sweet"),
+    ],
+)
+def test_words_with_no_lines_between_them_are_rows_unless_they_wrap(body, expected):
+    rows = [["Item", "Kind", "Note"], *map(str.split, body.split(";"))]
+    rules = [line(50, y, 350, y) for y in (100, 120, 180)]
+    rules += [line(x, 100, x, 180) for x in (150, 250)]
+    assert read(*cells(rows), *rules) == f"| Item | Kind | Note |\n| {expected} |"
+
+
 @pytest.mark.parametrize("by_columns", [False, True])
 def test_a_table_without_lines_is_read_by_rows(by_columns):
     rows = [["Месяц", "Доход", "Расход"], ["Январь", "1 200", "300"], ["Февраль", "", "450"]]

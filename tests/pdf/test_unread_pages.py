@@ -8,7 +8,7 @@ from router_core.documents.formats.pdf.fonts import is_nonsense
 from router_core.documents.formats.pdf.pages import pdf_pages
 from router_core.documents.reading import read
 from router_core.types.files import Doubt, Page, Refusal, Refused
-from tests.doubles.pdfs import document, lines, page, picture, sheet, text
+from tests.doubles.pdfs import document, line, lines, page, picture, sheet, text
 
 ENGLISH = "The tenant pays the rent on the first day of each month and returns the keys in the end"
 RUSSIAN = "Арендатор вносит плату в первый день каждого месяца и возвращает ключи в конце срока"
@@ -85,6 +85,22 @@ def test_a_long_stamp_in_the_middle_does_not_hide_a_scan_and_a_slide_is_none():
     assert first_page(picture(sheet(*[ENGLISH] * 9)), stamp).unread is Refusal.SCANNED
     slide = first_page(picture(Image.linear_gradient("L")), text(99, 400, "Plans for May"))
     assert slide == Page("Plans for May")
+
+
+@pytest.mark.parametrize("side", [1, 8])
+def test_a_slide_with_rules_on_its_background_is_no_scan(side):
+    rules = [line(50, y, 550, y).replace("0.5 w", "2 w") for y in range(450, 750, 30)]
+    background = picture(Image.new("L", (side, side), 240))
+    assert first_page(background, *rules, text(99, 400, "Plans for May")) == Page("Plans for May")
+
+
+def test_a_plain_fill_under_a_title_is_no_scan():
+    assert first_page(picture(Image.new("L", (1, 1), 240)), text(50, 40, "Plans")) == Page("Plans")
+
+
+def test_a_slide_that_runs_from_right_to_left_keeps_its_text():
+    found = first_page(picture(), text(99, 400, "שלום עולם"))
+    assert sorted(found.text) == sorted("שלום עולם") and found.doubts == (Doubt.DIRECTION,)
 
 
 def test_a_scans_hidden_text_is_read_and_said_to_come_from_ocr():

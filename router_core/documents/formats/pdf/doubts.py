@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from router_core.documents.formats.pdf.drawings import Drawings
-from router_core.documents.formats.pdf.glyphs import Glyph
+from router_core.documents.formats.pdf.glyphs import Glyph, runs_left
 from router_core.documents.formats.pdf.words import Word, lines_of
 from router_core.text.table_rows import is_row, row_cells
 from router_core.types.files import Doubt
@@ -24,6 +24,11 @@ def character_doubts(glyphs: Sequence[Glyph], text: str) -> Iterator[Doubt]:
     font_names = {glyph.style.font_name for glyph in glyphs}
     if _FORMULA.search(text) or any(map(_TALL_SIGNS.search, font_names)):
         yield Doubt.FORMULA
+
+
+def has_right_to_left(glyphs: Sequence[Glyph]) -> bool:
+    """A letter alone, as in a formula, has no order to lose."""
+    return any(a and b for a, b in pairwise(map(runs_left, glyphs)))
 
 
 def has_dropped(

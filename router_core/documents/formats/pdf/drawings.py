@@ -135,11 +135,19 @@ def _collect(objects: Iterable[Any], outer: PdfMatrix, found: Drawings) -> None:
             count = raw.FPDFFormObj_CountObjects(each)
             _collect((raw.FPDFFormObj_GetObject(each, at) for at in range(count)), matrix, found)
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-            found.add_picture(box := matrix.on_rect(0, 0, 1, 1))
-            found.add_cover(box, each)
+            found.add_cover(box := matrix.on_rect(0, 0, 1, 1), each)
+            if not _is_one_pixel(each):
+                found.add_picture(box)
             found.add([matrix.on_point(0, 0), matrix.on_point(1, 1)], _THICKEST)
         elif kind == raw.FPDF_PAGEOBJ_PATH:
             _add_path(each, matrix, found)
+
+
+def _is_one_pixel(image: Any) -> bool:
+    """TeX stretches one to fill a rectangle, such as the background of a slide."""
+    width, height = ctypes.c_uint(), ctypes.c_uint()
+    raw.FPDFImageObj_GetImagePixelSize(image, width, height)
+    return width.value == height.value == 1
 
 
 def _add_path(path: Any, matrix: PdfMatrix, found: Drawings) -> None:

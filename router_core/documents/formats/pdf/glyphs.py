@@ -163,9 +163,13 @@ def by_direction(glyphs: Sequence[Glyph]) -> list[tuple[Direction, list[Glyph]]]
     return [(Direction.of(*turn), group) for turn, group in groups.items()]
 
 
+def runs_left(glyph: Glyph) -> bool:
+    return unicodedata.bidirectional(glyph.text[0]) in ("R", "AL")
+
+
 def is_in_rows(glyphs: Sequence[Glyph]) -> bool:
     """False for writing that runs to the left, or from top to bottom."""
-    other = sum(unicodedata.bidirectional(glyph.text[0]) in ("R", "AL") for glyph in glyphs)
+    other = sum(map(runs_left, glyphs))
     other += sum(
         last.text > "\u3000" and abs(last.x - each.x) < 1 < last.y - each.y < 2 * last.style.size
         for last, each in pairwise(glyphs)

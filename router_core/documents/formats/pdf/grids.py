@@ -58,7 +58,7 @@ class Grid:
         for row in rows:
             own = [cells.get((row, column), []) for column in columns]
             above = [_from_above(cells, owners[row, column], row, column) for column in columns]
-            for texts in _unruled_rows(own):
+            for texts in _unruled_rows(own, is_heading=row == rows[0]):
                 lines.append(row_line(a or b for a, b in zip(texts, above, strict=True)))
         return lines
 
@@ -184,12 +184,25 @@ def _hold_columns(cells: Sequence[Sequence[Word]]) -> bool:
     return divided > 0.12 * len(lines)
 
 
-def _unruled_rows(cells: Sequence[Sequence[Word]]) -> list[list[str]]:
-    """Several numbers, one below another in a cell, are rows with no line between them."""
+def _are_entries(stacks: Sequence[Sequence[str]]) -> bool:
+    """Whether several cells have as many lines each, and none goes on from the one above."""
+    filled = [stack for stack in stacks if stack]
+    if len(filled) < 3 or len(filled[0]) < 3 or len(set(map(len, filled))) > 1:
+        return False
+    return not any(
+        upper.endswith(",") or (lower[:1].islower() and not stack[0][:1].islower())
+        for stack in filled
+        for upper, lower in pairwise(stack)
+    )
+
+
+def _unruled_rows(cells: Sequence[Sequence[Word]], *, is_heading: bool) -> list[list[str]]:
+    """Several numbers or entries, one below another, are rows with no line between them."""
     stacks = [[line_text(line) for line in lines_of(cell)] for cell in cells]
     numbers = [sum(map(is_number, stack)) for stack in stacks]
     # One such cell may be a date with its time, or a list of telephones.
-    if sum(count > 1 for count in numbers) < 2 and max(numbers) < 3:
+    has_numbers = sum(count > 1 for count in numbers) > 1 or max(numbers) > 2
+    if not has_numbers and (is_heading or not _are_entries(stacks)):
         return [[" ".join(stack) for stack in stacks]]
     column_of = {word: at for at, cell in enumerate(cells) for word in cell}
     rows = []

@@ -107,16 +107,20 @@ def _read(page: pypdfium2.PdfPage, names: GlyphNames) -> Page:
         (direction, main), *others = by_direction(glyphs) or [upright]
         drawings = drawings_of(page, direction)
     by_ocr = _is_recognised(glyphs)
+    # Taken first, since the search for a scan switches the text off.
+    unordered = None if is_in_rows(glyphs) else page.get_textpage().get_text_bounded()
     is_scan = not by_ocr and _is_scan(page, glyphs, drawings)
-    if is_in_rows(glyphs):
+    if unordered is None:
         turned = [word for each in others for word in _turned(*each, direction)]
         words, across = _words(page, main, direction, drawings)
         pictures = [] if by_ocr or is_scan else _pictures(page, drawings, words)
         down = joined(drawings.down, 1, 3)
         text = page_text(words + pictures, joined(across, 1, 3), down, turned)
         found = [*doubts.layout_doubts(words, drawings, text), *[Doubt.PICTURE] * bool(pictures)]
+        if doubts.has_right_to_left(glyphs):
+            found.insert(0, Doubt.DIRECTION)
     else:
-        text = fonts.marked(page.get_textpage().get_text_bounded().replace("\r", ""))
+        text = fonts.marked(unordered.replace("\r", ""))
         found = [Doubt.DIRECTION]
     text = "\n".join(filter(None, [text, *annotations.comments(page)]))
     # PDFium gives a character beyond U+FFFF in two halves.
@@ -201,7 +205,8 @@ def _is_scan(page: pypdfium2.PdfPage, glyphs: Sequence[Glyph], drawings: Drawing
     covered = sum(map(area, drawings.pictures)) / max(1, (right - left) * (top - bottom))
     if not glyphs:
         return covered > 0 or drawings.curves > 2
-    if covered < 0.25 and drawings.curves < 100 + len(glyphs):
+    has_outlines = drawings.curves >= 100 + len(glyphs)
+    if covered < 0.25 and not has_outlines:
         return False
     upright = Direction.of(page.get_rotation())
     _, top, _, bottom = upright.box(left, bottom, right, top)
@@ -210,6 +215,9 @@ def _is_scan(page: pypdfium2.PdfPage, glyphs: Sequence[Glyph], drawings: Drawing
         return True
     if 0.25 <= covered < 0.6:
         return False
+    if not has_outlines:  # the rules and frames of a slide are strokes too
+        for each in page.get_objects([raw.FPDF_PAGEOBJ_PATH]):
+            raw.FPDFPageObj_SetIsActive(each, False)
     return _shows_writing(_rendered(page, 700 / max(page.get_size()), with_text=False))
 
 
