@@ -17,6 +17,7 @@ from router_core.settings import RoleConfig
 from router_core.store.passages import DocumentFilter
 from router_core.tables.catalogue import query
 from router_core.tables.hints import hints
+from router_core.tables.periods import earlier_year
 from router_core.tables.request import REPLY_TOKENS, SCHEMA, request, schema, second_try
 from router_core.tables.results import with_result
 from router_core.text.words import ends
@@ -60,6 +61,8 @@ class Computing:
         try:
             if result := await self._result(await tables.database(documents)):
                 self.recalled = with_result(self.recalled, result, [d.size for d in documents])
+            elif self.recalled.in_focus and asks_for_a_figure(self._question):
+                raise BadQuery("A figure needs a query.")
         except (BadQuery, ModelError) as error:
             log.info("A table was not computed (%s).", type(error).__name__)
             self.recalled = replace(self.recalled, is_uncomputed=True)
@@ -83,9 +86,9 @@ class Computing:
         ask, retriever, role = self.ask, self.retriever, await self._take_model()
         today = ask.at.astimezone(ask.preferences.zone or retriever.settings.timezone).date()
         found = await asyncio.to_thread(hints, database.tables, self._question, today)
-        messages = request(
-            database.tables, self._question, found, today, self._last_query(database)
-        )
+        last = self._last_query(database)
+        messages = request(database.tables, self._question, found, today, last)
+        found += earlier_year(last[1], found) if last else ()
         aside = Aside(ask, self.window, retriever.settings, retriever.store.state)
         server_state, shape = self.running.slot.server_state, schema(database.tables)
         reply = await aside.reply(server_state, role, messages, REPLY_TOKENS, shape)

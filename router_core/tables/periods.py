@@ -4,7 +4,7 @@ A small model miscounts the months of a quarter, and often forgets the year.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
 from router_core.text.months import MONTH_IN_A_DATE, MONTHS, month_number
@@ -69,6 +69,14 @@ def periods(question: str, day: str, today: date) -> Iterator[Hint]:
             yield Hint(said[0], sql.replace("@", day), "year")
     if said := re.search(r"\b(?:weekends?|выходн[а-я]+)\b", text):
         yield Hint(said[0], f"weekday({day}) IN (6, 7)")
+
+
+def earlier_year(last_query: str, found: Sequence[Hint]) -> list[Hint]:
+    """The year that "and in April?" keeps from the question before it."""
+    years = {*re.findall(r"YEAR\(\w+\) = \d{4}", last_query)}
+    limits = {hint.limits for hint in found}
+    is_kept = len(years) == 1 and "months" in limits and "year" not in limits
+    return [Hint("", years.pop(), "year")] if is_kept else []
 
 
 def _days(text: str, day: str) -> Hint | None:

@@ -22,9 +22,10 @@ _VALUE_CHARS = 60
 _DESCRIPTION_CHARS = 5000
 
 _INSTRUCTION = (
-    "Name the column that the figure comes from, then write one SQLite query for it. Use every condition that "
-    "the question has, and no other. Take the figure from one column, with no formula of your own "
-    "unless the question needs it. If the message needs no data from the table, give null."
+    "Name the column that the figure comes from, then write one SQLite query for it. Use every "
+    "condition that the question has, and no other. Take the figure from one column, with no "
+    "formula of your own unless the question needs it. If the message needs no data from the "
+    "table, give null."
 )
 _TABLE = """Table farm, 900 rows:
 - день: date, 2024-01-02 to 2025-11-30

@@ -45,6 +45,14 @@ async def test_the_answer_has_the_figure_the_gist_and_the_count(app, models, spe
     assert "0 of 1200 rows" in said(turn)[1] and said(turn)[2].startswith("✂")
 
 
+async def test_a_follow_up_keeps_the_year(app, models, spending):
+    models.queries = [f"{MARCH} AND year(date) = 2026", MARCH.replace("= 3", "= 4")]
+    models.otherwise = lambda _: "200.2"
+    await turn_of(app, QUESTION)
+    turn = await turn_of(app, "and in April?")
+    assert turn.trace.computation.sql.endswith("MONTH(date) = 4 AND YEAR(date) = 2026")
+
+
 async def test_a_changed_figure_gives_way_to_the_result(app, models, spending):
     models.queries = [MARCH]
     models.script("You spent 2002.")
@@ -59,7 +67,7 @@ async def test_a_bad_query_is_tried_once_more(app, models, spending):
     assert turn.trace.computation.rows == 20
 
 
-@pytest.mark.parametrize("replies", [[Answer("Sure!")] * 2, [Answer(end="error")]])
+@pytest.mark.parametrize("replies", [[Answer("Sure!")] * 2, [Answer(end="error")], [None]])
 async def test_with_no_valid_query_the_answer_is_from_the_rows_shown(
     app, models, spending, replies
 ):
