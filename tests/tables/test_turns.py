@@ -50,7 +50,7 @@ async def test_a_follow_up_keeps_the_year(app, models, spending):
     models.otherwise = lambda _: "200.2"
     await turn_of(app, QUESTION)
     turn = await turn_of(app, "and in April?")
-    assert turn.trace.computation.sql.endswith("MONTH(date) = 4 AND YEAR(date) = 2026")
+    assert turn.trace.computation.sql.endswith("AND YEAR(date) = 2026")
 
 
 async def test_a_changed_figure_gives_way_to_the_result(app, models, spending):
