@@ -23,7 +23,7 @@ def pdf(*page_texts, password=None):
     ]
     for text in page_texts:
         rows = " ".join(f"<{''.join(map(codes.get, row))}> Tj T*" for row in text.split("\n"))
-        picture = "595 0 0 842 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI"
+        picture = "595 0 0 842 0 0 cm BI /W 2 /H 1 /BPC 8 /CS /G /F /AHx ID 8080> EI"
         objects += [
             "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842]"
             f" /Resources << /Font << /F 3 0 R >> >> /Contents {len(objects) + 2} 0 R >>",
