@@ -15,6 +15,7 @@ from bot.locales import Texts
 from bot.telegram.batching import Batch
 from bot.telegram.incoming import author_of, blockquotes_of, name_of, replied_to, text_of
 from bot.telegram.media import MediaReader, has_a_document, has_media
+from bot.telegram.rich import as_quotation
 from bot.telegram.shared import shared_in
 from router_core.actions.rules import by_rule, own_words_in
 from router_core.actions.union import SetReminder
@@ -116,7 +117,7 @@ class Interpreter:
                         self._quotation("sent.forward", self._dated(message), words)
                     ]
             elif shared:
-                content.forwarded += [_quoted(shared)]
+                content.forwarded += [as_quotation(shared)]
             elif spoken and message.audio:  # an audio file may be anybody's
                 content.forwarded += [self._quotation("sent.recording", author_of(message), spoken)]
             elif spoken:
@@ -182,11 +183,7 @@ class Interpreter:
 
     def _quotation(self, heading_key: str, author: str, text: str) -> str:
         heading = self._say(heading_key, name=escape_name(author))
-        return _quoted(f"{heading}\n{text}")
-
-
-def _quoted(text: str) -> str:
-    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+        return as_quotation(f"{heading}\n{text}")
 
 
 def _joined(texts: Sequence[str]) -> str:

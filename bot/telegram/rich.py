@@ -29,6 +29,10 @@ def load_json(source: str) -> Any:
     return json.loads(source, object_hook=_as_text)
 
 
+def as_quotation(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
 def _as_text(fields: dict[str, Any]) -> dict[str, Any]:
     """An empty `rich_message` stays, to tell what the text was."""
     match fields:
@@ -67,7 +71,7 @@ def _typed_block(node: dict[str, Any]) -> str:
         case {"type": "table", "cells": [*rows]}:
             return _block([node.get("caption"), _table(rows)])
         case {"type": "blockquote" | "expandable_blockquote" | "pullquote"}:
-            return "\n".join(f"> {line}".rstrip() for line in _contents(node).splitlines())
+            return as_quotation(_contents(node))
         case {"type": "map", "location": {"latitude": latitude, "longitude": longitude}}:
             return f"📍 {latitude}, {longitude} {_contents(node)}".strip()
         case {"type": str(kind)} if kind in _FILES:

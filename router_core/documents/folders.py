@@ -114,8 +114,10 @@ class FolderWatcher:
     async def sync(self, folder: Folder) -> SyncReport:
         report, known = SyncReport(), await self._store.signatures(folder)
         files = await asyncio.to_thread(_listing, Path(folder.path), report.skipped)
-        marks = ("",) if await asyncio.to_thread(find_tesseract) else ("", _WAITS_FOR_OCR)
-        changed = [f for f in files if known.get(f.name) not in [f.signature + m for m in marks]]
+        waiting_for_ocr = any(each.endswith(_WAITS_FOR_OCR) for each in known.values())
+        if waiting_for_ocr and not await asyncio.to_thread(find_tesseract):
+            known = {name: each.removesuffix(_WAITS_FOR_OCR) for name, each in known.items()}
+        changed = [file for file in files if known.get(file.name) != file.signature]
         report.unchanged, report.is_away = len(files) - len(changed), not files
         waiting = iter(changed)
         while batch := await asyncio.to_thread(self._read_some, waiting, report.skipped):

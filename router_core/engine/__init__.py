@@ -2,10 +2,8 @@
 
 from collections.abc import AsyncGenerator, Callable, Collection
 from contextlib import aclosing
-from dataclasses import replace
-from typing import Any
 
-from router_core.actions.deeds import Deed, Execute
+from router_core.actions.deeds import Execute
 from router_core.engine.background import BackgroundWork
 from router_core.engine.idle import Idle
 from router_core.engine.running import RunningTurn
@@ -64,7 +62,7 @@ class Engine:
         key = ask.chat.session_key
         async with self._locks[key]:
             running = self._running[key] = RunningTurn(ask.chat, self._services.pool)
-            steps = run_steps(ask, self._services_for(running), running, answers)
+            steps = run_steps(ask, self._services, running, answers)
             try:
                 with self._idle.interrupted():
                     async with aclosing(steps):
@@ -79,13 +77,6 @@ class Engine:
             finally:
                 running.slot.leave()
                 del self._running[key]
-
-    def _services_for(self, running: RunningTurn) -> Services:
-        async def execute(*args: Any, **kwargs: Any) -> list[Deed]:
-            running.is_committed = True
-            return await self._services.execute(*args, **kwargs)
-
-        return replace(self._services, execute=execute)
 
     def _observe(self, event: Finished | Failed) -> None:
         for observe in self.observers:

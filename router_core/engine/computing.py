@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from router_core.documents.focus import asks_for_a_figure, is_general, wants_overview
 from router_core.engine.prompts import Aside
@@ -43,14 +44,13 @@ class Computing:
     _documents: list[Document] = field(default_factory=list)
 
     async def find_tables(self) -> bool:
-        is_for_a_figure = asks_for_a_figure(self._question)
-        is_for_a_summary = wants_overview(self._question) and not is_for_a_figure
+        is_for_a_summary = wants_overview(self._question) and not self._is_for_a_figure
         if is_for_a_summary or self.route.reason is Reason.ACKNOWLEDGEMENT:
             return False
         view = DocumentFilter(self.ask.chat.readable, self.session.id, with_earlier=True)
         ids = self._documents_in_use()
         # A word that fills a column is too common there for the search to quote the table.
-        if not self.recalled.in_focus and is_for_a_figure:
+        if not self.recalled.in_focus and self._is_for_a_figure:
             ids += await self.retriever.library.sharing_words(self._question, view)
         self._documents = await self.retriever.tables.among(ids, view) if ids else []
         return bool(self._documents)
@@ -61,23 +61,26 @@ class Computing:
         try:
             if result := await self._result(await tables.database(documents)):
                 self.recalled = with_result(self.recalled, result, [d.size for d in documents])
-            elif self.recalled.in_focus and asks_for_a_figure(self._question):
+            elif self.recalled.in_focus and self._is_for_a_figure:
                 raise BadQuery("A figure needs a query.")
         except (BadQuery, ModelError) as error:
             log.info("A table was not computed (%s).", type(error).__name__)
             self.recalled = replace(self.recalled, is_uncomputed=True)
 
-    @property
+    @cached_property
     def _question(self) -> str:
         return ends(self.ask.text, _QUESTION_CHARS)
+
+    @cached_property
+    def _is_for_a_figure(self) -> bool:
+        return asks_for_a_figure(self._question)
 
     def _documents_in_use(self) -> list[int]:
         recalled = self.recalled
         ids = [each.document_id for each in recalled.in_focus]
         # A question may share no word with its table, as an English one with a Russian file.
         for last in self.window.exchanges[-1:]:
-            may_follow = asks_for_a_figure(self._question) or not is_general(self._question)
-            if last.query and may_follow and not ids:
+            if last.query and not ids and (self._is_for_a_figure or not is_general(self._question)):
                 ids += last.document_ids
         return ids + [each.citation.document_id for each in recalled.documents]
 

@@ -93,6 +93,7 @@ class Understanding:
         deeds, self._deeds = self._deeds, []
         reading, self.reading = self.reading, replace(self.reading, actions=())
         if reading.actions and self.ask.caller and not self.running.is_stopped:
+            self.running.is_committed = True
             language = "ru" if has_cyrillic(self.ask.own_words) else "en"
             deeds = await self.execute(
                 self.ask.caller, reading.actions, self._way, language, reading.question

@@ -71,11 +71,8 @@ def select(image: bytes, sql: str) -> Selected:
 
 
 def _authorise(action: int, _: str | None, name: str | None, *_where: object) -> int:
-    is_allowed = action in _READING and (action, name) != (
-        sqlite3.SQLITE_FUNCTION,
-        "load_extension",
-    )
-    return sqlite3.SQLITE_OK if is_allowed else sqlite3.SQLITE_DENY
+    loads_code = action == sqlite3.SQLITE_FUNCTION and name == "load_extension"
+    return sqlite3.SQLITE_OK if action in _READING and not loads_code else sqlite3.SQLITE_DENY
 
 
 def _add_functions(db: sqlite3.Connection) -> None:

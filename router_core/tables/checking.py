@@ -143,13 +143,9 @@ def _check_arithmetic(query: exp.Query, columns: Mapping[str, Column]) -> None:
 def _drop_needless_windows(query: exp.Query) -> None:
     """Beside an ordinary sum, `SUM(x) OVER ()` has one arbitrary row to add up."""
     for window in [*query.find_all(exp.Window)]:
-        select = window.parent_select
-        plain = (
-            [a for a in select.find_all(exp.AggFunc) if not a.find_ancestor(exp.Window)]
-            if select
-            else []
-        )
-        if plain and select and not select.args.get("group"):
+        if not (select := window.parent_select) or select.args.get("group"):
+            continue
+        if any(not each.find_ancestor(exp.Window) for each in select.find_all(exp.AggFunc)):
             window.replace(window.this)
 
 

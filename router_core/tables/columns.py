@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from router_core.tables.cells import Day, Number, as_day, as_number, as_time, without_time
+from router_core.tables.cells import Day, Number, as_day, as_number, as_time, is_date, without_time
 from router_core.text.numbers import is_ambiguous, plain_number
 from router_core.text.words import has_cyrillic, normalise
 from router_core.types.tables import ColumnKind, Doubt, Value
@@ -61,10 +61,11 @@ def is_money(title: str, unit: str) -> bool:
 def typed_columns(title: str, cells: Sequence[str], table: Conventions) -> Iterator[TypedColumn]:
     counts = Counter(cells)
     counts.pop("", None)
+    figures = _with_digits(counts)
     found = (
-        _dates(title, counts, table)
-        or _times(title, counts)
-        or _numbers(title, counts, table)
+        _dates(title, figures, counts, table)
+        or _times(title, figures, counts)
+        or _numbers(title, figures, counts, table)
         or _texts(counts)
     )
     values = [*map(found.values.get, cells)]
@@ -114,9 +115,10 @@ def _is_day_first(days: Collection[Day]) -> bool | None:
     return day_only if day_only != month_only else None
 
 
-def _dates(title: str, counts: Counter[str], table: Conventions) -> _Converted | None:
-    cells = _with_digits(counts)
-    if not any(as_day(without_time(cell)[0]) for cell in cells[:_SAMPLE]):
+def _dates(
+    title: str, cells: Sequence[str], counts: Counter[str], table: Conventions
+) -> _Converted | None:
+    if not any(map(is_date, cells[:_SAMPLE])):
         return None
     parts = {cell: without_time(cell) for cell in cells}
     days = {text: day for text in dict(parts.values()) if (day := as_day(text))}
@@ -141,16 +143,16 @@ def _dates(title: str, counts: Counter[str], table: Conventions) -> _Converted |
     )
 
 
-def _times(title: str, counts: Counter[str]) -> _Converted | None:
-    cells = _with_digits(counts)
+def _times(title: str, cells: Sequence[str], counts: Counter[str]) -> _Converted | None:
     values = {cell: time for cell in cells if ":" in cell and (time := as_time(cell))}
     if not _mostly(values, cells, counts):
         return None
     return _Converted("time", values, doubts=_unread(title, counts, values))
 
 
-def _numbers(title: str, counts: Counter[str], table: Conventions) -> _Converted | None:
-    cells = _with_digits(counts)
+def _numbers(
+    title: str, cells: Sequence[str], counts: Counter[str], table: Conventions
+) -> _Converted | None:
     if not any(map(as_number, cells[:_SAMPLE])):
         return None
     numbers = {cell: number for cell in cells if (number := as_number(cell))}

@@ -96,8 +96,10 @@ def _equal_to(text: str, node: exp.Column, column: Column, others: Iterable[Colu
         return node.eq(wholes[0]) if len(wholes) == 1 else node.like(f"%{text}%")
     # Not between columns of one kind, such as a sender and a receiver.
     unlike = (c for c in others if c.kind == "text" and {*c.values}.isdisjoint(column.values))
-    found = [(other.name, value) for other in unlike if (value := _spelled(text, other))]
-    return exp.column(found[0][0], quoted=False).eq(found[0][1]) if found[:1] else node.eq(text)
+    for other in unlike:
+        if value := _spelled(text, other):
+            return exp.column(other.name, quoted=False).eq(value)
+    return node.eq(text)
 
 
 def _spelled(text: str, column: Column) -> str | None:

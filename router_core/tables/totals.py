@@ -27,16 +27,16 @@ def without_totals(
 ) -> tuple[list[Cells], list[Doubt]]:
     """`used` are the columns that most rows fill, and `numeric` those with numbers or dates."""
     kept, unsure, sums = list[Cells](), list[str](), _Sums()
-    last_total, mismatch = None, None
+    has_total, mismatch = False, None
     for at, row in enumerate(rows):
         figures = _figures(row, numeric)
-        texts = [cell for i, cell in enumerate(row) if cell and i not in figures]
+        texts = _texts(row, figures)
         is_partial = not all(i < len(row) and row[i] for i in used)
         is_near_the_end = len(rows) - at <= _FOOTER_ROWS
-        if figures and _is_labelled(texts, sums.matches(figures)):
-            last_total, mismatch = at, None if sums.matches(figures) else " ".join(texts)
+        if figures and _is_labelled(texts, adds_up := sums.matches(figures)):
+            has_total, mismatch = True, None if adds_up else " ".join(texts)
             sums.mark()
-        elif is_partial and last_total is not None and is_near_the_end and _is_undated(texts):
+        elif is_partial and has_total and is_near_the_end and _is_undated(texts):
             unsure += texts[:1] if figures else ()
         elif is_near_the_end and len(kept) >= _FEWEST_ADDENDS and sums.is_total(figures, texts):
             unsure.append(" ".join(filter(None, row)))
@@ -78,12 +78,16 @@ class _Sums:
 
     def is_twice(self, figures: _Figures, row: Cells) -> bool:
         """Whether the row, which is among those added, is the total of the others."""
-        return self.is_total(figures, [c for i, c in enumerate(row) if c and i not in figures], 2)
+        return self.is_total(figures, _texts(row, figures), 2)
 
 
 def _figures(row: Cells, numeric: Sequence[int]) -> _Figures:
     numbers = ((at, as_number(row[at])) for at in numeric if at < len(row))
     return {at: each.sign * float(plain_number(each.digits)) for at, each in numbers if each}
+
+
+def _texts(row: Cells, figures: _Figures) -> list[str]:
+    return [cell for at, cell in enumerate(row) if cell and at not in figures]
 
 
 def _is_labelled(texts: Sequence[str], adds_up: bool) -> bool:

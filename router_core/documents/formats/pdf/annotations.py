@@ -8,10 +8,9 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from router_core.documents.formats.pdf.glyphs import Direction
+from router_core.documents.formats.pdf.glyphs import Box, Direction
 from router_core.documents.formats.pdf.words import ByHeight, Rule, Word
 
-_Box = tuple[float, float, float, float]
 _LAST = 10**9
 _TYPED = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 
@@ -65,7 +64,7 @@ def _shown(page: pypdfium2.PdfPage, *kinds: int) -> Iterator[Any]:
         raw.FPDFPage_CloseAnnot(annotation)
 
 
-def _box(annotation: Any, direction: Direction) -> _Box:
+def _box(annotation: Any, direction: Direction) -> Box:
     raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF())
     return direction.box(rect.left, rect.bottom, rect.right, rect.top)
 
@@ -94,7 +93,7 @@ def _field(form: Any, widget: Any, *, has_label: bool) -> str:
     return f"{name or _string(partial(raw.FPDFAnnot_GetStringValue, widget, b'T'))}: {value}"
 
 
-def _placed(text: str, box: _Box, beside: Sequence[Word]) -> Word:
+def _placed(text: str, box: Box, beside: Sequence[Word]) -> Word:
     left, top, right, bottom = box
     label = min(beside, key=lambda w: max(left - w.right, w.left - right) + w.y - top, default=None)
     y, size = (label.y, label.size) if label else (min(bottom - 2, top + 10), 10.0)

@@ -9,28 +9,27 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import PdfMatrix, raw
 
-from router_core.documents.formats.pdf.glyphs import Direction
+from router_core.documents.formats.pdf.glyphs import Box, Direction
 from router_core.documents.formats.pdf.words import ByHeight, Rule, Word
 
 _THICKEST = 3.0
 _Point = tuple[float, float]
-_Box = tuple[float, float, float, float]
 
 
 @dataclass
 class Drawings:
     across: list[Rule] = field(default_factory=list)
     down: list[Rule] = field(default_factory=list)
-    squares: list[_Box] = field(default_factory=list)
-    slants: list[_Box] = field(default_factory=list)
+    squares: list[Box] = field(default_factory=list)
+    slants: list[Box] = field(default_factory=list)
     """Short slanting strokes, of which ticks and crosses are made."""
     arrows: list[_Point] = field(default_factory=list)
     """Where there are small filled triangles, as at the head of an arrow."""
-    pictures: list[_Box] = field(default_factory=list)
-    texts: dict[bytes, _Box] = field(default_factory=dict)
+    pictures: list[Box] = field(default_factory=list)
+    texts: dict[bytes, Box] = field(default_factory=dict)
     """Each text object, by its address."""
     handles: dict[bytes, Any] = field(default_factory=dict)
-    covers: list[tuple[int, _Box, Any]] = field(default_factory=list)
+    covers: list[tuple[int, Box, Any]] = field(default_factory=list)
     """Pictures and filled rectangles, each with the number of text objects drawn before it."""
     curves: int = 0
     """Filled shapes with many corners, such as letters that were turned into outlines."""
@@ -43,7 +42,7 @@ class Drawings:
         elif right - left <= thickest and bottom - top > 2 * (right - left) + 1:
             self.down.append(Rule((left + right) / 2, top, bottom))
 
-    def add_picture(self, box: _Box) -> None:
+    def add_picture(self, box: Box) -> None:
         """A printer's driver cuts a picture into strips."""
         if self.pictures:
             left, top, right, bottom = self.pictures[-1]
@@ -53,7 +52,7 @@ class Drawings:
                 return
         self.pictures.append(box)
 
-    def add_cover(self, box: _Box, handle: Any) -> None:
+    def add_cover(self, box: Box, handle: Any) -> None:
         if self.texts and min(box[2] - box[0], box[3] - box[1]) > _THICKEST:
             self.covers.append((len(self.texts), box, handle))
 
@@ -108,11 +107,11 @@ def check_boxes(drawings: Drawings, words: Sequence[Word]) -> list[Word]:
     return boxes if any(box.text == "[x]" for box in boxes) else []
 
 
-def area(box: _Box) -> float:
+def area(box: Box) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
 
 
-def _bounds(points: list[_Point]) -> _Box:
+def _bounds(points: list[_Point]) -> Box:
     xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)
 

@@ -17,7 +17,7 @@ from pypdfium2 import raw
 from router_core.documents.formats.pdf.encodings import GlyphNames, symbol
 
 _HYPHENS = (0x02, 0xAD, 0xFFFE)  # PDFium's marks for a hyphen at the end of a line
-_Box = tuple[float, float, float, float]
+Box = tuple[float, float, float, float]
 
 
 class Gap(IntEnum):
@@ -49,7 +49,7 @@ class Direction:
         """The reverse of `point`."""
         return x * self.cos + self.flip * y * self.sin, x * self.sin - self.flip * y * self.cos
 
-    def box(self, x0: float, y0: float, x1: float, y1: float) -> _Box:
+    def box(self, x0: float, y0: float, x1: float, y1: float) -> Box:
         """Its left, top, right and bottom."""
         (left, top), (right, bottom) = self.point(x0, y0), self.point(x1, y1)
         return min(left, right), min(top, bottom), max(left, right), max(top, bottom)
@@ -71,7 +71,7 @@ class Glyph:
     text: str
     x: float
     y: float
-    box: _Box
+    box: Box
     style: Style
     order: int
     gap: Gap

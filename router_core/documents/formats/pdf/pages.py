@@ -11,6 +11,7 @@ import pypdfium2
 from PIL import Image, ImageChops, ImageFilter
 from pypdfium2 import raw
 
+from router_core.documents.formats.lines import PICTURE
 from router_core.documents.formats.pdf import annotations, doubts, fonts, marks
 from router_core.documents.formats.pdf.covered import uncovered
 from router_core.documents.formats.pdf.drawings import (
@@ -156,7 +157,7 @@ def _pictures(page: pypdfium2.PdfPage, drawings: Drawings, words: Sequence[Word]
             covered = sum(left < word.middle < right and top < word.y < bottom for word in words)
             if covered < min(20, len(words) / 2):
                 middle, order = (top + bottom) / 2, max(w.order for w in words) + 1
-                found.append(Word("[picture]", left, left + 40, middle, 10, order))
+                found.append(Word(PICTURE, left, left + 40, middle, 10, order))
     return found
 
 
