@@ -30,6 +30,8 @@ class Done:
     read_seconds: float | None = None
     write_seconds: float | None = None
     calls: tuple[ToolCall, ...] = ()
+    cached_tokens: int | None = None
+    """How many of `prompt_tokens` came from the cache. None if the server does not say."""
 
 
 @dataclass(frozen=True)

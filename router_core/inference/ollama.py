@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import b64encode
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from typing import Any, cast
@@ -10,6 +11,7 @@ from router_core.errors import MalformedCall, StreamBroken
 from router_core.inference.backend import Capabilities, Done, Stream, Thought
 from router_core.inference.client import http_options, ollama, translating_errors
 from router_core.inference.models import ModelManager
+from router_core.inference.ollama_tools import for_ollama
 from router_core.inference.thinking import ThinkingFilter
 from router_core.settings import RoleConfig, Settings
 from router_core.settings.servers import ServerConfig
@@ -26,13 +28,24 @@ _CALL_NOT_PARSED = re.compile(
 )
 
 
+class _Chunk(ollama.ChatResponse):
+    prompt_eval_cached_count: int | None = None
+
+
+class _Client(ollama.AsyncClient):
+    async def stream_chat(self, body: dict[str, Any]) -> AsyncGenerator[_Chunk]:
+        """Sends the body as it is. `chat` drops nested tool schemas and the cached count."""
+        chunks = await self._request(_Chunk, "POST", "/api/chat", json=body, stream=True)
+        return cast(AsyncGenerator[_Chunk], chunks)
+
+
 class OllamaServer:
     def __init__(self, settings: Settings, config: ServerConfig | None = None) -> None:
         self.url = config.url if config else settings.ollama_host
         options = http_options(self.url, settings.model_timeout_seconds)
         if config and config.api_key:
             options["headers"] = {"Authorization": f"Bearer {config.api_key.get_secret_value()}"}
-        self._client = ollama.AsyncClient(self.url, **options)
+        self._client = _Client(self.url, **options)
         self._context_tokens = settings.context_tokens
         self._keep_alive = f"{settings.keep_alive_minutes}m"
         self._capabilities: dict[str, Capabilities] = {}
@@ -54,20 +67,18 @@ class OllamaServer:
         thinking, last, calls = ThinkingFilter(messages), None, list[ToolCall]()
         options = {**role.options, "num_ctx": self._context_tokens}
         options["num_predict"] = min(max_tokens, options.get("num_predict", max_tokens))
+        body = {
+            "model": role.model,
+            "messages": [_as_sent(message) for message in messages],
+            "stream": True,
+            # Left out, `think` is on for qwen and `num_ctx` is too small to hold the prompt.
+            "think": role.think,
+            "options": options,
+            "keep_alive": self._keep_alive,
+        }
+        body |= _given(format=schema, tools=[for_ollama(each) for each in tools], logprobs=odds)
         with translating_errors(self.url, role.model), _noticing_malformed_calls(role.model):
-            stream = await self._client.chat(
-                role.model,
-                [_as_sent(message) for message in messages],
-                stream=True,
-                # Left out, `think` is on for qwen and `num_ctx` is too small to hold the prompt.
-                think=role.think,
-                options=options,
-                format=schema,
-                tools=[each.as_sent for each in tools] or None,
-                logprobs=odds or None,
-                keep_alive=self._keep_alive,
-            )
-            async with aclosing(cast(AsyncGenerator[ollama.ChatResponse], stream)) as chunks:
+            async with aclosing(await self._client.stream_chat(body)) as chunks:
                 async for chunk in chunks:
                     if chunk.message.thinking:
                         yield Thought(chunk.message.thinking)
@@ -124,11 +135,19 @@ def _noticing_malformed_calls(model: str) -> Iterator[None]:
         raise
 
 
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
+
+
 def _as_sent(message: ChatMessage) -> dict[str, Any]:
-    sent = {"role": message.role, "content": message.content, "images": list(message.images)}
+    sent = _given(role=message.role, content=message.content)
+    if message.images:
+        sent["images"] = [b64encode(image).decode() for image in message.images]
     if message.role == "tool":
-        return sent | {"tool_name": message.calls[0].name}
-    return sent | {"tool_calls": [_call_as_sent(call) for call in message.calls]}
+        sent["tool_name"] = message.calls[0].name
+    elif message.calls:
+        sent["tool_calls"] = [_call_as_sent(call) for call in message.calls]
+    return sent
 
 
 def _call_as_sent(call: ToolCall) -> dict[str, Any]:
@@ -139,8 +158,16 @@ def _call(made: ollama.Message.ToolCall) -> ToolCall:
     return ToolCall(made.function.name, json.dumps(made.function.arguments, ensure_ascii=False))
 
 
-def _done(last: ollama.ChatResponse, calls: tuple[ToolCall, ...]) -> Done:
+def _done(last: _Chunk, calls: tuple[ToolCall, ...]) -> Done:
     durations = (last.load_duration, last.prompt_eval_duration, last.eval_duration)
     load, read, write = (nanoseconds / 1e9 if nanoseconds else None for nanoseconds in durations)
-    out_of_tokens = last.done_reason == "length"
-    return Done(out_of_tokens, last.prompt_eval_count, last.eval_count, load, read, write, calls)
+    return Done(
+        out_of_tokens=last.done_reason == "length",
+        prompt_tokens=last.prompt_eval_count,
+        answer_tokens=last.eval_count,
+        load_seconds=load,
+        read_seconds=read,
+        write_seconds=write,
+        calls=calls,
+        cached_tokens=last.prompt_eval_cached_count,
+    )

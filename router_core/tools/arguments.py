@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -86,7 +86,7 @@ def _read_calls(written: str) -> list[ToolCall]:
 
 def _as_declared(value: Any, declared: object) -> Any:
     """Converts the value to its declared type, since models often write "5" for 5 and back."""
-    kind = declared.get("type") if isinstance(declared, Mapping) else None
+    kind = _declared_type(declared)
     if kind == "string" and type(value) in (int, float):
         return str(value)
     if kind == "integer" and isinstance(value, float) and value.is_integer():
@@ -95,3 +95,10 @@ def _as_declared(value: Any, declared: object) -> Any:
         with suppress(ValueError, RecursionError):
             return json.loads(value.lower() if kind == "boolean" else value)
     return value
+
+
+def _declared_type(declared: object) -> object:
+    match declared:
+        case {"anyOf": [{"type": kind}, {"type": "null"}]} | {"type": [kind, "null"] | kind}:
+            return kind
+    return None

@@ -418,7 +418,7 @@ async def test_an_openai_server_that_takes_no_tools_still_answers(engine_app):
 
 
 def test_arguments_are_read_as_declared_and_then_checked():
-    lines = {"type": "integer", "maximum": 99}
+    lines = {"anyOf": [{"type": "integer", "maximum": 99}, {"type": "null"}]}
     schema = ToolSchema(
         "log", "", parameters(unit={"type": "string"}, lines=lines, optional=("lines",))
     )

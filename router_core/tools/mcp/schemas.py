@@ -95,9 +95,7 @@ def _slim(schema: Any, references: list[object]) -> Any:
     slimmed = {key: value for key, value in schema.items() if key not in _DROPPED}
     for key, value in slimmed.items():
         if key in _MAP_KEYWORDS and isinstance(value, Mapping):
-            slimmed[key] = {
-                name: _slim(_for_ollama(each), references) for name, each in value.items()
-            }
+            slimmed[key] = {name: _slim(each, references) for name, each in value.items()}
         elif key in _SCHEMA_KEYWORDS:
             slimmed[key] = _slim(value, references)
         elif key == "description" and isinstance(value, str):
@@ -105,17 +103,6 @@ def _slim(schema: Any, references: list[object]) -> Any:
         elif key in ("$ref", "$dynamicRef"):
             references.append(value)
     return slimmed
-
-
-def _for_ollama(schema: Any) -> Any:
-    """Ollama refuses a whole request for a `true`, and drops a type that is only in `anyOf`."""
-    if isinstance(schema, bool):
-        return {} if schema else {"not": {}}
-    options = schema.get("anyOf") if isinstance(schema, Mapping) else None
-    if isinstance(options, list) and len(options) == 2 and options[1] == {"type": "null"}:
-        rest = {key: value for key, value in schema.items() if key != "anyOf"}
-        return {**options[0], **rest} if isinstance(options[0], Mapping) else schema
-    return schema
 
 
 def _points_inside(schema: Any, reference: str) -> bool:
