@@ -41,10 +41,13 @@ services:
   # No `ports`: Ollama has no authentication.
   ollama:
     <<: *confined
-    # Later releases need a newer driver for Pascal cards.
-    image: ollama/ollama:0.24.0
+    # It needs NVIDIA driver 550, or 570 for a GTX 10 series or older card. With an older driver,
+    # put OLLAMA_VERSION=0.24.0 in this folder's .env.
+    image: ollama/ollama:${OLLAMA_VERSION:-0.40.18}
     environment:
       OLLAMA_NO_CLOUD: "1"
+      # MiB of RAM for earlier prompts. Ollama's own limit is 8192 for each loaded model.
+      LLAMA_ARG_CACHE_RAM: ${LLAMA_ARG_CACHE_RAM:-1024}
     volumes:
       - models:/root/.ollama
     healthcheck:

@@ -27,6 +27,10 @@ class LibraryUnreachable(SetupError):
     """A download site did not answer, so another source is worth trying."""
 
 
+class OllamaTooOld(SetupError):
+    """The library keeps a model from this version of Ollama."""
+
+
 class Rejected(Exception):
     """The request was not carried out. `reason` is the key of the text that says why."""
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from bot.main import _parser
-from bot.setup.install import VERSION
+from bot.setup.releases import CURRENT
 from router_core.settings import load_settings
 
 ROOT = Path(__file__).parents[1]
@@ -39,9 +39,12 @@ def test_each_container_is_confined(name):
     assert (service["read_only"], service["init"], service["cap_drop"]) == (True, True, ["ALL"])
 
 
-def test_compose_runs_the_tested_ollama_without_its_cloud():
+def test_compose_runs_set_ups_ollama_without_its_cloud_and_with_a_bounded_cache():
     ollama = services("compose.yaml")["ollama"]
-    assert ollama["image"] == f"ollama/ollama:{VERSION}"
+    assert ollama["image"] == f"ollama/ollama:${{OLLAMA_VERSION:-{CURRENT}}}"
+    assert services("compose.amd.yaml")["ollama"]["image"] == f"{ollama['image']}-rocm"
+    limit = load_settings().llama_arg_cache_ram
+    assert ollama["environment"]["LLAMA_ARG_CACHE_RAM"] == f"${{LLAMA_ARG_CACHE_RAM:-{limit}}}"
     assert ollama["environment"]["OLLAMA_NO_CLOUD"] == "1"
 
 

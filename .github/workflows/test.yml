@@ -33,7 +33,7 @@ jobs:
         uses: actions/cache@v5
         with:
           path: .cache
-          key: real-${{ runner.os }}-${{ hashFiles('bot/setup/install.py', 'bot/setup/demo.py', 'tests/real/*.py') }}
+          key: real-${{ runner.os }}-${{ hashFiles('bot/setup/install.py', 'bot/setup/releases.py', 'bot/setup/demo.py', 'tests/real/*.py') }}
       - run: make test
         env:
           # The tests on real models then fail where they would otherwise skip.

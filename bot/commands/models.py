@@ -3,7 +3,7 @@
 import re
 
 from bot.commands.call import Button, Call, Reply, in_rows, ticked
-from router_core.errors import LibraryUnreachable, ModelError, SetupError
+from router_core.errors import LibraryUnreachable, ModelError, OllamaTooOld, SetupError
 from router_core.settings import RoleConfig
 from router_core.types import Role
 
@@ -65,6 +65,8 @@ async def _pull(call: Call, model: str) -> Reply:
             call.show_progress(call.say("models.pulling", model=model, bar=bar, share=done / total))
     except LibraryUnreachable:
         return Reply(call.say("models.no_library", model=model))
+    except OllamaTooOld:
+        return Reply(call.say("models.needs_newer", model=model))
     except SetupError:
         return Reply(call.say("models.not_pulled", model=model))
     return await _overview(call, call.say("models.pulled", model=model))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.locales import Texts
+from bot.reports.ollama_version import version_warnings
 from bot.runtime.gpu import find_gpu
 from router_core.errors import ModelError
 from router_core.inference.models import LoadedModel, short_name
@@ -39,6 +40,9 @@ async def model_findings(use_cases: UseCases, say: Texts) -> list[Finding]:
         if not server.error:
             models = {role.model for role in server.roles}
             findings += await speed_and_quality_warnings(server.url, models, server.loaded, say)
+            if server.version:
+                warnings = await version_warnings(server.url, server.version, models, say)
+                findings += [Finding(Level.WARNING, warning) for warning in warnings]
         findings += _use(server.stats, use_cases.settings.substitute, say)
     return findings
 
@@ -51,6 +55,8 @@ def _server(server: ServerCheck, say: Texts) -> Iterator[Finding]:
         yield Finding(Level.BAD, say(key, url=url, detail=error.detail))
         return
     yield Finding(Level.GOOD, say("health.server_up" if is_ollama else "health.engine_up", url=url))
+    if server.version:
+        yield Finding(Level.GOOD, say("health.ollama_version", version=server.version))
     for role in server.roles:
         name, level, key = short_name(role.model), Level.GOOD, "health.model"
         if (name if is_ollama else role.model) not in server.offered:

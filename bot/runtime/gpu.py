@@ -3,6 +3,7 @@
 import asyncio
 import os
 import platform
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,19 @@ class Gpu:
     name: str
     memory_gb: float
     is_nvidia: bool = False
+    is_amd: bool = False
+    driver: int = 0
+    """The major version of NVIDIA's driver; 0 if unknown."""
+    compute_capability: float = 0
+
+    @property
+    def needed_driver(self) -> int:
+        """The oldest NVIDIA driver with which Ollama 0.30 and later use this card."""
+        return 550 if self.compute_capability >= 7 else 570
+
+    @property
+    def has_old_driver(self) -> bool:
+        return 0 < self.driver < self.needed_driver
 
 
 async def find_gpu() -> Gpu | None:
@@ -27,17 +41,37 @@ def _largest_gpu() -> Gpu | None:
 
 
 def _nvidia() -> list[Gpu]:
-    query = ["nvidia-smi", "--query-gpu=name,memory.total", "--format=csv,noheader,nounits"]
+    # An old driver refuses the whole query if it does not know one field.
+    cards = _query_nvidia("name", "memory.total", "driver_version", "compute_cap")
+    cards = cards or [
+        [*card, ""] for card in _query_nvidia("name", "memory.total", "driver_version")
+    ]
+    return [
+        Gpu(
+            name.strip(),
+            _number(megabytes) / 1024,
+            is_nvidia=True,
+            driver=int(_number(driver)),
+            compute_capability=_number(capability),
+        )
+        for name, megabytes, driver, capability in cards
+    ]
+
+
+def _query_nvidia(*fields: str) -> list[list[str]]:
+    query = ["nvidia-smi", f"--query-gpu={','.join(fields)}", "--format=csv,noheader,nounits"]
     try:
         report = subprocess.run(query, capture_output=True, text=True, timeout=10, check=True)
     except (OSError, subprocess.SubprocessError):
         return []
-    cards = (line.rpartition(",") for line in report.stdout.splitlines())
-    return [
-        Gpu(name.strip(), int(megabytes) / 1024, is_nvidia=True)
-        for name, _, megabytes in cards
-        if megabytes.strip().isdigit()
-    ]
+    rows = (line.rsplit(",", len(fields) - 1) for line in report.stdout.splitlines())
+    return [row for row in rows if len(row) == len(fields)]
+
+
+def _number(text: str) -> float:
+    """The number that the text starts with, or 0, as for `[N/A]`."""
+    found = re.match(r"\s*(\d+(?:\.\d+)?)", text)
+    return float(found[1]) if found else 0
 
 
 def _nvidia_without_driver() -> Gpu | None:
@@ -50,7 +84,7 @@ def _nvidia_without_driver() -> Gpu | None:
 
 def _amd() -> list[Gpu]:
     sizes = map(_read, Path("/sys/class/drm").glob("card*/device/mem_info_vram_total"))
-    return [Gpu("AMD", int(size) / 2**30) for size in sizes if size.isdigit()]
+    return [Gpu("AMD", int(size) / 2**30, is_amd=True) for size in sizes if size.isdigit()]
 
 
 def _apple() -> list[Gpu]:

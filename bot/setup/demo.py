@@ -8,9 +8,16 @@ from bot.setup.console import Console
 from bot.setup.download import download, hub_url
 from router_core.errors import LibraryUnreachable, SetupError
 from router_core.inference.models import ModelManager
+from router_core.inference.versions import Version
 
-_REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
-_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+_SAFETENSORS = (
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"),
+    270,
+)
+_GGUF = ("HuggingFaceTB/SmolLM2-360M-Instruct-GGUF", ("smollm2-360m-instruct-q8_0.gguf",), 390)
+_STOPS_CONVERTING = Version(0, 34, 1)
+"""From this version, Ollama no longer turns safetensors into a GGUF."""
 _END_OF_TURN = "<|im_end|>"
 _TEMPLATE = (
     "{{- range $message := .Messages }}<|im_start|>{{ $message.Role }}\n"
@@ -22,13 +29,15 @@ _PARAMETERS = {"stop": [_END_OF_TURN], "temperature": 0.1}
 
 
 async def import_demo(library: ModelManager, data_dir: Path, console: Console) -> None:
-    console.say(f"Importing {_REPOSITORY} from Hugging Face (270 MB).")
+    version = await library.version()
+    repository, names, size = _SAFETENSORS if version and version < _STOPS_CONVERTING else _GGUF
+    console.say(f"Importing {repository} from Hugging Face ({size} MB).")
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=data_dir) as scratch:
-        files = [Path(scratch, name) for name in _FILES]
+        files = [Path(scratch, name) for name in names]
         try:
             for file in files:
-                await download(hub_url(_REPOSITORY, file.name), file, console)
+                await download(hub_url(repository, file.name), file, console)
         except LibraryUnreachable as error:
             raise SetupError(
                 f"No model can be downloaded: {error} Connect this machine to the internet, "

@@ -6,11 +6,12 @@ from enum import Enum, auto
 
 from bot.locales import Texts
 from bot.reports.health import DEMO_MODEL, speed_and_quality_warnings
+from bot.reports.ollama_version import version_warnings
 from bot.runtime.gpu import find_gpu
 from bot.setup.console import Console
-from bot.setup.models import ModelSetup, model_field, named_models
+from bot.setup.models import ModelSetup, model_field, models_in_use, named_models
 from bot.setup.ollama import provided_ollama
-from bot.setup.plan import missing
+from bot.setup.plan import Lineup, missing
 from bot.setup.process import is_up, pointing_at
 from bot.setup.token import TokenCheck, ask_for_token
 from bot.setup.voice import set_up_voice
@@ -41,7 +42,12 @@ async def set_up(
         save_setup(settings.data_dir, {"ollama_host": None})
         settings = load_settings()
     async with (
-        provided_ollama(settings, console, choose_again=depth is Depth.AGAIN) as pointed,
+        provided_ollama(
+            settings,
+            console,
+            choose_again=depth is Depth.AGAIN,
+            may_upgrade=depth is not Depth.CHAT,
+        ) as pointed,
         aclosing(OllamaServer(pointed)) as server,
     ):
         if await server.models.is_up():
@@ -87,12 +93,12 @@ async def _set_up_models(
     gpu = await find_gpu() if is_local(server.url) else None
     # Another machine's GPU cannot be seen from here: assume the one that Strelka is made for.
     gpu_gb = gpu.memory_gb if gpu else 0 if is_local(server.url) else 8
-    setup = ModelSetup(own, server.models, console, gpu_gb)
+    setup = ModelSetup(own, server.models, console, gpu_gb, await server.models.version())
     saved = [model for role, model in lineup.items() if role not in named_models(own)]
     stale = DEMO_MODEL in saved or missing(saved, await server.models.installed())
 
     choosing = first_time or stale or depth is Depth.AGAIN
-    if choosing and (lineup := await setup.choose()):
+    if choosing and (lineup := await _choose(setup, settings, server)):
         save_setup(own.data_dir, {model_field(role): model for role, model in lineup.items()})
         console.say("Models: " + ", ".join(f"{role} {model}" for role, model in lineup.items()))
     if depth is not Depth.CHAT:
@@ -103,6 +109,17 @@ async def _set_up_models(
     absent = missing([DEFAULT_EMBEDDER], await server.models.installed())
     if "model_embed" not in own.model_fields_set and (is_a_choice or not absent):
         save_setup(own.data_dir, {"model_embed": "" if absent else None})
+
+
+async def _choose(setup: ModelSetup, settings: Settings, server: OllamaServer) -> Lineup:
+    """Says first what Ollama's version means, since that may explain the choice."""
+    in_use = await models_in_use(settings)
+    if version := setup.version:
+        setup.console.say(f"Ollama's version is {version}.")
+        models = {*in_use.values()} - {*missing(in_use.values(), await server.models.installed())}
+        for warning in await version_warnings(server.url, version, models, Texts()):
+            setup.console.say(warning)
+    return await setup.choose(in_use)
 
 
 async def _pull_the_rest(setup: ModelSetup, offer_embedder: bool) -> None:

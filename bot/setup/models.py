@@ -1,6 +1,7 @@
 """Chooses and pulls the models."""
 
 from collections.abc import Sequence
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
 from bot.reports.health import DEMO_MODEL
@@ -10,15 +11,20 @@ from bot.setup.plan import (
     DOWNLOAD_GB,
     SMALL_MODEL,
     Lineup,
+    full_lineup,
     ideal_lineup,
     missing,
     one_for_all,
     pulled_lineup,
 )
-from router_core.errors import LibraryUnreachable, SetupError
-from router_core.inference.models import ModelManager, is_in_the_cloud
+from router_core.errors import LibraryUnreachable, OllamaTooOld, SetupError, StoreError
+from router_core.inference.models import ModelManager, is_in_the_cloud, short_name
+from router_core.inference.pool import ServerPool
+from router_core.inference.versions import Version
 from router_core.settings import Settings
 from router_core.settings.model import DEFAULT_MODELS
+from router_core.store import open_store
+from router_core.store.opening import LostDatabase
 from router_core.types import BUILT_IN_ROLES, Role
 
 
@@ -32,6 +38,21 @@ def named_models(settings: Settings) -> Lineup:
     return {role: configs[role].model for role in BUILT_IN_ROLES if model_field(role) in given}
 
 
+async def models_in_use(settings: Settings) -> Lineup:
+    """Returns the roles' models, whether named, left to the defaults or chosen in `/models`."""
+    if not settings.database_path.exists():  # Strelka has never run here, on any defaults
+        return named_models(settings)
+    roles = settings.role_configs
+    with suppress(LostDatabase, StoreError):  # starting the bot reports these
+        async with (
+            open_store(settings.database_path) as store,
+            aclosing(ServerPool(settings, store.state)) as pool,
+        ):
+            await pool.read_assignments()
+            roles = pool.roles
+    return {role: roles[role].model for role in BUILT_IN_ROLES}
+
+
 @dataclass(frozen=True)
 class ModelSetup:
     settings: Settings
@@ -39,15 +60,37 @@ class ModelSetup:
     library: ModelManager
     console: Console
     gpu_gb: float
+    version: Version | None
 
-    async def choose(self) -> Lineup:
-        """Returns a model for each role that the owner left unset, and downloads it if needed."""
+    async def choose(self, in_use: Lineup) -> Lineup:
+        """Returns a model for each role that the owner left unset, and downloads it if needed.
+
+        A model that is in use and installed is replaced only if the person at the terminal agrees.
+        """
         open_roles = [role for role in BUILT_IN_ROLES if role not in named_models(self.settings)]
-        if not open_roles:
-            return {}
         installed = await self.library.installed()
-        own_server = "ollama_host" in self.settings.model_fields_set
-        pulled = pulled_lineup(await self._chat_models(installed), self.gpu_gb, own_server)
+        kept = {
+            role: model
+            for role, model in in_use.items()
+            if role in open_roles and model != DEMO_MODEL and not missing([model], installed)
+        }
+        if not self.console.interactive:
+            open_roles = [role for role in open_roles if role not in kept]
+        best = await self._best(open_roles, kept) if open_roles else {}
+        changes = [
+            f"{role} from {model} to {best[role]}"
+            for role, model in kept.items()
+            if short_name(best.get(role, model)) != short_name(model)
+        ]
+        if changes and self.console.confirm(f"Change {', '.join(changes)}?"):
+            return best
+        return {role: model for role in BUILT_IN_ROLES if (model := kept.get(role, best.get(role)))}
+
+    async def _best(self, open_roles: Sequence[Role], kept: Lineup) -> Lineup:
+        installed = await self.library.installed()
+        pulled = await self._pulled()
+        if pulled is None and kept.keys() >= set(open_roles):
+            pulled = kept
         try:
             lineup = await self._download_better(open_roles, pulled) or pulled
         except LibraryUnreachable:
@@ -79,19 +122,26 @@ class ModelSetup:
         return True
 
     async def _download_better(self, roles: Sequence[Role], pulled: Lineup | None) -> Lineup | None:
-        ideal, smallest = ideal_lineup(self.gpu_gb), one_for_all(SMALL_MODEL)
+        ideal, smallest = ideal_lineup(self.gpu_gb, self.version), one_for_all(SMALL_MODEL)
         offers = [] if pulled else [(smallest, "one small multilingual model for all roles")]
-        if self.console.interactive and ideal != smallest and pulled != DEFAULT_MODELS:
+        if self.console.interactive and ideal != smallest and pulled != full_lineup(self.version):
             offers.insert(0, (ideal, "the best fit for this GPU"))
         for lineup, purpose in offers:
-            if await self.offer([lineup[role] for role in roles], purpose):
-                return lineup
+            try:
+                if await self.offer([lineup[role] for role in roles], purpose):
+                    return lineup
+            except OllamaTooOld as error:
+                self.console.say(str(error))
+                if arrived := await self._pulled():
+                    return arrived
         return None
 
-    async def _chat_models(self, installed: dict[str, int]) -> dict[str, int]:
-        return {
+    async def _pulled(self) -> Lineup | None:
+        chat_models = {
             model: size
-            for model, size in installed.items()
+            for model, size in (await self.library.installed()).items()
             if model != DEMO_MODEL and not is_in_the_cloud(model)
             if model in DEFAULT_MODELS.values() or await self.library.can_chat(model)
         }
+        own_server = "ollama_host" in self.settings.model_fields_set
+        return pulled_lineup(chat_models, self.gpu_gb, own_server, self.version)

@@ -8,7 +8,15 @@ from pathlib import Path
 from bot.runtime.gpu import find_gpu
 from bot.setup.console import Console
 from bot.setup.install import install_ollama, private_binary
-from bot.setup.process import free_url, is_up, pointing_at, serving
+from bot.setup.process import (
+    free_url,
+    is_up,
+    pointing_at,
+    private_variables,
+    running_address,
+    serving,
+)
+from bot.setup.upgrade import offer_upgrade
 from router_core.settings import Settings, save_setup
 
 _MAC_APP = "/Applications/Ollama.app/Contents/Resources"
@@ -30,20 +38,17 @@ async def existing_ollama(settings: Settings) -> AsyncIterator[Settings]:
     if binary is None or _is_configured(settings):
         yield settings
         return
-    address = home / "address"
     # A second Strelka, such as the terminal chat beside the bot, shares the first one's.
-    if not (address.exists() and await is_up(pointing_at(settings, address.read_text()))):
-        address.write_text(free_url())
-    settings = pointing_at(settings, address.read_text())
-    # Ollama keeps its key and its models under HOME.
-    variables = {"HOME": str(home), "OLLAMA_MODELS": str(home / "models")}
-    async with serving(binary, settings, variables):
+    if not (address := await running_address(home, settings)):
+        (home / "address").write_text(address := free_url())
+    settings = pointing_at(settings, address)
+    async with serving(binary, settings, private_variables(home)):
         yield settings
 
 
 @asynccontextmanager
 async def provided_ollama(
-    settings: Settings, console: Console, *, choose_again: bool = False
+    settings: Settings, console: Console, *, choose_again: bool = False, may_upgrade: bool = False
 ) -> AsyncIterator[Settings]:
     """Uses the configured server, up or down; else a running, an installed or a private one."""
     has_private = private_binary(_home(settings)) is not None
@@ -55,12 +60,14 @@ async def provided_ollama(
                 save_setup(settings.data_dir, {"ollama_host": settings.ollama_host})
             yield settings
             return
-        if installed:
+        if installed and not has_private:
             console.say(f"Starting {installed}")
             async with serving(Path(installed), settings, {}):
                 yield settings
             return
         if not has_private:
             await install_ollama(_home(settings), await find_gpu(), console)
+    if has_private and may_upgrade and not _is_configured(settings):
+        await offer_upgrade(_home(settings), settings, console, again=choose_again)
     async with existing_ollama(settings) as pointed:
         yield pointed

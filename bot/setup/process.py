@@ -39,6 +39,18 @@ async def is_up(settings: Settings) -> bool:
         return await server.models.is_up()
 
 
+async def running_address(home: Path, settings: Settings) -> str | None:
+    """Returns the private Ollama's address, if some Strelka runs it now."""
+    saved = home / "address"
+    url = saved.read_text() if saved.exists() else None
+    return url if url and await is_up(pointing_at(settings, url)) else None
+
+
+def private_variables(home: Path) -> dict[str, str]:
+    """Ollama keeps its key and its models under HOME."""
+    return {"HOME": str(home), "OLLAMA_MODELS": str(home / "models")}
+
+
 @asynccontextmanager
 async def serving(
     binary: Path, settings: Settings, variables: Mapping[str, str]
@@ -89,7 +101,11 @@ async def _child(
     binary: Path, settings: Settings, variables: Mapping[str, str]
 ) -> AsyncIterator[None]:
     inherited = without_settings()
-    own = {"OLLAMA_HOST": settings.ollama_host, "OLLAMA_NO_CLOUD": "1"}
+    own = {
+        "OLLAMA_HOST": settings.ollama_host,
+        "OLLAMA_NO_CLOUD": "1",
+        "LLAMA_ARG_CACHE_RAM": str(settings.llama_arg_cache_ram),
+    }
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     log_path = settings.data_dir / "ollama.log"
     # Not `stdin=PIPE`, which asyncio would tie to the child's transport.

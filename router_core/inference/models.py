@@ -8,13 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from router_core.errors import LibraryUnreachable, ModelError, SetupError
+from pydantic import BaseModel
+
+from router_core.errors import LibraryUnreachable, ModelError, OllamaTooOld, SetupError
 from router_core.inference.client import CONNECT_SECONDS, ollama, translating_errors
+from router_core.inference.versions import Version
 
 # Go names the failed request, as in `Get "https://…": cause`, whatever the cause was.
 _NETWORK_FAILURE = re.compile(
     r'(Get|Head) "http|dial tcp|timeout|connection re|\bEOF\b|max retries|\b(403|451|50[234])\b'
 )
+_NEEDS_NEWER = re.compile(r"manifest: 412\b|requires a newer version")
+
+
+class _VersionReply(BaseModel):
+    version: str
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,16 @@ class ModelManager:
         except ModelError:
             return False
         return True
+
+    async def version(self) -> Version | None:
+        """Returns None if the server does not say, as behind some proxies."""
+        try:
+            async with self._short_request():
+                # The client has no method for this route.
+                reply = await self._client._request(_VersionReply, "GET", "/api/version")
+        except (ModelError, TypeError):
+            return None
+        return Version.parse(reply.version)
 
     async def installed(self) -> dict[str, int]:
         """Sizes in bytes, by short name."""
@@ -82,6 +100,12 @@ class ModelManager:
         except ModelError as error:
             if error.kind != ModelError.kind:
                 raise
+            if _NEEDS_NEWER.search(error.detail):
+                raise OllamaTooOld(
+                    f"{model} needs a newer Ollama than {await self.version() or 'this one'}. "
+                    "Upgrade Ollama (`strelka setup` does it for a private one), "
+                    "or choose another model."
+                ) from error
             if _NETWORK_FAILURE.search(error.detail):
                 raise LibraryUnreachable(
                     f"Ollama's model library cannot be reached to pull {model}. "

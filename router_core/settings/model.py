@@ -21,7 +21,7 @@ from router_core.types import FAST, INFRA, SMART, Role
 DEFAULT_MODELS = {FAST: "gemma3:4b", INFRA: "qwen3:8b", SMART: "qwen3.5:9b"}
 DEFAULT_EMBEDDER = "embeddinggemma"
 TOKEN_SHAPE = re.compile(r"\d+:[\w-]+", re.ASCII)
-_UNPREFIXED = ("telegram_bot_token", "ollama_host")
+_UNPREFIXED = ("telegram_bot_token", "ollama_host", "llama_arg_cache_ram")
 _ROOM_FOR_MESSAGE_AND_ANSWER = 512
 
 Ids = Annotated[tuple[int, ...], NoDecode]
@@ -58,6 +58,9 @@ class Settings(BaseSettings):
     ollama_host: str = Field("127.0.0.1:11434", validation_alias="ollama_host")
     """Ollama's address, in any form that Ollama accepts. Once this is set, Strelka never starts or
     installs an Ollama of its own."""
+    llama_arg_cache_ram: int = Field(1024, ge=-1, validation_alias="llama_arg_cache_ram")
+    """The MiB of RAM in which an Ollama that Strelka starts may keep earlier prompts, for each
+    loaded model; 0 means none, and -1 no limit. Ollama's own limit is 8192."""
     model_fast: str = DEFAULT_MODELS[FAST]
     """The FAST role's model. Left unset, set-up picks one that fits the machine."""
     model_infra: str = DEFAULT_MODELS[INFRA]

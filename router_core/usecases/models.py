@@ -8,6 +8,7 @@ from router_core.inference.models import LoadedModel, is_in_the_cloud, short_nam
 from router_core.inference.ollama import OllamaServer
 from router_core.inference.pool import ServerPool
 from router_core.inference.stats import ServerStats
+from router_core.inference.versions import Version
 from router_core.settings import RoleConfig, Settings
 from router_core.settings.servers import MAIN_SERVER
 from router_core.types import Caller
@@ -25,6 +26,7 @@ class ServerCheck:
     stats: ServerStats
     offered: set[str] = field(default_factory=set)
     loaded: list[LoadedModel] = field(default_factory=list)
+    version: Version | None = None
     error: ModelError | None = None
 
 
@@ -46,9 +48,11 @@ class Models:
             is_ollama, stats = isinstance(server, OllamaServer), queue.server_state.stats
             check = ServerCheck(server.url, is_ollama, roles, fallbacks, embedder, stats)
             try:
-                offered = await server.offered()
-                loaded = await server.models.loaded() if isinstance(server, OllamaServer) else []
-                checks.append(replace(check, offered=offered, loaded=loaded))
+                check = replace(check, offered=await server.offered())
+                if isinstance(server, OllamaServer):
+                    loaded, version = await server.models.loaded(), await server.models.version()
+                    check = replace(check, loaded=loaded, version=version)
+                checks.append(check)
             except ModelError as error:
                 checks.append(replace(check, error=error))
         return checks

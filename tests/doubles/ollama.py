@@ -14,6 +14,7 @@ from tests.doubles.server import LoopbackServer
 GB = 10**9
 DEFAULTS = {"gemma3:4b": 3.3 * GB, "qwen3:8b": 5.2 * GB, "qwen3.5:9b": 6.6 * GB}
 UNREACHABLE = 'pull model manifest: Get "https://library.invalid": Service Unavailable'
+TOO_NEW = "pull model manifest: 412: \nThe model requires a newer version of Ollama.\n\n"
 
 
 @dataclass
@@ -49,6 +50,9 @@ class FakeOllama(LoopbackServer):
         self.library = {}
         """What can be pulled; None when the library cannot be reached."""
         self.pull_pause = 0
+        self.version = "0.40.18"
+        self.too_new = set()
+        """The library's models that need a newer Ollama."""
         self.embed = None
         self.model_info = {}
         self.template = ""
@@ -119,6 +123,8 @@ class FakeOllama(LoopbackServer):
                     "model_info": self.model_info,
                     "template": self.template,
                 }
+            case "version":
+                reply = {"version": self.version}
             case "pull":
                 return await self._pull(request, model)
             case "create":
@@ -133,6 +139,8 @@ class FakeOllama(LoopbackServer):
     async def _pull(self, request, model):
         if self.library is None:
             steps = [{"error": UNREACHABLE}]
+        elif model in self.too_new:
+            steps = [{"error": TOO_NEW}]
         elif model not in self.library:
             steps = [{"error": "pull model manifest: file does not exist"}]
         else:

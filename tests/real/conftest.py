@@ -12,7 +12,7 @@ from bot.reports.health import DEMO_MODEL
 from bot.setup.console import Console
 from bot.setup.demo import import_demo
 from bot.setup.install import install_ollama, private_binary
-from bot.setup.process import free_url, pointing_at, serving
+from bot.setup.process import free_url, pointing_at, private_variables, serving
 from router_core.errors import StrelkaError
 from router_core.inference.ollama import OllamaServer
 from router_core.settings import load_settings
@@ -31,7 +31,7 @@ async def real_ollama(monkeypatch, configure):
         try:
             binary = private_binary(CACHE) or shutil.which("ollama")
             binary = binary or await install_ollama(CACHE, None, console)
-            variables = {"HOME": str(CACHE), "OLLAMA_MODELS": str(CACHE / "models")}
+            variables = private_variables(CACHE)
             await stack.enter_async_context(serving(Path(binary), settings, variables))
             server = await stack.enter_async_context(aclosing(OllamaServer(settings)))
             if DEMO_MODEL not in await server.models.installed():

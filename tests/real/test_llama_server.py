@@ -1,8 +1,8 @@
 """The OpenAI-compatible path, against conda-forge's llama-server and the demo model's file."""
 
 import asyncio
-import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -34,11 +34,9 @@ def llama_server():
     return found
 
 
-def model_file():
-    [manifest] = (CACHE / "models/manifests").glob(f"**/{DEMO_MODEL}/latest")
-    layers = json.loads(manifest.read_text())["layers"]
-    [digest] = [layer["digest"] for layer in layers if layer["mediaType"].endswith(".model")]
-    return CACHE / "models/blobs" / digest.replace(":", "-")
+async def model_file(ollama):
+    """Asks Ollama, whose layout on disk differs between versions."""
+    return re.search(r"^FROM (/.+)$", (await ollama.models.show(DEMO_MODEL)).modelfile, re.M)[1]
 
 
 async def wait_until_ready(url, process):
@@ -55,7 +53,8 @@ async def wait_until_ready(url, process):
 
 async def test_a_role_streams_from_llama_server_and_falls_back_when_it_dies(real_ollama):
     url = free_url()
-    arguments = ("-m", model_file(), "--host", "127.0.0.1", "--port", url.rpartition(":")[2])
+    weights = await model_file(real_ollama)
+    arguments = ("-m", weights, "--host", "127.0.0.1", "--port", url.rpartition(":")[2])
     process = await asyncio.create_subprocess_exec(
         *(llama_server(), *arguments, "-c", "2048", "-t", "1", "--api-key", "test-key"),
         stdout=subprocess.DEVNULL,

@@ -1,6 +1,9 @@
 import pytest
 
 from bot.setup.console import Console
+from bot.setup.releases import CURRENT, OLD
+from tests.doubles.server import FileServer
+from tests.setup.releases import release_files
 
 
 class ScriptedConsole(Console):
@@ -39,3 +42,36 @@ def program(tmp_path, monkeypatch):
         return folder / name
 
     return install
+
+
+@pytest.fixture
+def nvidia(program, monkeypatch):
+    """A machine with no GPU, and a function that puts an 8 GB NVIDIA card in it."""
+    for probe, nothing in (("_amd", []), ("_apple", []), ("_nvidia_without_driver", None)):
+        monkeypatch.setattr(f"bot.runtime.gpu.{probe}", lambda nothing=nothing: nothing)
+
+    def install(driver="580.95.05", capability="6.1"):
+        card = f"NVIDIA GeForce GTX 1080, 8192, {driver}"
+        whole = f"echo '{card}, {capability}'" if capability else "exit 2"
+        program("nvidia-smi", f"case $1 in *compute_cap*) {whole};; *) echo '{card}';; esac")
+
+    return install
+
+
+@pytest.fixture
+def linux_with_no_ollama(monkeypatch, nvidia):
+    monkeypatch.setattr("platform.system", lambda: "Linux")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    monkeypatch.setattr("bot.setup.ollama._MAC_APP", "")
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "data/ollama"
+
+
+@pytest.fixture
+async def site(linux_with_no_ollama, monkeypatch):
+    async with FileServer(release_files(CURRENT) | release_files(OLD)) as server:
+        monkeypatch.setattr("bot.setup.install.RELEASES_URL", server.url)
+        yield server

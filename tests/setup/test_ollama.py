@@ -1,66 +1,22 @@
 import asyncio
-import hashlib
-import io
-import sys
-import tarfile
 from contextlib import AsyncExitStack
 
 import pytest
-import zstandard
 
-from bot.runtime.gpu import Gpu
-from bot.setup import install
-from bot.setup.install import install_ollama, private_binary
+from bot.setup.install import install_ollama
 from bot.setup.ollama import existing_ollama, provided_ollama
 from bot.setup.process import free_url, is_up, pointing_at, serving
 from router_core.errors import SetupError
-from router_core.settings import Settings, load_settings
-from tests.doubles.server import FileServer
+from router_core.settings import load_settings
 from tests.helpers import strelka_process
+from tests.setup.releases import SERVE, unconfigured
 
-ASSET = "ollama-linux-amd64.tar.zst"
-SERVE = f"""exec {sys.executable} -c '
-import http.server, os
-class Tags(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response(200); self.end_headers(); self.wfile.write(b"{{\\"models\\": []}}")
-assert "TELEGRAM_BOT_TOKEN" not in os.environ and os.environ["OLLAMA_NO_CLOUD"] == "1"
-host, port = os.environ["OLLAMA_HOST"].removeprefix("http://").split(":")
-http.server.HTTPServer((host, int(port)), Tags).serve_forever()'"""
-
-
-def release(tamper=False):
-    script, packed = f"#!/bin/sh\n{SERVE}".encode(), io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w") as tar:
-        entry = tarfile.TarInfo("bin/ollama")
-        entry.size, entry.mode = len(script), 0o755
-        tar.addfile(entry, io.BytesIO(script))
-    archive = zstandard.compress(packed.getvalue())
-    sums = f"{hashlib.sha256(archive).hexdigest()}  ./{ASSET}\n"
-    return FileServer({ASSET: archive + (b"!" if tamper else b""), "sha256sum.txt": sums.encode()})
-
-
-@pytest.fixture(autouse=True)
-def linux_with_no_ollama(monkeypatch, program):
-    monkeypatch.setattr(install.platform, "system", lambda: "Linux")
-    monkeypatch.setattr(install.platform, "machine", lambda: "x86_64")
-    monkeypatch.setattr("bot.setup.ollama._MAC_APP", "")
+pytestmark = pytest.mark.usefixtures("linux_with_no_ollama")
 
 
 @pytest.fixture
-def home(tmp_path):
-    return tmp_path / "data/ollama"
-
-
-@pytest.fixture
-async def private(home, console):
-    async with release() as site:
-        await install_ollama(home, None, console(), site.url)
-
-
-def unconfigured(url):
-    """Settings whose default address is `url`, so that no test touches the real default."""
-    return Settings.model_construct(set(), **dict(load_settings()) | {"ollama_host": url})
+async def private(home, site, console):
+    await install_ollama(home, None, console())
 
 
 async def test_a_private_ollama_runs_on_loopback_is_shared_and_stops(private, monkeypatch):
@@ -118,30 +74,14 @@ async def test_an_ollama_that_dies_points_at_its_log(program):
             pass
 
 
-async def test_a_download_that_fails_its_checksum_is_not_installed(home, console):
-    async with release(tamper=True) as site:
-        with pytest.raises(SetupError, match="checksum"):
-            await install_ollama(home, None, console(), site.url)
-    assert private_binary(home) is None
-
-
-async def test_conda_forge_is_the_fallback_and_tries_cuda_first(home, console, program, tmp_path):
-    async with FileServer({}) as site:
-        with pytest.raises(SetupError, match="or set OLLAMA_HOST"):
-            await install_ollama(home, None, console(), site.url)
-        program(
-            "micromamba",
-            f'echo "$9" >> {tmp_path}/asked; case "$9" in *cuda*) exit 1;; esac\n'
-            '/bin/mkdir -p "$5/bin"; : > "$5/bin/ollama"',
-        )
-        binary = await install_ollama(home, Gpu("GTX 1080", 8, True), console(), site.url)
-
-    assert binary == private_binary(home)
-    assert (tmp_path / "asked").read_text().split() == ["ollama=0.24.0=cuda*", "ollama=0.24.0=cpu*"]
-
-
-async def test_on_a_terminal_it_asks_before_installing(home, console):
-    async with release() as site:
-        with pytest.raises(SetupError, match="needs Ollama"):
-            await install_ollama(home, None, console(False), site.url)
-    assert not home.exists()
+@pytest.mark.parametrize(
+    ("in_file", "in_environment", "limit"), [("", "", "1024"), ("0", "", "0"), ("0", "-1", "-1")]
+)
+async def test_the_prompt_cache_is_bounded_unless_the_owner_says_otherwise(
+    program, monkeypatch, tmp_path, in_file, in_environment, limit
+):
+    (tmp_path / ".env").write_text(f"LLAMA_ARG_CACHE_RAM={in_file}")
+    monkeypatch.setenv("LLAMA_ARG_CACHE_RAM", in_environment)
+    binary = program("ollama", f'echo "$LLAMA_ARG_CACHE_RAM" > {tmp_path}/limit\n{SERVE}')
+    async with serving(binary, pointing_at(load_settings(), free_url()), {}):
+        assert (tmp_path / "limit").read_text().strip() == limit

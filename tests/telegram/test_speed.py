@@ -76,6 +76,12 @@ async def test_an_admin_pulls_a_model_and_gives_it_to_a_role(telegram, models, c
         assert bot.pool.roles[FAST].model == "qwen3:8b"
 
 
+async def test_a_pull_that_needs_a_newer_ollama_says_so(bot, telegram, models):
+    models.too_new = {"new:1b"}
+    for language, reply in (("en", "needs a newer Ollama"), ("ru", "нужна более новая Ollama")):
+        assert reply in await telegram.ask(OWNER_ID, "/models pull new:1b", language=language)
+
+
 async def test_a_pull_shows_its_progress(bot, telegram, models):
     models.library, models.pull_pause = {"new:1b": GB}, 0.3
     await telegram.ask(OWNER_ID, "/models pull new:1b")
