@@ -38,6 +38,9 @@ class IndexCache(Generic[_T]):
         self._indexes[key], self._in_use[key] = index, True
         return index
 
+    def values(self) -> list[_T]:
+        return list(self._indexes.values())
+
     def clear(self) -> None:
         self._indexes.clear()
 
