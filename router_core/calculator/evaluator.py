@@ -27,7 +27,9 @@ _MULTIPLES = {
 
 
 class Evaluator:
-    def __init__(self) -> None:
+    def __init__(self, *, relative_percents: bool = True) -> None:
+        """With `relative_percents` "200 + 10%" is 220, and without it 200.1."""
+        self._relative_percents = relative_percents
         self.notes: list[str] = []
         self._spellings: dict[str, str] = {}
         self._tokens: list[Token] = []
@@ -55,7 +57,7 @@ class Evaluator:
         total = self._product()
         while sign := self._take("+", "-"):
             term = self._product()
-            if term.is_percent and not total.is_percent:
+            if self._relative_percents and term.is_percent and not total.is_percent:
                 self.notes.append("The percentage was taken of the amount before it.")
                 term *= total
             total += term if sign == "+" else -term

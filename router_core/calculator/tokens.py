@@ -1,6 +1,7 @@
 """Cuts an expression, as a person or a model writes it, into numbers, words and signs."""
 
 import re
+import unicodedata
 from fractions import Fraction
 
 from router_core.calculator.functions import TAKE_SEVERAL
@@ -10,6 +11,7 @@ from router_core.text.words import has_cyrillic
 
 Token = Fraction | str
 
+_RAISED = "[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+"
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 OPERATOR_SPELLINGS = {
     r"[×·⋅∙]|\b(?:times|multiplied by)\b|(?:, )?\b(?:умножить|умножаем|умноженн\w+) на\b": " * ",
@@ -34,8 +36,9 @@ _REWRITES = {
     **OPERATOR_SPELLINGS,
     r"\bsquare root of\b|\b(?:квадратный )?корень из\b|√": " sqrt ",
     r"([$€£₽¥]) ?(\d(?:[\d.]|[, ](?=\d{3}\b)|,(?=\d))*k?)": r"\2 \1",
-    # "1/2 mile" is half a mile.
-    r"(?<![\w.,^/)])(?<![/^] )(\d+/\d+)(?= [^\W\d])": r"(\1)",
+    # "1/2 mile" is half a mile, and "1 1/2" is one and a half.
+    r"(?<![\w.,])(\d+) (\d\d?/\d+)(?![.,]?\d)": r"(\1+\2)",
+    r"(?<![\w.,^/)])(?<![/^\d] )(\d+(?: \d{3})?/\d+)(?= [^\W\d])": r"(\1)",
     r"[\[{]": "(",
     r"[\]}]": ")",
 }
@@ -50,9 +53,26 @@ _OTHER = re.compile(r"log(?:10|2)|°?[^\W\d]+|//|.")
 _MAX_EXPONENT = 3000
 
 
+def plain_notation(text: str) -> str:
+    """Rewrites ".5", "1'000", "2⁴" and "1½" as "0.5", "1000", "2^4" and "(1+1/2)"."""
+    text = re.sub(r"(?<![\w.,)%])(?=\.\d)|(?<![^ (*/+=-])(?<![\w)] )(?=,\d)", "0", text)
+    text = re.sub(r"(?<=\d)['’_](?=\d{3}(?!\d))", "", text)
+    text = re.sub(rf"(?<=[\d)]){_RAISED}", _as_a_power, text)
+    return re.sub(r"(?:(?<![\d.,])(\d{1,9}) ?)?([¼-¾⅐-⅞])", _as_a_fraction, text)
+
+
+def _as_a_power(raised: re.Match[str]) -> str:
+    return f"^{raised[0].translate(_SUPERSCRIPTS)}"
+
+
+def _as_a_fraction(found: re.Match[str]) -> str:
+    part = "/".join(re.findall(r"\d+", unicodedata.normalize("NFKC", found[2])))
+    return f"({found[1]}+{part})" if found[1] else f"({part})"
+
+
 def split_conversion(expression: str) -> tuple[str, str]:
     """Returns the expression with its operators as signs, and the wanted unit, if any."""
-    text = re.sub(r"[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda m: f"^{m[0].translate(_SUPERSCRIPTS)}", expression)
+    text = re.sub(_RAISED, _as_a_power, plain_notation(expression))
     text = re.sub(r"(?i)^(?:convert|calculate|what is|сколько будет|переведи) ", "", text)
     for pattern, replacement in _REWRITES.items():
         text = re.sub(pattern, replacement, text)

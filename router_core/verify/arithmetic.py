@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
 from itertools import pairwise
 
 from router_core.text.numbers import plain_number
 from router_core.text.words import STOP_WORDS, has_cyrillic
+from router_core.verify.calculated import calculated_results
 from router_core.verify.expressions import Token, evaluate, tokenise
 
 _OTHER_ARITHMETIC = re.compile(
@@ -53,7 +56,8 @@ def wrong_sum(text: str, question: str) -> str | None:
         for left, sign, right in _equations(tokenise(line)):
             if _holds(left, right, sign, may_round_down=bool(_REMAINDER.search(line))):
                 continue
-            if _digits(f"{_written(left)} {_written(right)}") not in quoted:
+            is_quoted = _digits(f"{_written(left)} {_written(right)}") in quoted
+            if not (is_quoted or _is_calculated(right, line)):
                 return _mistake(left, right, line)
     return _wrong_total(text) or _wrong_result(text, question)
 
@@ -68,7 +72,15 @@ def _wrong_result(text: str, question: str) -> str | None:
     kinds = {token.kind for token in left[1:]}
     if "operator" not in kinds or any(token.kind == "word" for token in left):
         return None
-    return None if _holds(left, right) else _mistake(left, right, question)
+    is_right = _holds(left, right) or _is_calculated(
+        right, f"{question.rstrip('= ?')} = {stated[1]}"
+    )
+    return None if is_right else _mistake(left, right, question)
+
+
+def _is_calculated(result: Sequence[Token], line: str) -> bool:
+    number = next(token.text for token in result if token.kind == "number")
+    return number in calculated_results(line)
 
 
 def _wrong_total(text: str) -> str | None:
@@ -176,12 +188,12 @@ def _holds_with(
         adds and len({u[:3] for u in left_units}) > 1
     ):
         return True  # "2 m + 30 cm" takes more than arithmetic
-    numbers = (plain_number(each.text, decimal) for each in right if each.kind == "number")
-    places = max(len(number.partition(".")[2]) for number in numbers)
     in_percent = right[-1].text == "%" or (len(right) > 1 and right[1].text == "%")
-    step = 10.0**-places / (100 if in_percent else 1)
+    step = _last_digit(right, decimal, stated) or (0.01 if in_percent else 1)
 
     values = [actual, actual / 100] if in_percent else [actual]
+    if adds and any(token.text == "%" for token in left):  # "0.5 + 10%" is 0.55, or else 0.6
+        values.append(evaluate(left, decimal, relative_percents=False) or 0)
     if right_units and not {unit[:3] for unit in right_units} & {unit[:3] for unit in left_units}:
         factors = _CONVERSIONS if left_units else _PREFIXES
         if any(re.fullmatch(r"[kmgt]ib|[кмгт]иб|[kmgt]b|[кмгт]б", unit) for unit in right_units):
@@ -192,6 +204,19 @@ def _holds_with(
     slack = 0.05 * abs(stated) if sign == "≈" else 1e-9 * abs(stated)
     # Rounded either way is right; a whole step away is not.
     return any(abs(value - stated) <= max(step * 0.999, slack) for value in values)
+
+
+def _last_digit(tokens: list[Token], decimal: str, value: float) -> float:
+    """What the last decimals are worth: 0.1 in "2.5", and 100 in "1.2 × 10^3". 0 if it has none."""
+    worth = 0.0
+    for at, token in enumerate(tokens):
+        if token.kind == "number" and "." in (number := plain_number(token.text, decimal)):
+            # A leading 0 keeps "1.234" from being read as thousands.
+            next_up = Decimal(number) + Decimal(1).scaleb(-len(number.partition(".")[2]))
+            changed = [*tokens[:at], replace(token, text=f"0{next_up:f}"), *tokens[at + 1 :]]
+            if (other := evaluate(changed, decimal)) is not None:
+                worth += abs(other - value)
+    return worth
 
 
 def _digits(text: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from router_core.calculator.evaluator import Evaluator
-from router_core.calculator.tokens import OPERATOR_SPELLINGS
+from router_core.calculator.tokens import OPERATOR_SPELLINGS, plain_notation
 from router_core.errors import BadArguments
 from router_core.text.numbers import plain_number
 
@@ -15,11 +15,12 @@ _SPELLINGS = (
     (r"\\[dt]?frac\{([^{}]+)\}\{([^{}]+)\}", r"((\1)/(\2))"),
     (r"\\(?:text|mathrm|mathbf|textbf|boxed)\{([^{}]*)\}", r"\1"),
     (r"\^\{(-?\d+)\}", r"^\1"),
-    (r"(?<=\d) ?\*\* ?(?=\d)", "^"),
+    (r"(?<=[\d)])(?:\*\*| \*\* )(?=-?[\d(])|(?<=\d) ?\*\* ?(?=\d)", "^"),
     (r"\\[,;! ]|[\xa0\u202f\u2009]", " "),
     (r"\\left|\\right|\\[()\[\]]|\\(?=[%$])|\*\*|[`$€£₽]|(?<=\d)\{(?=,)|(?<=,)\}", ""),
     (r"(?<=[^\W\d])[·⋅](?=[^\W\d])", ""),  # inside a unit
     (r"(?<=\d)–(?=\d)", "…"),  # a range
+    (r"(?<![\w.,])(\d+(?:[.,]\d+)?)e\+?(-?)0*(\d{1,4})\b", r"(\1 * 10^\2\3)"),
     (rf"\bsubtract(?:ing)? ({_NUMBER}) from ({_NUMBER})", r"\2 - \1"),
     (rf"\b(?:sum of|add|adding|сумма|сложить) ({_NUMBER}) (?:and|to|и) ", r"\1 + "),
     (rf"\b(?:product of|multiply(?:ing)?|произведение) ({_NUMBER}) (?:and|by|и) ", r"\1 * "),
@@ -29,9 +30,10 @@ _SPELLINGS = (
     (r"(?<=\d) (?:и|and|to)(?= (?:получ|(?:you |we )?get\b))", ""),
     (rf"\bиз ({_NUMBER}) вычесть ", r"\1 - "),
     (r"(\d [^\W\d]{1,8}\.?) [xх] (?=\d)", r"\1 * "),
-    (r"(?<=[\d)])²", "^2"),
-    (r"(?<=[\d)])³", "^3"),
-    (r"\\times|\\cdot|(?<=\d) ?[xх] ?(?=\d)", " * "),
+    (
+        r"\\times|\\cdot|(?<=[\d)%])(?:(?<!\b0)[xх](?=\d)| [xх] ?(?=[\d(])|(?<!\b0)[xх] (?=\d))",
+        " * ",
+    ),
     (r"\\div|(?<=[\d)]) : (?=[\d(])", " / "),
     *OPERATOR_SPELLINGS.items(),
     (r"(?<=\d) ?% (?:of|от)\b", "% *"),
@@ -46,7 +48,9 @@ _SPELLINGS = (
     (r"[=≡] *(?:≈|\b(?:about|approximately|roughly|around|примерно|около|приблизительно)\b)", "≈"),
 )
 _TOKEN = re.compile(
-    r"(?P<other>\d+(?:[.:]\d+){2,}|\d+:\d+|\d+-\d\d-\d+|\b0\d[\d.]*)"
+    r"(?P<other>\d+(?:[.:]\d+){2,}|\d+:\d+|\d+-\d\d-\d+|\b0\d[\d.]*"
+    # No piece of "0x1F", "1h30", "0.(3)", "5! + 1" or "approx.5" is a number by itself.
+    r"|\d+(?:[.,]\d+)?[^\W\d]\d\w*|\d+[.,]\d*\(\d+\)|\d+!(?= ?[-+*/=≡])|[.,]\d+)"
     r"|(?P<number>[1-9]\d{0,2}(?: \d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
     r"|(?P<word>[^\W\d_]\w*(?:/[^\W\d_]+)?(?:\.(?= *[-+*/=]))?)"
     r"|(?P<operator>[-+*/^])|(?P<equals>[=≡≈])|(?P<bracket>[()])|(?P<percent>%)|\S"
@@ -65,7 +69,7 @@ class Token:
 
 def tokenise(line: str) -> list[Token]:
     """A word such as "is" becomes `≡`, since it is weaker evidence of an equation than "="."""
-    line = re.sub(r"^\s*(?:[-*•]|\d+[.)])\s", "", line)
+    line = plain_notation(re.sub(r"^\s*(?:[-*•]|\d+[.)])\s", "", line))
     for pattern, replacement in _SPELLINGS:
         line = re.sub(pattern, replacement, line, flags=re.IGNORECASE)
     return [
@@ -74,7 +78,9 @@ def tokenise(line: str) -> list[Token]:
     ]
 
 
-def evaluate(tokens: Sequence[Token], decimal_mark: str) -> float | None:
+def evaluate(
+    tokens: Sequence[Token], decimal_mark: str, *, relative_percents: bool = True
+) -> float | None:
     """Returns None unless the tokens, without their units, are one whole expression."""
     tokens = [token for token in tokens if token.kind != "word"]
     is_foreign = any(token.kind in ("other", "equals") for token in tokens)
@@ -87,6 +93,6 @@ def evaluate(tokens: Sequence[Token], decimal_mark: str) -> float | None:
             else token.text
             for token in tokens
         ]
-        return float(Evaluator().evaluate(read).number)
+        return float(Evaluator(relative_percents=relative_percents).evaluate(read).number)
     except (ArithmeticError, BadArguments, ValueError):
         return None

@@ -156,6 +156,13 @@ def test_nothing_is_run(tmp_path):
         "2 м × 3 м = 7 м².",
         "4 шт. х 1 500 руб. = 5 000 руб.",
         "If you subtract 20 from 1,100, you get 1,090.",
+        ".20 * 10 = 200.",
+        "So 10 × $.25 is $25.",
+        "10 * 0.02 = .4",
+        "0.5 + 10% = 0.8",
+        "1½ × 4 is 4.",
+        "2e3 * 2 = 400, and 2 + 2 = 4.",
+        "1234 * 1000 = 1.4 × 10^6.",
     ],
 )
 def test_wrong_arithmetic(answer):
@@ -185,6 +192,12 @@ def test_wrong_arithmetic(answer):
         "Pages 10-20 is 11 pages. √9 + 1 = 4. 1/2 + 1/4 = 3/4.",
         "No: 2 + 2 = 5 is false.",
         "9^9^9^9 = 1 and 1 / 0 = 0.",
+        ".20 * 10 is 2, $.50 * 4 is $2, and 4 × ,5 равно 2.",
+        "1e3 * 2 is 2000; 1_000 * 2 is 2000; 1'000 * 2 is 2000; 0x10 + 1 is 17.",
+        "1½ * 2 is 3; 2⁴ + 1 is 17; 2 ** -1 is 0.5; 3 + 3! is 9; 3 x (2 + 3) is 15.",
+        "0.5 + 10% = 0.55, or as shares 0.5 + 10% = 60%, so 100 × (0.5 + 10%) = 60.",
+        "1234 * 1000 = 1.2 × 10^6, and 100 / 3 * 60 = 33.33 * 60.",
+        "Then 10 miles / 2 km = 8.05.",
     ],
 )
 def test_arithmetic_that_is_right_or_not_ours_to_judge(answer):

@@ -3,11 +3,12 @@ import sys
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from router_core.calculator import calculate
 from router_core.errors import BadArguments
+from router_core.verify.arithmetic import wrong_sum
 
 ANSWERS = {
     "0.1 + 0.2": "= 0.3",
@@ -51,6 +52,9 @@ ANSWERS = {
     "5 ft 10 in to cm": "= 177.8 cm",
     "1/2 mile in m": "= 804.672 m",
     "1 bohr * 1 m": "≈ 18897261259.1 bohr^2 (approximate)",
+    "1 1/2 h + 1½ h to min": "= 180 min",
+    "1 500/3 GB": "= 500 GB",
+    ",5 * 1'000 + max(1 ,5)": "= 505",
     "(2 m)^0": "= 1",
     "3 m * 50 cm to m²": "= 1.5 m^2",
     "60 Вт * 30 дней в кВт·ч": "= 43.2 kWh",
@@ -103,11 +107,31 @@ def test_anything_is_answered_briefly_or_refused(expression):
         assert len(answer) < 700 and ("=" in answer or "≈" in answer)
 
 
+NUMBERS = "0.5 .20 12 1,5 2,400 1e3 2.5e-3 1_000 0x1F 10% 1½ 2⁴ 3! 1/2 (2+3) -4 pi 2k $5"
+OPERATORS = (" + ", " - ", " * ", "/", " x ", " ** ", " // ", " % ", " of ")
+UNITS = ("", "", "", "", " km", " cm", " miles", " h", " GB", " Mbit/s")
+TERMS = st.tuples(*map(st.sampled_from, (NUMBERS.split(), UNITS))).map("".join)
+SUMS = st.tuples(TERMS, st.sampled_from(OPERATORS), TERMS, st.sampled_from(("", "", " to %")))
+
+
+@settings(max_examples=200, deadline=None)
+@given(SUMS.map("".join) | st.sampled_from(list(ANSWERS)))
+@example("0.5 + 10%")
+@example("3 + 3!")
+@example("10 miles / 2 km")
+def test_the_verifier_accepts_whatever_it_answers(expression):
+    with suppress(BadArguments):
+        answer = calculate(expression)
+        result = answer.split("\n")[0].removeprefix(expression)[len(" = ") :]
+        assert wrong_sum(f"We have {answer}", "") is None
+        assert wrong_sum(result, expression) is None
+
+
 def test_a_plain_sum_does_not_load_pint():
     script = (
         "import sys; from router_core.calculator import calculate;"
         "from router_core.verify.arithmetic import wrong_sum;"
-        "calculate('sqrt(16) / 50 to %'); wrong_sum('3 kg * 4 = 13 kg', '');"
+        "calculate('sqrt(16) / 50 to %'); wrong_sum('3 kg * 4 = 12 kg', '');"
         "sys.exit('pint' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,0 +1,44 @@
+"""Recognises the calculator's own results. It knows more notation and units than `expressions`."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from itertools import pairwise
+
+from router_core.calculator import result_of
+from router_core.errors import BadArguments
+from router_core.text.numbers import plain_number
+
+_STATED = re.compile(
+    r"[ *$€£₽]*(?P<minus>[-−]?)(?P<digits>\d{1,3}(?: \d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
+    r"(?P<exponent>(?:e[-+]\d{1,4})?)"
+)
+_MAX_WORDS = 30
+
+
+def calculated_results(line: str) -> Iterator[str]:
+    """Yields the digits of each result in the line that the calculator gives too."""
+    for left, right in pairwise(re.split("[=≈]", line)):
+        stated = _STATED.match(right)
+        if stated and (value := _value_at_the_end(left)) is not None and _is(stated, value):
+            yield stated["digits"]
+
+
+def _is(stated: re.Match[str], value: Fraction) -> bool:
+    for mark in ".,":
+        number = Decimal(plain_number(stated["digits"], mark) + stated["exponent"])
+        error = abs(Fraction(number) - (-value if stated["minus"] else value))
+        if 2 * error <= Fraction(10) ** int(number.as_tuple().exponent):
+            return True
+    return False
+
+
+def _value_at_the_end(text: str) -> Fraction | None:
+    """The value of the longest run of last words that is an expression."""
+    words = text.strip(" *").split()[-_MAX_WORDS:]
+    for start in range(len(words)):
+        with suppress(BadArguments):
+            return result_of(" ".join(words[start:]).lstrip("*")).number
+    return None
