@@ -1,19 +1,19 @@
-"""Ollama on one 8 GB GPU: one model at a time, one cache slot, and each model's own cache rule.
+"""Ollama on one 8 GB GPU: one model at a time, with the cache rules of one of its engines.
 
-Its speeds are assumptions, of the order of a GTX 1080's. It reports the seconds that it simulates,
-and really waits for `time_scale` of them.
+Its speeds, of the order of a GTX 1080's, and its caches' sizes are assumptions. It reports the
+seconds that it simulates, and really waits for `time_scale` of them.
 """
 
 import asyncio
 import json
 import random
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from aiohttp import web
 
+from benchmarks.speed.caches import CurrentCache, Memory, OldCache
 from router_core.text.words import has_cyrillic
 from tests.doubles.server import LoopbackServer
 from training.routing.corpus import load_corpus
@@ -21,39 +21,40 @@ from training.routing.corpus import load_corpus
 SWAP_SECONDS = 4
 _ANSWER_TOKENS = 500
 _CHUNK_TOKENS = 25
+_EMPTY_THOUGHT = ("<think>", "\n\n", "</think>", "\n\n")
+_INFO_KEYS = {
+    "full": "attention.head_count",
+    "window": "attention.sliding_window",
+    "recurrent": "ssm.state_size",
+}
 
-
-def _sliding_window(common: int, cached: int) -> int:
-    return common if cached <= 1024 else 0
-
-
-def _checkpoints(common: int, cached: int) -> int:
-    return 0 if common < 512 else common - (common - 512) % 1664
+Engine = Literal["current", "0.24"]
 
 
 @dataclass(frozen=True)
 class _Model:
     read_per_second: float
     write_per_second: float
-    rewind: Callable[[int, int], int]
-    """How many tokens are reused when a prompt does not simply extend the cache."""
+    memory: Memory
     thinks: bool = False
     template: str = ""
-    info_key: str = "attention.head_count"
 
 
 MODELS = {
-    "gemma3:4b": _Model(900, 45, _sliding_window, info_key="attention.sliding_window"),
-    "qwen3:8b": _Model(450, 28, lambda common, _: common, thinks=True, template="/no_think"),
-    "qwen3.5:9b": _Model(400, 24, _checkpoints, thinks=True, info_key="ssm.state_size"),
+    "gemma3:4b": _Model(900, 45, Memory("window", token_kib=20, checkpoint_mib=116)),
+    "qwen3:8b": _Model(450, 28, Memory("full", token_kib=144), thinks=True, template="/no_think"),
+    "qwen3.5:9b": _Model(
+        400, 24, Memory("recurrent", token_kib=32, checkpoint_mib=50), thinks=True
+    ),
 }
 
 
 class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
-    def __init__(self, time_scale: float = 0) -> None:
+    def __init__(self, time_scale: float = 0, engine: Engine = "current") -> None:
         self.time_scale = time_scale
+        self._is_old = engine == "0.24"
         self._loaded: str | None = None
-        self._cache: list[str] = []
+        self._cache: CurrentCache | OldCache
         self._busy = asyncio.Lock()
         self._random = random.Random(0)
         texts = " ".join(turns[0].text for turns in load_corpus()[::20])
@@ -73,9 +74,11 @@ class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
                 {
                     "capabilities": able,
                     "template": model.template,
-                    "model_info": {f"model.{model.info_key}": 1},
+                    "model_info": {f"model.{_INFO_KEYS[model.memory.kind]}": 1},
                 }
             )
+        if endpoint == "version":
+            return web.json_response({"version": "0.24.0" if self._is_old else "0.34.0"})
         names = MODELS if endpoint == "tags" else filter(None, [self._loaded])
         listing = [{"model": name, "size": 1, "size_vram": 1} for name in names]
         return web.json_response({"models": listing})
@@ -83,14 +86,11 @@ class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
     async def _chat(self, request: web.Request, body: dict[str, Any]) -> web.StreamResponse:
         model, load = MODELS[body["model"]], 0
         if body["model"] != self._loaded:
-            self._loaded, self._cache, load = body["model"], [], SWAP_SECONDS
+            self._loaded, load = body["model"], SWAP_SECONDS
+            self._cache = OldCache(model.memory) if self._is_old else CurrentCache(model.memory)
         prompt = _rendered(body["messages"], model)
-        pairs = zip(prompt, self._cache, strict=False)
-        common = next(
-            (at for at, (a, b) in enumerate(pairs) if a != b), min(len(prompt), len(self._cache))
-        )
-        reused = common if common == len(self._cache) else model.rewind(common, len(self._cache))
-        read, self._cache = max(1, len(prompt) - reused) / model.read_per_second, prompt
+        reused = self._cache.read(prompt)
+        read = (len(prompt) - reused) / model.read_per_second
         await asyncio.sleep((load + read) * self.time_scale)
 
         response, tokens = web.StreamResponse(), self._answer(body)
@@ -100,13 +100,16 @@ class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
             odds = [{"token": each, "logprob": -self._random.random()} for each in chunk]
             await _send(response, "".join(chunk), logprobs=odds if body.get("logprobs") else None)
             await asyncio.sleep(len(chunk) / model.write_per_second * self.time_scale)
-            self._cache = self._cache + chunk * (len(tokens) > 1)  # the last token is never read
+            if len(tokens) > 1:  # the last token is never read
+                self._cache.write(chunk)
         seconds = {"load": load, "prompt_eval": read, "eval": len(tokens) / model.write_per_second}
         counts = {
             "prompt_eval_count": len(prompt),
             "eval_count": len(tokens),
             "done_reason": "stop",
         }
+        if not self._is_old:
+            counts["prompt_eval_cached_count"] = reused
         durations = {f"{name}_duration": int(1e9 * value) for name, value in seconds.items()}
         await _send(response, "", done=True, **counts, **durations)
         return response
@@ -135,7 +138,7 @@ def _rendered(messages: list[dict[str, str]], model: _Model) -> list[str]:
         tokens += [f"<{each['role']}>", *_tokens(each.get("content", "")), *mark, "<end>"]
     if messages[-1]["role"] == "assistant":
         return tokens[:-1]
-    return [*tokens, "<assistant>", *["<think></think>"] * model.thinks]
+    return [*tokens, "<assistant>", *(_EMPTY_THOUGHT if model.thinks else ())]
 
 
 async def _send(response: web.StreamResponse, content: str, **more: Any) -> None:

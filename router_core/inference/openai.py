@@ -61,9 +61,14 @@ class _Choice(BaseModel):
     finish_reason: str | None = None
 
 
+class _PromptDetails(BaseModel):
+    cached_tokens: int | None = None
+
+
 class _Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    prompt_tokens_details: _PromptDetails | None = None
 
 
 class _Timings(BaseModel):
@@ -71,6 +76,7 @@ class _Timings(BaseModel):
 
     prompt_ms: float = 0
     predicted_ms: float = 0
+    cache_n: int | None = None
 
 
 class _Chunk(BaseModel):
@@ -143,6 +149,7 @@ class OpenAIServer:
                             yield part
         if ending is None:
             raise StreamBroken(role.model)
+        cached = (usage.prompt_tokens_details or _PromptDetails()).cached_tokens
         yield Done(
             ending == "length",
             usage.prompt_tokens,
@@ -150,6 +157,7 @@ class OpenAIServer:
             read_seconds=timings.prompt_ms / 1000 or None,
             write_seconds=timings.predicted_ms / 1000 or None,
             calls=_joined(parts),
+            cached_tokens=timings.cache_n if cached is None else cached,
         )
 
     async def load(self, role: RoleConfig) -> None:

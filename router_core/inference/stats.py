@@ -7,6 +7,8 @@ from router_core.inference.backend import Done
 
 _WEIGHT = 0.3
 _MIN_TOKENS = 24
+_FULL_BATCH_TOKENS = 256
+_LONG_PROMPT_TOKENS = 300
 _OPENING_TOKENS = 150  # the rest of an answer arrives while the person reads these
 _MIN_SAVING_SECONDS = 0.3
 _RECENT = 100
@@ -38,10 +40,15 @@ class ServerStats:
         self.speed(model).load_seconds = _moving_average(self.speed(model).load_seconds, seconds)
 
     def note_reply(self, model: str, done: Done, unread_share: float | None) -> None:
-        """`unread_share` is how much of the prompt was not in the cache, if that is known."""
-        speed, read = self.speed(model), (done.prompt_tokens or 0) * (unread_share or 0)
+        """`unread_share` estimates what was not in the cache, for a server that does not say."""
+        speed, tokens = self.speed(model), done.prompt_tokens or 0
+        cached = done.cached_tokens
+        read = tokens * (unread_share or 0) if cached is None else tokens - cached
         if read >= _MIN_TOKENS and done.read_seconds:
-            speed.read_per_second = _moving_average(speed.read_per_second, read / done.read_seconds)
+            # A short read is mostly overhead, and nearly every cached turn is one.
+            weight = _WEIGHT * min(1, read / _FULL_BATCH_TOKENS) ** 2
+            rate = read / done.read_seconds
+            speed.read_per_second = _moving_average(speed.read_per_second, rate, weight)
         if done.answer_tokens and done.answer_tokens > 4 and done.write_seconds:
             written = done.answer_tokens / done.write_seconds
             speed.write_per_second = _moving_average(speed.write_per_second, written)
@@ -49,10 +56,17 @@ class ServerStats:
     def note_answer(self, model: str, done: Done, swapped: bool) -> None:
         self.answer_tokens += 0.1 * ((done.answer_tokens or 0) - self.answer_tokens)
         self.swaps = [*self.swaps, swapped][-_RECENT:]
-        # The count of tokens includes those from the cache, so only the time shows a hit.
+        if (is_hit := self._is_hit(model, done)) is not None:
+            self.cache_hits = [*self.cache_hits, is_hit][-_RECENT:]
+
+    def _is_hit(self, model: str, done: Done) -> bool | None:
+        """Whether most of a long prompt came from the cache. None if that cannot be told."""
         rate, tokens = self.speed(model).read_per_second, done.prompt_tokens or 0
-        if rate and done.read_seconds and tokens >= 300:
-            self.cache_hits = [*self.cache_hits, done.read_seconds < tokens / rate / 2][-_RECENT:]
+        if tokens < _LONG_PROMPT_TOKENS:
+            return None
+        if done.cached_tokens is not None:
+            return done.cached_tokens > tokens / 2
+        return done.read_seconds < tokens / rate / 2 if rate and done.read_seconds else None
 
     def is_faster_than_swap(
         self, loaded: str, wanted: str, prompt_tokens: int, is_cached: bool, demand: Counter[str]
@@ -77,5 +91,5 @@ class ServerStats:
         return staying + _MIN_SAVING_SECONDS < load + seconds(want, have, prompt_tokens)
 
 
-def _moving_average(old: float | None, new: float) -> float:
-    return new if old is None else old + _WEIGHT * (new - old)
+def _moving_average(old: float | None, new: float, weight: float = _WEIGHT) -> float:
+    return new if old is None else old + weight * (new - old)

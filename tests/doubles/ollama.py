@@ -63,6 +63,12 @@ class FakeOllama(LoopbackServer):
         self.otherwise = None
         """Writes the answer to a request that comes after the scripted ones."""
         self.count_tokens = lambda text: len(text) // 3
+        self.read_per_second = 500
+        self.cached = None
+        """Given a request and its tokens, how many are in the cache. They take no time to read."""
+        self.reports_cached = True
+        """Whether it gives that count, as Ollama does since 0.34."""
+        self.cache_checks = []
         self.requests, self.pulled, self.created, self.unscripted = [], [], [], []
         self.readings = []
         """The reader's requests, which are scripted apart from the others."""
@@ -187,6 +193,9 @@ class FakeOllama(LoopbackServer):
 
     def _aside(self, body, schema):
         asked = body["messages"][-1].get("content", "")
+        if "You keep a store room" in body["messages"][0].get("content", ""):
+            self.cache_checks.append(body)
+            return Answer("It holds boxes.")
         if '"sql"' in schema:
             self.query_requests.append("\n".join(each["content"] for each in body["messages"]))
             sql = self.queries.pop(0) if self.queries else None
@@ -240,10 +249,13 @@ class FakeOllama(LoopbackServer):
             reason = "length" if answer.end == "length" else "stop"
             written = len(pieces) + answer.swallowed_tokens
             done = {"done_reason": reason, "prompt_eval_count": tokens, "eval_count": written}
+            cached = self.cached(body, tokens) if self.cached else 0
+            if self.cached and self.reports_cached:
+                done["prompt_eval_cached_count"] = cached
             if self.durations:
                 seconds = {
                     "load": load,
-                    "prompt_eval": tokens / 500,
+                    "prompt_eval": (tokens - cached) / self.read_per_second,
                     "eval": per_token * len(pieces),
                 }
                 done |= {f"{name}_duration": int(1e9 * value) for name, value in seconds.items()}

@@ -14,6 +14,7 @@ class FakeEngine(LoopbackServer):
         self.requests = []
         self.deltas = [{"reasoning": "hm"}, {"content": "It "}, {"content": "follows."}]
         self.finishes = True
+        self.last_chunk = {"usage": {"prompt_tokens": 90, "completion_tokens": 3}}
         self.calls = []
         """The deltas of the next request that has tools. None if it takes no tools."""
 
@@ -34,6 +35,6 @@ class FakeEngine(LoopbackServer):
         chunks = [{"choices": [{"delta": delta}]} for delta in deltas]
         if self.finishes:
             chunks.append({"choices": [{"delta": {}, "finish_reason": "stop"}]})
-            chunks.append({"choices": [], "usage": {"prompt_tokens": 90, "completion_tokens": 3}})
+            chunks.append({"choices": []} | self.last_chunk)
         lines = [f"data: {json.dumps(chunk)}\n\n" for chunk in chunks]
         return web.Response(text=": ping\n\n" + "".join(lines) + "data: [DONE]\n\n" * self.finishes)

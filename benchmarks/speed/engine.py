@@ -1,0 +1,61 @@
+"""A long chat on the server and model of the FAST role, counting the tokens that it really reads.
+
+The server may be an Ollama or an OpenAI-compatible one, such as llama-server. For a slow model,
+lower STRELKA_PROMPT_TOKENS and the role's `num_predict`.
+"""
+
+from collections.abc import Callable, Iterable
+from statistics import median
+
+from benchmarks.speed.chat import converse, replay, script
+from benchmarks.speed.meter import Call, Meter, metered
+from router_core.settings import Settings
+from router_core.settings.roles import RoleTable
+from router_core.settings.servers import MAIN_SERVER
+from router_core.types import BUILT_IN_ROLES, FAST
+
+
+async def engine_rows(
+    row: Callable[[str, str, str], None], settings: Settings, turns: int = 60, sampled: int = 10
+) -> None:
+    """The usual bot, which is slow, answers only the last `sampled` turns."""
+    role = settings.role_configs[FAST]
+    table = RoleTable(model=role.model, options=dict(role.options), think=role.think)
+    only_that_model = {
+        "ollama_host": settings.ollama_host,
+        "servers": {MAIN_SERVER: settings.server_configs[role.server]},
+        "roles": dict.fromkeys(BUILT_IN_ROLES, table),
+    }
+    last = list(range(turns - sampled + 1, turns + 1))
+    async with metered(None, **only_that_model) as meter:
+        whole_chat = Meter(meter.app, None)  # `converse` clears the other's calls at each turn
+        ours, answered = await converse(meter, script(turns, russian=False), FAST)
+        all_calls = list(whole_chat.calls)
+        usual = await replay(meter, answered, last)
+
+    where = f"{role.model}, ceiling {settings.prompt_tokens:,}"
+    both = (ours, usual)
+    row(
+        f"{where}: median first token, turns {last[0]}–{turns}",
+        *(f"{median(run.waits[n] for n in last):.2f} s" for run in both),
+    )
+    row(
+        f"{where}: mean tokens read before it",
+        *(_mean_read([run.calls[n] for n in last], sampled) for run in both),
+    )
+    waits = [wait for number, wait in ours.waits.items() if number > 1]
+    row(
+        f"{where}: first token, turns 2–{turns}",
+        f"{median(waits):.2f} s median, {max(waits):.2f} s worst",
+        "",
+    )
+    row(f"{where}: tokens read a turn, idle work included", _mean_read(all_calls, turns), "")
+
+
+def _mean_read(calls: Iterable[Call], turns: int) -> str:
+    total = 0
+    for done in (call.done for call in calls if call.done):
+        if done.prompt_tokens is None or done.cached_tokens is None:
+            return "the server does not say"
+        total += done.prompt_tokens - done.cached_tokens
+    return f"{total / turns:.0f}"
