@@ -1,4 +1,4 @@
-"""Checks the database, Ollama, the models, speech, OCR and the token."""
+"""Checks the database, Ollama, the models, speech, OCR, the token and the models' caches."""
 
 import shutil
 from collections.abc import AsyncIterator
@@ -11,6 +11,7 @@ from bot.app import open_app
 from bot.locales import Texts
 from bot.reports.health import Finding, Level, model_findings
 from bot.reports.tools import server_lines
+from bot.setup.cache_check import cache_findings
 from bot.setup.ollama import existing_ollama
 from bot.setup.token import TokenCheck
 from router_core.documents.formats.ocr.tesseract import find_tesseract
@@ -28,7 +29,8 @@ _say = Texts()
 
 async def examine(settings: Settings, check_token: TokenCheck) -> AsyncIterator[Finding]:
     problems = set[str]()  # a bad setting stops more than one check
-    for check in (_database, _ollama, _tools, _voice, _ocr, partial(_telegram, check_token)):
+    quick = (_database, _ollama, _tools, _voice, _ocr, partial(_telegram, check_token))
+    for check in (*quick, cache_findings):
         try:
             for finding in await check(settings):
                 yield finding

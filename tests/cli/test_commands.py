@@ -111,7 +111,9 @@ async def test_unpair_takes_the_bot_back(app):
 
 
 async def test_doctor_fails_on_what_would_fail_a_turn(models):
-    assert (await strelka("doctor")).status == 0
+    models.cached = lambda body, tokens: 0
+    done = await strelka("doctor")
+    assert done.status == 0 and "! The cache of gemma3:4b (FAST) does not hold" in done.out
     del models.models["qwen3:8b"]
     done = await strelka("doctor")
     assert done.status == 1 and "ollama pull qwen3:8b" in done.out
