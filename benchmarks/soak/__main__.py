@@ -25,6 +25,7 @@ _STORED = {
     "messages": "SELECT count(*) FROM messages WHERE author != 'summary'",
     "summaries": "SELECT count(*) FROM messages WHERE author = 'summary'",
     "facts": "SELECT count(*) FROM facts",
+    "suggestions": "SELECT count(*) FROM proposals",
     "conversations": "SELECT count(*) FROM sessions",
 }
 

@@ -25,7 +25,7 @@ class Sample:
     blocks: int
     """Of Python's allocator: roughly, the live objects."""
     index: int
-    """The bytes of history's search indexes, which are part of the resident ones."""
+    """The bytes of the search indexes, which are part of the resident ones."""
 
     def row(self, before: "Sample | None") -> str:
         turns, cpu = (before.turns, before.cpu_seconds) if before else (0, 0)

@@ -10,15 +10,16 @@ import sys
 from bot.main import main
 from bot.telegram.outbox import Pace
 from router_core.memory.history.table import MessageTable
+from router_core.memory.recall.index import FactIndex
 from router_core.retrieval import cache
 from router_core.retrieval.vectors import BinaryVectors
 from tests.faults.hurry import shorten_waits
 
 
 def _index_bytes() -> int:
-    """All that the loaded indexes of history hold."""
+    """All that the loaded indexes of history and facts hold."""
     waiting: list[object] = [
-        o for o in gc.get_objects() if type(o) in (MessageTable, BinaryVectors)
+        o for o in gc.get_objects() if type(o) in (MessageTable, BinaryVectors, FactIndex)
     ]
     seen, total = set[int](), 0
     while waiting:

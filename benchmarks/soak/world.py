@@ -11,6 +11,7 @@ from typing import Any
 
 from aiohttp import web
 
+from router_core.retrieval.calibration import _PROBES
 from router_core.text.words import has_cyrillic
 from tests.doubles.ollama import GB, FakeOllama
 from tests.doubles.telegram import ME, FakeTelegram
@@ -20,6 +21,8 @@ from training.routing.corpus import load_corpus
 EMBEDDER = "embed"
 PEOPLE, GROUPS = range(1, 37), range(-104, -100)
 _DIMENSIONS = 128
+_ANSWERS = dict(_PROBES)
+"""An embedder that fails the calibration is not used for search, and no vector would be loaded."""
 _PATIENCE_SECONDS = 120
 _QUIET_SECONDS = 0.025
 _MESSAGES = {
@@ -54,10 +57,11 @@ class Models(FakeOllama):  # type: ignore[misc]
 
     async def handle(self, request: Any) -> Any:
         self.last_heard = time.monotonic()
-        self.requests.clear()
+        for log in (self.requests, self.readings, self.sortings, self.comparisons):
+            log.clear()
         try:
             return await super().handle(request)
-        except ConnectionResetError:  # upkeep has given way to a turn
+        except ConnectionResetError:  # background work has given way to a turn
             return web.Response()
 
     async def until_quiet(self) -> None:
@@ -78,12 +82,15 @@ class Models(FakeOllama):  # type: ignore[misc]
 
     def _write(self, body: dict[str, Any]) -> str:
         said = body["messages"][-1]["content"]
-        if "verdict" in body.get("format", {}).get("properties", ()):
+        fields = body.get("format", {}).get("properties", ())
+        if "verdict" in fields:
             self.jobs["reviews"] += 1
             return json.dumps({"verdict": "ok"})
-        if body.get("format"):
+        if "1" in fields:
             self.jobs["extractions"] += 1
-            return json.dumps({"facts": [dict.fromkeys(("quote", "fact"), said.split("\n")[0])]})
+            first = said.split("\n")[0].removeprefix("1. ")
+            fact = {"is": "about_me", "quote": first, "note": first}
+            return json.dumps({number: {"is": "chat"} for number in fields} | {"1": fact})
         self.jobs["summaries" if body["options"].get("temperature") == 0 else "answers"] += 1
         return self._chance.choice(self._lines[has_cyrillic(said[-80:])]).rstrip("?.") + "."
 
@@ -144,7 +151,7 @@ def corpus_lines() -> list[str]:
 
 def _vector(text: str) -> list[int]:
     vector = [1] + [0] * (_DIMENSIONS - 1)
-    for word in text.lower().split():
+    for word in _ANSWERS.get(text, text).lower().split():
         code = zlib.crc32(word[:5].encode())
         vector[code % _DIMENSIONS] += 1 if code >> 31 else -1
     return vector
