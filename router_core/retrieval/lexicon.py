@@ -16,7 +16,9 @@ from router_core.text.thesaurus import examples_of, kinds_of, synonyms
 from router_core.text.words import STOP_WORDS, ends, has_cyrillic, stem, words
 
 _MAX_TERMS = 40
-_BYTES_A_STEM = 600
+_BYTES_A_STEM, _BYTES_A_PART = 280, 150
+_FEWEST_CONSONANTS = 4
+_MOST_WITH_ONE_START = 2000
 _NAME = re.compile(r"(?<=[^.!?\s] )[A-ZА-ЯЁ]\w+|\b\w*\d[\w.:]*")
 _STOP_SOUNDS = frozenset(sound(word) for word in STOP_WORDS if has_cyrillic(word))
 
@@ -104,24 +106,26 @@ class Lexicon:
     """The words of an index, arranged to find them by a typo or in the other alphabet."""
 
     def __init__(self) -> None:
-        self._stems: set[str] = set()
-        self._words: set[str] = set()
-        self._by_sound: dict[str, tuple[str, ...]] = {}
-        self._by_consonants: dict[str, tuple[str, ...]] = {}
-        self._by_part: dict[str, tuple[str, ...]] = {}
-        self._by_start: dict[str, list[str]] = {}
+        # There is one for each chat. A dict takes half the memory of a set, and most keys have
+        # one value, so values are joined by spaces: a tuple for each would outweigh the words.
+        self._stems: dict[str, None] = {}
+        self._by_sound: dict[str, str] = {}
+        self._by_consonants: dict[str, str] = {}
+        self._by_part: dict[str, str] = {}
+        self._by_start: dict[str, str] = {}
         self._by_length = defaultdict[int, list[str]](list)
 
     @property
     def size(self) -> int:
-        return _BYTES_A_STEM * len(self._stems)
+        return _BYTES_A_STEM * len(self._stems) + _BYTES_A_PART * len(self._by_part)
 
     def add(self, word: str, term: str) -> None:
         """`term` is the word's stem."""
-        if word in self._words:
+        if word == term and term in self._stems:
             return
-        self._words.add(word)
-        self._stems.add(term)
+        self._stems[term] = None
+        if word.isdigit():
+            return
         if not word.isalpha():
             # An address is also known by its end, and an address with a port by either half.
             for part in {*_halves(word), *re.findall(r"(?=\.(\d+\.[\d.]{1,50}))", word[:100])}:
@@ -129,10 +133,11 @@ class Lexicon:
             return
         for key in {sound(word), sound(term)}:
             if key not in self._by_sound:
-                self._by_start.setdefault(key[:4], []).append(key)
+                _append(self._by_start, key[:4], key, _MOST_WITH_ONE_START)
                 self._by_length[len(key)].append(key)
-            _append(self._by_sound, key, term)
-            _append(self._by_consonants, consonants(key), term)
+            is_new = _append(self._by_sound, key, term)
+            if is_new and len(skeleton := consonants(key)) >= _FEWEST_CONSONANTS:
+                _append(self._by_consonants, skeleton, term)
 
     def add_pair(self, first: str, second: str) -> None:
         """Two words that may be asked for as one: "homeassistant"."""
@@ -142,22 +147,22 @@ class Lexicon:
     def links(self, term: Term) -> dict[str, Link]:
         """The stems of this index that the term may stand for."""
         candidates = (*_related(term), *self._spelt_alike(term))
-        return _strongest((link, self._stems.intersection(stems)) for link, stems in candidates)
+        return _strongest((link, self._stems.keys() & stems) for link, stems in candidates)
 
     def _spelt_alike(self, term: Term) -> _Candidates:
-        yield Link.SPELLING, self._by_part.get(term.word, ())
+        yield Link.SPELLING, _listed(self._by_part, term.word)
         if not term.word.isalpha():
             yield Link.SPELLING, _halves(term.word)
             return
         for pair in term.with_neighbours:
-            yield Link.SPELLING, self._by_sound.get(sound(pair), ()) if len(pair) > 5 else ()
+            yield Link.SPELLING, _listed(self._by_sound, sound(pair)) if len(pair) > 5 else ()
         ordinary, keys = is_ordinary(term.stem), {sound(term.word), sound(term.stem)}
         for key in (key for key in keys if len(key) >= 3):
-            alike = self._by_sound.get(key, ())
+            alike = _listed(self._by_sound, key)
             yield Link.TYPO if ordinary and len(key) < 5 else Link.SPELLING, alike
             yield Link.DERIVED, self._derived(key)
-            if len(skeleton := consonants(key)) >= 4:
-                by_ear = self._by_consonants.get(skeleton, ())
+            if len(skeleton := consonants(key)) >= _FEWEST_CONSONANTS:
+                by_ear = _listed(self._by_consonants, skeleton)
                 yield Link.TYPO, tuple(s for s in by_ear if s.isascii() != term.stem.isascii())
             if not ordinary and term.stem not in self._stems:
                 yield Link.TYPO, self._misspelt(key)
@@ -166,12 +171,12 @@ class Lexicon:
         """Words that start alike: a stemmer undoes only some of what a language builds."""
         others = (
             other
-            for other in self._by_start.get(key[:4], ())
+            for other in _listed(self._by_start, key[:4])
             if abs(len(other) - len(key)) <= 4
             and (size := max(4, min(len(key), len(other)) - 1))
             and other[:size] == key[:size]
         )
-        return tuple(each for other in others for each in self._by_sound[other])
+        return tuple(each for other in others for each in _listed(self._by_sound, other))
 
     def _misspelt(self, key: str) -> tuple[str, ...]:
         slips = 0 if len(key) < 4 else 1 if len(key) < 8 else 2
@@ -181,7 +186,7 @@ class Lexicon:
             for other, _, _ in process.extract(
                 key, self._by_length.get(length, ()), scorer=OSA.distance, score_cutoff=slips
             )
-            for each in self._by_sound[other]
+            for each in _listed(self._by_sound, other)
         )
 
 
@@ -189,6 +194,16 @@ def _halves(word: str) -> tuple[str, ...]:
     return tuple(word.split(":")) if "." in word and ":" in word else ()
 
 
-def _append(index: dict[str, tuple[str, ...]], key: str, term: str) -> None:
-    if term not in (known := index.get(key, ())) and len(known) < 50:
-        index[key] = (*known, term)
+def _listed(index: dict[str, str], key: str) -> list[str]:
+    return index.get(key, "").split()
+
+
+def _append(index: dict[str, str], key: str, value: str, most: int = 50) -> bool:
+    """False if the key already has this value."""
+    if not (known := index.get(key)):
+        index[key] = value
+    elif f" {value} " in f" {known} ":
+        return False
+    elif known.count(" ") + 1 < most:
+        index[key] = f"{known} {value}"
+    return True
