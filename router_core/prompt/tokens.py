@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
 from router_core.types import ChatMessage, ToolSchema
 
@@ -19,6 +18,9 @@ _SAMPLES, _SAMPLE_CHARS = 200, 500  # a longer text is judged by evenly spread s
 _LIMITS = (0.7, 4.0)
 _LATIN_PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[!-~]|\n|[ \t]{2,8}")
 _CYRILLIC = re.compile("[Ѐ-ӿ]")
+_GUESSES_KEPT = 2000
+
+_guesses: dict[int, tuple[float, float]] = {}
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,20 @@ def shorten(text: str, tokens: int, scale: TokenScale) -> str:
     return short
 
 
-@lru_cache(maxsize=256)
 def _first_guess(text: str) -> tuple[float, float]:
+    """Cached by the text's hash, since an `lru_cache` would keep whole pastes in memory."""
+    if (guess := _guesses.get(hash(text))) is None:
+        if len(_guesses) >= _GUESSES_KEPT:
+            _guesses.clear()
+        guess = _guesses[hash(text)] = _guess(text)
+    return guess
+
+
+def _guess(text: str) -> tuple[float, float]:
     if len(text) > _SAMPLES * _SAMPLE_CHARS:
         starts = (len(text) * number // _SAMPLES for number in range(_SAMPLES))
         sample = "".join(text[start : start + _SAMPLE_CHARS] for start in starts)
-        in_ascii, in_other = _first_guess(sample)
+        in_ascii, in_other = _guess(sample)
         return in_ascii * len(text) / len(sample), in_other * len(text) / len(sample)
     cyrillic = len(_CYRILLIC.findall(text))
     other_bytes = len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))

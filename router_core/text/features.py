@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from router_core.text.addresses import IPV4
-from router_core.text.words import in_latin, normalise, stem
+from router_core.text.words import CACHED_WORDS, in_latin, normalise, stem
 
 _MAX_CHARS = 1200
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[^\w\s]|_|\n")
@@ -46,7 +46,7 @@ def features(text: str) -> list[str]:
     return list(dict.fromkeys(every))
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=CACHED_WORDS)
 def token_features(token: str) -> tuple[str, ...]:
     """The stem, and letter runs in Latin: those survive typos and tie "прокса" to "Proxmox"."""
     if not token.isalpha():

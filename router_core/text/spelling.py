@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from router_core.text.words import in_latin
+from router_core.text.words import CACHED_INDEX_WORDS, in_latin
 
 _SAME_SOUND = (
     (r"'", ""),
@@ -27,7 +27,7 @@ _SAME_SOUND = (
 _RULES = [(re.compile(letters), sound) for letters, sound in _SAME_SOUND]
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=CACHED_INDEX_WORDS)
 def sound(word: str) -> str:
     """Returns the phonetic key, without final vowels: Russian changes those with every case."""
     key = in_latin(word[:40])

@@ -15,7 +15,13 @@ _LATIN_LETTERS = "a b v g d e zh z i i k l m n o p r s t u f h c ch sh sh ' y ' 
 _TO_LATIN = str.maketrans(
     dict(zip("абвгдежзийклмнопрстуфхцчшщъыьэюя", _LATIN_LETTERS.split(), strict=True))
 )
-_RUSSIAN, _ENGLISH = Stemmer.Stemmer("russian"), Stemmer.Stemmer("english")
+# Without the stemmers' own caches, which take longer to purge than a word takes to stem.
+_RUSSIAN, _ENGLISH = Stemmer.Stemmer("russian", 0), Stemmer.Stemmer("english", 0)
+
+CACHED_WORDS = 4000
+"""For a cache of a message's words. Rarer words take microseconds to read again."""
+CACHED_INDEX_WORDS = 20_000
+"""For a cache of the words of search indexes, which are read by the thousand."""
 
 STOP_WORDS = frozenset(
     re.findall(
@@ -110,7 +116,7 @@ def stem(word: str) -> str:
     return word if word.isdigit() else _stem(word)
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=CACHED_INDEX_WORDS)
 def _stem(word: str) -> str:
     return str((_RUSSIAN if has_cyrillic(word) else _ENGLISH).stemWord(word))
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from router_core.text.spelling import sound
 from router_core.text.statements.values import CALENDAR_WORD
 from router_core.text.thesaurus import synonyms
-from router_core.text.words import STOP_WORDS, stem, words
+from router_core.text.words import CACHED_WORDS, STOP_WORDS, stem, words
 
 _JARGON = {
     "memory": "mem maxmem memtotal ram озу памяти память памятью оперативной оперативки",
@@ -23,7 +23,7 @@ _JARGON = {
 _USUAL_WORD = {word: name for name, others in _JARGON.items() for word in others.split()}
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=CACHED_WORDS)
 def _key(word: str) -> str:
     if word[0].isdigit():
         return word

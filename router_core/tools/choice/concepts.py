@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 
-from router_core.text.words import STOP_WORDS, in_latin, stem
+from router_core.text.words import CACHED_WORDS, STOP_WORDS, in_latin, stem
 
 ACTION, STATE = "!", "~"
 _SHORTEST_WITH_TYPO = 5
@@ -42,7 +42,7 @@ def implied_by(concept: str) -> Concepts:
     return _lexicon().implied[concept]
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=CACHED_WORDS)
 def concepts_of(word: str) -> Concepts:
     lexicon = _lexicon()
     if word in STOP_WORDS or len(word) > _LONGEST_WORD:
@@ -52,7 +52,7 @@ def concepts_of(word: str) -> Concepts:
     return lexicon.by_stem.get(stem(word)) or lexicon.by_sound.get(sound(word), ())
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=CACHED_WORDS)
 def concepts_if_mistyped(word: str) -> Concepts:
     """The concepts of a word one letter away. It is a guess: the word may be no typo."""
     if not _SHORTEST_WITH_TYPO <= len(word) <= _LONGEST_WORD or word in STOP_WORDS:
@@ -60,7 +60,7 @@ def concepts_if_mistyped(word: str) -> Concepts:
     return next(filter(None, map(_lexicon().by_typo.get, _with_deletions(word))), ())
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=CACHED_WORDS)
 def sound(word: str) -> str:
     """A phonetic key, equal for "docker" and "докера". Short words are left as they are."""
     spelt = in_latin(stem(word))

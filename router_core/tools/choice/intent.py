@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from router_core.linear import SparseRow, softmax
 from router_core.text.addresses import LOOSE_IPV4
 from router_core.text.features import token_features
-from router_core.text.words import STOP_WORDS, has_cyrillic, stem
+from router_core.text.words import CACHED_WORDS, STOP_WORDS, has_cyrillic, stem
 from router_core.tools.choice.concepts import ACTION, STATE, concepts_in
 from router_core.tools.choice.rules import (
     LARGE_NUMBER,
@@ -57,7 +57,7 @@ def tokens(text: str) -> list[str]:
     return [_as_figure(token) for token in _TOKEN.findall(text)]
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=CACHED_WORDS)
 def _as_figure(token: str) -> str:
     return "5" if SMALL_NUMBER.fullmatch(token) else "50" if LARGE_NUMBER.match(token) else token
 
@@ -105,7 +105,7 @@ def _plain(token: str) -> str:
     return "0:0" if ":" in token else "0" * min(len(token), 3)
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=CACHED_WORDS)
 def _mask(token: str, concepts: tuple[str, ...]) -> str:
     if kind := _kinds().get(token):
         return f"#{kind}"
