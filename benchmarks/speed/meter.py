@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from benchmarks.common import scratch_app
-from benchmarks.speed.simulator import MODELS, SimulatedGpu
+from benchmarks.speed.simulator import MODELS, Engine, SimulatedGpu
 from bot.app import App
 from router_core.events import Delta, Escalated, Failed, Finished
 from router_core.inference.backend import Done, Stream, TextChunk
@@ -77,15 +77,22 @@ class Meter:
         return measured + (done.load_seconds or 0) + (done.read_seconds or 0)
 
 
+def simulated_settings(gpu: SimulatedGpu) -> dict[str, Any]:
+    names = dict(zip(("model_fast", "model_infra", "model_smart"), MODELS, strict=True))
+    return {"ollama_host": gpu.url, "model_embed": "", "roles": {}, "servers": {}, **names}
+
+
 @asynccontextmanager
-async def metered(time_scale: float | None, **changes: object) -> AsyncIterator[Meter]:
+async def metered(
+    time_scale: float | None, engine: Engine = "current", **changes: object
+) -> AsyncIterator[Meter]:
     """On the configured Ollama, or with a `time_scale` on a simulated GPU."""
     if time_scale is None:
         async with scratch_app(**changes) as app:
             yield Meter(app, None)
         return
-    names = dict(zip(("model_fast", "model_infra", "model_smart"), MODELS, strict=True))
-    async with SimulatedGpu(time_scale) as gpu:
-        simulated = {"ollama_host": gpu.url, "model_embed": "", "roles": {}, "servers": {}, **names}
-        async with scratch_app(**simulated, **changes) as app:
-            yield Meter(app, gpu)
+    async with (
+        SimulatedGpu(time_scale, engine) as gpu,
+        scratch_app(**simulated_settings(gpu), **changes) as app,
+    ):
+        yield Meter(app, gpu)

@@ -19,7 +19,6 @@ from tests.doubles.server import LoopbackServer
 from training.routing.corpus import load_corpus
 
 SWAP_SECONDS = 4
-_ANSWER_TOKENS = 500
 _CHUNK_TOKENS = 25
 _EMPTY_THOUGHT = ("<think>", "\n\n", "</think>", "\n\n")
 _INFO_KEYS = {
@@ -50,8 +49,13 @@ MODELS = {
 
 
 class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
-    def __init__(self, time_scale: float = 0, engine: Engine = "current") -> None:
+    def __init__(
+        self, time_scale: float = 0, engine: Engine = "current", answer_tokens: int = 500
+    ) -> None:
         self.time_scale = time_scale
+        self.reads: list[tuple[dict[str, Any], int]] = []
+        """Each request, and the tokens that it had to read."""
+        self._answer_tokens = answer_tokens
         self._is_old = engine == "0.24"
         self._loaded: str | None = None
         self._cache: CurrentCache | OldCache
@@ -90,6 +94,7 @@ class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
             self._cache = OldCache(model.memory) if self._is_old else CurrentCache(model.memory)
         prompt = _rendered(body["messages"], model)
         reused = self._cache.read(prompt)
+        self.reads.append((body, len(prompt) - reused))
         read = (len(prompt) - reused) / model.read_per_second
         await asyncio.sleep((load + read) * self.time_scale)
 
@@ -117,7 +122,7 @@ class SimulatedGpu(LoopbackServer):  # type: ignore[misc]
     def _answer(self, body: dict[str, Any]) -> list[str]:
         if body.get("format"):
             return _tokens('{"facts": [], "problem": "", "verdict": "ok"}')
-        wanted, text = min(_ANSWER_TOKENS, body["options"]["num_predict"]), ""
+        wanted, text = min(self._answer_tokens, body["options"]["num_predict"]), ""
         words = self._words[any(has_cyrillic(each.get("content", "")) for each in body["messages"])]
         while len(_tokens(text)) < wanted - 20 or not text:
             text += " ".join(self._random.sample(words, 7)).capitalize() + ". "
