@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks.common import DATA, fast_model, read_jsonl, scratch_app, share
 from router_core.engine.prompts import budget_for
+from router_core.inference.embedder import LazyVector
 from router_core.prompt.layout import fit_prompt
 from router_core.types import OWNER, Author, ImportedMessage, TurnRequest, Window, utc_now
 
@@ -33,7 +34,7 @@ async def main() -> None:
         session = await app.store.sessions.open(chat, now)
         budget = await budget_for(fast_model(app).role, app.settings, app.store.state)
         for item in items:
-            ask, vector = TurnRequest(chat, item["query"]), await app.embedder.query(item["query"])
+            ask, vector = TurnRequest(chat, item["query"]), LazyVector(app.embedder, item["query"])
             route = app.router.route(ask.text)
             recalled = await app.retriever.recall(ask, vector, session, Window(), route, budget)
             prompt = fit_prompt(ask, Window(), recalled, budget, app.settings.timezone)

@@ -17,6 +17,7 @@ from benchmarks.common import fast_model, read_jsonl, scratch_app, share
 from bot.app import App
 from router_core.engine.prompts import budget_for
 from router_core.importers.facts import read_facts
+from router_core.inference.embedder import LazyVector
 from router_core.prompt.layout import fit_prompt
 from router_core.types import OWNER, About, ChatMessage, NewFact, Recalled, TurnRequest, utc_now
 
@@ -37,11 +38,11 @@ async def _sorted(facts: Sequence[NewFact], by_model: bool) -> dict[str, About]:
 
 async def _prompt(app: App, query: str, *, with_profile: bool = True) -> Sequence[ChatMessage]:
     ask, retriever = TurnRequest(await app.terminal_chat(), query), app.retriever
-    window = await retriever.window(ask.chat, None)
+    window, vector = await retriever.window(ask.chat, None), LazyVector(app.embedder, query)
     budget = await budget_for(fast_model(app).role, app.settings, app.store.state)
-    recalled = await retriever.recall_facts(ask, await app.embedder.query(query), window, budget)
+    recalled = await retriever.recall_facts(ask, vector, window, budget)
     if not with_profile:  # only the facts that the question asks about
-        vector, window = await app.embedder.query(query), replace(window, profile=())
+        window = replace(window, profile=())
         recalled = Recalled((*await app.memory.recall(query, vector, scopes=[OWNER]),))
     return fit_prompt(ask, window, recalled, budget, app.settings.timezone).messages
 

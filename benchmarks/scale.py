@@ -86,13 +86,13 @@ async def measure(folder: Path) -> None:
         [m.text for each in load_households() for m in each.messages], _QUERIES // 2
     )
     async with open_app(load_settings().model_copy(update={"data_dir": folder})) as app:
-        vectors, scopes = await app.embedder.many_queries(texts), [OWNER]
+        vectors, scopes = await app.embedder.prefetched(texts), [OWNER]
 
         async def facts(text: str) -> None:
             await app.memory.recall(text, vectors[text], scopes=scopes)
 
         async def history(text: str) -> None:
-            await app.history.search(text, vectors[text], utc_now(), scopes=scopes)
+            await app.history.search(text, vectors[text].vector, utc_now(), scopes=scopes)
 
         async def both(text: str) -> None:
             await facts(text)

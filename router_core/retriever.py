@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from router_core.documents.library import DocumentLibrary
-from router_core.inference.embedder import Vectors
+from router_core.inference.embedder import LazyVector
 from router_core.memory.facts import FactMemory
 from router_core.memory.history.excerpts import excerpt
 from router_core.memory.history.passages import was_discussed
@@ -25,6 +25,7 @@ from router_core.types import (
     Reason,
     Recalled,
     Route,
+    Scope,
     Session,
     TurnRequest,
     Version,
@@ -59,10 +60,17 @@ class Retriever:
         exchanges = await self.store.windows.exchanges(session, before_last_question=again)
         return Window(exchanges, await self.store.windows.summaries(session), anchors, profile)
 
+    async def warm(self, scopes: Sequence[Scope]) -> None:
+        """Reads what is new into the scopes' indexes, which a search would otherwise wait for."""
+        await self.facts.warm(scopes)
+        await self.library.warm(scopes)
+        if self.settings.rag_mode != "off":
+            await self.history.warm(scopes)
+
     async def recall(
         self,
         ask: TurnRequest,
-        vector: Vectors | None,
+        vector: LazyVector,
         session: Session,
         window: Window,
         route: Route,
@@ -86,7 +94,7 @@ class Retriever:
         return replace(documents, facts=facts.facts, versions=facts.versions, passages=passages)
 
     async def recall_facts(
-        self, ask: TurnRequest, vector: Vectors | None, window: Window, budget: Budget
+        self, ask: TurnRequest, vector: LazyVector, window: Window, budget: Budget
     ) -> Recalled:
         """Those that the message asks about, then those that bear on it."""
         chat, zone = ask.chat, ask.preferences.zone or self.settings.timezone
@@ -132,7 +140,7 @@ class Retriever:
     async def _history(
         self,
         ask: TurnRequest,
-        vector: Vectors | None,
+        vector: LazyVector,
         session: Session,
         window: Window,
         quoted: Sequence[Passage],
@@ -142,7 +150,9 @@ class Retriever:
         if mode == "off" or (mode == "command" and not is_about_before):
             return ()
         now = ask.at.astimezone(ask.preferences.zone or self.settings.timezone)
-        hits = await self.history.search(ask.text, vector, now, scopes=ask.chat.readable)
+        hits = await self.history.search(
+            ask.text, await vector.get(), now, scopes=ask.chat.readable
+        )
         requested = asks_about_the_past(ask.text) or (is_about_before and was_discussed(hits))
         if mode == "command" and not requested:
             return ()

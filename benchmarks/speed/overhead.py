@@ -5,23 +5,31 @@ import os
 import statistics
 import sys
 import time
+import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from benchmarks.common import scratch_app
 from benchmarks.speed.chat import script
+from bot.app import App
 from router_core.reminders.phrases import asks_for_a_reminder
+from router_core.routing.adaptation import fit_to_embedder
+from router_core.settings import Settings
 from router_core.types import OWNER, NewFact, utc_now
-from tests.doubles.ollama import Answer, FakeOllama
+from tests.doubles.ollama import GB, Answer, FakeOllama
 from tests.doubles.telegram import TOKEN, FakeTelegram
 from training.recall.corpus import load_households
 
 STRELKA = (sys.executable, "-m", "bot", "run")
 USUAL = (sys.executable, "-m", "benchmarks.speed.usual")
 _ANSWER = "Это ответ, и он не очень длинный, но вполне законченный."
-_CHATS = 1000
+CHATS = 200
+_EMBEDDER, _DIMENSIONS = Settings.model_fields["model_embed"].default, 768
+_WARM_UP_SECONDS = 2
 
 
 def _questions(count: int) -> list[str]:
@@ -38,12 +46,31 @@ async def _until(condition: Callable[[], object], seconds: float = 60, step: flo
     return time.monotonic()
 
 
+def _vector(text: str) -> list[float]:
+    """It means nothing, and costs what a real one does to send and to compare."""
+    return list(np.random.default_rng(zlib.crc32(text.encode())).normal(size=_DIMENSIONS).tolist())
+
+
+async def _settle(app: App, notes: list[str]) -> None:
+    """Stores the facts, and does the work that a bot which has run for a day has behind it."""
+    stored = await app.store.facts.add([NewFact(note, OWNER) for note in notes], utc_now())
+    await app.store.facts.mark_compared([fact for fact, _ in stored])
+    await app.background_work.learning.sorter.guess_missing()
+    await app.memory.embed_missing()
+    await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir)
+
+
 @asynccontextmanager
 async def _running(command: tuple[str, ...]) -> AsyncIterator[tuple[Any, Any, int]]:
     notes = [note for household in load_households() for note in household.facts.values()]
-    async with FakeOllama() as models, FakeTelegram() as telegram, scratch_app() as app:
-        await app.store.facts.add([NewFact(note, OWNER) for note in notes[:1000]], utc_now())
-        models.otherwise = lambda _: _ANSWER
+    async with (
+        FakeOllama() as models,
+        FakeTelegram() as telegram,
+        scratch_app(ollama_host=models.url, model_embed=_EMBEDDER) as app,
+    ):
+        models.models[_EMBEDDER], models.embed, models.otherwise = GB, _vector, lambda _: _ANSWER
+        if command == STRELKA:
+            await _settle(app, notes[:1000])
         variables = {name: value for name, value in os.environ.items() if "STRELKA" not in name}
         variables |= {
             "PYTHONPATH": str(Path(__file__).parents[2]),
@@ -52,8 +79,7 @@ async def _running(command: tuple[str, ...]) -> AsyncIterator[tuple[Any, Any, in
             "STRELKA_TELEGRAM_API_URL": telegram.url,
             "STRELKA_DATA_DIR": str(app.settings.data_dir),
             "STRELKA_ADMIN_IDS": "1",
-            "STRELKA_ALLOWED_IDS": ",".join(map(str, range(2, _CHATS + 2))),
-            "STRELKA_MODEL_EMBED": "",
+            "STRELKA_ALLOWED_IDS": ",".join(map(str, range(2, CHATS + 2))),
             "STRELKA_RATE_LIMIT": "0",
             "STRELKA_LOG_LEVEL": "ERROR",
         }
@@ -62,6 +88,7 @@ async def _running(command: tuple[str, ...]) -> AsyncIterator[tuple[Any, Any, in
         )
         try:
             await _until(lambda: telegram.called("getUpdates"), step=0.05)
+            await asyncio.sleep(_WARM_UP_SECONDS)
             yield models, telegram, process.pid
         finally:
             process.kill()
@@ -90,10 +117,10 @@ async def latencies(command: tuple[str, ...]) -> tuple[float, float]:
 
 async def many_chats(command: tuple[str, ...]) -> str:
     async with _running(command) as (_, telegram, pid):
-        chats, started = range(2, _CHATS + 2), time.monotonic()
-        for chat, text in zip(chats, _questions(_CHATS), strict=True):
+        chats, started = range(2, CHATS + 2), time.monotonic()
+        for chat, text in zip(chats, _questions(CHATS), strict=True):
             telegram.send(chat, text)
-        ended = await _until(lambda: all(telegram.chats[chat] for chat in chats), 600, 0.2)
+        ended = await _until(lambda: all(telegram.chats[chat] for chat in chats), 600, 0.05)
         await asyncio.sleep(2)
         once = sum(
             [text[: len(_ANSWER)] for text in telegram.texts(chat)] == [_ANSWER] for chat in chats
@@ -101,7 +128,7 @@ async def many_chats(command: tuple[str, ...]) -> str:
         status = Path(f"/proc/{pid}/status")
         peak = int(status.read_text().split("VmHWM:")[1].split()[0]) if status.exists() else None
     memory = f"{peak / 1024:.0f} MB" if peak else "memory not measured"
-    return f"{once} answered once in {ended - started:.0f} s; {memory}"
+    return f"{once} answered once in {ended - started:.1f} s; {memory}"
 
 
 async def start_up(*arguments: str) -> float:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, timedelta
+from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
@@ -42,7 +43,6 @@ async def prune_sessions(app: App) -> None:
 async def catch_up(app: App) -> None:
     """Embeds, sorts and summarises what was imported, and what failed while Ollama was away."""
     app.background_work.wake()
-    await app.idle.run(app.memory.embed_missing)
 
 
 async def sync_documents(app: App) -> None:
@@ -51,14 +51,9 @@ async def sync_documents(app: App) -> None:
 
 
 async def warm_searches(app: App) -> None:
-    """Loads the owner's search indexes, so that their first message does not wait for them."""
-    scopes = (await app.terminal_chat()).readable
+    """Keeps the owner's search indexes current, so that no message of theirs waits for that."""
     await app.idle.wait()
-    if (await app.memory.fact_index(scopes)).ids or app.settings.rag_mode == "llm":
-        for greeting in ("Hello", "Привет"):
-            await app.memory.recall(greeting, await app.embedder.query(greeting), scopes=scopes)
-    if app.settings.rag_mode != "off":
-        await app.history.warm(scopes)
+    await app.retriever.warm((await app.terminal_chat()).readable)
 
 
 async def preload(app: App) -> None:
@@ -70,7 +65,8 @@ async def preload(app: App) -> None:
 
 
 async def adapt_router(app: App) -> None:
-    await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir, app.idle.wait)
+    when_idle = partial(app.idle.run, pause=app.settings.pause_seconds)
+    await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir, when_idle)
 
 
 async def back_up_if_due(app: App) -> None:
@@ -108,7 +104,7 @@ SCHEDULE: dict[Job, timedelta] = {
     refresh_usage: timedelta(minutes=5),
     catch_up: timedelta(minutes=10),
     sync_documents: timedelta(minutes=10),
-    warm_searches: timedelta(hours=1),
+    warm_searches: timedelta(minutes=1),
     adapt_router: timedelta(minutes=30),
     back_up_if_due: timedelta(minutes=5),
 }

@@ -1,6 +1,5 @@
 """Delivers the response to one batch, and records its progress so that a restart resumes it."""
 
-import asyncio
 import logging
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
@@ -36,6 +35,7 @@ from router_core.events import (
     Withdrawn,
 )
 from router_core.store.inbox import Inbox, Pending
+from router_core.threads import off_loop_if_long
 from router_core.types import Turn
 
 log = logging.getLogger(__name__)
@@ -157,13 +157,13 @@ class Delivery:
         """Sends whatever of a stored answer has not been sent."""
         self._position = await self.outbox.deliver(
             self.to,
-            await asyncio.to_thread(self._render, turn),
+            await off_loop_if_long(len(turn.question + turn.answer), self._render, turn),
             replacing=self.pending.preview_id,
             keyboard=keyboard(answer_buttons(turn, self.call)),
             skip=self.pending.parts_sent,
             on_part_sent=self._note_part,
         )
-        for file in await asyncio.to_thread(_code_files, turn.answer):
+        for file in await off_loop_if_long(len(turn.answer), _code_files, turn.answer):
             await self._once(partial(self._send_code, file))
         for offer in await update_offers(turn.trace, self.call):
             await self.send_note(offer)

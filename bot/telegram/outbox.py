@@ -22,6 +22,7 @@ from bot.markup import Formatted, plain, split
 from bot.markup.formatted import utf16_offsets
 from bot.telegram.client import OUTAGES, was_accepted
 from bot.telegram.draft_quota import DraftQuota
+from router_core.threads import off_loop_if_long
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +120,7 @@ class Outbox:
         on_part_sent: Callable[[], Awaitable[None]] | None = None,
     ) -> int:
         """Sends a text in parts, and returns their number. The first edits message `replacing`."""
-        parts = await asyncio.to_thread(split, text)
+        parts = await off_loop_if_long(len(text.text), split, text)
         for number, part in enumerate(parts[skip:], skip):
             if number > skip:
                 await asyncio.sleep(self.message_gap(to))

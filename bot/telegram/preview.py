@@ -15,6 +15,7 @@ from aiogram.types import Message
 from bot.markup import Formatted, from_markdown, italic, open_fence, plain, split
 from bot.telegram.client import DEFER_SECONDS
 from bot.telegram.outbox import Address, Outbox, entities_of, message_call
+from router_core.threads import off_loop_if_long
 from router_core.waiting import until_set
 
 log = logging.getLogger(__name__)
@@ -155,7 +156,7 @@ class Preview:
         heading = self._heading
         if not text:
             return split(heading + italic(self._status))
-        return await asyncio.to_thread(lambda: split(heading + from_markdown(text)))
+        return await off_loop_if_long(len(text), lambda: split(heading + from_markdown(text)))
 
     async def _show_draft(self, part: Formatted) -> None:
         draft = SendMessageDraft(

@@ -8,10 +8,10 @@ from functools import partial
 from router_core.documents import focus
 from router_core.documents.earlier import sent_earlier
 from router_core.documents.folders import FolderWatcher
-from router_core.documents.search import Search, matching, on_the_subject
+from router_core.documents.search import Hit, Search, matching, needs_meaning, on_the_subject
 from router_core.documents.selection import Selection, spread
 from router_core.documents.spans import find_spans
-from router_core.inference.embedder import BATCH, Embedder, Vectors
+from router_core.inference.embedder import BATCH, Embedder, LazyVector, Vectors
 from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.vectors import embed_batch
 from router_core.store import Store
@@ -39,7 +39,7 @@ class DocumentLibrary:
     async def retrieve(
         self,
         question: str,
-        vector: Vectors | None,
+        vector: LazyVector,
         *,
         scopes: Sequence[Scope],
         session_id: int,
@@ -61,7 +61,9 @@ class DocumentLibrary:
         used = [each for each in used if not focus.is_shadowed(each, named + fresh)]
         if not (named or fresh or used) and focus.points_at_a_file(question):
             named = (await self._store.attachments(view))[:1]
-        hits = [] if named else await self._search.hits(question, vector, here, size)
+        hits = [] if named else await self._search.hits(question, None, here, size)
+        if not named and self._embedder.model and needs_meaning(question, hits):
+            hits = await self._by_meaning(question, vector, here, size)
         relevant, in_focus = on_the_subject(question, hits), [*dict.fromkeys(named + fresh + used)]
         if not (in_focus or is_thanks):
             in_focus = await self._still_in_use(question, earlier, bool(relevant), view)
@@ -69,7 +71,7 @@ class DocumentLibrary:
             old := await self._store.attached_elsewhere(view)
         ):
             found = await self._store.by_id({e.document.document_id for e in relevant}, view)
-            search = partial(self._search.hits, question, vector, view, size)
+            search = partial(self._by_meaning, question, vector, view, size)
             named, more = await sent_earlier(
                 question, old, in_focus + found, search, looks_back=looks_back
             )
@@ -112,9 +114,18 @@ class DocumentLibrary:
         texts = await self._index.without_vector(model, batch) if model else {}
         return await embed_batch(self._embedder, texts, self._index.put_vectors)
 
+    async def warm(self, scopes: Sequence[Scope]) -> None:
+        if dimensions := self._embedder.dimensions:
+            await self._search.warm(scopes, dimensions)
+
     async def sync_folders(self) -> None:
         await self._add_missing_spans()
         await self.watcher.sync_all()
+
+    async def _by_meaning(
+        self, question: str, vector: LazyVector, view: DocumentFilter, size: int
+    ) -> list[Hit]:
+        return await self._search.hits(question, await vector.get(), view, size)
 
     async def _size(self, view: DocumentFilter) -> int:
         """The number of passages in view, once all of them can be quoted."""
@@ -187,12 +198,12 @@ class DocumentLibrary:
         document: Document,
         question: str,
         earlier: str,
-        vector: Vectors | None,
+        vector: LazyVector,
         chosen: Selection,
         view: DocumentFilter,
     ) -> None:
         view, count = replace(view, only=document.id), document.passage_count
-        matches = matching(await self._search.hits(question, vector, view, count))
+        matches = matching(await self._by_meaning(question, vector, view, count))
         if earlier:  # "and when?" means little by itself
             both = await self._search.hits(f"{earlier}\n{question}", None, view, count)
             matches = [*matches[:1], *matching(both)[:2], *matches[1:]]

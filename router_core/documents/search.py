@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from router_core.retrieval.calibration import Calibration, Scale
 from router_core.retrieval.lexicon import Link, Term
 from router_core.retrieval.scoring import Scores, best_rows, match_matrix, stem_groups
 from router_core.retrieval.vectors import VectorIndex, similarities
-from router_core.retrieval.wording import personal_log_odds
+from router_core.retrieval.wording import personal_log_odds, sounds_personal
 from router_core.store.passages import DocumentFilter, PassageIndex
 from router_core.types import DocumentPassage, Scope
 
@@ -26,7 +26,7 @@ _HITS = 40
 _PRIOR_PASSAGES = 200
 _CHANCES = 50
 """Added to the number of passages: in a very small library, any shared word would surprise."""
-_USUAL_SIMILARITY = 0.5
+_USUAL_SIMILARITY, _CLOSE_SIMILARITY = 0.5, 1.2
 _BEHIND_THE_BEST = 0.25
 
 
@@ -57,23 +57,29 @@ class _PassageVectors(VectorIndex):
         self._state = (0, 0, 0)
 
     async def shortlist(self, vector: Vectors) -> list[int]:
+        await self.refresh(len(vector))
+        return self.nearest(vector, _SHORTLIST)
+
+    async def refresh(self, dimensions: int) -> None:
         index, scopes = self._index, self._scopes
         async with self._lock:
             newest_id, passages = await index.vector_state(scopes=scopes)
-            if (state := (newest_id, passages, len(vector))) != self._state:
-                await self.catch_up(len(vector), newest_id)
+            if (state := (newest_id, passages, dimensions)) != self._state:
+                await self.catch_up(dimensions, newest_id)
                 live = await index.count_vectors(self._model, self.last_id, scopes=scopes)
                 if not live <= self.count <= _MOST_STALE * live:
-                    self.reset(len(vector))
-                    await self.catch_up(len(vector), newest_id)
+                    self.reset(dimensions)
+                    await self.catch_up(dimensions, newest_id)
                 self._state = state
-            return self.nearest(vector, _SHORTLIST)
 
 
 class Search:
     def __init__(self, index: PassageIndex, model: str, calibration: Calibration) -> None:
         self._index, self._model, self._calibration = index, model, calibration
         self._vectors = IndexCache(lambda scopes: _PassageVectors(index, model, scopes))
+
+    async def warm(self, scopes: Sequence[Scope], dimensions: int) -> None:
+        await self._vectors.get(scopes).refresh(dimensions)
 
     async def hits(
         self, question: str, vector: Vectors | None, view: DocumentFilter, size: int
@@ -160,10 +166,21 @@ def on_the_subject(question: str, hits: Sequence[Hit]) -> list[DocumentPassage]:
     """The passages to quote unasked, where a doubtful one costs more than a missed one."""
     if not hits:
         return []
-    # A question about one's own things needs less evidence than a general one.
-    personal = float(np.clip(personal_log_odds(question), -4, 4))
+    personal = _personal(question)
     clear = [hit for hit in hits if hit.is_likely and _confidence(hit, personal) > 0]
     return [hit.passage for hit in clear if hit.score >= hits[0].score - _BEHIND_THE_BEST]
+
+
+def needs_meaning(question: str, by_words: Sequence[Hit]) -> bool:
+    """Whether a vector could put a passage on the subject, or take one off it."""
+    personal = _personal(question)
+    close = (replace(hit, similarity=_CLOSE_SIMILARITY) for hit in by_words)
+    return sounds_personal(question) or any(_confidence(hit, personal) > 0 for hit in close)
+
+
+def _personal(question: str) -> float:
+    """A question about one's own things needs less evidence than a general one."""
+    return float(np.clip(personal_log_odds(question), -4, 4))
 
 
 def _confidence(hit: Hit, personal: float) -> float:

@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from router_core.engine.client_tasks import ClientTask
-from router_core.engine.idle import Idle
+from router_core.engine.idle import Estimate, Idle
 from router_core.engine.learning import Learning, NoModel
 from router_core.engine.prompts import budget_for, prompt_so_far
 from router_core.errors import ModelError, QueueFull, StrelkaError
+from router_core.inference.embedder import BACKGROUND_BATCH
 from router_core.inference.pool import BackgroundModel, ServerPool
 from router_core.memory.extraction.extractor import read_facts
 from router_core.memory.extraction.gate import candidates
@@ -30,7 +31,6 @@ from router_core.waiting import until_set
 
 log = logging.getLogger(__name__)
 
-_SMALL_BATCH = 8  # a person's message waits behind the embedder's batch in progress
 _WORTH_CACHING_TOKENS = 400
 _STEPS_AT_THE_END = 10  # enough for what a chat has saved; an older backlog is for the running bot
 _STILL_IN_MIND_PAUSES = 10
@@ -55,6 +55,8 @@ class BackgroundWork:
         steps = (self._fold, self._extract_at_a_pause, self._after_a_pause)
         self._due = {step: asyncio.Event() for step in steps}
         self._lock, self._folded = asyncio.Lock(), asyncio.Event()
+        self._summary_is_late = asyncio.Event()
+        self._summary_time, self._learning_time = Estimate(), Estimate()
 
     def note_turn(self, ask: TurnRequest, role: RoleConfig) -> None:
         self._last_ask, self._last_role = replace(ask, text="", images=()), role
@@ -69,12 +71,13 @@ class BackgroundWork:
     async def run(self) -> None:
         """Until cancelled. It works from what is stored, so it also makes up for a restart."""
         self.wake()
-        await asyncio.gather(*(self._repeat(step, due) for step, due in self._due.items()))
+        steps = self._due | {self._summarise_late: self._summary_is_late}
+        await asyncio.gather(*(self._repeat(step, due) for step, due in steps.items()))
 
     async def finish(self, *, pre_read: bool = True) -> None:
         """Do now what would wait for a pause, as when a piped chat has ended."""
         self._last_ask = self._last_ask if pre_read else None
-        for step in (self._fold, partial(self._extract, pause=0)):
+        for step in (partial(self._fold, at_any_pace=True), partial(self._extract, pause=0)):
             await _logged(step)
         for _ in range(_STEPS_AT_THE_END):
             if not await _logged(partial(self._learn, pause=0)):
@@ -110,30 +113,54 @@ class BackgroundWork:
             due.clear()
             await _logged(step)
 
-    async def _fold(self) -> None:
+    async def _fold(self, *, at_any_pace: bool = False) -> None:
+        """Runs after an answer, so that the next turn does not wait for it.
+
+        A fold loses the cache anyway, so now is the cheapest time for its summary. There is one
+        attempt: each further one would cost another reading of the conversation.
+        """
         try:
-            await self._idle.run(self._fold_and_summarise)
+            if await self._idle.run(self._shorten_windows):
+                await self._summarise_at_once(at_any_pace)
         finally:
             self._folded.set()
         await self._idle.run(self._pre_read)
 
-    async def _fold_and_summarise(self) -> None:
-        """Runs after an answer, so that the next turn does not wait for it."""
+    async def _summarise_at_once(self, at_any_pace: bool) -> None:
+        await self._idle.wait()
+        if at_any_pace or self._idle.has_time_for(self._summary_time.seconds):
+            task = await self._idle.attempt(self._summarise, self._summary_time)
+            if not task.cancelled():
+                task.result()
+                return
+        self._summary_is_late.set()
+
+    async def _summarise_late(self) -> None:
+        if await self._store.windows.sessions_to_summarise():
+            silence = self._settings.pause_seconds
+            await self._idle.run_paced(self._summarise, self._summary_time, silence, silence)
+            await self._idle.run(self._pre_read)
+
+    async def _shorten_windows(self) -> bool:
+        """Returns whether a summary is due."""
         async with self._lock:
             await self._pool.save_stats()
             for key, (ask, role) in list(self._answered.items()):
                 await self._fold_if_due(ask, role)
                 del self._answered[key]
+            return bool(await self._store.windows.sessions_to_summarise())
+
+    async def _summarise(self) -> None:
+        async with self._lock:
             for session in await self._store.windows.sessions_to_summarise():
                 async with self._pool.background(self._last_role) as model:
                     if model is None:
                         return
                     budget = await budget_for(model.role, self._settings, self._store.state)
                     last_try = session.id in self._summary_failed
+                    summariser = Summariser(self._store.windows, model, budget, last_try)
                     try:
-                        await Summariser(self._store.windows, model, budget, last_try).catch_up(
-                            session
-                        )
+                        await summariser.catch_up(session)
                     except ModelError as error:
                         log.warning("A summary is put off. %s", error)
                         self._summary_failed.add(session.id)
@@ -181,7 +208,7 @@ class BackgroundWork:
             # In a chat that never pauses, a suggestion would come when its subject is long gone.
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._idle.wait(pause), pause * _STILL_IN_MIND_PAUSES)
-            await self.learning.extract(partial(self._with_model, 0))
+            await self.learning.extract(partial(self._with_model, 0, pause))
             self._due[self._after_a_pause].set()
 
     async def _extract_at_a_pause(self) -> None:
@@ -189,21 +216,23 @@ class BackgroundWork:
 
     async def _after_a_pause(self) -> None:
         """Takes turns between the kinds of work, so that a backlog of one holds up no other."""
-        pause, embedders = self._settings.pause_seconds, [self._retriever.library.embed_missing]
+        pause, retriever = self._settings.pause_seconds, self._retriever
+        embedders: list[Callable[[int], Coroutine[None, None, int]]]
+        embedders = [retriever.facts.embed_next, retriever.library.embed_missing]
         if self._settings.rag_mode != "off":
-            embedders.append(self._retriever.history.embed_missing)
+            embedders.append(retriever.history.embed_missing)
         learns = True
         while (learns or embedders) and not self._due[self._after_a_pause].is_set():
             learns = learns and await _logged(partial(self._learn, pause))
             embedders = [
                 embed
                 for embed in embedders
-                if await self._idle.run(partial(embed, _SMALL_BATCH), pause)
+                if await self._idle.run(partial(embed, BACKGROUND_BATCH), pause)
             ]
 
     async def _learn(self, pause: float) -> bool:
         """Compares or sorts one fact. If there is none, it refills the cache and returns False."""
-        learning, with_model = self.learning, partial(self._with_model, pause)
+        learning, with_model = self.learning, partial(self._with_model, pause, pause)
         await learning.sorter.guess_missing()
         if await learning.compare(with_model) or await learning.sort(with_model):
             return True
@@ -211,7 +240,11 @@ class BackgroundWork:
         return False
 
     async def _with_model(
-        self, pause: float, scope: Scope, work: Callable[[BackgroundModel], Awaitable[T]]
+        self,
+        pause: float,
+        silence: float,
+        scope: Scope,
+        work: Callable[[BackgroundModel], Awaitable[T]],
     ) -> T:
         async def attempt() -> T:
             async with self._lock, self._pool.background(self._last_role) as model:
@@ -221,7 +254,7 @@ class BackgroundWork:
                 return await work(replace(model, behind=behind, is_last_try=self._has_failed))
 
         try:
-            result = await self._idle.run(attempt, pause)
+            result = await self._idle.run_paced(attempt, self._learning_time, pause, silence)
         except ModelError:
             self._has_failed = True
             raise

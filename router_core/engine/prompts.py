@@ -1,8 +1,10 @@
 """Builds a turn's prompt for a given model, and learns how that model counts tokens."""
 
-import asyncio
+import math
+import sys
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
+from functools import partial
 
 from router_core.inference.server_state import ServerState
 from router_core.inference.structured import Json
@@ -11,8 +13,12 @@ from router_core.prompt.layout import Prompt, fit_prompt
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import RoleConfig, Settings
 from router_core.store.state import StateStore
+from router_core.threads import off_loop_if_long
 from router_core.tools.loop import ToolLoop
-from router_core.types import ChatMessage, Recalled, TurnRequest, Window
+from router_core.types import ChatMessage, Material, Recalled, TurnRequest, Window
+
+_NOTHING = Recalled()
+_SAME_SCALE = 0.005  # well within the estimate's margin, and not worth a write to the disk
 
 
 async def budget_for(role: RoleConfig, settings: Settings, state: StateStore) -> Budget:
@@ -20,13 +26,33 @@ async def budget_for(role: RoleConfig, settings: Settings, state: StateStore) ->
     return Budget(settings.prompt_tokens, settings.context_tokens, scale)
 
 
+def longest_text(
+    ask: TurnRequest,
+    window: Window,
+    recalled: Recalled = _NOTHING,
+    then: Sequence[ChatMessage] = (),
+) -> int:
+    """What fitting a prompt costs: every line of a long text is searched for errors."""
+    if recalled.documents or ask.material != Material() or any(each.documents for each in then):
+        return sys.maxsize
+    texts = (ask.text, ask.begun, ask.client_options.system, *(each.content for each in then))
+    return max(map(len, (*texts, *(each.question for each in window.exchanges))))
+
+
 async def prompt_so_far(
     ask: TurnRequest, window: Window, role: RoleConfig, budget: Budget, settings: Settings
 ) -> Prompt:
     """The chat's next prompt, with an empty question and nothing recalled."""
     empty = replace(ask, text="", images=())
-    return await asyncio.to_thread(
-        fit_prompt, empty, window, Recalled(), budget, settings.timezone, role.prompt
+    return await off_loop_if_long(
+        longest_text(empty, window),
+        fit_prompt,
+        empty,
+        window,
+        Recalled(),
+        budget,
+        settings.timezone,
+        role.prompt,
     )
 
 
@@ -74,7 +100,8 @@ class PromptBuilder:
         if is_plain and key in self._plain:
             return self._plain[key]
         budget = await budget_for(role, self.settings, self.state)
-        prompt = await asyncio.to_thread(  # every line of a paste is searched for errors
+        prompt = await off_loop_if_long(
+            longest_text(self.ask, self.window, self.recalled, then),
             fit_prompt,
             self.ask,
             self.window,
@@ -94,4 +121,7 @@ class PromptBuilder:
             return
         scale = (await budget_for(role, self.settings, self.state)).scale
         learnt = scale.corrected(prompt.messages, actual_tokens)
-        await self.state.put(f"token_scale:{role.model}", asdict(learnt))
+        if not all(
+            map(partial(math.isclose, rel_tol=_SAME_SCALE), astuple(learnt), astuple(scale))
+        ):
+            await self.state.put(f"token_scale:{role.model}", asdict(learnt))

@@ -1,6 +1,5 @@
 """Stores a turn, with the trace of how its answer came about."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from router_core.prompt.documents import in_reading_order
 from router_core.settings import Settings
 from router_core.store import Store
 from router_core.store.versions import as_new
+from router_core.threads import off_loop_if_long
 from router_core.tools.discrepancies import Discrepancy
 from router_core.tools.tool import Tool
 from router_core.types import (
@@ -44,7 +44,7 @@ async def save_turn(
     if draft is None:
         await keep_question(store, prompts.settings, session, ask, answer.error)
         return Failed(answer.error, tuple(prompts.tools.uses))
-    trace = await asyncio.to_thread(_trace, answer, draft, running)  # it scans the whole answer
+    trace = await off_loop_if_long(len(draft.text), _trace, answer, draft, running)
     updates = [
         await _propose_update(store, each)
         for each in await answer.discrepancies(draft)

@@ -17,7 +17,7 @@ from router_core.engine.saving import keep_question, save_turn, save_unanswered
 from router_core.engine.understanding import Understanding
 from router_core.errors import ModelError
 from router_core.events import Acted, Failed, Routed, TurnEvent
-from router_core.inference.embedder import Embedder, Vectors
+from router_core.inference.embedder import Embedder, LazyVector
 from router_core.inference.pool import ServerPool
 from router_core.retriever import Retriever
 from router_core.routing.alternatives import among_tool_callers, among_vision_roles
@@ -76,7 +76,7 @@ async def run_steps(
             return
         ask = replace(ask, text=ask.text.replace(ask.own_words, question))
 
-    vector = await core.embedder.query(ask.text)
+    vector = LazyVector(core.embedder, ask.text)
     route = await _route(ask, core, session, window, vector)
     ask = replace(ask, images=await core.retriever.images(ask, session, window, route))
     if ask.images and answers:
@@ -158,15 +158,17 @@ async def _check_claims(answer: Answer, understanding: Understanding) -> None:
 
 
 async def _route(
-    ask: TurnRequest, core: Services, session: Session, window: Window, vector: Vectors | None
+    ask: TurnRequest, core: Services, session: Session, window: Window, vector: LazyVector
 ) -> Route:
     """A role that the person names wins, and is stored as a correction of the router."""
     corrections, person, model = core.store.corrections, ask.chat.teacher, core.embedder.model
     past = [PastTurn(exchange.question, exchange.role) for exchange in window.exchanges]
     silence = ask.at - window.exchanges[-1].at if past else timedelta(0)
-    route = core.router.route(ask.text, past, silence, vector, await corrections.of(person, model))
+    route = await core.router.route_lazily(
+        vector, past, silence, await corrections.of(person, model)
+    )
     if ask.role and ask.role != route.role and not ask.continues:
-        packed = None if vector is None else vector.tobytes()
+        packed = None if (meaning := await vector.get()) is None else meaning.tobytes()
         await corrections.add(person, Correction(ask.text, ask.role, packed), model)
     for role, reason in ((ask.role, Reason.REQUESTED), (session.pinned_role, Reason.PINNED)):
         if role is not None and role in core.pool.roles:

@@ -1,6 +1,5 @@
 """Asks the loaded model what a message wants done, and has the executor do it."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,6 +20,7 @@ from router_core.inference.queue import Substitutes
 from router_core.settings import RoleConfig, Settings
 from router_core.store import Store
 from router_core.text.words import ends, has_cyrillic, sentences
+from router_core.threads import off_loop_if_long
 from router_core.types import Caller, ToolSchema, TurnRequest, Window
 
 log = logging.getLogger(__name__)
@@ -55,9 +55,9 @@ class Understanding:
             rest = await self.store.inbox.question_left(caller.inbox_id)
             self._deeds, self._was_read, self.reading = deeds, True, Reading(question=rest)
             return
-        ruled = await asyncio.to_thread(by_rule, self.ask.own_words)
-        scene = await self._scene(caller)
-        offered = choices(scene, await asyncio.to_thread(chances, self._subject(scene)))
+        ruled = await off_loop_if_long(len(self.ask.own_words), by_rule, self.ask.own_words)
+        subject = self._subject(scene := await self._scene(caller))
+        offered = choices(scene, await off_loop_if_long(len(subject), chances, subject))
         if offered or self.tools:
             await self._read(replace(scene, choices=offered))
         if ruled and not self.reading.actions:
@@ -86,7 +86,7 @@ class Understanding:
         finally:
             slot.leave()
             self.running.reader_ms = self.running.elapsed_ms - started
-        self.reading = await asyncio.to_thread(read_reply, reply, scene)
+        self.reading = await off_loop_if_long(len(scene.words), read_reply, reply, scene)
 
     async def act(self) -> list[Deed]:
         """Does what was read and not yet done. A stop before this leaves everything as it was."""

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +18,12 @@ log = logging.getLogger(__name__)
 Vectors = NDArray[np.float32]
 
 BATCH = 32
+BACKGROUND_BATCH = 8
+"""A turn cancels the batch in progress, whose work is lost."""
 _MAX_CHARS = 1000
 _RETRY_SECONDS = 60
 _BATCH_SECONDS = 60
-_QUERY_SECONDS = 10
+QUERY_SECONDS = 10
 _FAILURES_IN_A_ROW = 3
 # Ollama adds none of the prefixes that these models were trained with: (query, document).
 _PREFIXES = {
@@ -65,14 +68,21 @@ class Embedder:
 
     async def query(self, text: str) -> Vectors | None:
         """One message's vector, with a short timeout because a person is waiting."""
-        vectors = await self._embed(self._query_prefix, [text], _QUERY_SECONDS)
+        vectors = await self.queries([text], QUERY_SECONDS)
         return None if vectors is None else vectors[0]
 
-    async def queries(self, texts: Sequence[str]) -> Vectors | None:
-        return await self._embed(self._query_prefix, texts, _BATCH_SECONDS)
+    async def queries(
+        self, texts: Sequence[str], seconds: float = _BATCH_SECONDS
+    ) -> Vectors | None:
+        return await self._embed(self._query_prefix, texts, seconds)
 
     async def many_queries(self, texts: Iterable[str]) -> dict[str, Vectors]:
         return await _in_batches(texts, self.queries)
+
+    async def prefetched(self, texts: Iterable[str]) -> dict[str, "LazyVector"]:
+        """For many messages at once, where a batch is quicker than a call for each doubt."""
+        vectors = await self.many_queries(texts := list(texts))
+        return {text: LazyVector(self, text, vectors.get(text)) for text in texts}
 
     async def many_documents(self, texts: Iterable[str]) -> dict[str, Vectors]:
         return await _in_batches(texts, self.documents)
@@ -116,6 +126,24 @@ class Embedder:
         vectors = np.nan_to_num(np.asarray(rows, dtype=np.float32))
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
         return vectors
+
+
+@dataclass
+class LazyVector:
+    """A message's vector, fetched only if its words leave a doubt.
+
+    Ollama rereads the model's vocabulary at every call, which takes over 100 ms for a multilingual
+    one. Each user of the vector decides for itself, so that its result never depends on another's.
+    """
+
+    embedder: Embedder
+    text: str
+    vector: Vectors | None = None
+
+    async def get(self) -> Vectors | None:
+        if self.vector is None:
+            self.vector = await self.embedder.query(self.text)
+        return self.vector
 
 
 def _is_the_models_fault(error: ModelError | None) -> bool:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from router_core.inference.embedder import BATCH, Embedder, Vectors
+from router_core.inference.embedder import BATCH, QUERY_SECONDS, Embedder, LazyVector, Vectors
 from router_core.linear import Floats
-from router_core.memory.recall.bearing import bearing_on
+from router_core.memory.recall.bearing import asks_for_advice, bearing_on, needs_meaning
 from router_core.memory.recall.followups import with_subjects
 from router_core.memory.recall.index import FactIndex
 from router_core.memory.recall.relevance import best_first, relevance_of, worth_recalling
@@ -17,6 +17,7 @@ from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.lexicon import query_terms
 from router_core.retrieval.scoring import best_rows
 from router_core.retrieval.vectors import embed_batch
+from router_core.retrieval.wording import sounds_personal
 from router_core.store.facts import FactStore
 from router_core.text.tags import without_outer_tags
 from router_core.types import Exchange, Fact, NewFact, Scope, utc_now
@@ -57,27 +58,29 @@ class FactMemory:
     async def recall(
         self,
         message: str,
-        vector: Vectors | None,
+        vector: LazyVector,
         earlier: Sequence[Exchange] = (),
         *,
         scopes: Sequence[Scope],
     ) -> list[Fact]:
         """The facts to quote in the prompt for this message, best first."""
         fact_index = await self.fact_index(scopes)
-        readings = with_subjects(message, earlier) if fact_index.ids else []
-        for reading in readings:
-            whole = None if vector is None else await self._embedder.query(reading)
-            if facts := await self._recall(reading, whole, fact_index, scopes):
-                return facts
-        # "What is its address?" is not answered by the address of something else.
-        if readings and len(query_terms(message)) == 1:
+        if not fact_index.ids:
             return []
-        return await self._recall(message, vector, fact_index, scopes)
+        readings = with_subjects(message, earlier)
+        # "What is its address?" is not answered by the address of something else.
+        if not readings or len(query_terms(message)) != 1:
+            readings.append(message)
+        vectors = await self._vectors_of(readings, vector) if fact_index.has_vector.any() else {}
+        for reading in readings:
+            if facts := await self._recall(reading, vectors.get(reading), fact_index, scopes):
+                return facts
+        return []
 
     async def bearing_on(
         self,
         message: str,
-        vector: Vectors | None,
+        vector: LazyVector,
         in_profile: Collection[int],
         *,
         scopes: Sequence[Scope],
@@ -86,8 +89,10 @@ class FactMemory:
         index = await self._personal_index(scopes)
         if not index.ids:
             return []
-        similarity = await self._similarity(message, vector, index)
-        ids = bearing_on(message, index, similarity, in_profile)
+        advice, similarity = asks_for_advice(message), None
+        if index.has_vector.any() and needs_meaning(advice, index, in_profile):
+            similarity = await self._similarity(message, await vector.get(), index)
+        ids = bearing_on(message, advice, index, similarity, in_profile)
         return await self._store.by_id(ids, scopes=scopes) if ids else []
 
     async def search(self, query: str, *, scopes: Sequence[Scope]) -> list[Fact]:
@@ -126,14 +131,24 @@ class FactMemory:
 
     async def embed_missing(self) -> None:
         """Embeds each fact that has no vector from this embedder. Stops if the embedder fails."""
-        model, scopes = self._embedder.model, await self._store.scopes()
-        while facts := await self._store.without_vector(model, scopes=scopes, limit=BATCH):
-            if not await self.embed(facts):
-                return
+        while await self.embed_next(BATCH):
+            pass
+
+    async def embed_next(self, batch: int) -> int:
+        """Embeds the next facts that have no vector from this embedder. Returns how many."""
+        if not (model := self._embedder.model):
+            return 0
+        scopes = await self._store.scopes()
+        return await self.embed(await self._store.without_vector(model, scopes=scopes, limit=batch))
 
     async def embed(self, facts: Sequence[Fact]) -> int:
         texts = {fact: _embedded_text(fact) for fact in facts}
-        return await embed_batch(self._embedder, texts, self._store.put_vectors, np.ndarray.tobytes)
+        return await embed_batch(self._embedder, texts, self._put_vectors, np.ndarray.tobytes)
+
+    async def warm(self, scopes: Sequence[Scope]) -> None:
+        """Does beforehand what the first recall would have to."""
+        await self.fact_index(scopes)
+        await self._calibration.measure()
 
     async def fact_index(self, scopes: Sequence[Scope]) -> FactIndex:
         """The scopes' index, up to date with the database, whichever process has changed it."""
@@ -150,6 +165,21 @@ class FactMemory:
                 facts = await self._store.searchable(model, scopes=scopes)
                 cached.index, cached.revision = await asyncio.to_thread(FactIndex, facts), revision
             return cached.index
+
+    async def _put_vectors(self, model: str, vectors: dict[Fact, bytes]) -> None:
+        """The indexes get them too, or each turn during a rebuild would read every fact again."""
+        stored = await self._store.put_vectors(model, vectors)
+        for cached in self._indexes.values():
+            if cached.revision is not None and not cached.lock.locked():
+                cached.revision += cached.index.add_vectors(stored)
+
+    async def _vectors_of(self, readings: Sequence[str], own: LazyVector) -> dict[str, Vectors]:
+        """For those that sound personal, in one call."""
+        wanted = [each for each in readings if sounds_personal(each)]
+        if wanted == [own.text]:
+            return {} if (vector := await own.get()) is None else {own.text: vector}
+        vectors = await self._embedder.queries(wanted, QUERY_SECONDS) if wanted else None
+        return {} if vectors is None else dict(zip(wanted, vectors, strict=True))
 
     async def _personal_index(self, scopes: Sequence[Scope]) -> FactIndex:
         cached = self._personal_indexes.get(scopes)

@@ -71,13 +71,21 @@ class Calibration:
             return None
         key = (has_cyrillic(text), len(vector))
         if key not in self._scales:
-            pairs = [pair for pair in _PROBES if has_cyrillic(pair[0]) == key[0]]
-            questions = await self._embedder.queries([question for question, _ in pairs])
-            facts = await self._embedder.documents([fact for _, fact in pairs])
-            if questions is None or facts is None or facts.shape[1] != len(vector):
-                return None
-            self._scales[key] = _measured(questions, facts)
-        return self._scales[key]
+            await self._measure(is_russian=key[0])
+        return self._scales.get(key)
+
+    async def measure(self) -> None:
+        """Measures both scales now, so that no turn has to."""
+        for is_russian in (False, True):
+            if (is_russian, self._embedder.dimensions) not in self._scales:
+                await self._measure(is_russian)
+
+    async def _measure(self, is_russian: bool) -> None:
+        pairs = [pair for pair in _PROBES if has_cyrillic(pair[0]) == is_russian]
+        questions = await self._embedder.queries([question for question, _ in pairs])
+        facts = await self._embedder.documents([fact for _, fact in pairs])
+        if questions is not None and facts is not None and facts.shape == questions.shape:
+            self._scales[is_russian, facts.shape[1]] = _measured(questions, facts)
 
 
 def _measured(questions: Vectors, facts: Vectors) -> Scale | None:

@@ -16,6 +16,11 @@ def personal_log_odds(message: str) -> float:
     return sum(_weights().get(feature, 0.0) for feature in wording(message))
 
 
+def sounds_personal(message: str) -> bool:
+    """Meaning finds hardly anything of one's own for a message that does not."""
+    return personal_log_odds(message) > 0
+
+
 def wording(message: str) -> list[str]:
     """The model's features: common words and their pairs, with each rare word as "*"."""
     found = words(message[:300])

@@ -5,29 +5,32 @@ import hashlib
 import logging
 import tempfile
 import zipfile
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from router_core.inference.embedder import BATCH, Embedder, Vectors
+from router_core.inference.embedder import BACKGROUND_BATCH, BATCH, Embedder, Vectors
 from router_core.routing.embedding_head import fit_head
 from router_core.routing.router import Router
 
 log = logging.getLogger(__name__)
 
-_BACKGROUND_BATCH = 8  # a person's message waits behind the batch in progress
 _SAVE_EVERY = 256
 _SAME_VECTOR = 0.99
+
+_Call = Callable[[], Coroutine[Any, Any, Vectors | None]]
 
 
 async def fit_to_embedder(
     router: Router,
     embedder: Embedder,
     folder: Path,
-    pause: Callable[[], Awaitable[None]] | None = None,
+    when_idle: Callable[[_Call], Awaitable[Vectors | None]] | None = None,
 ) -> bool:
-    """Returns whether the router now uses the embedder. `pause` is awaited before each call."""
+    """Returns whether the router now uses the embedder. `when_idle` makes each call to it."""
     if router.head is not None:
         return True
     sample = router.classifier.sample
@@ -35,11 +38,10 @@ async def fit_to_embedder(
     cache = folder / f"routing-{key}.npy"
 
     async def embed(texts: Sequence[str]) -> Vectors | None:
-        if pause:
-            await pause()
-        return await embedder.queries(texts)
+        call = partial(embedder.queries, texts)
+        return await (when_idle(call) if when_idle else call())
 
-    size = _BACKGROUND_BATCH if pause else BATCH
+    size = BACKGROUND_BATCH if when_idle else BATCH
     if (vectors := await _sample_vectors(sample.texts, embed, size, cache)) is None:
         return False
     head = await asyncio.to_thread(fit_head, vectors, sample.labels, sample.logits)

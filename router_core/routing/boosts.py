@@ -67,12 +67,17 @@ def example_boost(
             nearness = max(nearness, by_meaning)
         if nearness <= 0 or nearness < nearest:
             continue
-        # A loose match must also share its built-in role: a haiku that "merges two" is not code.
-        if nearness >= 1 or _likeliest(text, classifier) == _likeliest(example.text, classifier):
+        if nearness >= 1 or are_of_a_kind(text, example.text, classifier):
             best, nearest = example, nearness
     return Boost(best.role, _EXAMPLE_BOOST * min(nearest, 1), best.reason) if best else None
 
 
+def are_of_a_kind(text: str, example: str, classifier: Classifier) -> bool:
+    """A loose match must also share its built-in role: a haiku that "merges two" is not code."""
+    return _likeliest(text, classifier) == _likeliest(example, classifier)
+
+
+@lru_cache(maxsize=1000)
 def _likeliest(text: str, classifier: Classifier) -> int:
     return int(classifier.role_scores(text).argmax())
 

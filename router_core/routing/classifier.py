@@ -59,7 +59,7 @@ class HeadSample:
     """From word models that were trained without the message."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Classifier:
     vocabulary: Vocabulary
     roles: Linear

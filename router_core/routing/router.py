@@ -6,15 +6,24 @@ from datetime import timedelta
 
 import numpy as np
 
-from router_core.inference.embedder import Vectors
+from router_core.inference.embedder import LazyVector, Vectors
 from router_core.linear import softmax
-from router_core.routing.boosts import Boost, Example, boosted, example_boost, keyword_boost
+from router_core.routing.boosts import (
+    Boost,
+    Example,
+    are_of_a_kind,
+    boosted,
+    example_boost,
+    keyword_boost,
+)
 from router_core.routing.classifier import Classifier
 from router_core.routing.custom_roles import MIN_EXAMPLES, CustomRoleModel
 from router_core.routing.decision import PastTurn, ScoredMessage, choose_route
 from router_core.routing.embedding_head import EmbeddingHead
 from router_core.settings import RoleConfig
 from router_core.types import BUILT_IN_ROLES, Correction, Reason, Role, Route
+
+_SURE = 0.85
 
 
 class Router:
@@ -42,6 +51,19 @@ class Router:
             own = [examples[text] for text in self._roles[role].examples if text in examples]
             if len(own) >= MIN_EXAMPLES:
                 model.fit_vectors(head.direction(np.array(own)), head.direction(sample))
+
+    async def route_lazily(
+        self,
+        message: LazyVector,
+        past: Sequence[PastTurn] = (),
+        silence: timedelta = timedelta(0),
+        corrections: Sequence[Correction] = (),
+    ) -> Route:
+        """By words, and by meaning too if they leave a doubt."""
+        route = self.route(message.text, past, silence, None, corrections)
+        if self.head is None or self._is_sure(message.text, route, corrections):
+            return route
+        return self.route(message.text, past, silence, await message.get(), corrections)
 
     def route(
         self,
@@ -87,11 +109,22 @@ class Router:
                 return replace(route, reason=boost.reason, evidence=boost.words)
         return replace(route, evidence=self.classifier.evidence(text, row, route.role))
 
-    def route_dialogue(self, texts: Sequence[str], vectors: Mapping[str, Vectors]) -> list[Role]:
-        past: list[PastTurn] = []
-        for text in texts:
-            past.append(PastTurn(text, self.route(text, past, vector=vectors.get(text)).role))
-        return [turn.role for turn in past]
+    async def route_dialogue(self, messages: Sequence[LazyVector]) -> list[Route]:
+        past, routes = list[PastTurn](), list[Route]()
+        for message in messages:
+            routes.append(await self.route_lazily(message, past))
+            past.append(PastTurn(message.text, routes[-1].role))
+        return routes
+
+    def _is_sure(self, text: str, route: Route, corrections: Sequence[Correction]) -> bool:
+        """Whether the route by words stands, whatever the message's meaning."""
+        if route.reason in (Reason.ACKNOWLEDGEMENT, Reason.OWNERS_WORD):
+            return True
+        if route.scores[route.role] < _SURE:
+            return False
+        taught = [*self.owners_examples.items(), *((each.text, each.role) for each in corrections)]
+        others = (example for example, role in taught if role != route.role)
+        return not any(are_of_a_kind(text, example, self.classifier) for example in others)
 
     def _boosts(
         self, text: str, vector: Vectors | None, corrections: Sequence[Correction]

@@ -1,6 +1,5 @@
 """Every message ever exchanged or imported."""
 
-import asyncio
 import hashlib
 import json
 import sqlite3
@@ -14,6 +13,7 @@ from router_core.store.database import Repository, Transaction, insert, marks, s
 from router_core.store.images import replace_images
 from router_core.store.inbox import note_question
 from router_core.text.words import index_text
+from router_core.threads import off_loop_if_long
 from router_core.types import ArchivedMessage, Author, ImportedMessage, Scope, Session, TurnRequest
 
 _LAST_QUESTION = (
@@ -224,7 +224,8 @@ async def add_message(
 
 async def index_messages(tx: Transaction, texts: Sequence[tuple[int, str]]) -> None:
     # Not in a generator: SQLite retakes the GIL for each row so soon that the event loop starves.
-    rows = await asyncio.to_thread(lambda: [(number, index_text(text)) for number, text in texts])
+    chars = sum(len(text) for _, text in texts)
+    rows = await off_loop_if_long(chars, lambda: [(n, index_text(text)) for n, text in texts])
     await tx.executemany("REPLACE INTO message_words (rowid, words) VALUES (?, ?)", rows)
 
 

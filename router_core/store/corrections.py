@@ -30,7 +30,7 @@ class CorrectionStore(Repository):
 
     async def of(self, person: str, embedder: str) -> list[Correction]:
         """The person's corrections, oldest first. A vector from another embedder is left out."""
-        rows = await self._db.rows(
+        rows = await self._db.look_up(
             "SELECT text, role, iif(embedder = ?, vector, NULL) FROM corrections"
             " WHERE person = ? ORDER BY id",
             (embedder, person),

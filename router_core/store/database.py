@@ -76,13 +76,24 @@ class Database:
             return list(await self._connection.execute_fetchall(sql, values))
 
     async def look_up(self, sql: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
-        """Reads a count or a few rows by key on the event loop, without waiting for a writer."""
+        """Reads a count, or rows that an index and a limit bound, on the event loop.
+
+        It waits for no writer, and spares a trip to the thread, which costs more than such a read.
+        """
         if self._is_writing:  # the other connection would not see what this task has written
             return await self.rows(sql, values)
         try:
             return self._reader.execute(sql, values).fetchall()
         except sqlite3.DatabaseError:  # it never waits for a lock, and explains nothing
             return await self.rows(sql, values)
+
+    async def look_up_each(self, *queries: Query) -> list[list[sqlite3.Row]]:
+        """As `look_up`, for several queries on one snapshot."""
+        if not self._is_writing:
+            with suppress(sqlite3.DatabaseError), self._reader:
+                self._reader.execute("BEGIN")
+                return [self._reader.execute(*query).fetchall() for query in queries]
+        return await self.rows_of_each(*queries)
 
     async def rows_of_each(self, *queries: Query) -> list[list[sqlite3.Row]]:
         """Runs several queries on one snapshot, with a single trip to the database's thread."""
@@ -92,6 +103,9 @@ class Database:
 
     async def write(self, sql: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
         """Runs one statement as a transaction, and returns its rows."""
+        if not (self._is_writing or ALONG_WITH_WRITES.get()):  # it commits by itself, in one trip
+            async with self._lock, self._guarded(writes=True):
+                return list(await self._connection.execute_fetchall(sql, values))
         async with self.transaction() as tx:
             return list(await tx.execute_fetchall(sql, values))
 

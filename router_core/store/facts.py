@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from router_core.store.database import Repository, Transaction, marks, stamp
+from router_core.store.database import Query, Repository, Transaction, marks, stamp
 from router_core.text.tags import without_outer_tags
 from router_core.text.words import STOP_WORDS, fingerprint, normalise
 from router_core.types import About, Fact, NewFact, Origin, Scope, SortedBy, Source, Topic
@@ -81,7 +81,7 @@ class FactStore(Repository):
 
     async def by_id(self, ids: Collection[int], *, scopes: Sequence[Scope]) -> list[Fact]:
         """In the order of `ids`."""
-        rows = await self._db.rows(
+        rows = await self._db.look_up(
             "SELECT facts.* FROM json_each(?) wanted CROSS JOIN facts ON facts.id = wanted.value"
             f" WHERE scope IN ({marks(scopes)}) ORDER BY wanted.key",
             (json.dumps(list(ids)), *scopes),
@@ -95,7 +95,8 @@ class FactStore(Repository):
         return next(iter(await self._select(scopes, "AND message = ?", (message,))), None)
 
     async def pinned(self, *, scopes: Sequence[Scope]) -> list[Fact]:
-        return await self._select(scopes, "AND pinned ORDER BY id", ())
+        rows = await self._db.look_up(*_of_scopes(scopes, "AND pinned ORDER BY id", ()))
+        return [fact_from(row) for row in rows]
 
     async def by_topic(self, *, scopes: Sequence[Scope], limit: int, offset: int = 0) -> list[Fact]:
         """Those about the person first, and then those about things, shared ones among them."""
@@ -116,12 +117,12 @@ class FactStore(Repository):
 
     async def personal(self, now: datetime, *, scopes: Sequence[Scope], limit: int) -> list[Fact]:
         """The facts about the person that hold now. After the likes, the topic does not count."""
-        return await self._select(
-            scopes,
+        tail = (
             "AND topic != 'thing' AND ifnull(until >= ?, TRUE)"
-            f" ORDER BY min({_PROFILE_ORDER}, 3), importance DESC, id DESC LIMIT ?",
-            (stamp(now), limit),
+            f" ORDER BY min({_PROFILE_ORDER}, 3), importance DESC, id DESC LIMIT ?"
         )
+        rows = await self._db.look_up(*_of_scopes(scopes, tail, (stamp(now), limit)))
+        return [fact_from(row) for row in rows]
 
     async def to_sort(self, sorted_by: SortedBy, limit: int) -> list[Fact]:
         """Of any scope: those that seem to be about a person, and then the newest."""
@@ -155,16 +156,18 @@ class FactStore(Repository):
             (model, limit),
         )
 
-    async def put_vectors(self, model: str, vectors: dict[Fact, bytes]) -> None:
+    async def put_vectors(self, model: str, vectors: dict[Fact, bytes]) -> dict[int, bytes]:
+        """Returns those that it stored, by id: not that of a fact which has changed meanwhile."""
         async with self._db.transaction() as tx:
-            await tx.executemany(
-                "REPLACE INTO fact_vectors SELECT id, ?, ? FROM facts"
-                " WHERE id = ? AND fact = ? AND subjects = ?",
-                [
-                    (model, vector, fact.id, fact.text, fact.about.subjects)
-                    for fact, vector in vectors.items()
-                ],
-            )
+            return {
+                fact.id: vector
+                for fact, vector in vectors.items()
+                if await tx.execute_fetchall(
+                    "REPLACE INTO fact_vectors SELECT id, ?, ? FROM facts"
+                    " WHERE id = ? AND fact = ? AND subjects = ? RETURNING 1",
+                    (model, vector, fact.id, fact.text, fact.about.subjects),
+                )
+            }
 
     async def searchable(
         self, model: str, *, scopes: Sequence[Scope], newest: int | None = None
@@ -200,10 +203,11 @@ class FactStore(Repository):
     async def _select(
         self, scopes: Sequence[Scope], tail: str, values: Sequence[object]
     ) -> list[Fact]:
-        rows = await self._db.rows(
-            f"SELECT * FROM facts WHERE scope IN ({marks(scopes)}) {tail}", (*scopes, *values)
-        )
-        return [fact_from(row) for row in rows]
+        return [fact_from(row) for row in await self._db.rows(*_of_scopes(scopes, tail, values))]
+
+
+def _of_scopes(scopes: Sequence[Scope], tail: str, values: Sequence[object]) -> Query:
+    return f"SELECT * FROM facts WHERE scope IN ({marks(scopes)}) {tail}", (*scopes, *values)
 
 
 def fact_from(row: sqlite3.Row) -> Fact:

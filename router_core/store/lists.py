@@ -17,7 +17,7 @@ class ListItem:
 class ListStore(Repository):
     async def items(self, *, scope: Scope) -> list[ListItem]:
         """Of all the scope's lists, oldest first."""
-        rows = await self._db.rows(
+        rows = await self._db.look_up(
             "SELECT id, list, text FROM list_items WHERE scope = ? ORDER BY id", (scope,)
         )
         return [ListItem(*row) for row in rows]

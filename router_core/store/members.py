@@ -36,7 +36,7 @@ class Member:
 class MemberStore(Repository):
     async def get(self, chat_id: int) -> Member:
         """The member with this id. A group's former id finds its supergroup."""
-        rows = await self._db.rows(
+        rows = await self._db.look_up(
             "SELECT * FROM members WHERE chat_id = ?1 OR former_id = ?1", (chat_id,)
         )
         return Member(**rows[0]) if rows else Member(chat_id)

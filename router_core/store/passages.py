@@ -41,7 +41,7 @@ class DocumentFilter:
 
 class PassageIndex(Repository):
     async def size(self, view: DocumentFilter) -> int:
-        [(count,)] = await self._db.rows(
+        [(count,)] = await self._db.look_up(
             f"SELECT total(passage_count) FROM documents WHERE {view.sql}", view.scopes
         )
         return int(count)

@@ -92,7 +92,8 @@ class ReminderStore:
     async def waiting(self, *, scopes: Sequence[Scope]) -> list[Reminder]:
         """The reminders that have not arrived yet, soonest first."""
         where = f"scope IN ({marks(scopes)}) AND send_at NOT NULL ORDER BY due, id"
-        return await self._select(where, scopes)
+        rows = await self._db.look_up(f"SELECT * FROM reminders WHERE {where}", scopes)
+        return [_reminder(row) for row in rows]
 
     async def get(self, number: int, *, scopes: Sequence[Scope]) -> Reminder | None:
         found = await self._select(f"id = ? AND scope IN ({marks(scopes)})", (number, *scopes))

@@ -49,7 +49,7 @@ class WindowStore(Repository):
             "in_window AND NOT (?2 AND question_id ="
             " (SELECT max(id) FROM messages WHERE session_id = ?1 AND author = 'person'))"
         )
-        fact_rows, passage_rows, version_rows, rows = await self._db.rows_of_each(
+        fact_rows, passage_rows, version_rows, rows = await self._db.look_up_each(
             (_QUOTED_FACTS, (session.id,)),
             (_QUOTED_PASSAGES, (session.id,)),
             (_QUOTED_VERSIONS, (session.id,)),

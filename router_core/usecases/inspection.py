@@ -40,11 +40,11 @@ class Inspection:
         return await self._store.audit.latest(min(limit, 2**62), only_outside=False)
 
     async def routes(self, dialogues: Sequence[Sequence[str]]) -> AsyncIterator[list[Role]]:
-        by_meaning = await fit_to_embedder(self._router, self._embedder, self._settings.cache_dir)
-        texts = (text for turns in dialogues for text in turns if by_meaning)
-        vectors = await self._embedder.many_queries(texts)
+        await fit_to_embedder(self._router, self._embedder, self._settings.cache_dir)
+        vectors = await self._embedder.prefetched(text for turns in dialogues for text in turns)
         for turns in dialogues:
-            yield self._router.route_dialogue(turns, vectors)
+            routes = await self._router.route_dialogue([vectors[text] for text in turns])
+            yield [route.role for route in routes]
 
     async def recalled(
         self, caller: Caller, queries: Sequence[str]
@@ -52,13 +52,13 @@ class Inspection:
         """What a conversation's first turn would recall, and what its prompt would hold anyway."""
         await self._sorter.guess_missing()
         await self._retriever.facts.embed_missing()
-        vectors, chat = await self._embedder.many_queries(queries), caller.chat
+        vectors, chat = await self._embedder.prefetched(queries), caller.chat
         window = await self._retriever.window(chat, None)
         budget = await budget_for(self._pool.roles[FAST], self._settings, self._store.state)
         anchors, profile = standing_facts(window, budget, caller.zone)
         for query in queries:
             ask = TurnRequest(chat, query)
-            recalled = await self._retriever.recall_facts(ask, vectors.get(query), window, budget)
+            recalled = await self._retriever.recall_facts(ask, vectors[query], window, budget)
             yield recalled.facts, anchors + profile
 
     async def history(

@@ -10,6 +10,7 @@ from bot.commands import Call, respond
 from bot.commands.documents import docs, receive
 from bot.locales import Texts
 from router_core.documents import folders
+from router_core.inference.embedder import LazyVector
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval import calibration
 from router_core.settings import load_settings
@@ -56,7 +57,7 @@ async def retrieve(
     last = Exchange(1, at, FAST, earlier_question, "", document_ids=in_use)
     found = await app.library.retrieve(
         question,
-        await app.embedder.query(question),
+        LazyVector(app.embedder, question),
         scopes=place.readable,
         session_id=session.id,
         earlier=[last] if at else [],

@@ -1,6 +1,7 @@
 import pytest
 
 from bot.app import open_app
+from router_core.inference.embedder import LazyVector
 from router_core.retrieval import calibration
 from router_core.settings import load_settings
 from router_core.text.tags import fact_from_note
@@ -16,7 +17,7 @@ FACTS = [
 
 
 async def recalled(app, message):
-    vector = await app.embedder.query(message)
+    vector = LazyVector(app.embedder, message)
     return [fact.text for fact in await app.memory.recall(message, vector, scopes=HOME.readable)]
 
 

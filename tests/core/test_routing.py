@@ -4,6 +4,7 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
+from router_core.inference.embedder import LazyVector
 from router_core.routing.classifier import shipped_classifier
 from router_core.routing.decision import PastTurn, ScoredMessage, choose_route
 from router_core.routing.router import Router
@@ -21,6 +22,12 @@ def router():
     return Router(shipped_classifier(), ROLES)
 
 
+async def roles_of(router, turns):
+    return [
+        route.role for route in await router.route_dialogue([LazyVector(None, t) for t in turns])
+    ]
+
+
 @pytest.mark.parametrize(
     ("turns", "roles"),
     [
@@ -30,8 +37,8 @@ def router():
         ([EVERYDAY, "nginx returns 502 behind docker compose"], [FAST, INFRA]),
     ],
 )
-def test_dialogues(router, turns, roles):
-    assert router.route_dialogue(turns, {}) == roles
+async def test_dialogues(router, turns, roles):
+    assert await roles_of(router, turns) == roles
 
 
 @pytest.mark.parametrize("text", ["", "🙂", "\0", "x" * 100_000, PROXMOX])
@@ -74,9 +81,9 @@ def test_thanks_never_swap_the_model(router, thanks):
             assert router.route(thanks, past, timedelta(hours=hours)).role == role
 
 
-def test_a_return_to_an_earlier_topic(router):
+async def test_a_return_to_an_earlier_topic(router):
     turns = [PROXMOX, "Какая столица у Австралии?", "ладно, вернёмся к нашей проблеме, что дальше?"]
-    assert router.route_dialogue(turns, {}) == [INFRA, FAST, INFRA]
+    assert await roles_of(router, turns) == [INFRA, FAST, INFRA]
 
 
 def test_the_evidence_is_the_telling_words(router):

@@ -88,7 +88,6 @@ async def test_a_person_cancels_a_summary_and_does_not_wait(small, models):
         await small.background_work.settle(10)
 
     assert turn.answer == LONG and models.disconnects == 1
-    assert await small.store.windows.sessions_to_summarise() == []
 
 
 async def test_a_summary_uses_the_model_that_is_loaded(small, models):

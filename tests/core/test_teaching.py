@@ -210,9 +210,9 @@ async def embedding(models, configure, monkeypatch):
         yield app
 
 
-async def fit(app, pause=None):
+async def fit(app, when_idle=None):
     app.router.head = None
-    return await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir, pause)
+    return await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir, when_idle)
 
 
 async def test_routing_works_at_once_and_uses_the_embedder_when_it_is_fitted(embedding, models):
@@ -231,9 +231,10 @@ async def test_an_embedder_that_knows_nothing_gets_no_say(embedding, models):
 
 
 async def test_fitting_resumes_is_cached_and_notices_a_replaced_model(embedding, models):
-    async def interrupt():
+    async def interrupt(call):
         if len(models.embedded) > 100:
             raise InterruptedError
+        return await call()
 
     async def texts_embedded():
         models.embedded.clear()

@@ -9,6 +9,7 @@ import pytest
 
 from bot.app import open_app, owner_chat
 from router_core.actions.union import Undo
+from router_core.inference.embedder import LazyVector
 from router_core.settings import load_settings
 from router_core.store.client_copies import CopyStatus
 from router_core.store.ledger import read_entries
@@ -83,7 +84,9 @@ async def facts(app):
     change, offer = await store.proposals.waiting(**MINE)
     assert (offer.new, change.change, change.target_id) == (fill.OFFERED, "replace", dentist.id)
     assert await store.facts.without_vector("embed", scopes=scopes, limit=1) == []
-    assert await app.memory.recall("Где принтер?", None, **MINE) == [printer]
+    assert await app.memory.recall(
+        where := "Где принтер?", LazyVector(app.embedder, where), **MINE
+    ) == [printer]
     [answer] = await store.mentions.answers_using(printer, Reach([OWNER]))
     assert answer.text == fill.DESK_TURNS[0][1]
 

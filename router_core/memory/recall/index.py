@@ -1,7 +1,7 @@
 """The facts of some scopes, kept in memory for searching by words and by vectors."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -62,7 +62,11 @@ class FactIndex:
             self.is_russian, np.fromiter(map(has_cyrillic, new.values()), bool)
         )
         self.has_vector = np.append(self.has_vector, np.zeros(len(new), bool))
-        blobs = {self._row_of[number]: blob for number, _, blob in facts if blob}
+        return len(new) + self.add_vectors({number: blob for number, _, blob in facts if blob})
+
+    def add_vectors(self, vectors: Mapping[int, bytes]) -> int:
+        """Adds those that its facts lack, by fact id, and returns how many."""
+        blobs = {self._row_of[n]: blob for n, blob in vectors.items() if n in self._row_of}
         # A model that was replaced under the same name may have left vectors of another size.
         width = self._vectors.shape[1] or len(next(reversed(blobs.values()), b"")) // 4
         if len(self._vectors) < len(self.ids) or width != self._vectors.shape[1]:
@@ -73,7 +77,7 @@ class FactIndex:
         rows = [row for row in blobs if len(blobs[row]) == 4 * width and not self.has_vector[row]]
         for row in rows:
             self._vectors[row], self.has_vector[row] = np.frombuffer(blobs[row], np.float32), True
-        return len(new) + len(rows)
+        return len(rows)
 
     def _add(self, number: int, text: str) -> float:
         """Gives the fact the next row, and returns the weight of its words."""
