@@ -73,7 +73,12 @@ class Aside:
         max_tokens: int,
         schema: Json,
     ) -> str:
-        """If the model has the conversation cached, the request extends it, and so keeps it."""
+        """A request that stands alone finds its own instruction cached, if the server keeps both.
+
+        Otherwise it extends the cached conversation, which it would push out.
+        """
+        if server_state.keeps_other_prompts:
+            return await server_state.reply(role, request, max_tokens, schema)
         budget = await budget_for(role, self.settings, self.state)
         prompt = await prompt_so_far(self.ask, self.window, role, budget, self.settings)
         prefix = prompt.messages[:-1]

@@ -42,11 +42,21 @@ class ServerState:
         self._cached: dict[str, _Cached] = {}
         self._before_load: tuple[set[str] | None, dict[str, _Cached]] = (set(), {})
         self._changes = 0
+        self._counts_cached = False
         self._down_at = -float("inf")
 
     @property
     def seems_down(self) -> bool:
         return time.monotonic() - self._down_at < _DOWN_SECONDS
+
+    @property
+    def keeps_other_prompts(self) -> bool:
+        """Whether a prompt stays cached while another is read.
+
+        No server says so, but those that count their cached tokens do it: today's Ollama,
+        llama-server and vLLM.
+        """
+        return self._counts_cached and self._settings.llama_arg_cache_ram != 0
 
     def has_loaded(self, model: str) -> bool:
         return self._loaded is None or short_name(model) in self._loaded
@@ -145,6 +155,7 @@ class ServerState:
                         if loads or (part.load_seconds or 0) > 1:
                             self.stats.note_load(name, part.load_seconds or waited)
                         self.stats.note_reply(name, part, unread)
+                        self._counts_cached |= part.cached_tokens is not None
                         answer = (hash(ChatMessage("assistant", text)),) if max_tokens > 1 else ()
                         self._cached[name] = _Cached(sent + answer, is_open=not thought)
                     yield part
