@@ -11,7 +11,7 @@ from typing import TypeVar
 from router_core.engine.client_tasks import ClientTask
 from router_core.engine.idle import Estimate, Idle
 from router_core.engine.learning import Learning, NoModel
-from router_core.engine.prompts import budget_for, prompt_so_far
+from router_core.engine.prompts import budget_for, longest_text, prompt_so_far
 from router_core.errors import ModelError, QueueFull, StrelkaError
 from router_core.inference.embedder import BACKGROUND_BATCH
 from router_core.inference.pool import BackgroundModel, ServerPool
@@ -21,6 +21,7 @@ from router_core.memory.summaries.summariser import Summariser
 from router_core.prompt.layout import due_to_fold
 from router_core.retriever import Retriever
 from router_core.settings import RoleConfig
+from router_core.threads import off_loop_if_long
 from router_core.types import (
     FAST,
     ChatMessage,
@@ -172,8 +173,15 @@ class BackgroundWork:
         window = await self._retriever.window(ask.chat, session)
         budget = await budget_for(role, settings, self._store.state)
         every_turn = (ask.preferences.rag_mode or settings.rag_mode) == "llm"
-        due = await asyncio.to_thread(
-            due_to_fold, ask, window, budget, settings.timezone, role.prompt, every_turn
+        due = await off_loop_if_long(
+            longest_text(ask, window),
+            due_to_fold,
+            ask,
+            window,
+            budget,
+            settings.timezone,
+            role.prompt,
+            every_turn,
         )
         if due:
             await self._store.windows.drop(due)

@@ -18,7 +18,7 @@ from router_core.tools.loop import ToolLoop
 from router_core.types import ChatMessage, Material, Recalled, TurnRequest, Window
 
 _NOTHING = Recalled()
-_SAME_SCALE = 0.005  # well within the estimate's margin, and not worth a write to the disk
+_SAME_SCALE = 0.01  # well within the estimate's margin, and not worth a write to the disk
 
 
 async def budget_for(role: RoleConfig, settings: Settings, state: StateStore) -> Budget:

@@ -18,12 +18,14 @@ _LARGEST_SHARE = 0.25
 
 def fit_profile(facts: Sequence[Fact], budget: Budget, zone: tzinfo) -> tuple[Fact, ...]:
     """Those that fit its budget. Earlier ones are preferred, but no long one crowds out many."""
-    count = budget.scale.steady.count
+    count, largest = budget.scale.steady.count, _LARGEST_SHARE * budget.profile_tokens
     left, months, fitting = budget.profile_tokens - count(_OPENING + _CLOSING), set[str](), []
     for fact in facts:
+        if count(fact.text) > left:  # most end here, before their lines are built
+            continue
         month = _month(fact, zone)
         cost = count(_line(fact, zone) + ("" if month in months else month))
-        if cost <= min(left, _LARGEST_SHARE * budget.profile_tokens):
+        if cost <= min(left, largest):
             left -= cost
             months.add(month)
             fitting.append(fact)
@@ -41,7 +43,8 @@ def profile_block(facts: Sequence[Fact], zone: tzinfo) -> str:
 
 
 def _month(fact: Fact, zone: tzinfo) -> str:
-    return f"{fact.stated_at.astimezone(zone):%Y-%m}:\n"
+    stated = fact.stated_at.astimezone(zone)
+    return f"{stated.year}-{stated.month:02}:\n"
 
 
 def _line(fact: Fact, zone: tzinfo) -> str:

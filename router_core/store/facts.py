@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from router_core.store.database import Query, Repository, Transaction, marks, stamp
+from router_core.store.database import Database, Query, Repository, Transaction, marks, stamp
 from router_core.text.tags import without_outer_tags
 from router_core.text.words import STOP_WORDS, fingerprint, normalise
 from router_core.types import About, Fact, NewFact, Origin, Scope, SortedBy, Source, Topic
@@ -20,6 +20,10 @@ _PROFILE_ORDER = "CASE topic {} ELSE {} END".format(
 
 
 class FactStore(Repository):
+    def __init__(self, db: Database) -> None:
+        super().__init__(db)
+        self._last_profile: dict[tuple[object, ...], Fact] = {}
+
     async def add(self, facts: Sequence[NewFact], now: datetime) -> list[tuple[Fact, bool]]:
         """Each fact as stored, and whether it is new. A known one only gains the new tags."""
         async with self._db.transaction() as tx:
@@ -122,7 +126,10 @@ class FactStore(Repository):
             f" ORDER BY min({_PROFILE_ORDER}, 3), importance DESC, id DESC LIMIT ?"
         )
         rows = await self._db.look_up(*_of_scopes(scopes, tail, (stamp(now), limit)))
-        return [fact_from(row) for row in rows]
+        # A turn reads the profile several times, and it seldom changes.
+        known = self._last_profile
+        self._last_profile = {tuple(row): known.get(tuple(row)) or fact_from(row) for row in rows}
+        return list(self._last_profile.values())
 
     async def to_sort(self, sorted_by: SortedBy, limit: int) -> list[Fact]:
         """Of any scope: those that seem to be about a person, and then the newest."""

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 
 BIAS = ""  # no feature has this name
@@ -15,7 +16,7 @@ def probability(found: Sequence[str], model_file: Path) -> float:
 
 
 def chance(found: Sequence[str], weights: Mapping[str, float]) -> float:
-    evidence = sum(weights.get(feature, 0.0) for feature in found) / math.sqrt(len(found))
+    evidence = sum(map(weights.get, found, repeat(0.0))) / math.sqrt(len(found))
     return 1 / (1 + math.exp(-evidence - weights[BIAS]))
 
 
