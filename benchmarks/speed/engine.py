@@ -5,14 +5,19 @@ lower STRELKA_PROMPT_TOKENS and the role's `num_predict`.
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from statistics import median
+from typing import Any
 
 from benchmarks.speed.chat import converse, replay, script
 from benchmarks.speed.meter import Call, Meter, metered
+from bot.app import App
 from router_core.settings import Settings
 from router_core.settings.roles import RoleTable
 from router_core.settings.servers import MAIN_SERVER
-from router_core.types import BUILT_IN_ROLES, FAST
+from router_core.text.tags import fact_from_note
+from router_core.types import BUILT_IN_ROLES, FAST, OWNER, SortedBy, utc_now
+from training.recall.corpus import load_households
 
 
 async def engine_rows(
@@ -21,13 +26,14 @@ async def engine_rows(
     """The usual bot, which is slow, answers only the last `sampled` turns."""
     role = settings.role_configs[FAST]
     table = RoleTable(model=role.model, options=dict(role.options), think=role.think)
-    only_that_model = {
+    only_that_model: dict[str, Any] = {
         "ollama_host": settings.ollama_host,
         "servers": {MAIN_SERVER: settings.server_configs[role.server]},
         "roles": dict.fromkeys(BUILT_IN_ROLES, table),
     }
     last = list(range(turns - sampled + 1, turns + 1))
     async with metered(None, **only_that_model) as meter:
+        await _store_settled_facts(meter.app)
         whole_chat = Meter(meter.app, None)  # `converse` clears the other's calls at each turn
         ours, answered = await converse(meter, script(turns, russian=False), FAST)
         all_calls = list(whole_chat.calls)
@@ -50,6 +56,16 @@ async def engine_rows(
         "",
     )
     row(f"{where}: tokens read a turn, idle work included", _mean_read(all_calls, turns), "")
+
+
+async def _store_settled_facts(app: App) -> None:
+    """The chat's facts as old ones, so that comparing and sorting them is not counted."""
+    store, notes = app.store.facts, load_households()[0].facts.values()
+    added = await store.add([fact_from_note(note, OWNER) for note in notes], utc_now())
+    await app.background_work.learning.sorter.guess_missing()
+    facts = await store.to_sort(SortedBy.GUESS, len(added))
+    await store.save_about({fact: replace(fact.about, sorted_by=SortedBy.MODEL) for fact in facts})
+    await store.mark_compared([fact for fact, _ in added])
 
 
 def _mean_read(calls: Iterable[Call], turns: int) -> str:
