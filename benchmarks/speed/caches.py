@@ -88,8 +88,10 @@ class CurrentCache:
             slot.window_start = max(0, reused - _WINDOW)
         if self._memory.kind != "full":
             made = {max(reused, len(prompt) - before_end) for before_end in (_BATCH, 4)} - {0}
-            kept = {at for at in slot.checkpoints if at <= reused}
-            slot.checkpoints = sorted(kept | made)[-_CHECKPOINTS_KEPT:]
+            kept = [at for at in slot.checkpoints if at <= reused]
+            # A full list is thinned to one checkpoint in 8,192 tokens, which is a whole context.
+            is_full = len(kept) + len(made) >= _CHECKPOINTS_KEPT
+            slot.checkpoints = sorted({*(kept[:1] if is_full else kept), *made})
         slot.tokens = prompt[:reused]
         self.write(prompt[reused:])
         return reused

@@ -40,7 +40,7 @@ class Capabilities:
     marks_last_question: bool = False
     """Its template adds "/no_think" to the last question only, as qwen3's does."""
     rewinds: bool = False
-    """It can reuse any prefix of its cached prompt; gemma3 and qwen3.5 cannot."""
+    """It can reuse any prefix of its cached prompt; gemma3 and qwen3.5 can reuse only some."""
     sees: bool = False
     calls_tools: bool = False
     writes_on: bool = False
