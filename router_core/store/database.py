@@ -26,7 +26,7 @@ _PRAGMAS = (
     "synchronous = FULL",
     "foreign_keys = ON",
     "secure_delete = ON",
-    "cache_size = -32000",
+    "cache_size = -8000",  # kB. More makes no search quicker: the system caches the file too
 )
 BUSY_SECONDS = 10
 _CHECKPOINT_PAUSE_SECONDS = 0.1
