@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from typing import Generic, Protocol, TypeVar
+from weakref import WeakKeyDictionary
 
 from cachetools import FIFOCache, TTLCache
 
@@ -10,6 +11,9 @@ from router_core.types import Scope
 
 _MAX_BYTES = 16 * 2**20
 _IN_USE_SECONDS = 3600
+
+_held = WeakKeyDictionary[object, int]()
+"""The bytes in each cache. They share the bound, and the one that holds most makes room."""
 
 
 class _Index(Protocol):
@@ -43,13 +47,17 @@ class IndexCache(Generic[_T]):
 
     def clear(self) -> None:
         self._indexes.clear()
+        _held[self] = 0
 
     def _shrink(self) -> None:
         sizes = {key: index.size for key, index in self._indexes.items()}
         if sizes:
             del sizes[max(sizes, key=sizes.__getitem__)]
-        total = sum(sizes.values())
+        own = sum(sizes.values())
+        others = [size for cache, size in _held.items() if cache is not self]
+        room = min(max([_MAX_BYTES - sum(others), *others]), _MAX_BYTES)
         for key, size in sizes.items():
-            if total > _MAX_BYTES and key not in self._in_use:
+            if own > room and key not in self._in_use:
                 del self._indexes[key]
-                total -= size
+                own -= size
+        _held[self] = own

@@ -10,7 +10,7 @@ from router_core.inference.embedder import Embedder, Vectors
 from router_core.retrieval.calibration import Scale
 from router_core.types import Scope
 
-_PAGE = 2000
+_PAGE = 1000
 _SAMPLE_FOR_CENTRE = 256
 
 _Key = TypeVar("_Key")

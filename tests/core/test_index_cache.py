@@ -38,6 +38,7 @@ class Users:
 @pytest.fixture
 def users(monkeypatch):
     monkeypatch.setattr(cache, "_MAX_BYTES", 32 * MB)
+    monkeypatch.setattr(cache, "_held", {})
     monkeypatch.setattr(cache, "time", SimpleNamespace(monotonic=lambda: made.now))
     made = Users()
     return made
@@ -64,6 +65,15 @@ def test_an_index_in_use_stays_whatever_its_size(users):
     users.now += HOUR - 1
     users.use(new=0)
     assert users.use(busy=100, idle=100) == ["idle"]
+
+
+def test_caches_share_the_bound_and_the_one_that_holds_most_makes_room(users):
+    small = Users()
+    users.use(huge=500, old=15, recent=15, new=0)
+    small.use(huge=500, only=5, new=0)
+    users.now += HOUR
+    assert small.use(new=0, only=5, huge=500, another=0) == ["another"]
+    assert users.use(new=0, recent=15, old=15) == ["old"]
 
 
 def test_the_number_of_indexes_is_bounded_even_while_all_are_in_use(users):
@@ -96,6 +106,19 @@ async def test_an_index_knows_its_size_within_a_factor_of_two(app):
     finally:
         tracemalloc.stop()
     assert taken / 2 < index.size < taken * 2
+
+
+async def test_building_an_index_does_not_hold_all_its_rows_at_once(app):
+    await remember(app, OWNER, *(words(number % 50, 10) for number in range(2000)))
+    await HistoryIndex(app.store, [OWNER], app.embedder).warm(None)
+    index = HistoryIndex(app.store, [OWNER], app.embedder)
+    tracemalloc.start()
+    try:
+        await index.warm(None)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 420 * 2000
 
 
 @pytest.mark.parametrize("step", [2, 10**6])

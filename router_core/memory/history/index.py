@@ -21,7 +21,7 @@ from router_core.store import Store
 from router_core.text.words import stem
 from router_core.types import ArchivedMessage, Scope
 
-_PAGE = 5000
+_FIRST_PAGE, _LARGEST_PAGE = 250, 5000
 _NEAREST = 300
 _TIERS = (
     (Link.SAME, Link.SPELLING),
@@ -139,7 +139,9 @@ class HistoryIndex:
             await self._table.reword(reworded)
         self._last_rewording = last_rewording
         while self._last_message < last_message:
-            entries = await index.entries(self._last_message, scopes=scopes, limit=_PAGE)
+            # Rows take far more memory than their index, but each page copies the table.
+            page = min(_FIRST_PAGE + len(self._table) // 8, _LARGEST_PAGE)
+            entries = await index.entries(self._last_message, scopes=scopes, limit=page)
             if entries:
                 await self._table.extend(entries)
             self._last_message = entries[-1].id if entries else last_message
