@@ -113,14 +113,19 @@ async def _soak(folder: Path, turns: int, seed: int) -> bool:
         samples = await soak.run(turns)
     print(f"{chats.sent} messages sent in {time.monotonic() - started:.0f} s")
     print("The model wrote:", ", ".join(f"{n} {job}" for job, n in models.jobs.most_common()))
-    print("Stored:", ", ".join(f"{home.rows(sql)[0][0]} {what}" for what, sql in _STORED.items()))
+    stored = {what: home.rows(sql)[0][0] for what, sql in _STORED.items()}
+    print("Stored:", ", ".join(f"{count} {what}" for what, count in stored.items()))
     print(growth(samples))
     backup = folder / "soak-backup.db"
     seconds = [await soak.timed(action, str(backup)) for action in ("backup", "restore")]
     print(
         f"Backup {seconds[0]:.1f} s, restore {seconds[1]:.1f} s: {backup.stat().st_size >> 20} MB"
     )
-    print("\n".join(found := problems(samples)) or "Flat.")
+    found = problems(samples)
+    found += [
+        f"No {what} were stored, so they went untested." for what in stored if not stored[what]
+    ]
+    print("\n".join(found) or "Flat.")
     return not found
 
 

@@ -9,6 +9,7 @@ import sys
 
 from bot.main import main
 from bot.telegram.outbox import Pace
+from router_core.engine import idle
 from router_core.memory.history.table import MessageTable
 from router_core.memory.recall.index import FactIndex
 from router_core.retrieval import cache
@@ -46,5 +47,6 @@ def _report(*_: object) -> None:
 if __name__ == "__main__":
     shorten_waits(draft=Pace.draft)
     cache._IN_USE_SECONDS = 1  # a year passes in half an hour
+    idle._GAPS_IN_A_SILENCE = 0  # or the next sitting would always come before background work
     signal.signal(signal.SIGUSR1, _report)
     raise SystemExit(main(["run"]))
