@@ -1,7 +1,7 @@
 """Saves facts, and finds them by words and by meaning."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,13 +11,17 @@ from router_core.linear import Floats
 from router_core.memory.recall.bearing import asks_for_advice, bearing_on, needs_meaning
 from router_core.memory.recall.followups import with_subjects
 from router_core.memory.recall.index import FactIndex
-from router_core.memory.recall.relevance import best_first, relevance_of, worth_recalling
+from router_core.memory.recall.relevance import (
+    best_first,
+    is_in_doubt,
+    relevance_of,
+    worth_recalling,
+)
 from router_core.retrieval.cache import IndexCache
 from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.lexicon import query_terms
 from router_core.retrieval.scoring import best_rows
 from router_core.retrieval.vectors import embed_batch
-from router_core.retrieval.wording import sounds_personal
 from router_core.store.facts import FactStore
 from router_core.text.tags import without_outer_tags
 from router_core.types import Exchange, Fact, NewFact, Scope, utc_now
@@ -71,9 +75,15 @@ class FactMemory:
         # "What is its address?" is not answered by the address of something else.
         if not readings or len(query_terms(message)) != 1:
             readings.append(message)
-        vectors = await self._vectors_of(readings, vector) if fact_index.has_vector.any() else {}
-        for reading in readings:
-            if facts := await self._recall(reading, vectors.get(reading), fact_index, scopes):
+        by_words = {each: relevance_of(each, fact_index, None) for each in readings}
+        doubtful = [each for each in readings if is_in_doubt(each, by_words[each])]
+        vectors = await self._vectors_of(doubtful, vector) if fact_index.has_vector.any() else {}
+        for reading, relevance in by_words.items():
+            if reading in vectors:
+                facts = await self._recall(reading, vectors[reading], fact_index, scopes)
+            else:
+                facts = await self._best(relevance, scopes)
+            if facts:
                 return facts
         return []
 
@@ -173,9 +183,8 @@ class FactMemory:
             if cached.revision is not None and not cached.lock.locked():
                 cached.revision += cached.index.add_vectors(stored)
 
-    async def _vectors_of(self, readings: Sequence[str], own: LazyVector) -> dict[str, Vectors]:
-        """For those that sound personal, in one call."""
-        wanted = [each for each in readings if sounds_personal(each)]
+    async def _vectors_of(self, wanted: list[str], own: LazyVector) -> dict[str, Vectors]:
+        """In one call, which for the message alone may have been made already."""
         if wanted == [own.text]:
             return {} if (vector := await own.get()) is None else {own.text: vector}
         vectors = await self._embedder.queries(wanted, QUERY_SECONDS) if wanted else None
@@ -193,7 +202,9 @@ class FactMemory:
         self, message: str, vector: Vectors | None, fact_index: FactIndex, scopes: Sequence[Scope]
     ) -> list[Fact]:
         similarity = await self._similarity(message, vector, fact_index)
-        relevance = relevance_of(message, fact_index, similarity)
+        return await self._best(relevance_of(message, fact_index, similarity), scopes)
+
+    async def _best(self, relevance: Mapping[int, float], scopes: Sequence[Scope]) -> list[Fact]:
         if not (chosen := worth_recalling(relevance)):
             return []
         return best_first(await self._store.by_id(chosen, scopes=scopes), relevance)

@@ -17,7 +17,6 @@ def personal_log_odds(message: str) -> float:
 
 
 def sounds_personal(message: str) -> bool:
-    """Meaning finds hardly anything of one's own for a message that does not."""
     return personal_log_odds(message) > 0
 
 

@@ -13,11 +13,12 @@ from router_core.linear import Floats
 from router_core.memory.recall.evidence import gather
 from router_core.memory.recall.index import FactIndex
 from router_core.retrieval.lexicon import query_terms
-from router_core.retrieval.wording import personal_log_odds
+from router_core.retrieval.wording import personal_log_odds, sounds_personal
 from router_core.types import Fact
 
 MODEL_FILE = Path(__file__).with_name("model.json")
 MAX_RECALLED = 5
+_LEAD, _GENERAL = 0.3, -2.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,12 @@ def relevance_of(message: str, index: FactIndex, similarity: Floats | None) -> d
         log_odds = np.where(index.has_vector[evidence.rows], by_meaning, log_odds)
     ids = [index.ids[row] for row in evidence.rows]
     return dict(zip(ids, ((1 + np.tanh(log_odds / 2)) / 2).tolist(), strict=True))
+
+
+def is_in_doubt(message: str, by_words: Mapping[int, float]) -> bool:
+    """Whether a vector may well change what is recalled. It seldom does for a general question."""
+    has_a_lead = max(by_words.values(), default=0) > _LEAD
+    return sounds_personal(message) or (has_a_lead and personal_log_odds(message) > _GENERAL)
 
 
 def worth_recalling(relevance: Mapping[int, float]) -> list[int]:
