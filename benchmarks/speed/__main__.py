@@ -1,7 +1,7 @@
-"""Strelka's speed beside the usual bot's.
+"""Strelka's speed beside the usual bot's, which is a bare client of the same servers.
 
-python -m benchmarks.speed [doubles] [simulated] [real] [--plot FILE]. `real` uses the configured
-Ollama and models, and a database of its own.
+python -m benchmarks.speed [PART…] [--messages FILE…] [--plot FILE]. `embedder`, `routing`, `engine`
+and `real` use the configured Ollama and models, and a database of their own.
 """
 
 import argparse
@@ -9,20 +9,28 @@ import asyncio
 import logging
 from pathlib import Path
 from statistics import mean, median
+from typing import get_args
 
-from benchmarks.speed import overhead
+from benchmarks import routing as roles
+from benchmarks.common import DATA, read_jsonl, scratch_app
+from benchmarks.speed import embedding, overhead, replier
 from benchmarks.speed.chat import Run, converse, reading_only_the_new, replay, script
 from benchmarks.speed.crowd import crowd, interruption
+from benchmarks.speed.engine import engine_rows
 from benchmarks.speed.meter import metered
 from benchmarks.speed.plot import draw
+from benchmarks.speed.simulator import MODELS, Engine
 from bot.setup.ollama import existing_ollama
 from router_core.settings import load_settings
-from router_core.types import BUILT_IN_ROLES, FAST
+from router_core.types import BUILT_IN_ROLES, FAST, INFRA
 
 _MIDDLE = list(range(30, 61))
 _EARLY, _LATE = list(range(10, 31)), list(range(980, 1001))
 _CROWD_TIME_SCALE = 0.03
 _CROWD_ORDERS = 3
+_SLOWER_GAPS = (5, 30)
+
+Options = argparse.Namespace
 
 
 def row(what: str, ours: object, usual: object) -> None:
@@ -50,12 +58,16 @@ async def crowd_rows(where: str, time_scale: float | None, **changes: object) ->
     row(f"{where}: the same, with substitution", results[2], results[0])
 
 
-async def doubles(_: Path | None) -> None:
+async def doubles(_: Options) -> None:
     both = (overhead.STRELKA, overhead.USUAL)
     own, visible = zip(*[await overhead.latencies(command) for command in both], strict=True)
-    row("doubles: update to model request, 1,000 facts", *(f"{1000 * s:.1f} ms" for s in own))
+    row(
+        "doubles: update to model request, 1,000 facts, an embedder",
+        *(f"{1000 * s:.1f} ms" for s in own),
+    )
     row("doubles: first token to first visible text", *(f"{1000 * s:.1f} ms" for s in visible))
-    row("doubles: 1,000 chats at once", *[await overhead.many_chats(command) for command in both])
+    crowds = [await overhead.many_chats(command) for command in both]
+    row(f"doubles: {overhead.CHATS} chats at once", *crowds)
     starts = [
         await overhead.start_up(*each)
         for each in (("-m", "bot", "--help"), ("-c", "import aiogram"))
@@ -63,7 +75,7 @@ async def doubles(_: Path | None) -> None:
     row("`strelka --help`, against importing aiogram", *(f"{seconds:.2f} s" for seconds in starts))
 
 
-async def simulated(_: Path | None) -> None:
+async def simulated(_: Options) -> None:
     for role in (*BUILT_IN_ROLES, None):
         texts = script(1000 if role == FAST else 60, russian=True)
         async with metered(0) as meter:
@@ -83,7 +95,62 @@ async def simulated(_: Path | None) -> None:
     await crowd_rows("simulated", _CROWD_TIME_SCALE)
 
 
-async def real(plot: Path | None) -> None:
+async def pace(_: Options) -> None:
+    engines = get_args(Engine)
+    cases = [(role, engine, 0) for engine in engines for role in BUILT_IN_ROLES]
+    for role, version, gap in [*cases, *((INFRA, engines[0], gap) for gap in _SLOWER_GAPS)]:
+        ours = await replier.tokens_read(role, version, gap)
+        kinds = ", ".join(f"{kind} {tokens:.0f}" for kind, tokens in ours.items())
+        model, when = (
+            list(MODELS)[BUILT_IN_ROLES.index(role)],
+            f"after {gap} s" if gap else "at once",
+        )
+        row(
+            f"simulated {version} Ollama, {model}: tokens read a turn, replying {when}",
+            f"{sum(ours.values()):.0f} ({kinds})",
+            f"{await replier.tokens_read_by_a_bare_client(role, version):.0f}",
+        )
+
+
+async def embedder(options: Options) -> None:
+    def told(waits: list[float]) -> str:
+        return f"{1000 * median(waits):.0f} ms median, {1000 * mean(waits):.0f} mean"
+
+    items = [item for file in options.messages for item in read_jsonl(file)]
+    texts = embedding.mixed([item["turns"][0] for item in items])
+    async with existing_ollama(load_settings()) as settings:
+        bare = told(await embedding.bare_client(settings, texts))
+        cases = {"no embedder": embedding.without_embedder}
+        if name := settings.model_embed:
+            cases[f"with {name}"] = embedding.with_embedder
+            cases[f"while the router is fitted to {name}"] = embedding.during_fitting
+        for case, measure in cases.items():
+            waits = await measure(settings, texts)
+            row(f"real, {settings.model_fast}: first text, {case}", told(waits), bare)
+
+
+async def routing(options: Options) -> None:
+    async with (
+        existing_ollama(load_settings()) as settings,
+        scratch_app(ollama_host=settings.ollama_host) as app,
+    ):
+        if settings.model_embed:
+            await roles.fit(app)
+        for file in options.messages:
+            outcomes = await roles.outcomes(app, read_jsonl(file))
+            sources = sorted(group for group in outcomes if group.startswith("from "))
+            for group in ("all", *sources, roles.WAITED):
+                what = group if group == roles.WAITED else f"an acceptable role, {group}"
+                found = outcomes[group]
+                row(f"{file.stem}: {what}", f"{mean(found):.1%} of {len(found)}", "")
+
+
+async def engine(_: Options) -> None:
+    async with existing_ollama(load_settings()) as settings:
+        await engine_rows(row, settings)
+
+
+async def real(options: Options) -> None:
     async with existing_ollama(load_settings()) as settings:
         model, host = settings.model_fast, settings.ollama_host
         async with metered(None, ollama_host=host) as meter:
@@ -96,24 +163,33 @@ async def real(plot: Path | None) -> None:
             for each in delays
         )
         row("real: delay from background work", *told)
-        if plot:
-            draw(ours, usual, f"One chat with {model} on a real Ollama", plot)
+        if options.plot:
+            draw(ours, usual, f"One chat with {model} on a real Ollama", options.plot)
         await crowd_rows("real", None, ollama_host=host)
 
 
 async def main() -> None:
-    parts = {part.__name__: part for part in (doubles, simulated, real)}
+    every = (doubles, embedder, routing, pace, simulated, engine, real)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument(
+        "--messages",
+        type=Path,
+        nargs="+",
+        default=[DATA / "everyday.jsonl"],
+        help="for `embedder` and `routing`, in the format of benchmarks.routing",
+    )
     parser.add_argument("--plot", type=Path, help="a PNG file for the real chat")
     options = parser.parse_args()
     if unknown := set(options.parts) - parts.keys():
         parser.error(f"there is no part {min(unknown)}")
     logging.getLogger("aiohttp").setLevel(logging.CRITICAL)  # a cancelled call is no error here
+    logging.getLogger("router_core.memory").setLevel(logging.ERROR)  # nor a simulated reply
     row("What", "Strelka", "The usual bot")
     row("---", "---", "---")
     for name in options.parts or parts:
-        await parts[name](options.plot)
+        await parts[name](options)
 
 
 asyncio.run(main())
