@@ -46,7 +46,7 @@ async def settled(app, models):
     return app
 
 
-@pytest.mark.parametrize("text", [EVERYDAY, PROOF, "Кто открыл пенициллин?"])
+@pytest.mark.parametrize("text", [EVERYDAY, PROOF, "Расскажи анекдот"])
 async def test_a_plain_message_is_not_embedded(settled, models, text):
     await turn_of(settled, text)
     assert models.embedded == []
