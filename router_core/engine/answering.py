@@ -9,7 +9,7 @@ from router_core.engine.continuing import write_on
 from router_core.engine.drafting import Draft, Drafter
 from router_core.engine.formats import write_in_format
 from router_core.errors import EmptyAnswer, ModelError, WrongFormat
-from router_core.events import Correcting, Escalated, Withdrawn
+from router_core.events import Correcting, Delta, Escalated, Withdrawn
 from router_core.inference.queue import Substitutes
 from router_core.prompt.sections import standing_instructions
 from router_core.routing.alternatives import next_try, stronger_roles
@@ -40,6 +40,7 @@ from router_core.types import (
     Verdict,
 )
 from router_core.verify.checks import correction_request, find_faults
+from router_core.verify.recalculation import recalculated
 from router_core.verify.risks import is_risky
 
 _LANGUAGE_MEMORY = 3
@@ -111,7 +112,10 @@ class Answer:
         if not draft or draft.error or not self._is_to_verify(draft):
             return
         await self._check(draft, Verdict.OK)
-        if self.verdict is Verdict.FLAGGED and not (draft.weakness or self.prompts.ask.begun):
+        may_correct = self.verdict is Verdict.FLAGGED and not (
+            draft.weakness or self.prompts.ask.begun
+        )
+        if may_correct and not await self._recalculate(draft):
             await self._correct(draft)
 
     async def find_claims(self, is_backed: Callable[[str], Awaitable[bool]]) -> bool:
@@ -206,6 +210,19 @@ class Answer:
         if first.role.name == SMART or (signal in _WORTH_FINISHING and not first.done):
             self._drafter.emit(Withdrawn())
             await self._write(self._first, alternatives=self._roles)
+
+    async def _recalculate(self, draft: Draft) -> bool:
+        """Has the calculator put the draft right, if arithmetic is its only fault."""
+        ask = self.prompts.ask
+        if ask.client_options.schema or [f.kind for f in self.faults] != [FaultKind.ARITHMETIC]:
+            return False
+        if not (text := await asyncio.to_thread(recalculated, draft.text, ask.text)):
+            return False
+        self._drafter.emit(Correcting(self.faults))
+        self._drafter.emit(Delta(text))
+        draft.text = text
+        await self._check(draft, Verdict.CORRECTED)
+        return True
 
     async def _correct(self, draft: Draft) -> None:
         self._correcting, then = draft, draft.followed_by(correction_request(self.faults))

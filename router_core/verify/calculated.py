@@ -26,6 +26,10 @@ def calculated_results(line: str) -> Iterator[str]:
             yield stated["digits"]
 
 
+def is_a_unit(word: str) -> bool:
+    return _value_at_the_end(f"1{word}") is not None
+
+
 def _is(stated: re.Match[str], value: Fraction) -> bool:
     for mark in ".,":
         number = Decimal(plain_number(stated["digits"], mark) + stated["exponent"])

@@ -49,6 +49,8 @@ def breaks_off(answer: str, parts: Parts) -> bool:
         items = [line for line in earlier if _LIST_ITEM.match(line)]
         return len(items) >= 2 and all(item.endswith((".", ";", "!")) for item in items)
     *sentences, unfinished = re.split(r"(?<=[.!?])\s+", last)
+    if re.search(r"[=≈] ?\W?\d[\d.,]* [\w ]{1,30}$", unfinished):  # a result and its unit
+        return False
     after_prose = bool(sentences) or any(line.endswith(".") for line in earlier[-2:])
     is_chat = _PARTING.search(unfinished) or (len(answer) <= _CHAT_CHARS and "!" in answer)
     return after_prose and len(unfinished.split()) >= 5 and not is_chat

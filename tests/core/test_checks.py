@@ -163,6 +163,9 @@ def test_nothing_is_run(tmp_path):
         "1½ × 4 is 4.",
         "2e3 * 2 = 400, and 2 + 2 = 4.",
         "1234 * 1000 = 1.4 × 10^6.",
+        "96.3 liters * $1.80/liter = $172.94",
+        "68 (given away) + 31 (left) = 109 stickers",
+        "18 girls + 15 boys = 34 children.",
     ],
 )
 def test_wrong_arithmetic(answer):
@@ -198,6 +201,8 @@ def test_wrong_arithmetic(answer):
         "0.5 + 10% = 0.55, or as shares 0.5 + 10% = 60%, so 100 × (0.5 + 10%) = 60.",
         "1234 * 1000 = 1.2 × 10^6, and 100 / 3 * 60 = 33.33 * 60.",
         "Then 10 miles / 2 km = 8.05.",
+        "So 100 m + 5 cm is 100.05 m, and 3 boxes + 4 eggs = 40 eggs.",
+        "He gave away 68.\nSo he must have had:\n68 (given away) + 31 (left) = 99 stickers",
     ],
 )
 def test_arithmetic_that_is_right_or_not_ours_to_judge(answer):

@@ -42,12 +42,24 @@ async def test_a_fault_gets_one_correction_shown_as_such(app, models):
 
 
 async def test_a_fault_that_persists_is_flagged_with_its_reason(app, models):
-    models.script("So 6 × 7 = 44.", "So 6 × 7 = 43.")
+    models.script("So 6 × 7 = 54.", "So 6 × 7 = 53.")
 
     turn = await turn_of(app, PROOF)
 
-    assert (turn.answer, turn.trace.verdict) == ("So 6 × 7 = 43.", Verdict.FLAGGED)
-    assert "6 × 7 = 42 ≠ 43" in notes(turn.trace, Texts("ru"))[0]
+    assert (turn.answer, turn.trace.verdict) == ("So 6 × 7 = 53.", Verdict.FLAGGED)
+    assert "6 × 7 = 42 ≠ 53" in notes(turn.trace, Texts("ru"))[0]
+
+
+async def test_a_slip_is_put_right_by_the_calculator_with_no_second_call(app, models):
+    models.script("37 × 23 = 841, and 841 + 19 = 860.")
+
+    events = await events_of(app, "Tell me the price of 37 cakes at 23, with 19 for the box")
+
+    right, turn = "37 × 23 = 851, and 851 + 19 = 870.", events[-1].turn
+    fault = Fault(FaultKind.ARITHMETIC, "37 × 23 = 851 ≠ 841")
+    assert events[-3:-1] == [Correcting((fault,)), Delta(right)]
+    assert (turn.answer, turn.trace.verdict) == (right, Verdict.CORRECTED)
+    assert len(models.requests) == 1 and not turn.trace.escalated
 
 
 async def test_a_loop_is_cut_short(app, models):
@@ -89,7 +101,7 @@ async def test_a_weaker_roles_fault_is_corrected_once_by_smart(app, models, seco
 async def test_a_correction_that_fails_or_is_stopped_leaves_the_first_answer_flagged(
     app, models, question, role, end
 ):
-    models.script("So 6 × 7 = 44.", Answer("Su", end=end))
+    models.script("So 6 × 7 = 54.", Answer("Su", end=end))
     running = asyncio.create_task(turn_of(app, question))
     if end == "hang":
         await until(lambda: len(models.requests) == 2)
@@ -98,7 +110,7 @@ async def test_a_correction_that_fails_or_is_stopped_leaves_the_first_answer_fla
 
     turn = await running
 
-    assert (turn.answer, turn.trace.role) == ("So 6 × 7 = 44.", role)
+    assert (turn.answer, turn.trace.role) == ("So 6 × 7 = 54.", role)
     assert (turn.trace.verdict, turn.trace.escalated) == (Verdict.FLAGGED, False)
 
 
