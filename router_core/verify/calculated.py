@@ -1,7 +1,6 @@
 """Recognises the calculator's own results. It knows more notation and units than `expressions`."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -18,12 +17,13 @@ _STATED = re.compile(
 _MAX_WORDS = 30
 
 
-def calculated_results(line: str) -> Iterator[str]:
-    """Yields the digits of each result in the line that the calculator gives too."""
-    for left, right in pairwise(re.split("[=≈]", line)):
-        stated = _STATED.match(right)
-        if stated and (value := _value_at_the_end(left)) is not None and _is(stated, value):
-            yield stated["digits"]
+def is_calculated(result: str, line: str) -> bool:
+    """Whether the calculator gives this number for what the line sets equal to it."""
+    return any(
+        (value := _value_at_the_end(left)) is not None and _is(stated, value)
+        for left, right in pairwise(re.split("[=≈]", line))
+        if (stated := _STATED.match(right)) and stated["digits"] == result
+    )
 
 
 def is_a_unit(word: str) -> bool:

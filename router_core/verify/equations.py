@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from router_core.text.numbers import plain_number
 from router_core.text.words import STOP_WORDS, has_cyrillic
-from router_core.verify.calculated import calculated_results, is_a_unit
+from router_core.verify.calculated import is_a_unit, is_calculated
 from router_core.verify.expressions import Token, evaluate, tokenise
 
 _REMAINDER = re.compile(r"remainder|left over|integer|остат|\bост\b|целочисл|нацело", re.IGNORECASE)
@@ -53,7 +53,7 @@ class Equation:
         return (
             any(map(self._holds_with, ".,"))
             or self._adds_measures()
-            or self.result in calculated_results(self.line)
+            or is_calculated(self.result, self.line)
         )
 
     def _holds_with(self, decimal: str) -> bool:
