@@ -13,8 +13,11 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.app import App
 from bot.reports.incidents import Incident
+from router_core.actions.gate import chances
 from router_core.errors import ModelError, StrelkaError
+from router_core.memory.extraction.gate import candidates
 from router_core.routing.adaptation import fit_to_embedder
+from router_core.tools.choice.intent import intent_chances
 from router_core.types import FAST, utc_now
 
 log = logging.getLogger(__name__)
@@ -54,6 +57,12 @@ async def warm_searches(app: App) -> None:
     """Keeps the owner's search indexes current, so that no message of theirs waits for that."""
     await app.idle.wait()
     await app.retriever.warm((await app.terminal_chat()).readable)
+
+
+async def load_classifiers(_: App) -> None:
+    """Each reads its weights at its first use, which would be the first message's."""
+    for classify in (chances, intent_chances, candidates):
+        await asyncio.to_thread(classify, "I like tea")
 
 
 async def preload(app: App) -> None:
@@ -149,6 +158,7 @@ async def running_jobs(
         scheduler.add_job(run, "interval", [job], seconds=seconds, next_run_time=utc_now())
     if preloading:
         scheduler.add_job(run, args=[preload])
+        scheduler.add_job(run, args=[load_classifiers])
     scheduler.start()
     app.toolbox.start()
     background_work = asyncio.create_task(app.background_work.run())

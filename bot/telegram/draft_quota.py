@@ -1,4 +1,4 @@
-"""Keeps the drafts of each chat within Telegram's quota, over all its turns and topics."""
+"""Keeps previews within Telegram's quotas: a chat's drafts, and the calls of all chats together."""
 
 from collections import defaultdict, deque
 
@@ -22,3 +22,19 @@ class DraftQuota:
         if not wait:
             sent.append(now)
         return wait
+
+
+class PreviewQuota:
+    """In a crowd, previews would use up the calls that answers need, and earn a 429."""
+
+    def __init__(self, per_second: int) -> None:
+        self._per_second = per_second
+        self._sent = deque[float](maxlen=per_second)
+
+    def admits(self, now: float, *, has_text: bool) -> bool:
+        """Counts a call if there is room. Half of the room is kept for the text of answers."""
+        allowed = self._per_second if has_text else self._per_second // 2
+        if len(self._sent) >= allowed and now - self._sent[-allowed] < 1:
+            return False
+        self._sent.append(now)
+        return True

@@ -21,7 +21,7 @@ from aiogram.types import InlineKeyboardMarkup, LinkPreviewOptions, MessageEntit
 from bot.markup import Formatted, plain, split
 from bot.markup.formatted import utf16_offsets
 from bot.telegram.client import OUTAGES, was_accepted
-from bot.telegram.draft_quota import DraftQuota
+from bot.telegram.draft_quota import DraftQuota, PreviewQuota
 from router_core.threads import off_loop_if_long
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,8 @@ class Pace:
     """How long a wait lasts before its reason is shown."""
     next_part: float = 2.0
     """How long a message that may have been cut waits for its next part."""
+    previews_a_second: int = 16
+    """In all chats together."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Outbox:
         self.drafts: dict[tuple[int, int], Address] = {}
         """Where each draft that is being written goes, by chat and draft id."""
         self.draft_quota = DraftQuota()
+        self._preview_quota = PreviewQuota(pace.previews_a_second)
         self._quiet_until: dict[int, float] = {}
         self._backlog_slots: dict[int, float] = {}
         self._any_chat_slot = 0.0
@@ -97,9 +100,12 @@ class Outbox:
         self._any_chat_slot = max(now := time.monotonic(), self._any_chat_slot + _ANY_CHAT_GAP)
         await asyncio.sleep(self._any_chat_slot - now)
 
-    async def call_once(self, to: Address, method: TelegramMethod[T]) -> T | None:
-        """Tries once, as for a preview. Returns None during an outage or a 429's pause."""
-        if self._quiet_for(to) > 0:
+    async def call_once(
+        self, to: Address, method: TelegramMethod[T], *, has_text: bool = False
+    ) -> T | None:
+        """Tries once, for a preview. Returns None in an outage, a 429's pause or a crowd."""
+        now = time.monotonic()
+        if self._quiet_for(to) > 0 or not self._preview_quota.admits(now, has_text=has_text):
             return None
         try:
             return await self._bot(method, request_timeout=15)

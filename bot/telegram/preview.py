@@ -6,10 +6,11 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import Any
 
 from aiogram.enums import ChatAction
 from aiogram.exceptions import TelegramAPIError, TelegramNotFound
-from aiogram.methods import SendChatAction, SendMessageDraft
+from aiogram.methods import SendChatAction, SendMessageDraft, TelegramMethod
 from aiogram.types import Message
 
 from bot.markup import Formatted, from_markdown, italic, open_fence, plain, split
@@ -170,7 +171,7 @@ class Preview:
             keep_on_stop=self._can_stop or None,
         )
         try:
-            self._record(part, await self._outbox.call_once(self._to, draft))
+            self._record(part, await self._send(draft))
         except TelegramAPIError as error:
             self._as_draft = False
             if isinstance(error, TelegramNotFound) or "peer_invalid" in error.message.lower():
@@ -180,9 +181,7 @@ class Preview:
         if self._message_id and part == self._shown:
             return
         try:
-            sent = await self._outbox.call_once(
-                self._to, message_call(self._to, part, self._message_id)
-            )
+            sent = await self._send(message_call(self._to, part, self._message_id))
         except TelegramAPIError as error:
             log.debug("A preview was refused: %s", error.message)
             return
@@ -191,6 +190,9 @@ class Preview:
             self._message_id = sent.message_id
             await self._on_sent(sent.message_id)
         self._record(part, sent)
+
+    async def _send(self, method: TelegramMethod[Any]) -> object:
+        return await self._outbox.call_once(self._to, method, has_text=bool(self._text))
 
     def _record(self, part: Formatted, result: object) -> None:
         if result is None:

@@ -10,7 +10,7 @@ from router_core.inference.embedder import BATCH, QUERY_SECONDS, Embedder, LazyV
 from router_core.linear import Floats
 from router_core.memory.recall.bearing import asks_for_advice, bearing_on, needs_meaning
 from router_core.memory.recall.followups import with_subjects
-from router_core.memory.recall.index import FactIndex
+from router_core.memory.recall.index import Entry, FactIndex
 from router_core.memory.recall.relevance import (
     best_first,
     is_in_doubt,
@@ -24,6 +24,7 @@ from router_core.retrieval.scoring import best_rows
 from router_core.retrieval.vectors import embed_batch
 from router_core.store.facts import FactStore
 from router_core.text.tags import without_outer_tags
+from router_core.threads import off_loop_if_long
 from router_core.types import Exchange, Fact, NewFact, Scope, utc_now
 
 _NEWEST = 64
@@ -173,7 +174,7 @@ class FactMemory:
             if cached.revision != revision:
                 cached.revision = None
                 facts = await self._store.searchable(model, scopes=scopes)
-                cached.index, cached.revision = await asyncio.to_thread(FactIndex, facts), revision
+                cached.index, cached.revision = await _built(facts), revision
             return cached.index
 
     async def _put_vectors(self, model: str, vectors: dict[Fact, bytes]) -> None:
@@ -195,7 +196,7 @@ class FactMemory:
         async with cached.lock:
             if cached.revision != (revision := await self._store.revision(scopes=scopes)):
                 facts = await self._store.searchable_personal(self._embedder.model, scopes=scopes)
-                cached.index, cached.revision = await asyncio.to_thread(FactIndex, facts), revision
+                cached.index, cached.revision = await _built(facts), revision
             return cached.index
 
     async def _recall(
@@ -218,6 +219,10 @@ class FactMemory:
             return None
         similarity = scale.similarity(vector, fact_index.vectors)
         return np.where(fact_index.has_vector, similarity, 0).astype(float)
+
+
+async def _built(facts: Sequence[Entry]) -> FactIndex:
+    return await off_loop_if_long(sum(len(text) for _, text, _ in facts), FactIndex, facts)
 
 
 def _embedded_text(fact: Fact) -> str:

@@ -13,7 +13,9 @@ from tests.doubles.server import until
 from tests.doubles.telegram import TOKEN
 
 OWNER_ID, ADMIN_ID, FRIEND_ID, STRANGER_ID, GROUP_ID = 1, 2, 3, 99, -100
-PACE = Pace(draft=0.02, private=0.05, group=0.08, status=0.05, next_part=0.05)
+PACE = Pace(
+    draft=0.02, private=0.05, group=0.08, status=0.05, next_part=0.05, previews_a_second=1000
+)
 
 
 @asynccontextmanager

@@ -1,6 +1,6 @@
 """Telegram takes 20 drafts in 5 seconds and 40 in 30 from a chat."""
 
-from bot.telegram.draft_quota import DraftQuota
+from bot.telegram.draft_quota import DraftQuota, PreviewQuota
 from bot.telegram.outbox import Pace
 from tests.doubles.ollama import Answer
 from tests.doubles.server import until
@@ -35,3 +35,10 @@ async def test_turns_and_topics_share_the_quota_and_first_words_still_show(teleg
         last.release.set()
         await settled(bot, telegram)
     assert len(telegram.called("sendMessageDraft")) > 16 and not telegram.drafts_over_quota
+
+
+def test_a_crowd_gets_few_statuses_and_they_leave_room_for_text():
+    quota = PreviewQuota(16)
+    assert sum(quota.admits(at / 1000, has_text=False) for at in range(200)) == 8
+    assert sum(quota.admits(0.5, has_text=True) for _ in range(200)) == 8
+    assert quota.admits(1.6, has_text=False)
