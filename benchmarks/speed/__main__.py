@@ -7,9 +7,10 @@ and `real` use the configured Ollama and models, and a database of their own.
 import argparse
 import asyncio
 import logging
+from itertools import product
 from pathlib import Path
 from statistics import mean, median
-from typing import get_args
+from typing import Any, get_args
 
 from benchmarks import routing as roles
 from benchmarks.common import DATA, read_jsonl, scratch_app
@@ -45,7 +46,7 @@ def chat_rows(where: str, ours: Run, usual: Run) -> None:
     row(f"{where}: turns that read only what is new", *shares)
 
 
-async def crowd_rows(where: str, time_scale: float | None, **changes: object) -> None:
+async def crowd_rows(where: str, time_scale: float | None, **changes: Any) -> None:
     results = []
     for usual, substitute in ((True, False), (False, False), (False, True)):
         runs = []
@@ -76,14 +77,15 @@ async def doubles(_: Options) -> None:
 
 
 async def simulated(_: Options) -> None:
-    for role in (*BUILT_IN_ROLES, None):
-        texts = script(1000 if role == FAST else 60, russian=True)
-        async with metered(0) as meter:
+    for version, role in product(get_args(Engine), (*BUILT_IN_ROLES, None)):
+        is_long = (version, role) == ("current", FAST)
+        texts = script(1000 if is_long else 60, russian=True)
+        async with metered(0, version) as meter:
             ours, turns = await converse(meter, texts, role)
             usual = await replay(meter, turns, [*_EARLY, *_MIDDLE, *_LATE])
             model = meter.app.pool.roles[role].model if role else "routed freely"
-        chat_rows(f"simulated, {model}", ours, usual)
-        if role == FAST:
+        chat_rows(f"simulated {version} Ollama, {model}", ours, usual)
+        if is_long:
             growth = (
                 median(run.waits[n] for n in _LATE) / median(run.waits[n] for n in _EARLY)
                 for run in (ours, usual)

@@ -113,7 +113,8 @@ class Settings(BaseSettings):
     """What happens to a fact that you mention in passing. `suggest`: a button saves it. `auto`: a
     confident one is saved, with an undo button. Or `off`."""
     pause_seconds: float = Field(10, ge=0, le=86400)
-    """How long the bot must have been idle before it extracts, compares and sorts facts."""
+    """How long the bot must have been idle before it works on facts, on vectors, or on a summary
+    that a quick reply put off."""
 
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("strelka"))
     """Holds `strelka.db`, set-up's choices and a private Ollama. By default
