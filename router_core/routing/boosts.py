@@ -74,10 +74,9 @@ def example_boost(
 
 def are_of_a_kind(text: str, example: str, classifier: Classifier) -> bool:
     """A loose match must also share its built-in role: a haiku that "merges two" is not code."""
-    return _likeliest(text, classifier) == _likeliest(example, classifier)
+    return _likeliest_of_message(text, classifier) == _likeliest_of_example(example, classifier)
 
 
-@lru_cache(maxsize=1000)
 def _likeliest(text: str, classifier: Classifier) -> int:
     return int(classifier.role_scores(text).argmax())
 
@@ -99,24 +98,20 @@ def _stems(text: str) -> str:
     return f" {' '.join(stems)} "
 
 
-def _word_similarity(first: str, second: str, vocabulary: Vocabulary) -> float:
-    if first == second:
+def _word_similarity(text: str, example: str, vocabulary: Vocabulary) -> float:
+    if text == example:
         return 1.0
-    one, other = _word_vector(first, vocabulary), _word_vector(second, vocabulary)
+    one, stems = _words_of_message(text, vocabulary)
+    other, other_stems = _words_of_example(example, vocabulary)
     similarity = sum(one[name] * other[name] for name in one.keys() & other.keys())
-    return (
-        similarity
-        if similarity >= _REPHRASED or len(_short_stems(first) & _short_stems(second)) > 1
-        else 0.0
-    )
+    return similarity if similarity >= _REPHRASED or len(stems & other_stems) > 1 else 0.0
 
 
-@lru_cache(maxsize=1000)
-def _short_stems(text: str) -> frozenset[str]:
-    return frozenset(term[:5] for term in terms(" ".join(tokens(text))))
+def _words(text: str, vocabulary: Vocabulary) -> tuple[dict[str, float], frozenset[str]]:
+    short_stems = frozenset(term[:5] for term in terms(" ".join(tokens(text))))
+    return _word_vector(text, vocabulary), short_stems
 
 
-@lru_cache(maxsize=1000)
 def _word_vector(text: str, vocabulary: Vocabulary) -> dict[str, float]:
     """The text's features at unit length, including words that the classifier does not know."""
     weights: dict[str, float] = {}
@@ -128,3 +123,8 @@ def _word_vector(text: str, vocabulary: Vocabulary) -> dict[str, float]:
             weights |= dict.fromkeys(names, float(weight))
     length = float(np.linalg.norm(list(weights.values())))
     return {name: weight / length for name, weight in weights.items()}
+
+
+# Examples come back on every turn. A message does not, and a long one's words take 150 kB.
+_words_of_example, _words_of_message = lru_cache(1000)(_words), lru_cache(4)(_words)
+_likeliest_of_example, _likeliest_of_message = lru_cache(1000)(_likeliest), lru_cache(4)(_likeliest)

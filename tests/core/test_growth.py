@@ -8,11 +8,14 @@ import pytest
 from router_core.prompt import tokens
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval.lexicon import Lexicon, Link, query_terms
+from router_core.routing.boosts import Example, are_of_a_kind, example_boost
+from router_core.routing.classifier import shipped_classifier
 from router_core.text.features import token_features
 from router_core.text.spelling import sound
 from router_core.text.statements.subjects import _key
 from router_core.text.words import _stem
 from router_core.tools.choice import concepts, intent
+from router_core.types import FAST, Reason
 from tests.faults.traffic import words
 
 MB = 2**20
@@ -73,3 +76,13 @@ def test_the_token_counts_that_are_kept_are_bounded(monkeypatch):
     monkeypatch.setattr(tokens, "_GUESSES_KEPT", 10)
     assert {TokenScale().count(str(number)) for number in range(100, 200)} == {4}
     assert len(tokens._guesses) <= 10
+
+
+def test_a_message_that_was_compared_with_examples_is_not_kept():
+    classifier, example = shipped_classifier(), Example("nginx 502", FAST, Reason.OWNERS_EXAMPLE)
+    first = words(0, 5)
+    before = sys.getrefcount(first)
+    for text in (first, *(words(number, 5) for number in range(1, 10))):
+        example_boost(text, None, [example], classifier, None)
+        are_of_a_kind(text, example.text, classifier)
+    assert sys.getrefcount(first) == before

@@ -16,6 +16,7 @@ from router_core.text.words import STOP_WORDS, has_cyrillic, stem, words
 
 Entry = tuple[int, str, bytes | None]
 """A fact's id, its text with its tags, and its vector."""
+_BYTES_A_POSTING = 150
 
 
 class FactIndex:
@@ -33,7 +34,7 @@ class FactIndex:
 
     @property
     def size(self) -> int:
-        return self._vectors.nbytes + self._lexicon.size
+        return self._vectors.nbytes + self._lexicon.size + _BYTES_A_POSTING * len(self._postings)
 
     @property
     def vectors(self) -> Vectors:
@@ -95,7 +96,7 @@ class FactIndex:
 
 
 @lru_cache(maxsize=20_000)
-def _read(text: str) -> tuple[tuple[str, ...], frozenset[str], float]:
+def _read(text: str) -> tuple[tuple[str, ...], tuple[str, ...], float]:
     found = tuple(word for word in words(text) if word not in STOP_WORDS)
-    stems = frozenset(map(stem, found))
+    stems = tuple(set(map(stem, found)))
     return found, stems, sum(map(rarity, stems))
