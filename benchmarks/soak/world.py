@@ -47,7 +47,7 @@ class Models(FakeOllama):  # type: ignore[misc]
     def __init__(self, lines: list[str], seed: int) -> None:
         super().__init__()
         self.models[EMBEDDER], self.tool_callers = GB, set(self.models)
-        self.embed, self.otherwise = _vector, self._write
+        self.embed, self.otherwise = vector_of_words, self._write
         self.jobs, self.last_heard = Counter[str](), 0.0
         self._chance = random.Random(seed)
         prose = [line for line in lines if "\n" not in line]
@@ -149,9 +149,9 @@ def corpus_lines() -> list[str]:
     return [each.text for turns in load_corpus() for each in turns if each.text[0] != "/"]
 
 
-def _vector(text: str) -> list[int]:
-    vector = [1] + [0] * (_DIMENSIONS - 1)
+def vector_of_words(text: str, dimensions: int = _DIMENSIONS) -> list[int]:
+    vector = [1] + [0] * (dimensions - 1)
     for word in _ANSWERS.get(text, text).lower().split():
         code = zlib.crc32(word[:5].encode())
-        vector[code % _DIMENSIONS] += 1 if code >> 31 else -1
+        vector[code % dimensions] += 1 if code >> 31 else -1
     return vector

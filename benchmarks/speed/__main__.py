@@ -101,7 +101,7 @@ async def pace(_: Options) -> None:
     engines = get_args(Engine)
     cases = [(role, engine, 0) for engine in engines for role in BUILT_IN_ROLES]
     for role, version, gap in [*cases, *((INFRA, engines[0], gap) for gap in _SLOWER_GAPS)]:
-        ours = await replier.tokens_read(role, version, gap)
+        ours, in_the_end = await replier.tokens_read(role, version, gap)
         kinds = ", ".join(f"{kind} {tokens:.0f}" for kind, tokens in ours.items())
         model, when = (
             list(MODELS)[BUILT_IN_ROLES.index(role)],
@@ -109,7 +109,7 @@ async def pace(_: Options) -> None:
         )
         row(
             f"simulated {version} Ollama, {model}: tokens read a turn, replying {when}",
-            f"{sum(ours.values()):.0f} ({kinds})",
+            f"{sum(ours.values()):.0f} ({kinds}); {in_the_end:.0f} after the next pause",
             f"{await replier.tokens_read_by_a_bare_client(role, version):.0f}",
         )
 
@@ -126,9 +126,13 @@ async def embedder(options: Options) -> None:
         if name := settings.model_embed:
             cases[f"with {name}"] = embedding.with_embedder
             cases[f"while the router is fitted to {name}"] = embedding.during_fitting
+        plain = list[float]()
         for case, measure in cases.items():
             waits = await measure(settings, texts)
-            row(f"real, {settings.model_fast}: first text, {case}", told(waits), bare)
+            plain = plain or waits
+            more = median(wait - its for wait, its in zip(waits, plain, strict=True))
+            added = "" if plain is waits else f"; {1000 * more:+.0f} ms for the median message"
+            row(f"real, {settings.model_fast}: first text, {case}", told(waits) + added, bare)
 
 
 async def routing(options: Options) -> None:

@@ -20,7 +20,7 @@ from router_core.text.tags import fact_from_note
 from router_core.types import BUILT_IN_ROLES, FAST, OWNER, TurnRequest, utc_now
 from training.recall.corpus import load_households
 
-_MESSAGES = 75
+_MESSAGES = 60
 _ANSWER_TOKENS = 8
 _PAUSE_SECONDS = 0.2
 _FITTING_SECONDS = 0.5

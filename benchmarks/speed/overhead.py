@@ -5,18 +5,17 @@ import os
 import statistics
 import sys
 import time
-import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from benchmarks.common import scratch_app
+from benchmarks.soak.world import vector_of_words
 from benchmarks.speed.chat import script
 from bot.app import App
 from router_core.reminders.phrases import asks_for_a_reminder
+from router_core.retrieval.calibration import Calibration
 from router_core.routing.adaptation import fit_to_embedder
 from router_core.settings import Settings
 from router_core.types import OWNER, NewFact, utc_now
@@ -46,9 +45,10 @@ async def _until(condition: Callable[[], object], seconds: float = 60, step: flo
     return time.monotonic()
 
 
-def _vector(text: str) -> list[float]:
-    """It means nothing, and costs what a real one does to send and to compare."""
-    return list(np.random.default_rng(zlib.crc32(text.encode())).normal(size=_DIMENSIONS).tolist())
+def _vector(prefixed: str) -> list[float]:
+    """It passes the calibration, and has as many digits to send as a real one."""
+    text = prefixed.rpartition(" | ")[2].partition(": ")[2]
+    return [(each + 0.01) / 7 for each in vector_of_words(text, _DIMENSIONS)]
 
 
 async def _settle(app: App, notes: list[str]) -> None:
@@ -57,6 +57,7 @@ async def _settle(app: App, notes: list[str]) -> None:
     await app.store.facts.mark_compared([fact for fact, _ in stored])
     await app.background_work.learning.sorter.guess_missing()
     await app.memory.embed_missing()
+    assert await Calibration(app.embedder).scale_for("Привет", await app.embedder.query("Привет"))
     await fit_to_embedder(app.router, app.embedder, app.settings.cache_dir)
 
 

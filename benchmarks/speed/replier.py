@@ -38,8 +38,11 @@ def _a_turn(gpu: SimulatedGpu) -> dict[str, float]:
     return {kind: count / TURNS for kind, count in tokens.most_common()}
 
 
-async def tokens_read(role: Role, engine: Engine, gap: float) -> dict[str, float]:
-    """By the kind of request. The person writes `gap` simulated seconds after each answer."""
+async def tokens_read(role: Role, engine: Engine, gap: float) -> tuple[dict[str, float], float]:
+    """By the kind of request while the chat lasts, and in all once the idle work is done too.
+
+    The person writes `gap` simulated seconds after each answer.
+    """
     pause = Settings.model_fields["pause_seconds"].default * _TIME_SCALE
     async with (
         SimulatedGpu(_TIME_SCALE, engine, _ANSWER_TOKENS) as gpu,
@@ -57,7 +60,9 @@ async def tokens_read(role: Role, engine: Engine, gap: float) -> dict[str, float
             await asyncio.sleep(gap * _TIME_SCALE)
         background.cancel()
         await asyncio.wait([background])
-        return _a_turn(gpu)
+        during = _a_turn(gpu)
+        await app.background_work.finish()
+        return during, sum(_a_turn(gpu).values())
 
 
 async def tokens_read_by_a_bare_client(role: Role, engine: Engine) -> float:

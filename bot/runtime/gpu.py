@@ -30,6 +30,11 @@ class Gpu:
     def has_old_driver(self) -> bool:
         return 0 < self.driver < self.needed_driver
 
+    @property
+    def has_unknown_driver(self) -> bool:
+        """A card with no memory is one whose driver did not answer."""
+        return not self.memory_gb or (self.is_nvidia and not self.driver)
+
 
 async def find_gpu() -> Gpu | None:
     return await asyncio.to_thread(_largest_gpu)

@@ -9,7 +9,7 @@ from bot.reports.health import DEMO_MODEL, speed_and_quality_warnings
 from bot.reports.ollama_version import version_warnings
 from bot.runtime.gpu import find_gpu
 from bot.setup.console import Console
-from bot.setup.models import ModelSetup, model_field, models_in_use, named_models
+from bot.setup.models import ModelSetup, model_field, models_in_use, named_models, put_in_use
 from bot.setup.ollama import provided_ollama
 from bot.setup.plan import Lineup, missing
 from bot.setup.process import is_up, pointing_at
@@ -100,6 +100,7 @@ async def _set_up_models(
     choosing = first_time or stale or depth is Depth.AGAIN
     if choosing and (lineup := await _choose(setup, settings, server)):
         save_setup(own.data_dir, {model_field(role): model for role, model in lineup.items()})
+        await put_in_use(load_settings(), lineup)
         console.say("Models: " + ", ".join(f"{role} {model}" for role, model in lineup.items()))
     if depth is not Depth.CHAT:
         offer_embedder = choosing and console.interactive and DEMO_MODEL not in lineup.values()

@@ -1,7 +1,7 @@
 """Chooses and pulls the models."""
 
-from collections.abc import Sequence
-from contextlib import aclosing, suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from bot.reports.health import DEMO_MODEL
@@ -44,13 +44,29 @@ async def models_in_use(settings: Settings) -> Lineup:
         return named_models(settings)
     roles = settings.role_configs
     with suppress(LostDatabase, StoreError):  # starting the bot reports these
-        async with (
-            open_store(settings.database_path) as store,
-            aclosing(ServerPool(settings, store.state)) as pool,
-        ):
-            await pool.read_assignments()
+        async with _pool(settings) as pool:
             roles = pool.roles
     return {role: roles[role].model for role in BUILT_IN_ROLES}
+
+
+async def put_in_use(settings: Settings, lineup: Lineup) -> None:
+    """A choice made in `/models` would otherwise outrank the one just made here."""
+    if settings.database_path.exists():
+        with suppress(LostDatabase, StoreError):
+            async with _pool(settings) as pool:
+                for role, model in lineup.items():
+                    if pool.roles[role].model != settings.role_configs[role].model:
+                        await pool.assign(role, model)
+
+
+@asynccontextmanager
+async def _pool(settings: Settings) -> AsyncIterator[ServerPool]:
+    async with (
+        open_store(settings.database_path) as store,
+        aclosing(ServerPool(settings, store.state)) as pool,
+    ):
+        await pool.read_assignments()
+        yield pool
 
 
 @dataclass(frozen=True)

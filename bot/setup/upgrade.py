@@ -21,8 +21,9 @@ from router_core.settings import Settings
 
 async def offer_upgrade(home: Path, settings: Settings, console: Console, *, again: bool) -> None:
     """Asks once for each release, and each time with `again`."""
-    installed, wanted = private_release(home), release_for(await find_gpu())
-    if installed is None or wanted <= installed:
+    installed, wanted = private_release(home), release_for(gpu := await find_gpu())
+    # With a driver that is too old, the new release would work, but on the CPU.
+    if installed is None or wanted <= installed or (gpu and gpu.has_unknown_driver):
         return
     offered = home / "offered"
     if not again and offered.exists() and offered.read_text() == str(wanted):

@@ -145,8 +145,8 @@ class Preview:
                     self._changed.set()
                     await until_set(pause_ends, wait)
                     continue
-                self._is_text_drafted |= is_first_text
                 await self._show_draft(parts[-1])
+                self._is_text_drafted |= is_first_text and self._shown == parts[-1]
             if not self._as_draft and (parts := await self._rendered(self._text)):
                 await self._show_message(parts[0])
             if parts:

@@ -63,6 +63,8 @@ class BackgroundWork:
         self._last_ask, self._last_role = replace(ask, text="", images=()), role
         self._answered[ask.chat.session_key] = (self._last_ask, role)
         self._folded.clear()
+        self._summary_time.fade()
+        self._learning_time.fade()
         self.wake()
 
     def wake(self) -> None:

@@ -14,6 +14,7 @@ Work = Callable[[], Coroutine[Any, Any, T]]
 
 _GAPS_KEPT = 3
 _GAPS_IN_A_SILENCE = 3
+_FADING = 0.97
 
 
 @dataclass
@@ -24,6 +25,10 @@ class Estimate:
 
     def note(self, seconds: float, *, finished: bool) -> None:
         self.seconds = min(self.seconds, seconds) if finished else max(self.seconds, 2 * seconds)
+
+    def fade(self) -> None:
+        """After each turn, so that one unlucky attempt does not put the work off for good."""
+        self.seconds *= _FADING
 
 
 class Idle:
@@ -93,7 +98,7 @@ class Idle:
             self._working.discard(task)
             if task.cancel():
                 await asyncio.wait([task])
-        if estimate:
+        if estimate and (task.cancelled() or not task.exception()):
             estimate.note(time.monotonic() - started, finished=not task.cancelled())
         return task
 

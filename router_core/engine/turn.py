@@ -164,9 +164,11 @@ async def _route(
     corrections, person, model = core.store.corrections, ask.chat.teacher, core.embedder.model
     past = [PastTurn(exchange.question, exchange.role) for exchange in window.exchanges]
     silence = ask.at - window.exchanges[-1].at if past else timedelta(0)
-    route = await core.router.route_lazily(
-        vector, past, silence, await corrections.of(person, model)
-    )
+    taught = await corrections.of(person, model)
+    if session.pinned_role in core.pool.roles and not ask.role:  # the scores are only shown
+        route = core.router.route(ask.text, past, silence, None, taught)
+    else:
+        route = await core.router.route_lazily(vector, past, silence, taught)
     if ask.role and ask.role != route.role and not ask.continues:
         packed = None if (meaning := await vector.get()) is None else meaning.tobytes()
         await corrections.add(person, Correction(ask.text, ask.role, packed), model)

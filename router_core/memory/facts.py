@@ -78,7 +78,8 @@ class FactMemory:
             readings.append(message)
         by_words = {each: relevance_of(each, fact_index, None) for each in readings}
         doubtful = [each for each in readings if is_in_doubt(each, by_words[each])]
-        vectors = await self._vectors_of(doubtful, vector) if fact_index.has_vector.any() else {}
+        may_compare = doubtful and fact_index.has_vector.any()
+        vectors = await self._vectors_of(doubtful, vector) if may_compare else {}
         for reading, relevance in by_words.items():
             if reading in vectors:
                 facts = await self._recall(reading, vectors[reading], fact_index, scopes)
@@ -185,11 +186,13 @@ class FactMemory:
                 cached.revision += cached.index.add_vectors(stored)
 
     async def _vectors_of(self, wanted: list[str], own: LazyVector) -> dict[str, Vectors]:
-        """In one call, which for the message alone may have been made already."""
-        if wanted == [own.text]:
-            return {} if (vector := await own.get()) is None else {own.text: vector}
-        vectors = await self._embedder.queries(wanted, QUERY_SECONDS) if wanted else None
-        return {} if vectors is None else dict(zip(wanted, vectors, strict=True))
+        """In one call. The message's own comes with it, since a later step may ask for that."""
+        found = {} if own.vector is None else {own.text: own.vector}
+        if missing := [text for text in dict.fromkeys([own.text, *wanted]) if text not in found]:
+            vectors = await self._embedder.queries(missing, QUERY_SECONDS)
+            found |= {} if vectors is None else dict(zip(missing, vectors, strict=True))
+        own.vector = found.get(own.text)
+        return {text: found[text] for text in wanted if text in found}
 
     async def _personal_index(self, scopes: Sequence[Scope]) -> FactIndex:
         cached = self._personal_indexes.get(scopes)

@@ -77,6 +77,14 @@ def are_of_a_kind(text: str, example: str, classifier: Classifier) -> bool:
     return _likeliest_of_message(text, classifier) == _likeliest_of_example(example, classifier)
 
 
+def share_a_word(text: str, example: str, vocabulary: Vocabulary) -> bool:
+    (_, stems), (_, others) = (
+        _words_of_message(text, vocabulary),
+        _words_of_example(example, vocabulary),
+    )
+    return not stems.isdisjoint(others)
+
+
 def _likeliest(text: str, classifier: Classifier) -> int:
     return int(classifier.role_scores(text).argmax())
 

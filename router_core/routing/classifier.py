@@ -9,7 +9,7 @@ import numpy as np
 
 from router_core.linear import Floats, Indices, Linear, SparseRow, softmax
 from router_core.text.features import features, token_features, tokens
-from router_core.text.words import STOP_WORDS
+from router_core.text.words import STOP_WORDS, stem
 from router_core.types import BUILT_IN_ROLES, Role
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
@@ -43,6 +43,11 @@ class Vocabulary:
         groups, rarity = self._groups[columns], self.rarity[columns]
         norms = np.sqrt(np.bincount(groups, rarity**2, len(_GROUPS)))
         return columns, rarity * self._lengths[groups] / norms[groups]
+
+    def is_familiar(self, text: str) -> bool:
+        """Whether it knows at least half of the words. Otherwise a score is mostly the prior."""
+        known = [f"w{stem(word)}" in self.columns for word in tokens(text) if word.isalpha()]
+        return 2 * sum(known) >= len(known)
 
     def rarity_of_stem(self, stem: str) -> float:
         column = self.columns.get(f"w{stem}")

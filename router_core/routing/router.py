@@ -15,6 +15,7 @@ from router_core.routing.boosts import (
     boosted,
     example_boost,
     keyword_boost,
+    share_a_word,
 )
 from router_core.routing.classifier import Classifier
 from router_core.routing.custom_roles import MIN_EXAMPLES, CustomRoleModel
@@ -120,9 +121,11 @@ class Router:
         """Whether the route by words stands, whatever the message's meaning."""
         if route.reason in (Reason.ACKNOWLEDGEMENT, Reason.OWNERS_WORD):
             return True
-        if route.scores[route.role] < _SURE:
+        if route.scores[route.role] < _SURE or not self.classifier.vocabulary.is_familiar(text):
             return False
-        taught = [*self.owners_examples.items(), *((each.text, each.role) for each in corrections)]
+        # One press of a role's button must not make every later message wait.
+        near = (c for c in corrections if share_a_word(text, c.text, self.classifier.vocabulary))
+        taught = [*self.owners_examples.items(), *((each.text, each.role) for each in near)]
         others = (example for example, role in taught if role != route.role)
         return not any(are_of_a_kind(text, example, self.classifier) for example in others)
 

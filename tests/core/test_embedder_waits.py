@@ -12,7 +12,7 @@ from bot.jobs.scheduled import adapt_router, running_jobs
 from router_core.routing.adaptation import fit_to_embedder
 from router_core.routing.classifier import HeadSample
 from router_core.settings import load_settings
-from router_core.types import OWNER, SMART, About, NewFact, SortedBy, Topic, utc_now
+from router_core.types import FAST, OWNER, SMART, About, NewFact, SortedBy, Topic, utc_now
 from tests.doubles.server import until
 from tests.helpers import EVERYDAY, HOME, PROOF, PROXMOX, turn_of
 
@@ -54,8 +54,8 @@ async def test_a_plain_message_is_not_embedded(settled, models, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["Where is my spare key?", "Suggest a snack for the road", "sort the pool by size"],
-    ids=["about one's own things", "a request for advice", "of no clear role"],
+    ["Where is my spare key?", "Suggest a snack for the road", "explain hashing", "Qwzx?"],
+    ids=["about one's own things", "a request for advice", "of no clear role", "unknown words"],
 )
 async def test_a_doubt_costs_one_call(settled, models, text):
     await turn_of(settled, text)
@@ -67,12 +67,30 @@ async def test_with_nothing_stored_there_is_nothing_to_compare(app, models):
     assert models.embedded == []
 
 
-async def test_a_correction_is_compared_only_with_messages_of_its_kind(settled, models):
+async def test_a_correction_is_compared_by_meaning_only_if_it_shares_a_word(settled, models):
     await turn_of(settled, EVERYDAY, role=SMART)
     models.embedded.clear()
-    for number, text in enumerate((PROOF, who := "Who wrote Hamlet?")):
+    for number, text in enumerate(
+        (PROOF, "Who wrote Hamlet?", near := "Who ruled France in 1700?")
+    ):
         await turn_of(settled, text, replace(HOME, session_id=str(number)))
-    assert models.embedded == [who]
+    assert models.embedded == [near]
+
+
+async def test_a_pinned_role_needs_no_vector(settled, models):
+    await settled.store.sessions.pin(await settled.store.sessions.open(HOME, utc_now()), SMART)
+    await turn_of(settled, "explain hashing")
+    assert models.embedded == []
+
+
+async def test_a_follow_up_is_embedded_in_one_call_with_its_readings(settled, monkeypatch):
+    await settled.store.sessions.pin(await settled.store.sessions.open(HOME, utc_now()), FAST)
+    await turn_of(settled, "Where is my NAS?")
+    calls, embed = [], settled.server.embed
+    monkeypatch.setattr(settled.server, "embed", lambda *a: calls.append(a[1]) or embed(*a))
+    await turn_of(settled, follow_up := "and what should I buy for it?")
+    [texts] = calls
+    assert follow_up in texts and len(texts) > 1
 
 
 async def test_vectors_that_are_rebuilt_join_the_index_that_is_held(app):

@@ -54,6 +54,9 @@ def test_work_that_was_cancelled_needs_more_time_until_it_proves_quicker():
     assert estimate.seconds == 8
     estimate.note(5, finished=True)
     assert estimate.seconds == 5
+    for _ in range(25):
+        estimate.fade()
+    assert 2 < estimate.seconds < 2.5
 
 
 @pytest.mark.parametrize(
@@ -92,7 +95,7 @@ async def test_a_quick_replier_pays_one_rereading_for_a_fold(models, configure, 
         prompts = [each["messages"] for each in models.requests if not is_summary(each)]
         answered = [each for each in prompts if each[-1]["role"] == "user"]
         folds = sum(len(after) < len(before) for before, after in pairwise(answered))
-        assert folds > 3 and sum(map(is_summary, models.requests)) == 1
+        assert folds > 3 and sum(map(is_summary, models.requests)) <= 2
 
         is_slow, clock.now = False, clock.now + 60
         await until(lambda: "They chatted." in models.prompt())

@@ -102,6 +102,19 @@ async def test_a_model_chosen_in_the_chat_outlives_the_one_it_replaced(models, g
     assert await lineup(console()) == ["gemma3:4b", "qwen3:8b", "mine"]
 
 
+async def test_an_agreed_change_replaces_a_model_chosen_in_the_chat(models, gpu, console):
+    models.models = DEFAULTS | {"mine": GB, "embeddinggemma": GB}
+    await lineup(console())
+    async with open_app(load_settings()) as app:
+        await app.pool.assign(SMART, "mine")
+
+    await lineup(terminal := console(True, SKIP_TOKEN), Depth.AGAIN)
+
+    assert "Change SMART from mine to qwen3.5:9b" in terminal.said
+    async with open_app(load_settings()) as app:
+        assert app.pool.roles[SMART].model == "qwen3.5:9b"
+
+
 async def test_a_model_that_needs_a_newer_ollama_is_explained_and_passed_over(models, gpu, console):
     models.too_new = {"qwen3.5:9b"}
     terminal = console(True, False, SKIP_TOKEN)

@@ -77,6 +77,11 @@ async def test_it_is_offered_once_the_driver_allows_it(nvidia, console, offer):
     assert "Upgrade it" in await offer(console(False))
 
 
+async def test_it_is_not_offered_while_the_driver_is_unknown(nvidia, console, offer):
+    nvidia("[N/A]")
+    assert await offer(console(), again=True) == ""
+
+
 async def test_a_new_amd_card_is_offered_rocm(home, console, offer, monkeypatch):
     await offer(console(True))
     monkeypatch.setattr("bot.runtime.gpu._amd", lambda: [Gpu("AMD", 8, is_amd=True)])
