@@ -73,12 +73,12 @@ class Outcome:
 
 def read_problems(path: Path) -> list[Problem]:
     items = read_jsonl(path)
-    if "Equation" not in items[0]:
+    if "equation" not in items[0]:
         return [Problem(each["question"], each["answer"]) for each in items]
     return [
-        Problem(f"{each['Body'].rstrip('.')}. {each['Question']}", each["Answer"])
+        Problem(f"{each['body'].rstrip('.')}. {each['question']}", each["answer"])
         for each in items
-        if len(re.findall(" [-+*/] ", each["Equation"])) > 1
+        if len(re.findall(" [-+*/] ", each["equation"])) > 1
     ][::4]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 
 from router_core.actions.claims import claims_in, with_the_truth, without_claims
+from router_core.engine.checking import discrepancies_in, faults_of
 from router_core.engine.continuing import write_on
 from router_core.engine.drafting import Draft, Drafter
 from router_core.engine.formats import write_in_format
@@ -19,7 +20,7 @@ from router_core.routing.model_options import is_hard
 from router_core.routing.questions import dissatisfaction
 from router_core.settings import RoleConfig
 from router_core.tables.results import as_answer, keeps_to
-from router_core.tools.discrepancies import Discrepancy, discrepancies, repeats_old_value
+from router_core.tools.discrepancies import Discrepancy
 from router_core.types import (
     FAST,
     INFRA,
@@ -39,9 +40,8 @@ from router_core.types import (
     Signal,
     Verdict,
 )
-from router_core.verify.checks import correction_request, find_faults
+from router_core.verify.checks import correction_request
 from router_core.verify.recalculation import recalculated
-from router_core.verify.risks import is_risky
 
 _LANGUAGE_MEMORY = 3
 _WORTH_FINISHING = (Signal.UNSURE, Signal.WRONG_LANGUAGE)
@@ -112,10 +112,10 @@ class Answer:
         if not draft or draft.error or not self._is_to_verify(draft):
             return
         await self._check(draft, Verdict.OK)
-        may_correct = self.verdict is Verdict.FLAGGED and not (
-            draft.weakness or self.prompts.ask.begun
-        )
-        if may_correct and not await self._recalculate(draft):
+        if self.verdict is not Verdict.FLAGGED or draft.weakness or self.prompts.ask.begun:
+            return
+        # Of two results that differ, the second is too often the wrong one to replace the first.
+        if not (self.faults[0].kind is FaultKind.RESULT or await self._recalculate(draft)):
             await self._correct(draft)
 
     async def find_claims(self, is_backed: Callable[[str], Awaitable[bool]]) -> bool:
@@ -154,11 +154,7 @@ class Answer:
             self._drafts, self._correcting = [draft], None
 
     async def discrepancies(self, draft: Draft) -> list[Discrepancy]:
-        """Where the tools' results contradict the facts that the model was shown."""
-        if not (results := self.prompts.tools.live_results):
-            return []
-        facts = {each.id: each for each in (*draft.prompt.change.facts, *draft.prompt.system.facts)}
-        return await asyncio.to_thread(discrepancies, [*facts.values()], results, draft.text)
+        return await discrepancies_in(draft, self.prompts)
 
     def _is_to_verify(self, draft: Draft) -> bool:
         """Not if code wrote it, or if the client's own options cut it short."""
@@ -242,21 +238,7 @@ class Answer:
 
     async def _check(self, draft: Draft, if_sound: Verdict) -> None:
         self.verdict = Verdict.UNAVAILABLE  # and so it stays if this is stopped halfway
-        change = draft.prompt.change
-        faults: tuple[Fault, ...] | None = await asyncio.to_thread(
-            find_faults,
-            draft.text,
-            self.prompts.ask.text,
-            # What a tool has just seen outranks them, and an answer about the past differs.
-            () if self.prompts.tools.live_results or change.quoted.versions else change.facts,
-            out_of_tokens=draft.ending is Ending.OUT_OF_TOKENS,
-        )
-        for found in await self.discrepancies(draft):
-            if await asyncio.to_thread(repeats_old_value, draft.text, found):
-                faults = (*(faults or ()), Fault(FaultKind.OUTDATED, f"#{found.fact.id}"))
-        may_review = not faults and self._settings.verifier == "review"
-        if may_review and await asyncio.to_thread(is_risky, draft.text):
-            faults = await self._drafter.review(draft)
+        faults = await faults_of(draft, self._drafter)
         if faults:
             self.verdict, self.faults = Verdict.FLAGGED, faults
         elif faults is not None:

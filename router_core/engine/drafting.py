@@ -1,4 +1,4 @@
-"""Single calls to a model within a turn: a draft of the answer, or a review of one."""
+"""Single calls to a model within a turn: a draft of the answer, or a question about one."""
 
 import asyncio
 import logging
@@ -13,19 +13,19 @@ from router_core.events import Delta, TurnEvent, Wait, Waiting, Withdrawn
 from router_core.inference.answer_filter import AnswerFilter
 from router_core.inference.backend import Done, Stream, TextChunk, Thought
 from router_core.inference.models import short_name
+from router_core.inference.structured import Json
 from router_core.inference.thinking import after_unopened_thought
 from router_core.prompt.layout import Prompt
 from router_core.routing.escalation import AnswerMonitor
 from router_core.routing.model_options import with_sampling_options
 from router_core.settings import RoleConfig
 from router_core.tools.arguments import UNREADABLE, calls_in_text
-from router_core.types import ChatMessage, Detour, Ending, Fault, Signal, TokenOdds, ToolCall
+from router_core.types import ChatMessage, Detour, Ending, Signal, TokenOdds, ToolCall
 from router_core.verify.loops import asks_to_repeat, stuck_on
-from router_core.verify.review import REVIEW_REQUEST, REVIEW_SCHEMA, REVIEW_TOKENS, read_review
 
 log = logging.getLogger(__name__)
 
-_REVIEW_SECONDS = 90
+_CHECK_SECONDS = 90
 _TAG_CHARS = 16
 _ANSWER_NOW = "Those were your notes. Now write the answer itself, in the language of my question."
 _NO_TOOLS = "There are no tools to call here. Answer my question in plain words, in its language."
@@ -100,20 +100,18 @@ class Drafter:
         if draft.done and draft.done.prompt_tokens:
             await self.prompts.learn(draft.role, draft.prompt, draft.done.prompt_tokens)
 
-    async def review(self, draft: Draft) -> tuple[Fault, ...] | None:
-        """The faults that the draft's own model finds in it. None if the review failed."""
-        prompt = await self.prompts.prompt(draft.role, draft.followed_by(REVIEW_REQUEST))
-        tokens = min(REVIEW_TOKENS, prompt.answer_tokens)
+    async def ask_about(self, draft: Draft, request: str, max_tokens: int, schema: Json) -> str:
+        """The reply of the draft's own model, which has it cached. Empty if the call fails."""
+        prompt = await self.prompts.prompt(draft.role, draft.followed_by(request))
         try:
             await self.slot.take(draft.role)
-            async with asyncio.timeout(_REVIEW_SECONDS):
-                reply = await self.slot.server_state.reply(
-                    draft.role, prompt.messages, tokens, REVIEW_SCHEMA
+            async with asyncio.timeout(_CHECK_SECONDS):
+                return await self.slot.server_state.reply(
+                    draft.role, prompt.messages, min(max_tokens, prompt.answer_tokens), schema
                 )
         except (ModelError, TimeoutError) as error:
-            log.warning("An answer could not be reviewed. %s", error)
-            return None
-        return read_review(reply)
+            log.warning("An answer could not be checked. %s", error)
+            return ""
 
     async def _round(self, draft: Draft, monitor: AnswerMonitor | None, think: bool) -> None:
         tools = self.prompts.tools

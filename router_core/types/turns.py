@@ -109,6 +109,7 @@ class FaultKind(StrEnum):
     SYNTAX = "syntax"
     ARITHMETIC = "arithmetic"
     CONTRADICTION = "contradiction"
+    RESULT = "result"
     REVIEW = "review"
     OUTDATED = "outdated"
 

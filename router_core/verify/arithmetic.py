@@ -20,6 +20,9 @@ _ITEM = re.compile(r"\s*(?:\||[-*•] |\d+[.)] )")
 _TABLE_RULE = re.compile(r"[\s|:-]+")
 _COUNT = re.compile(r"\d ?[×xх] |[×xх] ?\d|\b(?:each|per|по|шт)\b")
 _NO_ADDEND = re.compile(r"discount|subtotal|refund|скидк|возврат|цена за|price", re.IGNORECASE)
+_RESULT_BELOW = re.compile(
+    r"(?m)^([^=\n]{0,60})=[^=\n]{1,200}\n\n?(?:\1| {0,60})= ?\W?\d[\d., ]{0,30}[^\d=\n]{0,40}$"
+)
 _PLUS = Token("operator", "+", spaced=True)
 _MAX_LINE = 1000
 _BARE_QUESTION = re.compile(
@@ -45,11 +48,17 @@ def wrong_sum(text: str, question: str) -> str | None:
 def asserted(text: str, question: str) -> Iterator[Equation]:
     """The text's equations, except those that it calls wrong or quotes from the question."""
     quoted = _digits(question)
-    for line in re.split(r"\n|(?<=[.!?]) (?=[A-ZА-ЯЁ])", text):
+    for line in _statements(text):
         if len(line) <= _MAX_LINE and re.search(r"\d", line) and not _DENIED.search(line):
             for each in equations_in(line):
                 if _digits(written([*each.left, *each.right])) not in quoted:
                     yield each
+
+
+def _statements(text: str) -> list[str]:
+    """Its lines and sentences. "Area = 3 × 4" and "Area = 12" under it are one."""
+    joined = _RESULT_BELOW.sub(lambda found: found[0].replace("\n", "\v"), text)
+    return [each.replace("\v", "\n") for each in re.split(r"\n|(?<=[.!?]) (?=[A-ZА-ЯЁ])", joined)]
 
 
 def _bare_result(text: str, question: str) -> Iterator[Equation]:

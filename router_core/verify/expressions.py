@@ -12,6 +12,7 @@ from router_core.text.numbers import plain_number
 
 _NUMBER = r"\d+(?:[., ]\d+)*"
 _SPELLINGS = (
+    (r"\n[^=]{0,62}=", " ="),  # a result on the next line
     (r"\\[dt]?frac\{([^{}]+)\}\{([^{}]+)\}", r"((\1)/(\2))"),
     (r"\\(?:text|mathrm|mathbf|textbf|boxed)\{([^{}]*)\}", r"\1"),
     (r"\^\{(-?\d+)\}", r"^\1"),

@@ -1,0 +1,70 @@
+"""Checks a result that came with no working, against a calculation that the model then states."""
+
+import math
+import re
+from fractions import Fraction
+
+from router_core.calculator import result_of
+from router_core.errors import BadArguments
+from router_core.inference.structured import parsed, record
+from router_core.text.numbers import plain_number
+from router_core.text.words import has_cyrillic
+from router_core.types import Fault, FaultKind
+from router_core.verify.arithmetic import asserted
+
+CALCULATION_TOKENS = 80
+CALCULATION_REQUEST = (
+    "Write one arithmetic expression that gives the final result from the numbers in my question. "
+    'Reply in JSON, as "calculation".'
+)
+CALCULATION_SCHEMA = record(
+    {"calculation": {"type": "string", "pattern": "^[(0-9][-+*/(). 0-9]*$"}}
+)
+
+# Not a part of a name, an address, a version, a date or a time.
+_QUANTITY = re.compile(
+    r"(?<![\w.,:/#-])(?:\d{1,3}(?:[ ,\xa0\u202f]\d{3})+|\d+)(?:[.,]\d+)?(?![\w:]|[./,-]\d)"
+)
+_OPERATION = re.compile(r"[\d)] *[-+*/]")
+_MAX_CHARS = 600
+
+
+def has_quantities(question: str) -> bool:
+    is_short_prose = len(question) <= _MAX_CHARS and "`" not in question
+    return is_short_prose and len(_QUANTITY.findall(question)) >= 2
+
+
+def lacks_working(answer: str, question: str) -> bool:
+    """Whether it briefly gives a new number, and no equation that could be checked instead."""
+    if len(answer) > _MAX_CHARS or "`" in answer or not has_quantities(question):
+        return False
+    return bool(_readings(answer) - _readings(question)) and not any(asserted(answer, question))
+
+
+def read_calculation(reply: str, answer: str) -> tuple[Fault, ...] | None:
+    """Returns a fault if the answer lacks the result, or None if the reply calculates nothing."""
+    expression = " ".join((parsed(reply, CALCULATION_SCHEMA) or {}).get("calculation", "").split())
+    try:
+        value = result_of(expression).number
+    except BadArguments:
+        return None
+    if not (_OPERATION.search(expression) and 0 <= value < 10**15):
+        return None
+    if any(_stands_for(each, value) for each in _readings(answer)):
+        return ()
+    detail = f"{expression.replace('*', '×')} = {float(value):.10g}"
+    return (Fault(FaultKind.RESULT, detail.replace(".", ",") if has_cyrillic(answer) else detail),)
+
+
+def _readings(text: str) -> set[str]:
+    numbers = ("".join(each.split()) for each in _QUANTITY.findall(text))
+    return {plain_number(each, mark) for each in numbers for mark in ".,"}
+
+
+def _stands_for(number: str, value: Fraction) -> bool:
+    """It may be rounded either way, as buses and whole boxes are, or be in per cent."""
+    scale = 10 ** len(number.partition(".")[2])
+    return any(
+        Fraction(number) * scale in (math.floor(each * scale), math.ceil(each * scale))
+        for each in (value, 100 * value)
+    )
