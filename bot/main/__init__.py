@@ -12,6 +12,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(argv))
     if "rag_mode" in options:  # the environment outranks every file
         os.environ["STRELKA_RAG_MODE"] = options.pop("rag_mode")
+    # After each product of vectors, numpy's idle threads spin on cores that the model needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         from bot.main.runner import run
 
