@@ -8,6 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+_FIELDS = "name,memory.total,driver_version"
 _MIN_GB = 2.5  # below this it is a display adapter
 
 
@@ -47,10 +48,8 @@ def _largest_gpu() -> Gpu | None:
 
 def _nvidia() -> list[Gpu]:
     # An old driver refuses the whole query if it does not know one field.
-    cards = _query_nvidia("name", "memory.total", "driver_version", "compute_cap")
-    cards = cards or [
-        [*card, ""] for card in _query_nvidia("name", "memory.total", "driver_version")
-    ]
+    cards = _query_nvidia(f"{_FIELDS},compute_cap")
+    cards = cards or [[*card, ""] for card in _query_nvidia(_FIELDS)]
     return [
         Gpu(
             name.strip(),
@@ -63,14 +62,14 @@ def _nvidia() -> list[Gpu]:
     ]
 
 
-def _query_nvidia(*fields: str) -> list[list[str]]:
-    query = ["nvidia-smi", f"--query-gpu={','.join(fields)}", "--format=csv,noheader,nounits"]
+def _query_nvidia(fields: str) -> list[list[str]]:
+    query = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader,nounits"]
     try:
         report = subprocess.run(query, capture_output=True, text=True, timeout=10, check=True)
     except (OSError, subprocess.SubprocessError):
         return []
-    rows = (line.rsplit(",", len(fields) - 1) for line in report.stdout.splitlines())
-    return [row for row in rows if len(row) == len(fields)]
+    rows = (line.rsplit(",", fields.count(",")) for line in report.stdout.splitlines())
+    return [row for row in rows if len(row) == fields.count(",") + 1]
 
 
 def _number(text: str) -> float:

@@ -105,7 +105,7 @@ def test_affinity_fades_with_time(router):
 
 
 def test_the_shipped_model_was_trained_on_this_corpus_with_these_features():
-    texts = (example.text for turns in load_corpus() for example in turns)
+    texts = (example.text for turns in load_corpus(supplemented=True) for example in turns)
     assert build_vocabulary(texts).names == shipped_classifier().vocabulary.names, (
         "run `make model`"
     )

@@ -30,7 +30,7 @@ def fit_advice() -> dict[str, float]:
     first = fit_classifier([(text, label, 1.0) for text, label in own.items()], _PENALTY)
     borrowed = (
         (each.text, False, _BORROWED_WEIGHT)
-        for each, *_ in load_corpus()[::4]
+        for each, *_ in load_corpus(supplemented=True)[::4]
         if each.role != FAST or chance(features(each.text), first) < _LIKELY_ADVICE
     )
     weighted = ((text, label, _ADVICE_WEIGHT if label else 1.0) for text, label in own.items())

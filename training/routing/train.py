@@ -112,21 +112,25 @@ def _fit_context(
 
 def save(classifier: Classifier) -> None:
     vocabulary, sample = classifier.vocabulary, classifier.sample
-    rarity = vocabulary.rarity.astype(np.float16)
     np.savez_compressed(
         MODEL_FILE,
         names=packed(vocabulary.names),
         texts=packed(sample.texts),
         labels=sample.labels.astype(np.int8),
         logits=sample.logits.astype(np.float16),
-        rarity=rarity,
+        rarity=vocabulary.rarity.astype(np.float16),
         roles=classifier.roles.weights.astype(np.float16),
         moves=classifier.acts.weights.astype(np.float16),
         context=classifier.context.weights.astype(np.float32),
     )
+
+
+def save_rarity(vocabulary: Vocabulary) -> None:
+    rarity = vocabulary.rarity.astype(np.float16)
     stems = {name[1:]: column for name, column in vocabulary.columns.items() if name[0] == "w"}
     np.savez_compressed(RARITY_FILE, stems=packed(stems), rarity=rarity[[*stems.values()]])
 
 
 if __name__ == "__main__":
-    save(train(load_corpus()))
+    save(train(load_corpus(supplemented=True)))
+    save_rarity(build_vocabulary(each.text for turns in load_corpus() for each in turns))

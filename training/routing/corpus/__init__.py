@@ -3,6 +3,9 @@
 `<role>.<language>.txt` has one message a line, under `== headings`. `dialogues.<language>.txt`
 has one turn a line, as `ROLE act | text`, with an empty line between dialogues. In both, `⏎`
 stands for a line break.
+
+`supplement/` has more of the kinds that the router finds hard: look-ups, errands and long small
+talk. It is no sample of messages at large, so words' rarity and recall's models leave it out.
 """
 
 from dataclasses import dataclass
@@ -21,13 +24,14 @@ class Example:
     act: DialogueAct = DialogueAct.NEW
 
 
-def load_corpus() -> list[list[Example]]:
+def load_corpus(*, supplemented: bool = False) -> list[list[Example]]:
     """Conversations. A lone message is a conversation of one turn."""
     conversations = [
         [Example(line.replace("⏎", "\n"), role)]
         for role in BUILT_IN_ROLES
         for file in sorted(_FOLDER.glob(f"{role.lower()}.*.txt"))
-        for line in file.read_text(encoding="utf-8").split("\n")
+        for part in (file, _FOLDER / "supplement" / file.name)[: 2 if supplemented else 1]
+        for line in part.read_text(encoding="utf-8").split("\n")
         if line.strip() and not line.startswith("== ")
     ]
     for file in sorted(_FOLDER.glob("dialogues.*.txt")):
