@@ -5,6 +5,7 @@ import asyncio
 from router_core.documents.focus import asks_for_a_figure
 from router_core.engine.drafting import Draft, Drafter
 from router_core.engine.prompts import PromptBuilder
+from router_core.tools.builtin.calculate import CALCULATE
 from router_core.tools.discrepancies import Discrepancy, discrepancies, repeats_old_value
 from router_core.types import Ending, Fault, FaultKind, Material
 from router_core.verify.checks import find_faults
@@ -61,4 +62,6 @@ def _is_a_guessed_figure(draft: Draft, prompts: PromptBuilder) -> bool:
     has_thought = draft.thoughts or draft.earlier_thoughts
     if has_a_source or has_thought or ask.images or ask.begun or ask.client_options.schema:
         return False
-    return lacks_working(draft.text, ask.text) and asks_for_a_figure(ask.text)
+    return lacks_working(draft.text, ask.text) and (
+        CALCULATE.name in prompts.tools.offered or asks_for_a_figure(ask.text)
+    )

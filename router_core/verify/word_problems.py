@@ -26,12 +26,14 @@ _QUANTITY = re.compile(
     r"(?<![\w.,:/#-])(?:\d{1,3}(?:[ ,\xa0\u202f]\d{3})+|\d+)(?:[.,]\d+)?(?![\w:]|[./,-]\d)"
 )
 _OPERATION = re.compile(r"[\d)] *[-+*/]")
-_MAX_CHARS = 600
+_MIN_WORDS, _MAX_CHARS = 10, 600
 
 
 def has_quantities(question: str) -> bool:
-    is_short_prose = len(question) <= _MAX_CHARS and "`" not in question
-    return is_short_prose and len(_QUANTITY.findall(question)) >= 2
+    """Whether it is a short story in prose, with two numbers or more."""
+    if len(question) > _MAX_CHARS or "`" in question:
+        return False
+    return len(question.split()) >= _MIN_WORDS and len(_QUANTITY.findall(question)) >= 2
 
 
 def lacks_working(answer: str, question: str) -> bool:

@@ -29,6 +29,14 @@ async def test_a_bare_result_that_the_calculator_contradicts_is_flagged_and_kept
     assert checked["model"] == answered["model"] and checked["messages"][:2] == answered["messages"]
 
 
+async def test_a_message_that_wants_the_calculator_need_not_ask_how_much(app, models):
+    models.script("You would earn 39720 dollars.", stating("37.5 * 23.40 * 46"))
+    turn = await turn_of(
+        app, "I work 37.5 hours a week at $23.40 an hour. What do I earn in 46 weeks?"
+    )
+    assert turn.trace.verdict is Verdict.FLAGGED
+
+
 @pytest.mark.parametrize(
     ("reply", "verdict"),
     [
@@ -63,9 +71,9 @@ async def test_other_answers_cost_no_call(models, configure, mode, question, ans
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
-        ("How many hosts are in 10.0.0.0/24?", "There are 254."),
-        ("How much time is there from 10:30 to 11:15?", "45 minutes."),
-        ("How many days are there in 1 year?", "365."),
+        ("How many hosts can I have in 10.0.0.0/24 at home, in all?", "There are 254."),
+        ("How much time do I have if I work from 10:30 to 11:15?", "45 minutes."),
+        ("How many days are there in 1 year, if it is a common one?", "365."),
         (WAGE, "That depends on whether all 46 weeks are paid."),
     ],
 )
