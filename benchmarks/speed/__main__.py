@@ -1,7 +1,8 @@
 """Strelka's speed beside the usual bot's, which is a bare client of the same servers.
 
-python -m benchmarks.speed [PART…] [--messages FILE…] [--plot FILE]. `embedder`, `routing`, `engine`
-and `real` use the configured Ollama and models, and a database of their own.
+python -m benchmarks.speed [PART…] [--messages FILE…] [--plot FILE]. `embedder`, `routing`, `chat`
+and `real` use the configured servers and models, and a database of their own. `real` is `chat` and
+then a crowd.
 """
 
 import argparse
@@ -16,10 +17,9 @@ from benchmarks import routing as roles
 from benchmarks.common import DATA, read_jsonl, scratch_app
 from benchmarks.speed import embedding, overhead, replier
 from benchmarks.speed.chat import Run, converse, reading_only_the_new, replay, script
-from benchmarks.speed.crowd import crowd, interruption
-from benchmarks.speed.engine import engine_rows
+from benchmarks.speed.crowd import crowd
+from benchmarks.speed.long_chat import long_chat_rows
 from benchmarks.speed.meter import metered
-from benchmarks.speed.plot import draw
 from benchmarks.speed.simulator import MODELS, Engine
 from bot.setup.ollama import existing_ollama
 from router_core.settings import load_settings
@@ -151,31 +151,19 @@ async def routing(options: Options) -> None:
                 row(f"{file.stem}: {what}", f"{mean(found):.1%} of {len(found)}", "")
 
 
-async def engine(_: Options) -> None:
+async def chat(options: Options) -> None:
     async with existing_ollama(load_settings()) as settings:
-        await engine_rows(row, settings)
+        await long_chat_rows(row, settings, options.turns, options.plot)
 
 
 async def real(options: Options) -> None:
+    await chat(options)
     async with existing_ollama(load_settings()) as settings:
-        model, host = settings.model_fast, settings.ollama_host
-        async with metered(None, ollama_host=host) as meter:
-            ours, turns = await converse(meter, script(60, russian=False), FAST)
-            usual = await replay(meter, turns, _MIDDLE)
-            chat_rows(f"real, {model}", ours, usual)
-            delays = await interruption(meter, turns)
-        told = (
-            f"{median(each):.2f} s median, {max(each):.2f} s worst" if each else "none"
-            for each in delays
-        )
-        row("real: delay from background work", *told)
-        if options.plot:
-            draw(ours, usual, f"One chat with {model} on a real Ollama", options.plot)
-        await crowd_rows("real", None, ollama_host=host)
+        await crowd_rows("real", None, ollama_host=settings.ollama_host)
 
 
 async def main() -> None:
-    every = (doubles, embedder, routing, pace, simulated, engine, real)
+    every = (doubles, embedder, routing, pace, simulated, chat, real)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
@@ -186,6 +174,7 @@ async def main() -> None:
         default=[DATA / "everyday.jsonl"],
         help="for `embedder` and `routing`, in the format of benchmarks.routing",
     )
+    parser.add_argument("--turns", type=int, default=60, help="of the real chat")
     parser.add_argument("--plot", type=Path, help="a PNG file for the real chat")
     options = parser.parse_args()
     if unknown := set(options.parts) - parts.keys():
@@ -194,7 +183,7 @@ async def main() -> None:
     logging.getLogger("router_core.memory").setLevel(logging.ERROR)  # nor a simulated reply
     row("What", "Strelka", "The usual bot")
     row("---", "---", "---")
-    for name in options.parts or parts:
+    for name in options.parts or (name for name in parts if name != "chat"):
         await parts[name](options)
 
 

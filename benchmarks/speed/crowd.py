@@ -71,7 +71,7 @@ async def interruption(meter: Meter, turns: list[Turn]) -> tuple[list[float], li
         return (await meter.turn(TurnRequest(_place(next(numbers)), "Name a fruit.", role=FAST)))[0]
 
     def transcript(trial: int) -> list[ChatMessage]:
-        block = turns[trial * 8 :][:8]
+        block = turns[trial * (len(turns) - 8) // _TRIALS :][:8]
         said = [
             m
             for t in block

@@ -21,6 +21,7 @@ _WATCH_SECONDS = 1.0
 _START_SECONDS = 60
 _STOP_SECONDS = 4
 # Our end of the pipe closes however we die, even by SIGKILL; the watcher then ends the group.
+_CHECKPOINTS = "LLAMA_ARG_CTX_CHECKPOINTS"
 _SUPERVISED = 'exec 3<&0; (read _ <&3; kill 0) & exec "$0" serve'
 
 
@@ -105,6 +106,8 @@ async def _child(
         "OLLAMA_HOST": settings.ollama_host,
         "OLLAMA_NO_CLOUD": "1",
         "LLAMA_ARG_CACHE_RAM": str(settings.llama_arg_cache_ram),
+        # That limit leaves out a chat's checkpoints, of which gemma3 and qwen3.5 would keep 32.
+        _CHECKPOINTS: inherited.get(_CHECKPOINTS, "6"),
     }
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     log_path = settings.data_dir / "ollama.log"

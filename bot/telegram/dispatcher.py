@@ -18,7 +18,7 @@ from bot.commands import Reply, open_call, waits_its_turn
 from bot.runtime.rate_limit import RateLimit
 from bot.telegram.admission import Admission
 from bot.telegram.batching import Batch, Batcher
-from bot.telegram.client import is_chat_closed
+from bot.telegram.client import DEFER_SECONDS, is_chat_closed
 from bot.telegram.cooldown import Cooldown
 from bot.telegram.edits import Edit
 from bot.telegram.incoming import (
@@ -169,7 +169,7 @@ class Dispatcher(aiogram.Dispatcher):
         must_queue, is_stop = _must_queue(incoming), incoming.command_name == "stop"
         if must_queue and not incoming.is_command:
             self._last_question[chat.session_key, chat.person] = batch
-        elif is_stop and self._stop_queued_question(chat, is_late=is_late):
+        elif is_stop and await self._stop_queued_question(chat, is_late=is_late):
             if not is_late:
                 self._responder.server_wait.release(chat)
             return
@@ -212,7 +212,7 @@ class Dispatcher(aiogram.Dispatcher):
             press = replace(incoming, text=f"/approve {token} {'yes' if agrees else 'no'}")
             batch.incoming, batch.parts = press, [press]
 
-    def _stop_queued_question(self, chat: ChatContext, *, is_late: bool) -> bool:
+    async def _stop_queued_question(self, chat: ChatContext, *, is_late: bool) -> bool:
         """A late /stop means the sender's last question, and not the one being answered now.
 
         So does one that comes while a turn is starting again with a joined line.
@@ -220,6 +220,8 @@ class Dispatcher(aiogram.Dispatcher):
         last = self._last_question.get((chat.session_key, chat.person))
         if last is None:
             return False
+        if not (is_late or last.head or last.is_being_answered or last.handled.is_set()):
+            await asyncio.sleep(DEFER_SECONDS)  # a line of the same poll may be about to join
         meant = last.head or last
         if meant.is_being_answered or meant.handled.is_set():
             return False

@@ -275,6 +275,8 @@ class BackgroundWork:
         self, scope: Scope, model: BackgroundModel
     ) -> Sequence[ChatMessage]:
         """The scope's conversation if it is cached. A request that extends it keeps it so."""
+        if model.server_state.keeps_other_prompts:  # alone, it finds its instruction cached
+            return ()
         if not self._last_ask or self._last_ask.chat.scope != scope:
             return ()
         prefix = await self._conversation()

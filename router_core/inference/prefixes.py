@@ -1,7 +1,7 @@
 """Cuts a prompt into growing prefixes. Pure.
 
-Ollama reads a prompt to its end even after the caller has gone. Background work therefore has it
-read a little at a time, so that a person never waits for more than one step.
+Ollama 0.24 reads a prompt to its end even after the caller has gone. Background work therefore has
+it read a little at a time, so that a person never waits for more than one step.
 """
 
 import re

@@ -182,7 +182,8 @@ class ServerState:
         Returns False if a long part is left, because it cannot be read in steps.
         """
         rate = self.stats.speed(short_name(role.model)).read_per_second
-        if rate is None or self._loaded is None:
+        # Today's engine stops reading when the caller goes, and steps would waste its checkpoints.
+        if rate is None or self._loaded is None or self._counts_cached:
             return True
         step = usual = max(_SHORTEST_STEP_CHARS, int(rate * _STEP_SECONDS * _CHARS_PER_TOKEN))
         longest, rewinds = _LONGEST_STEP * usual, (await self.capabilities(role.model)).rewinds

@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from functools import partial
 
 import httpx
@@ -24,7 +25,13 @@ class CancelSafeTransport(httpx.AsyncBaseTransport):
         self._closing: set[asyncio.Task[None]] = set()
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        pool = self._idle.pop() if self._idle else httpx.AsyncHTTPTransport(verify=self._tls)
+        # A server may close a kept connection just as it is used again, before it reads anything.
+        if self._idle and isinstance(request.stream, httpx.ByteStream):
+            with suppress(httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+                return await self._send(request, self._idle.pop())
+        return await self._send(request, httpx.AsyncHTTPTransport(verify=self._tls))
+
+    async def _send(self, request: httpx.Request, pool: httpx.AsyncHTTPTransport) -> httpx.Response:
         self._open.add(pool)
         try:
             response = await pool.handle_async_request(request)

@@ -22,7 +22,8 @@ from router_core.routing.custom_roles import MIN_EXAMPLES, CustomRoleModel
 from router_core.routing.decision import PastTurn, ScoredMessage, choose_route
 from router_core.routing.embedding_head import EmbeddingHead
 from router_core.settings import RoleConfig
-from router_core.types import BUILT_IN_ROLES, Correction, Reason, Role, Route
+from router_core.text.words import STOP_WORDS, ends, words
+from router_core.types import BUILT_IN_ROLES, FAST, Correction, Reason, Role, Route
 
 _SURE = 0.85
 
@@ -82,6 +83,10 @@ class Router:
         else:
             vector = None
         built_in = softmax(logits)
+        if not past and all(word in STOP_WORDS for word in words(ends(text))):
+            built_in = np.eye(len(BUILT_IN_ROLES))[
+                BUILT_IN_ROLES.index(FAST)
+            ]  # "why?" names nothing
         unboosted = dict.fromkeys(self._roles, 0.0)
         unboosted |= dict(zip(BUILT_IN_ROLES, built_in.tolist(), strict=True))
         boosts = [

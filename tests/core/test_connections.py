@@ -53,3 +53,17 @@ async def test_a_connection_serves_request_after_request(ask, models):
     first = connections(models)
     await ask()
     assert connections(models) == first
+
+
+@pytest.mark.parametrize("ask", ["streamed"], indirect=True)
+async def test_a_kept_connection_that_the_server_drops_is_replaced(ask, models, monkeypatch):
+    await ask()
+    chat, dropped = models._chat, []
+
+    async def drop_once(request, body):
+        if not dropped:
+            dropped.append(request.transport.close())
+        return await chat(request, body)
+
+    monkeypatch.setattr(models, "_chat", drop_once)
+    assert await ask() and dropped

@@ -1,5 +1,6 @@
 """Work between turns keeps to the person's pace, so that a fold costs one reading of the chat."""
 
+import asyncio
 from itertools import pairwise
 
 import pytest
@@ -11,8 +12,7 @@ from router_core.settings import load_settings
 from router_core.types import FAST
 from tests.core.test_summaries import LONG, is_summary
 from tests.doubles.ollama import Answer
-from tests.doubles.server import until
-from tests.helpers import turn_of
+from tests.helpers import EVERYDAY, turn_of
 
 
 @pytest.fixture
@@ -98,5 +98,24 @@ async def test_a_quick_replier_pays_one_rereading_for_a_fold(models, configure, 
         assert folds > 3 and sum(map(is_summary, models.requests)) <= 2
 
         is_slow, clock.now = False, clock.now + 60
-        await until(lambda: "They chatted." in models.prompt())
-        assert await app.store.windows.sessions_to_summarise() == []
+        async with asyncio.timeout(10):
+            while await app.store.windows.sessions_to_summarise():  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+
+
+@pytest.mark.parametrize(
+    ("counts_cached", "cache_ram", "is_alone"), [(0, 1024, 0), (1, 1024, 1), (1, 0, 0)]
+)
+async def test_the_reader_stands_alone_where_its_instruction_stays_cached(
+    models, monkeypatch, counts_cached, cache_ram, is_alone
+):
+    monkeypatch.setenv("LLAMA_ARG_CACHE_RAM", str(cache_ram))
+    models.cached, models.reports_cached = lambda body, tokens: 0, counts_cached
+    models.otherwise = lambda _: LONG
+    async with open_app(load_settings()) as app:
+        await turn_of(app, EVERYDAY)
+        models.loaded = {"gemma3:4b": 1}
+        text = "could you nudge me about the vet sometime"
+        await turn_of(app, text, own_words=text, caller=await app.terminal_caller())
+    [reading] = models.readings
+    assert (EVERYDAY not in reading["messages"][1]["content"]) == is_alone

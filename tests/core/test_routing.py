@@ -32,6 +32,7 @@ async def roles_of(router, turns):
     ("turns", "roles"),
     [
         ([PROXMOX, "А как проверить?"], [INFRA, INFRA]),
+        (["why?", "What is it?"], [FAST, FAST]),
         ([PROOF, "why?", "thanks!"], [SMART, SMART, SMART]),
         ([PROXMOX, "Переведи на английский: доброе утро, мама"], [INFRA, FAST]),
         ([EVERYDAY, "nginx returns 502 behind docker compose"], [FAST, INFRA]),

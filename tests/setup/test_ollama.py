@@ -82,6 +82,9 @@ async def test_the_prompt_cache_is_bounded_unless_the_owner_says_otherwise(
 ):
     (tmp_path / ".env").write_text(f"LLAMA_ARG_CACHE_RAM={in_file}")
     monkeypatch.setenv("LLAMA_ARG_CACHE_RAM", in_environment)
-    binary = program("ollama", f'echo "$LLAMA_ARG_CACHE_RAM" > {tmp_path}/limit\n{SERVE}')
+    binary = program(
+        "ollama",
+        f'echo "$LLAMA_ARG_CACHE_RAM $LLAMA_ARG_CTX_CHECKPOINTS" > {tmp_path}/limit\n{SERVE}',
+    )
     async with serving(binary, pointing_at(load_settings(), free_url()), {}):
-        assert (tmp_path / "limit").read_text().strip() == limit
+        assert (tmp_path / "limit").read_text().split() == [limit, "6"]

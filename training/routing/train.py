@@ -41,7 +41,8 @@ def train(conversations: Sequence[Sequence[Example]]) -> Classifier:
 
     # A follow-up's role comes from its conversation, so its words must not be taught as the role's.
     role_model, role_logits = _fit_calibrated(inputs, roles, folds, acts == DialogueAct.NEW)
-    act_model, act_logits = _fit_calibrated(inputs, acts, folds, acts >= 0)
+    is_typical = np.array([not example.is_supplement for example in examples])
+    act_model, act_logits = _fit_calibrated(inputs, acts, folds, is_typical)
     context = _fit_context(conversations, vocabulary, softmax(role_logits), act_logits)
     chosen = sorted(
         np.flatnonzero(acts == DialogueAct.NEW).tolist(), key=lambda n: _shuffle_key(examples[n])

@@ -5,7 +5,7 @@ has one turn a line, as `ROLE act | text`, with an empty line between dialogues.
 stands for a line break.
 
 `supplement/` has more of the kinds that the router finds hard: look-ups, errands and long small
-talk. It is no sample of messages at large, so words' rarity and recall's models leave it out.
+talk. It is no sample of messages at large, so words' rarity, recall and dialogue acts omit it.
 """
 
 from dataclasses import dataclass
@@ -22,12 +22,13 @@ class Example:
     text: str
     role: Role
     act: DialogueAct = DialogueAct.NEW
+    is_supplement: bool = False
 
 
 def load_corpus(*, supplemented: bool = False) -> list[list[Example]]:
     """Conversations. A lone message is a conversation of one turn."""
     conversations = [
-        [Example(line.replace("⏎", "\n"), role)]
+        [Example(line.replace("⏎", "\n"), role, is_supplement=part != file)]
         for role in BUILT_IN_ROLES
         for file in sorted(_FOLDER.glob(f"{role.lower()}.*.txt"))
         for part in (file, _FOLDER / "supplement" / file.name)[: 2 if supplemented else 1]

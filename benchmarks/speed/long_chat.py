@@ -6,11 +6,14 @@ lower STRELKA_PROMPT_TOKENS and the role's `num_predict`.
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 from benchmarks.speed.chat import converse, replay, script
+from benchmarks.speed.crowd import interruption
 from benchmarks.speed.meter import Call, Meter, metered
+from benchmarks.speed.plot import draw
 from bot.app import App
 from router_core.settings import Settings
 from router_core.settings.roles import RoleTable
@@ -19,11 +22,13 @@ from router_core.text.tags import fact_from_note
 from router_core.types import BUILT_IN_ROLES, FAST, OWNER, SortedBy, utc_now
 from training.recall.corpus import load_households
 
+_SAMPLED = 8
+"""The usual bot, which is slow, answers only this many of the last turns."""
 
-async def engine_rows(
-    row: Callable[[str, str, str], None], settings: Settings, turns: int = 60, sampled: int = 10
+
+async def long_chat_rows(
+    row: Callable[[str, str, str], None], settings: Settings, turns: int, plot: Path | None
 ) -> None:
-    """The usual bot, which is slow, answers only the last `sampled` turns."""
     role = settings.role_configs[FAST]
     table = RoleTable(model=role.model, options=dict(role.options), think=role.think)
     only_that_model: dict[str, Any] = {
@@ -31,14 +36,17 @@ async def engine_rows(
         "servers": {MAIN_SERVER: settings.server_configs[role.server]},
         "roles": dict.fromkeys(BUILT_IN_ROLES, table),
     }
-    last = list(range(turns - sampled + 1, turns + 1))
+    last = list(range(turns - _SAMPLED + 1, turns + 1))
     async with metered(None, **only_that_model) as meter:
         await _store_settled_facts(meter.app)
         whole_chat = Meter(meter.app, None)  # `converse` clears the other's calls at each turn
         ours, answered = await converse(meter, script(turns, russian=False), FAST)
         all_calls = list(whole_chat.calls)
         usual = await replay(meter, answered, last)
+        delays = await interruption(meter, answered)
 
+    if plot:
+        draw(ours, usual, f"One chat with {role.model}", plot)
     where = f"{role.model}, ceiling {settings.prompt_tokens:,}"
     both = (ours, usual)
     row(
@@ -47,7 +55,7 @@ async def engine_rows(
     )
     row(
         f"{where}: mean tokens read before it",
-        *(_mean_read([run.calls[n] for n in last], sampled) for run in both),
+        *(_mean_read([run.calls[n] for n in last], _SAMPLED) for run in both),
     )
     waits = [wait for number, wait in ours.waits.items() if number > 1]
     row(
@@ -56,6 +64,8 @@ async def engine_rows(
         "",
     )
     row(f"{where}: tokens read a turn, idle work included", _mean_read(all_calls, turns), "")
+    told = (f"{median(d):.2f} s median, {max(d):.2f} s worst" if d else "none" for d in delays)
+    row(f"{where}: delay from background work", *told)
 
 
 async def _store_settled_facts(app: App) -> None:
