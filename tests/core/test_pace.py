@@ -99,7 +99,7 @@ async def test_a_quick_replier_pays_one_rereading_for_a_fold(models, configure, 
 
         is_slow, clock.now = False, clock.now + 60
         async with asyncio.timeout(10):
-            while await app.store.windows.sessions_to_summarise():  # noqa: ASYNC110
+            while await app.store.windows.sessions_to_summarise():
                 await asyncio.sleep(0.01)
 
 
