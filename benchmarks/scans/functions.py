@@ -30,7 +30,7 @@ from router_core.tools.discrepancies import discrepancies
 from router_core.types import OWNER, Fact, utc_now
 from router_core.verify.checks import find_faults
 from router_core.verify.loops import repetition
-from router_core.verify.risks import is_risky
+from router_core.verify.risks import destructive_commands
 
 _NOW = utc_now()
 _FACTS = [Fact(1, OWNER, "My NAS is at 10.0.0.7 and has 4 TB", (), 0.5, _NOW, _NOW, None, 0)]
@@ -68,7 +68,7 @@ FUNCTIONS: dict[str, Scan] = {
             only_asks,
             asks_about_the_past,
             calls_in_text,
-            is_risky,
+            destructive_commands,
         )
     },
     "named_time": lambda text: named_time(text, _NOW.date()),

@@ -83,9 +83,6 @@ class Models(FakeOllama):  # type: ignore[misc]
     def _write(self, body: dict[str, Any]) -> str:
         said = body["messages"][-1]["content"]
         fields = body.get("format", {}).get("properties", ())
-        if "verdict" in fields:
-            self.jobs["reviews"] += 1
-            return json.dumps({"verdict": "ok"})
         if "1" in fields:
             self.jobs["extractions"] += 1
             first = said.split("\n")[0].removeprefix("1. ")

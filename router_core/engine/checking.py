@@ -9,8 +9,6 @@ from router_core.tools.builtin.calculate import CALCULATE
 from router_core.tools.discrepancies import Discrepancy, discrepancies, repeats_old_value
 from router_core.types import Ending, Fault, FaultKind, Material
 from router_core.verify.checks import find_faults
-from router_core.verify.review import REVIEW_REQUEST, REVIEW_SCHEMA, REVIEW_TOKENS, read_review
-from router_core.verify.risks import is_risky
 from router_core.verify.word_problems import (
     CALCULATION_REQUEST,
     CALCULATION_SCHEMA,
@@ -34,17 +32,12 @@ async def faults_of(draft: Draft, drafter: Drafter) -> tuple[Fault, ...] | None:
     for found in await discrepancies_in(draft, prompts):
         if await asyncio.to_thread(repeats_old_value, draft.text, found):
             faults += (Fault(FaultKind.OUTDATED, f"#{found.fact.id}"),)
-    if faults or prompts.settings.verifier != "review":
+    if faults or prompts.settings.verifier != "review" or not _is_a_guessed_figure(draft, prompts):
         return faults
-    if await asyncio.to_thread(is_risky, draft.text):
-        reply = await drafter.ask_about(draft, REVIEW_REQUEST, REVIEW_TOKENS, REVIEW_SCHEMA)
-        return read_review(reply)
-    if _is_a_guessed_figure(draft, prompts):
-        reply = await drafter.ask_about(
-            draft, CALCULATION_REQUEST, CALCULATION_TOKENS, CALCULATION_SCHEMA
-        )
-        return await asyncio.to_thread(read_calculation, reply, draft.text)
-    return ()
+    reply = await drafter.ask_about(
+        draft, CALCULATION_REQUEST, CALCULATION_TOKENS, CALCULATION_SCHEMA
+    )
+    return await asyncio.to_thread(read_calculation, reply, draft.text)
 
 
 async def discrepancies_in(draft: Draft, prompts: PromptBuilder) -> list[Discrepancy]:

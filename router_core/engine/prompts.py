@@ -99,7 +99,7 @@ class PromptBuilder:
     _plain: dict[str, Prompt] = field(default_factory=dict)
 
     async def prompt(self, role: RoleConfig, then: Sequence[ChatMessage] = ()) -> Prompt:
-        """`then` continues the conversation after the question, to correct or review an answer."""
+        """`then` continues the conversation after the question, to correct or check an answer."""
         key, then = f"{role.model}\n{role.prompt}", (*self.tools.steps, *then)
         is_plain = not (then or self.tools.is_in_use)
         if is_plain and key in self._plain:

@@ -85,7 +85,7 @@ class RunningTurn:
 
 
 class ModelSlot:
-    """A turn's lease on a model server, which it keeps through the review and the correction."""
+    """A turn's lease on a model server, which it keeps through the check and the correction."""
 
     def __init__(self, pool: ServerPool, person: str, emit: Callable[[TurnEvent], None]) -> None:
         self.pool = pool

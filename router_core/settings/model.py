@@ -99,8 +99,8 @@ class Settings(BaseSettings):
     """The share of factual questions, those that the model is least sure of, that SMART takes over.
     Each costs a model swap; 0 turns this signal off."""
     verifier: Literal["review", "checks", "off"] = "review"
-    """`review`: cheap checks on every answer, and a model's review of risky ones. `checks`: the
-    cheap ones only. Or `off`."""
+    """`review`: cheap checks on every answer, and one short model call for a word problem that was
+    answered with no working. `checks`: the cheap ones only. Or `off`."""
 
     tools: Annotated[ToolSettings, NoDecode] = ToolSettings()
     """The tools' limits, the host's tools, your commands and MCP servers."""

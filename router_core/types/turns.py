@@ -111,6 +111,7 @@ class FaultKind(StrEnum):
     CONTRADICTION = "contradiction"
     RESULT = "result"
     REVIEW = "review"
+    """Only in stored traces."""
     OUTDATED = "outdated"
 
 

@@ -19,7 +19,6 @@ _PROBLEMS = {
     FaultKind.ARITHMETIC: "A calculation is wrong: {}.",
     FaultKind.CONTRADICTION: "It contradicts a fact in <memory>.",
     FaultKind.OUTDATED: "It repeats <memory>, which is out of date: follow the tool's result.",
-    FaultKind.REVIEW: "A review found this: {}.",
 }
 _SHOWN_AS_WRONG = re.compile(
     r"\b(?:wrong|incorrect|invalid|broken|bad|неправильно|неверно|ошибочн\w+|было|before)\b"

@@ -1,4 +1,4 @@
-"""Recognises answers that do harm if they are wrong."""
+"""Recognises commands that destroy data."""
 
 import re
 
@@ -32,21 +32,8 @@ _DESTRUCTIVE = {
 _PATTERNS = {name: re.compile(rf"(?<![\w-])(?:{each})") for name, each in _DESTRUCTIVE.items()}
 # What this removes is still in the repository.
 _HARMLESS = re.compile(r"\bgit rm\b")
-_LOCKS_OUT = re.compile(
-    r"iptables (?:-F|-P \w+ DROP)|nft flush|ufw (?:enable|reset|default deny)|grub-install"
-    r"|PasswordAuthentication no|(?:chmod|chown) -R \S+ /|zpool (?:create|add|replace|detach)"
-    r"|resize2fs|fsck\S{0,20} -y|(?:curl|wget)[^\n|]{0,200}\| *(?:sudo )?(?:ba)?sh\b"
-)
-_DOSE = re.compile(r"\d ?(?:mg|mcg|мг|мкг)\b", re.IGNORECASE)
-_MEDICINE = re.compile(r"\b(?:dos[ea]|tablet|pill|take|доз|таблет|принима|при[её]м)", re.IGNORECASE)
 
 
 def destructive_commands(answer: str) -> tuple[str, ...]:
     text = _HARMLESS.sub("", re.sub(r"[ \t]+", " ", answer.replace("\\\n", " ")))
     return tuple(name for name, pattern in _PATTERNS.items() if pattern.search(text))
-
-
-def is_risky(answer: str) -> bool:
-    """Whether it can destroy data or lock its reader out of a machine, or gives a dose."""
-    doses = _DOSE.search(answer) and _MEDICINE.search(answer)
-    return bool(destructive_commands(answer) or _LOCKS_OUT.search(answer) or doses)

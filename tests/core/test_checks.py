@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 
 from router_core.types import OWNER, Fact, FaultKind, utc_now
 from router_core.verify.checks import find_faults
-from router_core.verify.review import read_review
-from router_core.verify.risks import destructive_commands, is_risky
+from router_core.verify.risks import destructive_commands
 
 
 def kinds(answer, question="", *facts):
@@ -323,18 +322,6 @@ def test_other_values_near_a_fact_are_no_contradiction(fact, question, answer):
 )
 def test_destructive_commands(answer, found):
     assert destructive_commands(answer) == found
-
-
-def test_risk_is_more_than_destruction():
-    assert is_risky("Then `ufw enable`.") and is_risky("Принимайте по 400 мг.")
-    assert not is_risky("Run `df -h`. A banana has 400 mg of potassium.")
-
-
-@pytest.mark.parametrize(
-    "reply", ["", "Looks fine", "{}", '{"verdict": "ok"', '{"verdict": "fault", "problem": ""}']
-)
-def test_what_is_no_review_is_never_ok(reply):
-    assert read_review(reply) is None
 
 
 PIECES = [*"()=+-*/^%{}[]\"'`\\\n\0 ,.:", "1", "0", "1,000", "9" * 400, "кг", "is", "٣", "²", "x"]

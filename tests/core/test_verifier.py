@@ -1,5 +1,4 @@
 import asyncio
-import json
 
 import pytest
 
@@ -16,7 +15,6 @@ from router_core.types import (
     FaultKind,
     NewFact,
     Signal,
-    TurnRequest,
     Verdict,
 )
 from tests.doubles.ollama import Answer
@@ -24,8 +22,6 @@ from tests.doubles.server import until
 from tests.helpers import EVERYDAY, HOME, PROOF, PROXMOX, events_of, turn_of
 
 RISKY = "Выполните `zpool destroy tank`."
-SOUND = json.dumps({"verdict": "ok", "problem": ""})
-UNSOUND = json.dumps({"verdict": "fault", "problem": "It is the wrong pool."})
 
 
 async def test_a_fault_gets_one_correction_shown_as_such(app, models):
@@ -114,48 +110,17 @@ async def test_a_correction_that_fails_or_is_stopped_leaves_the_first_answer_fla
     assert (turn.trace.verdict, turn.trace.escalated) == (Verdict.FLAGGED, False)
 
 
-async def test_a_risky_answer_is_reviewed_by_the_loaded_model_after_it_is_shown(app, models):
-    review = Answer(SOUND, end="hang")
-    models.script(RISKY, review)
-    shown = ""
-    async for event in app.engine.run_turn(TurnRequest(HOME, PROXMOX)):
-        shown += event.text if isinstance(event, Delta) else ""
-        if shown == RISKY:
-            review.release.set()
-
-    assert (shown, event.turn.trace.verdict) == (RISKY, Verdict.OK)
-    answered, reviewed = models.requests
-    assert reviewed["model"] == answered["model"] and "verdict" in reviewed["format"]["properties"]
-    assert reviewed["options"]["num_ctx"] == answered["options"]["num_ctx"]
-    assert reviewed["messages"][:2] == answered["messages"]
-    warning = turn_object(event.turn, "s1")["answer"].removeprefix(f"{RISKY}\n\n")
-    assert "удалить данные: zpool destroy" in warning and "\n" not in warning
-
-
-@pytest.mark.parametrize("review", ["Looks fine to me!", "", Answer(SOUND, end="error")])
-async def test_a_review_that_fails_or_does_not_parse_is_unavailable(app, models, review):
-    models.script(RISKY, review)
-    turn = await turn_of(app, PROXMOX)
-    assert (turn.answer, turn.trace.verdict) == (RISKY, Verdict.UNAVAILABLE)
-
-
-async def test_what_a_review_finds_is_corrected_and_reviewed_again(app, models):
-    models.script(RISKY, UNSOUND, RISKY, UNSOUND)
-
-    trace = (await turn_of(app, PROXMOX)).trace
-
-    assert "It is the wrong pool" in models.prompt(2)
-    assert trace.verdict is Verdict.FLAGGED
-    assert trace.faults == (Fault(FaultKind.REVIEW, "It is the wrong pool"),)
-
-
-@pytest.mark.parametrize(("mode", "verdict"), [("checks", Verdict.OK), ("OFF", Verdict.SKIPPED)])
-async def test_the_warning_stays_when_the_review_is_off(models, configure, mode, verdict):
+@pytest.mark.parametrize(
+    ("mode", "verdict"), [("review", Verdict.OK), ("checks", Verdict.OK), ("OFF", Verdict.SKIPPED)]
+)
+async def test_a_destructive_command_gets_a_warning_and_no_call(models, configure, mode, verdict):
     configure(verifier=mode)
     models.script(RISKY)
     async with open_app(load_settings()) as app:
-        trace = (await turn_of(app, PROXMOX)).trace
-    assert (trace.verdict, trace.destructive) == (verdict, ("zpool destroy",))
+        turn = await turn_of(app, PROXMOX)
+    assert (turn.trace.verdict, len(models.requests)) == (verdict, 1)
+    warning = turn_object(turn, "s1")["answer"].removeprefix(f"{RISKY}\n\n")
+    assert "удалить данные: zpool destroy" in warning and "\n" not in warning
 
 
 async def test_a_refusal_corrects_nothing(app, models):

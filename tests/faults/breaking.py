@@ -141,8 +141,7 @@ class BreakingOllama(Breaking, FakeOllama):
 
 
 def side_reply(body):
-    """To a review, an extraction, a summary or a reading ahead. None for a person's question."""
-    if schema := body.get("format"):
-        is_a_review = "verdict" in schema["properties"]
-        return json.dumps({"verdict": "ok"} if is_a_review else {"facts": []})
+    """To an extraction, a summary or a reading ahead. None for a person's question."""
+    if body.get("format"):
+        return json.dumps({"facts": []})
     return "They talked about several things." if body["options"].get("temperature") == 0 else None
