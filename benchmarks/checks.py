@@ -43,14 +43,12 @@ class Problem:
     answer: float
 
     def is_solved_by(self, text: str) -> bool:
-        """Whether the last sentence with a number gives the result, after any equals sign."""
+        """Its result is the last number of its last sentence with one, preferably a new number."""
         text = re.sub(r"\\[,;! ]|[{}]", "", text)
         last = next((each for each in reversed(sentences(text)) if _NUMBER.search(each)), "")
-        return any(
-            self._is(plain_number(number, mark))
-            for number in _NUMBER.findall(re.split("[=≈]", last)[-1])
-            for mark in ".,"
-        )
+        stated, given = _NUMBER.findall(re.split("[=≈]", last)[-1]), _NUMBER.findall(self.question)
+        results = [each for each in stated if each not in given] or stated
+        return any(self._is(plain_number(each, mark)) for each in results[-1:] for mark in ".,")
 
     def _is(self, number: str) -> bool:
         """It may be rounded, by up to half a per cent."""
