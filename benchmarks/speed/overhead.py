@@ -113,7 +113,8 @@ async def latencies(command: tuple[str, ...]) -> tuple[float, float]:
             shown = [call.at for call in telegram.calls if "Это" in call.fields.get("text", "")]
             own.append(asked - sent)
             visible += [shown[0] - asked] if shown else []
-    return statistics.median(own[20:]), statistics.median(visible[20:])
+    # At this pace the chat's quota of drafts runs out after 40 messages.
+    return statistics.median(own[20:]), statistics.median(visible[5:30])
 
 
 async def many_chats(command: tuple[str, ...]) -> str:
