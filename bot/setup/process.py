@@ -20,8 +20,8 @@ log = logging.getLogger(__name__)
 _WATCH_SECONDS = 1.0
 _START_SECONDS = 60
 _STOP_SECONDS = 4
-# Our end of the pipe closes however we die, even by SIGKILL; the watcher then ends the group.
 _CHECKPOINTS = "LLAMA_ARG_CTX_CHECKPOINTS"
+# Our end of the pipe closes however we die, even by SIGKILL; the watcher then ends the group.
 _SUPERVISED = 'exec 3<&0; (read _ <&3; kill 0) & exec "$0" serve'
 
 

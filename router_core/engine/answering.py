@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 
 from router_core.actions.claims import claims_in, with_the_truth, without_claims
-from router_core.engine.checking import discrepancies_in, faults_of
+from router_core.engine.checking import faults_of
 from router_core.engine.continuing import write_on
 from router_core.engine.drafting import Draft, Drafter
 from router_core.engine.formats import write_in_format
@@ -20,7 +20,6 @@ from router_core.routing.model_options import is_hard
 from router_core.routing.questions import dissatisfaction
 from router_core.settings import RoleConfig
 from router_core.tables.results import as_answer, keeps_to
-from router_core.tools.discrepancies import Discrepancy
 from router_core.types import (
     FAST,
     INFRA,
@@ -152,9 +151,6 @@ class Answer:
         if draft := self.best:
             draft.text, self.claims = rewritten(draft.text, self.claims), []
             self._drafts, self._correcting = [draft], None
-
-    async def discrepancies(self, draft: Draft) -> list[Discrepancy]:
-        return await discrepancies_in(draft, self.prompts)
 
     def _is_to_verify(self, draft: Draft) -> bool:
         """Not if code wrote it, or if the client's own options cut it short."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from router_core.engine.answering import Answer
 from router_core.engine.background import BackgroundWork
+from router_core.engine.checking import discrepancies_in
 from router_core.engine.drafting import Draft
 from router_core.engine.running import RunningTurn
 from router_core.errors import ModelError
@@ -47,7 +48,7 @@ async def save_turn(
     trace = await off_loop_if_long(len(draft.text), _trace, answer, draft, running)
     updates = [
         await _propose_update(store, each)
-        for each in await answer.discrepancies(draft)
+        for each in await discrepancies_in(draft, prompts)
         if await store.facts.get(each.fact.id, scopes=ask.chat.readable)
     ]
     if running.is_discarded:  # an erasure may have come during the waits above

@@ -23,7 +23,7 @@ BACKGROUND_BATCH = 8
 _MAX_CHARS = 1000
 _RETRY_SECONDS = 60
 _BATCH_SECONDS = 60
-QUERY_SECONDS = 10
+_QUERY_SECONDS = 10
 _FAILURES_IN_A_ROW = 3
 # Ollama adds none of the prefixes that these models were trained with: (query, document).
 _PREFIXES = {
@@ -68,7 +68,7 @@ class Embedder:
 
     async def query(self, text: str) -> Vectors | None:
         """One message's vector, with a short timeout because a person is waiting."""
-        vectors = await self.queries([text], QUERY_SECONDS)
+        vectors = await self.queries([text], _QUERY_SECONDS)
         return None if vectors is None else vectors[0]
 
     async def queries(
@@ -144,6 +144,15 @@ class LazyVector:
         if self.vector is None:
             self.vector = await self.embedder.query(self.text)
         return self.vector
+
+    async def along_with(self, wanted: Sequence[str]) -> dict[str, Vectors]:
+        """These texts' vectors. The same call brings this one, which a later step may want."""
+        found = {} if self.vector is None else {self.text: self.vector}
+        if missing := [text for text in dict.fromkeys([self.text, *wanted]) if text not in found]:
+            vectors = await self.embedder.queries(missing, _QUERY_SECONDS)
+            found |= {} if vectors is None else dict(zip(missing, vectors, strict=True))
+        self.vector = found.get(self.text)
+        return {text: found[text] for text in wanted if text in found}
 
 
 def _is_the_models_fault(error: ModelError | None) -> bool:

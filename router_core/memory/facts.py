@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from router_core.inference.embedder import BATCH, QUERY_SECONDS, Embedder, LazyVector, Vectors
+from router_core.inference.embedder import BATCH, Embedder, LazyVector, Vectors
 from router_core.linear import Floats
 from router_core.memory.recall.bearing import asks_for_advice, bearing_on, needs_meaning
 from router_core.memory.recall.followups import with_subjects
@@ -79,7 +79,7 @@ class FactMemory:
         by_words = {each: relevance_of(each, fact_index, None) for each in readings}
         doubtful = [each for each in readings if is_in_doubt(each, by_words[each])]
         may_compare = doubtful and fact_index.has_vector.any()
-        vectors = await self._vectors_of(doubtful, vector) if may_compare else {}
+        vectors = await vector.along_with(doubtful) if may_compare else {}
         for reading, relevance in by_words.items():
             if reading in vectors:
                 facts = await self._recall(reading, vectors[reading], fact_index, scopes)
@@ -184,15 +184,6 @@ class FactMemory:
         for cached in self._indexes.values():
             if cached.revision is not None and not cached.lock.locked():
                 cached.revision += cached.index.add_vectors(stored)
-
-    async def _vectors_of(self, wanted: list[str], own: LazyVector) -> dict[str, Vectors]:
-        """In one call. The message's own comes with it, since a later step may ask for that."""
-        found = {} if own.vector is None else {own.text: own.vector}
-        if missing := [text for text in dict.fromkeys([own.text, *wanted]) if text not in found]:
-            vectors = await self._embedder.queries(missing, QUERY_SECONDS)
-            found |= {} if vectors is None else dict(zip(missing, vectors, strict=True))
-        own.vector = found.get(own.text)
-        return {text: found[text] for text in wanted if text in found}
 
     async def _personal_index(self, scopes: Sequence[Scope]) -> FactIndex:
         cached = self._personal_indexes.get(scopes)

@@ -78,10 +78,8 @@ def are_of_a_kind(text: str, example: str, classifier: Classifier) -> bool:
 
 
 def share_a_word(text: str, example: str, vocabulary: Vocabulary) -> bool:
-    (_, stems), (_, others) = (
-        _words_of_message(text, vocabulary),
-        _words_of_example(example, vocabulary),
-    )
+    _, stems = _words_of_message(text, vocabulary)
+    _, others = _words_of_example(example, vocabulary)
     return not stems.isdisjoint(others)
 
 

@@ -84,9 +84,8 @@ class Router:
             vector = None
         built_in = softmax(logits)
         if not past and all(word in STOP_WORDS for word in words(ends(text))):
-            built_in = np.eye(len(BUILT_IN_ROLES))[
-                BUILT_IN_ROLES.index(FAST)
-            ]  # "why?" names nothing
+            # "why?" names nothing.
+            built_in = np.array([float(role == FAST) for role in BUILT_IN_ROLES])
         unboosted = dict.fromkeys(self._roles, 0.0)
         unboosted |= dict(zip(BUILT_IN_ROLES, built_in.tolist(), strict=True))
         boosts = [
