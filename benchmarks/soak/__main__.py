@@ -95,14 +95,14 @@ class Soak:
             seconds.append(time.monotonic() - started)
         await self._at_rest()
         process = psutil.Process(bot.pid)
-        memory = process.memory_info()
-        # The kernel may drop the pages of libraries at any time, which would hide a leak.
-        own = memory.rss - getattr(memory, "shared", 0)
-        outside = (own, process.num_threads(), process.num_fds())
         cpu = sum(process.cpu_times()[:2])
         bot.send_signal(signal.SIGUSR1)
         assert bot.stdout
         inside = json.loads(await bot.stdout.readline())
+        memory = process.memory_info()
+        # The kernel may drop the pages of libraries at any time, which would hide a leak.
+        own = memory.rss - getattr(memory, "shared", 0)
+        outside = (own, process.num_threads(), process.num_fds())
         return Sample(self._turns(), statistics.median(seconds), cpu, *outside, **inside)
 
 

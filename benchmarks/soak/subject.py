@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 
+from bot.jobs.scheduled import trim_heap_now
 from bot.main import main
 from bot.telegram.outbox import Pace
 from router_core.engine import idle
@@ -32,6 +33,7 @@ def _index_bytes() -> int:
 
 
 def _report(*_: object) -> None:
+    trim_heap_now()  # the job's minute is a thousand turns here, and a few in real life
     tasks = len(asyncio.all_tasks())
     if pid := os.fork():  # counting takes memory, which must not be the measured process's
         os.waitpid(pid, 0)

@@ -103,9 +103,13 @@ async def apply_retention(app: App) -> None:
 
 
 async def trim_heap(_: App) -> None:
+    await asyncio.to_thread(trim_heap_now)
+
+
+def trim_heap_now() -> None:
     """glibc keeps the holes that short-lived arrays leave, so a process only ever grows."""
     if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        await asyncio.to_thread(malloc_trim, 0)
+        malloc_trim(0)
 
 
 SCHEDULE: dict[Job, timedelta] = {
