@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
 from itertools import chain
 
-from router_core.verify.equations import Equation, equations_in, written
+from router_core.text.numbers import plain_number
+from router_core.verify.equations import Equation, equations_in, mixes_currencies, written
 from router_core.verify.expressions import Token, tokenise
 
 _OTHER_ARITHMETIC = re.compile(
@@ -23,7 +26,8 @@ _NO_ADDEND = re.compile(r"discount|subtotal|refund|скидк|возврат|ц�
 _RESULT_BELOW = re.compile(
     r"(?m)^([^=\n]{0,60})=[^=\n]{1,200}\n\n?(?:\1| {0,60})= ?\W?\d[\d., ]{0,30}[^\d=\n]{0,40}$"
 )
-_PLUS = Token("operator", "+", spaced=True)
+_FINE_DECIMAL = re.compile(r"\d+\.\d+[1-9]")
+_MONTHS = Token("number", "12", spaced=True)
 _MAX_LINE = 1000
 _BARE_QUESTION = re.compile(
     r"(?:(?:and|а) )?(?:what(?:['’]s| is)|how much is|calculate|compute|сколько(?: будет)?"
@@ -47,12 +51,32 @@ def wrong_sum(text: str, question: str) -> str | None:
 
 def asserted(text: str, question: str) -> Iterator[Equation]:
     """The text's equations, except those that it calls wrong or quotes from the question."""
-    quoted = _digits(question)
+    quoted, given = _digits(question), _given(question)
+    is_rounded: dict[str, bool] = {}
     for line in _statements(text):
         if len(line) <= _MAX_LINE and re.search(r"\d", line) and not _DENIED.search(line):
             for each in equations_in(line):
                 if _digits(written([*each.left, *each.right])) not in quoted:
-                    yield each
+                    yield replace(each, rounded=_rounded_in(each, is_rounded, given))
+                    is_rounded[each.result] = not each.is_exact
+
+
+def _given(question: str) -> set[Decimal]:
+    """Its numbers, and the factors that each makes as a percentage."""
+    found = re.findall(r"\d{1,20}(?:[.,]\d{1,20})?", question)
+    numbers = {Decimal(each.replace(",", ".")) for each in found}
+    return numbers | {share for n in numbers for share in (n / 100, 1 + n / 100, 1 - n / 100)}
+
+
+def _rounded_in(step: Equation, is_rounded: dict[str, bool], given: set[Decimal]) -> frozenset[str]:
+    """Earlier results that were rounded, and constants such as 3.14 that the answer brought in."""
+
+    def is_constant(number: str) -> bool:
+        plain = plain_number(number, step.decimal_mark)
+        return bool(_FINE_DECIMAL.fullmatch(plain)) and Decimal(plain) not in given
+
+    numbers = (token.text for token in step.left if token.kind == "number")
+    return frozenset(each for each in numbers if is_rounded.get(each, is_constant(each)))
 
 
 def _statements(text: str) -> list[str]:
@@ -75,12 +99,14 @@ def _bare_result(text: str, question: str) -> Iterator[Equation]:
 def _totals(text: str) -> Iterator[Equation]:
     """The total under each list or table of plain amounts."""
     amounts: list[list[Token]] | None = []
-    for line in filter(str.strip, text.split("\n")):
+    lines = list(filter(str.strip, text.split("\n")))
+    for at, line in enumerate(lines):
         item, amount = _ITEM.match(line), _amount(line)
         if _TOTAL.match(line):
             if amounts and amount and len(amounts) > 1:
-                left = [token for each in amounts for token in (_PLUS, *each)][1:]
-                yield Equation(left, amount, line)
+                rows = "\n".join(lines[at - len(amounts) : at + 1])
+                if not (mixes_currencies(rows) or _is_no_sum(amounts, amount, line)):
+                    yield Equation(_joined(amounts, "+"), amount, line)
             amounts = None  # a second total includes or adjusts the first
         elif not item or _TABLE_RULE.fullmatch(line):
             amounts = []
@@ -88,6 +114,23 @@ def _totals(text: str) -> Iterator[Equation]:
             amounts.append(amount)
         else:
             amounts = None
+
+
+def _is_no_sum(amounts: list[list[Token]], total: list[Token], line: str) -> bool:
+    """Whether the total is what is left of the first, their product, their count or a year's."""
+    numbers = [each[:1] for each in amounts]
+    readings = (
+        _joined(numbers, "-"),
+        _joined(numbers, "*"),
+        tokenise(str(len(numbers))),
+        _joined([_joined([each, [_MONTHS]], "*") for each in numbers], "+"),
+    )
+    return any(Equation(each, total[:1], line).is_exact for each in readings)
+
+
+def _joined(operands: list[list[Token]], operator: str) -> list[Token]:
+    between = Token("operator", operator, spaced=True)
+    return [token for each in operands for token in (between, *each)][1:]
 
 
 def _amount(line: str) -> list[Token] | None:

@@ -12,7 +12,7 @@ from router_core.text.numbers import plain_number
 
 _STATED = re.compile(
     r"[ *$€£₽]*(?P<minus>[-−]?)(?P<digits>\d{1,3}(?: \d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
-    r"(?P<exponent>(?:e[-+]\d{1,4})?)"
+    r"(?P<exponent>(?:e[-+]\d{1,4})?)(?P<unit>(?: ?[^\W\d]\w{0,20})?)"
 )
 _MAX_WORDS = 30
 
@@ -20,9 +20,10 @@ _MAX_WORDS = 30
 def is_calculated(result: str, line: str) -> bool:
     """Whether the calculator gives this number for what the line sets equal to it."""
     return any(
-        (value := _value_at_the_end(left)) is not None and _is(stated, value)
+        (value := _value_at_the_end(left, target)) is not None and _is(stated, value)
         for left, right in pairwise(re.split("[=≈]", line))
         if (stated := _STATED.match(right)) and stated["digits"] == result
+        for target in {"", stated["unit"] and f" to {stated['unit']}"}
     )
 
 
@@ -39,10 +40,10 @@ def _is(stated: re.Match[str], value: Fraction) -> bool:
     return False
 
 
-def _value_at_the_end(text: str) -> Fraction | None:
+def _value_at_the_end(text: str, target: str = "") -> Fraction | None:
     """The value of the longest run of last words that is an expression."""
     words = text.strip(" *").split()[-_MAX_WORDS:]
     for start in range(len(words)):
         with suppress(BadArguments):
-            return result_of(" ".join(words[start:]).lstrip("*")).number
+            return result_of(" ".join(words[start:]).lstrip("*") + target).number
     return None

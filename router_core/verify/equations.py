@@ -1,7 +1,8 @@
 """Finds the equations in a line, and tells whether one holds however its numbers are read."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import pairwise
@@ -16,9 +17,26 @@ _FUNCTION = re.compile(r"sqrt|sin|cos|tan|tg|log\d*|ln|lg|exp|root|корень|
 _MAGNITUDE = re.compile(r"[kк]|тыс\w*|млн|млрд|милли[оа]\w+|thousand|million|billion")
 _PREFIXES = tuple(base**power for base in (1000.0, 1024.0) for power in (1, 2, 3, 4))
 # Prose leaves units out ("60 × 24 = 1 day"), so a result may differ by any usual factor.
-_CONVERSIONS = (7, 8, 12, 24, 60, 100, 125, 365, 1440, 3600, 86400, 8000, 8192, *_PREFIXES)
+_CONVERSIONS = (7, 8, 12, 24, 60, 100, 125, 365, 1440, 3600, 86400, 8000, 8192, 10**4, *_PREFIXES)
 _NO_UNITS = STOP_WORDS - {"m", "s", "t", "с"}
 _NEAR = 0.1
+APPROXIMATE = re.compile(
+    r"≈|~|\b(?:about|around|round|approx|rough|near|almost|округл|примерн|приблиз|около|почти)",
+    re.IGNORECASE,
+)
+_CURRENCIES = tuple(
+    re.compile(each, re.IGNORECASE)
+    for each in (
+        r"\$|\busd\b|dollar|доллар",
+        r"€|\beur\b|\beuros?\b|\bевро\b",
+        r"£|\bgbp\b",
+        r"₽|\brub\b|\brubles?\b|\bруб",
+        r"¢|\bcents?\b|\bpence\b|\bцент(?:а|ов)?\b|\bкоп(?:\b|е)",
+    )
+)
+_LATEX = re.compile(r"\$\$?([^$=\n]{1,200}[=≈][^$\n]{1,200})(?<! )\$\$?(?!\d)")
+_TIME_OR_DATE = re.compile(r"[0-3]?\d\.[0-5]\d")
+_TIME_OF_DAY = frozenset(("am", "pm", "утра", "вечера", "ночи"))
 
 
 @dataclass(frozen=True)
@@ -27,6 +45,8 @@ class Equation:
     right: Sequence[Token]
     line: str
     sign: str = "="
+    rounded: frozenset[str] = frozenset()
+    """The operands that may be shown with fewer digits than were used."""
 
     @property
     def decimal_mark(self) -> str:
@@ -48,10 +68,18 @@ class Equation:
         actual, stated = (evaluate(each, self.decimal_mark) for each in (self.left, self.right))
         return bool(actual and stated and abs(stated / actual - 1) <= _NEAR)
 
+    @property
+    def is_exact(self) -> bool:
+        actual, stated = (evaluate(each, self.decimal_mark) for each in (self.left, self.right))
+        return math.isclose(actual or 0, stated or 0)
+
     def holds(self) -> bool:
         """Whether it is right with a decimal point, with a decimal comma, or by the calculator."""
         return (
             any(map(self._holds_with, ".,"))
+            or mixes_currencies(self.line)
+            or self._is_on_a_clock()
+            or self._is_xor()
             or self._adds_measures()
             or is_calculated(self.result, self.line)
         )
@@ -69,12 +97,32 @@ class Equation:
             values.append(actual // 1)
         step = _last_digit(self.right, decimal, stated) or (0.01 if in_percent else 1)
         slack = (0.05 if self.sign == "≈" else 1e-9) * abs(stated)
+        if APPROXIMATE.search(self.line) and stated.is_integer():
+            slack = max(slack, rounding_error(int(stated)))
+        slack += _last_digit(self.left, decimal, actual, only=self.rounded) / 2
+        if self.rounded:
+            slack += step / 2
         # Rounded either way is right; a whole step away is not.
         return any(abs(value - stated) <= max(step * 0.999, slack) for value in values)
 
     @property
     def _adds(self) -> bool:
         return any(token.text in "+-" for token in self.left)
+
+    def _is_on_a_clock(self) -> bool:
+        """As in "9.30 + 1.45 = 11.15", "28.02 + 3 = 3.03" and "11 + 3 = 2 pm"."""
+        operators = {token.text for token in self.left if token.kind == "operator"}
+        if not operators <= {"+", "-"} or any(each.search(self.line) for each in _CURRENCIES):
+            return False
+        is_dotted = all(map(_TIME_OR_DATE.fullmatch, (self.left[0].text, self.result)))
+        return is_dotted or any(token.text.lower() in _TIME_OF_DAY for token in self.right)
+
+    def _is_xor(self) -> bool:
+        """In most programming languages "5 ^ 3" is 6."""
+        found = re.fullmatch(r"(\d+) \^ (\d+)", written(self.left))
+        if not (found and re.search(rf"\b{found[1]} \^ {found[2]}\b", self.line)):
+            return False
+        return str(int(found[1]) ^ int(found[2])) == self.result
 
     def _adds_measures(self) -> bool:
         """Unlike "18 girls + 15 boys", "2 m + 30 cm" takes more than arithmetic."""
@@ -86,7 +134,7 @@ class Equation:
         left, right = _units(self.left), _units(self.right)
         if not right or {unit[:3] for unit in right} & {unit[:3] for unit in left}:
             return ()
-        factors = _CONVERSIONS if left else _PREFIXES
+        factors = _CONVERSIONS if left else (60, *_PREFIXES)
         if any(re.fullmatch(r"[kmgt]ib|[кмгт]иб|[kmgt]b|[кмгт]б", unit) for unit in right):
             factors += tuple(1.024**power for power in (1, 2, 3, 4))
         return factors
@@ -97,18 +145,54 @@ def equations_in(line: str) -> Iterator[Equation]:
     for at, token in enumerate(tokens):
         if token.kind == "equals":
             left, right = _expression_before(tokens[:at]), _expression_after(tokens[at + 1 :])
-            operators = [each for each in left[1:] if each.kind == "operator"]
-            # With no spaces and no sign, "24/7 is 3…" and "2-3 is…" are names and ranges.
-            is_idiom = token.text != "=" and all(
-                each.text in "-/" and not each.spaced for each in operators
-            )
-            if operators and right and not (is_idiom or _is_range(right)):
-                yield Equation(left, right, line, token.text)
+            found = Equation(left, right, line, token.text)
+            if _operators(left) and right and not (_is_range(right) or _is_a_description(found)):
+                is_named = at > len(left) and tokens[at - len(left) - 1].kind == "word"
+                yield _without_label(found) if is_named else found
+
+
+def mixes_currencies(text: str) -> bool:
+    """Whether a rate of exchange may be implied. Cents count as a currency of their own."""
+    text = _LATEX.sub(r"\1", text)
+    return sum(1 for each in _CURRENCIES if each.search(text)) > 1
+
+
+def rounding_error(number: int) -> int:
+    """How far off a round number may be: 50 for 2,500, and never over a tenth."""
+    digits = str(number)
+    return min(int("1" + digits[len(digits.rstrip("0")) :]) // 2, abs(number) // 10)
 
 
 def written(tokens: Sequence[Token]) -> str:
     text = " ".join(token.text for token in tokens if token.kind != "word")
     return re.sub(r"(?<=\() | (?=[)%])", "", text).replace("*", "×")
+
+
+def _operators(tokens: Sequence[Token]) -> list[Token]:
+    return [each for each in tokens[1:] if each.kind == "operator"]
+
+
+def _is_a_description(found: Equation) -> bool:
+    """Whether the left is a name, a measure or a range, which the right explains."""
+    operators = _operators(found.left)
+    is_compact = all(each.text in "-/" and not each.spaced for each in operators)
+    if is_compact and found.sign != "=":  # "24/7 is 3…", "2-3 is…"
+        return True
+    if found.is_near or not (_units(found.right) or any(t.text == "%" for t in found.right)):
+        return False
+    actual, stated = (evaluate(each, ".") or 0 for each in (found.left, found.right))
+    is_span = [each.text for each in operators] == ["-"] and 0 <= actual + stated <= 1
+    names_a_part = found.sign == "≡" and any(each.text == found.result for each in found.left)
+    # "1/2 cup = 120 ml", "1939 - 1945 = 6 years", "5x5 is 5 sets".
+    return is_compact or (is_span and actual < 0 and not _units(found.left)) or names_a_part
+
+
+def _without_label(found: Equation) -> Equation:
+    """In "Step 1 - 200 × 3 = 600" the dash is no minus."""
+    dash = _operators(found.left)[0]
+    rest = replace(found, left=found.left[found.left.index(dash) + 1 :])
+    has_label = dash.text == "-" and dash.spaced and _operators(rest.left)
+    return rest if has_label and rest.is_near and not found.is_near else found
 
 
 def _expression_before(tokens: list[Token]) -> list[Token]:
@@ -149,11 +233,14 @@ def _is_expression(tokens: Sequence[Token]) -> bool:
     return evaluate(tokens, ".") is not None
 
 
-def _last_digit(tokens: Sequence[Token], decimal: str, value: float) -> float:
+def _last_digit(
+    tokens: Sequence[Token], decimal: str, value: float, only: Container[str] | None = None
+) -> float:
     """What the last decimals are worth: 0.1 in "2.5", and 100 in "1.2 × 10^3". 0 if it has none."""
     worth = 0.0
     for at, token in enumerate(tokens):
-        if token.kind == "number" and "." in (number := plain_number(token.text, decimal)):
+        is_wanted = token.kind == "number" and (only is None or token.text in only)
+        if is_wanted and "." in (number := plain_number(token.text, decimal)):
             # A leading 0 keeps "1.234" from being read as thousands.
             next_up = Decimal(number) + Decimal(1).scaleb(-len(number.partition(".")[2]))
             changed = [*tokens[:at], replace(token, text=f"0{next_up:f}"), *tokens[at + 1 :]]

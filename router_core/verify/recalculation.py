@@ -58,6 +58,8 @@ class _Working:
         is_sure = self._follows_a_change(slip) or (slip.sign == "=" and slip.is_near)
         if right is None or not is_sure or self._has_another_meaning(wrong, slip):
             return False
+        if self._is_rounded_on_purpose(slip, right) or self._is_miswritten(slip, right):
+            return False
         self.text = _NUMBER.sub(
             lambda old: self._written(right, old[0]) if self._value(old[0]) == wrong else old[0],
             self.text,
@@ -112,6 +114,22 @@ class _Working:
         for each in equations[: equations.index(slip)]:
             others |= self._values([*each.left, *each.right])
         return result in others or _is_small(result)
+
+    def _is_rounded_on_purpose(self, slip: Equation, right: Decimal) -> bool:
+        """A whole quotient, such as a number of buses, may have been rounded up or down."""
+        divides = any(token.text == "/" for token in slip.left)
+        is_whole = not _places(self._value(slip.result))
+        return divides and is_whole and self._follows_a_change(slip) and right != int(right)
+
+    def _is_miswritten(self, slip: Equation, right: Decimal) -> bool:
+        """Whether the result may be right, and the step lacks a term or has the wrong sign."""
+        if self._follows_a_change(slip):
+            return False
+        gap, given = abs(self._value(slip.result) - right), self._values_in(self.question)
+        operands = self._values(slip.left)
+        unused = given - operands
+        adds = any(token.text in ("+", "-") for token in slip.left)
+        return gap in unused or 100 * gap / right in unused or (adds and gap / 2 in operands)
 
     def _written(self, value: Decimal, like: str) -> str:
         """With the grouping, the decimal mark and the cents of the number that it replaces."""

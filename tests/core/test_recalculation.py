@@ -61,6 +61,19 @@ def test_an_answer_that_is_not_wholly_understood_is_left_to_the_model(answer):
     assert wrong_sum(answer, COAT) and recalculated(answer, COAT) is None
 
 
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("37 cakes at 23, and 19 for the box?", "37 × 23 = 870 with the box."),
+        ("3 nights at 1200, with 5% tax?", "1200 × 3 = 3780 with tax."),
+        ("What is 7800 less 150?", "7800 + 150 = 7650."),
+        ("137 guests and 14 hosts, 10 a table?", "137 + 14 = 152, and 152 / 10 ≈ 16 tables."),
+    ],
+)
+def test_a_right_result_with_faulty_working_is_not_rewritten(question, answer):
+    assert wrong_sum(answer, question) and recalculated(answer, question) is None
+
+
 NUMBERS = st.sampled_from(["0", "15", "15.5", "31", "46", "225", "230", "1,000", "9" * 40, ".5"])
 STEPS = st.tuples(NUMBERS, st.sampled_from([" + ", " - ", " * ", " / ", "% * "]), NUMBERS)
 LINES = st.tuples(STEPS.map("".join), st.sampled_from([" = ", " ≈ ", " is "]), NUMBERS)

@@ -86,3 +86,19 @@ def test_a_result_may_be_rounded_or_in_per_cent():
         assert read_calculation(stating("151 / 42"), answer) == ()
     fault = Fault(FaultKind.RESULT, "1,5 × 3 = 4,5")
     assert read_calculation(stating("1.5 * 3"), "Выйдет 6 кг.") == (fault,)
+
+
+@pytest.mark.parametrize(
+    ("expression", "right", "wrong"),
+    [
+        ("3 * 45", "Это 2 часа 15 минут.", "Это 2 часа 35 минут."),
+        ("135 / 60", "2 h 15 min.", "4 h 15 min."),
+        ("50000 * 24", "Выйдет 1,2 млн.", "Выйдет 1,4 млн."),
+        ("6 * 250", "You need 1.5 litres.", "You need 1.8 litres."),
+        ("7 * 500", "За 1 неделю 3500р.", "За 1 неделю 3700р."),
+        ("37.5 * 23.4 * 46", "About $40,000.", "About $39,000."),
+    ],
+)
+def test_a_result_may_be_in_other_units_or_a_round_figure(expression, right, wrong):
+    assert read_calculation(stating(expression), right) == ()
+    assert read_calculation(stating(expression), wrong)
