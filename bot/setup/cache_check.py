@@ -18,7 +18,7 @@ from router_core.inference.cache_probe import (
     affordable_tokens,
     two_turns,
 )
-from router_core.inference.models import short_name
+from router_core.inference.models import is_in_the_cloud, short_name
 from router_core.inference.ollama import OllamaServer
 from router_core.inference.versions import LLAMA_SERVER_ENGINE
 from router_core.prompt.budget import Budget
@@ -72,6 +72,8 @@ async def _is_available(backend: Backend, role: RoleConfig) -> bool:
 
 
 async def _check(settings: Settings, backend: Backend, role: RoleConfig) -> tuple[Level, str]:
+    if isinstance(backend, OllamaServer) and is_in_the_cloud(role.model):
+        return Level.GOOD, "was not measured: the model runs in Ollama's cloud."
     bot_runs = is_alive(settings.data_dir)
     if bot_runs and await _would_swap(settings, backend, role):
         return Level.GOOD, (

@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from router_core.inference.backend import Backend, Done, TextChunk
 from router_core.settings import RoleConfig
@@ -28,6 +28,8 @@ class Reading:
     seconds: float
     cached_tokens: int | None
     answer: str
+    is_timed_here: bool
+    """The server gave no time, so `seconds` includes the way there and back."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,11 @@ async def two_turns(backend: Backend, role: RoleConfig, tokens: int) -> TwoTurns
     first = await _read(backend, role, chat, _ANSWER_TOKENS)
     answer = first.answer.strip() or "Boxes."  # a thinking model has not begun its answer yet
     chat += [ChatMessage("assistant", answer), ChatMessage("user", "Where is the first box?")]
-    return TwoTurns(first, await _read(backend, role, chat, 1))
+    readings = [first, await _read(backend, role, chat, 1)]
+    if first.is_timed_here and readings[1].cached_tokens is None:
+        delay = (await _read(backend, role, _conversation(0), 1)).seconds
+        readings = [replace(each, seconds=max(0, each.seconds - delay)) for each in readings]
+    return TwoTurns(*readings)
 
 
 def _conversation(tokens: int) -> list[ChatMessage]:
@@ -91,4 +97,5 @@ async def _read(
             elif isinstance(part, Done):
                 done = part
     tokens = done.prompt_tokens or sum(len(each.content) for each in messages) // 4
-    return Reading(tokens, done.read_seconds or waited, done.cached_tokens, answer)
+    seconds = done.read_seconds or waited
+    return Reading(tokens, seconds, done.cached_tokens, answer, not done.read_seconds)

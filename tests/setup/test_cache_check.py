@@ -1,10 +1,14 @@
+from contextlib import aclosing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from bot.runtime.instance import sole_instance
 from bot.setup import cache_check
 from bot.setup.cache_check import cache_findings
+from router_core.inference import cache_probe
+from router_core.inference.openai import OpenAIServer
 from router_core.settings import load_settings
 from tests.doubles.ollama import DEFAULTS, GB
 from tests.doubles.openai import KEY, FakeEngine
@@ -76,6 +80,28 @@ async def test_a_failure_is_a_warning_and_the_rest_are_still_measured(ollama):
     del ollama.models["qwen3:8b"]
     failed, measured = await lines()
     assert failed.startswith("!") and "does not fit in memory" in failed and "holds" in measured
+
+
+async def test_a_cloud_model_is_sent_nothing(ollama, configure):
+    ollama.models["big:cloud"] = ollama.models["qwen3:8b"]
+    configure(model_smart="big:cloud")
+    assert "runs in Ollama's cloud" in (await lines())[-1]
+    assert "big:cloud" not in {each["model"] for each in ollama.cache_checks}
+
+
+async def test_the_way_to_a_distant_server_is_not_taken_for_reading(monkeypatch):
+    # The clock at the start and the first word of each: two turns, then an empty prompt.
+    clock = iter([0, 0.9, 0, 0.45, 0, 0.4])
+    monkeypatch.setattr(cache_probe, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
+    async with FakeEngine() as engine:
+        Path("strelka.toml").write_text(
+            f'[servers.big]\nurl = "{engine.url}"\napi = "openai"\napi_key = "{KEY}"\n'
+            '[roles.SMART]\nserver = "big"\nmodel = "Org/Big"\n'
+        )
+        settings = load_settings()
+        async with aclosing(OpenAIServer(settings.server_configs["big"])) as server:
+            turns = await cache_probe.two_turns(server, settings.role_configs["SMART"], 1500)
+    assert turns.holds and turns.first.seconds == pytest.approx(0.5)
 
 
 async def test_the_time_is_limited(ollama, monkeypatch):
