@@ -1,12 +1,14 @@
 """What every kind of file needs on its way to passages: cleaning, limits and search terms."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
 from router_core.documents.spans import find_spans
 from router_core.documents.terms import indexed
+from router_core.errors import Rejected
 from router_core.isolation.parent import isolated
 from router_core.text.decoding import tidy
 from router_core.text.file_names import title_of
@@ -25,10 +27,17 @@ def clean(text: str) -> str:
 
 
 def within_limits(reader: Callable[[], _Result]) -> _Result:
-    """Calls a reader in a process of its own, and turns each way to fail into a refusal."""
-    try:
+    """Calls a reader in a process of its own."""
+    with as_refusals():
         return isolated(reader, seconds=MAX_SECONDS, megabytes=MAX_MEGABYTES)
-    except (Refused, ImportError):
+
+
+@contextmanager
+def as_refusals() -> Iterator[None]:
+    """Turns each way in which a reader fails into a refusal."""
+    try:
+        yield
+    except (Refused, Rejected, ImportError):
         raise
     except (TimeoutError, MemoryError):
         raise Refused(Refusal.TOO_LONG) from None

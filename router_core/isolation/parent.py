@@ -21,14 +21,7 @@ def isolated(call: Callable[[], _Result], *, seconds: int, megabytes: int) -> _R
     Raises what it raises, `TimeoutError` or `MemoryError` past a limit, and `ChildProcessError`
     after a crash. It blocks, so call it off the event loop.
     """
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "router_core.isolation.child", str(seconds), str(megabytes)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,  # a library's warnings quote the file
-        env=without_settings() | _ONE_THREAD,
-        start_new_session=True,  # Ctrl-C is for the bot, and is not the file's failure
-    ) as process:
+    with started(seconds, megabytes) as process:
         try:
             output, _ = process.communicate(pickle.dumps(call), seconds)
         except subprocess.TimeoutExpired:
@@ -36,11 +29,26 @@ def isolated(call: Callable[[], _Result], *, seconds: int, megabytes: int) -> _R
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # with the programs that it started
-    if process.returncode == -signal.SIGALRM:
-        raise TimeoutError
     if process.returncode:
-        raise ChildProcessError(f"status {process.returncode}")
+        raise failure_of(process)
     result, error = pickle.loads(output)
     if error:
         raise error
     return cast(_Result, result)
+
+
+def started(seconds: int, megabytes: int) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "router_core.isolation.child", str(seconds), str(megabytes)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,  # a library's warnings quote the file
+        env=without_settings() | _ONE_THREAD,
+        start_new_session=True,  # Ctrl-C is for the bot, and is not the file's failure
+    )
+
+
+def failure_of(process: "subprocess.Popen[bytes]") -> OSError:
+    if process.returncode == -signal.SIGALRM:
+        return TimeoutError()
+    return ChildProcessError(f"status {process.returncode}")
