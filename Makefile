@@ -8,7 +8,7 @@ MAIN_SUITE := --numprocesses 3 --dist loadfile -m "not real"
 # Builds write to standard error and read nothing, so `echo question | make run` is a clean pipe.
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check </dev/null >&2
 
-.PHONY: run voice ocr mcp test test-newest lint format docs model recall-model tool-model gate bench
+.PHONY: run voice ocr mcp search test test-newest lint format docs model recall-model tool-model gate bench
 
 run: .venv/.runtime
 	@$(BIN)/strelka
@@ -23,6 +23,10 @@ ocr: .venv/.runtime
 mcp: .venv/.runtime
 	@$(INSTALL) --editable '.[mcp]'
 	@echo "Installed. Declare your servers in strelka.toml: see docs/tools.md." >&2
+
+search: .venv/.runtime
+	@$(INSTALL) --editable '.[search]'
+	@echo "Installed. Search now works with no server of your own: see docs/web.md." >&2
 
 test: lint
 	$(BIN)/pytest $(MAIN_SUITE)
@@ -61,6 +65,7 @@ tool-model: .venv/.training
 
 gate: .venv/.training
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.actions.train
+	OMP_NUM_THREADS=1 $(BIN)/python -m training.web.train
 
 bench: .venv/.runtime
 	@$(INSTALL) --editable '.[bench]'
@@ -82,7 +87,7 @@ $(BIN)/pip:
 
 .venv/.development: pyproject.toml | $(BIN)/pip
 	@echo "Installing Strelka and its development tools into .venv" >&2
-	@$(INSTALL) --editable '.[dev,mcp,train,voice]'
+	@$(INSTALL) --editable '.[dev,mcp,search,train,voice]'
 	@touch $@ .venv/.runtime .venv/.training
 
 $(NEWEST)/bin/python:
@@ -91,5 +96,5 @@ $(NEWEST)/bin/python:
 	@micromamba create --yes --quiet --prefix "$(CURDIR)/$(NEWEST)" --channel conda-forge python=$(NEWEST_PYTHON) pip >&2
 
 $(NEWEST)/.development: pyproject.toml | $(NEWEST)/bin/python
-	@$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,mcp,train,voice]' </dev/null >&2
+	@$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,mcp,search,train,voice]' </dev/null >&2
 	@touch $@

@@ -50,6 +50,8 @@ from router_core.usecases.preferences import ChatPreferences
 from router_core.usecases.reminders import Reminders
 from router_core.usecases.searches import Searches
 from router_core.usecases.user_data import PersonalData
+from router_core.usecases.web import WebRequests
+from router_core.web.client import WebClient
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         open_store(settings.database_path) as store,
         aclosing(OllamaServer(settings)) as server,
         aclosing(ServerPool(settings, store.state)) as pool,
+        aclosing(WebClient(settings)) as web,
     ):
         # Before anything is written as the owner's, in case the settings name a new one.
         await store.ownership.owner_id(configured_owner(settings))
@@ -125,14 +128,15 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         tools = built_in_tools(retriever, embedder, execute)
         async with aclosing(Toolbox(settings, tools)) as toolbox:
             engine = Engine(
-                retriever, pool, embedder, router, background_work, idle, toolbox, execute
+                retriever, pool, embedder, router, background_work, idle, toolbox, execute, web
+            )
+            conversations = Conversations(
+                settings, store, pool, embedder, retriever, engine, toolbox.approvals
             )
             use_cases = UseCases(
                 settings,
                 Administration(settings, store, toolbox),
-                Conversations(
-                    settings, store, pool, embedder, retriever, engine, toolbox.approvals
-                ),
+                conversations,
                 dialogs,
                 Documents(store),
                 Edits(store, facts, forgetting, journal, execute),
@@ -149,6 +153,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
                 reminders,
                 Searches(settings, store, embedder, memory, history),
                 PersonalData(store, forgetting, engine, background_work),
+                WebRequests(journal, conversations),
             )
             yield App(
                 settings,

@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t strelka .
 FROM python:3.11-slim-bookworm AS build
-# voice, mcp, or voice,mcp
+# Any of voice, mcp and search, with commas
 ARG EXTRAS=""
 WORKDIR /source
 COPY . .

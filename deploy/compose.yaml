@@ -57,6 +57,18 @@ services:
       timeout: 10s
       start_period: 60s
 
+  # For search: `docker compose --profile search up -d`, with
+  # STRELKA_SEARCH_URL=http://searxng:8080 in Strelka's .env.
+  searxng:
+    <<: *confined
+    profiles: [search]
+    image: searxng/searxng:${SEARXNG_VERSION:-latest}
+    user: searxng
+    volumes:
+      - ./searxng.yml:/etc/searxng/settings.yml:ro
+    logging:
+      driver: none # its log holds queries
+
 volumes:
   data:
   models:

@@ -20,6 +20,8 @@ class Wait(StrEnum):
     READING = "reading"
     THINKING = "thinking"
     COMPUTING = "computing"
+    SEARCHING = "searching"
+    FETCHING = "fetching"
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class Waiting:
     """Why there is no text yet."""
 
     reason: Wait
-    model: str
+    subject: str
+    """The model, the query or the sites."""
     position: int = 0
 
 

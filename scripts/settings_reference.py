@@ -17,6 +17,7 @@ _SECTIONS = {
     "ollama_host": ("Models", "install.md"),
     "parallel": ("Speed and context", "configuration.md"),
     "roles": ("Answers", "using.md"),
+    "web": ("Links and search", "web.md"),
     "rag_mode": ("Memory", "using.md"),
     "data_dir": ("Data", "operations.md"),
     "http_port": ("HTTP API", "http-api.md"),

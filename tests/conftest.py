@@ -23,6 +23,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("STRELKA_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setattr("router_core.documents.formats.ocr.tesseract.folders", list)
+    monkeypatch.setattr("router_core.web.engines.has_extra", lambda: False)  # it would go online
     monkeypatch.chdir(tmp_path)
 
 

@@ -33,7 +33,7 @@ def test_the_only_published_port_is_the_apis_on_loopback():
     assert open_to_the_host == {("compose.http.yaml", "strelka"): ["127.0.0.1:8765:8765"]}
 
 
-@pytest.mark.parametrize("name", ["strelka", "ollama"])
+@pytest.mark.parametrize("name", ["strelka", "ollama", "searxng"])
 def test_each_container_is_confined(name):
     service = services("compose.yaml")[name]
     assert (service["read_only"], service["init"], service["cap_drop"]) == (True, True, ["ALL"])
@@ -46,6 +46,12 @@ def test_compose_runs_set_ups_ollama_without_its_cloud_and_with_a_bounded_cache(
     limit = load_settings().llama_arg_cache_ram
     assert ollama["environment"]["LLAMA_ARG_CACHE_RAM"] == f"${{LLAMA_ARG_CACHE_RAM:-{limit}}}"
     assert ollama["environment"]["OLLAMA_NO_CLOUD"] == "1"
+
+
+def test_the_search_server_is_optional_and_answers_in_json():
+    searxng = services("compose.yaml")["searxng"]
+    settings = yaml.safe_load((DEPLOY / searxng["volumes"][0].partition(":")[0]).read_text())
+    assert searxng["profiles"] == ["search"] and "json" in settings["search"]["formats"]
 
 
 def test_strelka_understands_the_variables_that_compose_gives_it(monkeypatch):

@@ -9,7 +9,15 @@ from bot.locales import Texts, catalogue
 from bot.reports.incidents import Incident
 from bot.reports.tools import use_line
 from bot.runtime.logs import redact
-from router_core.actions.deeds import FactDeed, FailedUndo, ListDeed, ReminderDeed, SettingDeed, Way
+from router_core.actions.deeds import (
+    FactDeed,
+    FailedUndo,
+    ListDeed,
+    ReminderDeed,
+    SettingDeed,
+    Way,
+    WebDeed,
+)
 from router_core.errors import ModelError
 from router_core.events import Wait
 from router_core.inference.stats import Speed
@@ -61,10 +69,12 @@ def test_every_key_that_the_code_uses_has_a_text():
     used = {f"{section}.{name}" for section, names in built.items() for name in names}
     sections = "|".join({key.split(".")[0] for key in catalogue("en")})
     root = Path(__file__).parents[1]
-    for source in [*root.glob("bot/**/*.py"), *root.glob("router_core/usecases/*.py")]:
+    in_the_core = ("usecases/*.py", "web/*.py", "engine/browsing.py")
+    core = [file for pattern in in_the_core for file in root.glob(f"router_core/{pattern}")]
+    for source in [*root.glob("bot/**/*.py"), *core]:
         used |= set(re.findall(rf'"((?:{sections})\.\w+)"', source.read_text()))
 
-    deeds = (ReminderDeed, ListDeed, FactDeed, SettingDeed, FailedUndo)
+    deeds = (ReminderDeed, ListDeed, FactDeed, SettingDeed, WebDeed, FailedUndo)
     kinds = {kind for each in deeds for kind in get_args(each.__annotations__["kind"])}
     used |= {f"deed.{kind.replace('.', '_')}" for kind in kinds} | {
         f"way.{w}" for w in get_args(Way)

@@ -24,8 +24,8 @@ _TIME_SCALE = 0.01
 
 
 def _kind(body: dict[str, Any]) -> str:
-    if fields := (body.get("format") or {}).get("properties"):
-        return "reader" if "actions" in fields else "facts"
+    if schema := body.get("format"):
+        return "reader" if "anyOf" in schema or "actions" in schema["properties"] else "facts"
     if not body["messages"][0]["content"].startswith(PERSONA):
         return "summaries and facts"
     return "reading ahead" if body["options"]["num_predict"] == 1 else "answers"

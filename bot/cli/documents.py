@@ -8,12 +8,12 @@ from bot.cli.data import as_owner, embedding
 from bot.commands.documents import (
     described,
     doubtful_pages,
-    explained,
     page_notes,
     size_of,
     unread_pages,
 )
 from bot.locales import Texts
+from bot.reports.files import explained
 from router_core.documents.folders import SyncReport
 from router_core.documents.reading import plain_name
 from router_core.errors import InputError

@@ -152,9 +152,9 @@ class Terminal:
                             [*deeds, *event.deeds],
                             f"{receipt}\n\n{reply.text}".strip(),
                         )
-                        if not self._as_json:
+                        if reply.text and not self._as_json:
                             await _show_reply(reply, say, sys.stdout)
-                        elif event.is_last:
+                        elif event.is_last and self._as_json:
                             print_json(reply_object(receipt, self._chat.session_id, deeds))
                     case Failed():
                         self._fail(announce(event, say), deeds)

@@ -25,11 +25,19 @@ from bot.commands import (
     tools,
     user_data,
     users,
+    web,
 )
 from bot.commands.call import Button, Call, Reply, open_call
 from bot.commands.receipts import act, receipts, undo
 from bot.locales import Texts
-from router_core.actions.rules import Ruled, best_matches, by_rule, own_words_in, yes_or_no
+from router_core.actions.rules import (
+    Ruled,
+    asks_to_keep,
+    best_matches,
+    by_rule,
+    own_words_in,
+    yes_or_no,
+)
 from router_core.actions.union import Action, ForgetFact, SaveFact, SetReminder, ShowReminders
 from router_core.text.words import ends
 from router_core.types import TurnRequest
@@ -113,6 +121,7 @@ COMMANDS = {
     "docs": Command(documents.docs),
     "remind": Command(reminders.remind),
     "list": Command(lists.lists),
+    "web": Command(web.web, repeatable=True),
     "undo": Command(undo),
     "settings": Command(preferences.settings, repeatable=True),
     "export": Command(user_data.export),
@@ -121,6 +130,7 @@ COMMANDS = {
     "reminder": Command(reminders.reminder, listed=False, at_once=True),
     "item": Command(lists.item, listed=False, at_once=True),
     "approve": Command(tools.approve, listed=False, at_once=True),
+    "lookup": Command(web.lookup, listed=False, repeatable=True),
     "fact": Command(fact_card.fact, listed=False),
     "forget_said": Command(forgetting.forget_said, listed=False),
     "erase": Command(forgetting.erase, listed=False),
@@ -171,6 +181,7 @@ def asked_by(call: Call, ask: TurnRequest) -> TurnRequest:
         preferences=call.preferences,
         speaker=ask.speaker or call.speaker,
         caller=ask.caller or call,
+        language=call.say.language,
         # Somebody else's question gains no rights when an admin has it answered again.
         is_admin=call.is_admin and ask.chat.person == call.chat.person,
     )
@@ -190,6 +201,8 @@ async def _outcome(text: str, call: Call) -> Reply | TurnRequest | None:
             return await _run(parsed, call)
         if awaited and (reply := await _take_answer(awaited, text, call)):
             return reply
+        if asks_to_keep(text) and (page := await call.use_cases.web.page_just_read(call)):
+            return await _run(Parsed("docs", None, f"keep d{page}"), spoken)
         if ruled and await _is_sure(ruled, call):
             if isinstance(ruled.action, ForgetFact):
                 return await _run(Parsed("forget", None, ruled.action.query), spoken)
@@ -208,7 +221,7 @@ async def _outcome(text: str, call: Call) -> Reply | TurnRequest | None:
 
 async def _take_answer(awaited: Awaited, text: str, call: Call) -> Reply | TurnRequest | None:
     """None if the message is no answer, and the person has moved on."""
-    if text.rstrip().endswith("?"):
+    if text.rstrip().endswith("?") and awaited.command != "web":
         return None
     if awaited.command == "remind":
         return await follow_ups.take_time(call, awaited, text)

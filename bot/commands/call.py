@@ -19,6 +19,7 @@ _TOASTS = (
     "list.gone",
     "undo.gone",
     "tools.gone",
+    "web.gone",
     "settings.admins_only",
 )
 

@@ -6,10 +6,10 @@ from datetime import datetime
 from bot.commands.call import Button, Call, Reply, clipped, in_rows, number_in
 from bot.commands.paging import Page
 from bot.locales import Texts
+from bot.reports.files import explained
 from bot.reports.turns import ranges
-from router_core.documents.paged import MAX_OCR_PAGES
-from router_core.documents.reading import MAX_DOCUMENT_BYTES, plain_name
-from router_core.types.files import Document, Doubt, Folder, ParsedFile, Refusal, Refused
+from router_core.documents.reading import plain_name
+from router_core.types.files import Attached, Document, Doubt, Folder, ParsedFile, Refusal, Refused
 from router_core.usecases.documents import IfTaken, require_sender
 
 _PAGE = 8
@@ -22,15 +22,18 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, str | None
     """A receipt and the name under which the file is stored, or a refusal and None."""
     name, keeps = plain_name(name), call.argument == "keep"
     try:
-        reading, document, replaced = await call.use_cases.documents.attach(
-            call, name, data, keeps=keeps
-        )
+        attached = await call.use_cases.documents.attach(call, name, data, keeps=keeps)
     except Refused as refusal:
         why = explained(refusal.reason, call.say)
         return Reply(call.say("docs.refused", name=clipped(name, _NAME_CHARS), why=why)), None
+    return receipt(call, attached, keeps=keeps), attached.document.name
+
+
+def receipt(call: Call, attached: Attached, *, keeps: bool) -> Reply:
+    reading, document = attached.reading, attached.document
     key = "docs.received_and_kept" if document.kept else "docs.received"
     lines = [call.say(key, name=_name(document), size=size_of(document, call.say))]
-    if replaced:
+    if attached.replaced:
         lines.append(call.say("docs.replaced"))
     if reading.had_key:
         lines.append(call.say("docs.key_left_out"))
@@ -38,9 +41,9 @@ async def receive(call: Call, name: str, data: bytes) -> tuple[Reply, str | None
     if keeps and not document.kept:
         is_own = call.may_change(document.author)
         question = _name_is_taken(call, document) if is_own else Reply(call.say("docs.not_yours"))
-        return Reply("\n".join([*lines, question.text]), question.buttons), document.name
+        return Reply("\n".join([*lines, question.text]), question.buttons)
     keep = call.button("docs.keep", f"/docs keep {_handle(document)}")
-    return Reply("\n".join(lines), () if document.kept else ((keep,),)), document.name
+    return Reply("\n".join(lines), () if document.kept else ((keep,),))
 
 
 async def docs(call: Call) -> Reply:
@@ -88,10 +91,6 @@ def size_of(document: Document, say: Texts) -> str:
     if document.unit == "rows":
         return say("docs.rows", count=document.unit_count)
     return say("docs.lines", count=document.lines)
-
-
-def explained(reason: Refusal, say: Texts) -> str:
-    return say(f"unreadable.{reason}", limit=MAX_DOCUMENT_BYTES >> 20, pages=MAX_OCR_PAGES)
 
 
 def page_notes(reading: ParsedFile, say: Texts) -> list[str]:

@@ -9,6 +9,7 @@ from router_core.actions.union import ChangeSetting
 from router_core.types import utc_now
 from router_core.usecases.dialogs import Awaited
 from router_core.usecases.preferences import PRIVATE_ONLY, require_right_to_change
+from router_core.web.leave import strictest
 
 _DEFAULT = "-"
 CHOICES = {
@@ -20,6 +21,7 @@ CHOICES = {
     "length": ("short", _DEFAULT, "long"),
     "auto_memory": ("off", "suggest", "auto"),
     "rag_mode": ("off", "command", "llm"),
+    "web": ("off", "ask", _DEFAULT),
 }
 
 
@@ -64,6 +66,8 @@ def _line(call: Call, name: str) -> str:
 
 
 def _current(call: Call, name: str) -> str:
+    if name == "web":  # the owner's may be a mode that nobody can choose
+        return call.preferences.web or _DEFAULT
     configured = getattr(call.use_cases.settings, name, None)
     return getattr(call.preferences, name) or configured or _DEFAULT
 
@@ -74,6 +78,8 @@ def _shown(call: Call, name: str) -> str:
         now = utc_now().astimezone(zone)
         label = f"UTC{now:%z}".removesuffix("00") if str(zone).startswith("Etc/") else zone
         return call.say("settings.zone_now", zone=label, now=now)
+    if name == "web":
+        return _label(call, name, strictest(call.use_cases.settings.web, call.preferences.web))
     if not CHOICES[name]:
         return clipped(getattr(call.preferences, name)) or call.say(f"settings.no_{name}")
     return _label(call, name, _current(call, name))

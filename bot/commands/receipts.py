@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import assert_never
 
-from bot.commands import facts, forgetting, lists, preferences, reminders
+from bot.commands import facts, forgetting, lists, preferences, reminders, web
 from bot.commands.call import Call, Reply, number_in
 from bot.locales import Texts
 from router_core.actions.deeds import (
@@ -15,6 +15,7 @@ from router_core.actions.deeds import (
     ReminderDeed,
     SettingDeed,
     Way,
+    WebDeed,
     can_be_undone,
 )
 from router_core.actions.union import Action, Undo
@@ -33,7 +34,7 @@ async def undo(call: Call) -> Undo:
 async def receipts(deeds: Sequence[Deed], call: Call, *, is_last: bool = True) -> Reply:
     """One reply for them all, in the language in which they were asked for."""
     call = replace(call, say=Texts(deeds[0].language))
-    replies = [await _receipt(deed, call) for deed in deeds]
+    replies = [await _receipt(deed, call, is_last) for deed in deeds]
     if not is_last:
         await call.use_cases.dialogs.withdraw_yes(call)
     if replies[0].manner == "toast" and deeds[0].way == "command":
@@ -45,11 +46,11 @@ async def receipts(deeds: Sequence[Deed], call: Call, *, is_last: bool = True) -
         for number, deed in enumerate(undoable, 1)
     )
     rows = [row for reply in replies for row in reply.buttons]
-    text = "\n\n".join(reply.text for reply in replies)
+    text = "\n\n".join(reply.text for reply in replies if reply.text)
     return Reply(text, (*rows, undos) if undos else tuple(rows), deeds=deeds)
 
 
-async def _receipt(deed: Deed, call: Call) -> Reply:
+async def _receipt(deed: Deed, call: Call, is_last: bool) -> Reply:
     match deed:
         case ReminderDeed():
             return await reminders.receipt(deed, call)
@@ -57,6 +58,8 @@ async def _receipt(deed: Deed, call: Call) -> Reply:
             return await lists.receipt(deed, call)
         case SettingDeed():
             return await preferences.receipt(deed, call)
+        case WebDeed():
+            return await web.receipt(deed, call, is_last=is_last)
         case FailedUndo():
             return call.problem(deed)
         case FactDeed() if deed.problem:

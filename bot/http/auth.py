@@ -8,7 +8,7 @@ from pydantic import SecretStr
 
 from bot.app import App, owner_chat
 from bot.http.errors import ApiError, bad_request
-from bot.runtime.rate_limit import RateLimit
+from router_core.rate_limit import RateLimit
 from router_core.types import GLOBAL, ChatContext, utc_now
 from router_core.types.chats import guest_scope
 

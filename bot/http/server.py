@@ -18,8 +18,8 @@ from bot.http.monitoring import METRICS, Metrics
 from bot.http.openai.conversations import CONVERSATIONS, Conversations
 from bot.http.routes import ROUTES, describe
 from bot.reports.incidents import Incident
-from bot.runtime.rate_limit import RateLimit
 from router_core.errors import SetupError
+from router_core.rate_limit import RateLimit
 from router_core.settings.host import is_local
 
 log = logging.getLogger(__name__)

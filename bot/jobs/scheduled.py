@@ -19,6 +19,7 @@ from router_core.memory.extraction.gate import candidates
 from router_core.routing.adaptation import fit_to_embedder
 from router_core.tools.choice.intent import intent_chances
 from router_core.types import FAST, utc_now
+from router_core.web.gate import Need, may_need
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,7 @@ async def warm_searches(app: App) -> None:
 
 async def load_classifiers(_: App) -> None:
     """Each reads its weights at its first use, which would be the first message's."""
-    for classify in (chances, intent_chances, candidates):
+    for classify in (chances, intent_chances, candidates, partial(may_need, Need.SEARCH)):
         await asyncio.to_thread(classify, "I like tea")
 
 

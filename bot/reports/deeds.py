@@ -11,6 +11,7 @@ from router_core.actions.deeds import (
     ListDeed,
     ReminderDeed,
     SettingDeed,
+    WebDeed,
 )
 
 
@@ -41,6 +42,10 @@ def _fields(deed: Deed) -> Iterator[dict[str, object]]:
             yield {"facts": saved or [*deed.texts]}
         case SettingDeed():
             yield {"name": deed.name, "value": deed.value}
+        case WebDeed():
+            name = "query" if deed.lookup.query else "url"
+            for target in deed.lookup.targets:
+                yield {name: target}
         case _:
             assert_never(deed)
 

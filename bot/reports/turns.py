@@ -9,6 +9,7 @@ from bot.locales import Texts
 from bot.reports.deeds import action_objects
 from bot.reports.tables import computed
 from bot.reports.tools import call_problems, call_text, calls_made, use_line, use_object
+from bot.reports.web import source_objects, web_notes
 from router_core.actions.deeds import Deed
 from router_core.events import Calling, Correcting, Escalated, Failed, Waiting
 from router_core.text.file_names import is_picture
@@ -31,8 +32,8 @@ _NAMES_SHOWN = 5
 
 def announce(event: Waiting | Escalated | Correcting | Calling | Failed, say: Texts) -> str:
     match event:
-        case Waiting(reason, model, position):
-            return say(f"wait.{reason}", model=model, place=position)
+        case Waiting(reason, subject, position):
+            return say(f"wait.{reason}", subject=subject, place=position)
         case Escalated(role, signal):
             return say("note.escalating", role=role, signal=say(f"signal.{signal}"))
         case Correcting(faults):
@@ -132,8 +133,8 @@ def _sources(trace: Trace, say: Texts) -> list[str]:
 
 
 def _coverage(trace: Trace, say: Texts) -> list[str]:
-    """How much of each file the answer rests on."""
-    found = computed(trace, say)
+    """Which pages, and how much of each file, the answer rests on."""
+    found = web_notes(trace.web, say) + computed(trace, say)
     if any(is_picture(cited.name) for cited in trace.citations):
         found.append(say("docs.photo_text"))
     found += [_excerpt(each, say) for each in trace.excerpts if each.ranges]
@@ -243,7 +244,7 @@ def turn_object(
         "history_messages": trace.history_messages,
         "memory_used": [{"id": fact.id, "fact": fact.text} for fact in turn.memory_used],
         "history_passages": trace.passages,
-        "sources": list(map(asdict, dict.fromkeys(trace.citations))),
+        "sources": [*map(asdict, dict.fromkeys(trace.citations)), *source_objects(trace.web)],
         "query": _query_object(trace),
         "prompt_tokens": trace.prompt_tokens,
         "answer_tokens": trace.answer_tokens,

@@ -12,9 +12,11 @@ _CHATTY_LIBRARIES = (
     "aiosqlite",
     "apscheduler",
     "asyncio",
+    "ddgs",
     "httpcore",
     "httpx",
     "markdown_it",
+    "primp",
     "tzlocal",
 )
 

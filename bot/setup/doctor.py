@@ -1,4 +1,4 @@
-"""Checks the database, Ollama, the models, speech, OCR, the token and the models' caches."""
+"""Checks the database, Ollama, the models and their caches, search, speech, OCR and the token."""
 
 import shutil
 from collections.abc import AsyncIterator
@@ -15,13 +15,14 @@ from bot.setup.cache_check import cache_findings
 from bot.setup.ollama import existing_ollama
 from bot.setup.token import TokenCheck
 from router_core.documents.formats.ocr.tesseract import find_tesseract
-from router_core.errors import StoreError, StrelkaError
+from router_core.errors import Rejected, StoreError, StrelkaError
 from router_core.settings import Settings
 from router_core.speech.model import whisper_files
 from router_core.speech.transcriber import has_extra
 from router_core.store.opening import LostDatabase
 from router_core.tools.child import child_environment
 from router_core.tools.mcp import McpServers
+from router_core.web.engines import KEYLESS_ENGINES, can_search, results_for
 
 _MCP_SECONDS = 30
 _say = Texts()
@@ -29,7 +30,7 @@ _say = Texts()
 
 async def examine(settings: Settings, check_token: TokenCheck) -> AsyncIterator[Finding]:
     problems = set[str]()  # a bad setting stops more than one check
-    quick = (_database, _ollama, _tools, _voice, _ocr, partial(_telegram, check_token))
+    quick = (_database, _ollama, _tools, _search, _voice, _ocr, partial(_telegram, check_token))
     for check in (*quick, cache_findings):
         try:
             for finding in await check(settings):
@@ -75,6 +76,20 @@ async def _tools(settings: Settings) -> list[Finding]:
         for is_well, line in server_lines(servers.states(), _say):
             findings.append(Finding(Level.GOOD if is_well else Level.WARNING, line))
     return findings
+
+
+async def _search(settings: Settings) -> list[Finding]:
+    """Only the owner's own server is tried, since nobody has given leave to ask another."""
+    if settings.web == "off":
+        return [Finding(Level.GOOD, _say("web.off"))]
+    if not settings.search_url:
+        key = "web.search_keyless" if can_search(settings) else "web.search_absent"
+        return [Finding(Level.GOOD, _say(key, engines=", ".join(KEYLESS_ENGINES)))]
+    try:
+        await results_for("weather", settings)
+    except Rejected as rejected:
+        return [Finding(Level.BAD, _say(rejected.reason, **rejected.values))]
+    return [Finding(Level.GOOD, _say("web.search_works"))]
 
 
 async def _voice(settings: Settings) -> list[Finding]:

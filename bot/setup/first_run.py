@@ -23,6 +23,8 @@ from router_core.settings.model import DEFAULT_EMBEDDER
 from router_core.settings.servers import MAIN_SERVER
 from router_core.types import BUILT_IN_ROLES, FAST
 
+_WEB_CHOICE = "Links and search: {mode}. STRELKA_WEB can be ask (each time), on or off."
+
 
 class Depth(Enum):
     CHAT = auto()
@@ -102,6 +104,7 @@ async def _set_up_models(
         save_setup(own.data_dir, {model_field(role): model for role, model in lineup.items()})
         await put_in_use(load_settings(), lineup)
         console.say("Models: " + ", ".join(f"{role} {model}" for role, model in lineup.items()))
+        console.say(_WEB_CHOICE.format(mode=settings.web))
     if depth is not Depth.CHAT:
         offer_embedder = choosing and console.interactive and DEMO_MODEL not in lineup.values()
         await _pull_the_rest(setup, offer_embedder)

@@ -120,7 +120,8 @@ class Delivery:
                     case Acted(deeds, is_last=True):
                         final = await receipts(deeds, self.call)
                     case Acted(deeds):
-                        await self.send_note(await receipts(deeds, self.call, is_last=False))
+                        if (receipt := await receipts(deeds, self.call, is_last=False)).text:
+                            await self.send_note(receipt)
                     case Failed():
                         final = announce(event, self.call.say)
                     case Finished(turn):

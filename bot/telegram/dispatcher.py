@@ -15,7 +15,6 @@ from aiogram.exceptions import TelegramUnauthorizedError
 from aiogram.types import CallbackQuery, ChatMemberUpdated, Message, MessageGenerationStopped, User
 
 from bot.commands import Reply, open_call, waits_its_turn
-from bot.runtime.rate_limit import RateLimit
 from bot.telegram.admission import Admission
 from bot.telegram.batching import Batch, Batcher
 from bot.telegram.client import DEFER_SECONDS, is_chat_closed
@@ -36,6 +35,7 @@ from bot.telegram.retries import CrashCounter, is_given_up, retry_store_errors
 from router_core.actions.rules import yes_or_no
 from router_core.errors import StoreError
 from router_core.locks import KeyedLocks
+from router_core.rate_limit import RateLimit
 from router_core.store.inbox import Pending
 from router_core.types import ChatContext, utc_now
 

@@ -250,6 +250,15 @@ def author_of(message: Message) -> str:
     return _sender_of(message)
 
 
+def is_by_a_bot(message: Message) -> bool:
+    match message.forward_origin:
+        case None:
+            return bool(message.from_user and message.from_user.is_bot and not message.sender_chat)
+        case MessageOriginUser(sender_user=author):
+            return author.is_bot
+    return False
+
+
 def _sender_of(message: Message) -> str:
     sender = message.sender_chat or message.from_user
     return _tidy(message.author_signature or (sender.full_name if sender else ""))

@@ -3,7 +3,6 @@
 Other people's words are written as a quotation, which is never a command and never a fact.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -13,11 +12,18 @@ from aiogram.types import Message
 from bot.commands import Call, Reply, asked_by, parse_command, respond
 from bot.locales import Texts
 from bot.telegram.batching import Batch
-from bot.telegram.incoming import author_of, blockquotes_of, name_of, replied_to, text_of
+from bot.telegram.incoming import (
+    author_of,
+    blockquotes_of,
+    is_by_a_bot,
+    name_of,
+    replied_to,
+    text_of,
+)
 from bot.telegram.media import MediaReader, has_a_document, has_media
 from bot.telegram.rich import as_quotation
 from bot.telegram.shared import shared_in
-from router_core.actions.rules import by_rule, own_words_in
+from router_core.actions.rules import asks_to_keep, by_rule, own_words_in
 from router_core.actions.union import SetReminder
 from router_core.prompt.escaping import escape_name
 from router_core.store import Store
@@ -25,13 +31,6 @@ from router_core.types import TurnRequest, utc_now
 
 _FULL_MESSAGE = 4096
 _JUST_NOW = timedelta(minutes=1)
-_KEEP_IT = re.compile(
-    r"(?:(?:keep|save|add|store|remember)(?: (?:it|this|that|the|file|document))*"
-    r"(?: (?:in|to) (?:\w+ )?knowledge base)?"
-    r"|(?:сохрани|добавь|запомни)(?:те)?(?: (?:это|этот|его|файл|документ))*"
-    r"(?: в базу(?: знаний)?)?)\W*",
-    re.IGNORECASE,
-)
 
 
 @dataclass
@@ -79,7 +78,7 @@ class Interpreter:
 
     def _asks_to_keep_a_document(self, opening: Message) -> bool:
         command = parse_command(self._typed)
-        asks = command.name == "docs" if command else _KEEP_IT.fullmatch(self._typed)
+        asks = command.name == "docs" if command else asks_to_keep(self._typed)
         messages = [*self._messages, replied_to(opening)]
         return bool(asks) and any(each and each.document for each in messages)
 
@@ -144,7 +143,7 @@ class Interpreter:
         has_more = self._forwards or self._cited or media.images or media.documents
         if has_more or self._is_joined or not said:
             await call.use_cases.dialogs.take_awaited(call)
-        elif not isinstance(outcome := await respond(said, call), TurnRequest):
+        elif not isinstance(outcome := await respond(said, call), TurnRequest) or outcome.lookup:
             return outcome
         return asked_by(self._pointing, self._request(said, content))
 
@@ -165,7 +164,15 @@ class Interpreter:
             source=call.source if len(self._parts) == 1 or self._is_joined else None,
             images=tuple(media.images),
             own_words=own_words_in(said),
+            passed_on=self._written_by_people(),
         )
+
+    def _written_by_people(self) -> str:
+        """The forwards, and the message that is replied to. A bot's links may be a model's."""
+        forwards = [each for each in self._messages if each.forward_origin]
+        replied = replied_to(self._opening) if self._opening else None
+        others = [*forwards, replied] if replied else forwards
+        return "\n".join(text_of(each) for each in others if not is_by_a_bot(each))
 
     async def _is_the_last_answer(self, message: Message) -> bool:
         keyboard = message.reply_markup

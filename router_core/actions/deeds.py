@@ -10,7 +10,8 @@ from router_core.actions.union import Action, CancelReminder, ChangeReminder
 from router_core.memory.editor import Outcome, Result
 from router_core.memory.forgetting import Found, Receipt
 from router_core.store.reminders import Reminder
-from router_core.types import Caller
+from router_core.types import Caller, Lookup
+from router_core.types.files import Attached
 
 Way = Literal["command", "rule", "reader", "tool"]
 """How the action was recognised. A button is a command."""
@@ -79,12 +80,24 @@ class SettingDeed(_Deed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class WebDeed(_Deed):
+    kind: Literal["web.read", "web.search"]
+    lookup: Lookup
+    question: str = ""
+    """The message that waits for the answer to an offer, if it has not been answered meanwhile."""
+    is_forwarded: bool = False
+    document_id: int | None = None
+    attached: Annotated[Attached | None, Field(exclude=True)] = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class FailedUndo(_Deed):
     kind: Literal["undo"] = "undo"
 
 
 Deed = Annotated[
-    ReminderDeed | ListDeed | FactDeed | SettingDeed | FailedUndo, Field(discriminator="kind")
+    ReminderDeed | ListDeed | FactDeed | SettingDeed | WebDeed | FailedUndo,
+    Field(discriminator="kind"),
 ]
 
 

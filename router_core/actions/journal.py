@@ -1,12 +1,13 @@
 """Records deeds, and reads them back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
 
 from pydantic import TypeAdapter
 
-from router_core.actions.deeds import Deed, FactDeed, can_be_undone
+from router_core.actions.deeds import Deed, FactDeed, WebDeed, can_be_undone
 from router_core.store.deeds import DeedStore, StoredDeed
 from router_core.types import Caller, ChatContext
 
@@ -39,11 +40,11 @@ class Journal:
 
     async def replayed(self, caller: Caller) -> list[Deed]:
         """What the caller's update did before a crash, as far as a receipt can be written."""
-        deeds = [_entry(each).deed for each in await self._store.of_update(caller)]
+        deeds = [each.deed for each in _changes(await self._store.of_update(caller))]
         return [each for each in deeds if each.kind not in ("fact.forget", "fact.show")]
 
     async def of_message(self, caller: Caller) -> list[Entry]:
-        return [_entry(each) for each in await self._store.of_message(caller)]
+        return _changes(await self._store.of_message(caller))
 
     async def latest(self, chat: ChatContext, person: str | None = None) -> list[Entry]:
         """Those of the last message that had any."""
@@ -56,11 +57,24 @@ class Journal:
 
     async def in_mind(self, caller: Caller) -> list[Entry]:
         """What "it" may mean: the caller's last deeds, for a while."""
+        return [each for each in await self._lately(caller) if not isinstance(each.deed, WebDeed)]
+
+    async def last_lookup(self, caller: Caller) -> tuple[WebDeed, datetime] | None:
+        """The caller's, with its time, if they have had nothing else done since."""
+        latest = [(e.deed, e.at) for e in await self._lately(caller) if isinstance(e.deed, WebDeed)]
+        return next(reversed(latest), None)
+
+    async def _lately(self, caller: Caller) -> list[Entry]:
         latest = await self.latest(caller.chat, caller.chat.person)
         return [each for each in latest if caller.at - each.at < _STILL_IN_MIND]
 
     async def mark_undone(self, deed: Deed) -> None:
         await self._store.mark_undone(deed.id)
+
+
+def _changes(stored: Iterable[StoredDeed]) -> list[Entry]:
+    """Without lookups, which are simply made again."""
+    return [each for each in map(_entry, stored) if not isinstance(each.deed, WebDeed)]
 
 
 def _entry(stored: StoredDeed) -> Entry:

@@ -28,6 +28,14 @@ _SHOW_REMINDERS = re.compile(
     r"(?:(?:show|list|what|покажи|какие)(?: me| are| у меня)? )?"
     r"(?:my |мои )?(?:reminders|напоминания)(?: do i have)?[.?! ]{0,9}"
 )
+_KEEP_IT = re.compile(
+    r"(?:(?:keep|save|add|store|remember)(?: (?:it|this|that|the|file|document|page|link|article))*"
+    r"(?: (?:in|to) (?:\w+ )?knowledge base)?"
+    r"|(?:сохрани|добавь|запомни)(?:те)?"
+    r"(?: (?:это|этот|эту|его|е[её]|файл|документ|страницу|ссылку|статью))*"
+    r"(?: в базу(?: знаний)?)?)\W*",
+    re.IGNORECASE,
+)
 _WRAPPED = re.compile(r"</(?:memory_)?context>")
 _NOT_A_FACT = re.compile(r"(?i)\b(?:reminder|timer|alarm|list|напомина|таймер|будильник|спис[ок])")
 
@@ -83,6 +91,11 @@ def _whole(text: str) -> Ruled | None:
                 ForgetFact(query), not may_be_several(text) and not _NOT_A_FACT.search(query)
             )
     return None
+
+
+def asks_to_keep(text: str) -> bool:
+    """Whether the whole text asks for a file or a page to go into the knowledge base."""
+    return bool(_KEEP_IT.fullmatch(text[:100].strip(" ,:-—\n")))
 
 
 def yes_or_no(text: str) -> bool | None:

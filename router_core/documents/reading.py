@@ -2,11 +2,13 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
 from router_core.documents import chunking
+from router_core.documents.formats.lines import Line
 from router_core.documents.keys import without_keys
 from router_core.documents.markdown import heading_levels, other_names
 from router_core.documents.paged import read_pdf, read_picture
@@ -61,7 +63,10 @@ def revision(name: str) -> str:
 def _read_structured(name: str, data: bytes) -> ParsedFile:
     from router_core.documents.formats.structured import in_own_process  # slow, and seldom needed
 
-    found = within_limits(partial(in_own_process, name, data))
+    return from_lines(name, within_limits(partial(in_own_process, name, data)))
+
+
+def from_lines(name: str, found: Sequence[Line]) -> ParsedFile:
     lines, had_key = without_keys([clean(line.text) for line in found])
     levels = {at: line.level for at, line in enumerate(found) if line.level}
     parsed = parsed_file(name, chunking.by_headings(lines, levels), len(lines))

@@ -88,7 +88,7 @@ class Search:
         if not (terms := question_terms(question)):
             return []
         ids, in_text, in_subject = await self._matches(terms, view)
-        weights = np.array([_idf(*pair, size) for pair in zip(terms, in_text.sum(1), strict=True)])
+        weights = np.array([idf(*pair, size) for pair in zip(terms, in_text.sum(1), strict=True)])
         coverage, subject = (weights @ each / weights.sum() for each in (in_text, in_subject))
         best = ids[best_rows(coverage + 0.3 * subject, _SHORTLIST, newest_first=False)].tolist()
         near: dict[int, float] = {}
@@ -141,7 +141,7 @@ class Search:
         return similarities(await self._index.vectors(self._model, ids, view), vector, scale)
 
 
-def _idf(term: Term, count: float, size: int) -> float:
+def idf(term: Term, count: float, size: int) -> float:
     """A few passages say little about which words are rare, so the language at large counts too."""
     usual = min(0.3, math.exp(4 - 10 * term.rarity))
     return 0.1 - math.log((max(count, 1) + usual * _PRIOR_PASSAGES) / (size + _PRIOR_PASSAGES))

@@ -17,6 +17,7 @@ from router_core.retriever import Retriever
 from router_core.routing.router import Router
 from router_core.tools.toolbox import Toolbox
 from router_core.types import ChatContext, TurnRequest
+from router_core.web.client import WebClient
 
 
 class Engine:
@@ -30,6 +31,7 @@ class Engine:
         idle: Idle,
         toolbox: Toolbox,
         execute: Execute,
+        web: WebClient,
     ) -> None:
         self._services = Services(
             retriever.settings,
@@ -41,6 +43,7 @@ class Engine:
             toolbox,
             background_work,
             execute,
+            web,
         )
         self._idle = idle
         self._locks = KeyedLocks()

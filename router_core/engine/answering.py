@@ -172,6 +172,8 @@ class Answer:
             and self._smart.server_and_model
             not in (role.server_and_model for role, _ in self._failures)
             and not (self._is_chosen or self.prompts.ask.begun)
+            # A stronger model knows no more about today, and would only guess better.
+            and not self.prompts.ask.material.request
             and (self.route.reason is not Reason.ACKNOWLEDGEMENT or self._complaint is not None)
         )
 

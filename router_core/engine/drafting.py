@@ -22,6 +22,7 @@ from router_core.settings import RoleConfig
 from router_core.tools.arguments import UNREADABLE, calls_in_text
 from router_core.types import ChatMessage, Detour, Ending, Signal, TokenOdds, ToolCall
 from router_core.verify.loops import asks_to_repeat, stuck_on
+from router_core.web.links import without_embeds
 
 log = logging.getLogger(__name__)
 
@@ -202,7 +203,9 @@ class Drafter:
                         break
                 elif isinstance(part, Done):
                     draft.done = part
-                    server_state.stats.note_answer(short_name(role.model), part, loads)
+                    server_state.stats.note_answer(
+                        short_name(role.model), part, self.slot.take_swap()
+                    )
                 else:
                     self._append(draft, part)
                 if monitor and not self._is_calling(draft):
@@ -231,6 +234,8 @@ class Drafter:
         if may_close and (answer := after_unopened_thought(draft.text + text)) is not None:
             draft.text, draft.odds, text = "", [], answer
             self.emit(Withdrawn())
+        if self.prompts.quotes_the_web:
+            text = without_embeds(text, draft.text)
         if text := text if draft.text else text.lstrip():
             draft.text += text
             draft.odds += piece.odds

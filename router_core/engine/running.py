@@ -94,6 +94,7 @@ class ModelSlot:
         self._number = next_number()  # an escalation does not go to the back of the queue
         self._lease: Lease | None = None
         self._was_admitted = False
+        self._has_swapped = False
         pool.arriving_turns.add(self)
         # Asking early which model is loaded overlaps that call with building the prompt.
         self._refreshing = {MAIN_SERVER: pool.queues[MAIN_SERVER].refresh()}
@@ -108,6 +109,11 @@ class ModelSlot:
         assert self._lease is not None
         loads, self._lease.loads = self._lease.loads, False
         return loads
+
+    def take_swap(self) -> bool:
+        """True once after a model was loaded for this turn, be it for the reader."""
+        has_swapped, self._has_swapped = self._has_swapped, False
+        return has_swapped
 
     async def take(self, role: RoleConfig, substitutes: Substitutes | None = None) -> RoleConfig:
         """Waits for the model. Returns the role that answers, which may be a substitute."""
@@ -131,6 +137,7 @@ class ModelSlot:
         self._lease = await queue.acquire(request, was_admitted=self._was_admitted)
         self._was_admitted = True
         if self._lease.loads:
+            self._has_swapped = True
             self._emit(Waiting(Wait.LOADING, role.model))
         elif request.position:
             self._emit(Waiting(Wait.READING, self._lease.role.model))

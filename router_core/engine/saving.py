@@ -26,6 +26,7 @@ from router_core.types import (
     Session,
     Trace,
     TurnRequest,
+    WebUse,
     WindowChange,
 )
 from router_core.verify.risks import destructive_commands
@@ -37,6 +38,7 @@ async def save_turn(
     session: Session,
     answer: Answer,
     running: RunningTurn,
+    web: WebUse | None,
 ) -> Finished | Failed:
     prompts, draft = answer.prompts, answer.best
     ask = prompts.ask
@@ -57,7 +59,7 @@ async def save_turn(
         session,
         ask,
         draft.text,
-        replace(trace, updates=tuple(updates)),
+        replace(trace, updates=tuple(updates), web=web),
         draft.prompt.change,
         shown=prompts.window,
         examine=_may_state_a_fact(ask, prompts.settings),

@@ -8,8 +8,10 @@ from functools import partial
 from router_core.actions.deeds import Execute
 from router_core.engine.answering import Answer
 from router_core.engine.background import BackgroundWork
+from router_core.engine.browsing import Browsing
 from router_core.engine.computing import Computing
 from router_core.engine.drafting import Drafter
+from router_core.engine.lookups import find_lookup
 from router_core.engine.photos import with_photos_prepared
 from router_core.engine.prompts import PromptBuilder, budget_for
 from router_core.engine.running import RunningTurn
@@ -38,6 +40,7 @@ from router_core.types import (
     TurnRequest,
     Window,
 )
+from router_core.web.client import WebClient
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Services:
     toolbox: Toolbox
     background_work: BackgroundWork
     execute: Execute
+    web: WebClient
 
 
 @dataclass(frozen=True)
@@ -74,10 +78,22 @@ async def run_steps(
         yield Acted(deeds, is_last=not (question := understanding.reading.question))
         if not question:
             return
-        ask = replace(ask, text=ask.text.replace(ask.own_words, question))
+        ask = replace(ask, text=ask.text.replace(ask.own_words, question), own_words=question)
 
-    vector = LazyVector(core.embedder, ask.text)
-    route = await _route(ask, core, session, window, vector)
+    find = partial(find_lookup, ask, understanding, core.toolbox)
+    browsing = Browsing(ask, find, session, window, core.store, core.web, running, answers)
+    async with running.streaming(browsing.run, keeps_slot=True) as events:
+        async for event in events:
+            yield event
+    if browsing.deeds:
+        yield Acted(browsing.deeds, browsing.is_last)
+        if browsing.is_last:
+            return
+    text, subject = browsing.question()
+    ask = replace(ask, text=text)
+
+    vector = LazyVector(core.embedder, subject)
+    route = await _route(replace(ask, text=subject), core, session, window, vector)
     ask = replace(ask, images=await core.retriever.images(ask, session, window, route))
     if ask.images and answers:
         try:
@@ -87,8 +103,13 @@ async def run_steps(
             yield Failed(error)
             return
     budget = await budget_for(core.pool.roles[route.role], core.settings, core.store.state)
-    recalled = await core.retriever.recall(ask, vector, session, window, route, budget)
-    wanted = await core.toolbox.wanted(ask, recalled, window, route, understanding.reading)
+    about = replace(ask, text=subject) if browsing.has_fetched else ask
+    recalled = await core.retriever.recall(about, vector, session, window, route, budget)
+    wanted: Sequence[Tool] = ()
+    if not browsing.has_fetched:  # or a page's text could have a tool called
+        wanted = await core.toolbox.wanted(ask, recalled, window, route, understanding.reading)
+    material, web_use = browsing.material(budget)
+    ask = replace(ask, material=material)
     if not answers:
         yield await save_unanswered(core.store, session, ask, route, wanted)
         return
@@ -108,7 +129,7 @@ async def run_steps(
 
     prompts = PromptBuilder(ask, window, recalled, core.settings, core.store.state, choice.tools)
     answer = Answer(Drafter(running.slot, prompts, running.emit), choice.route, choice.roles)
-    check_claims = partial(_check_claims, answer, understanding)
+    check_claims = partial(_check_claims, answer, understanding, browsing.has_fetched)
     async with running.streaming(
         answer.write, answer.escalate, answer.verify, check_claims
     ) as events:
@@ -122,7 +143,7 @@ async def run_steps(
     answer.replace_claims()
     answer.keep_to_result()
 
-    yield await save_turn(core.store, core.background_work, session, answer, running)
+    yield await save_turn(core.store, core.background_work, session, answer, running, web_use)
 
 
 async def _load(ask: TurnRequest, core: Services) -> tuple[Session, Window]:
@@ -152,8 +173,9 @@ def _likely_role(ask: TurnRequest, core: Services, session: Session) -> RoleConf
     return core.pool.roles.get(session.pinned_role or by_words) or core.pool.roles[by_words]
 
 
-async def _check_claims(answer: Answer, understanding: Understanding) -> None:
-    if await answer.find_claims(understanding.backs):
+async def _check_claims(answer: Answer, understanding: Understanding, has_fetched: bool) -> None:
+    """A claim that a page may have dictated is no reason to look for an order."""
+    if await answer.find_claims(understanding.backs) and not has_fetched:
         await understanding.read_after_a_claim()
 
 

@@ -17,11 +17,12 @@ from router_core.engine.prompts import Aside
 from router_core.engine.running import RunningTurn
 from router_core.errors import ModelError
 from router_core.inference.queue import Substitutes
+from router_core.inference.structured import Json
 from router_core.settings import RoleConfig, Settings
 from router_core.store import Store
 from router_core.text.words import ends, has_cyrillic, sentences
 from router_core.threads import off_loop_if_long
-from router_core.types import Caller, ToolSchema, TurnRequest, Window
+from router_core.types import Caller, ChatMessage, ToolSchema, TurnRequest, Window
 
 log = logging.getLogger(__name__)
 
@@ -72,21 +73,26 @@ class Understanding:
     async def _read(self, scene: Scene) -> None:
         """If the model fails, nothing is found."""
         self._was_read = bool(scene.choices)
+        request = [*instruction(), question(scene)]
+        if reply := await self.ask_reader(request, REPLY_TOKENS, schema(scene)):
+            self.reading = await off_loop_if_long(len(scene.words), read_reply, reply, scene)
+
+    async def ask_reader(self, request: Sequence[ChatMessage], tokens: int, shape: Json) -> str:
+        """The loaded model's reply, which is empty if it fails."""
         slot, started = self.running.slot, self.running.elapsed_ms
         try:
             likely = self.likely_role()
             others = Substitutes(slot.pool.roles_on(likely.server), never_swap=True)
             role = await slot.take(likely, others)
-            request = [*instruction(), question(scene)]
             aside = Aside(self.ask, self.window, self.settings, self.store.state)
-            reply = await aside.reply(slot.server_state, role, request, REPLY_TOKENS, schema(scene))
+            return await aside.reply(slot.server_state, role, request, tokens, shape)
         except ModelError as error:
             log.warning("A message was not read for actions. %s", error)
-            return
+            return ""
         finally:
             slot.leave()
-            self.running.reader_ms = self.running.elapsed_ms - started
-        self.reading = await off_loop_if_long(len(scene.words), read_reply, reply, scene)
+            earlier = self.running.reader_ms or 0
+            self.running.reader_ms = earlier + self.running.elapsed_ms - started
 
     async def act(self) -> list[Deed]:
         """Does what was read and not yet done. A stop before this leaves everything as it was."""

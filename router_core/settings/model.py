@@ -15,8 +15,9 @@ from router_core.settings.host import ollama_url
 from router_core.settings.roles import RoleConfig, RoleTable, check_roles
 from router_core.settings.servers import MAIN_SERVER, ServerConfig
 from router_core.settings.tools import ToolSettings
+from router_core.settings.web import AllowedHost, allowed_host, search_server
 from router_core.text.zones import iana_names
-from router_core.types import FAST, INFRA, SMART, Role
+from router_core.types import FAST, INFRA, SMART, Role, WebMode
 
 DEFAULT_MODELS = {FAST: "gemma3:4b", INFRA: "qwen3:8b", SMART: "qwen3.5:9b"}
 DEFAULT_EMBEDDER = "embeddinggemma"
@@ -104,6 +105,20 @@ class Settings(BaseSettings):
 
     tools: Annotated[ToolSettings, NoDecode] = ToolSettings()
     """The tools' limits, the host's tools, your commands and MCP servers."""
+
+    web: WebMode = "ask"
+    """Links and search. `ask`: nothing is fetched without `/web`, a button or a yes. `on`: whenever
+    a message needs it. Or `off`. Each person can be stricter, in `/settings`."""
+    web_allow: Annotated[tuple[AllowedHost, ...], NoDecode] = ()
+    """Private hosts and networks that anybody's links may reach, such as
+    `wiki.lan,10.0.0.5:8080,10.1.0.0/16`."""
+    web_proxy: SecretStr | None = None
+    """An `http://` or `socks5://` proxy for pages and for the `search` extra."""
+    web_rate_limit: int = Field(20, ge=0)
+    """Links and searches per person per minute; 0 means no limit."""
+    search_url: SecretStr | None = None
+    """Your SearXNG, for example `http://127.0.0.1:8888`. With none, search needs the `search`
+    extra."""
 
     rag_mode: Literal["off", "command", "llm"] = "command"
     """When past conversations are searched. `command`: on `/search_history`, and when a message
@@ -196,7 +211,7 @@ class Settings(BaseSettings):
             raise ValueError("expected an address that starts with http:// or https://")
         return value and value.rstrip("/")
 
-    @field_validator("telegram_proxy")
+    @field_validator("telegram_proxy", "web_proxy")
     @classmethod
     def _check_proxy(cls, value: SecretStr | None) -> SecretStr | None:
         if value:
@@ -204,6 +219,24 @@ class Settings(BaseSettings):
             if not (found and 0 < int(found[1]) < 65536):
                 raise ValueError("expected http://host:port or socks5://host:port")
         return value
+
+    @field_validator("web_allow", mode="plain")
+    @classmethod
+    def _read_allowed_hosts(cls, value: object) -> tuple[AllowedHost, ...]:
+        listed = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        entries = re.findall(r"[^\s,;\"']+", re.sub(r"^\[(.*)\]$", r"\1", listed.strip()))
+        return tuple(map(allowed_host, entries))
+
+    @field_validator("search_url", mode="before")
+    @classmethod
+    def _check_search_url(cls, value: object) -> str | None:
+        return search_server(str(value).strip()) if value else None
+
+    @field_validator("web", mode="before")
+    @classmethod
+    def _read_web_mode(cls, value: object) -> str:
+        mode = str(value).strip().lower()
+        return {"true": "on", "false": "off"}.get(mode, mode)
 
     @field_validator("admin_ids", "allowed_ids", mode="before")
     @classmethod

@@ -59,3 +59,4 @@ from router_core.types.turns import (
     Turn,
     Verdict,
 )
+from router_core.types.web import Leave, Lookup, Miss, WebMode, WebSource, WebUse

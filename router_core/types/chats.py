@@ -87,6 +87,8 @@ class Preferences:
     answer_language: Literal["en", "ru"] | None = None
     address: str = ""
     """How to address the person: a name, «на ты»."""
+    web: Literal["off", "ask"] | None = None
+    """It can only be stricter than the owner's."""
 
 
 @dataclass(frozen=True)

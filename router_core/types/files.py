@@ -131,6 +131,14 @@ class Document:
 
 
 @dataclass(frozen=True)
+class Attached:
+    reading: ParsedFile
+    document: Document
+    replaced: bool
+    """It has taken the place of an attachment of its name."""
+
+
+@dataclass(frozen=True)
 class Folder:
     id: int
     scope: Scope

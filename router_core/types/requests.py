@@ -14,6 +14,7 @@ from router_core.types.chats import (
     Scope,
     utc_now,
 )
+from router_core.types.web import Lookup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +75,7 @@ class SourceText:
 
 @dataclass(frozen=True)
 class Material:
-    """What a client adds to a message. The model sees it for one answer, and it is never stored."""
+    """What a client or a search adds to a message. It serves one answer, and is never stored."""
 
     instructions: str = ""
     """The client's, on how to use it."""
@@ -84,6 +85,8 @@ class Material:
     """Of the messages that the client no longer sends."""
     unseen: tuple[str, ...] = ()
     """The files and collections that it names, but sends nothing of."""
+    request: str = ""
+    """Our own, on how to answer. It comes last, where a small model heeds it."""
 
 
 @dataclass(frozen=True)
@@ -116,3 +119,9 @@ class TurnRequest:
     """What the person typed or spoke. Nothing else can ask for an action."""
     caller: Caller | None = None
     """With whose rights an action is done."""
+    passed_on: str = ""
+    """What another person wrote, in a forward or a reply. Its links may be offered."""
+    lookup: Lookup | None = None
+    """What it needs from the web, if a command or an earlier turn has settled that."""
+    language: str = "en"
+    """The person's, for a message with no words but a link."""

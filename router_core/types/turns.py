@@ -9,6 +9,7 @@ from router_core.types.documents import Citation, DocumentPassage, Excerpt
 from router_core.types.memory import Fact
 from router_core.types.tables import Computation
 from router_core.types.tools import FactUpdate, ToolCall, ToolUse
+from router_core.types.web import WebUse
 
 
 @dataclass(frozen=True)
@@ -190,6 +191,7 @@ class Trace:
     lacked_tools: bool = False
     """The message asked for a look or an action, and the model cannot call tools."""
     updates: tuple[FactUpdate, ...] = ()
+    web: WebUse | None = None
 
     @property
     def escalated(self) -> bool:

@@ -32,6 +32,7 @@ from router_core.usecases.preferences import ChatPreferences
 from router_core.usecases.reminders import Reminders
 from router_core.usecases.searches import Searches
 from router_core.usecases.user_data import PersonalData
+from router_core.usecases.web import WebRequests
 
 # With the stored records that use cases return, so that a command needs no import of the store.
 __all__ = [
@@ -67,3 +68,4 @@ class UseCases:
     reminders: Reminders
     searches: Searches
     user_data: PersonalData
+    web: WebRequests

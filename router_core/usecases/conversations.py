@@ -22,6 +22,8 @@ from router_core.types import (
     FAST,
     ArchivedMessage,
     Caller,
+    Leave,
+    Lookup,
     Role,
     Turn,
     TurnRequest,
@@ -107,7 +109,7 @@ class Conversations:
         at = max((each.at for each in messages.values()), default=caller.at)
         asker = replace(caller, at=at, source=question.source)
         # One that got no answer may be an order that no model was there to read.
-        is_unread = not (last or await store.deeds.of_message(asker))
+        is_unread = not (last or await Journal(store.deeds).of_message(asker))
         is_own = question.person in (None, chat.person)
         # A file's name stands on a line of its own, in brackets.
         typed = own_words_in(re.sub(r"(?m)^\[.*", "", question.text))
@@ -122,6 +124,7 @@ class Conversations:
             source=question.source,
             own_words=typed if is_unread and is_own else "",
             caller=asker,
+            lookup=_needed_again(last),
         )
 
     def continuation(self, caller: Caller, turn: Turn, request: str) -> TurnRequest:
@@ -183,3 +186,11 @@ class Conversations:
             blocks_to_summarise=len(await store.windows.to_summarise(session)) if session else 0,
             other_facts=await store.facts.count(scopes=chat.readable) - len(in_prompt),
         )
+
+
+def _needed_again(turn: Turn | None) -> Lookup | None:
+    """Leave was for one fetch, and whoever has the answer repeated may not be its asker."""
+    if not (turn and (use := turn.trace.web)):
+        return None
+    is_refused = use.lookup.leave is Leave.REFUSED
+    return use.lookup if is_refused else replace(use.lookup, leave=Leave.NEEDED)

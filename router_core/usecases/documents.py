@@ -4,11 +4,12 @@ import asyncio
 from dataclasses import dataclass
 from typing import Literal
 
+from router_core.documents.attaching import attach
 from router_core.documents.reading import read
 from router_core.errors import Rejected
 from router_core.store import Store
 from router_core.types import Caller, utc_now
-from router_core.types.files import Document, Folder, ParsedFile
+from router_core.types.files import Attached, Document, Folder
 
 IfTaken = Literal["replace", "both"]
 
@@ -17,28 +18,11 @@ IfTaken = Literal["replace", "both"]
 class Documents:
     _store: Store
 
-    async def attach(
-        self, caller: Caller, name: str, data: bytes, *, keeps: bool
-    ) -> tuple[ParsedFile, Document, bool]:
-        """Returns what was read, the stored document, and whether it replaced an attachment.
-
-        Raises `Refused` for a file that cannot be read.
-        """
-        documents, chat = self._store.documents, caller.chat
+    async def attach(self, caller: Caller, name: str, data: bytes, *, keeps: bool) -> Attached:
+        """Raises `Refused` for a file that cannot be read."""
         reading = await asyncio.to_thread(read, name, data)
-        session = await self._store.sessions.open(chat, utc_now())
-        document, replaced = await documents.attach(
-            reading,
-            chat.scope,
-            utc_now(),
-            session_id=session.id,
-            author=chat.person,
-            may_change=caller.may_change,
-        )
-        if keeps and caller.may_change(document.author):
-            kept = await documents.keep(document, scopes=[chat.scope], may_change=caller.may_change)
-            document = kept or document
-        return reading, document, replaced
+        session = await self._store.sessions.open(caller.chat, now := utc_now())
+        return await attach(self._store.documents, reading, caller, session, now, keeps=keeps)
 
     async def listed(self, caller: Caller) -> list[Folder | Document]:
         return await self._store.documents.listed(scopes=caller.writable)

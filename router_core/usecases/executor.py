@@ -95,7 +95,7 @@ class Executor:
 
     async def _resolved(
         self, caller: Caller, action: Action
-    ) -> ReminderAction | ListAction | FactAction | ChangeSetting | Deed:
+    ) -> "ReminderAction | ListAction | FactAction | ChangeSetting | _Undoable | FailedUndo":
         """An `Undo` becomes the deed to take back."""
         if not isinstance(action, Undo):
             return action
@@ -104,7 +104,7 @@ class Executor:
             entry = await self._journal.last_to_undo(caller)
         else:
             entry = await self._journal.get(action.deed_id, caller.chat)
-        if not (entry and entry.is_undoable):
+        if not (entry and entry.is_undoable and isinstance(entry.deed, _Undoable)):
             return FailedUndo(status="failed", problem="undo.gone")
         if not (isinstance(entry.deed, ListDeed) or caller.may_change(entry.person)):
             return FailedUndo(status="failed", problem="undo.not_yours")
@@ -157,7 +157,8 @@ class Executor:
 
     async def _last_said(self, caller: Caller) -> str:
         latest = await self._journal.latest(caller.chat)
-        return await self._facts.last_said(caller, since=latest[-1].at if latest else None)
+        receipts = [each for each in latest if each.deed.kind != "web.search"]
+        return await self._facts.last_said(caller, since=receipts[-1].at if receipts else None)
 
     async def _forget(self, caller: Caller, action: ForgetFact) -> FactDeed:
         if action.id is not None:

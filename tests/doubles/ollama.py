@@ -76,6 +76,8 @@ class FakeOllama(LoopbackServer):
         self.sortings, self.comparisons = [], []
         self.queries, self.query_requests = [], []
         """The next queries over tables, and what asked for them. With none, none is needed."""
+        self.searches, self.search_readings = [], []
+        """The reader's next queries for the web, and what asked. With none, none is needed."""
         self.sorts = {}
         """Replies about a fact, by a part of its text. With none, the guess stands."""
         self.relations = {}
@@ -196,6 +198,11 @@ class FakeOllama(LoopbackServer):
         if "You keep a store room" in body["messages"][0].get("content", ""):
             self.cache_checks.append(body)
             return Answer("It holds boxes.")
+        if '"needs"' in schema:
+            self.search_readings.append(body)
+            query = self.searches.pop(0) if self.searches else None
+            fields = query if isinstance(query, dict) else {"query": query}
+            return Answer(json.dumps({"needs": "web", **fields} if query else {"needs": "nothing"}))
         if '"sql"' in schema:
             self.query_requests.append("\n".join(each["content"] for each in body["messages"]))
             sql = self.queries.pop(0) if self.queries else None

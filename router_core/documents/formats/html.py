@@ -37,7 +37,11 @@ _SPACES = re.compile(r"[ \t\r\n\f\x01-\x08]+")
 
 
 def html_lines(data: bytes, style_sheet: str = "") -> list[Line]:
-    tree = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", _decoded(data)))
+    return shown_lines(decoded(data), style_sheet)
+
+
+def shown_lines(html: str, style_sheet: str = "") -> list[Line]:
+    tree = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", html))
     page = _Page(style_sheet + "".join(each.text() for each in tree.css("style")))
     lines = page.lines(tree.body) if tree.body else []
     title = " ".join("".join(each.text() for each in tree.css("head > title")).split())
@@ -45,17 +49,17 @@ def html_lines(data: bytes, style_sheet: str = "") -> list[Line]:
     return lines if is_told or title == lines[0].text else [Line(title), *lines]
 
 
-def _decoded(data: bytes) -> str:
+def decoded(data: bytes, charset: str | None = None) -> str:
     """A page that was saved again as UTF-8 often still declares its first encoding."""
     if data.lstrip().startswith(b"MIME-Version:"):  # Office's "single file web page"
         parts = email.message_from_bytes(data.lstrip()).walk()
         pages = (each for each in parts if each.get_content_type() == "text/html")
-        return "".join(_decoded(cast(bytes, each.get_payload(decode=True))) for each in pages)
+        return "".join(decoded(cast(bytes, each.get_payload(decode=True))) for each in pages)
     declared = re.search(rb"""(?i)(?:charset|encoding)=["']?([\w-]+)""", data[:4096])
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        name = declared[1].decode().lower() if declared else "utf"
+        name = (charset or (declared[1].decode() if declared else "utf")).lower()
     try:
         if not name.startswith(("utf", "iso-8859-1", "us-ascii")) or name == "iso-8859-15":
             return data.decode(name, "replace")

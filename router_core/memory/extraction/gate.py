@@ -31,6 +31,7 @@ _MACHINE_TEXT = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[,;]\s+|\s[-–—]\s")
+_LINK = re.compile(r"https?://\S+")
 _COLON = re.compile(r":(?:\s|$)")
 
 
@@ -48,7 +49,8 @@ def candidates(message: str) -> list[str]:
     opening = next((at for at, each in enumerate(own) if _COLON.search(each)), len(own))
     found = [*map(_without_requests, own[:opening]), " ".join(own[opening:])]
     short = (each for each in found if terms(each) and len(each) <= _MAX_SENTENCE_CHARS)
-    return [each for each in short if _is_worth_a_call(each)][:_MAX_SENTENCES]
+    said = (each for each in short if not _LINK.fullmatch(each))
+    return [each for each in said if _is_worth_a_call(each)][:_MAX_SENTENCES]
 
 
 def _is_worth_a_call(sentence: str) -> bool:

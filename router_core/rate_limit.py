@@ -1,4 +1,4 @@
-"""Limits how many messages each person may send in a minute."""
+"""Limits how often each person may do something in a minute."""
 
 from collections import defaultdict, deque
 from datetime import datetime, timedelta

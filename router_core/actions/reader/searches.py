@@ -1,0 +1,131 @@
+"""Asks the reader whether a message needs a search, and keeps memory out of the query. Pure.
+
+The instruction is apart from that of the other actions, which is three times as long.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from router_core.inference.structured import TEXT, Json, one_of, parsed, record, with_examples
+from router_core.memory.extraction.secrets import holds_a_secret
+from router_core.prompt.escaping import escape_quote
+from router_core.text.words import ends, sentences, storable, terms, words
+from router_core.types import ChatMessage, Leave, Lookup
+from router_core.web.engines import plain_query
+
+REPLY_TOKENS = 80
+MAX_QUERY_CHARS = 200
+_READ_CHARS, _CONTEXT_CHARS = 600, 300
+_PLACE_WORDS = 3
+_EDGES = ' ,.;:!?"«»“”()'
+
+_INSTRUCTION = """\
+Do not answer my "Message": say in JSON what its answer needs.
+"needs" is one of:
+nothing: talk, advice, writing, how-to, lasting knowledge, history, my own things
+web: facts that change, such as weather, prices, rates, news, results, releases, timetables, \
+opening hours and outages; or I ask you to search
+"query" is for a search engine, in my own words and language."""
+_NOTHING = {"needs": "nothing"}
+
+
+def _web(query: str, **more: str) -> Json:
+    return {"needs": "web", "query": query, **more}
+
+
+_EXAMPLES = (
+    ("Message: hey, is Fedora 50 out yet?", _web("is Fedora 50 out")),
+    ("Message: how is your day going?", _NOTHING),
+    ("Message: подскажи, почём нынче дизель в Твери", _web("почём дизель в Твери")),
+    ("Message: почему зимой дорожают овощи?", _NOTHING),
+    ("Message: when does the Elmby pool close on Sundays", _web("Elmby pool close Sundays")),
+    ("Message: who won the battle of Hastings", _NOTHING),
+    ("You searched for: tickets Oslo Bergen\nMessage: and to Bodo?", _web("tickets Oslo Bodo")),
+    ("Message: ну и холодина сегодня, что нового?", _NOTHING),
+    (
+        "My home: Я живу в Перми на улице Мира\nMessage: завтра будет снег?",
+        _web("завтра будет снег", town="Перми"),
+    ),
+)
+
+
+@dataclass(frozen=True)
+class SearchScene:
+    """A message, and all that its query may be made of."""
+
+    words: str
+    last_query: str = ""
+    last_question: str = ""
+    last_answer: str = ""
+    is_answer_private: bool = False
+    """It rests on documents, tools or past conversations."""
+    quoted: str = ""
+    homes: Sequence[str] = ()
+    """The facts about where the person lives, if the question needs a place."""
+    remembered: Sequence[str] = ()
+    """The facts that the last answer may repeat."""
+
+
+def request(scene: SearchScene) -> list[ChatMessage]:
+    context = {
+        "My home": "; ".join(scene.homes),
+        "Just now I said": scene.last_question,
+        "You answered": scene.last_answer,
+        "You searched for": scene.last_query,
+        "I point at": scene.quoted,
+    }
+    lines = [f"{label}: {ends(text, _CONTEXT_CHARS)}" for label, text in context.items() if text]
+    lines.append(f"Message: {ends(scene.words, _READ_CHARS)}")
+    asked = "\n".join(" ".join(line.split()) for line in lines)
+    return [*_instruction(), ChatMessage("user", escape_quote(asked))]
+
+
+@cache
+def _instruction() -> tuple[ChatMessage, ...]:
+    return tuple(with_examples(_INSTRUCTION, _EXAMPLES))
+
+
+def schema(scene: SearchScene) -> Json:
+    town = {"town": TEXT} if scene.homes else {}
+    search = record({"needs": one_of("web"), "query": TEXT, **town})
+    return {"anyOf": [record({"needs": one_of("nothing")}), search]}
+
+
+def read_search(reply: str, scene: SearchScene) -> Lookup | None:
+    """The model may see the profile, so a word of its query stays only if the scene has it."""
+    fields = parsed(storable(reply), schema(scene))
+    if not fields or fields["needs"] != "web":
+        return None
+    own = _terms([scene.words, scene.last_question, scene.last_query])
+    answered = _terms([scene.last_answer]) - _terms(scene.remembered)
+    known = own | answered | _terms([scene.quoted])
+    written = [each.strip(_EDGES) for each in storable(fields["query"]).split()]
+    kept = [each for each in written if words(each) and known.issuperset(terms(each))]
+    query = " ".join(kept)
+    if 2 * len(terms(query)) <= len(terms(" ".join(written))):  # it has translated, or strayed
+        query = _question_in(scene.words)
+    is_own = (own if scene.is_answer_private else own | answered).issuperset(terms(query))
+    leave = Leave.BY_SETTING if is_own and not holds_a_secret(scene.words) else Leave.NEEDED
+    town = _town(fields.get("town", ""), scene.homes) if scene.homes else ""
+    if not set(terms(town)).issubset(terms(query)):
+        query = f"{query} {town}"
+    query = plain_query(query)[:MAX_QUERY_CHARS]
+    return Lookup(query=query, leave=leave) if query else None
+
+
+def _terms(texts: Iterable[str]) -> set[str]:
+    return {term for text in texts for term in terms(ends(text))}
+
+
+def _question_in(text: str) -> str:
+    said = sentences(ends(text, _READ_CHARS)) or [""]
+    return next((each for each in reversed(said) if each.endswith("?")), said[-1]).strip(_EDGES)
+
+
+def _town(written: str, homes: Sequence[str]) -> str:
+    """A few words of a fact, with no number, so that no address goes with them."""
+    town = storable(written).partition(",")[0].strip(_EDGES)
+    is_a_name = len(town.split()) <= _PLACE_WORDS and not re.search(r"\d", town)
+    return town if is_a_name and terms(town) and _terms(homes).issuperset(terms(town)) else ""

@@ -1,0 +1,234 @@
+"""Asks for leave, or fetches what a message needs from the web, and records what came of it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from typing import Any, Literal
+
+from router_core.actions.deeds import Deed, Way, WebDeed
+from router_core.actions.journal import Journal
+from router_core.documents.attaching import attach
+from router_core.engine.running import RunningTurn
+from router_core.errors import Rejected
+from router_core.events import Wait, Waiting
+from router_core.prompt.budget import Budget
+from router_core.prompt.escaping import escape_name
+from router_core.store import Store
+from router_core.text.file_names import numbered
+from router_core.text.words import ends, has_cyrillic, words
+from router_core.types import (
+    Leave,
+    Lookup,
+    Material,
+    Miss,
+    Scope,
+    Session,
+    TurnRequest,
+    WebMode,
+    WebUse,
+    Window,
+)
+from router_core.types.files import ParsedFile, Refused
+from router_core.web.client import WebClient
+from router_core.web.engines import can_search
+from router_core.web.guard import checked_url, host_of, is_plainly_private
+from router_core.web.leave import MAX_LINKS, has_leave, strictest
+from router_core.web.links import without_links
+from router_core.web.passages import FoundPage, as_material
+
+_OFFERED_CHARS = 4000
+"""An offer keeps the question for its button. A longer one is answered, and so archived."""
+_ABOUT_THE_PAGE = {"en": "Summarise this page.", "ru": "Перескажи эту страницу."}
+_NOT_READ = {
+    "en": "You see nothing of {}. Do not guess what is there.",
+    "ru": "Тебе совсем не видно {}. Не угадывай, что там.",
+}
+_NOT_SEARCHED = {
+    "en": "You have not looked this up. Do not guess at today's facts: say that you do not know.",
+    "ru": "Поиска в интернете не было. Не угадывай сегодняшние факты: скажи, что не знаешь их.",
+}
+
+
+@dataclass
+class Browsing:
+    ask: TurnRequest
+    find: Callable[[], Awaitable[Lookup | None]]
+    session: Session
+    window: Window
+    store: Store
+    web: WebClient
+    running: RunningTurn
+    fetches: bool
+    """If not, it only records what it would fetch."""
+    lookup: Lookup = field(default_factory=Lookup)
+    deeds: list[Deed] = field(default_factory=list)
+    is_last: bool = False
+    """No answer follows."""
+    _misses: list[Miss] = field(default_factory=list)
+    _read: dict[str, str] = field(default_factory=dict)
+    """The name of each link's document."""
+    _pages: list[FoundPage] = field(default_factory=list)
+
+    @property
+    def has_fetched(self) -> bool:
+        return bool(self._read or self._pages)
+
+    async def run(self) -> None:
+        if not (lookup := await self.find()):
+            return
+        self.lookup, ask = lookup, self.ask
+        self.running.slot.leave()  # no swap should wait for a site
+        if ask.again and (pages := self.web.recent.get((ask.chat.scope, lookup.query))):
+            self._pages = pages
+            return
+        own = await self.store.preferences.of(Scope(ask.chat.person))
+        mode = strictest(self.web.settings.web, ask.preferences.web, own.web)
+        if not (targets := await self._possible(mode)):
+            self.is_last = lookup.need == "sole" and lookup.leave is not Leave.REFUSED
+        elif not has_leave(lookup, mode):
+            await self._offer(targets)
+        elif not self.fetches:
+            await self._record(targets, "done")
+        elif lookup.query:
+            await self._search(lookup.query)
+        else:
+            await self._read_links(targets)
+
+    def question(self) -> tuple[str, str]:
+        """The message, and the words to route and search by. A link alone asks for a summary."""
+        text = self.ask.text
+        if not self._read:
+            return text, text
+        if words(subject := without_links(ends(text))):
+            return text, subject
+        request = _ABOUT_THE_PAGE[self._language]
+        return f"{text}\n{request}", request
+
+    def material(self, budget: Budget) -> tuple[Material, WebUse | None]:
+        """What the model is given beside the message, and the trace of it."""
+        lookup, given = self.lookup, self.ask.material
+        unread = tuple(link for link in lookup.links if link not in self._read)
+        use = WebUse(replace(lookup, links=unread), misses=tuple(self._misses))
+        if lookup == Lookup():
+            return given, None
+        if self._pages:
+            tokens, text = budget.document_tokens, self.ask.text
+            found, sources = as_material(self._pages, lookup.query, text, tokens, budget.scale)
+            material = replace(given, sources=found.sources, request=found.request)
+            return material, replace(use, sources=sources)
+        if lookup.query:
+            return replace(given, request=_NOT_SEARCHED[self._language]), use
+        if unread and lookup.need != "passing":
+            links = ", ".join(map(escape_name, unread[:MAX_LINKS]))
+            given = replace(given, request=_NOT_READ[self._language].format(links))
+        return given, use if unread else None
+
+    @property
+    def _language(self) -> str:
+        said = without_links((self.ask.own_words or self.ask.text)[:_OFFERED_CHARS])
+        if not words(said) or not (self.ask.own_words or self.ask.lookup):
+            return self.ask.language
+        return "ru" if has_cyrillic(said) else "en"
+
+    async def _possible(self, mode: WebMode) -> tuple[str, ...]:
+        """The targets that only leave may still stand in the way of."""
+        possible = []
+        for target in self.lookup.targets[:MAX_LINKS]:
+            try:
+                self._check(target, mode)
+                possible.append(target)
+            except Rejected as rejected:
+                if self.lookup.need != "passing":  # an address in a config needs no excuse
+                    await self._fail(target, rejected)
+        if possible and self.lookup.links[MAX_LINKS:] and self.lookup.need != "passing":
+            await self._fail(self.lookup.links[MAX_LINKS], Rejected("web.many", limit=MAX_LINKS))
+        return tuple(possible)
+
+    def _check(self, target: str, mode: WebMode) -> None:
+        if mode == "off":
+            raise Rejected("web.off" if self.web.settings.web == "off" else "web.off_here")
+        if self.lookup.leave is Leave.REFUSED:
+            raise Rejected("web.refused")
+        if self.lookup.query:
+            if not can_search(self.web.settings):
+                raise Rejected("web.no_search")
+        elif is_plainly_private(checked_url(target), self.web.settings.web_allow):
+            raise Rejected("web.private")
+
+    async def _offer(self, targets: tuple[str, ...]) -> None:
+        ask, need = self.ask, self.lookup.need
+        self.is_last = need != "passing" and len(ask.text) <= _OFFERED_CHARS and not ask.images
+        question = ask.text if self.is_last else ""
+        await self._record(targets, "asked", question=question, is_forwarded=ask.forwarded)
+
+    async def _search(self, query: str) -> None:
+        chat = self.ask.chat
+        self.running.emit(Waiting(Wait.SEARCHING, query))
+        try:
+            results = await self.web.search(query, chat.person)
+            self._show_fetching([each.url for each in results])
+            self._pages = await self.web.read_results(results)
+        except Rejected as rejected:
+            await self._fail(query, rejected)
+            self.is_last = self.lookup.need == "sole"
+        else:
+            self.web.recent[chat.scope, query] = self._pages
+            await self._record((query,), "done")
+
+    async def _read_links(self, links: tuple[str, ...]) -> None:
+        self._show_fetching(links)
+        for link, outcome in zip(links, await asyncio.gather(*map(self._file, links)), strict=True):
+            try:
+                if not isinstance(outcome, ParsedFile):
+                    raise outcome
+                await self._attach(link, outcome)
+            except Refused as refused:
+                await self._fail(link, Rejected("web.not_text", refusal=refused.reason))
+            except Rejected as rejected:
+                await self._fail(link, rejected)
+        self.is_last = self.lookup.keeps or not self._read
+
+    async def _file(self, link: str) -> ParsedFile | Rejected | Refused:
+        try:
+            return await self.web.read_link(link, self.ask.chat.person)
+        except (Rejected, Refused) as problem:
+            return problem
+
+    async def _attach(self, link: str, file: ParsedFile) -> None:
+        ask, documents = self.ask, self.store.documents
+        assert ask.caller
+        if file.name in self._read.values():
+            file = replace(file, name=numbered(file.name, self._read.values()))
+        # A document is a turn's subject if it is newer than the turn before.
+        after = (each.at + timedelta(milliseconds=1) for each in self.window.exchanges[-1:])
+        at, keeps = max([ask.at, *after]), self.lookup.keeps
+        attached = await attach(documents, file, ask.caller, self.session, at, keeps=keeps)
+        self._read[link] = attached.document.name
+        await self._record((link,), "done", document_id=attached.document.id, attached=attached)
+
+    def _show_fetching(self, links: Sequence[str]) -> None:
+        hosts = dict.fromkeys(host_of(checked_url(link)) for link in links)
+        self.running.emit(Waiting(Wait.FETCHING, ", ".join(hosts)))
+
+    async def _fail(self, target: str, rejected: Rejected) -> None:
+        self._misses.append(Miss(target, rejected.reason, rejected.values))
+        if self.lookup.leave is not Leave.REFUSED:
+            await self._record((target,), "failed", problem=rejected.reason, values=rejected.values)
+
+    async def _record(
+        self, targets: tuple[str, ...], status: Literal["done", "asked", "failed"], **more: Any
+    ) -> None:
+        lookup, caller = self.lookup, self.ask.caller
+        assert caller
+        way: Way = "command" if self.ask.lookup else "reader" if lookup.query else "rule"
+        deed = WebDeed(
+            kind="web.search" if lookup.query else "web.read",
+            lookup=lookup if lookup.query else replace(lookup, links=targets),
+            status=status,
+            way=way,
+            language=self._language,
+            **more,
+        )
+        if not self.running.is_discarded:
+            self.deeds.append(await Journal(self.store.deeds).record(caller, deed))

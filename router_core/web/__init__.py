@@ -1,0 +1,1 @@
+"""Reads links and searches the web. `engine/browsing.py` decides when, and asks for leave."""

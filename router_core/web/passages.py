@@ -1,0 +1,95 @@
+"""Chooses what a prompt quotes of the pages that a search found. Pure."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from router_core.documents.search import idf
+from router_core.documents.terms import index_keys, indexed, question_terms
+from router_core.prompt.material import fit_material
+from router_core.prompt.tokens import TokenScale
+from router_core.retrieval.lexicon import Term
+from router_core.retrieval.scoring import Scores, match_matrix
+from router_core.text.words import has_cyrillic
+from router_core.types import Material, SourceText, WebSource
+
+MAX_TOKENS = 1500
+"""Of all that a search adds to a prompt."""
+_TITLE_WEIGHT, _RANK_WEIGHT, _PLACE_WEIGHT = 0.6, 0.05, 0.02
+_SHARE_OF_BEST = 0.5
+_MOST_TRIED = 20
+_CITE = {
+    "en": "Answer from these search results, and end with the id of the source in brackets, "
+    "such as [2]. Where they differ, trust the newest. If the answer is not there, say so.",
+    "ru": "Ответь по этим результатам поиска, а в конце поставь id источника в скобках, "
+    "например [2]. Если они расходятся, верь самому свежему. Если ответа там нет, так и скажи.",
+}
+
+
+@dataclass(frozen=True)
+class FoundPage:
+    source: WebSource
+    passages: Sequence[str]
+    index: Sequence[str]
+    """The searchable terms of each passage."""
+
+
+def as_material(
+    pages: Sequence[FoundPage], query: str, question: str, tokens: int, scale: TokenScale
+) -> tuple[Material, tuple[WebSource, ...]]:
+    """The best passages that fit, and their pages in the order of their numbers."""
+    chosen: dict[int, list[int]] = {}
+    material, request = Material(), _CITE["ru" if has_cyrillic(question) else "en"]
+    for page, position in ranked(pages, f"{query}\n{question}")[:_MOST_TRIED]:
+        trial = chosen | {page: sorted([*chosen.get(page, ()), position])}
+        texts = (_quoted(n, pages[at], its) for n, (at, its) in enumerate(trial.items(), 1))
+        more = Material(sources=tuple(texts), request=request)
+        whole = fit_material(more, question, 10 * MAX_TOKENS, scale).text
+        if scale.count(whole) <= min(tokens, MAX_TOKENS):
+            chosen, material = trial, more
+    return material, tuple(pages[at].source for at in chosen)
+
+
+def ranked(pages: Sequence[FoundPage], question: str) -> list[tuple[int, int]]:
+    """The page and the position of each passage that is worth quoting, best first."""
+    places = [(at, n) for at, page in enumerate(pages) for n in range(len(page.passages))]
+    rank, position = np.array(places).T
+    scores = _RANK_WEIGHT / (1 + rank) + _PLACE_WEIGHT / (1 + position)
+    if terms := question_terms(question):
+        in_text = _matches(terms, [each for page in pages for each in page.index])
+        in_titles = _matches(terms, [indexed(page.source.title) for page in pages])[:, rank]
+        counts = zip(terms, in_text.sum(1), strict=True)
+        weights = np.array([idf(term, count, len(places)) for term, count in counts])
+        # A page does not repeat its subject in every passage.
+        matches = np.maximum(in_text, in_titles * 0.8) + _TITLE_WEIGHT * in_titles
+        scores += weights @ matches / weights.sum()
+    best_first = np.argsort(-scores, kind="stable")
+    return [places[row] for row in best_first if scores[row] >= _SHARE_OF_BEST * scores.max()]
+
+
+def _matches(terms: Sequence[Term], index: Sequence[str]) -> Scores:
+    rows = defaultdict[str, list[int]](list)
+    for row, stems in enumerate(index):
+        for stem in stems.split():
+            rows[stem].append(row)
+    postings = [
+        (number, link.value, rows[stem])
+        for number, term in enumerate(terms)
+        for key, link in index_keys(term).items()
+        for stem in ([s for s in rows if s.startswith(key[:-1])] if key[-1] == "*" else [key])
+        if stem in rows
+    ]
+    return match_matrix(postings, len(terms), len(index))
+
+
+def _quoted(number: int, page: FoundPage, positions: Sequence[int]) -> SourceText:
+    source = page.source
+    text = "\n".join(
+        page.passages[at] if not at or at - 1 in positions else f"… {page.passages[at]}"
+        for at in positions
+    )
+    label = (source.title, urlsplit(source.url).hostname, source.date)
+    return SourceText(text, str(number), ", ".join(filter(None, label)))

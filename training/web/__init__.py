@@ -1,0 +1,1 @@
+"""Trains the gate for links and search."""
