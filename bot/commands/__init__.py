@@ -201,8 +201,10 @@ async def _outcome(text: str, call: Call) -> Reply | TurnRequest | None:
             return await _run(parsed, call)
         if awaited and (reply := await _take_answer(awaited, text, call)):
             return reply
-        if asks_to_keep(text) and (page := await call.use_cases.web.page_just_read(call)):
-            return await _run(Parsed("docs", None, f"keep d{page}"), spoken)
+        # In a reply, "remember this" is about the message that is replied to.
+        is_to_keep = asks_to_keep(text) and not (ruled and call.quoted)
+        if is_to_keep and (reply := await web.keep_pages(spoken)):
+            return reply
         if ruled and await _is_sure(ruled, call):
             if isinstance(ruled.action, ForgetFact):
                 return await _run(Parsed("forget", None, ruled.action.query), spoken)
@@ -221,7 +223,7 @@ async def _outcome(text: str, call: Call) -> Reply | TurnRequest | None:
 
 async def _take_answer(awaited: Awaited, text: str, call: Call) -> Reply | TurnRequest | None:
     """None if the message is no answer, and the person has moved on."""
-    if text.rstrip().endswith("?") and awaited.command != "web":
+    if by_rule(text) if awaited.command == "web" else text.rstrip().endswith("?"):
         return None
     if awaited.command == "remind":
         return await follow_ups.take_time(call, awaited, text)

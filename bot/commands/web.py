@@ -1,5 +1,7 @@
 """`/web`, the offer to look, and the receipt for a page."""
 
+from dataclasses import replace
+
 from bot.commands import documents
 from bot.commands.call import Call, Reply, clipped, number_in
 from bot.reports.web import miss_line
@@ -22,6 +24,14 @@ async def lookup(call: Call) -> TurnRequest:
     """`/lookup OFFER yes|no`."""
     number, _, word = call.argument.partition(" ")
     return await call.use_cases.web.answer_offer(call, number_in(number) or 0, word == "yes")
+
+
+async def keep_pages(call: Call) -> Reply | None:
+    """None unless the last answer was about pages that the person had just had read."""
+    ids = await call.use_cases.web.pages_just_read(call)
+    replies = [await documents.docs(replace(call, argument=f"keep d{each}")) for each in ids]
+    rows = dict.fromkeys(row for reply in replies for row in reply.buttons)
+    return Reply("\n".join(reply.text for reply in replies), tuple(rows)) if replies else None
 
 
 async def receipt(deed: WebDeed, call: Call, *, is_last: bool) -> Reply:

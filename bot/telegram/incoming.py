@@ -10,6 +10,7 @@ from aiogram.enums import ChatType
 from aiogram.types import (
     CallbackQuery,
     Chat,
+    ExternalReplyInfo,
     Message,
     MessageEntity,
     MessageOriginChat,
@@ -250,13 +251,12 @@ def author_of(message: Message) -> str:
     return _sender_of(message)
 
 
-def is_by_a_bot(message: Message) -> bool:
-    match message.forward_origin:
-        case None:
-            return bool(message.from_user and message.from_user.is_bot and not message.sender_chat)
-        case MessageOriginUser(sender_user=author):
-            return author.is_bot
-    return False
+def is_written_by(message: Message | ExternalReplyInfo, user_id: int) -> bool:
+    origin = message.forward_origin if isinstance(message, Message) else message.origin
+    if isinstance(origin, MessageOriginUser):
+        return origin.sender_user.id == user_id
+    author = message.from_user if isinstance(message, Message) and not origin else None
+    return bool(author and author.id == user_id)
 
 
 def _sender_of(message: Message) -> str:

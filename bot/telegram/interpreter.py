@@ -15,7 +15,7 @@ from bot.telegram.batching import Batch
 from bot.telegram.incoming import (
     author_of,
     blockquotes_of,
-    is_by_a_bot,
+    is_written_by,
     name_of,
     replied_to,
     text_of,
@@ -164,15 +164,19 @@ class Interpreter:
             source=call.source if len(self._parts) == 1 or self._is_joined else None,
             images=tuple(media.images),
             own_words=own_words_in(said),
-            passed_on=self._written_by_people(),
+            passed_on=self._written_by_others(self._opening or self._messages[0]),
         )
 
-    def _written_by_people(self) -> str:
-        """The forwards, and the message that is replied to. A bot's links may be a model's."""
-        forwards = [each for each in self._messages if each.forward_origin]
-        replied = replied_to(self._opening) if self._opening else None
-        others = [*forwards, replied] if replied else forwards
-        return "\n".join(text_of(each) for each in others if not is_by_a_bot(each))
+    def _written_by_others(self, opening: Message) -> str:
+        """Forwards, quotations, and what is replied to, but not our own, which a model wrote."""
+        me = self._media.bot.id
+        forwards = (each for each in self._messages if each.forward_origin)
+        texts = [text_of(each) for each in forwards if not is_written_by(each, me)]
+        replied = replied_to(opening) or opening.external_reply
+        if replied and not is_written_by(replied, me):
+            texts.append(self._call.quoted)
+        own = (each for each in self._messages if not each.forward_origin)
+        return "\n".join([*texts, *(text for each in own for text in blockquotes_of(each))])
 
     async def _is_the_last_answer(self, message: Message) -> bool:
         keyboard = message.reply_markup

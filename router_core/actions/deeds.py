@@ -10,7 +10,7 @@ from router_core.actions.union import Action, CancelReminder, ChangeReminder
 from router_core.memory.editor import Outcome, Result
 from router_core.memory.forgetting import Found, Receipt
 from router_core.store.reminders import Reminder
-from router_core.types import Caller, Lookup
+from router_core.types import Caller, Lookup, Role
 from router_core.types.files import Attached
 
 Way = Literal["command", "rule", "reader", "tool"]
@@ -79,13 +79,21 @@ class SettingDeed(_Deed):
     earlier: str | None = None
 
 
+@dataclass(frozen=True)
+class Question:
+    """A message whose answer waits for the reply to an offer."""
+
+    text: str
+    source: str | None = None
+    role: Role | None = None
+    is_forwarded: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class WebDeed(_Deed):
     kind: Literal["web.read", "web.search"]
     lookup: Lookup
-    question: str = ""
-    """The message that waits for the answer to an offer, if it has not been answered meanwhile."""
-    is_forwarded: bool = False
+    question: Question | None = None
     document_id: int | None = None
     attached: Annotated[Attached | None, Field(exclude=True)] = None
 

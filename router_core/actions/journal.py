@@ -59,10 +59,11 @@ class Journal:
         """What "it" may mean: the caller's last deeds, for a while."""
         return [each for each in await self._lately(caller) if not isinstance(each.deed, WebDeed)]
 
-    async def last_lookup(self, caller: Caller) -> tuple[WebDeed, datetime] | None:
-        """The caller's, with its time, if they have had nothing else done since."""
-        latest = [(e.deed, e.at) for e in await self._lately(caller) if isinstance(e.deed, WebDeed)]
-        return next(reversed(latest), None)
+    async def last_lookups(self, caller: Caller) -> tuple[list[WebDeed], datetime]:
+        """The caller's, with their time, if they have had nothing else done since."""
+        latest = await self._lately(caller)
+        deeds = [each.deed for each in latest if isinstance(each.deed, WebDeed)]
+        return deeds, latest[-1].at if latest else caller.at
 
     async def _lately(self, caller: Caller) -> list[Entry]:
         latest = await self.latest(caller.chat, caller.chat.person)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any, Literal
 
-from router_core.actions.deeds import Deed, Way, WebDeed
+from router_core.actions.deeds import Deed, Question, Way, WebDeed
 from router_core.actions.journal import Journal
 from router_core.documents.attaching import attach
 from router_core.engine.running import RunningTurn
@@ -75,11 +75,13 @@ class Browsing:
         return bool(self._read or self._pages)
 
     async def run(self) -> None:
-        if not (lookup := await self.find()):
+        if not ((lookup := await self.find()) and lookup.targets):
             return
         self.lookup, ask = lookup, self.ask
         self.running.slot.leave()  # no swap should wait for a site
-        if ask.again and (pages := self.web.recent.get((ask.chat.scope, lookup.query))):
+        if (ask.again or ask.continues) and (
+            pages := self.web.recent.get((ask.chat.scope, lookup.query))
+        ):
             self._pages = pages
             return
         own = await self.store.preferences.of(Scope(ask.chat.person))
@@ -115,14 +117,16 @@ class Browsing:
         if self._pages:
             tokens, text = budget.document_tokens, self.ask.text
             found, sources = as_material(self._pages, lookup.query, text, tokens, budget.scale)
-            material = replace(given, sources=found.sources, request=found.request)
-            return material, replace(use, sources=sources)
+            if sources:
+                material = replace(given, sources=found.sources, request=found.request)
+                return material, replace(use, sources=sources)
+            use = replace(use, misses=(Miss(lookup.query, "web.no_results"),))
         if lookup.query:
             return replace(given, request=_NOT_SEARCHED[self._language]), use
         if unread and lookup.need != "passing":
             links = ", ".join(map(escape_name, unread[:MAX_LINKS]))
             given = replace(given, request=_NOT_READ[self._language].format(links))
-        return given, use if unread else None
+        return given, use
 
     @property
     def _language(self) -> str:
@@ -150,6 +154,8 @@ class Browsing:
             raise Rejected("web.off" if self.web.settings.web == "off" else "web.off_here")
         if self.lookup.leave is Leave.REFUSED:
             raise Rejected("web.refused")
+        if self.lookup.leave is Leave.IMPOSSIBLE:
+            raise Rejected("web.not_sent")
         if self.lookup.query:
             if not can_search(self.web.settings):
                 raise Rejected("web.no_search")
@@ -159,8 +165,8 @@ class Browsing:
     async def _offer(self, targets: tuple[str, ...]) -> None:
         ask, need = self.ask, self.lookup.need
         self.is_last = need != "passing" and len(ask.text) <= _OFFERED_CHARS and not ask.images
-        question = ask.text if self.is_last else ""
-        await self._record(targets, "asked", question=question, is_forwarded=ask.forwarded)
+        question = Question(ask.text, ask.source, ask.role, ask.forwarded) if self.is_last else None
+        await self._record(targets, "asked", question=question)
 
     async def _search(self, query: str) -> None:
         chat = self.ask.chat

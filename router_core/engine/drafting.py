@@ -19,10 +19,10 @@ from router_core.prompt.layout import Prompt
 from router_core.routing.escalation import AnswerMonitor
 from router_core.routing.model_options import with_sampling_options
 from router_core.settings import RoleConfig
+from router_core.text.fences import without_images
 from router_core.tools.arguments import UNREADABLE, calls_in_text
 from router_core.types import ChatMessage, Detour, Ending, Signal, TokenOdds, ToolCall
 from router_core.verify.loops import asks_to_repeat, stuck_on
-from router_core.web.links import without_embeds
 
 log = logging.getLogger(__name__)
 
@@ -234,8 +234,9 @@ class Drafter:
         if may_close and (answer := after_unopened_thought(draft.text + text)) is not None:
             draft.text, draft.odds, text = "", [], answer
             self.emit(Withdrawn())
-        if self.prompts.quotes_the_web:
-            text = without_embeds(text, draft.text)
+        # A page or a file could dictate an image, whose address a client would load unasked.
+        if self.prompts.recalled.documents or self.prompts.ask.material.sources:
+            text = without_images(text, draft.text)
         if text := text if draft.text else text.lstrip():
             draft.text += text
             draft.odds += piece.odds

@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 from router_core.inference.server_state import ServerState
 from router_core.inference.structured import Json
@@ -13,7 +13,6 @@ from router_core.prompt.layout import Prompt, fit_prompt
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import RoleConfig, Settings
 from router_core.store.state import StateStore
-from router_core.text.file_names import is_web_page
 from router_core.threads import off_loop_if_long
 from router_core.tools.loop import ToolLoop
 from router_core.types import ChatMessage, Material, Recalled, TurnRequest, Window
@@ -98,12 +97,6 @@ class PromptBuilder:
     state: StateStore
     tools: ToolLoop
     _plain: dict[str, Prompt] = field(default_factory=dict)
-
-    @cached_property
-    def quotes_the_web(self) -> bool:
-        material, documents = self.ask.material, self.recalled.documents
-        is_searched = bool(material.request and material.sources)
-        return is_searched or any(is_web_page(each.document.name) for each in documents)
 
     async def prompt(self, role: RoleConfig, then: Sequence[ChatMessage] = ()) -> Prompt:
         """`then` continues the conversation after the question, to correct or check an answer."""

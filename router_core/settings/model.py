@@ -215,16 +215,16 @@ class Settings(BaseSettings):
     @classmethod
     def _check_proxy(cls, value: SecretStr | None) -> SecretStr | None:
         if value:
-            found = re.fullmatch(r"(?:http|socks5)://\S+:(\d{1,5})/?", value.get_secret_value())
+            found = re.fullmatch(r"(?:http|socks5)://[^\s#]+:(\d{1,5})/?", value.get_secret_value())
             if not (found and 0 < int(found[1]) < 65536):
-                raise ValueError("expected http://host:port or socks5://host:port")
+                raise ValueError("expected http://host:port or socks5://host:port, with # as %23")
         return value
 
     @field_validator("web_allow", mode="plain")
     @classmethod
     def _read_allowed_hosts(cls, value: object) -> tuple[AllowedHost, ...]:
         listed = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        entries = re.findall(r"[^\s,;\"']+", re.sub(r"^\[(.*)\]$", r"\1", listed.strip()))
+        entries = re.findall(r"[^\s,;\"']+", re.sub(r"^\[([^\]]*)\]$", r"\1", listed.strip()))
         return tuple(map(allowed_host, entries))
 
     @field_validator("search_url", mode="before")

@@ -65,12 +65,18 @@ async def forget(tx: Transaction, act: Forgotten) -> bool:
     had_summaries = await hide(tx, act.number, act.copies)
     await tx.execute(
         "UPDATE turns SET trace = json_set(trace, '$.route.evidence', json('[]'),"
-        " '$.computation', NULL,"
+        " '$.computation', NULL, '$.web', NULL,"
         " '$.faults', json((SELECT json_group_array(json_set(value, '$.detail', '…'))"
         " FROM json_each(trace, '$.faults'))), '$.tools', json((SELECT json_group_array("
         "json_set(value, '$.arguments', '…', '$.detail', ''))"
         f" FROM json_each(trace, '$.tools')))) WHERE question_id {AMONG} OR answer_id {AMONG}",
         (ids, ids),
+    )
+    await tx.execute(
+        "UPDATE turns SET trace = json_remove(trace, '$.web')"
+        f" WHERE session_id IN (SELECT id FROM sessions WHERE scope {AMONG})"
+        " AND json_extract(trace, '$.web.lookup.town') != ''",
+        (scopes,),
     )
     await tx.execute(
         "UPDATE tool_calls SET arguments = '…', detail = ''"

@@ -63,3 +63,14 @@ def outside_code(text: str) -> list[str]:
         elif marks.startswith(opening):
             start, opening = run.end(), ""
     return parts if opening else [*parts, text[start:]]
+
+
+def without_images(piece: str, before: str) -> str:
+    """Breaks Markdown's images in the next piece of a text, but not in its fenced code."""
+
+    def broken(found: re.Match[str]) -> str:
+        is_code = unclosed_fence(before[:-1] + found.string[: found.start()])
+        return found[0] if is_code else "! ["
+
+    last = before[-1:]
+    return re.sub(r"!\[", broken, last + piece)[len(last) :]

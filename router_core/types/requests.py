@@ -120,7 +120,7 @@ class TurnRequest:
     caller: Caller | None = None
     """With whose rights an action is done."""
     passed_on: str = ""
-    """What another person wrote, in a forward or a reply. Its links may be offered."""
+    """What others wrote, in a forward, a quotation or a reply. Its links may be offered."""
     lookup: Lookup | None = None
     """What it needs from the web, if a command or an earlier turn has settled that."""
     language: str = "en"

@@ -16,6 +16,8 @@ class Leave(StrEnum):
     """They are asked in any mode, since the words or the address may not be their own."""
     GIVEN = auto()
     REFUSED = auto()
+    IMPOSSIBLE = auto()
+    """The address is from one of our own answers."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Lookup:
 
     links: tuple[str, ...] = ()
     query: str = ""
+    town: str = ""
+    """The end of the query, if that is from the profile."""
     leave: Leave = Leave.BY_SETTING
     need: Literal["passing", "usual", "sole"] = "usual"
     """`passing`: the answer does not wait for leave. `sole`: the message asks for nothing else."""
@@ -32,7 +36,7 @@ class Lookup:
 
     @property
     def targets(self) -> tuple[str, ...]:
-        return self.links or (self.query,)
+        return (self.query,) if self.query else self.links
 
 
 @dataclass(frozen=True)

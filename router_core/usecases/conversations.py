@@ -124,12 +124,19 @@ class Conversations:
             source=question.source,
             own_words=typed if is_unread and is_own else "",
             caller=asker,
-            lookup=_needed_again(last),
+            lookup=needed_again(last),
         )
 
     def continuation(self, caller: Caller, turn: Turn, request: str) -> TurnRequest:
         caller.require_author(turn.person, "answer.not_yours")
-        return TurnRequest(caller.chat, request, at=caller.at, role=turn.trace.role, continues=True)
+        return TurnRequest(
+            caller.chat,
+            request,
+            at=caller.at,
+            role=turn.trace.role,
+            continues=True,
+            lookup=needed_again(turn),
+        )
 
     async def pin(self, caller: Caller, role: Role | None) -> None:
         await self._store.sessions.pin(
@@ -188,9 +195,9 @@ class Conversations:
         )
 
 
-def _needed_again(turn: Turn | None) -> Lookup | None:
+def needed_again(turn: Turn | None) -> Lookup | None:
     """Leave was for one fetch, and whoever has the answer repeated may not be its asker."""
     if not (turn and (use := turn.trace.web)):
         return None
-    is_refused = use.lookup.leave is Leave.REFUSED
-    return use.lookup if is_refused else replace(use.lookup, leave=Leave.NEEDED)
+    is_settled = use.lookup.leave in (Leave.REFUSED, Leave.IMPOSSIBLE)
+    return use.lookup if is_settled else replace(use.lookup, leave=Leave.NEEDED)

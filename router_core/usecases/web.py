@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from router_core.actions.deeds import WebDeed
+from router_core.actions.deeds import Question, WebDeed
 from router_core.actions.journal import Journal
 from router_core.actions.reader.searches import MAX_QUERY_CHARS
 from router_core.actions.rules import asks_to_keep
@@ -11,7 +11,7 @@ from router_core.text.words import storable, words
 from router_core.types import Caller, Leave, Lookup, TurnRequest
 from router_core.usecases.conversations import Conversations
 from router_core.web.engines import plain_query
-from router_core.web.links import is_one_address, links_in, without_links
+from router_core.web.links import address_at_start, links_in, without_links
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,9 @@ class WebRequests:
     def look_up(self, caller: Caller, text: str) -> TurnRequest:
         """`text` is a query, or links with perhaps a question about them."""
         text = storable(text).strip()
-        if is_one_address(text) and not links_in(text):
-            text = text if "://" in text else f"https://{text}"
-            lookup = Lookup((text,))
-        elif links := tuple(links_in(text)):
+        if address := address_at_start(text):
+            text = " ".join([address, *text.split(maxsplit=1)[1:]])
+        if links := tuple(dict.fromkeys(filter(None, [address, *links_in(text)]))):
             lookup = Lookup(links, keeps=asks_to_keep(without_links(text)))
         elif len(query := plain_query(text)) > MAX_QUERY_CHARS:
             raise Rejected("web.long_query", limit=MAX_QUERY_CHARS)
@@ -47,14 +46,25 @@ class WebRequests:
         last = await self._conversations.last_turn(caller)
         use = last.trace.web if last and last.person == chat.person else None
         is_answered = use and set(lookup.targets) <= set(use.lookup.targets)
-        if last and is_answered and deed.question in ("", last.question):
-            return replace(await self._conversations.retry(caller, None, last.id), lookup=lookup)
-        text = deed.question or " ".join(lookup.targets)
-        return TurnRequest(chat, text, at=caller.at, forwarded=deed.is_forwarded, lookup=lookup)
+        question = deed.question or Question(" ".join(lookup.targets))
+        if last and is_answered and (not deed.question or question.text == last.question):
+            again = await self._conversations.retry(caller, question.role, last.id)
+            return replace(again, lookup=lookup)
+        return TurnRequest(
+            chat,
+            question.text,
+            at=caller.at,
+            role=question.role,
+            source=question.source,
+            forwarded=question.is_forwarded,
+            lookup=lookup,
+        )
 
-    async def page_just_read(self, caller: Caller) -> int | None:
-        """The id of the document that "keep it" means, if the person's last deed was to read it."""
-        found = await self._journal.last_lookup(caller)
-        last = await self._conversations.last_turn(caller) if found else None
+    async def pages_just_read(self, caller: Caller) -> list[int]:
+        """The ids of the documents that "keep it" means, if the last answer was about them."""
+        deeds, _ = await self._journal.last_lookups(caller)
+        last = await self._conversations.last_turn(caller) if deeds else None
         cited = [each.document_id for each in last.trace.citations] if last else []
-        return found[0].document_id if found and found[0].document_id in cited else None
+        return [
+            each.document_id for each in deeds if each.document_id in cited and each.document_id
+        ]

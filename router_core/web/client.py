@@ -30,6 +30,7 @@ from router_core.web.passages import FoundPage
 
 PAGES_READ = 4
 _LINK_SECONDS, _RESULT_SECONDS, _PARSING_SECONDS = 30, 6, 10
+_RESULT_PARSING_SECONDS = 4
 _PASSAGES_RANKED = 300
 _ADDRESS_CHARS, _NAME_CHARS = 200, 100
 _RECENT_SEARCHES, _RECENT_SECONDS = 16, 900
@@ -76,12 +77,13 @@ class WebClient:
 
     async def _found(self, result: Result) -> FoundPage | None:
         # Brackets in an address could make an image of it, in a client that reads Markdown.
-        url = re.sub(r"(?<=[^/])[\[\]<>]", lambda found: quote(found[0]), result.url)
+        origin, path = re.split(r"(?<![:/])(?=[/?])|$", result.url, maxsplit=1)
+        url = origin + re.sub(r"[\[\]<>]", lambda found: quote(found[0]), path)
         date = day[0] if (day := re.match(r"\d{4}-\d\d-\d\d", result.date or "")) else ""
-        with suppress(Rejected, Refused):
+        with suppress(Rejected, Refused, TimeoutError):
             got = await download(result.url, self.settings, _RESULT_SECONDS, only_text=True)
             if got.is_page:
-                article = await self._article(got)
+                article = await asyncio.wait_for(self._article(got), _RESULT_PARSING_SECONDS)
                 texts = [each.text for each in article.file.chunks[:_PASSAGES_RANKED]]
                 index = [terms for terms, _ in article.file.index[:_PASSAGES_RANKED]]
                 return FoundPage(WebSource(url, article.title, article.date or date), texts, index)

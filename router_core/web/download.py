@@ -126,10 +126,12 @@ async def _read(url: httpx.URL, response: httpx.Response, only_text: bool) -> Do
     if media_type.startswith(("audio/", "video/")) or (only_text and not is_text):
         raise Rejected("web.not_text")
     limit = MAX_PAGE_BYTES if only_text or media_type in _PAGE_TYPES else MAX_DOCUMENT_BYTES
-    disposition = Message()
-    disposition["content-disposition"] = headers.get("content-disposition", "")
-    body = await bounded_body(response, limit)
-    return Download(url, media_type, response.charset_encoding, disposition.get_filename(), body)
+    fields, charset, name = Message(), None, None
+    for field in ("content-type", "content-disposition"):
+        fields[field] = headers.get(field, "")
+    with suppress(TypeError, ValueError):  # as for a name that is given in two forms
+        charset, name = fields.get_content_charset(), fields.get_filename()
+    return Download(url, media_type, charset, name, await bounded_body(response, limit))
 
 
 async def bounded_body(response: httpx.Response, limit: int) -> bytes:

@@ -18,7 +18,7 @@ _NAT64 = ip_network("64:ff9b::/96")
 # Not every release of Python knows these: protocol assignments, 6to4, and documentation.
 _SPECIAL = tuple(map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "2002::/16", "3fff::/20")))
 _SCHEME = re.compile(r"(?i)[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))")
-_LOCAL_DOMAINS = (".localhost", ".local", ".lan", ".home", ".internal", ".home.arpa")
+LOCAL_DOMAINS = (".localhost", ".local", ".lan", ".home", ".internal", ".home.arpa")
 
 
 def checked_url(link: str) -> httpx.URL:
@@ -67,7 +67,7 @@ def is_plainly_private(url: httpx.URL, allowed: Sequence[AllowedHost]) -> bool:
     with suppress(ValueError):
         return not may_connect(url, ip_address(name), allowed)
     may_be_allowed = any(not isinstance(e.target, str) or e.target == name for e in allowed)
-    return ("." not in name or name.endswith(_LOCAL_DOMAINS)) and not may_be_allowed
+    return ("." not in name or name.endswith(LOCAL_DOMAINS)) and not may_be_allowed
 
 
 def _unwrapped(address: Address) -> Address:

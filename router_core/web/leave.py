@@ -21,9 +21,11 @@ def has_leave(lookup: Lookup, mode: WebMode) -> bool:
     return mode != "off" and (by_setting or lookup.leave is Leave.GIVEN)
 
 
-def lookup_of_links(own_words: str, passed_on: str) -> Lookup | None:
-    """For the person's own links or else, with leave, those of the message that they point at."""
-    own_words = ends(own_words)
+def lookup_of_links(own_words: str, passed_on: str, quoted: str) -> Lookup | None:
+    """For the person's own links, or else for those of the message that they point at.
+
+    `quoted` is the one that they reply to, which may be our own.
+    """
     rest = words(without_links(own_words))
     if links := tuple(links_in(own_words)):
         explicit = tuple(filter(is_explicit, links))
@@ -33,8 +35,11 @@ def lookup_of_links(own_words: str, passed_on: str) -> Lookup | None:
         if may_need(Need.PAGE, own_words):
             return lookup
         return Lookup(explicit, leave=Leave.NEEDED, need="passing") if explicit else None
-    links = tuple(filter(is_explicit, links_in(passed_on := ends(passed_on))))
-    is_a_caption = len(words(without_links(passed_on))) <= _CAPTION_WORDS
-    if not (links and (may_need(Need.EARLIER_PAGE, own_words) if rest else is_a_caption)):
-        return None
-    return Lookup(links, leave=Leave.NEEDED, need="usual" if is_a_caption else "passing")
+    for text, leave in ((ends(passed_on), Leave.NEEDED), (ends(quoted), Leave.IMPOSSIBLE)):
+        if links := tuple(filter(is_explicit, links_in(text))):
+            is_a_caption = len(words(without_links(text))) <= _CAPTION_WORDS
+            if not (may_need(Need.EARLIER_PAGE, own_words) if rest else is_a_caption):
+                return None
+            is_passing = not is_a_caption and leave is Leave.NEEDED
+            return Lookup(links, leave=leave, need="passing" if is_passing else "usual")
+    return None

@@ -25,7 +25,10 @@ def wall_in(html: str, article: str, *, is_dated: bool) -> str | None:
     tree.strip_tags(["nav", "header", "footer", "aside"])
     if tree.css_first("input[type=password i], input[autocomplete*=username]"):
         return "web.login"
-    if _CHALLENGE.search(html):
+    # A site may load a captcha on every page, or have one in its contact form.
+    for node in tree.css("script[src], form:has(textarea), form:has(input[type=email])"):
+        node.decompose(recursive=False)
+    if _CHALLENGE.search(tree.html or ""):
         return "web.bot_check"
     tree.strip_tags(["script", "style", "noscript", "template", "a", "button"])
     shown = " ".join(tree.body.text(separator=" ").split()) if tree.body else ""

@@ -4,8 +4,9 @@ import pytest
 
 from router_core.errors import InputError, Rejected
 from router_core.settings import load_settings
+from router_core.text.fences import without_images
 from router_core.web.guard import checked_url, is_plainly_private, is_public, may_connect
-from router_core.web.links import links_in, without_embeds
+from router_core.web.links import address_at_start, links_in
 
 NOT_PUBLIC = """
     127.0.0.1 127.255.0.9 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.7.7 100.64.0.1 198.18.0.5
@@ -38,6 +39,7 @@ def test_a_public_address(address):
         ('["10.0.0.7/24"]', "http://nas", "::ffff:10.0.0.9", True),
         ("10.0.0.0/24", "http://nas", "10.0.1.1", False),
         ("fd00::/8 [::1]:81", "http://nas:81", "::1", True),
+        ("[::1]:80,[::2]", "http://nas", "::2", True),
         ("вики.рф", "http://вики.рф", "10.0.0.5", True),
     ],
 )
@@ -98,9 +100,25 @@ def test_links_are_found_as_people_type_them(text, links):
     assert links_in(text) == links
 
 
-def test_an_image_is_broken_however_the_stream_cuts_it():
-    answer = "![a](http://x/1) ![b][c]\n[c]: http://x/2"
+@pytest.mark.parametrize(
+    ("text", "address"),
+    [
+        ("wiki.lan:8080/hr?key=1", "http://wiki.lan:8080/hr?key=1"),
+        ("10.0.0.5/admin what is it?", "http://10.0.0.5/admin"),
+        ("example.org", "https://example.org"),
+        ("ftp://example.org", "ftp://example.org"),
+        ("Node.js", ""),
+        ("socket.io latest version", ""),
+        ("...", ""),
+    ],
+)
+def test_an_address_is_not_taken_for_a_query(text, address):
+    assert address_at_start(text) == address
+
+
+def test_an_image_is_broken_however_the_stream_cuts_it_and_code_is_not():
+    answer = "![a](http://x/1)\n```\n(?![a-z])\n```\n[::]:80 ![b][c]"
     for cut in range(len(answer)):
-        start = without_embeds(answer[:cut], "")
-        whole = start + without_embeds(answer[cut:], start)
-        assert whole == "![a] (http://x/1) ![b][c]\n[c] : http://x/2"
+        start = without_images(answer[:cut], "")
+        whole = start + without_images(answer[cut:], start)
+        assert whole == "! [a](http://x/1)\n```\n(?![a-z])\n```\n[::]:80 ! [b][c]"

@@ -153,7 +153,7 @@ async def test_a_link_that_a_model_wrote_is_never_fetched(on, bot, telegram, mod
     said = await say(bot, telegram, "what does it say?", reply_to_message=answer)
     ours = {"type": "user", "sender_user": ME, "date": 1700000000}
     said += await say(bot, telegram, link, forward_origin=ours)
-    assert site.requests == [] and "Shall I?" not in said
+    assert site.requests == [] and "Shall I?" not in said and "from my own message" in said
 
 
 async def test_a_forwarded_link_needs_leave_in_any_mode(on, bot, telegram, models, site, link):
@@ -177,7 +177,7 @@ async def test_a_page_can_order_nothing(on, bot, telegram, models, site):
     await bot.background_work.finish()
 
     turn = (await bot.store.db.rows("SELECT text FROM messages WHERE author = 'assistant'"))[0][0]
-    assert site.paths == ["/a"] and "](" not in turn
+    assert site.paths == ["/a"] and "![" not in turn
     assert models.tools() == [] and models.prompt().count("</documents>") == 1
     assert not any("vegan" in str(request) for request in models.readings)
     assert not await bot.store.db.rows("SELECT 1 FROM facts UNION SELECT 1 FROM reminders")
@@ -236,3 +236,41 @@ async def test_a_link_is_in_no_log_and_is_erased(bot, telegram, models, link, ca
     await say(bot, telegram, "/erase_me")
     await press(bot, telegram, "Erase everything")
     assert "ferry" not in caplog.text and b"/ferry" not in stored_bytes(bot)
+
+
+@pytest.mark.parametrize("question", ["how much is a ticket?", "сколько стоит билет?"])
+async def test_any_question_after_a_bare_link_is_told_that_it_is_unread(
+    bot, telegram, models, link, question
+):
+    models.otherwise = lambda _: "14."
+    await say(bot, telegram, link)
+    assert link in await say(bot, telegram, question)
+
+
+async def test_a_quoted_link_is_offered(bot, telegram, link):
+    quote = [{"type": "blockquote", "offset": 0, "length": len(link)}]
+    assert "Shall I?" in await say(
+        bot, telegram, f"{link}\nwhat does this page say?", entities=quote
+    )
+
+
+async def test_keep_it_holds_through_an_offer_and_covers_every_link(
+    bot, telegram, models, site, link
+):
+    for text in (link, "keep it"):
+        await say(bot, telegram, text)
+    assert "in the knowledge base" in await say(bot, telegram, "yes")
+
+    links = [site.add(name, page(name, f"<p>All about {name}.</p>")) for name in ("tea", "rye")]
+    models.script("Two pages.")
+    await say(bot, telegram, f"/web {' '.join(links)}")
+    assert (await say(bot, telegram, "keep it")).count("in the knowledge base") == 2
+
+
+async def test_a_name_that_is_given_twice_is_no_failure(bot, telegram, models, site):
+    twice = "attachment; filename*=UTF-8''a.txt; filename*0=a.txt"
+    link = site.add(
+        "notes.txt", served(b"Tea is at five.", "text/plain", Content_Disposition=twice)
+    )
+    models.script("At five.")
+    assert "I have read notes.txt" in await say(bot, telegram, f"/web {link}")

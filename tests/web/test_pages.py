@@ -67,6 +67,10 @@ def test_a_wall_is_named(body, wall):
 
 def test_a_form_or_a_script_beside_real_text_is_no_wall():
     assert "number 29" in text_of(page("Ferries", f"{PROSE}{LOGIN}<div class='g-recaptcha'></div>"))
+    contact = (
+        "<script src='/recaptcha.js'></script><form><textarea></textarea><p class='captcha'></form>"
+    )
+    assert "nine" in text_of(page("Hours", f"<p>We open at nine.</p>{contact}"))
     assert "running" in text_of(page("Status", f"<p>All ferries are running.</p>{SCRIPT}"))
 
 

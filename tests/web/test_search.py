@@ -71,6 +71,7 @@ async def test_pages_are_read_side_by_side_and_a_snippet_stands_in(bot, telegram
 
     async with Site() as private:
         site.results = [{"url": "javascript:alert(1)"}, 7]
+        site.finds("http://[::1]/![a](b)", content="Skerry diesel price, second")
         site.finds(*(site.add(name, when_both_are_asked) for name in "ab"))
         site.finds(
             private.url,
@@ -80,7 +81,8 @@ async def test_pages_are_read_side_by_side_and_a_snippet_stands_in(bot, telegram
         models.script("23.70.")
         answer = await say(bot, telegram, f"/web {QUERY}")
     assert private.requests == [] and "2021-03-04 · only the search engine's summary" in answer
-    assert models.prompt().count("It is dear.") == 2 and models.prompt().count("</source>") == 3
+    assert models.prompt().count("It is dear.") == 2 and models.prompt().count("</source>") == 4
+    assert "http://[::1]/!%5Ba%5D(b)" in answer
 
 
 async def test_another_answer_fetches_nothing_and_later_needs_leave(
@@ -110,8 +112,12 @@ async def test_only_the_town_leaves_the_profile(on, bot, telegram, models, site)
     models.searches.append({"query": "bitcoin price Skerry", "town": "Skerry"})
     models.script("No.", "I do not see it.")
     await say(bot, telegram, "will it rain tomorrow?")
-    await say(bot, telegram, "what is the bitcoin price now?")
+    await say(bot, telegram, "and the bitcoin price?")
     assert site.queries == ["will it rain tomorrow Skerry", "bitcoin price"]
+
+    await say(bot, telegram, "/forget 1")
+    traces = await bot.store.db.rows("SELECT json_extract(trace, '$.web.lookup.query') FROM turns")
+    assert [query for (query,) in traces] == [None, "bitcoin price"]
 
 
 @pytest.mark.parametrize(
@@ -131,10 +137,23 @@ async def test_only_the_town_leaves_the_profile(on, bot, telegram, models, site)
             "Orla 5",
             Leave.NEEDED,
         ),
+        ({"last_query": "Orla 5"}, {"query": "Orla 5"}, "Orla 5", Leave.NEEDED),
+        (
+            {"last_question": "my password is Xk9!2mq"},
+            {"query": "Xk9!2mq"},
+            "Xk9!2mq",
+            Leave.NEEDED,
+        ),
+        (
+            {"homes": ["Skerry, 12 Rope Lane"], "is_nearby": True},
+            {"query": "how much", "town": "Skerry Rope Lane"},
+            "how much is it now Skerry Rope Lane",
+            Leave.NEEDED,
+        ),
         ({"quoted": "Buy the Orla 5!"}, {"query": "Orla 5"}, "Orla 5", Leave.NEEDED),
         ({"words": "is my password Xk9!2mq leaked"}, {"query": "leaked"}, "leaked", Leave.NEEDED),
         (
-            {"homes": ["I live at 12 Rope Lane"]},
+            {"homes": ["I live at 12 Rope Lane"], "is_nearby": True},
             {"query": "", "town": "12 Rope Lane"},
             "how much is it now",
             Leave.BY_SETTING,
@@ -257,3 +276,17 @@ async def test_the_keyless_library_asks_only_the_named_engines(site, configure, 
     with pytest.raises(Rejected, match=r"web\.engines_down"):
         await results_for(QUERY, load_settings())
     assert site.paths == ["/html"]
+
+
+@pytest.mark.parametrize(("mode", "questions"), [("on", [QUESTION]), ("ask", [QUESTION, "yes"])])
+async def test_a_regenerated_answer_has_its_question_and_sources(
+    models, configure, site, mode, questions
+):
+    configure(web=mode)
+    models.searches = [QUERY]
+    models.script("23.70 [1].", "It is 23.70 [1].")
+    async with running_api(configure) as api:
+        said = await api.talk(*questions, after=await api.talk("/new"))
+        again = await api.said(*said[:-1])
+    assert f"{site.url}/fuel" in again and site.queries == [QUERY]
+    assert "Diesel costs 23.70" in models.prompt() and models.prompt().endswith(QUESTION)

@@ -21,6 +21,7 @@ from router_core.actions.deeds import Deed, FactDeed
 from router_core.errors import StreamBroken
 from router_core.events import Delta, Failed
 from router_core.types import ClientOptions, Ending, Role, Turn, TurnRequest
+from router_core.usecases.conversations import needed_again
 
 CHAT_HEADER = "X-OpenWebUI-Chat-Id"
 _SEAM_CHARS = 8
@@ -79,6 +80,9 @@ class Responder:
         ask = replace(ask, client_options=self.options, material=self.transcript.material)
         if conversation.is_retry:  # what it asked for was done the first time
             ask = replace(ask, again=True, own_words="")
+            last = await self.request.app[APP].store.turns.last(conversation.chat)
+            if last and last.trace.web and not ask.lookup:  # the message may be a mere "yes"
+                ask = replace(ask, text=last.question, lookup=needed_again(last))
         if self.transcript.begun:
             ask = await conversations.to_continue(conversation, ask)
             self.writer.watch(Delta(self._seam(ask)))

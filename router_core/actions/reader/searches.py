@@ -14,6 +14,7 @@ from router_core.prompt.escaping import escape_quote
 from router_core.text.words import ends, sentences, storable, terms, words
 from router_core.types import ChatMessage, Leave, Lookup
 from router_core.web.engines import plain_query
+from router_core.web.gate import Need, may_need
 
 REPLY_TOKENS = 80
 MAX_QUERY_CHARS = 200
@@ -57,6 +58,8 @@ class SearchScene:
 
     words: str
     last_query: str = ""
+    """Without its town."""
+    is_last_query_allowed: bool = False
     last_question: str = ""
     last_answer: str = ""
     is_answer_private: bool = False
@@ -64,6 +67,8 @@ class SearchScene:
     quoted: str = ""
     homes: Sequence[str] = ()
     """The facts about where the person lives, if the question needs a place."""
+    is_nearby: bool = False
+    """If not, only the last query needed one."""
     remembered: Sequence[str] = ()
     """The facts that the last answer may repeat."""
 
@@ -98,21 +103,35 @@ def read_search(reply: str, scene: SearchScene) -> Lookup | None:
     fields = parsed(storable(reply), schema(scene))
     if not fields or fields["needs"] != "web":
         return None
-    own = _terms([scene.words, scene.last_question, scene.last_query])
-    answered = _terms([scene.last_answer]) - _terms(scene.remembered)
-    known = own | answered | _terms([scene.quoted])
-    written = [each.strip(_EDGES) for each in storable(fields["query"]).split()]
-    kept = [each for each in written if words(each) and known.issuperset(terms(each))]
-    query = " ".join(kept)
-    if 2 * len(terms(query)) <= len(terms(" ".join(written))):  # it has translated, or strayed
-        query = _question_in(scene.words)
-    is_own = (own if scene.is_answer_private else own | answered).issuperset(terms(query))
-    leave = Leave.BY_SETTING if is_own and not holds_a_secret(scene.words) else Leave.NEEDED
-    town = _town(fields.get("town", ""), scene.homes) if scene.homes else ""
-    if not set(terms(town)).issubset(terms(query)):
-        query = f"{query} {town}"
-    query = plain_query(query)[:MAX_QUERY_CHARS]
-    return Lookup(query=query, leave=leave) if query else None
+    own = _terms([scene.words, scene.last_question])
+    answered, searched = (
+        _terms([scene.last_answer]) - _terms(scene.remembered),
+        _terms([scene.last_query]),
+    )
+    query = _of_known_words(
+        storable(fields["query"]), own | answered | searched | _terms([scene.quoted])
+    )
+    if not (query := plain_query(query or _question_in(scene.words))[:MAX_QUERY_CHARS]):
+        return None
+    town = ""
+    if scene.homes and (scene.is_nearby or may_need(Need.NEARBY, query)):
+        town = _town(fields["town"], scene.homes, query)
+    if not scene.is_answer_private:
+        own |= answered
+    if scene.is_last_query_allowed:
+        own |= searched
+    # Several words may be a town and its street.
+    is_safe = own.issuperset(terms(query)) and " " not in town
+    has_a_secret = any(map(holds_a_secret, (ends(scene.words), scene.last_question, query)))
+    leave = Leave.BY_SETTING if is_safe and not has_a_secret else Leave.NEEDED
+    return Lookup(query=f"{query} {town}".strip(), town=town, leave=leave)
+
+
+def _of_known_words(written: str, known: set[str]) -> str:
+    """Empty if half of it is lost, as when the model has translated it."""
+    every = (each.strip(_EDGES) for each in written.split())
+    kept = " ".join(each for each in every if words(each) and known.issuperset(terms(each)))
+    return kept if 2 * len(terms(kept)) > len(terms(written)) else ""
 
 
 def _terms(texts: Iterable[str]) -> set[str]:
@@ -124,8 +143,9 @@ def _question_in(text: str) -> str:
     return next((each for each in reversed(said) if each.endswith("?")), said[-1]).strip(_EDGES)
 
 
-def _town(written: str, homes: Sequence[str]) -> str:
-    """A few words of a fact, with no number, so that no address goes with them."""
-    town = storable(written).partition(",")[0].strip(_EDGES)
+def _town(written: str, homes: Sequence[str], query: str) -> str:
+    """A few words of a fact, with no number, unless the query has them already."""
+    town = plain_query(storable(written).partition(",")[0].strip(_EDGES))
     is_a_name = len(town.split()) <= _PLACE_WORDS and not re.search(r"\d", town)
-    return town if is_a_name and terms(town) and _terms(homes).issuperset(terms(town)) else ""
+    is_new = not _terms([query]).issuperset(terms(town))
+    return town if is_a_name and is_new and _terms(homes).issuperset(terms(town)) else ""
