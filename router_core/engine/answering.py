@@ -41,6 +41,7 @@ from router_core.types import (
 )
 from router_core.verify.checks import correction_request
 from router_core.verify.recalculation import recalculated
+from router_core.web.passages import with_citation
 
 _LANGUAGE_MEMORY = 3
 _WORTH_FINISHING = (Signal.UNSURE, Signal.WRONG_LANGUAGE)
@@ -146,6 +147,12 @@ class Answer:
             return
         if draft.ending is not Ending.STOPPED and not keeps_to(draft.text, result, ask.text):
             draft.text, self.verdict, self.faults = as_answer(result), Verdict.SKIPPED, ()
+
+    def cite_source(self) -> None:
+        """For a search. A small model often leaves the number out."""
+        draft, ask = self.best, self.prompts.ask
+        if draft and draft.ending is Ending.COMPLETE and not ask.client_options.schema:
+            draft.text = with_citation(draft.text, ask.text, ask.material.sources)
 
     def _rewrite(self, rewritten: Callable[[str, Sequence[str]], str]) -> None:
         if draft := self.best:

@@ -1,9 +1,10 @@
 """Asks for leave, or fetches what a message needs from the web, and records what came of it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import partial
 from typing import Any, Literal
 
 from router_core.actions.deeds import Deed, Question, Way, WebDeed
@@ -11,7 +12,7 @@ from router_core.actions.journal import Journal
 from router_core.documents.attaching import attach
 from router_core.engine.running import RunningTurn
 from router_core.errors import Rejected
-from router_core.events import Wait, Waiting
+from router_core.events import Acted, TurnEvent, Wait, Waiting
 from router_core.prompt.budget import Budget
 from router_core.prompt.escaping import escape_name
 from router_core.store import Store
@@ -37,6 +38,8 @@ from router_core.web.leave import MAX_LINKS, has_leave, strictest
 from router_core.web.links import without_links
 from router_core.web.passages import FoundPage, as_material
 
+Find = Callable[[], Awaitable[Lookup | None]]
+
 _OFFERED_CHARS = 4000
 """An offer keeps the question for its button. A longer one is answered, and so archived."""
 _ABOUT_THE_PAGE = {"en": "Summarise this page.", "ru": "Перескажи эту страницу."}
@@ -53,7 +56,6 @@ _NOT_SEARCHED = {
 @dataclass
 class Browsing:
     ask: TurnRequest
-    find: Callable[[], Awaitable[Lookup | None]]
     session: Session
     window: Window
     store: Store
@@ -62,7 +64,7 @@ class Browsing:
     fetches: bool
     """If not, it only records what it would fetch."""
     lookup: Lookup = field(default_factory=Lookup)
-    deeds: list[Deed] = field(default_factory=list)
+    _deeds: list[Deed] = field(default_factory=list)
     is_last: bool = False
     """No answer follows."""
     _misses: list[Miss] = field(default_factory=list)
@@ -74,8 +76,19 @@ class Browsing:
     def has_fetched(self) -> bool:
         return bool(self._read or self._pages)
 
-    async def run(self) -> None:
-        if not ((lookup := await self.find()) and lookup.targets):
+    async def look_up(self, find: Find) -> AsyncGenerator[TurnEvent]:
+        """Does nothing if the message has turned out to be about its links."""
+        if self.lookup.targets and (self.lookup.need != "passing" or self.has_fetched):
+            return
+        async with self.running.streaming(partial(self._run, find), keeps_slot=True) as events:
+            async for event in events:
+                yield event
+        if deeds := self._deeds:
+            self._deeds = []
+            yield Acted(deeds, self.is_last)
+
+    async def _run(self, find: Find) -> None:
+        if not ((lookup := await find()) and lookup.targets):
             return
         self.lookup, ask = lookup, self.ask
         self.running.slot.leave()  # no swap should wait for a site
@@ -121,9 +134,11 @@ class Browsing:
                 material = replace(given, sources=found.sources, request=found.request)
                 return material, replace(use, sources=sources)
             use = replace(use, misses=(Miss(lookup.query, "web.no_results"),))
+        if lookup.need == "passing":
+            return given, use
         if lookup.query:
             return replace(given, request=_NOT_SEARCHED[self._language]), use
-        if unread and lookup.need != "passing":
+        if unread:
             links = ", ".join(map(escape_name, unread[:MAX_LINKS]))
             given = replace(given, request=_NOT_READ[self._language].format(links))
         return given, use
@@ -165,6 +180,8 @@ class Browsing:
     async def _offer(self, targets: tuple[str, ...]) -> None:
         ask, need = self.ask, self.lookup.need
         self.is_last = need != "passing" and len(ask.text) <= _OFFERED_CHARS and not ask.images
+        if self.is_last:
+            self.web.parser.start()  # it is ready by the time of the yes
         question = Question(ask.text, ask.source, ask.role, ask.forwarded) if self.is_last else None
         await self._record(targets, "asked", question=question)
 
@@ -237,4 +254,4 @@ class Browsing:
             **more,
         )
         if not self.running.is_discarded:
-            self.deeds.append(await Journal(self.store.deeds).record(caller, deed))
+            self._deeds.append(await Journal(self.store.deeds).record(caller, deed))

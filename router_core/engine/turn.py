@@ -1,6 +1,7 @@
 """The steps of a turn. Every front end runs these, and only renders the events."""
 
 from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
@@ -11,7 +12,7 @@ from router_core.engine.background import BackgroundWork
 from router_core.engine.browsing import Browsing
 from router_core.engine.computing import Computing
 from router_core.engine.drafting import Drafter
-from router_core.engine.lookups import find_lookup
+from router_core.engine.lookups import find_links, find_search
 from router_core.engine.photos import with_photos_prepared
 from router_core.engine.prompts import PromptBuilder, budget_for
 from router_core.engine.running import RunningTurn
@@ -80,15 +81,12 @@ async def run_steps(
             return
         ask = replace(ask, text=ask.text.replace(ask.own_words, question), own_words=question)
 
-    find = partial(find_lookup, ask, understanding, core.toolbox)
-    browsing = Browsing(ask, find, session, window, core.store, core.web, running, answers)
-    async with running.streaming(browsing.run, keeps_slot=True) as events:
+    browsing = Browsing(ask, session, window, core.store, core.web, running, answers)
+    async with aclosing(browsing.look_up(partial(find_links, ask, understanding))) as events:
         async for event in events:
             yield event
-    if browsing.deeds:
-        yield Acted(browsing.deeds, browsing.is_last)
-        if browsing.is_last:
-            return
+    if browsing.is_last:
+        return
     text, subject = browsing.question()
     ask = replace(ask, text=text)
 
@@ -108,6 +106,13 @@ async def run_steps(
     wanted: Sequence[Tool] = ()
     if not browsing.has_fetched:  # or a page's text could have a tool called
         wanted = await core.toolbox.wanted(ask, recalled, window, route, understanding.reading)
+    if not wanted:
+        search = partial(find_search, ask, understanding, recalled)
+        async with aclosing(browsing.look_up(search)) as events:
+            async for event in events:
+                yield event
+        if browsing.is_last:
+            return
     material, web_use = browsing.material(budget)
     ask = replace(ask, material=material)
     if not answers:
@@ -142,6 +147,8 @@ async def run_steps(
             return
     answer.replace_claims()
     answer.keep_to_result()
+    if web_use and web_use.sources:
+        answer.cite_source()
 
     yield await save_turn(core.store, core.background_work, session, answer, running, web_use)
 

@@ -61,13 +61,6 @@ class Toolbox:
         may_follow = earlier and chances(request.own_words)[Topic.FOLLOW] >= POSSIBLE
         return possible_tools(request.text, self.allowed(request), earlier if may_follow else ())
 
-    async def serves(self, request: TurnRequest, reading: Reading) -> bool:
-        """Whether the message is for one of the owner's tools, which outranks the web."""
-        chosen = await self._sure(request, ())
-        if reading.wants_tool and not chosen:
-            chosen = possible_tools(request.text, self.allowed(request), ())
-        return any(tool.reaches_outside for tool in chosen)
-
     async def wanted(
         self,
         request: TurnRequest,

@@ -1,6 +1,7 @@
 """Chooses what a prompt quotes of the pages that a search found. Pure."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -13,7 +14,7 @@ from router_core.prompt.material import fit_material
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval.lexicon import Term
 from router_core.retrieval.scoring import Scores, match_matrix
-from router_core.text.words import has_cyrillic
+from router_core.text.words import has_cyrillic, terms
 from router_core.types import Material, SourceText, WebSource
 
 MAX_TOKENS = 1500
@@ -21,10 +22,12 @@ MAX_TOKENS = 1500
 _TITLE_WEIGHT, _RANK_WEIGHT, _PLACE_WEIGHT = 0.6, 0.05, 0.02
 _SHARE_OF_BEST = 0.5
 _MOST_TRIED = 20
+_TELLING = 3
+"""So many words, or one number, tie an answer to a source."""
 _CITE = {
-    "en": "Answer from these search results, and end with the id of the source in brackets, "
+    "en": "Answer briefly from these search results, and end with the source's id in brackets, "
     "such as [2]. Where they differ, trust the newest. If the answer is not there, say so.",
-    "ru": "Ответь по этим результатам поиска, а в конце поставь id источника в скобках, "
+    "ru": "Кратко ответь по этим результатам поиска, а в конце поставь id источника в скобках, "
     "например [2]. Если они расходятся, верь самому свежему. Если ответа там нет, так и скажи.",
 }
 
@@ -53,15 +56,32 @@ def as_material(
     return material, tuple(pages[at].source for at in chosen)
 
 
+def with_citation(answer: str, question: str, sources: Sequence[SourceText]) -> str:
+    """An answer that cites nothing gets the number of the source whose words it alone repeats."""
+    if re.search(r"\[\d", answer):
+        return answer
+    said = set(terms(answer)) - set(terms(question))
+    shared = [said.intersection(terms(each.text)) for each in sources]
+    counts = Counter(term for each in shared for term in each)
+    scores = [
+        sum(_TELLING if term[0].isdigit() else 1 for term in each if counts[term] == 1)
+        for each in shared
+    ]
+    best, second, *_ = sorted([*scores, 0, 0], reverse=True)
+    is_clear = best >= _TELLING and best >= 2 * second
+    gap = "\n" if answer.rstrip().endswith(("```", "|")) else " "
+    return f"{answer.rstrip()}{gap}[{sources[scores.index(best)].number}]" if is_clear else answer
+
+
 def ranked(pages: Sequence[FoundPage], question: str) -> list[tuple[int, int]]:
     """The page and the position of each passage that is worth quoting, best first."""
     places = [(at, n) for at, page in enumerate(pages) for n in range(len(page.passages))]
     rank, position = np.array(places).T
     scores = _RANK_WEIGHT / (1 + rank) + _PLACE_WEIGHT / (1 + position)
-    if terms := question_terms(question):
-        in_text = _matches(terms, [each for page in pages for each in page.index])
-        in_titles = _matches(terms, [indexed(page.source.title) for page in pages])[:, rank]
-        counts = zip(terms, in_text.sum(1), strict=True)
+    if asked := question_terms(question):
+        in_text = _matches(asked, [each for page in pages for each in page.index])
+        in_titles = _matches(asked, [indexed(page.source.title) for page in pages])[:, rank]
+        counts = zip(asked, in_text.sum(1), strict=True)
         weights = np.array([idf(term, count, len(places)) for term, count in counts])
         # A page does not repeat its subject in every passage.
         matches = np.maximum(in_text, in_titles * 0.8) + _TITLE_WEIGHT * in_titles
@@ -70,19 +90,19 @@ def ranked(pages: Sequence[FoundPage], question: str) -> list[tuple[int, int]]:
     return [places[row] for row in best_first if scores[row] >= _SHARE_OF_BEST * scores.max()]
 
 
-def _matches(terms: Sequence[Term], index: Sequence[str]) -> Scores:
+def _matches(asked: Sequence[Term], index: Sequence[str]) -> Scores:
     rows = defaultdict[str, list[int]](list)
     for row, stems in enumerate(index):
         for stem in stems.split():
             rows[stem].append(row)
     postings = [
         (number, link.value, rows[stem])
-        for number, term in enumerate(terms)
+        for number, term in enumerate(asked)
         for key, link in index_keys(term).items()
         for stem in ([s for s in rows if s.startswith(key[:-1])] if key[-1] == "*" else [key])
         if stem in rows
     ]
-    return match_matrix(postings, len(terms), len(index))
+    return match_matrix(postings, len(asked), len(index))
 
 
 def _quoted(number: int, page: FoundPage, positions: Sequence[int]) -> SourceText:

@@ -198,11 +198,11 @@ class FakeOllama(LoopbackServer):
         if "You keep a store room" in body["messages"][0].get("content", ""):
             self.cache_checks.append(body)
             return Answer("It holds boxes.")
-        if '"needs"' in schema:
+        if '"look_up"' in schema:
             self.search_readings.append(body)
             query = self.searches.pop(0) if self.searches else None
             fields = query if isinstance(query, dict) else {"query": query}
-            return Answer(json.dumps({"needs": "web", **fields} if query else {"needs": "nothing"}))
+            return Answer(json.dumps({"kind": "look_up", **fields} if query else {"kind": "talk"}))
         if '"sql"' in schema:
             self.query_requests.append("\n".join(each["content"] for each in body["messages"]))
             sql = self.queries.pop(0) if self.queries else None

@@ -9,9 +9,9 @@ from router_core.actions.reader.searches import SearchScene, read_search
 from router_core.errors import Rejected
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import load_settings
-from router_core.types import Leave
+from router_core.types import Leave, SourceText
 from router_core.web.engines import results_for
-from router_core.web.passages import MAX_TOKENS
+from router_core.web.passages import MAX_TOKENS, with_citation
 from tests.doubles.site import Site, page, redirect, served
 from tests.helpers import strelka
 from tests.http.client import running_api
@@ -161,14 +161,40 @@ async def test_only_the_town_leaves_the_profile(on, bot, telegram, models, site)
     ],
 )
 def test_what_a_query_may_be_made_of(scene, written, query, leave):
-    reply = json.dumps({"needs": "web", **written})
+    reply = json.dumps({"kind": "look_up", **written})
     lookup = read_search(reply, SearchScene(**{"words": "how much is it now?"} | scene))
     assert (lookup.query, lookup.leave) == (query, leave)
 
 
-@pytest.mark.parametrize("reply", ["", "yes, search", '{"needs": "web"}', '{"needs": "nothing"}'])
+@pytest.mark.parametrize("reply", ["", "yes, search", '{"kind": "look_up"}', '{"kind": "talk"}'])
 def test_a_reply_that_does_not_parse_searches_for_nothing(reply):
     assert read_search(reply, SearchScene(QUESTION)) is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "added"),
+    [("It is 23.70.", " [2]"), ("It is 23.70 [1].", ""), ("19.10 or 23.70.", ""), ("No idea.", "")],
+)
+def test_a_missing_citation_is_added_only_if_it_is_clear(answer, added):
+    sources = [SourceText("Petrol costs 19.10.", "1"), SourceText("Diesel costs 23.70.", "2")]
+    assert with_citation(answer, QUESTION, sources) == answer + added
+
+
+async def test_a_document_or_a_tool_outranks_a_search(bot, telegram, models):
+    models.searches, models.otherwise = [QUERY], lambda _: "It is so."
+    await say(bot, telegram, "what time is it in New York right now?")
+    prices = telegram.file(b"Diesel: 23.70", file_name="prices.txt")
+    await say(bot, telegram, None, document=prices, caption=QUESTION)
+    assert models.search_readings == [] and "Diesel: 23.70" in models.prompt()
+    assert "Shall I search" in await say(bot, telegram, "and what is the weather tomorrow?")
+
+
+async def test_a_fact_that_may_answer_is_not_held_back(bot, telegram, models, site):
+    await say(bot, telegram, "/remember The price of diesel in Skerry is 23.70")
+    models.searches = [QUERY]
+    models.script("You told me 23.70.")
+    said = await say(bot, telegram, QUESTION)
+    assert "Shall I search" in said and said.endswith("You told me 23.70.") and site.requests == []
 
 
 async def test_plain_chat_costs_no_call(bot, telegram, models):

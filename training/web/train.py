@@ -9,9 +9,11 @@ from pathlib import Path
 
 from router_core.text.classifier import chance
 from router_core.text.features import features
+from router_core.tools.choice.intent import BUILT_IN_INTENTS
 from router_core.web.gate import LINK_WORD, Need
 from training.actions.train import load_labels as load_other_labels
 from training.fitting import fit_classifier, save_classifier, sections
+from training.tools.corpus import load_intents
 
 _ROUTING = Path(__file__).parents[1] / "routing" / "corpus"
 _LASTING = re.compile("(?i)facts|look-ups|small talk")
@@ -35,6 +37,8 @@ def load_labels() -> dict[str, str]:
     for file in sorted(_ROUTING.rglob("fast.*.txt")):
         lasting = (text for text, title in sections(file).items() if _LASTING.search(title))
         own = dict.fromkeys(lasting, "chat") | own
+    for_tools = (text for text, intent in load_intents().items() if intent in BUILT_IN_INTENTS)
+    own = dict.fromkeys(for_tools, "chat") | own
     # The other corpora hold questions about the weather too, as chat.
     weights = fit(own, *_CLASSES[Need.SEARCH])
     others = (t for t in load_other_labels() if chance(features(t), weights) < _MAY_NEED_A_SEARCH)

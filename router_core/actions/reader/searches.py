@@ -3,6 +3,7 @@
 The instruction is apart from that of the other actions, which is three times as long.
 """
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -23,31 +24,35 @@ _PLACE_WORDS = 3
 _EDGES = ' ,.;:!?"«»“”()'
 
 _INSTRUCTION = """\
-Do not answer my "Message": say in JSON what its answer needs.
-"needs" is one of:
-nothing: talk, advice, writing, how-to, lasting knowledge, history, my own things
-web: facts that change, such as weather, prices, rates, news, results, releases, timetables, \
-opening hours and outages; or I ask you to search
+Do not answer my "Message": say in JSON what "kind" it is.
+talk: a greeting, a remark, a feeling, or a question about you
+private: about my own servers, files, plans or family
+task: writing, advice, how-to or sums
+knowledge: what a school book or an old encyclopedia tells
+look_up: what only a web site tells: weather, prices, rates, news, matches, releases, \
+timetables, outages, or a detail of a named product, firm or place; or I ask you to search
 "query" is for a search engine, in my own words and language."""
-_NOTHING = {"needs": "nothing"}
+_OFFERED_BELOW = {"private": math.inf, "talk": 0.9, "task": 0.75, "knowledge": 0.5}
+"""By the gate's chance of a search. A small model takes most questions for what it knows."""
 
 
-def _web(query: str, **more: str) -> Json:
-    return {"needs": "web", "query": query, **more}
+def _look_up(query: str, **more: str) -> Json:
+    return {"kind": "look_up", "query": query, **more}
 
 
 _EXAMPLES = (
-    ("Message: hey, is Fedora 50 out yet?", _web("is Fedora 50 out")),
-    ("Message: how is your day going?", _NOTHING),
-    ("Message: подскажи, почём нынче дизель в Твери", _web("почём дизель в Твери")),
-    ("Message: почему зимой дорожают овощи?", _NOTHING),
-    ("Message: when does the Elmby pool close on Sundays", _web("Elmby pool close Sundays")),
-    ("Message: who won the battle of Hastings", _NOTHING),
-    ("You searched for: tickets Oslo Bergen\nMessage: and to Bodo?", _web("tickets Oslo Bodo")),
-    ("Message: ну и холодина сегодня, что нового?", _NOTHING),
+    ("Message: hey, is Fedora 50 out yet?", _look_up("is Fedora 50 out")),
+    ("Message: how is your day going?", {"kind": "talk"}),
+    ("Message: подскажи, почём нынче дизель в Твери", _look_up("почём дизель в Твери")),
+    ("Message: почему зимой дорожают овощи?", {"kind": "knowledge"}),
+    ("Message: I'm off to Elmby pool, do they rent towels", _look_up("Elmby pool rent towels")),
+    ("Message: is my server up right now", {"kind": "private"}),
+    ("You searched for: tickets Oslo Bergen\nMessage: and Bodo?", _look_up("tickets Oslo Bodo")),
+    ("Message: ну и холодина сегодня, что нового?", {"kind": "talk"}),
+    ("Message: кто забил у Водников в субботу", _look_up("кто забил у Водников в субботу")),
     (
         "My home: Я живу в Перми на улице Мира\nMessage: завтра будет снег?",
-        _web("завтра будет снег", town="Перми"),
+        _look_up("завтра будет снег", town="Перми"),
     ),
 )
 
@@ -57,6 +62,8 @@ class SearchScene:
     """A message, and all that its query may be made of."""
 
     words: str
+    chance: float = 0
+    """Of a search, by the gate."""
     last_query: str = ""
     """Without its town."""
     is_last_query_allowed: bool = False
@@ -94,14 +101,15 @@ def _instruction() -> tuple[ChatMessage, ...]:
 
 def schema(scene: SearchScene) -> Json:
     town = {"town": TEXT} if scene.homes else {}
-    search = record({"needs": one_of("web"), "query": TEXT, **town})
-    return {"anyOf": [record({"needs": one_of("nothing")}), search]}
+    others = (kind for kind, below in _OFFERED_BELOW.items() if scene.chance < below)
+    search = record({"kind": one_of("look_up"), "query": TEXT, **town})
+    return {"anyOf": [record({"kind": one_of(*others)}), search]}
 
 
 def read_search(reply: str, scene: SearchScene) -> Lookup | None:
     """The model may see the profile, so a word of its query stays only if the scene has it."""
     fields = parsed(storable(reply), schema(scene))
-    if not fields or fields["needs"] != "web":
+    if not fields or fields["kind"] != "look_up":
         return None
     own = _terms([scene.words, scene.last_question])
     answered, searched = (
