@@ -19,11 +19,12 @@ from typing import Any
 from aiohttp import web
 from pydantic import SecretStr
 
-from benchmarks.common import DATA, read_jsonl, scratch_app, share
+from benchmarks.common import DATA, fast_model, read_jsonl, scratch_app, share
 from bot.app import App
 from bot.commands import open_call, respond
 from bot.locales import Texts
 from router_core.actions.deeds import WebDeed
+from router_core.actions.reader import searches
 from router_core.events import Acted, Finished
 from router_core.inference.backend import Stream
 from router_core.settings.roles import RoleTable
@@ -31,6 +32,7 @@ from router_core.settings.servers import MAIN_SERVER
 from router_core.settings.web import allowed_host
 from router_core.text.words import terms
 from router_core.types import BUILT_IN_ROLES, FAST, Turn, TurnRequest
+from router_core.web.gate import Need, chance_of, may_need
 from tests.doubles.site import Site, page
 from tests.real.searx import running_searx
 
@@ -82,7 +84,7 @@ async def send(app: App, session: str, text: str, answers: bool) -> WebDeed | Tu
         async with aclosing(app.engine.run_turn(ask, answers=answers)) as events:
             async for event in events:
                 if isinstance(event, Finished):
-                    outcome = event.turn
+                    outcome = event.turn if answers else outcome
                 elif isinstance(event, Acted) and isinstance(event.deeds[0], WebDeed):
                     outcome = event.deeds[0]
     return outcome
@@ -153,15 +155,21 @@ async def _score(app: App, site: MadeUpSite, items: list[dict[str, Any]]) -> Non
 
 
 async def offers(file: Path) -> None:
-    """No offer is accepted, so the search server is never asked."""
-    offered = defaultdict[str, list[bool]](list)
-    async with scratch_app(web="ask", search_url=SecretStr("http://search.invalid")) as app:
-        await app.pool.preload(app.pool.roles[FAST])
-        for number, item in enumerate(read_jsonl(file)):
-            outcome = await send(app, str(number), item["turns"][0], False)
-            offered[item.get("source", "all")].append(isinstance(outcome, WebDeed))
-    for source, found in offered.items():
-        print(f"search is offered, {source:20}{share(found)}")
+    """The gate and the reader alone. In the bot, an action or a tool may take a message first."""
+    outcomes = defaultdict[str, list[tuple[bool, bool]]](list)
+    async with scratch_app() as app:
+        model = fast_model(app)
+        for item in read_jsonl(file):
+            text, lookup = item["turns"][0], None
+            if is_read := may_need(Need.SEARCH, text):
+                scene = searches.SearchScene(text, chance_of(Need.SEARCH, text))
+                request, schema = searches.request(scene), searches.schema(scene)
+                reply = await model.reply(request, searches.REPLY_TOKENS, schema)
+                lookup = searches.read_search(reply, scene)
+            outcomes[item.get("source", "all")].append((is_read, lookup is not None))
+    for source, found in outcomes.items():
+        read, offered = zip(*found, strict=True)
+        print(f"{source:20} cost a call {share(read)}; search is offered {share(offered)}")
 
 
 def main() -> None:

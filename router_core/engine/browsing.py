@@ -48,8 +48,8 @@ _NOT_READ = {
     "ru": "Тебе совсем не видно {}. Не угадывай, что там.",
 }
 _NOT_SEARCHED = {
-    "en": "You have not looked this up. Do not guess at today's facts: say that you do not know.",
-    "ru": "Поиска в интернете не было. Не угадывай сегодняшние факты: скажи, что не знаешь их.",
+    "en": "You have not looked this up. Answer what you know, but make up nothing about today.",
+    "ru": "Поиска в интернете не было. Ответь, что знаешь, но не выдумывай сегодняшних данных.",
 }
 
 
@@ -134,11 +134,9 @@ class Browsing:
                 material = replace(given, sources=found.sources, request=found.request)
                 return material, replace(use, sources=sources)
             use = replace(use, misses=(Miss(lookup.query, "web.no_results"),))
-        if lookup.need == "passing":
-            return given, use
         if lookup.query:
             return replace(given, request=_NOT_SEARCHED[self._language]), use
-        if unread:
+        if unread and lookup.need != "passing":
             links = ", ".join(map(escape_name, unread[:MAX_LINKS]))
             given = replace(given, request=_NOT_READ[self._language].format(links))
         return given, use

@@ -19,7 +19,7 @@ from router_core.web.links import without_links
 _STILL_THE_SUBJECT = timedelta(minutes=30)
 _FOLLOW_UP_CHARS, _CONTEXT_CHARS = 120, 2000
 _HOMES_SHOWN = 3
-_SURE = 0.9
+_LIKELY, _SURE = 0.75, 0.9
 
 
 async def find_links(ask: TurnRequest, understanding: Understanding) -> Lookup | None:
@@ -44,7 +44,7 @@ async def find_links(ask: TurnRequest, understanding: Understanding) -> Lookup |
 async def find_search(
     ask: TurnRequest, understanding: Understanding, recalled: Recalled
 ) -> Lookup | None:
-    """The person's own documents outrank the web, and a fact that may answer is not held back."""
+    """The person's own documents outrank the web, and in doubt the answer is not held back."""
     if ask.images or ask.material.sources or ask.lookup or not (words := ask.own_words):
         return None
     if recalled.documents and not _is_beside_the_documents(words, recalled):
@@ -63,7 +63,9 @@ async def find_search(
         or recalled.passages
         or any(not f.about.is_personal for f in recalled.facts)
     )
-    return replace(lookup, need="passing") if lookup and may_be_known else lookup
+    # Much trivia is worded as a question about today is.
+    is_in_doubt = may_be_known or scene.chance < _LIKELY
+    return replace(lookup, need="passing") if lookup and is_in_doubt else lookup
 
 
 def _is_beside_the_documents(words: str, recalled: Recalled) -> bool:
