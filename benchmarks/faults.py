@@ -12,6 +12,7 @@ from tests.doubles.server import until
 from tests.doubles.telegram import FakeTelegram
 from tests.faults.processes import OWNER, PATIENCE_SECONDS, Home
 from tests.faults.storm import weather
+from tests.faults.unattended import killed_while_working
 from tests.faults.verdict import judge
 from tests.forking import fork_server
 
@@ -40,6 +41,15 @@ async def _storm(folder: Path, seed: int, kills: int, messages: int) -> bool:
     for problem in verdict.problems:
         print(" ", problem)
     return not verdict.problems
+
+
+async def _unattended(folder: Path, seed: int, kills: int) -> bool:
+    outcome = await killed_while_working(folder, seed, kills)
+    print(
+        f"{kills} more kills over {len(outcome.alerts)} alerts and {len(outcome.tasks)} tasks:"
+        f" {len(outcome.lost)} lost, {outcome.repeats} sent twice"
+    )
+    return not outcome.lost
 
 
 async def _sigterm(folder: Path) -> None:
@@ -74,6 +84,8 @@ def main() -> int:
     with fork_server():
         with tempfile.TemporaryDirectory() as folder:
             is_sound = asyncio.run(_storm(Path(folder), **vars(options)))
+        with tempfile.TemporaryDirectory() as folder:
+            is_sound &= asyncio.run(_unattended(Path(folder), options.seed, options.kills // 4))
         with tempfile.TemporaryDirectory() as folder:
             asyncio.run(_sigterm(Path(folder)))
     return 0 if is_sound else 1

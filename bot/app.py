@@ -34,6 +34,7 @@ from router_core.tools.toolbox import Toolbox
 from router_core.types import GLOBAL, OWNER, ChatContext, FrontEnd, user_scope
 from router_core.usecases import Caller, UseCases
 from router_core.usecases.administration import Administration
+from router_core.usecases.alerts import Alerts
 from router_core.usecases.conversations import Conversations
 from router_core.usecases.dialogs import Dialogs
 from router_core.usecases.documents import Documents
@@ -50,6 +51,7 @@ from router_core.usecases.preferences import ChatPreferences
 from router_core.usecases.reminders import Reminders
 from router_core.usecases.searches import Searches
 from router_core.usecases.user_data import PersonalData
+from router_core.usecases.watches import Watches
 from router_core.usecases.web import WebRequests
 from router_core.web.client import WebClient
 
@@ -74,6 +76,7 @@ class App:
     engine: Engine
     transcriber: Transcriber
     toolbox: Toolbox
+    web: WebClient
     use_cases: UseCases
     """All that a command may reach."""
     clock: Clock = field(default_factory=Clock)
@@ -124,7 +127,10 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         forget_requests = ForgetRequests(store, forgetting, background_work)
         reminders, lists = Reminders(store.reminders, dialogs, journal), Lists(store.lists, journal)
         preferences = ChatPreferences(store.preferences)
-        execute = Executor(store, journal, reminders, lists, facts, forget_requests, preferences)
+        watches = Watches(settings, store.watches, memory)
+        execute = Executor(
+            store, journal, reminders, lists, facts, forget_requests, preferences, watches
+        )
         tools = built_in_tools(retriever, embedder, execute)
         async with aclosing(Toolbox(settings, tools)) as toolbox:
             engine = Engine(
@@ -136,6 +142,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
             use_cases = UseCases(
                 settings,
                 Administration(settings, store, toolbox),
+                Alerts(store),
                 conversations,
                 dialogs,
                 Documents(store),
@@ -153,6 +160,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
                 reminders,
                 Searches(settings, store, embedder, memory, history),
                 PersonalData(store, forgetting, engine, background_work),
+                watches,
                 WebRequests(journal, conversations),
             )
             yield App(
@@ -173,5 +181,6 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
                 engine,
                 Transcriber(settings),
                 toolbox,
+                web,
                 use_cases,
             )

@@ -100,6 +100,8 @@ class Failed:
 
     error: ModelError | None
     tools: tuple[ToolUse, ...] = ()
+    has_yielded: bool = False
+    """It was unattended, and a person wrote."""
 
 
 TurnEvent = (

@@ -147,13 +147,14 @@ class Retriever:
         is_about_before: bool,
     ) -> tuple[Passage, ...]:
         mode = ask.preferences.rag_mode or self.settings.rag_mode
-        if mode == "off" or (mode == "command" and not is_about_before):
+        if mode == "off" or (mode == "command" and not (is_about_before or ask.subject)):
             return ()
         now = ask.at.astimezone(ask.preferences.zone or self.settings.timezone)
         hits = await self.history.search(
             ask.text, await vector.get(), now, scopes=ask.chat.readable
         )
-        requested = asks_about_the_past(ask.text) or (is_about_before and was_discussed(hits))
+        requested = bool(ask.subject) or asks_about_the_past(ask.text)
+        requested = requested or (is_about_before and was_discussed(hits))
         if mode == "command" and not requested:
             return ()
         in_prompt = {summary.id for summary in window.summaries}

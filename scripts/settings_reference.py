@@ -21,6 +21,7 @@ _SECTIONS = {
     "rag_mode": ("Memory", "using.md"),
     "data_dir": ("Data", "operations.md"),
     "http_port": ("HTTP API", "http-api.md"),
+    "alert_token": ("Alerts and Proxmox", "watching.md"),
     "timezone": ("Time and logs", None),
 }
 """A title and the page that says more, by the field that opens the section."""

@@ -15,6 +15,7 @@ from router_core.actions.deeds import (
     ListDeed,
     ReminderDeed,
     SettingDeed,
+    WatchDeed,
     Way,
     WebDeed,
 )
@@ -69,12 +70,12 @@ def test_every_key_that_the_code_uses_has_a_text():
     used = {f"{section}.{name}" for section, names in built.items() for name in names}
     sections = "|".join({key.split(".")[0] for key in catalogue("en")})
     root = Path(__file__).parents[1]
-    in_the_core = ("usecases/*.py", "web/*.py", "engine/browsing.py")
+    in_the_core = ("usecases/*.py", "web/*.py", "watch/**/*.py", "engine/browsing.py")
     core = [file for pattern in in_the_core for file in root.glob(f"router_core/{pattern}")]
     for source in [*root.glob("bot/**/*.py"), *core]:
         used |= set(re.findall(rf'"((?:{sections})\.\w+)"', source.read_text()))
 
-    deeds = (ReminderDeed, ListDeed, FactDeed, SettingDeed, WebDeed, FailedUndo)
+    deeds = (ReminderDeed, ListDeed, FactDeed, SettingDeed, WatchDeed, WebDeed, FailedUndo)
     kinds = {kind for each in deeds for kind in get_args(each.__annotations__["kind"])}
     used |= {f"deed.{kind.replace('.', '_')}" for kind in kinds} | {
         f"way.{w}" for w in get_args(Way)

@@ -66,7 +66,10 @@ class Terminal:
         self._screen.welcome((await self._call()).say)
         # With a token, the bot takes those that were set over HTTP.
         origins = ["terminal"] if self._app.settings.telegram_bot_token else ["terminal", "http"]
-        deliveries = (deliver_reminders(self._app, each, self._remind) for each in origins)
+        deliveries = (
+            deliver_reminders(self._app, each, self._remind, lambda _: self._call())
+            for each in origins
+        )
         async with in_background(*deliveries):
             async for line in self._screen.messages():
                 if line.lower() in _LEAVING:
@@ -211,7 +214,7 @@ def _choose_screen(as_json: bool) -> Screen:
 
 
 async def _show_reply(reply: Reply, say: Texts, stream: TextIO) -> None:
-    lines = [_marked(reply)]
+    lines = ["\n\n".join(filter(None, [_marked(reply), reply.answer, reply.ending]))]
     lines += (f"  {button.command} — {button.label}" for row in reply.buttons for button in row)
     for file in reply.files:
         try:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 
 from bot.commands import (
     admin,
+    alerts,
     answer,
     context,
     conversation,
+    digest,
     documents,
     fact_card,
     facts,
@@ -25,6 +27,7 @@ from bot.commands import (
     tools,
     user_data,
     users,
+    watches,
     web,
 )
 from bot.commands.call import Button, Call, Reply, open_call
@@ -43,6 +46,7 @@ from router_core.text.words import ends
 from router_core.types import TurnRequest
 from router_core.usecases import Rejected
 from router_core.usecases.dialogs import YES_OR_NO, Awaited
+from router_core.watch.wording import address_in
 
 __all__ = [
     "COMMANDS",
@@ -122,6 +126,7 @@ COMMANDS = {
     "remind": Command(reminders.remind),
     "list": Command(lists.lists),
     "web": Command(web.web, repeatable=True),
+    "digest": Command(digest.digest, repeatable=True),
     "undo": Command(undo),
     "settings": Command(preferences.settings, repeatable=True),
     "export": Command(user_data.export),
@@ -131,6 +136,7 @@ COMMANDS = {
     "item": Command(lists.item, listed=False, at_once=True),
     "approve": Command(tools.approve, listed=False, at_once=True),
     "lookup": Command(web.lookup, listed=False, repeatable=True),
+    "alert": Command(alerts.alert, listed=False, repeatable=True),
     "fact": Command(fact_card.fact, listed=False),
     "forget_said": Command(forgetting.forget_said, listed=False),
     "erase": Command(forgetting.erase, listed=False),
@@ -141,6 +147,8 @@ COMMANDS = {
     "stats": Command(admin.stats, admins_only=True, at_once=True, repeatable=True),
     "users": Command(users.users, admins_only=True, at_once=True),
     "models": Command(models.models, admins_only=True, at_once=True),
+    "alerts": Command(alerts.alerts, admins_only=True, at_once=True),
+    "watch": Command(watches.watch, admins_only=True),
     "tools": Command(tools.tools, admins_only=True, at_once=True),
 }
 
@@ -176,6 +184,8 @@ async def respond(text: str, call: Call) -> Reply | TurnRequest | None:
 
 
 def asked_by(call: Call, ask: TurnRequest) -> TurnRequest:
+    # An alert's text may steer a tool, whose result the whole group would read.
+    may_be_admin = not (ask.subject and ask.chat.is_group)
     return replace(
         ask,
         preferences=call.preferences,
@@ -183,7 +193,7 @@ def asked_by(call: Call, ask: TurnRequest) -> TurnRequest:
         caller=ask.caller or call,
         language=call.say.language,
         # Somebody else's question gains no rights when an admin has it answered again.
-        is_admin=call.is_admin and ask.chat.person == call.chat.person,
+        is_admin=may_be_admin and call.is_admin and ask.chat.person == call.chat.person,
     )
 
 
@@ -229,6 +239,11 @@ async def _take_answer(awaited: Awaited, text: str, call: Call) -> Reply | TurnR
         return await follow_ups.take_time(call, awaited, text)
     if awaited.command == "reminder":
         return await follow_ups.take_choice(call, awaited, text)
+    if awaited.watch:
+        is_an_address = len(text.split()) == 1 and address_in(text)
+        return (
+            await act(call, replace(awaited.watch, target=text.strip())) if is_an_address else None
+        )
     if awaited.command != YES_OR_NO:
         return await _run(Parsed(awaited.command, None, f"{awaited.start} {text}"), call)
     is_to_another_message = call.quoted and awaited.quoted not in call.quoted

@@ -20,6 +20,8 @@ _TOASTS = (
     "undo.gone",
     "tools.gone",
     "web.gone",
+    "alert.gone",
+    "watch.gone",
     "settings.admins_only",
 )
 
@@ -102,6 +104,10 @@ class Reply:
     """What to send to other Telegram chats, by their ids."""
     deeds: Sequence[Deed] = ()
     """Those that it is the receipt for."""
+    answer: str = ""
+    """A model's, in Markdown, if nobody was waiting for its turn. It follows the text."""
+    ending: str = ""
+    """Follows the answer."""
 
 
 async def open_call(

@@ -61,7 +61,7 @@ async def item(call: Call) -> ListAction | Reply:
 
 async def receipt(deed: ListDeed, call: Call) -> Reply:
     say, every = call.say, await call.use_cases.lists.items(call)
-    listed, name = [each for each in every if each.list == deed.name], _title(deed.name, say)
+    listed, name = [each for each in every if each.list == deed.name], list_title(deed.name, say)
     if deed.problem == "list.clear_which":
         return Reply(say(deed.problem), _by_list(every, "clear", say))
     if deed.problem == "list.which_item":
@@ -89,7 +89,7 @@ async def receipt(deed: ListDeed, call: Call) -> Reply:
 
 
 def _listing(call: Call, name: str, items: Sequence[ListItem], number: int | None) -> Reply:
-    title = _title(name, call.say)
+    title = list_title(name, call.say)
     if not items:
         return Reply(call.say("list.empty", list=title))
     page = Page.of(number, len(items), _PAGE)
@@ -108,7 +108,7 @@ def _all(call: Call, every: Sequence[ListItem]) -> Reply:
     if not every:
         return Reply(call.say("list.none"))
     lines = [
-        f"{_title(name, call.say)}: "
+        f"{list_title(name, call.say)}: "
         + clipped(", ".join(each.text for each in every if each.list == name))
         for name in dict.fromkeys(each.list for each in every)
     ]
@@ -117,9 +117,11 @@ def _all(call: Call, every: Sequence[ListItem]) -> Reply:
 
 def _by_list(every: Sequence[ListItem], verb: str, say: Texts) -> Rows:
     last = {each.list: each.id for each in every}
-    buttons = [Button(_title(name, say), f"/item {verb} {number}") for name, number in last.items()]
+    buttons = [
+        Button(list_title(name, say), f"/item {verb} {number}") for name, number in last.items()
+    ]
     return in_rows(buttons[:_PAGE], 2)
 
 
-def _title(name: str, say: Texts) -> str:
+def list_title(name: str, say: Texts) -> str:
     return say(f"list.{name}") if name in (SHOPPING, TODO) else name[:1].upper() + name[1:]

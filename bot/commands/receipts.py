@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import assert_never
 
-from bot.commands import facts, forgetting, lists, preferences, reminders, web
+from bot.commands import facts, forgetting, lists, preferences, reminders, watches, web
 from bot.commands.call import Call, Reply, number_in
 from bot.locales import Texts
 from router_core.actions.deeds import (
@@ -14,6 +14,7 @@ from router_core.actions.deeds import (
     ListDeed,
     ReminderDeed,
     SettingDeed,
+    WatchDeed,
     Way,
     WebDeed,
     can_be_undone,
@@ -58,6 +59,8 @@ async def _receipt(deed: Deed, call: Call, is_last: bool) -> Reply:
             return await lists.receipt(deed, call)
         case SettingDeed():
             return await preferences.receipt(deed, call)
+        case WatchDeed():
+            return await watches.receipt(deed, call)
         case WebDeed():
             return await web.receipt(deed, call, is_last=is_last)
         case FailedUndo():

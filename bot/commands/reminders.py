@@ -26,6 +26,7 @@ from router_core.usecases import Reminder
 from router_core.usecases.dialogs import Awaited
 from router_core.usecases.reminders import A_MOMENT, MAX_SUBJECT_CHARS, SNOOZES
 
+_TASK_RECEIPTS = {"task": "task.set", "digest": "task.set_digest"}
 _PAGE = 8
 _LISTED_CHARS = 200
 _SOON = timedelta(minutes=2)
@@ -87,6 +88,8 @@ async def receipt(deed: ReminderDeed, call: Call) -> Reply:
             text=_subject(each, say),
             when=_when(each, say),
         )
+        if each.kind == "reminder"
+        else say(_TASK_RECEIPTS[each.kind], text=each.text, when=_when(each, say))
         for each in deed.reminders
     ]
     if deed.is_hour_assumed:
@@ -132,6 +135,16 @@ def arrival(due: Reminder, now: datetime) -> Reply:
     return Reply(text, in_rows(buttons))
 
 
+def task_heading(due: Reminder, call: Call) -> Reply:
+    say = call.say
+    name = clipped(due.text, _LISTED_CHARS) if due.kind == "task" else say("task.digest_label")
+    text = say("task.heading", text=name)
+    if call.at - due.due > _LATE:
+        text += "\n" + say("remind.late", moment=_moment(due.due, due.zone, say))
+    stop = call.button("remind.stop", f"/reminder cancel {due.id}")
+    return Reply(text, ((stop,),) if due.repeat else ())
+
+
 def about(of: Reminder, key: str, say: Texts) -> str:
     return say(key, text=_subject(of, say, _LISTED_CHARS), when=_when(of, say))
 
@@ -156,6 +169,8 @@ def _entry(position: int, of: Reminder, say: Texts) -> str:
 
 def _subject(of: Reminder, say: Texts, limit: int = MAX_SUBJECT_CHARS) -> str:
     text = clipped(of.text, limit)
+    if of.kind != "reminder":
+        text = say("task.label", text=text) if of.kind == "task" else say("task.digest_label")
     return (f"{of.speaker}: " if of.speaker else "") + (text or say("remind.no_text"))
 
 

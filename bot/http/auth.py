@@ -1,9 +1,10 @@
 """Who a request speaks for: the owner, or a user of a client that several people share."""
 
 import hmac
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from aiohttp import web
+from aiohttp import BasicAuth, web
 from pydantic import SecretStr
 
 from bot.app import App, owner_chat
@@ -13,6 +14,7 @@ from router_core.types import GLOBAL, ChatContext, utc_now
 from router_core.types.chats import guest_scope
 
 USER_HEADER = "X-OpenWebUI-User-Id"
+ALERT_PATHS = ("/alerts", "/message")
 MAX_NAME_CHARS = 200
 APP = web.AppKey("app", App)
 GUEST_RATE = web.AppKey("guest_rate", RateLimit)
@@ -34,6 +36,9 @@ def check_token(request: web.Request) -> None:
     settings = request.app[APP].settings
     if _has_token(request, settings.http_token):
         return
+    if request.path in ALERT_PATHS:
+        check_alert_token(request)
+        return
     if not _has_token(request, settings.guest_token):
         raise ApiError(
             401,
@@ -45,6 +50,19 @@ def check_token(request: web.Request) -> None:
     if not request.path.startswith("/v1/"):
         problem = "STRELKA_GUEST_TOKEN opens only /v1. This route needs STRELKA_HTTP_TOKEN."
         raise ApiError(403, "forbidden", problem)
+
+
+def check_alert_token(request: web.Request) -> None:
+    """In each of the ways in which monitoring programs can send one."""
+    headers = request.headers
+    given = [_bearer(request), headers.get("X-Gotify-Key", ""), request.query.get("token", "")]
+    with suppress(ValueError):
+        given.append(BasicAuth.decode(headers.get("Authorization", "")).password)
+    if not any(_is(request.app[APP].settings.alert_token, each) for each in given):
+        problem = (
+            "Send STRELKA_ALERT_TOKEN's value as a bearer token, in X-Gotify-Key or as ?token=."
+        )
+        raise ApiError(401, "invalid_api_key", problem, {"WWW-Authenticate": "Bearer"})
 
 
 async def caller_of(request: web.Request, user: object) -> Caller:
@@ -88,9 +106,15 @@ async def _guest_chat(app: App, name: str) -> ChatContext:
 
 
 def _has_token(request: web.Request, token: SecretStr | None) -> bool:
+    return _is(token, _bearer(request))
+
+
+def _bearer(request: web.Request) -> str:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    if not token or scheme.lower() != "bearer":
-        return False
-    return hmac.compare_digest(
-        given.strip().encode(errors="surrogateescape"), token.get_secret_value().encode()
-    )
+    return given if scheme.lower() == "bearer" else ""
+
+
+def _is(token: SecretStr | None, given: str) -> bool:
+    wanted = token.get_secret_value().encode() if token else b""
+    sent = given.strip().encode(errors="surrogateescape")
+    return bool(wanted) and hmac.compare_digest(sent, wanted)

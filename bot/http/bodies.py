@@ -33,20 +33,18 @@ _LONE_SURROGATE = re.compile(
 
 async def read_body(request: web.Request, schema: type[Schema]) -> Schema:
     """Ignores the Content-Type, since `curl -d` calls everything a form."""
-    data = await _bytes(request)
+    data = await read_bytes(request, MAX_BODY_BYTES)
     if len(data) > _PARSED_ON_THE_LOOP:
         return await asyncio.to_thread(_validated, data, schema)
     return _validated(data, schema)
 
 
-async def _bytes(request: web.Request) -> bytes:
-    too_large = ApiError(
-        413, "body_too_large", f"A request may have {MAX_BODY_BYTES >> 20} MiB. Send less."
-    )
-    if (request.content_length or 0) > MAX_BODY_BYTES:
+async def read_bytes(request: web.Request, limit: int) -> bytes:
+    too_large = ApiError(413, "body_too_large", f"A request may have {limit >> 20} MiB. Send less.")
+    if (request.content_length or 0) > limit:
         raise too_large
     try:
-        return await request.read()
+        return await request.clone(client_max_size=limit).read()
     except web.HTTPRequestEntityTooLarge:
         raise too_large from None
     except web.RequestPayloadError:

@@ -8,6 +8,7 @@ from typing import Any, get_args, get_type_hints
 from aiohttp import web
 from pydantic.json_schema import models_json_schema
 
+from bot.http.alerts import post_alerts, post_message
 from bot.http.bodies import json_reply, read_body
 from bot.http.chat import chat
 from bot.http.memory import add_fact, delete_fact, list_facts
@@ -49,6 +50,10 @@ class Route:
         return json_reply(reply) if isinstance(reply, Schema) else reply
 
 
+ALERT_ROUTES = (
+    Route("POST", "/alerts", post_alerts, "Take an alert, or with `?job=NAME` a job's report"),
+    Route("POST", "/message", post_message, "Take an alert by Gotify's protocol"),
+)
 ROUTES = (
     Route("POST", "/chat", chat, "Answer a message"),
     Route("POST", "/memory", add_fact, "Save a fact"),
@@ -59,6 +64,7 @@ ROUTES = (
     Route("GET", "/v1/models", list_models, "List `auto` and the roles"),
     Route("GET", "/v1/models/{id}", get_model, "Describe one of them"),
     Route("POST", "/v1/chat/completions", complete, "Answer by OpenAI's protocol", streams=True),
+    *ALERT_ROUTES,
 )
 
 

@@ -7,16 +7,19 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from bot.app import App
-from bot.commands.call import Reply
+from bot.commands.call import Call, Reply
 from bot.commands.reminders import arrival
+from bot.jobs.tasks import run_task
 from router_core.errors import StoreError
 from router_core.store.reminders import Delivery, Reminder, ReminderStore
 from router_core.types import utc_now
-from router_core.waiting import until_set
+from router_core.waiting import in_background, until_set
 
 log = logging.getLogger(__name__)
 
 Send = Callable[[str, Reply], Awaitable[None]]
+SendOne = Callable[[Reminder], Awaitable[None]]
+AuthorOf = Callable[[Reminder], Awaitable[Call]]
 
 # A timer sees no other process, no suspend and no change of the clock.
 _RECHECK_SECONDS = 30.0
@@ -30,13 +33,26 @@ class Undeliverable(Exception):
     """The chat has blocked the bot or lost its access, so trying again soon is no use."""
 
 
-async def deliver_reminders(app: App, front_end: str, send: Send) -> None:
-    """Runs until cancelled. Each chat has its own task, so a stuck one holds up no other."""
+async def deliver_reminders(app: App, front_end: str, send: Send, author_of: AuthorOf) -> None:
+    """Runs until cancelled. No reminder waits for a scheduled task's model."""
+
+    async def remind(due: Reminder) -> None:
+        await send(due.session_key, arrival(due, utc_now()))
+
+    async def run(due: Reminder) -> None:
+        await send(due.session_key, await run_task(app, due, await author_of(due)))
+
+    async with in_background(_keep_delivering(app, front_end, run, of_tasks=True)):
+        await _keep_delivering(app, front_end, remind, of_tasks=False)
+
+
+async def _keep_delivering(app: App, front_end: str, send: SendOne, *, of_tasks: bool) -> None:
+    """Each chat is served apart, so a stuck one holds up no other."""
     store, wake, busy = app.store.reminders, asyncio.Event(), set[str]()
 
     async def serve(session_key: str) -> None:
         try:
-            while reminder := await store.first_due(session_key, utc_now()):
+            while reminder := await store.first_due(session_key, utc_now(), of_tasks=of_tasks):
                 await _deliver(store, reminder, send)
         except Exception:
             log.exception("The reminders of %s cannot be read.", session_key)
@@ -51,8 +67,10 @@ async def deliver_reminders(app: App, front_end: str, send: Send) -> None:
                 wake.clear()
                 pause, now = _RECHECK_SECONDS, utc_now()
                 try:
-                    await _correct_for_the_clock(store, front_end, now)
-                    for session_key, moment in (await store.next_times(front_end)).items():
+                    if not of_tasks:
+                        await _correct_for_the_clock(store, front_end, now)
+                    times = await store.next_times(front_end, of_tasks=of_tasks)
+                    for session_key, moment in times.items():
                         if (seconds := (moment - now).total_seconds()) > 0:
                             pause = min(pause, seconds)
                         elif session_key not in busy:
@@ -92,9 +110,9 @@ def _corrected(delivery: Delivery, now: datetime) -> datetime | None:
     return send_at if is_retry and due == reminder.due else due
 
 
-async def _deliver(store: ReminderStore, reminder: Reminder, send: Send) -> None:
+async def _deliver(store: ReminderStore, reminder: Reminder, send: SendOne) -> None:
     try:
-        await send(reminder.session_key, arrival(reminder, utc_now()))
+        await send(reminder)
     except Exception as error:
         log.warning("Reminder %d was not delivered: %r", reminder.id, error)
         record = partial(_failed, store, reminder, isinstance(error, Undeliverable))

@@ -40,6 +40,7 @@ async def prune_sessions(app: App) -> None:
     idle_since = now - timedelta(days=app.settings.session_idle_days)
     await app.store.reminders.prune(now)
     await app.store.deeds.prune(now)
+    await app.store.alerts.prune(now)
     if pruned := await app.store.sessions.prune(idle_since, now):
         log.info("Closed %d idle sessions; their messages stay in the archive.", pruned)
 

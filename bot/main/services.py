@@ -12,6 +12,7 @@ from bot.app import App, open_app
 from bot.cli.terminal import Terminal
 from bot.jobs.alerts import Alerts
 from bot.jobs.scheduled import running_jobs
+from bot.jobs.watches import keep_watch
 from bot.reports.health import Level
 from bot.runtime.instance import sole_instance
 from bot.setup.console import Console
@@ -84,7 +85,8 @@ async def _run_service(settings: Settings) -> int:
     logging.getLogger().setLevel(settings.log_level)
     async with open_app(settings) as app, running_jobs(app, preloading=True, unattended=True):
         front_ends = [_telegram(app) if settings.telegram_bot_token else Alerts(app).run()]
-        front_ends += [_http(app)] if settings.http_port else []
+        front_ends += _http(app) if settings.http_port or settings.alert_port else []
+        front_ends.append(keep_watch(app))
         # By default the collector interrupts nearly every turn, and at times walks all of aiogram.
         gc.freeze()
         gc.set_threshold(20_000)
@@ -106,10 +108,11 @@ async def _bot_name(token: str, settings: Settings) -> str:
     return await bot_name(token, settings)
 
 
-def _http(app: App) -> Coroutine[Any, Any, None]:
-    from bot.http.server import serve
+def _http(app: App) -> list[Coroutine[Any, Any, None]]:
+    from bot.http.server import serve, serve_alerts
 
-    return serve(app)
+    ports = {serve: app.settings.http_port, serve_alerts: app.settings.alert_port}
+    return [run(app) for run, port in ports.items() if port]
 
 
 async def _side_by_side(works: list[Coroutine[Any, Any, None]]) -> None:

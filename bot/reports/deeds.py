@@ -11,16 +11,24 @@ from router_core.actions.deeds import (
     ListDeed,
     ReminderDeed,
     SettingDeed,
+    WatchDeed,
     WebDeed,
 )
 
 
 def action_objects(deeds: Sequence[Deed]) -> list[dict[str, object]]:
     return [
-        {"kind": deed.kind, "status": deed.status, **fields}
+        {"kind": _kind(deed), "status": deed.status, **fields}
         for deed in deeds
         for fields in _fields(deed)
     ]
+
+
+def _kind(deed: Deed) -> str:
+    if isinstance(deed, ReminderDeed) and deed.kind == "reminder.set":
+        is_task = deed.is_task or any(each.kind != "reminder" for each in deed.reminders)
+        return "task.set" if is_task else deed.kind
+    return deed.kind
 
 
 def _fields(deed: Deed) -> Iterator[dict[str, object]]:
@@ -42,6 +50,8 @@ def _fields(deed: Deed) -> Iterator[dict[str, object]]:
             yield {"facts": saved or [*deed.texts]}
         case SettingDeed():
             yield {"name": deed.name, "value": deed.value}
+        case WatchDeed():
+            yield {} if deed.kind == "watch.list" else {"target": deed.target}
         case WebDeed():
             name = "query" if deed.lookup.query else "url"
             for target in deed.lookup.targets:

@@ -13,6 +13,7 @@ from bot.reports.health import Finding, Level, model_findings
 from bot.reports.tools import server_lines
 from bot.setup.cache_check import cache_findings
 from bot.setup.ollama import existing_ollama
+from bot.setup.proxmox_check import proxmox_findings
 from bot.setup.token import TokenCheck
 from router_core.documents.formats.ocr.tesseract import find_tesseract
 from router_core.errors import Rejected, StoreError, StrelkaError
@@ -30,7 +31,16 @@ _say = Texts()
 
 async def examine(settings: Settings, check_token: TokenCheck) -> AsyncIterator[Finding]:
     problems = set[str]()  # a bad setting stops more than one check
-    quick = (_database, _ollama, _tools, _search, _voice, _ocr, partial(_telegram, check_token))
+    quick = (
+        _database,
+        _ollama,
+        _tools,
+        _search,
+        proxmox_findings,
+        _voice,
+        _ocr,
+        partial(_telegram, check_token),
+    )
     for check in (*quick, cache_findings):
         try:
             for finding in await check(settings):

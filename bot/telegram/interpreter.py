@@ -28,6 +28,7 @@ from router_core.actions.union import SetReminder
 from router_core.prompt.escaping import escape_name
 from router_core.store import Store
 from router_core.types import TurnRequest, utc_now
+from router_core.usecases.alerts import about_an_alert
 
 _FULL_MESSAGE = 4096
 _JUST_NOW = timedelta(minutes=1)
@@ -145,7 +146,13 @@ class Interpreter:
             await call.use_cases.dialogs.take_awaited(call)
         elif not isinstance(outcome := await respond(said, call), TurnRequest) or outcome.lookup:
             return outcome
-        return asked_by(self._pointing, self._request(said, content))
+        ask = self._request(said, content)
+        if any(
+            each.startswith("/alert ") for each in _commands_under(replied_to(self._messages[0]))
+        ):
+            title, _, text = call.quoted.partition("\n")
+            ask = about_an_alert(ask, title, text)
+        return asked_by(self._pointing, ask)
 
     def _request(self, said: str, content: _Content) -> TurnRequest:
         call, media, say = self._call, self._media, self._say
@@ -179,11 +186,9 @@ class Interpreter:
         return "\n".join([*texts, *(text for each in own for text in blockquotes_of(each))])
 
     async def _is_the_last_answer(self, message: Message) -> bool:
-        keyboard = message.reply_markup
-        if not keyboard or not (last := await self._store.turns.last(self._call.chat)):
-            return False
-        commands = (button.callback_data for row in keyboard.inline_keyboard for button in row)
-        return f"/answer {last.id} why" in commands
+        commands = _commands_under(message)
+        last = await self._store.turns.last(self._call.chat) if commands else None
+        return bool(last and f"/answer {last.id} why" in commands)
 
     def _dated(self, message: Message) -> str:
         """Its author and, for a forward, when they wrote it: its "tomorrow" counts from then."""
@@ -195,6 +200,11 @@ class Interpreter:
     def _quotation(self, heading_key: str, author: str, text: str) -> str:
         heading = self._say(heading_key, name=escape_name(author))
         return as_quotation(f"{heading}\n{text}")
+
+
+def _commands_under(message: Message | None) -> list[str]:
+    rows = message.reply_markup.inline_keyboard if message and message.reply_markup else []
+    return [button.callback_data or "" for row in rows for button in row]
 
 
 def _joined(texts: Sequence[str]) -> str:

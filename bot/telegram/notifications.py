@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 
 from aiogram.exceptions import TelegramBadRequest, TelegramForbiddenError
 
-from bot.app import App
-from bot.commands import Reply, open_call
+from bot.app import App, owner_chat
+from bot.commands import Call, Reply, open_call
 from bot.commands.outcomes import notices
 from bot.jobs.reminders import Undeliverable
 from bot.locales import Texts
 from bot.telegram.access import Access
 from bot.telegram.outbox import Address, Outbox
-from bot.telegram.replies import send_reply, try_to_send
+from bot.telegram.replies import formatted, keyboard, send_reply, try_to_send
 from router_core.errors import StoreError
 from router_core.memory.editor import Outcome
 from router_core.store.members import Member
+from router_core.store.reminders import Reminder
+from router_core.types import OWNER
+from router_core.types.watching import Alert
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,47 @@ class Notifier:
         if (owner_id := await self.app.owner_id()) is None:
             raise Undeliverable
         await self.remind(f"telegram:{owner_id}", reminder)
+
+    async def author_of(self, task: Reminder) -> Call:
+        """With the rights that they have now."""
+        if not task.session_key.startswith("telegram:"):
+            chat = owner_chat("http", task.session_key.partition(":")[2], self.access.owner_id)
+            return await open_call(self.app.use_cases, chat, Texts(task.language), is_admin=True)
+        user_id = self.access.owner_id if task.person == OWNER else None
+        if task.person.startswith("user:"):
+            user_id = int(task.person.removeprefix("user:"))
+        member, to = await self._recipient(task.session_key)
+        chat = self.access.chat(member, to.topic, user_id)
+        is_removed = user_id and (await self.app.store.members.get(user_id)).is_removed
+        if is_removed or not (self.access.allows(member) and task.scope in chat.readable):
+            raise Undeliverable
+        is_admin = user_id in self.access.admin_ids
+        return await open_call(self.app.use_cases, chat, Texts(task.language), is_admin=is_admin)
+
+    async def chats_for(self, alert: Alert) -> list[Call]:
+        """The owner gets what the chosen chat does not take."""
+        chosen = (self.app.settings.alert_chat, self.access.owner_id)
+        keys = [alert.session_key] if alert.session_key else [f"telegram:{c}" for c in chosen if c]
+        calls = []
+        for key in dict.fromkeys(filter(None, [alert.shown_in, *keys])):
+            member, to = await self._recipient(key)
+            is_admin = to.chat_id in self.access.admin_ids
+            # A private chat that is only in `shown_in` may be a former owner's.
+            if is_admin or (key in keys and not alert.session_key) or not to.is_private:
+                chat = self.access.chat(member, to.topic, to.chat_id if to.is_private else None)
+                say = Texts.for_code(member.language)
+                calls.append(await open_call(self.app.use_cases, chat, say, is_admin=is_admin))
+        return calls
+
+    async def post(self, to: Call, reply: Reply, replacing: int | None) -> int | None:
+        _, address = await self._recipient(to.chat.session_key)
+        await self.outbox.pace_backlog(address, just_wrote=False)
+        try:
+            return await self.outbox.post(
+                address, formatted(reply), replacing, keyboard(reply.buttons)
+            )
+        except (TelegramBadRequest, TelegramForbiddenError):
+            raise Undeliverable from None
 
     async def alert_admins(self, text_in: Callable[[Texts], str]) -> None:
         for admin in self.access.admin_ids:

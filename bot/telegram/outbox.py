@@ -16,7 +16,13 @@ from aiogram.exceptions import (
     TelegramRetryAfter,
 )
 from aiogram.methods import EditMessageText, SendMessage, TelegramMethod
-from aiogram.types import InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity, ReplyParameters
+from aiogram.types import (
+    InlineKeyboardMarkup,
+    LinkPreviewOptions,
+    Message,
+    MessageEntity,
+    ReplyParameters,
+)
 
 from bot.markup import Formatted, plain, split
 from bot.markup.formatted import utf16_offsets
@@ -140,37 +146,47 @@ class Outbox:
                 self.parts_under_way -= 1
         return len(parts)
 
+    async def post(
+        self,
+        to: Address,
+        text: Formatted,
+        replacing: int | None,
+        markup: InlineKeyboardMarkup | None,
+    ) -> int | None:
+        """Sends or edits one message, whose id it returns if that is known."""
+        sent = await self._put(to, split(text)[0], replacing, markup)
+        return sent.message_id if isinstance(sent, Message) else None
+
     async def _put(
         self,
         to: Address,
         part: Formatted,
         replacing: int | None,
         markup: InlineKeyboardMarkup | None,
-    ) -> None:
+    ) -> object:
         try:
-            await self.call_with_retries(to, message_call(to, part, replacing, markup))
+            return await self.call_with_retries(to, message_call(to, part, replacing, markup))
         except TelegramBadRequest as error:
             problem = error.message.lower()
             if "not modified" in problem:
-                return
+                return None
             if part.spans and "to edit" not in problem:
-                await self._put(to, plain(part.text), replacing, markup)
-            elif replacing:  # the person deleted the preview
-                await self._put(to, part, None, markup)
-            else:
-                raise
+                return await self._put(to, plain(part.text), replacing, markup)
+            if replacing:  # the person deleted it
+                return await self._put(to, part, None, markup)
+            raise
 
     async def call_with_retries(
         self, to: Address, method: TelegramMethod[Any], upload_seconds: int | None = None
-    ) -> None:
+    ) -> object:
         """Makes the call, however long an outage lasts."""
-        failures, was_held = 0, False
+        failures, was_held, result = 0, False, None
         while True:
             if (quiet := self._quiet_for(to)) > 0:
                 await asyncio.sleep(quiet)
                 continue
             try:
-                await self._bot(method, request_timeout=upload_seconds)
+                result = await self._bot(method, request_timeout=upload_seconds)
                 break
             except TelegramMigrateToChat as error:
                 method = method.model_copy(update={"chat_id": error.migrate_to_chat_id})
@@ -190,6 +206,7 @@ class Outbox:
                 failures, was_held = failures + 1, True
         if was_held:
             self.note_held(to)
+        return result
 
     def _quiet_for(self, to: Address) -> float:
         return self._quiet_until.get(to.chat_id, 0) - time.monotonic()

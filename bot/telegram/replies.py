@@ -14,12 +14,13 @@ from aiogram.types import BufferedInputFile, InlineKeyboardButton, InlineKeyboar
 
 from bot.commands.call import Button, File, Picture, Reply
 from bot.locales import Texts
-from bot.markup import Formatted, plain
+from bot.markup import Formatted, from_markdown, plain
 from bot.markup.formatted import Span
 from bot.runtime.spooling import chunks_of, spooled
 from bot.telegram.client import CALL_ERRORS
 from bot.telegram.incoming import ButtonPress
 from bot.telegram.outbox import Address, Outbox
+from router_core.threads import off_loop_if_long
 
 log = logging.getLogger(__name__)
 
@@ -64,12 +65,20 @@ async def send_text(
         return 0
     return await outbox.deliver(
         to,
-        Formatted(plain(reply.text).text, tuple(Span("bold", *mark) for mark in reply.marks)),
+        await off_loop_if_long(len(reply.answer), formatted, reply),
         replacing=press.message_id if press and reply.manner == "replace" else preview_id,
         keyboard=keyboard(reply.buttons),
         skip=skip,
         on_part_sent=on_part_sent,
     )
+
+
+def formatted(reply: Reply) -> Formatted:
+    text = Formatted(plain(reply.text).text, tuple(Span("bold", *mark) for mark in reply.marks))
+    for part in (from_markdown(reply.answer) if reply.answer else None, plain(reply.ending)):
+        if part:
+            text = text + plain("\n\n") + part if text else part
+    return text
 
 
 def follow_ups(outbox: Outbox, to: Address, reply: Reply) -> Iterator[Send]:

@@ -8,6 +8,7 @@ from aiogram import Bot
 from aiogram.types import User
 
 from bot.app import App
+from bot.jobs.alert_delivery import AlertDelivery
 from bot.jobs.alerts import Alerts
 from bot.jobs.reminders import deliver_reminders
 from bot.telegram.access import Access
@@ -50,8 +51,9 @@ async def serve(app: App, token: str, pace: Pace | None = None) -> None:
             server_wait.run(),
             menus.register(),
             _follow_the_owner(admission),
-            deliver_reminders(app, "telegram", notifier.remind),
-            deliver_reminders(app, "http", notifier.remind_the_owner),
+            deliver_reminders(app, "telegram", notifier.remind, notifier.author_of),
+            deliver_reminders(app, "http", notifier.remind_the_owner, notifier.author_of),
+            AlertDelivery(app, notifier).run(),
             Alerts(app, notifier.alert_admins).run(),
         ):
             await Poller(bot, dispatcher, app.store.inbox, outbox, app.incidents).run()

@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import Field
 
-from router_core.actions.union import Action, CancelReminder, ChangeReminder
+from router_core.actions.union import Action, CancelReminder, ChangeReminder, SetWatch
 from router_core.memory.editor import Outcome, Result
 from router_core.memory.forgetting import Found, Receipt
 from router_core.store.reminders import Reminder
 from router_core.types import Caller, Lookup, Role
 from router_core.types.files import Attached
+from router_core.types.watching import Watch
 
 Way = Literal["command", "rule", "reader", "tool"]
 """How the action was recognised. A button is a command."""
@@ -38,6 +39,8 @@ class ReminderDeed(_Deed):
     earlier: tuple[Reminder, ...] = ()
     """Those that it removed or, if it is not done, would have."""
     subject: str = ""
+    """Of one that is not set."""
+    is_task: bool = False
     """Of one that is not set."""
     is_hour_assumed: bool = False
     length: int = 0
@@ -79,6 +82,18 @@ class SettingDeed(_Deed):
     earlier: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class WatchDeed(_Deed):
+    kind: Literal["watch.set", "watch.pause", "watch.resume", "watch.remove", "watch.list"]
+    target: str = ""
+    watch: Watch | None = None
+    earlier: Watch | None = None
+    """The one whose place it has taken."""
+    pending: SetWatch | None = None
+    """What waits for an address."""
+    page: int | None = None
+
+
 @dataclass(frozen=True)
 class Question:
     """A message whose answer waits for the reply to an offer."""
@@ -104,7 +119,7 @@ class FailedUndo(_Deed):
 
 
 Deed = Annotated[
-    ReminderDeed | ListDeed | FactDeed | SettingDeed | WebDeed | FailedUndo,
+    ReminderDeed | ListDeed | FactDeed | SettingDeed | WatchDeed | WebDeed | FailedUndo,
     Field(discriminator="kind"),
 ]
 
@@ -119,6 +134,8 @@ def can_be_undone(deed: Deed) -> bool:
             return deed.kind != "list.show" and bool(deed.items)
         case FactDeed():
             return deed.outcome is not None and deed.outcome.result is Result.SAVED
+        case WatchDeed():
+            return deed.watch is not None
     return isinstance(deed, SettingDeed)
 
 

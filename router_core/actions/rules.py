@@ -36,6 +36,7 @@ _KEEP_IT = re.compile(
     r"(?: в базу(?: знаний)?)?)\W*",
     re.IGNORECASE,
 )
+_SEND = re.compile(r"(?i)\b(?:please )?(?:send (?:me|us)|присылай(?:те)?(?: (?:мне|нам))?)\b")
 _WRAPPED = re.compile(r"</(?:memory_)?context>")
 _NOT_A_FACT = re.compile(r"(?i)\b(?:reminder|timer|alarm|list|напомина|таймер|будильник|спис[ок])")
 
@@ -83,6 +84,8 @@ def _whole(text: str) -> Ruled | None:
         return Ruled(
             SetReminder(read_request_warily(text), text), is_whole and not may_be_several(text)
         )
+    if task := _task(text):
+        return Ruled(task, not (may_be_several(text) or has_time_words(task.request.subject)))
     match spoken_command(text):
         case ("remember", fact):
             return Ruled(SaveFact(fact, points=not fact), not may_be_several(text))
@@ -91,6 +94,20 @@ def _whole(text: str) -> Ruled | None:
                 ForgetFact(query), not may_be_several(text) and not _NOT_A_FACT.search(query)
             )
     return None
+
+
+def _task(text: str) -> SetReminder | None:
+    """As "every Friday send me…". A single time is left to the reader."""
+    if len(text) > MAX_CHARS or not (order := _SEND.search(text)):
+        return None
+    before = text[: order.start()]
+    request = read_request_warily(f"{before} {text[order.end() :]}".strip())
+    opens_with_it = not terms(read_request(before).subject)
+    is_repeated = request.when.period or request.when.recurs
+    is_whole = is_repeated and not (request.when.unclear or request.has_no_subject)
+    if not (opens_with_it and is_whole) or _NOT_A_FACT.search(request.subject):
+        return None
+    return SetReminder(request, text, is_task=True)
 
 
 def asks_to_keep(text: str) -> bool:

@@ -1,9 +1,11 @@
 """Everything that the bot can be told to do, however it is told."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from router_core.reminders.phrases import Request
 from router_core.reminders.vocabulary import When
+from router_core.types.watching import Check
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class SetReminder:
     """The message that gave the time, if that was an answer to "when?"."""
     keeps_asking: bool = False
     """The time is such an answer, so a refused one is asked for again."""
+    is_task: bool = False
+    """Its subject is for the bot to write at that time, and not for the person to do."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,33 @@ class ChangeSetting:
 
 
 @dataclass(frozen=True)
+class SetWatch:
+    check: Check
+    target: str
+    seconds: int | None = None
+    limit: int | None = None
+    pattern: str = ""
+    port: int | None = None
+    is_a_name: bool = False
+    """The target is such as "the NAS", whose address a fact may have."""
+
+
+WatchChange = Literal["watch.pause", "watch.resume", "watch.remove"]
+
+
+@dataclass(frozen=True)
+class ChangeWatch:
+    kind: WatchChange
+    id: int | None = None
+    named: str = ""
+
+
+@dataclass(frozen=True)
+class ShowWatches:
+    page: int | None = None
+
+
+@dataclass(frozen=True)
 class Undo:
     deed_id: int | None
     """None means the person's last deed here."""
@@ -110,4 +141,5 @@ class Undo:
 ReminderAction = SetReminder | ChangeReminder | CancelReminder | SnoozeReminder | ShowReminders
 ListAction = AddToList | RemoveFromList | TickOff | ClearList | ShowList
 FactAction = SaveFact | ForgetFact | ShowFacts
-Action = ReminderAction | ListAction | FactAction | ChangeSetting | Undo
+WatchAction = SetWatch | ChangeWatch | ShowWatches
+Action = ReminderAction | ListAction | FactAction | WatchAction | ChangeSetting | Undo

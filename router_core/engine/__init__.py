@@ -1,7 +1,10 @@
 """Runs turns, one at a time in each session. `turn.py` has a turn's steps."""
 
+import asyncio
+import time
 from collections.abc import AsyncGenerator, Callable, Collection
-from contextlib import aclosing
+from contextlib import aclosing, suppress
+from dataclasses import replace
 
 from router_core.actions.deeds import Execute
 from router_core.engine.background import BackgroundWork
@@ -56,20 +59,26 @@ class Engine:
         return len(self._running)
 
     async def run_turn(
-        self, ask: TurnRequest, *, answers: bool = True
+        self, ask: TurnRequest, *, answers: bool = True, yields: bool = False
     ) -> AsyncGenerator[TurnEvent]:
         """Consume this under `aclosing`, or the session's next turn keeps waiting.
 
         Without `answers` the message is understood and acted on, and its answer is left blank.
+        With `yields`, a person's turn ends it with a `Failed` that `has_yielded`.
         """
         key = ask.chat.session_key
+        for other in self._running.values():
+            if other.yields and not ask.is_unattended:
+                other.give_way()
         async with self._locks[key]:
-            running = self._running[key] = RunningTurn(ask.chat, self._services.pool)
+            running = self._running[key] = RunningTurn(ask.chat, self._services.pool, yields)
             steps = run_steps(ask, self._services, running, answers)
             try:
                 with self._idle.interrupted():
                     async with aclosing(steps):
                         async for event in steps:
+                            if isinstance(event, Failed) and running.has_yielded:
+                                event = replace(event, has_yielded=True)
                             running.is_committed |= isinstance(event, Acted | Failed)
                             if isinstance(event, Finished | Failed):
                                 self._observe(event)
@@ -80,6 +89,18 @@ class Engine:
             finally:
                 running.slot.leave()
                 del self._running[key]
+
+    async def run_when_idle(self, ask: TurnRequest, patience: float) -> Finished | Acted | Failed:
+        """Returns its last event. It yields to people, for `patience` seconds."""
+        deadline, pause = time.monotonic() + patience, self._services.settings.pause_seconds
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._idle.wait(pause), deadline - time.monotonic())
+            async with aclosing(self.run_turn(ask, yields=time.monotonic() < deadline)) as events:
+                *_, last = [event async for event in events]
+            assert isinstance(last, Finished | Acted | Failed)
+            if not (isinstance(last, Failed) and last.has_yielded):
+                return last
 
     def _observe(self, event: Finished | Failed) -> None:
         for observe in self.observers:

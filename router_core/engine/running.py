@@ -18,8 +18,9 @@ _WAITS_BEFORE_A_SWAP, _WAIT_SECONDS = 10, 0.03
 
 
 class RunningTurn:
-    def __init__(self, chat: ChatContext, pool: ServerPool) -> None:
+    def __init__(self, chat: ChatContext, pool: ServerPool, yields: bool = False) -> None:
         self.chat = chat
+        self.yields, self.has_yielded = yields, False
         self.is_discarded = False
         self.is_committed = False
         """It has begun something that a second run would repeat."""
@@ -46,6 +47,10 @@ class RunningTurn:
         if self.first_text_ms is None and isinstance(event, Delta):
             self.first_text_ms = self.elapsed_ms
         self._events.put_nowait(event)
+
+    def give_way(self) -> None:
+        self.is_discarded = self.has_yielded = True
+        self.stop()
 
     def stop(self) -> None:
         self._stopped.set()

@@ -88,7 +88,7 @@ async def run_steps(
     if browsing.is_last:
         return
     text, subject = browsing.question()
-    ask = replace(ask, text=text)
+    ask, subject = replace(ask, text=text), ask.subject or subject
 
     vector = LazyVector(core.embedder, subject)
     route = await _route(replace(ask, text=subject), core, session, window, vector)
@@ -101,7 +101,7 @@ async def run_steps(
             yield Failed(error)
             return
     budget = await budget_for(core.pool.roles[route.role], core.settings, core.store.state)
-    about = replace(ask, text=subject) if browsing.has_fetched else ask
+    about = replace(ask, text=subject) if browsing.has_fetched or ask.subject else ask
     recalled = await core.retriever.recall(about, vector, session, window, route, budget)
     wanted: Sequence[Tool] = ()
     if not browsing.has_fetched:  # or a page's text could have a tool called

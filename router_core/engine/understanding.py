@@ -49,8 +49,12 @@ class Understanding:
     _way: Way = "reader"
     _deeds: list[Deed] = field(default_factory=list)
 
+    @property
+    def _may_order(self) -> bool:
+        return bool(self.ask.own_words) and not self.ask.is_unattended
+
     async def read_if_needed(self) -> None:
-        if not (self.ask.own_words and (caller := self.ask.caller)):
+        if not (self._may_order and (caller := self.ask.caller)):
             return
         if deeds := await Journal(self.store.deeds).replayed(caller):
             rest = await self.store.inbox.question_left(caller.inbox_id)
@@ -67,13 +71,13 @@ class Understanding:
 
     async def read_after_a_claim(self) -> None:
         """If an answer says that it did something, the gate may have been wrong."""
-        if self.ask.own_words and self.ask.caller and not self._was_read:
+        if self._may_order and self.ask.caller and not self._was_read:
             await self._read(replace(await self._scene(self.ask.caller), is_claimed=True))
 
     async def _read(self, scene: Scene) -> None:
         """If the model fails, nothing is found."""
         self._was_read = bool(scene.choices)
-        request = [*instruction(), question(scene)]
+        request = [*instruction(scene.offers), question(scene)]
         if reply := await self.ask_reader(request, REPLY_TOKENS, schema(scene)):
             self.reading = await off_loop_if_long(len(scene.words), read_reply, reply, scene)
 

@@ -1,6 +1,7 @@
 """Every setting, with its default and its check. `make docs` publishes the fields' docstrings."""
 
 import re
+from datetime import time
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,13 +9,15 @@ from zoneinfo import ZoneInfo
 
 import platformdirs
 import tzlocal
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from router_core.settings.host import ollama_url
+from router_core.settings.proxmox import fingerprint, proxmox_address, proxmox_api_token
 from router_core.settings.roles import RoleConfig, RoleTable, check_roles
 from router_core.settings.servers import MAIN_SERVER, ServerConfig
 from router_core.settings.tools import ToolSettings
+from router_core.settings.watching import quiet_hours
 from router_core.settings.web import AllowedHost, allowed_host, search_server
 from router_core.text.zones import iana_names
 from router_core.types import FAST, INFRA, SMART, Role, WebMode
@@ -159,6 +162,28 @@ class Settings(BaseSettings):
     """The id of that client's user who is the owner, and so has the owner's memory. Sending
     `/start` there shows it."""
 
+    alert_token: SecretStr | None = None
+    """The token for monitoring programs. It opens `POST /alerts` and `POST /message`, and nothing
+    else."""
+    alert_port: int | None = Field(None, ge=1, le=65535)
+    """A port that serves only those two routes, for example 8766. The HTTP port serves them too."""
+    alert_host: str = "0.0.0.0"
+    """The address on which that port listens."""
+    alert_chat: str | None = Field(None, coerce_numbers_to_str=True)
+    """The Telegram chat that gets alerts, such as `-1001234567890`, or with a topic
+    `-1001234567890:42`. By default the owner's."""
+    alert_explain: bool = False
+    """Whether each alert is explained unasked, once the GPU is idle."""
+    quiet_hours: Annotated[tuple[time, time] | None, NoDecode] = None
+    """When alerts that are not urgent are held back, such as `23:00-07:30`."""
+    proxmox_url: str | None = None
+    """Proxmox VE's address, such as `https://pve.lan:8006`."""
+    proxmox_token: SecretStr | None = None
+    """An API token with the role PVEAuditor, as `USER@REALM!ID=SECRET`."""
+    proxmox_fingerprint: str | None = None
+    """The SHA-256 fingerprint of its certificate, if that is self-signed. `strelka doctor` shows
+    it."""
+
     timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
     """An IANA name, for example `Europe/Moscow`. By default the machine's."""
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
@@ -231,6 +256,24 @@ class Settings(BaseSettings):
     @classmethod
     def _check_search_url(cls, value: object) -> str | None:
         return search_server(str(value).strip()) if value else None
+
+    @field_validator("alert_chat")
+    @classmethod
+    def _check_alert_chat(cls, value: str | None) -> str | None:
+        if value and not re.fullmatch(r"-?\d{1,18}(?:[:/]\d{1,18})?", value, re.ASCII):
+            raise ValueError("expected a chat's numeric id, or CHAT:TOPIC")
+        return value and value.replace("/", ":")
+
+    @field_validator("proxmox_url", "proxmox_token", "proxmox_fingerprint", mode="before")
+    @classmethod
+    def _read_proxmox(cls, value: object, info: ValidationInfo) -> str | None:
+        readers = {"proxmox_url": proxmox_address, "proxmox_token": proxmox_api_token}
+        return readers.get(info.field_name or "", fingerprint)(str(value)) if value else None
+
+    @field_validator("quiet_hours", mode="before")
+    @classmethod
+    def _read_quiet_hours(cls, value: object) -> tuple[time, time] | None:
+        return quiet_hours(str(value)) if value else None
 
     @field_validator("web", mode="before")
     @classmethod
@@ -311,7 +354,20 @@ class Settings(BaseSettings):
             for token in (self.http_token, self.guest_token)
             if token and (text := token.get_secret_value().strip())
         ]
-        if self.http_port and not tokens:
+        alert_token = self.alert_token.get_secret_value().strip() if self.alert_token else ""
+        if self.alert_port and not alert_token:
+            raise ValueError(
+                "STRELKA_ALERT_PORT needs STRELKA_ALERT_TOKEN: "
+                "set it to a long random text, such as `openssl rand -hex 24` prints"
+            )
+        if self.alert_port and self.alert_port == self.http_port:
+            raise ValueError("STRELKA_ALERT_PORT is the same as STRELKA_HTTP_PORT: choose another")
+        if alert_token in tokens:
+            raise ValueError(
+                "STRELKA_ALERT_TOKEN is the same as another token, so every sender of alerts "
+                "could chat: make another with `openssl rand -hex 24`"
+            )
+        if self.http_port and not (tokens or alert_token):
             raise ValueError(
                 "STRELKA_HTTP_PORT needs STRELKA_HTTP_TOKEN or STRELKA_GUEST_TOKEN: "
                 "set one to a long random text, such as `openssl rand -hex 24` prints"

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from router_core.store.alerts import AlertStore
 from router_core.store.archive import Archive
 from router_core.store.archive_index import ArchiveIndex
 from router_core.store.audit import Audit
@@ -35,12 +36,14 @@ from router_core.store.turns import TurnStore
 from router_core.store.usage import UsageStore
 from router_core.store.user_data import Export, UserData
 from router_core.store.versions import VersionStore
+from router_core.store.watches import WatchStore
 from router_core.store.windows import WindowStore
 
 
 class Store:
     def __init__(self, db: Database) -> None:
         self.db = db
+        self.alerts = AlertStore(db)
         self.archive = Archive(db)
         self.archive_index = ArchiveIndex(db)
         self.audit = Audit(db)
@@ -70,6 +73,7 @@ class Store:
         self.turns = TurnStore(db)
         self.usage = UsageStore(db)
         self.versions = VersionStore(db)
+        self.watches = WatchStore(db)
         self.windows = WindowStore(db)
 
 

@@ -10,9 +10,9 @@ _HANDS_OVER = "owner_hands_over"
 _COLUMNS = {
     "scope": (
         "sessions messages message_vectors facts fact_versions proposals searches folders"
-        " documents reminders list_items preferences tool_calls"
+        " documents reminders list_items preferences tool_calls watches alerts"
     ),
-    "person": "messages turns reminders tool_calls chat_messages",
+    "person": "messages turns reminders tool_calls chat_messages watches",
     "author": "facts documents list_items",
 }
 _USAGE_SUMS = ("turns", "prompt_tokens", "answer_tokens", "latency_ms", "escalations")
@@ -62,19 +62,15 @@ async def unpair(tx: Transaction, act: Unpaired) -> None:
 async def _pass_scope_to(tx: Transaction, new_id: int | None) -> None:
     if (holder := await get_state(tx, _HOLDER)) == new_id:
         return
-    if holder and await get_state(tx, _HANDS_OVER):
+    hands_over = await get_state(tx, _HANDS_OVER)
+    for table in ("reminders", "watches") if holder else ():
+        # What was set outside Telegram is delivered to whoever is the owner.
         await tx.execute(
-            "UPDATE reminders SET session_key = ?"
-            " WHERE scope = ? AND session_key GLOB 'telegram:*'",
-            (f"telegram:{new_id}", OWNER),
+            f"UPDATE {table} SET session_key = ?"
+            " WHERE scope = ? AND (session_key GLOB 'telegram:*') = ?",
+            (f"telegram:{new_id if hands_over else holder}", OWNER, bool(hands_over)),
         )
-    elif holder:
-        # One that was set outside Telegram is delivered to whoever is the owner.
-        await tx.execute(
-            "UPDATE reminders SET session_key = ?"
-            " WHERE scope = ? AND session_key NOT GLOB 'telegram:*'",
-            (f"telegram:{holder}", OWNER),
-        )
+    if holder and not hands_over:
         await _move(tx, OWNER, user_scope(holder))
     if new_id:
         await _move(tx, user_scope(new_id), OWNER)

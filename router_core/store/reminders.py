@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import TypeAdapter
@@ -15,6 +16,7 @@ from router_core.types.recurrence import Repeat
 
 MAX_PER_PERSON = 100
 _KEPT_TO_SNOOZE = timedelta(days=7)
+_IS_TASK = "(kind != 'reminder') = ?"
 _REPEAT_JSON = TypeAdapter(Repeat)
 
 
@@ -39,6 +41,8 @@ class Reminder:
     """The message that gave its time, if that was an answer to "when?"."""
     request: str = ""
     """The words that this answer completed."""
+    kind: Literal["reminder", "task", "digest"] = "reminder"
+    """A task's text is run as a turn."""
 
 
 @dataclass(frozen=True)
@@ -65,20 +69,21 @@ class ReminderStore:
         same = (new.person, new.session_key, new.text, stamp(new.due), repeat)
         async with self._db.transaction() as tx:
             await tx.execute(
-                f"DELETE FROM reminders WHERE id {AMONG} AND (text, due, repeat) IS NOT (?, ?, ?)",
-                (json_list(each.id for each in replacing), *same[2:]),
+                f"DELETE FROM reminders WHERE id {AMONG}"
+                " AND (text, due, repeat, kind) IS NOT (?, ?, ?, ?)",
+                (json_list(each.id for each in replacing), *same[2:], new.kind),
             )
             [(count, number)] = await tx.execute_fetchall(
-                "SELECT count(*), max(id) FILTER (WHERE (session_key, text, due, repeat)"
-                " IS (?, ?, ?, ?)) FROM reminders WHERE person = ? AND send_at NOT NULL",
-                (*same[1:], new.person),
+                "SELECT count(*), max(id) FILTER (WHERE (session_key, text, due, repeat, kind)"
+                " IS (?, ?, ?, ?, ?)) FROM reminders WHERE person = ? AND send_at NOT NULL",
+                (*same[1:], new.kind, new.person),
             )
             if number is None and count < MAX_PER_PERSON:
                 number = await insert(
                     tx,
                     "INSERT INTO reminders (person, session_key, text, due, repeat, scope, speaker,"
-                    " language, zone, send_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (*same, new.scope, new.speaker, new.language, new.zone.key, stamp(new.due)),
+                    " language, zone, kind, send_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?4)",
+                    (*same, new.scope, new.speaker, new.language, new.zone.key, new.kind),
                 )
             if new.source:  # Also for one that was there: the newest message is the one to edit.
                 await tx.execute(
@@ -112,18 +117,20 @@ class ReminderStore:
     async def remove(self, reminder: Reminder) -> None:
         await self._db.write("DELETE FROM reminders WHERE id = ?", (reminder.id,))
 
-    async def next_times(self, front_end: str) -> dict[str, datetime]:
+    async def next_times(self, front_end: str, *, of_tasks: bool = False) -> dict[str, datetime]:
         """For each session that has reminders, when to send its first."""
         rows = await self._db.rows(
             "SELECT session_key, min(send_at) FROM reminders"
-            " WHERE session_key GLOB ? AND send_at NOT NULL GROUP BY session_key",
-            (f"{front_end}:*",),
+            f" WHERE session_key GLOB ? AND {_IS_TASK} AND send_at NOT NULL GROUP BY session_key",
+            (f"{front_end}:*", of_tasks),
         )
         return {key: datetime.fromisoformat(moment) for key, moment in rows}
 
-    async def first_due(self, session_key: str, now: datetime) -> Reminder | None:
-        where = "session_key = ? AND send_at <= ? ORDER BY due, id LIMIT 1"
-        return next(iter(await self._select(where, (session_key, stamp(now)))), None)
+    async def first_due(
+        self, session_key: str, now: datetime, *, of_tasks: bool = False
+    ) -> Reminder | None:
+        where = f"session_key = ? AND {_IS_TASK} AND send_at <= ? ORDER BY due, id LIMIT 1"
+        return next(iter(await self._select(where, (session_key, of_tasks, stamp(now)))), None)
 
     async def delivered(self, reminder: Reminder, now: datetime) -> None:
         """Marks it as sent. A repeating one moves to its next time after `now`."""
@@ -204,6 +211,7 @@ def _reminder(row: sqlite3.Row) -> Reminder:
         refused_since=_moment(row["refused_since"]),
         answer_source=row["answer_source"],
         request=row["request"],
+        kind=row["kind"],
     )
 
 

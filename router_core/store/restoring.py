@@ -136,6 +136,8 @@ def _bring_up_to_date(
         db.execute("DELETE FROM state WHERE key GLOB 'awaiting:*'")
         if "invitations" in tables:  # a link that has been used since would work again
             db.execute("DELETE FROM invitations")
+        if "alerts" in tables:  # they have been sent since, or are long over
+            db.execute("UPDATE alerts SET shown_revision = revision")
         if replaced:
             with reading(replaced) as later:
                 _carry_numbers(later, db)

@@ -28,6 +28,7 @@ class Retention(Repository):
             cutoff,
         )
         await self._delete_rows("tool_calls", "NOT reaches_outside AND created_at < ?", cutoff)
+        await self._delete_rows("alerts", "last_at < ?", cutoff)
         deleted = after = 0
         while rows := await self._db.rows(
             "SELECT id FROM messages WHERE id > ? AND created_at < ? ORDER BY id LIMIT ?",

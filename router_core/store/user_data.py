@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from router_core.store.archive import message_from
@@ -32,6 +33,8 @@ TABLES = {
     "proposals": f"{_BY_SCOPE} OR json_extract(new, '$.author') IN {_OWN}",
     "facts": _BY_SCOPE,
     "reminders": f"{_BY_SCOPE} OR {_BY_PERSON}",
+    "watches": _BY_SCOPE,
+    "alerts": _BY_SCOPE,
     "preferences": _BY_SCOPE,
     "searches": _BY_SCOPE,
     "corrections": f"substr(person, 1, instr(person || '@', '@') - 1) IN {_OWN}",
@@ -113,7 +116,7 @@ class Snapshot:
                 f"SELECT * FROM {table} WHERE ({where}) OR ({_AUTHORED.get(table, 'FALSE')})",
                 (json.dumps(scopes),),
             )
-            yield table, map(_fields, rows)
+            yield table, map(partial(_fields, table), rows)
 
     def conversation(self, session_id: int, *, scope: Scope) -> Iterator[ArchivedMessage]:
         rows = self._connection.execute(
@@ -133,9 +136,10 @@ class Export(Repository):
             yield Snapshot(connection)
 
 
-def _fields(row: sqlite3.Row) -> dict[str, Any]:
+def _fields(table: str, row: sqlite3.Row) -> dict[str, Any]:
+    json_columns = ("spec", "state") if table == "watches" else _JSON_COLUMNS
     return {
-        name: json.loads(value) if name in _JSON_COLUMNS else value
+        name: json.loads(value) if name in json_columns else value
         for name, value in zip(row.keys(), row, strict=True)
         if not isinstance(value, bytes)
     }

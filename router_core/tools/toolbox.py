@@ -9,10 +9,11 @@ from router_core.actions.reader.reading import Reading
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import Settings
 from router_core.tools.approvals import Approvals
-from router_core.tools.choice import choose_tools, may_want_external_tool, possible_tools
+from router_core.tools.choice import MAX_TOOLS, choose_tools, may_want_external_tool, possible_tools
 from router_core.tools.commands import command_tools
 from router_core.tools.host import host_tools
 from router_core.tools.mcp import McpServers
+from router_core.tools.proxmox import proxmox_tools
 from router_core.tools.tool import Tool
 from router_core.types import Reason, Recalled, Route, TurnRequest, Window
 
@@ -26,7 +27,9 @@ class Toolbox:
         self.servers = McpServers(settings.tools)
         self._settings = settings
         self._started_by = 0.0
-        self._local = (*built_in, *host_tools(settings.tools), *command_tools(settings.tools))
+        outside = (*host_tools(settings.tools), *command_tools(settings.tools))
+        of_proxmox = (t for t in proxmox_tools(settings) if t.name not in settings.tools.commands)
+        self._local = (*built_in, *outside, *of_proxmox)
 
     def start(self) -> None:
         if self._settings.tools.enable:
@@ -49,7 +52,7 @@ class Toolbox:
             for tool in self.tools
             if request.is_admin or not tool.reaches_outside
             if tool.in_groups or not chat.is_group
-            if tool.read_only or can_approve
+            if tool.read_only or (can_approve and not request.only_reads)
             if tool.name != "search_history" or rag_mode != "off"
         ]
 
@@ -77,6 +80,10 @@ class Toolbox:
         chosen = await self._sure(request, earlier if follows else ())
         if reading.wants_tool and not chosen:
             chosen = possible_tools(request.text, self.allowed(request), earlier)
+        if request.subject:
+            outside = [tool for tool in self.allowed(request) if tool.reaches_outside]
+            about_it = possible_tools(request.subject, outside, ())
+            chosen = tuple({tool.name: tool for tool in (*chosen, *about_it)}.values())[:MAX_TOOLS]
         if recalled != Recalled():  # a search is needless if its results are already in the prompt
             found = {
                 "search_facts": recalled.facts,

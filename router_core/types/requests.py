@@ -125,3 +125,9 @@ class TurnRequest:
     """What it needs from the web, if a command or an earlier turn has settled that."""
     language: str = "en"
     """The person's, for a message with no words but a link."""
+    subject: str = ""
+    """An alert's words, by which its facts, its past and its tools are looked for."""
+    only_reads: bool = False
+    """It is offered no tool that changes anything."""
+    is_unattended: bool = False
+    """Nobody has just written it, so it orders nothing, and it may yield to a person's turn."""

@@ -16,6 +16,7 @@ from router_core.store.reminders import Reminder
 from router_core.store.usage import Usage
 from router_core.types import Caller
 from router_core.usecases.administration import Administration
+from router_core.usecases.alerts import Alerts
 from router_core.usecases.conversations import Conversations
 from router_core.usecases.dialogs import Dialogs
 from router_core.usecases.documents import Documents
@@ -32,6 +33,7 @@ from router_core.usecases.preferences import ChatPreferences
 from router_core.usecases.reminders import Reminders
 from router_core.usecases.searches import Searches
 from router_core.usecases.user_data import PersonalData
+from router_core.usecases.watches import Watches
 from router_core.usecases.web import WebRequests
 
 # With the stored records that use cases return, so that a command needs no import of the store.
@@ -51,6 +53,7 @@ __all__ = [
 class UseCases:
     settings: Settings
     administration: Administration
+    alerts: Alerts
     conversations: Conversations
     dialogs: Dialogs
     documents: Documents
@@ -68,4 +71,5 @@ class UseCases:
     reminders: Reminders
     searches: Searches
     user_data: PersonalData
+    watches: Watches
     web: WebRequests

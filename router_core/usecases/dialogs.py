@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from router_core.actions.union import SetReminder
+from router_core.actions.union import SetReminder, SetWatch
 from router_core.store import Store
 from router_core.types import Caller
 
@@ -32,6 +32,8 @@ class Awaited:
     """That of the question, in which the dialog goes on."""
     if_no: str = ""
     """For the command `YES_OR_NO`, `start` is what a yes runs, and this is what a no runs."""
+    watch: SetWatch | None = None
+    """The one whose address is asked for."""
 
 
 YES_OR_NO = "yes_or_no"

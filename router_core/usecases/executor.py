@@ -11,6 +11,7 @@ from router_core.actions.deeds import (
     ListDeed,
     ReminderDeed,
     SettingDeed,
+    WatchDeed,
     Way,
 )
 from router_core.actions.journal import Entry, Journal
@@ -25,6 +26,7 @@ from router_core.actions.union import (
     SetReminder,
     ShowFacts,
     Undo,
+    WatchAction,
 )
 from router_core.errors import Rejected
 from router_core.store import Store
@@ -34,8 +36,13 @@ from router_core.usecases.forgetting import ForgetRequests
 from router_core.usecases.lists import Lists
 from router_core.usecases.preferences import ChatPreferences
 from router_core.usecases.reminders import Reminders
+from router_core.usecases.watches import Watches
 
 _FACTS_NAMED = 10
+_Undoable = ReminderDeed | ListDeed | FactDeed | SettingDeed | WatchDeed
+_Step = (
+    ReminderAction | ListAction | FactAction | WatchAction | ChangeSetting | _Undoable | FailedUndo
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,7 @@ class Executor:
     _facts: Facts
     _forgetting: ForgetRequests
     _preferences: ChatPreferences
+    _watches: Watches
 
     async def __call__(
         self,
@@ -80,6 +88,8 @@ class Executor:
                     deed = await self._reminders.carry_out(
                         caller, step, language, replaces=step is first, is_alone=not steps[1:]
                     )
+                elif isinstance(step, WatchAction):
+                    deed = await self._watches.carry_out(caller, step, language)
                 else:
                     deed = await self._on_the_rest(caller, step)
                 undoes = isinstance(action, Undo)
@@ -93,10 +103,10 @@ class Executor:
             self._facts.note_change()
         return deeds
 
-    async def _resolved(
-        self, caller: Caller, action: Action
-    ) -> "ReminderAction | ListAction | FactAction | ChangeSetting | _Undoable | FailedUndo":
-        """An `Undo` becomes the deed to take back."""
+    async def _resolved(self, caller: Caller, action: Action) -> _Step:
+        """An `Undo` becomes the deed to take back, and a watch gets its address."""
+        if isinstance(action, WatchAction):
+            return await self._watches.with_address(caller, action)
         if not isinstance(action, Undo):
             return action
         entry: Entry | None
@@ -113,7 +123,13 @@ class Executor:
     async def _on_the_rest(
         self,
         caller: Caller,
-        step: ListAction | ChangeSetting | ReminderDeed | ListDeed | SettingDeed | FailedUndo,
+        step: ListAction
+        | ChangeSetting
+        | ReminderDeed
+        | ListDeed
+        | SettingDeed
+        | WatchDeed
+        | FailedUndo,
     ) -> Deed:
         match step:
             case ChangeSetting():
@@ -124,6 +140,8 @@ class Executor:
                 return await self._reminders.undo(caller, step)
             case ListDeed():
                 return await self._lists.undo(caller, step)
+            case WatchDeed():
+                return await self._watches.undo(caller, step)
             case FailedUndo():
                 return step
         return await self._lists.carry_out(caller, step)
@@ -177,6 +195,3 @@ class Executor:
             query=action.query,
             found=found,
         )
-
-
-_Undoable = ReminderDeed | ListDeed | FactDeed | SettingDeed

@@ -1,6 +1,7 @@
 """Sets, changes, cancels, snoozes and lists reminders."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -22,13 +23,21 @@ from router_core.reminders.phrases import DEFAULT_TEXTS, read_request
 from router_core.reminders.timing import Problem, Timing, moved, timing_of
 from router_core.reminders.vocabulary import When
 from router_core.store.reminders import MAX_PER_PERSON, Reminder, ReminderStore
-from router_core.text.words import storable
+from router_core.text.words import storable, terms
 from router_core.types import Caller
+from router_core.types.recurrence import SECONDS
 from router_core.usecases.dialogs import Awaited, Dialogs
 
 MAX_SUBJECT_CHARS = 1000
 A_MOMENT = timedelta(seconds=5)
 SNOOZES = {"10m": timedelta(minutes=10), "1h": timedelta(hours=1), "1d": timedelta(days=1)}
+_SHORTEST_TASK_PERIOD = 3600
+_DIGEST_WORDS = frozenset(
+    terms(
+        "day daily today morning digest agenda briefing summary plan schedule"
+        " день дня сегодня утреннюю сводку сводка дайджест план планы расписание"
+    )
+)
 _QUOTED_CHARS = 300
 _NAME_CHARS = 40
 
@@ -124,6 +133,8 @@ class Reminders:
             raise Rejected("guest.no_reminders")
         if len(request.subject) > MAX_SUBJECT_CHARS:
             raise Rejected("remind.too_long", limit=MAX_SUBJECT_CHARS)
+        if action.is_task and request.has_no_subject:
+            raise Rejected("task.needs_text")
         last, quote = earlier[-1] if earlier else None, _quote(caller)
         timing: Timing | Problem
         is_same_time = last and last.request and read_request(last.request).when == request.when
@@ -145,6 +156,7 @@ class Reminders:
                 status="asked" if asks else "failed",
                 problem=f"remind.{timing}",
                 subject=request.subject,
+                is_task=action.is_task,
                 earlier=_standing(earlier),
             )
         if last and last.is_done and timing.due == last.due <= caller.at:
@@ -166,6 +178,7 @@ class Reminders:
             source=caller.source,
             answer_source=answer_source,
             request=action.words if answer_source else "",
+            kind=_kind_of(action),
         )
         added = await self._add(new, earlier)
         return ReminderDeed(
@@ -228,9 +241,19 @@ class Reminders:
         return own
 
     async def _add(self, new: Reminder, replacing: Sequence[Reminder] = ()) -> Reminder:
+        period = new.repeat.every * SECONDS[new.repeat.unit] if new.repeat else math.inf
+        if new.kind != "reminder" and period < _SHORTEST_TASK_PERIOD:
+            raise Rejected("task.too_often")
         if not (added := await self._store.add(new, replacing)):
             raise Rejected("remind.too_many", limit=MAX_PER_PERSON)
         return added
+
+
+def _kind_of(action: SetReminder) -> Literal["reminder", "task", "digest"]:
+    """A subject that names nothing but the day itself means the digest."""
+    if not action.is_task:
+        return "reminder"
+    return "digest" if _DIGEST_WORDS.issuperset(terms(action.request.subject)) else "task"
 
 
 def _standing(reminders: Sequence[Reminder]) -> tuple[Reminder, ...]:

@@ -25,7 +25,7 @@ async def delivering(app, before=None):
             await before(session_key)
         sent.append(reply.text)
 
-    task = asyncio.create_task(deliver_reminders(app, "telegram", send))
+    task = asyncio.create_task(deliver_reminders(app, "telegram", send, author_of=None))
     try:
         yield sent
     finally:

@@ -8,6 +8,7 @@ from tests.doubles.ollama import Answer
 from tests.doubles.server import until
 from tests.faults.processes import OWNER, PATIENCE_SECONDS, Home
 from tests.faults.storm import weather
+from tests.faults.unattended import killed_while_working
 from tests.faults.verdict import judge
 from tests.helpers import EVERYDAY
 
@@ -24,6 +25,11 @@ async def test_kills_and_broken_servers_lose_and_repeat_nothing(tmp_path):
     assert verdict.problems == []
     assert len(verdict.outcomes) == 60
     assert Counter(verdict.outcomes.values())["answered"] > 20
+
+
+async def test_kills_lose_no_alert_and_no_task(tmp_path):
+    outcome = await killed_while_working(tmp_path, seed=1, kills=4)
+    assert outcome.lost == [] and len(outcome.alerts) > len(outcome.tasks) == 4
 
 
 async def test_sigterm_leaves_a_hanging_turn_to_the_next_start_and_a_rival_is_refused(

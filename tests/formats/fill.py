@@ -53,6 +53,8 @@ from router_core.types import (
     user_scope,
 )
 from router_core.types.recurrence import Repeat
+from router_core.types.watching import Check, NewAlert, Urgency, Watch, WatchSpec, WatchState
+from router_core.watch.intake import take_alerts
 from tests.doubles.ollama import FakeOllama, calling
 from tests.formats.dump import dump
 from tests.helpers import EVERYDAY, GUEST, erase_copies, turn_of
@@ -107,6 +109,19 @@ DOCUMENTS = {
 }
 ONCE = Reminder(OWNER, OWNER, "telegram:1", "Vera", "ru", ZONE, "полить цветы", AT, source="41")
 WEEKLY = replace(ONCE, text="bins", source=None, repeat=Repeat("week", 2, AT, time(8), (0, 3)))
+TASK = replace(
+    WEEKLY, scope=GROUP.scope, session_key=GROUP.session_key, text="a riddle", kind="task"
+)
+ALERT = NewAlert("pool", "tank is DEGRADED", "sdb: too many errors", Urgency.FAILING_DISK)
+WATCH = Watch(
+    WatchSpec(Check.DISK, "/srv", 60, 10),
+    OWNER,
+    OWNER,
+    "telegram:1",
+    "ru",
+    AT,
+    state=WatchState({"": AT}, ("0a",)),
+)
 PREFERENCES = Preferences("ru", ZONE, "Без смайликов", "short", "off", "llm")
 REBOOT = ToolUse("reboot", '{"host": "nas"}', CallOutcome.INTERRUPTED, "", 0, True)
 EDITED = owner_chat("terminal", "edited", None)
@@ -147,6 +162,7 @@ async def filled():
                     await _edits_and_copies(app)
                     await _lists(app)
                     await _profile(app, models)
+                    await _watching(app.store)
                     await _background_work(app)
                 assert not models.unscripted
                 return dump(app.settings.database_path)
@@ -273,6 +289,15 @@ async def _profile(app, models):
     await app.store.archive.keep_question(
         await app.store.sessions.find(PAST), TurnRequest(PAST, EVERYDAY, AT), is_owed=True
     )
+
+
+async def _watching(store):
+    await store.watches.add(WATCH)
+    await store.reminders.add(TASK)
+    await take_alerts(store, [ALERT, ALERT, replace(ALERT, key="other")], AT)
+    first, other = await store.alerts.due(least=Urgency.USUAL)
+    await store.alerts.note_shown(first, "telegram:1", 78, AT)
+    await store.alerts.summarise([other], None, AT)
 
 
 async def _background_work(app):

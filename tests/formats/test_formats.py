@@ -251,6 +251,15 @@ async def profile(app):
     ]
 
 
+async def watching(app):
+    store = app.store
+    assert await store.watches.listed(**MINE) == [replace(fill.WATCH, id=1)]
+    assert [each.kind for each in await store.reminders.waiting(scopes=[GROUP.scope])] == ["task"]
+    other, first = await store.alerts.newest(**MINE, limit=5)
+    assert (first.title, first.count, first.message_id) == (fill.ALERT.title, 2, 78)
+    assert (await store.alerts.get(other.summary_id)).is_summary
+
+
 CHECKS = [
     *((6, each) for each in (facts, archive, windows, traces, documents, reminders, people)),
     *((6, updates), (8, tools), (8, replays), (8, ramba)),
@@ -258,4 +267,5 @@ CHECKS = [
     (9, edits_and_copies),
     (10, lists),
     (11, profile),
+    (12, watching),
 ]

@@ -51,3 +51,11 @@ async def press(bot, telegram, *labels, user=OWNER_ID, chat=None, index=-1):
         telegram.press(user, telegram.chats[chat or user][index], label)
         await settled(bot, telegram)
     return telegram.texts(chat or user)[-1]
+
+
+async def say(bot, telegram, text, user=OWNER_ID, chat=None, **more):
+    """All that the bot sends in reply."""
+    before = len(telegram.texts(chat or user))
+    telegram.send(user, text, chat, **more)
+    await settled(bot, telegram)
+    return "\n".join(telegram.texts(chat or user)[before:])

@@ -9,7 +9,7 @@ from tests.doubles.server import until
 from tests.doubles.site import page, served
 from tests.doubles.telegram import ME
 from tests.helpers import stored_bytes
-from tests.telegram.bot import ADMIN_ID, FRIEND_ID, GROUP_ID, OWNER_ID, press, settled
+from tests.telegram.bot import ADMIN_ID, FRIEND_ID, GROUP_ID, OWNER_ID, press, say
 
 FERRY = page("Winter ferry", "<p>The Skerry ferry leaves at 07:40. A ticket costs 14 crowns.</p>")
 FORWARD = {"type": "hidden_user", "sender_user_name": "A friend", "date": 1700000000}
@@ -18,14 +18,6 @@ FORWARD = {"type": "hidden_user", "sender_user_name": "A friend", "date": 170000
 @pytest.fixture
 def link(site):
     return site.add("ferry", FERRY)
-
-
-async def say(bot, telegram, text, user=OWNER_ID, chat=None, **more):
-    """All that the bot sends in reply."""
-    before = len(telegram.texts(chat or user))
-    telegram.send(user, text, chat, **more)
-    await settled(bot, telegram)
-    return "\n".join(telegram.texts(chat or user)[before:])
 
 
 async def test_nothing_is_fetched_or_guessed_before_the_button(

@@ -15,8 +15,7 @@ from router_core.web.passages import MAX_TOKENS, with_citation
 from tests.doubles.site import Site, page, redirect, served
 from tests.helpers import strelka
 from tests.http.client import running_api
-from tests.telegram.bot import press
-from tests.web.test_links import say
+from tests.telegram.bot import press, say
 
 QUESTION, QUERY = "What is the price of diesel in Skerry today?", "price of diesel in Skerry"
 FILLER = "".join(
@@ -92,7 +91,7 @@ async def test_another_answer_fetches_nothing_and_later_needs_leave(
     models.script("23.70 [1].", "It is 23.70 [1].")
     await say(bot, telegram, QUESTION)
     assert "/fuel" in await press(bot, telegram, "Again") and "23.70 a litre" in models.prompt()
-    bot.engine._services.web.recent.clear()
+    bot.web.recent.clear()
     assert "Shall I search" in await press(bot, telegram, "Again")
     assert site.queries == [QUERY]
 

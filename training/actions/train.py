@@ -6,7 +6,7 @@ The corpus is model-written and model-labelled. The other corpora add chat.
 from collections.abc import Mapping
 from pathlib import Path
 
-from router_core.actions.gate import Topic
+from router_core.actions.gate import SELDOM, Topic
 from router_core.routing.classifier import DialogueAct
 from router_core.text.classifier import chance
 from router_core.text.features import features
@@ -73,5 +73,9 @@ def _weight(label: str) -> float:
 
 if __name__ == "__main__":
     every = load_labels()
+    # The models of the usual topics do not see these lines, which would be orders to them.
+    with_seldom = dict(every)
+    for file in sorted(Path(__file__).with_name("corpus").glob("standing/*.txt")):
+        with_seldom |= sections(file)
     for each in Topic:
-        save_classifier(fit(each, every), each.model_file)
+        save_classifier(fit(each, with_seldom if each in SELDOM else every), each.model_file)

@@ -30,6 +30,8 @@ class Topic(StrEnum):
     SETTING = auto()
     FOLLOW = auto()
     """It amends what was just done, as "make it 30" does. At other times it is chat."""
+    TASK = auto()
+    WATCH = auto()
 
     @property
     def model_file(self) -> Path:
@@ -37,6 +39,8 @@ class Topic(StrEnum):
 
 
 SUBJECTS = (Topic.REMINDER, Topic.LIST, Topic.FACT, Topic.SETTING)
+SELDOM = (Topic.TASK, Topic.WATCH)
+"""A message is read for these only if it is likely to be about them."""
 
 
 def chances(text: str) -> dict[Topic, float]:

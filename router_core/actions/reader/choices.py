@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from router_core.actions.gate import CONCEIVABLE, LIKELY, POSSIBLE, SUBJECTS, Topic
+from router_core.actions.gate import CONCEIVABLE, LIKELY, POSSIBLE, SELDOM, SUBJECTS, Topic
 from router_core.actions.reader.request import ACTIONS, Scene
 from router_core.actions.rules import best_matches
 
@@ -18,11 +18,23 @@ _AMENDMENTS = {
     Topic.FACT: {"forget_fact"},
     Topic.SETTING: set(ACTIONS[Topic.SETTING]),
 }
+_NEW_REMINDERS = {"set_reminder", "set_timer", "set_alarm"}
 _ASKS_WHEN = re.compile(r"(?i)when|how long|what time|когда|во сколько|сколько (?:ещ|остал)")
 
 
 def choices(scene: Scene, chance: Mapping[Topic, float]) -> set[str]:
     """Empty if the message is plainly chat."""
+    found = _usual(scene, chance)
+    may_watch = scene.caller.is_admin and not scene.caller.chat.is_group
+    for topic in SELDOM if may_watch else (Topic.TASK,):
+        if chance[topic] >= LIKELY:
+            if chance[topic] > chance[Topic.REMINDER]:  # a small model would take it for one
+                found -= _NEW_REMINDERS
+            found |= {*ACTIONS[topic]}
+    return found
+
+
+def _usual(scene: Scene, chance: Mapping[Topic, float]) -> set[str]:
     best = max(chance[topic] for topic in SUBJECTS)
     if _ASKS_WHEN.match(scene.words) and _names(scene, Topic.REMINDER) and best < LIKELY:
         return {"show_reminders"}

@@ -1,7 +1,8 @@
 """The reader's instruction and examples. Measure a change with `python -m benchmarks.actions`."""
 
-from functools import cache
+from collections.abc import Callable, Sequence
 
+from router_core.actions.gate import Topic
 from router_core.inference.structured import with_examples
 from router_core.types import ChatMessage
 
@@ -82,7 +83,44 @@ _EXAMPLES: tuple[_Example, ...] = (
 )
 
 
-@cache
-def instruction() -> tuple[ChatMessage, ...]:
-    shown = ((f"{scene}Message: {said}", {"actions": does}) for scene, said, does in _EXAMPLES)
-    return tuple(with_examples(_INSTRUCTION, shown))
+_SELDOM = {
+    Topic.TASK: (
+        '"do" may also be set_task: you are to write or find "what", and send it to me "when".',
+        (
+            _one(
+                "on Sundays at 6 send me a riddle",
+                "set_task",
+                when="every Sunday 6:00",
+                what="a riddle",
+            ),
+            _one("завтра в 7 пришли разминку", "set_task", when="tomorrow 7:00", what="разминку"),
+        ),
+    ),
+    Topic.WATCH: (
+        '"do" may also be set_watch: you keep checking "what", and tell me when it fails or '
+        "changes; or show_watches, pause_watch, resume_watch, remove_watch.",
+        (
+            _one("shout if the printer goes down", "set_watch", value="is_up", what="the printer"),
+            _one("сообщи, если /mnt заполнится", "set_watch", value="disk_space", what="/mnt"),
+            _one(
+                "ping me when blog.lan has a new post",
+                "set_watch",
+                value="new_content",
+                what="blog.lan",
+            ),
+            _one("хватит следить за камерой", "remove_watch", what="камерой"),
+            _one("what are you monitoring", "show_watches"),
+        ),
+    ),
+}
+"""Each follows the instruction only when it is offered, so that other messages do not pay."""
+
+
+def instruction(offers: Callable[[Topic], bool]) -> list[ChatMessage]:
+    parts = [(_INSTRUCTION, _EXAMPLES), *(_SELDOM[topic] for topic in _SELDOM if offers(topic))]
+    return [message for text, examples in parts for message in _messages(text, examples)]
+
+
+def _messages(text: str, examples: Sequence[_Example]) -> list[ChatMessage]:
+    shown = ((f"{scene}Message: {said}", {"actions": does}) for scene, said, does in examples)
+    return with_examples(text, shown)

@@ -16,7 +16,8 @@ from router_core.actions.reader.reminders import (
     new_reminder,
     with_one_question,
 )
-from router_core.actions.reader.request import MAX_ACTIONS, Scene
+from router_core.actions.reader.request import ACTIONS, MAX_ACTIONS, Scene
+from router_core.actions.reader.watches import watch_action
 from router_core.actions.rules import question_beside, without
 from router_core.actions.union import (
     Action,
@@ -107,6 +108,11 @@ def _action(said: Said, scene: Scene, is_alone: bool) -> Action | None:
             return change(said.model_copy(update={"do": "change_reminder"}), scene, is_alone)
         case "set_reminder" | "set_timer" | "set_alarm":
             return new_reminder(said, scene, is_alone)
+        case "set_task":
+            found = new_reminder(said, scene, is_alone)
+            return replace(found, is_task=True) if found else None
+        case do if do in ACTIONS[Topic.WATCH]:
+            return watch_action(said, scene)
         case "change_reminder":
             return change(said, scene, is_alone)
         case "cancel_reminder":

@@ -33,6 +33,7 @@ _WITH_NO_TIME = 0.2
 """The gate's chance that it takes for "when?" to be asked."""
 _KINDS: dict[str, Kind] = {
     "set_reminder": "reminder",
+    "set_task": "reminder",
     "set_timer": "timer",
     "set_alarm": "alarm",
 }

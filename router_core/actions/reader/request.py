@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from router_core.actions.deeds import Deed, FactDeed, ListDeed, ReminderDeed
-from router_core.actions.gate import Topic, may_be_several, orders_in
+from router_core.actions.gate import SELDOM, Topic, may_be_several, orders_in
 from router_core.actions.reader.examples import SEVERAL
 from router_core.actions.rules import own_words_in
 from router_core.prompt.escaping import escape_quote
@@ -15,6 +15,7 @@ from router_core.store.lists import ListItem
 from router_core.store.reminders import Reminder
 from router_core.text.words import ends
 from router_core.types import Caller, ChatMessage, Exchange, ToolSchema
+from router_core.types.watching import Check
 
 MAX_ACTIONS = 5
 REPLY_TOKENS = 400
@@ -31,6 +32,15 @@ _ANY_SPAN = {"anyOf": [{"const": ""}, _SPAN]}
 _WHICH = {"$ref": "#/$defs/which"}
 _TIMED = {"when": _TEXT, "what": _ANY_SPAN}
 _ITEMS = {"list": _TEXT, "items": {"type": "array", "items": _SPAN, "maxItems": 30}}
+CHECKS = {
+    "is_up": Check.ANSWERS,
+    "certificate": Check.CERTIFICATE,
+    "disk_space": Check.DISK,
+    "command_output": Check.COMMAND,
+    "new_content": Check.CHANGES,
+    "job_reports": Check.JOB,
+    "proxmox": Check.PROXMOX,
+}
 ACTIONS: Mapping[Topic, Mapping[str, Mapping[str, object]]] = {
     Topic.REMINDER: {
         "set_reminder": {"when": _TEXT, "what": _SPAN},
@@ -58,9 +68,15 @@ ACTIONS: Mapping[Topic, Mapping[str, Mapping[str, object]]] = {
         "set_my_name": {"value": _SPAN},
     },
     Topic.FOLLOW: {"undo": {}},
+    Topic.TASK: {"set_task": {"when": _TEXT, "what": _SPAN}},
+    Topic.WATCH: {
+        "set_watch": {"value": {"enum": [*CHECKS]}, "what": _ANY_SPAN},
+        "show_watches": {},
+        **{f"{verb}_watch": {"what": _ANY_SPAN} for verb in ("pause", "resume", "remove")},
+    },
 }
 """What the model may say in "do", each with its fields."""
-EVERY_ACTION = frozenset(do for topic in ACTIONS.values() for do in topic)
+USUAL_ACTIONS = frozenset(do for topic in ACTIONS if topic not in SELDOM for do in ACTIONS[topic])
 
 
 @dataclass(frozen=True)
@@ -80,7 +96,7 @@ class Scene:
     exchange: Exchange | None = None
     """The last turn, if it came after them."""
     tools: Sequence[ToolSchema] = ()
-    choices: Set[str] = EVERY_ACTION
+    choices: Set[str] = USUAL_ACTIONS
     is_claimed: bool = False
     """An answer has claimed a deed, which outweighs the gate."""
 

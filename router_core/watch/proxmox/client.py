@@ -54,9 +54,10 @@ class Api:
             try:
                 body = await bounded_body(response, MAX_BYTES)
                 answer = _Answer[shape]  # type: ignore[valid-type]
-                return (await asyncio.to_thread(answer.model_validate_json, body)).data
+                data: T = (await asyncio.to_thread(answer.model_validate_json, body)).data
             except (Rejected, ValidationError, zlib.error):
                 raise Rejected("proxmox.not_proxmox", address=self.address) from None
+            return data
 
 
 @asynccontextmanager

@@ -1,0 +1,100 @@
+"""An alert's message, and what a watch has to say."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta, tzinfo
+from typing import assert_never
+
+from bot.locales import Texts
+from router_core.types.watching import Alert, AlertGroup, Check, NewAlert, Urgency, Watch, WatchSpec
+from router_core.watch.formats import is_about_a_failing_disk
+from router_core.watch.state import Began, Change, Changed, Ended
+
+_GROUPS_SHOWN, _LINES_SHOWN = 12, 10
+_LINE_CHARS, _TEXT_CHARS = 200, 3000
+_UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
+
+
+def title_and_text(alert: Alert, groups: Sequence[AlertGroup], say: Texts) -> tuple[str, str]:
+    if not alert.is_summary:
+        return alert.title, alert.text[:_TEXT_CHARS]
+    title = say("alert.storm", count=sum(each.count for each in groups))
+    return title, "\n".join(group_lines(groups, say))
+
+
+def group_lines(groups: Sequence[AlertGroup], say: Texts) -> list[str]:
+    lines = []
+    for each in groups[:_GROUPS_SHOWN]:
+        line = f"{'✅' if each.resolved == each.count else '•'} {each.title}"
+        lines.append(f"{line} ×{each.count}" if each.count > 1 else line)
+    more = sum(each.count for each in groups[_GROUPS_SHOWN:])
+    return [*lines, say("alert.more", count=more)] if more else lines
+
+
+def sign(alert: Alert) -> str:
+    if alert.resolved_at:
+        return "✅"
+    return "🔔" if alert.urgency is Urgency.USUAL else "🚨"
+
+
+def status_lines(alert: Alert, say: Texts, zone: tzinfo, now: datetime) -> list[str]:
+    lines = []
+    if alert.count > 1:
+        lines.append(say("alert.repeated", count=alert.count, at=alert.last_at.astimezone(zone)))
+    if alert.shown_at is None and now - alert.first_at > timedelta(minutes=2):
+        lines.append(say("alert.held", at=alert.first_at.astimezone(zone)))
+    if alert.resolved_at and alert.resolved_at > alert.first_at:
+        lasted = duration((alert.resolved_at - alert.first_at).total_seconds(), say)
+        lines.append(say("alert.resolved", at=alert.resolved_at.astimezone(zone), lasted=lasted))
+    if alert.muted_until and alert.muted_until > now:
+        lines.append(say("alert.muted", until=alert.muted_until.astimezone(zone)))
+    return lines
+
+
+def duration(seconds: float, say: Texts) -> str:
+    """In its largest unit and the next."""
+    parts, left = list[str](), max(round(seconds), 1)
+    for unit, size in _UNITS.items():
+        count, left = divmod(left, size)
+        if count or parts:
+            parts.append(say(f"watch.{unit}", count=count) if count else "")
+    return " ".join(filter(None, parts[:2]))
+
+
+def described(spec: WatchSpec, say: Texts) -> str:
+    key = "watch.is_matching" if spec.pattern else f"watch.is_{spec.check}"
+    every = duration(spec.seconds, say)
+    return say(key, target=spec.target, every=every, limit=spec.limit, pattern=spec.pattern)
+
+
+def alerts_for(watch: Watch, change: Change, now: datetime) -> list[NewAlert]:
+    """The end of a trouble updates its message, and gets one of its own, which makes a sound."""
+    say, spec = Texts(watch.language), watch.spec
+    chat = watch.session_key if watch.session_key.startswith("telegram:") else ""
+    prefix = f"watch {watch.scope} {spec.check} {spec.target} {spec.pattern}"
+
+    def alert(key: str, title: str, text: str = "", *, is_resolved: bool = False) -> NewAlert:
+        is_a_disk = spec.check is Check.COMMAND and is_about_a_failing_disk(f"{title}\n{text}")
+        urgency = Urgency.FAILING_DISK if is_a_disk else Urgency.USUAL
+        title = title[: 2 * _LINE_CHARS]
+        return NewAlert(f"{prefix} {key}", title, text, urgency, is_resolved, watch.scope, chat)
+
+    match change:
+        case Began(trouble):
+            return [alert(trouble.name, f"{spec.target}: {say(trouble.reason, **trouble.values)}")]
+        case Ended(name, since):
+            lasted = duration((now - since).total_seconds(), say)
+            title = say(
+                "watch.over" if name else "watch.well_again",
+                target=spec.target,
+                name=name,
+                lasted=lasted,
+            )
+            keys = (name, f"{name} ended {since}")
+            return [alert(key, title, is_resolved=True) for key in keys]
+        case Changed(added):
+            lines = [each[:_LINE_CHARS] for each in added[:_LINES_SHOWN]]
+            text = "\n".join([*lines, "…"] if added[_LINES_SHOWN:] else lines)
+            title = say("watch.changed", target=spec.target)
+            return [alert(f"changed {now}", title, text or say("watch.lines_gone"))]
+        case _:
+            assert_never(change)

@@ -1,0 +1,96 @@
+"""Makes one check of a watch. Its target is an admin's own, so it may be private."""
+
+import asyncio
+import shutil
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+from typing import assert_never
+
+import httpx
+
+from router_core.documents.parsed import as_refusals
+from router_core.errors import Rejected, ToolFailed
+from router_core.settings.web import AllowedHost
+from router_core.types.files import Refused
+from router_core.types.watching import Check, Trouble, Watch, WatchSpec
+from router_core.watch import probes, proxmox
+from router_core.watch.entries import lines_in, tidied
+from router_core.watch.state import Observation
+from router_core.web.client import WebClient
+from router_core.web.download import download
+from router_core.web.guard import checked_url, host_of, is_plainly_private, port_of
+
+_DOWNLOAD_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Checker:
+    _web: WebClient
+    _run_command: Callable[[str], Awaitable[str]]
+    _measuring: dict[str, asyncio.Future[tuple[int, int, int]]] = field(default_factory=dict)
+    """By path. A dead network share blocks its thread, and must not take one for each check."""
+
+    async def observe(self, watch: Watch, now: datetime) -> Observation:
+        try:
+            return await self._observe(watch.spec, now - watch.reported_at, now)
+        except Rejected as rejected:
+            trouble = Trouble(rejected.reason, rejected.values)
+        except TimeoutError:
+            trouble = Trouble("watch.timeout")
+        except (Refused, ToolFailed):
+            trouble = Trouble("watch.unreadable")
+        except (OSError, httpx.HTTPError, UnicodeError) as error:
+            is_untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
+            trouble = Trouble("web.certificate" if is_untrusted else "watch.unreachable")
+        return Observation([trouble])
+
+    async def _observe(self, spec: WatchSpec, silence: timedelta, now: datetime) -> Observation:
+        match spec.check:
+            case Check.ANSWERS:
+                await asyncio.wait_for(probes.require_an_answer(spec.target), probes.SECONDS)
+            case Check.CERTIFICATE:
+                end = await asyncio.wait_for(probes.certificate_end(spec.target), probes.SECONDS)
+                if (days := (end - now).days) < (spec.limit or 0):
+                    raise Rejected("watch.days_left", days=days)
+            case Check.DISK:
+                _, used, free = await self._disk_usage(spec.target)
+                if (percent := 100 * free // max(used + free, 1)) < (spec.limit or 0):
+                    raise Rejected("watch.little_room", percent=percent)
+            case Check.COMMAND:
+                lines = (await self._run_command(spec.target)).splitlines()
+                if not spec.pattern:
+                    return Observation(lines=tidied(lines))
+                if found := [each for each in lines if spec.pattern.casefold() in each.casefold()]:
+                    raise Rejected("watch.matches", line=found[0].strip())
+            case Check.CHANGES:
+                return Observation(lines=await self._lines_at(spec.target))
+            case Check.JOB:
+                if silence.total_seconds() > spec.seconds:
+                    raise Rejected("watch.silent")
+            case Check.PROXMOX:
+                return Observation(await proxmox.troubles(self._web.settings))
+            case _:
+                assert_never(spec.check)
+        return Observation()
+
+    async def _disk_usage(self, path: str) -> tuple[int, int, int]:
+        if path not in self._measuring or self._measuring[path].done():
+            self._measuring[path] = asyncio.ensure_future(
+                asyncio.to_thread(shutil.disk_usage, path)
+            )
+        return await asyncio.wait_for(asyncio.shield(self._measuring[path]), probes.SECONDS)
+
+    async def _lines_at(self, target: str) -> list[str]:
+        """Only the target itself may be private, and not what it redirects to."""
+        url, settings = checked_url(target), self._web.settings
+        changes: dict[str, object] = {}
+        if is_plainly_private(url, ()):
+            changes["web_proxy"] = None
+        changes["web_allow"] = (*settings.web_allow, AllowedHost(host_of(url), port_of(url)))
+        got = await download(target, settings.model_copy(update=changes), _DOWNLOAD_SECONDS)
+        with as_refusals():
+            return await self._web.parser.call(
+                partial(lines_in, got.body, got.charset, got.is_page)
+            )
