@@ -5,7 +5,7 @@ import os
 import statistics
 import sys
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -62,7 +62,10 @@ async def _settle(app: App, notes: list[str]) -> None:
 
 
 @asynccontextmanager
-async def _running(command: tuple[str, ...]) -> AsyncIterator[tuple[Any, Any, int]]:
+async def running(
+    command: tuple[str, ...], prepare: Callable[[App], Awaitable[None]] | None = None, **more: str
+) -> AsyncIterator[tuple[Any, Any, int]]:
+    """Yields both doubles and the process's id. `more` is for its environment."""
     notes = [note for household in load_households() for note in household.facts.values()]
     async with (
         FakeOllama() as models,
@@ -72,6 +75,8 @@ async def _running(command: tuple[str, ...]) -> AsyncIterator[tuple[Any, Any, in
         models.models[_EMBEDDER], models.embed, models.otherwise = GB, _vector, lambda _: _ANSWER
         if command == STRELKA:
             await _settle(app, notes[:1000])
+        if prepare:
+            await prepare(app)
         variables = {name: value for name, value in os.environ.items() if "STRELKA" not in name}
         variables |= {
             "PYTHONPATH": str(Path(__file__).parents[2]),
@@ -85,7 +90,7 @@ async def _running(command: tuple[str, ...]) -> AsyncIterator[tuple[Any, Any, in
             "STRELKA_LOG_LEVEL": "ERROR",
         }
         process = await asyncio.create_subprocess_exec(
-            *command, env=variables, cwd=app.settings.data_dir
+            *command, env=variables | more, cwd=app.settings.data_dir
         )
         try:
             await _until(lambda: telegram.called("getUpdates"), step=0.05)
@@ -97,28 +102,32 @@ async def _running(command: tuple[str, ...]) -> AsyncIterator[tuple[Any, Any, in
 
 
 async def latencies(command: tuple[str, ...]) -> tuple[float, float]:
+    async with running(command) as (models, telegram, _):
+        return await latencies_of(models, telegram)
+
+
+async def latencies_of(models: Any, telegram: Any) -> tuple[float, float]:
     """Medians, in seconds: update to model request, and first token to first visible text."""
     own, visible = [], []
-    async with _running(command) as (models, telegram, _):
-        for text in _questions(80):
-            await asyncio.sleep(0.25)
-            models.script(Answer(_ANSWER, delay=0.01))
-            models.requests.clear()
-            telegram.calls.clear()
-            answers = len(telegram.chats[1])
-            telegram.send(1, text)
-            await _until(lambda: models.requests)
-            sent, asked = telegram.delivered_at, models.asked_at
-            await _until(lambda n=answers: len(telegram.chats[1]) > n)  # type: ignore[misc]
-            shown = [call.at for call in telegram.calls if "Это" in call.fields.get("text", "")]
-            own.append(asked - sent)
-            visible += [shown[0] - asked] if shown else []
+    for text in _questions(80):
+        await asyncio.sleep(0.25)
+        models.script(Answer(_ANSWER, delay=0.01))
+        models.requests.clear()
+        telegram.calls.clear()
+        answers = len(telegram.chats[1])
+        telegram.send(1, text)
+        await _until(lambda: models.requests)
+        sent, asked = telegram.delivered_at, models.asked_at
+        await _until(lambda n=answers: len(telegram.chats[1]) > n)  # type: ignore[misc]
+        shown = [call.at for call in telegram.calls if "Это" in call.fields.get("text", "")]
+        own.append(asked - sent)
+        visible += [shown[0] - asked] if shown else []
     # At this pace the chat's quota of drafts runs out after 40 messages.
     return statistics.median(own[20:]), statistics.median(visible[5:30])
 
 
 async def many_chats(command: tuple[str, ...]) -> str:
-    async with _running(command) as (_, telegram, pid):
+    async with running(command) as (_, telegram, pid):
         chats, started = range(2, CHATS + 2), time.monotonic()
         for chat, text in zip(chats, _questions(CHATS), strict=True):
             telegram.send(chat, text)
