@@ -46,7 +46,7 @@ from router_core.text.words import ends
 from router_core.types import TurnRequest
 from router_core.usecases import Rejected
 from router_core.usecases.dialogs import YES_OR_NO, Awaited
-from router_core.watch.wording import address_in
+from router_core.watch.addresses import addresses_in
 
 __all__ = [
     "COMMANDS",
@@ -240,7 +240,7 @@ async def _take_answer(awaited: Awaited, text: str, call: Call) -> Reply | TurnR
     if awaited.command == "reminder":
         return await follow_ups.take_choice(call, awaited, text)
     if awaited.watch:
-        is_an_address = len(text.split()) == 1 and address_in(text)
+        is_an_address = len(text.split()) == 1 and addresses_in(text)
         return (
             await act(call, replace(awaited.watch, target=text.strip())) if is_an_address else None
         )

@@ -10,7 +10,8 @@ from router_core.actions.deeds import WatchDeed
 from router_core.actions.union import Action, ChangeWatch, SetWatch, ShowWatches, WatchChange
 from router_core.types.watching import Check, Watch
 from router_core.usecases.dialogs import Awaited
-from router_core.watch.wording import free_percent_in, interval_in
+from router_core.watch.addresses import is_plainly_an_address
+from router_core.watch.wording import free_percent_in, gigabytes_in, interval_in, silence_in
 
 _PAGE = 8
 _CHECKS = {each.value: each for each in Check} | {"cert": Check.CERTIFICATE}
@@ -29,10 +30,17 @@ async def watch(call: Call) -> Action | list[Action] | Reply:
     if verb in ("", "list"):
         return ShowWatches(number_in(target))
     if verb in _CHANGES:
-        change = ChangeWatch(_CHANGES[verb], number_in(target), named=target)
+        if (chosen := number_in(target)) is None:
+            return ChangeWatch(_CHANGES[verb], named=f"{target} {rest}".strip())
+        change = ChangeWatch(_CHANGES[verb], chosen)
         return [change, ShowWatches(number_in(rest))] if rest else change
     if not (check := _CHECKS.get(verb)):
-        return SetWatch(Check.ANSWERS, first, seconds) if not target else Reply(_usage(call))
+        is_an_address = not target and is_plainly_an_address(first)
+        return SetWatch(Check.ANSWERS, first, seconds) if is_an_address else Reply(_usage(call))
+    if check is Check.JOB and (silence := silence_in(rest)):
+        return SetWatch(check, target, silence)
+    if check is Check.DISK and (size := gigabytes_in(rest)):
+        return SetWatch(check, target, seconds, gigabytes=size)
     if check is Check.COMMAND:
         return SetWatch(check, target, seconds, pattern=rest.strip("\"'«»“”"))
     number = rest.split()[0].removesuffix("%") if rest else ""

@@ -6,7 +6,7 @@ import random
 from functools import partial
 
 from bot.app import App
-from bot.reports.alerts import alerts_for
+from bot.reports.alerts import alert_for
 from router_core.errors import StoreError, ToolFailed
 from router_core.tools.child import run_child
 from router_core.types import OWNER, user_scope, utc_now
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _RECHECK_SECONDS = 10
 """A terminal chat beside the bot may have set one."""
 _AT_ONCE = 20
+_OUTPUT_CHARS = 1_000_000
 SECOND = 1.0
 """Of an interval. Tests shorten it."""
 
@@ -75,7 +76,7 @@ async def _check(app: App, checker: Checker, watch: Watch, before: Progress) -> 
         async with store.db.transaction():
             if current := await store.watches.get(watch.id):  # it may have been erased meanwhile
                 await store.watches.save_state(current, progress.state)
-                alerts = [each for change in changes for each in alerts_for(current, change, now)]
+                alerts = [alert_for(current, change, now) for change in changes]
                 await take_alerts(store, alerts, now)
     return progress
 
@@ -84,7 +85,7 @@ async def _run_command(app: App, name: str) -> str:
     settings = app.settings
     if name not in watchable_commands(settings):
         raise ToolFailed(name)
-    table, chars = settings.tools.commands[name], settings.tools.result_chars
+    table, chars = settings.tools.commands[name], _OUTPUT_CHARS
     async with asyncio.timeout(table.seconds):
         arguments = table.argument_list({})
         output = await run_child(arguments, env=table.env, ok_codes=table.ok_codes, max_chars=chars)

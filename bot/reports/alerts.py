@@ -62,12 +62,13 @@ def duration(seconds: float, say: Texts) -> str:
 
 def described(spec: WatchSpec, say: Texts) -> str:
     key = "watch.is_matching" if spec.pattern else f"watch.is_{spec.check}"
-    every = duration(spec.seconds, say)
-    return say(key, target=spec.target, every=every, limit=spec.limit, pattern=spec.pattern)
+    if spec.gigabytes:
+        key = "watch.is_disk_in_gigabytes"
+    every, limit = duration(spec.seconds, say), spec.gigabytes or spec.limit
+    return say(key, target=spec.target, every=every, limit=limit, pattern=spec.pattern)
 
 
-def alerts_for(watch: Watch, change: Change, now: datetime) -> list[NewAlert]:
-    """The end of a trouble updates its message, and gets one of its own, which makes a sound."""
+def alert_for(watch: Watch, change: Change, now: datetime) -> NewAlert:
     say, spec = Texts(watch.language), watch.spec
     chat = watch.session_key if watch.session_key.startswith("telegram:") else ""
     prefix = f"watch {watch.scope} {spec.check} {spec.target} {spec.pattern}"
@@ -75,26 +76,24 @@ def alerts_for(watch: Watch, change: Change, now: datetime) -> list[NewAlert]:
     def alert(key: str, title: str, text: str = "", *, is_resolved: bool = False) -> NewAlert:
         is_a_disk = spec.check is Check.COMMAND and is_about_a_failing_disk(f"{title}\n{text}")
         urgency = Urgency.FAILING_DISK if is_a_disk else Urgency.USUAL
-        title = title[: 2 * _LINE_CHARS]
-        return NewAlert(f"{prefix} {key}", title, text, urgency, is_resolved, watch.scope, chat)
+        key, title = f"{prefix} {key}", title[: 2 * _LINE_CHARS]
+        return NewAlert(key, title, text, urgency, is_resolved, watch.scope, chat, is_news=True)
 
     match change:
         case Began(trouble):
-            return [alert(trouble.name, f"{spec.target}: {say(trouble.reason, **trouble.values)}")]
-        case Ended(name, since):
-            lasted = duration((now - since).total_seconds(), say)
+            return alert(trouble.name, f"{spec.target}: {say(trouble.reason, **trouble.values)}")
+        case Ended(trouble, since):
             title = say(
-                "watch.over" if name else "watch.well_again",
+                "watch.over" if trouble.name else "watch.well_again",
                 target=spec.target,
-                name=name,
-                lasted=lasted,
+                trouble=say(trouble.reason, **trouble.values),
+                lasted=duration((now - since).total_seconds(), say),
             )
-            keys = (name, f"{name} ended {since}")
-            return [alert(key, title, is_resolved=True) for key in keys]
+            return alert(trouble.name, title, is_resolved=True)
         case Changed(added):
             lines = [each[:_LINE_CHARS] for each in added[:_LINES_SHOWN]]
             text = "\n".join([*lines, "…"] if added[_LINES_SHOWN:] else lines)
             title = say("watch.changed", target=spec.target)
-            return [alert(f"changed {now}", title, text or say("watch.lines_gone"))]
+            return alert("changed", title, text or say("watch.lines_gone"))
         case _:
             assert_never(change)

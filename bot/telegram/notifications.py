@@ -78,9 +78,11 @@ class Notifier:
         return await open_call(self.app.use_cases, chat, Texts(task.language), is_admin=is_admin)
 
     async def chats_for(self, alert: Alert) -> list[Call]:
-        """The owner gets what the chosen chat does not take."""
+        """The owner gets what the chosen chat does not take, and a chat what its topic does not."""
         chosen = (self.app.settings.alert_chat, self.access.owner_id)
-        keys = [alert.session_key] if alert.session_key else [f"telegram:{c}" for c in chosen if c]
+        keys = [f"telegram:{each}" for each in chosen if each]
+        if alert.session_key:
+            keys = [alert.session_key, ":".join(alert.session_key.split(":")[:2])]
         calls = []
         for key in dict.fromkeys(filter(None, [alert.shown_in, *keys])):
             member, to = await self._recipient(key)

@@ -113,6 +113,7 @@ class SetWatch:
     limit: int | None = None
     pattern: str = ""
     port: int | None = None
+    gigabytes: float | None = None
     is_a_name: bool = False
     """The target is such as "the NAS", whose address a fact may have."""
 

@@ -44,6 +44,7 @@ class WatchStore:
         return next(iter(await self._select("id = ?", (number,))), None)
 
     async def pause(self, watch: Watch, is_paused: bool, now: datetime) -> Watch:
+        now = watch.reported_at if watch.state.down_since else now  # an overdue job stays so
         await self._db.write(
             "UPDATE watches SET is_paused = ?, reported_at = ? WHERE id = ?",
             (is_paused, stamp(now), watch.id),

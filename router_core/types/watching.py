@@ -27,6 +27,8 @@ class NewAlert:
     scope: Scope = OWNER
     session_key: str = ""
     """The chat that it is for. Empty for the one that the settings name."""
+    is_news: bool = False
+    """It is never a repeat, so even an end gets a message of its own, unless its key is muted."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class WatchSpec:
     """The fewest days of a certificate, or the least free percentage of a disk."""
     pattern: str = ""
     """A text that a command's output should not have. With none, any change is told."""
+    gigabytes: float | None = None
+    """The least free room of a disk, in place of a percentage."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,8 @@ class Trouble:
     values: dict[str, Any] = field(default_factory=dict)
     name: str = ""
     """Tells it from the others of one check, and stays the same for as long as it lasts."""
+    hides: tuple[str, ...] = ()
+    """The names, or their starts up to a slash, of troubles that are unknown while it lasts."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +110,10 @@ class WatchState:
     """By the name of each trouble."""
     seen: tuple[str, ...] | None = None
     """Digests of the lines or entries that are no news. None before the first check."""
+    troubles: dict[str, Trouble] = field(default_factory=dict)
+    """Those of `down_since`, as they were told."""
+    mount: str = ""
+    """Where the watched disk is mounted."""
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,14 @@ from router_core.errors import Rejected
 from router_core.memory.facts import FactMemory
 from router_core.settings import Settings
 from router_core.store.watches import WatchStore
-from router_core.text.words import storable, words
+from router_core.text.words import storable, terms, words
 from router_core.types import Caller, utc_now
 from router_core.types.watching import Check, Watch, WatchSpec
-from router_core.watch.wording import address_in
-from router_core.web.guard import checked_url, host_of
+from router_core.watch.addresses import address_of, addresses_in, as_target, is_at
 
 MAX_WATCHES = 500
 DEFAULT_SECONDS, MIN_SECONDS, MAX_SECONDS = 60, 5, 366 * 86400
-_JOB_SECONDS = 25 * 3600
+_JOB_SECONDS = 86400
 _LIMITS = {Check.CERTIFICATE: 14, Check.DISK: 10}
 _TARGET_CHARS = 500
 _OF_ADDRESSES = (Check.ANSWERS, Check.CERTIFICATE, Check.CHANGES)
@@ -37,16 +36,15 @@ class Watches:
     async def with_address(self, caller: Caller, action: WatchAction) -> WatchAction:
         """For "the NAS", that of the best fact which has one. It may wait for the embedder."""
         if isinstance(action, SetWatch) and action.is_a_name:
-            facts = await self._memory.search(action.target, scopes=caller.chat.readable)
-            address = next(filter(None, (address_in(each.text) for each in facts)), "")
+            address = await self._address_of(caller, action.target)
             return replace(action, target=address, is_a_name=False)
         if (
             isinstance(action, ChangeWatch)
             and action.named
+            and not addresses_in(action.named)
             and not await self._meant(caller, action)
         ):
-            facts = await self._memory.search(action.named, scopes=caller.chat.readable)
-            return replace(action, named=" ".join(address_in(each.text) for each in facts[:1]))
+            return replace(action, named=await self._address_of(caller, action.named))
         return action
 
     async def carry_out(self, caller: Caller, action: WatchAction, language: str) -> WatchDeed:
@@ -84,6 +82,10 @@ class Watches:
             return await self._set(caller, deed.earlier.spec, deed.earlier.language)
         return undone
 
+    async def _address_of(self, caller: Caller, name: str) -> str:
+        facts = await self._memory.search(name, scopes=caller.chat.readable)
+        return address_of(name, (each.text for each in facts))
+
     def _spec(self, action: SetWatch) -> WatchSpec:
         check, target = action.check, storable(action.target).strip()
         seconds = action.seconds
@@ -96,7 +98,9 @@ class Watches:
         match check:
             case Check.DISK:
                 if not Path(target := target or "/").is_absolute():
-                    raise Rejected("watch.bad_target")
+                    raise Rejected("watch.other_disk")
+                if action.gigabytes:
+                    return WatchSpec(check, target, seconds, gigabytes=action.gigabytes)
             case Check.COMMAND:
                 target = self._command_named(target)
             case Check.JOB:
@@ -109,7 +113,8 @@ class Watches:
                     raise Rejected("watch.no_proxmox")
                 target = "Proxmox"
             case _:
-                target = _address(target, action.port)
+                is_a_page, needs_tls = check is Check.CHANGES, check is Check.CERTIFICATE
+                target = as_target(target, action.port, is_a_page=is_a_page, needs_tls=needs_tls)
         limit = (action.limit or _LIMITS[check]) if check in _LIMITS else None
         return WatchSpec(check, target, seconds, limit, storable(action.pattern)[:_TARGET_CHARS])
 
@@ -128,7 +133,8 @@ class Watches:
         new = Watch(spec, chat.scope, chat.person, chat.session_key, language, utc_now())
         if earlier := next(same, None):
             await self._store.remove(earlier)
-            new = replace(new, state=earlier.state)
+            since = earlier.reported_at if earlier.state.down_since else new.reported_at
+            new = replace(new, state=replace(earlier.state, mount=""), reported_at=since)
         elif len(every) >= MAX_WATCHES:
             problem, values = "watch.too_many", {"limit": MAX_WATCHES}
             return WatchDeed(kind="watch.set", status="failed", problem=problem, values=values)
@@ -152,8 +158,14 @@ class Watches:
         every = await self.listed(caller)
         if action.id is not None:
             return [each for each in every if each.id == action.id]
-        texts = [f"{each.spec.check} {each.spec.target}" for each in every]
-        return [every[at] for at in best_matches(action.named, texts)]
+        if exact := [each for each in every if each.spec.target == action.named]:
+            return exact
+        if addresses := addresses_in(action.named):
+            of_addresses = (each for each in every if each.spec.check in _OF_ADDRESSES)
+            return [each for each in of_addresses if is_at(addresses[0], each.spec.target)]
+        wanted = set(terms(action.named))
+        known = (terms(f"{each.spec.check} {each.spec.target}") for each in every)
+        return [w for w, has in zip(every, known, strict=True) if wanted and wanted <= set(has)]
 
 
 def watchable_commands(settings: Settings) -> list[str]:
@@ -164,12 +176,3 @@ def watchable_commands(settings: Settings) -> list[str]:
         if settings.tools.enable and table.read_only
         if not any(each.required for each in table.parameters.values())
     ]
-
-
-def _address(target: str, port: int | None) -> str:
-    url = checked_url(target)
-    if " " in target or "@" in target.partition("://")[2].partition("/")[0]:
-        raise Rejected("watch.bad_target")
-    if port:
-        return _address(f"{host_of(url)}:{port}", None)
-    return f"https://{target}" if "://" not in target and "/" in target else target

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
+from pathlib import Path
 from typing import assert_never
 
 import httpx
@@ -23,13 +24,15 @@ from router_core.web.download import download
 from router_core.web.guard import checked_url, host_of, is_plainly_private, port_of
 
 _DOWNLOAD_SECONDS = 30
+_GRACE = 1.1
+"""A job does not take the same time on each run."""
 
 
 @dataclass(frozen=True)
 class Checker:
     _web: WebClient
     _run_command: Callable[[str], Awaitable[str]]
-    _measuring: dict[str, asyncio.Future[tuple[int, int, int]]] = field(default_factory=dict)
+    _measuring: dict[str, asyncio.Future[tuple[int, int, str]]] = field(default_factory=dict)
     """By path. A dead network share blocks its thread, and must not take one for each check."""
 
     async def observe(self, watch: Watch, now: datetime) -> Observation:
@@ -55,9 +58,7 @@ class Checker:
                 if (days := (end - now).days) < (spec.limit or 0):
                     raise Rejected("watch.days_left", days=days)
             case Check.DISK:
-                _, used, free = await self._disk_usage(spec.target)
-                if (percent := 100 * free // max(used + free, 1)) < (spec.limit or 0):
-                    raise Rejected("watch.little_room", percent=percent)
+                return await self._disk(spec)
             case Check.COMMAND:
                 lines = (await self._run_command(spec.target)).splitlines()
                 if not spec.pattern:
@@ -67,7 +68,7 @@ class Checker:
             case Check.CHANGES:
                 return Observation(lines=await self._lines_at(spec.target))
             case Check.JOB:
-                if silence.total_seconds() > spec.seconds:
+                if silence.total_seconds() > spec.seconds * _GRACE:
                     raise Rejected("watch.silent")
             case Check.PROXMOX:
                 return Observation(await proxmox.troubles(self._web.settings))
@@ -75,12 +76,15 @@ class Checker:
                 assert_never(spec.check)
         return Observation()
 
-    async def _disk_usage(self, path: str) -> tuple[int, int, int]:
-        if path not in self._measuring or self._measuring[path].done():
-            self._measuring[path] = asyncio.ensure_future(
-                asyncio.to_thread(shutil.disk_usage, path)
-            )
-        return await asyncio.wait_for(asyncio.shield(self._measuring[path]), probes.SECONDS)
+    async def _disk(self, spec: WatchSpec) -> Observation:
+        path, measuring = spec.target, self._measuring
+        if path not in measuring or measuring[path].done():
+            measuring[path] = asyncio.ensure_future(asyncio.to_thread(_measure, path))
+        used, free, mount = await asyncio.wait_for(asyncio.shield(measuring[path]), probes.SECONDS)
+        percent, gigabytes = 100 * free // max(used + free, 1), free / 2**30
+        is_full = percent < (spec.limit or 0) or gigabytes < (spec.gigabytes or 0)
+        values = {"percent": percent, "gigabytes": round(gigabytes, 1)}
+        return Observation([Trouble("watch.little_room", values)] if is_full else (), mount=mount)
 
     async def _lines_at(self, target: str) -> list[str]:
         """Only the target itself may be private, and not what it redirects to."""
@@ -94,3 +98,10 @@ class Checker:
             return await self._web.parser.call(
                 partial(lines_in, got.body, got.charset, got.is_page)
             )
+
+
+def _measure(path: str) -> tuple[int, int, str]:
+    """The used and the free bytes of the disk that has the path, and where that is mounted."""
+    real = Path(path).resolve()
+    _, used, free = shutil.disk_usage(real)
+    return used, free, str(next(each for each in (real, *real.parents) if each.is_mount()))

@@ -20,8 +20,8 @@ def step_for(
         return "add"
     if new.is_resolved:
         return "ignore" if last.resolved_at else "resolve"
-    if last.muted_until:
-        return "repeat" if now < last.muted_until else "add"
+    if last.muted_until or new.is_news:
+        return "repeat" if _is_muted(last, now) else "add"
     is_recent = now - last.last_at < _REPEAT_WITHIN and now - last.first_at < _TOLD_AGAIN_AFTER
     return "repeat" if is_recent and not last.resolved_at and new.urgency <= last.urgency else "add"
 
@@ -38,5 +38,11 @@ async def take_alerts(store: Store, alerts: Sequence[NewAlert], now: datetime) -
                 await store.alerts.repeat(last, new, now)
             elif last and step == "resolve":
                 await store.alerts.resolve(last, now)
+                if new.is_news and not _is_muted(last, now):
+                    await store.alerts.add(new, now)
     store.alerts.changed.set()
     return number
+
+
+def _is_muted(alert: Alert, now: datetime) -> bool:
+    return alert.muted_until is not None and now < alert.muted_until

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import PurePath
 
 from router_core.types.watching import Check, Trouble, WatchState
 
@@ -16,6 +17,7 @@ class Observation:
     """One with no name is about the whole target, whose other troubles are then not known."""
     lines: Sequence[str] | None = None
     """Of a page, a feed or a command whose changes are wanted."""
+    mount: str = ""
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Began:
 
 @dataclass(frozen=True)
 class Ended:
-    name: str
+    trouble: Trouble
     since: datetime
 
 
@@ -47,28 +49,41 @@ class Progress:
 def advance(
     before: Progress, check: Check, found: Observation, now: datetime
 ) -> tuple[Progress, list[Change]]:
+    state = before.state
+    if found.mount and PurePath(found.mount) in PurePath(state.mount).parents:
+        found = Observation([Trouble("watch.unmounted")])  # it has measured the disk beneath
     present = {each.name: each for each in found.troubles}
     needed = 1 if check is Check.JOB else FAILURES_IN_A_ROW  # a job has had its time already
-    down, failing, changes = dict(before.state.down_since), {}, list[Change]()
-    for name in [] if "" in present else [name for name in down if name not in present]:
-        changes.append(Ended(name, down.pop(name)))
-    for name in (name for name in present if name not in before.state.down_since):
+    down, told = dict(state.down_since), dict(state.troubles)
+    failing, changes = {}, list[Change]()
+    for name in state.troubles:
+        if not any(_covers(each, name) for each in found.troubles):
+            changes.append(Ended(told.pop(name), down.pop(name)))
+    for name in (name for name in present if name not in told):
         times = (*before.failing.get(name, ()), now)
         if len(times) < needed:
             failing[name] = times
         else:
-            down[name] = times[0]
+            down[name], told[name] = times[0], present[name]
             changes.append(Began(present[name]))
-    seen = before.state.seen
+    state = replace(state, down_since=down, troubles=told, mount=found.mount or state.mount)
     if found.lines is not None:
         lines = {_digest(line): line for line in found.lines}
-        known = set(lines if seen is None else seen)
+        known = set(lines if state.seen is None else state.seen)
         added = [line for digest, line in lines.items() if digest not in known]
         has_lost_lines = check is Check.COMMAND and not lines.keys() >= known
         if added or has_lost_lines:
             changes.append(Changed(added))
-        seen = tuple(sorted(lines))
-    return Progress(WatchState(down, seen), failing), changes
+        # A page that has only lost most of its lines is likely to get them back.
+        if added or has_lost_lines or 2 * len(lines) >= len(known):
+            state = replace(state, seen=tuple(sorted(lines)))
+    return Progress(state, failing), changes
+
+
+def _covers(trouble: Trouble, name: str) -> bool:
+    """Whether it is the trouble of that name, or keeps that one from being seen."""
+    is_hidden = any(f"{name}/".startswith(f"{each}/") for each in trouble.hides)
+    return is_hidden or trouble.name in ("", name)
 
 
 def _digest(line: str) -> str:

@@ -3,18 +3,33 @@
 import re
 
 from router_core.reminders.numerals import with_digits
-from router_core.text.addresses import IPV4
-from router_core.web.links import links_in
+from router_core.text.words import terms
 
-_UNITS = {"s": 1, "с": 1, "m": 60, "м": 60, "h": 3600, "ч": 3600, "d": 86400, "д": 86400}
-_INTERVAL = re.compile(
-    r"(?i)\b(?:every|each|кажд\w{2}|раз в) (?:(\d{1,7}) ?)?"
-    r"(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?|с(?:ек\w*)?|мин\w*|ч(?:ас\w*)?"
-    r"|д(?:ень|н\w+)|сутки)\b\.?"
-)
-_HOST = re.compile(
-    rf"(?i)(?<![\w./@-])(?:(?:{IPV4}|(?:[a-z\d][\w-]{{0,62}}\.){{1,8}}[a-z]{{2,24}})(?::\d{{1,5}})?"
-    r"|[a-z][\w-]{0,62}:\d{1,5})(?![\w@-])"
+_UNITS = {
+    r"s(?:ec(?:ond)?s?)?|с(?:ек\w*)?": 1,
+    r"m(?:in(?:ute)?s?)?|мин\w*": 60,
+    r"h(?:ours?|rs?)?|ч(?:ас\w*)?": 3600,
+    r"d(?:ays?)?|night|morning|evening|д(?:ень|н\w+)|сут(?:ки|ок)|ночь|утро|вечер": 86400,
+    r"w(?:eeks?)?|недел\w+": 7 * 86400,
+    r"months?|месяц\w*": 31 * 86400,
+}
+_ADVERBS = {
+    "hourly|ежечасн": 3600,
+    "daily|nightly|ежедневн": 86400,
+    "weekly|еженедельн": 7 * 86400,
+    "monthly|ежемесячн": 31 * 86400,
+}
+_NUMBER, _UNIT = r"(\d{1,7}(?:[.,]\d{1,3})?) ?", f"({'|'.join(_UNITS)})"
+_EVERY = r"every|each|once an?|кажд\w{2}|раз в"
+_INTERVAL = re.compile(rf"(?i)\b(?:{_EVERY}) (?:{_NUMBER})?{_UNIT}\b\.?")
+_SPAN = re.compile(rf"\b(?:{_NUMBER}|(?:an?|за|через|течение|больше|более|дольше) ){_UNIT}\b")
+_OF_TIME = re.compile(rf"\b(?:{_EVERY}|(?:hour|day|week|month)s|час\w*|день|дней|суток|недел\w+)\b")
+_SIZE = re.compile(rf"(?i)(?<![\w/.-]){_NUMBER}([mgtмгт])(?:i?b|б|(?:ig|eg|era|иг|ег|ера)\w*)?\b")
+_GIGABYTES = {"m": 2**-10, "м": 2**-10, "g": 1, "г": 1, "t": 2**10, "т": 2**10}
+_PLACE = re.compile(r"(?i)\b(?:on|на|у) (?:(?:the|my|our|мо\w+|наш\w+) )?([^\s/]\S*)")
+_OF_THIS_DISK = terms(
+    "disk drive ssd hdd storage space room free usage root system partition local machine computer"
+    " диск место свободное корень корневой системный раздел локальный машина компьютер твой"
 )
 _PORT = re.compile(r"(?i)\b(?:port|порт\w{0,2}) (\d{1,5})\b")
 _PATH = re.compile(r"(?<!\S)/[\w./-]*(?<![.])")
@@ -26,23 +41,30 @@ def interval_in(text: str) -> tuple[int | None, str]:
     """Its seconds, and the text without it."""
     if not (found := _INTERVAL.search(text)):
         return None, text
-    unit = "d" if found[2].lower() == "сутки" else found[2][0].lower()
-    return int(found[1] or 1) * _UNITS[unit], " ".join(text.replace(found[0], " ").split())
+    return _seconds(found), " ".join(text.replace(found[0], " ").split())
 
 
-def address_in(text: str) -> str:
-    """A link, or else a host with perhaps a port."""
-    if links := links_in(text):
-        return links[0] if "://" in links[0] else f"https://{links[0]}"
-    return found[0] if (found := _HOST.search(text)) else ""
+def silence_in(text: str) -> int | None:
+    """The seconds for which a job may be silent. 0 if it speaks of a time that cannot be read."""
+    text = with_digits(text)[0]
+    if found := _INTERVAL.search(text) or _SPAN.search(text):
+        return _seconds(found)
+    adverbs = (seconds for each, seconds in _ADVERBS.items() if re.search(each, text))
+    return next(adverbs, 0 if _OF_TIME.search(text) else None)
 
 
 def port_in(text: str) -> int | None:
     return int(found[1]) if (found := _PORT.search(text)) else None
 
 
-def path_in(text: str) -> str:
-    return found[0] if (found := _PATH.search(text)) else ""
+def disk_in(text: str, name: str) -> str:
+    """Its path or, if it seems to be elsewhere, as "the disk on the NAS" is, what was named."""
+    path = _PATH.search(text)
+    places = _PLACE.findall(text[path.end() :]) if path else [*_PLACE.findall(text), name]
+    for place in places:
+        if any(each not in _OF_THIS_DISK and not each.isdigit() for each in terms(place)):
+            return str(place)
+    return path[0] if path else "/"
 
 
 def days_in(text: str) -> int | None:
@@ -54,3 +76,14 @@ def free_percent_in(text: str) -> int | None:
     """People say both "90% full" and "10% left"."""
     found = _PERCENT.search(text)
     return min(int(found[1]), 100 - int(found[1])) if found else None
+
+
+def gigabytes_in(text: str) -> float | None:
+    """Beside a percentage, a size is the disk's own."""
+    found = None if _PERCENT.search(text) else _SIZE.search(text)
+    return float(found[1].replace(",", ".")) * _GIGABYTES[found[2].lower()] if found else None
+
+
+def _seconds(found: re.Match[str]) -> int:
+    unit = next(size for each, size in _UNITS.items() if re.fullmatch(each, found[2].lower()))
+    return round(float((found[1] or "1").replace(",", ".")) * unit)

@@ -6,6 +6,7 @@ from aiohttp import web
 from pydantic import SecretStr
 
 from bot.locales import Texts
+from bot.reports.alerts import alert_for
 from bot.reports.health import Finding, Level
 from bot.setup.proxmox_check import proxmox_findings
 from router_core.errors import Rejected, ToolFailed
@@ -15,8 +16,12 @@ from router_core.settings.tools import ToolSettings
 from router_core.tools.choice import choose_tools
 from router_core.tools.host import host_tools
 from router_core.tools.proxmox import proxmox_tools
+from router_core.types import OWNER
+from router_core.types.watching import Check, Watch, WatchSpec
 from router_core.watch.proxmox import client, cluster, presented_fingerprint, troubles
+from router_core.watch.state import Observation
 from tests.doubles.proxmox import SECRET, TOKEN, FakeProxmox
+from tests.watch.test_watches import AT, played
 
 
 @pytest.fixture
@@ -195,6 +200,29 @@ async def test_a_failed_backup_is_told_for_its_guest_until_a_later_one_succeeds(
     pve.task("vzdump", "", "could not activate storage 'pbs'", 2)
     assert set(await told(pve)) == {"backup/100", "task/pve/vzdump/"}
     assert "could not activate" in (await report(pve, "proxmox_backups"))[0]
+
+
+async def test_backups_that_stop_running_are_told(pve):
+    for days in (25, 18, 11, 4):
+        pve.backup({100: None}, hours_ago=24 * days)
+    assert await told(pve) == {}
+    pve.tasks.clear()
+    for days in (7, 6, 5, 4):
+        pve.backup({100: None}, hours_ago=24 * days)
+    assert await told(pve) == {"backups/pve": "No backup has run on pve for 4 days."}
+
+
+async def test_an_offline_nodes_troubles_end_only_once_it_is_back(pve):
+    pve.storage("local", 95)
+    pve.guest(100, "nas", "stopped", onboot=1)
+    pve.task("qmstart", 100, "no such volume")
+    before = Observation(await troubles(settings_for(pve)))
+    pve.node("pve", "offline")
+    offline = Observation(await troubles(settings_for(pve)))
+    changes = played(Check.PROXMOX, *[before] * 3, *[offline] * 3, Observation())
+    assert [minute for minute, _ in changes] == [2, 2, 2, 5, 6, 6, 6, 6]
+    watch = Watch(WatchSpec(Check.PROXMOX, "Proxmox", 60), OWNER, OWNER, "", "en", AT)
+    assert alert_for(watch, changes[5][1], AT).title.endswith("“Storage local on pve is 95% full.”")
 
 
 async def test_a_repeated_check_reads_no_log_or_configuration_again(pve):

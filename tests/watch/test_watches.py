@@ -1,17 +1,23 @@
 import asyncio
 import ssl
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 import trustme
 
 from bot.jobs.watches import keep_watch
+from bot.reports.alerts import alert_for
+from router_core.actions.reader.quoting import Said
+from router_core.actions.reader.watches import watch_actions
 from router_core.types import OWNER, utc_now
 from router_core.types.watching import Check, Trouble, Watch, WatchSpec, WatchState
 from router_core.waiting import in_background
 from router_core.watch import probes
+from router_core.watch.addresses import address_of
 from router_core.watch.checks import Checker
 from router_core.watch.entries import lines_in
+from router_core.watch.intake import take_alerts
 from router_core.watch.state import Began, Changed, Ended, Observation, Progress, advance
 from tests.doubles.ollama import doing
 from tests.doubles.server import until
@@ -40,7 +46,7 @@ def played(check, *observations):
 def test_it_speaks_after_three_failures_in_a_row_and_once_at_the_end():
     assert played(Check.ANSWERS, DOWN, DOWN, WELL, DOWN, DOWN, DOWN, DOWN, WELL, WELL) == [
         (5, Began(DOWN.troubles[0])),
-        (7, Ended("", AT + timedelta(minutes=3))),
+        (7, Ended(DOWN.troubles[0], AT + timedelta(minutes=3))),
     ]
 
 
@@ -48,6 +54,17 @@ def test_an_unreachable_target_ends_none_of_its_troubles():
     full = Observation([Trouble("full", name="storage")])
     told = played(Check.PROXMOX, full, full, full, DOWN, full)
     assert told == [(2, Began(full.troubles[0]))]
+
+
+def test_a_page_that_was_empty_for_a_while_has_nothing_new():
+    seen = (["a", "b", "c"], [], ["a"], ["a", "b", "c", "d"])
+    assert played(Check.CHANGES, *(Observation(lines=s) for s in seen)) == [(3, Changed(["d"]))]
+
+
+def test_the_disk_beneath_an_unmounted_share_does_not_pass_for_it():
+    share, root, gone = Observation(mount="/mnt/nas"), Observation(mount="/"), "watch.unmounted"
+    told = played(Check.DISK, root, share, root, root, root, share)
+    assert [(minute, each.trouble.reason) for minute, each in told] == [(4, gone), (5, gone)]
 
 
 def test_only_what_is_new_is_told():
@@ -129,6 +146,15 @@ async def test_buttons_pause_resume_and_remove_it(watching, bot, telegram, site)
         ("disk srv", "a full path"),
         ("command reboot", "read-only commands"),
         ("proxmox", "STRELKA_PROXMOX_URL"),
+        ("nas:22", "nas:22 answers"),
+        ("example.org,", "example.org answers"),
+        ("nas.lan:8080/health", "http://nas.lan:8080/health"),
+        ("changes 10.0.0.7:81", "http://10.0.0.7:81"),
+        ("cert nas.lan/admin", "https://nas.lan/admin"),
+        ("example.org/up", "https://example.org/up"),
+        ("disk /srv 50 GB", "at least 50 GB free"),
+        ("job backup раз в неделю", "every 7 d"),
+        ("список", "/watch cert HOST"),
         ("my nas please", "/watch cert HOST"),
     ],
 )
@@ -149,6 +175,86 @@ async def test_it_is_set_and_removed_in_words_with_the_address_from_memory(bot, 
     models.reads(doing("set_watch", words, value="is_up", what="принтер"))
     assert "По какому адресу?" in await say(bot, telegram, words)
     assert "10.0.0.9" in await say(bot, telegram, "10.0.0.9")
+
+
+@pytest.mark.parametrize(
+    ("words", "value", "what", "expected"),
+    [
+        ("if backup has not reported for 2 hours", "job_reports", "backup", {"seconds": 7200}),
+        ("если бэкап не отчитается за три дня", "job_reports", "бэкап", {"seconds": 259200}),
+        ("if the weekly backup is silent", "job_reports", "backup", {"seconds": 604800}),
+        ("if backup does not report every other day", "job_reports", "backup", {"seconds": 0}),
+        ("if backup is silent", "job_reports", "backup", {"seconds": None}),
+        ("if the disk on the NAS gets full", "disk_space", "the disk", {"target": "NAS"}),
+        ("если на диске кончится место", "disk_space", "диске", {"target": "/"}),
+        ("if /mnt/4tb gets full", "disk_space", "/mnt/4tb", {"gigabytes": None}),
+        ("if the 4 TB /srv is 90% full", "disk_space", "/srv", {"gigabytes": None, "limit": 10}),
+        ("if /srv has less than 1.5 TB", "disk_space", "/srv", {"gigabytes": 1536}),
+        ("if 10.0.0.7:81/up, my app, fails", "is_up", "", {"target": "10.0.0.7:81/up"}),
+    ],
+)
+def test_the_details_in_words(words, value, what, expected):
+    said = Said(do="set_watch", quote=words, value=value, what=what)
+    [action] = watch_actions(said, SimpleNamespace(words=words))
+    assert vars(action).items() >= expected.items()
+
+
+@pytest.mark.parametrize(
+    ("name", "fact", "address"),
+    [
+        ("the home printer", "The home router is at 10.0.0.1", ""),
+        ("the NAS", "The NAS is set up in compose.yml", ""),
+        ("the NAS", "The NAS runs backup.sh at nas.lan.", "nas.lan"),
+        ("printer", "The router is at 10.0.0.1 and the printer at 10.0.0.9", "10.0.0.9"),
+        ("мой блог", "Адрес блога: пример.рф", "пример.рф"),
+    ],
+)
+def test_an_address_is_taken_only_from_a_fact_about_that_name(name, fact, address):
+    assert address_of(name, [fact]) == address
+
+
+async def test_each_address_gets_a_watch_and_only_the_named_one_goes(bot, telegram, models):
+    words = "tell me if https://shop.example.com or nas.lan:22 stops answering"
+    models.reads(doing("set_watch", words, value="is_up", what="nas.lan"))
+    await say(bot, telegram, words)
+    await say(bot, telegram, "/watch job db-backup")
+    for other in ("https://github.com", "example.com", "nas.lan:80", "job photo backup"):
+        assert "Which one?" in await say(bot, telegram, f"/watch remove {other}")
+    for named in ("shop.example.com", "nas.lan", "backup"):
+        assert "No longer watched" in await say(bot, telegram, f"/watch remove {named}")
+
+
+async def test_a_watch_always_speaks_anew_unless_it_is_muted(app):
+    watch = Watch(WatchSpec(Check.CHANGES, "nas.lan", 60), OWNER, OWNER, "", "en", AT)
+    [trouble], alerts = DOWN.troubles, app.store.alerts
+    changes = (Changed(["a"]), Changed(["b"]), Began(trouble), Began(trouble), Ended(trouble, AT))
+    for _ in range(2):
+        await take_alerts(app.store, [alert_for(watch, each, AT) for each in changes], AT)
+        told = await alerts.due(least=0)
+        assert len(told) == 5
+        for each in (told[1], told[3]):
+            await alerts.mute(each, AT + timedelta(days=1))
+
+
+async def test_a_deleted_topics_alert_goes_to_its_chat(watching, bot, telegram, site):
+    link = site.add("up", "fine")
+    await say(bot, telegram, f"/watch {link}", message_thread_id=7, is_topic_message=True)
+    for _ in range(2):  # the outbox tries twice
+        telegram.fail("sendMessage", 400, "Bad Request: message thread not found")
+    site.add("up", served(b"", status=502))
+    await shown(telegram, "error 502")
+    assert not telegram.called("sendMessage")[-1].fields.get("message_thread_id")
+
+
+async def test_a_job_has_some_grace_and_then_stays_overdue(watching, bot, telegram):
+    assert await troubles(bot, Check.JOB, "backup", now=AT + timedelta(seconds=65)) == []
+    await say(bot, telegram, "/watch job backup")
+    await bot.store.watches.report("backup", long_ago := AT - timedelta(hours=27))
+    await shown(telegram, "has not reported")
+    for argument in ("pause 1", "resume 1", "job backup"):
+        await say(bot, telegram, f"/watch {argument}")
+    [watch] = await bot.store.watches.listed(scopes=[OWNER])
+    assert watch.reported_at - long_ago < timedelta(seconds=1)
 
 
 async def test_only_an_admin_has_watches(bot, telegram, models):
@@ -178,7 +284,7 @@ def status(tmp_path):
 
 async def test_a_commands_output_matches(status, watching, bot, telegram):
     await say(bot, telegram, "/watch command zpool_status degraded")
-    status.write_text("state: DEGRADED\n")
+    status.write_text("state: DEGRADED\n".center(20_000, "\n"))
     assert (await shown(telegram, "DEGRADED"))[
         -1
     ] == "🚨 zpool_status: its output has: state: DEGRADED"

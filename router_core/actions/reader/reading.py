@@ -17,7 +17,7 @@ from router_core.actions.reader.reminders import (
     with_one_question,
 )
 from router_core.actions.reader.request import ACTIONS, MAX_ACTIONS, Scene
-from router_core.actions.reader.watches import watch_action
+from router_core.actions.reader.watches import watch_actions
 from router_core.actions.rules import question_beside, without
 from router_core.actions.union import (
     Action,
@@ -78,7 +78,7 @@ def read_reply(reply: str, scene: Scene) -> Reading:
     orders = [each for each in quoted if each.do in scene.choices]
     question = question_beside(scene.words) or _question(every, orders, scene.words)
     own = replace(scene, words=without(question, scene.words) or scene.words)
-    found = (_action(each, own, is_alone=len(orders) == 1) for each in orders)
+    found = (each for said in orders for each in _actions(said, own, is_alone=len(orders) == 1))
     actions = with_one_question(list(dict.fromkeys(filter(None, found))))
     wants_tool = any(each.do == "use_tool" for each in every)
     if wants_tool and not is_likely_order(own.words):  # it has said one thing in two ways
@@ -102,6 +102,12 @@ def _question(every: Sequence[Said], orders: Sequence[Said], words: str) -> str:
     return " ".join(rest)
 
 
+def _actions(said: Said, scene: Scene, is_alone: bool) -> Sequence[Action | None]:
+    if said.do in ACTIONS[Topic.WATCH]:
+        return watch_actions(said, scene)
+    return [_action(said, scene, is_alone)]
+
+
 def _action(said: Said, scene: Scene, is_alone: bool) -> Action | None:
     match said.do:
         case "set_timer" if scene.reminders and is_only_a_shift(said.quote):
@@ -111,8 +117,6 @@ def _action(said: Said, scene: Scene, is_alone: bool) -> Action | None:
         case "set_task":
             found = new_reminder(said, scene, is_alone)
             return replace(found, is_task=True) if found else None
-        case do if do in ACTIONS[Topic.WATCH]:
-            return watch_action(said, scene)
         case "change_reminder":
             return change(said, scene, is_alone)
         case "cancel_reminder":

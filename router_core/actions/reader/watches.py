@@ -2,12 +2,13 @@
 
 import re
 
-from router_core.actions.reader.quoting import Said, supported
+from router_core.actions.reader.quoting import Said, supported, verbatim
 from router_core.actions.reader.request import CHECKS, READ_CHARS, Scene
 from router_core.actions.union import ChangeWatch, SetWatch, ShowWatches, WatchAction, WatchChange
 from router_core.reminders.numerals import with_digits
 from router_core.types.watching import Check
 from router_core.watch import wording
+from router_core.watch.addresses import addresses_in
 
 _CHANGES: dict[str, WatchChange] = {
     "pause_watch": "watch.pause",
@@ -17,31 +18,34 @@ _CHANGES: dict[str, WatchChange] = {
 _QUOTED = re.compile(r"[\"«“'](.{1,100}?)[\"»”']|\b([A-Z]{4,})\b")
 
 
-def watch_action(said: Said, scene: Scene) -> WatchAction | None:
+def watch_actions(said: Said, scene: Scene) -> list[WatchAction]:
     words = scene.words[:READ_CHARS]
     name = supported(said.what, [words])
+    addresses = addresses_in(verbatim(said.quote, words)) or addresses_in(words)
     match said.do:
         case "show_watches":
-            return ShowWatches()
+            return [ShowWatches()]
         case do if do in _CHANGES:
-            return ChangeWatch(_CHANGES[said.do], named=wording.address_in(words) or name or words)
+            return [ChangeWatch(_CHANGES[do], named=addresses[0] if addresses else name)]
     if not (check := CHECKS.get(said.value)):
-        return None
+        return []
     seconds, _ = wording.interval_in(with_digits(words)[0])
     _, rest = wording.interval_in(words)
     match check:
         case Check.DISK:
-            return SetWatch(check, wording.path_in(rest), seconds, wording.free_percent_in(rest))
+            percent, size = wording.free_percent_in(rest), wording.gigabytes_in(rest)
+            return [SetWatch(check, wording.disk_in(rest, name), seconds, percent, gigabytes=size)]
         case Check.COMMAND:
             found = _QUOTED.search(rest)
             pattern = (found[1] or found[2]) if found else ""
-            return SetWatch(
-                check, name or rest, seconds, pattern=pattern if pattern != name else ""
-            )
-        case Check.JOB | Check.PROXMOX:
-            return SetWatch(check, name, seconds)
+            pattern = pattern if pattern != name else ""
+            return [SetWatch(check, name or rest, seconds, pattern=pattern)]
+        case Check.JOB:
+            return [SetWatch(check, name, wording.silence_in(words))]
+        case Check.PROXMOX:
+            return [SetWatch(check, name, seconds)]
     limit = wording.days_in(rest) if check is Check.CERTIFICATE else None
-    address = wording.address_in(rest)
-    return SetWatch(
-        check, address or name, seconds, limit, port=wording.port_in(rest), is_a_name=not address
-    )
+    return [
+        SetWatch(check, each, seconds, limit, port=wording.port_in(rest), is_a_name=not addresses)
+        for each in addresses or [name]
+    ]
