@@ -259,7 +259,7 @@ async def _is_sure(ruled: Ruled, call: Call) -> bool:
     """ "Forget the dentist" may be about a reminder or a list, if one has those words."""
     if not (ruled.is_exact and isinstance(ruled.action, ForgetFact)):
         return ruled.is_exact
-    things = [each.text for each in await call.use_cases.reminders.waiting(call)]
+    things = [each.name for each in await call.use_cases.reminders.waiting(call)]
     things += (each.text for each in await call.use_cases.lists.items(call))
     return not best_matches(ruled.action.query, things)
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.commands.call import Button, Call, Reply, clipped, in_rows, number_in
+from bot.commands.digest import digest
 from bot.commands.paging import Page
 from bot.locales import Texts
 from router_core.actions.deeds import ReminderDeed
@@ -25,6 +26,7 @@ from router_core.types.recurrence import Repeat
 from router_core.usecases import Reminder
 from router_core.usecases.dialogs import Awaited
 from router_core.usecases.reminders import A_MOMENT, MAX_SUBJECT_CHARS, SNOOZES
+from router_core.web.leave import MAX_LINKS, lookup_of_links
 
 _TASK_RECEIPTS = {"task": "task.set", "digest": "task.set_digest"}
 _PAGE = 8
@@ -67,7 +69,7 @@ async def reminder(call: Call) -> Action | list[Action] | Reply:
 async def receipt(deed: ReminderDeed, call: Call) -> Reply:
     say = call.say
     if deed.kind == "reminder.list":
-        return await _list(call, deed.page)
+        return await (digest(call) if deed.as_digest else _list(call, deed.page))
     if deed.pending:
         return await _ask_which(call, deed)
     if deed.problem:
@@ -92,6 +94,8 @@ async def receipt(deed: ReminderDeed, call: Call) -> Reply:
         else say(_TASK_RECEIPTS[each.kind], text=each.text, when=_when(each, say))
         for each in deed.reminders
     ]
+    if links := [link for each in deed.reminders for link in task_links(each)[:MAX_LINKS]]:
+        parts.append(say("task.opens", links=", ".join(links)))
     if deed.is_hour_assumed:
         parts.append(say("remind.assumed"))
     if call.chat.front_end == "http":
@@ -133,6 +137,12 @@ def arrival(due: Reminder, now: datetime) -> Reply:
     if due.repeat:
         buttons.append(Button(say("remind.stop"), f"/reminder cancel {due.id}"))
     return Reply(text, in_rows(buttons))
+
+
+def task_links(of: Reminder) -> tuple[str, ...]:
+    """The addresses that it opens unasked, since its author typed them."""
+    lookup = lookup_of_links(of.text, "", "") if of.kind == "task" else None
+    return lookup.links if lookup else ()
 
 
 def task_heading(due: Reminder, call: Call) -> Reply:

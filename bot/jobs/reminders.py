@@ -33,6 +33,10 @@ class Undeliverable(Exception):
     """The chat has blocked the bot or lost its access, so trying again soon is no use."""
 
 
+class _Withdrawn(Exception):
+    """The task was cancelled, or its author erased, after it fell due."""
+
+
 async def deliver_reminders(app: App, front_end: str, send: Send, author_of: AuthorOf) -> None:
     """Runs until cancelled. No reminder waits for a scheduled task's model."""
 
@@ -40,10 +44,31 @@ async def deliver_reminders(app: App, front_end: str, send: Send, author_of: Aut
         await send(due.session_key, arrival(due, utc_now()))
 
     async def run(due: Reminder) -> None:
-        await send(due.session_key, await run_task(app, due, await author_of(due)))
+        await send(due.session_key, await _run_while_wanted(app, due, await author_of(due)))
 
     async with in_background(_keep_delivering(app, front_end, run, of_tasks=True)):
         await _keep_delivering(app, front_end, remind, of_tasks=False)
+
+
+async def _run_while_wanted(app: App, task: Reminder, call: Call) -> Reply:
+    """A task may wait minutes for the model. Raises `_Withdrawn` if it is gone by then."""
+    store, wake = app.store.reminders, asyncio.Event()
+    working = asyncio.create_task(run_task(app, task, call))
+    working.add_done_callback(lambda _: wake.set())
+    app.engine.unattended[working] = task.person
+    store.watchers.add(wake)
+    try:
+        while await store.get(task.id, scopes=[task.scope]) and not working.cancelled():
+            if working.done():
+                return working.result()
+            await until_set(wake, _RETRY_SECONDS)
+            wake.clear()
+        raise _Withdrawn
+    finally:
+        store.watchers.discard(wake)
+        del app.engine.unattended[working]
+        working.cancel()
+        await asyncio.gather(working, return_exceptions=True)
 
 
 async def _keep_delivering(app: App, front_end: str, send: SendOne, *, of_tasks: bool) -> None:

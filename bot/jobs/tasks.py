@@ -7,13 +7,14 @@ from dataclasses import replace
 from bot.app import App
 from bot.commands import Call, Reply, asked_by, receipts
 from bot.commands.digest import digest
-from bot.commands.reminders import task_heading
+from bot.commands.reminders import task_heading, task_links
 from bot.reports.turns import announce, notes
-from router_core.actions.rules import own_words_in
+from router_core.actions.gate import POSSIBLE, Topic, chances
+from router_core.actions.rules import best_matches, names_the_digest, own_words_in
 from router_core.errors import ModelError
 from router_core.events import Acted, Failed, Finished
 from router_core.store.reminders import Reminder
-from router_core.types import Ending, Material, SourceText, TurnRequest
+from router_core.types import Ending, Leave, Lookup, Material, SourceText, TurnRequest
 
 _PATIENCE_SECONDS, _DIGEST_PATIENCE_SECONDS = 600, 60
 _DIGEST_SECONDS = 180
@@ -29,9 +30,20 @@ async def run_task(app: App, task: Reminder, call: Call) -> Reply:
     else:
         text = call.say("task.request", text=task.text)
         ask = TurnRequest(call.chat, text, own_words=own_words_in(task.text), forwarded=True)
+        if links := task_links(task):
+            ask = replace(ask, lookup=Lookup(links, leave=Leave.GIVEN))
+        if await _may_need_the_digest(task.text, call):  # as a source, it would rule out a search
+            ask = replace(ask, material=Material(memories=(await digest(call)).text))
         reply = await run_unattended(app, ask, call, may_fail=task.failures + 1 < _TRIES)
     text = "\n\n".join(filter(None, [heading.text, reply.text]))
     return replace(reply, text=text, buttons=reply.buttons + heading.buttons)
+
+
+async def _may_need_the_digest(text: str, call: Call) -> bool:
+    """Whether it may be about the person's own lists, reminders or night."""
+    chance, lists = chances(text), [each.list for each in await call.use_cases.lists.items(call)]
+    is_named = names_the_digest(text) or bool(best_matches(text, lists))
+    return is_named or max(chance[Topic.LIST], chance[Topic.REMINDER]) >= POSSIBLE
 
 
 async def run_unattended(

@@ -42,6 +42,8 @@ class ReminderDeed(_Deed):
     """Of one that is not set."""
     is_task: bool = False
     """Of one that is not set."""
+    as_digest: bool = False
+    """Of a list."""
     is_hour_assumed: bool = False
     length: int = 0
     """The seconds, if it was set as a length of time."""

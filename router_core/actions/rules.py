@@ -10,13 +10,15 @@ from router_core.memory.phrases import spoken_command
 from router_core.reminders.numerals import with_digits
 from router_core.reminders.phrases import (
     MAX_CHARS,
+    Request,
     asks_for_a_reminder,
     read_request,
     read_request_warily,
 )
 from router_core.reminders.spotting import has_time_words
+from router_core.store.reminders import DIGEST_NAMES
 from router_core.text.fences import outside_code
-from router_core.text.words import normalise, sentences, terms
+from router_core.text.words import normalise, sentences, terms, words
 
 _YES = r"y(?:es|eah|ep|up)?|sure|ok(?:ay)?|do it|go ahead|да|ага|угу|давай|конечно|ок|хорошо|👍"
 _NO = r"no?|nope|don'?t|нет|неа|не надо|не нужно"
@@ -37,6 +39,13 @@ _KEEP_IT = re.compile(
     re.IGNORECASE,
 )
 _SEND = re.compile(r"(?i)\b(?:please )?(?:send (?:me|us)|присылай(?:те)?(?: (?:мне|нам))?)\b")
+_SEND_NOW = re.compile(r"(?:please )?(?:(?:send|show) (?:me|us)|пришли(?:те)?|покажи(?:те)?) (.+)")
+_DIGEST_WORDS = frozenset(
+    terms(
+        f"{DIGEST_NAMES} day daily today morning agenda briefing summary plan schedule"
+        " день дня сегодня утреннюю план планы расписание"
+    )
+)
 _WRAPPED = re.compile(r"</(?:memory_)?context>")
 _NOT_A_FACT = re.compile(r"(?i)\b(?:reminder|timer|alarm|list|напомина|таймер|будильник|спис[ок])")
 
@@ -78,6 +87,9 @@ def by_rule(text: str) -> Ruled | None:
 def _whole(text: str) -> Ruled | None:
     if _SHOW_REMINDERS.fullmatch(normalise(text[:60])):
         return Ruled(ShowReminders(), is_exact=True)
+    now = _SEND_NOW.fullmatch(normalise(text)) if len(text) < 60 else None
+    if now and names_the_digest(now[1]) and len(words(now[1])) <= 2 and len(terms(now[1])) == 1:
+        return Ruled(ShowReminders(as_digest=True), is_exact=True)
     if asks_for_a_reminder(text):
         request = read_request(text)
         is_whole = not (request.when.unclear or has_time_words(request.subject))
@@ -97,17 +109,32 @@ def _whole(text: str) -> Ruled | None:
 
 
 def _task(text: str) -> SetReminder | None:
-    """As "every Friday send me…". A single time is left to the reader."""
-    if len(text) > MAX_CHARS or not (order := _SEND.search(text)):
+    """As "every Friday send me…". A single time, a question or a negation is for the reader."""
+    if len(text) > MAX_CHARS or text.rstrip().endswith("?") or not (order := _SEND.search(text)):
         return None
     before = text[: order.start()]
     request = read_request_warily(f"{before} {text[order.end() :]}".strip())
-    opens_with_it = not terms(read_request(before).subject)
+    opens_with_it = not read_request(before).subject
     is_repeated = request.when.period or request.when.recurs
     is_whole = is_repeated and not (request.when.unclear or request.has_no_subject)
     if not (opens_with_it and is_whole) or _NOT_A_FACT.search(request.subject):
         return None
-    return SetReminder(request, text, is_task=True)
+    return None if _may_own_the_time(request) else SetReminder(request, text, is_task=True)
+
+
+def _may_own_the_time(request: Request) -> bool:
+    """Whether the subject may be a clause that the time ends: "a workout I can do every day"."""
+    said = words(request.subject)
+    return not request.opens_with_time and (len(said) > 2 or not terms(" ".join(said[-1:])))
+
+
+def names_the_digest(text: str) -> bool:
+    return not set(terms(DIGEST_NAMES)).isdisjoint(terms(text))
+
+
+def means_the_digest(subject: str) -> bool:
+    """True of a task's subject that names nothing but the day itself."""
+    return _DIGEST_WORDS.issuperset(terms(subject))
 
 
 def asks_to_keep(text: str) -> bool:

@@ -48,6 +48,7 @@ class SnoozeReminder:
 @dataclass(frozen=True)
 class ShowReminders:
     page: int | None = None
+    as_digest: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, Callable, Collection
 from contextlib import aclosing, suppress
 from dataclasses import replace
+from typing import Any
 
 from router_core.actions.deeds import Execute
 from router_core.engine.background import BackgroundWork
@@ -51,6 +52,8 @@ class Engine:
         self._idle = idle
         self._locks = KeyedLocks()
         self._running: dict[str, RunningTurn] = {}
+        self.unattended: dict[asyncio.Task[Any], str] = {}
+        """Work that may start a turn, and the person whose erasure cancels it."""
         self.observers: list[Callable[[Finished | Failed], None]] = []
 
     @property
@@ -131,6 +134,9 @@ class Engine:
 
     def discard_turns(self, names: Collection[str]) -> None:
         """Ends the person's running turns in every chat, and stores nothing of them."""
+        for work, person in self.unattended.items():
+            if person in names:
+                work.cancel()
         for running in self._running.values():
             if running.chat.person in names:
                 running.is_discarded = True

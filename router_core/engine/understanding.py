@@ -149,7 +149,7 @@ class Understanding:
         every = await self.store.reminders.waiting(scopes=[scope])
         if len(every) <= _REMINDERS_SHOWN:
             return replace(scene, reminders=every)
-        named = best_matches(ends(words, READ_CHARS), [each.text for each in every])
+        named = best_matches(ends(words, READ_CHARS), [each.name for each in every])
         likely = {*(every[at].id for at in named), *scene.reminders_in_mind}
         shown = sorted(every, key=lambda each: each.id not in likely)[:_REMINDERS_SHOWN]
         others = [each for each in every if each not in shown]

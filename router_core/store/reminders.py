@@ -15,6 +15,9 @@ from router_core.types import ChatContext, Scope
 from router_core.types.recurrence import Repeat
 
 MAX_PER_PERSON = 100
+MAX_TASKS_PER_PERSON = 10
+"""Each takes a model's time, and no rate limit counts it."""
+DIGEST_NAMES = "digest, сводка, дайджест"
 _KEPT_TO_SNOOZE = timedelta(days=7)
 _IS_TASK = "(kind != 'reminder') = ?"
 _REPEAT_JSON = TypeAdapter(Repeat)
@@ -44,6 +47,11 @@ class Reminder:
     kind: Literal["reminder", "task", "digest"] = "reminder"
     """A task's text is run as a turn."""
 
+    @property
+    def name(self) -> str:
+        """The words by which a person may refer to it."""
+        return f"{self.text} ({DIGEST_NAMES})" if self.kind == "digest" else self.text
+
 
 @dataclass(frozen=True)
 class Delivery:
@@ -61,13 +69,22 @@ class ReminderStore:
     def __init__(self, db: Database) -> None:
         self._db = db
         self.watchers: set[asyncio.Event] = set()
-        """Each is set when a reminder is added."""
+        """Each is set when a reminder is added or removed."""
 
     async def add(self, new: Reminder, replacing: Sequence[Reminder] = ()) -> Reminder | None:
         """Returns the reminder, or an equal one that exists. None if the person has too many."""
         repeat = _REPEAT_JSON.dump_json(new.repeat).decode() if new.repeat else None
         same = (new.person, new.session_key, new.text, stamp(new.due), repeat)
         async with self._db.transaction() as tx:
+            if new.kind != "reminder":
+                [(tasks,)] = await tx.execute_fetchall(
+                    f"SELECT count(*) FROM reminders WHERE {_IS_TASK} AND NOT id {AMONG}"
+                    " AND person = ? AND (session_key, text, due, repeat) IS NOT (?, ?, ?, ?)"
+                    " AND send_at NOT NULL",
+                    (True, json_list(each.id for each in replacing), *same),
+                )
+                if tasks >= MAX_TASKS_PER_PERSON:
+                    return None
             await tx.execute(
                 f"DELETE FROM reminders WHERE id {AMONG}"
                 " AND (text, due, repeat, kind) IS NOT (?, ?, ?, ?)",
@@ -90,8 +107,7 @@ class ReminderStore:
                     "UPDATE reminders SET source = ?, answer_source = ?, request = ? WHERE id = ?",
                     (new.source, new.answer_source, new.request, number),
                 )
-        for watcher in self.watchers:
-            watcher.set()
+        self._wake_watchers()
         return None if number is None else replace(new, id=number, is_done=False)
 
     async def waiting(self, *, scopes: Sequence[Scope]) -> list[Reminder]:
@@ -116,6 +132,7 @@ class ReminderStore:
 
     async def remove(self, reminder: Reminder) -> None:
         await self._db.write("DELETE FROM reminders WHERE id = ?", (reminder.id,))
+        self._wake_watchers()
 
     async def next_times(self, front_end: str, *, of_tasks: bool = False) -> dict[str, datetime]:
         """For each session that has reminders, when to send its first."""
@@ -185,6 +202,10 @@ class ReminderStore:
             "DELETE FROM reminders WHERE send_at IS NULL AND ifnull(sent_at, due) < ?",
             (stamp(now - _KEPT_TO_SNOOZE),),
         )
+
+    def _wake_watchers(self) -> None:
+        for watcher in self.watchers:
+            watcher.set()
 
     async def _select(self, where: str, values: Sequence[object]) -> list[Reminder]:
         rows = await self._db.rows(f"SELECT * FROM reminders WHERE {where}", values)

@@ -9,7 +9,7 @@ from typing import Literal, assert_never
 
 from router_core.actions.deeds import ReminderDeed
 from router_core.actions.journal import Journal
-from router_core.actions.rules import choice_among
+from router_core.actions.rules import choice_among, means_the_digest, own_words_in
 from router_core.actions.union import (
     CancelReminder,
     ChangeReminder,
@@ -22,22 +22,22 @@ from router_core.errors import Rejected
 from router_core.reminders.phrases import DEFAULT_TEXTS, read_request
 from router_core.reminders.timing import Problem, Timing, moved, timing_of
 from router_core.reminders.vocabulary import When
-from router_core.store.reminders import MAX_PER_PERSON, Reminder, ReminderStore
-from router_core.text.words import storable, terms
+from router_core.store.reminders import (
+    MAX_PER_PERSON,
+    MAX_TASKS_PER_PERSON,
+    Reminder,
+    ReminderStore,
+)
+from router_core.text.words import storable
 from router_core.types import Caller
 from router_core.types.recurrence import SECONDS
 from router_core.usecases.dialogs import Awaited, Dialogs
+from router_core.web.links import links_in
 
 MAX_SUBJECT_CHARS = 1000
 A_MOMENT = timedelta(seconds=5)
 SNOOZES = {"10m": timedelta(minutes=10), "1h": timedelta(hours=1), "1d": timedelta(days=1)}
 _SHORTEST_TASK_PERIOD = 3600
-_DIGEST_WORDS = frozenset(
-    terms(
-        "day daily today morning digest agenda briefing summary plan schedule"
-        " день дня сегодня утреннюю сводку сводка дайджест план планы расписание"
-    )
-)
 _QUOTED_CHARS = 300
 _NAME_CHARS = 40
 
@@ -62,7 +62,7 @@ class Reminders:
         entry = await self._journal.get(deed_id, caller.chat)
         if not (entry and isinstance(asked := entry.deed, ReminderDeed) and asked.pending):
             return None
-        at = choice_among(answer, [each.text for each in asked.reminders])
+        at = choice_among(answer, [each.name for each in asked.reminders])
         return (
             None
             if at is None
@@ -94,7 +94,9 @@ class Reminders:
                     kind = "reminder.cancel"
                     return await self._cancel(caller, action)
                 case ShowReminders():
-                    return ReminderDeed(kind="reminder.list", page=action.page)
+                    return ReminderDeed(
+                        kind="reminder.list", page=action.page, as_digest=action.as_digest
+                    )
                 case _:
                     assert_never(action)
         except Rejected as rejected:
@@ -135,6 +137,11 @@ class Reminders:
             raise Rejected("remind.too_long", limit=MAX_SUBJECT_CHARS)
         if action.is_task and request.has_no_subject:
             raise Rejected("task.needs_text")
+        # A task's addresses are opened unasked, so none may come from a forward or an answer.
+        if action.is_task and {*links_in(request.subject)} - {
+            *links_in(own_words_in(action.words))
+        }:
+            raise Rejected("task.foreign_link")
         last, quote = earlier[-1] if earlier else None, _quote(caller)
         timing: Timing | Problem
         is_same_time = last and last.request and read_request(last.request).when == request.when
@@ -245,15 +252,16 @@ class Reminders:
         if new.kind != "reminder" and period < _SHORTEST_TASK_PERIOD:
             raise Rejected("task.too_often")
         if not (added := await self._store.add(new, replacing)):
+            if new.kind != "reminder":
+                raise Rejected("task.too_many", tasks=MAX_TASKS_PER_PERSON, limit=MAX_PER_PERSON)
             raise Rejected("remind.too_many", limit=MAX_PER_PERSON)
         return added
 
 
 def _kind_of(action: SetReminder) -> Literal["reminder", "task", "digest"]:
-    """A subject that names nothing but the day itself means the digest."""
     if not action.is_task:
         return "reminder"
-    return "digest" if _DIGEST_WORDS.issuperset(terms(action.request.subject)) else "task"
+    return "digest" if means_the_digest(action.request.subject) else "task"
 
 
 def _standing(reminders: Sequence[Reminder]) -> tuple[Reminder, ...]:

@@ -67,10 +67,10 @@ async def test_failures_of_the_chat_and_of_the_store_are_outlived(app, monkeypat
     def failing_once(function, error):
         errors = [error]
 
-        async def call(*arguments):
+        async def call(*arguments, **named):
             if errors:
                 raise errors.pop()
-            return await function(*arguments)
+            return await function(*arguments, **named)
 
         return call
 

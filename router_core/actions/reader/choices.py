@@ -31,6 +31,12 @@ def choices(scene: Scene, chance: Mapping[Topic, float]) -> set[str]:
             if chance[topic] > chance[Topic.REMINDER]:  # a small model would take it for one
                 found -= _NEW_REMINDERS
             found |= {*ACTIONS[topic]}
+    if "set_task" in found:  # the gate reads "don't send me…" as it does "send me…"
+        found.add("cancel_reminder")
+    tasks = [each.name for each in scene.reminders if each.kind != "reminder"]
+    may_amend = max(chance[Topic.TASK], chance[Topic.REMINDER]) >= CONCEIVABLE
+    if may_amend and len(scene.words) <= SHORT_CHARS and best_matches(scene.words, tasks):
+        found |= _AMENDMENTS[Topic.REMINDER]
     return found
 
 
@@ -60,7 +66,7 @@ def _usual(scene: Scene, chance: Mapping[Topic, float]) -> set[str]:
 
 def _names(scene: Scene, topic: Topic) -> bool:
     texts = {
-        Topic.REMINDER: [each.text for each in scene.reminders],
+        Topic.REMINDER: [each.name for each in scene.reminders],
         Topic.LIST: [each.text for each in scene.items],
     }
     return bool(best_matches(scene.words, texts.get(topic, ())))

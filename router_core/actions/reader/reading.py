@@ -14,6 +14,7 @@ from router_core.actions.reader.reminders import (
     change,
     is_only_a_shift,
     new_reminder,
+    new_task,
     with_one_question,
 )
 from router_core.actions.reader.request import ACTIONS, MAX_ACTIONS, Scene
@@ -115,8 +116,7 @@ def _action(said: Said, scene: Scene, is_alone: bool) -> Action | None:
         case "set_reminder" | "set_timer" | "set_alarm":
             return new_reminder(said, scene, is_alone)
         case "set_task":
-            found = new_reminder(said, scene, is_alone)
-            return replace(found, is_task=True) if found else None
+            return new_task(said, scene, is_alone)
         case "change_reminder":
             return change(said, scene, is_alone)
         case "cancel_reminder":

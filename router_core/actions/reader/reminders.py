@@ -7,12 +7,13 @@ from router_core.actions.deeds import ReminderDeed, can_be_undone
 from router_core.actions.gate import Topic, chances
 from router_core.actions.reader.quoting import Said, supported, verbatim
 from router_core.actions.reader.request import READ_CHARS, Scene
-from router_core.actions.rules import best_matches
+from router_core.actions.rules import best_matches, means_the_digest, names_the_digest
 from router_core.actions.union import (
     Action,
     CancelReminder,
     ChangeReminder,
     SetReminder,
+    ShowReminders,
     Undo,
 )
 from router_core.reminders.numerals import with_digits
@@ -40,6 +41,8 @@ _KINDS: dict[str, Kind] = {
 _ORDER_WORD = re.compile(r"(?i)remind|timer|alarm|wake me|напом[ин]|таймер|будильник|буди меня")
 _RECORD = re.compile(r"(?i)reminder|timer|alarm|напомин[а]?[нл]|таймер|будильник")
 _REMIND_ME = re.compile(r"(?i)remind me|напомни")
+_OWN_REMINDERS = re.compile(r"(?i)\b(?:reminders|напоминания)\b")
+_NOT_TO_SEND = re.compile(r"(?i)(?:n['’]?t|\b(?:not|never|stop|не|хватит)) (?:send|присыл)")
 _BARE_NUMBER = re.compile(r"[^\d]*?(?<!\bat )(?<!\bв )\b(\d{1,3})(?: instead| please)?\W*")
 _ALL = re.compile(r"(?i)\b(?:all|every\w*|both|вс[её]х?|об[ае])\b")
 _KIND_OF_TEXT = {
@@ -67,14 +70,28 @@ def new_reminder(said: Said, scene: Scene, is_alone: bool) -> SetReminder | None
     if not (when.said or scene.is_claimed or chances(scene.words)[Topic.REMINDER] >= _WITH_NO_TIME):
         return None
     # The model may have copied the order or the time along with the subject.
-    if _ORDER_WORD.search(subject):
+    may_be_the_order = not (said.do == "set_task" and _OWN_REMINDERS.search(subject))
+    if may_be_the_order and _ORDER_WORD.search(subject):
         subject = read_request(subject).subject
     if times_in(subject, kind) == when:
         subject = without_times(subject)
-    if _ORDER_WORD.search(subject) and (kind != "reminder" or len(terms(subject)) <= 2):
+    is_bare = kind != "reminder" or len(terms(subject)) <= 2
+    if may_be_the_order and is_bare and _ORDER_WORD.search(subject):
         subject = ""
     whom = verbatim(said.whom, scene.words) if terms(said.whom) else ""
     return SetReminder(Request(when, subject if terms(subject) else "", kind=kind), words, whom)
+
+
+def new_task(said: Said, scene: Scene, is_alone: bool) -> Action | None:
+    """A small model says `set_task` of whatever speaks of sending."""
+    words = _own_part(said, scene, is_alone)
+    if _NOT_TO_SEND.search(words):
+        return CancelReminder(_meant(said, scene, words, by_time=False)[0], is_sure=False)
+    is_now = not (may_name_a_time(words) or "присыл" in words.lower())  # that verb means "always"
+    if is_now and names_the_digest(what := verbatim(said.what, words)) and means_the_digest(what):
+        return ShowReminders(as_digest=True)
+    found = new_reminder(said, scene, is_alone)
+    return replace(found, is_task=True) if found else None
 
 
 def is_only_a_shift(words: str) -> bool:
@@ -114,7 +131,7 @@ def change(said: Said, scene: Scene, is_alone: bool) -> ChangeReminder | SetRemi
     words = _own_part(said, scene, is_alone)
     when = _time(said, scene, "reminder", words)
     recent = [each for each in scene.deeds if isinstance(each, ReminderDeed)]
-    if not best_matches(words, [each.text for each in scene.reminders]):
+    if not best_matches(words, [each.name for each in scene.reminders]):
         order = _REMIND_ME.search(words)
         if order and terms(subject := read_request(words[order.start() :]).subject)[1:]:
             return SetReminder(Request(when, subject), words)  # it has a subject of its own
@@ -131,13 +148,15 @@ def change(said: Said, scene: Scene, is_alone: bool) -> ChangeReminder | SetRemi
 
 
 def cancellation(said: Said, scene: Scene, is_alone: bool) -> CancelReminder | Undo:
-    is_named = best_matches(scene.words, [each.text for each in scene.reminders])
+    is_named = best_matches(scene.words, [each.name for each in scene.reminders])
     last = scene.deeds[-1] if scene.deeds else None
     is_bare = len(terms(scene.words)) <= 1 and not is_named
     if last and is_bare and can_be_undone(last) and not isinstance(last, ReminderDeed):
         return Undo(last.id)  # "cancel that", after something else was done
     words = _own_part(said, scene, is_alone)
     ids, is_sure = _meant(said, scene, words, by_time=True)
+    if _NOT_TO_SEND.search(words) and may_name_a_time(words):  # perhaps only "on weekends"
+        is_sure = False
     return CancelReminder(ids, all_of_them=is_sure and bool(_ALL.search(words)), is_sure=is_sure)
 
 
@@ -155,7 +174,7 @@ def _meant(said: Said, scene: Scene, words: str, *, by_time: bool) -> tuple[tupl
         if named.search(words) and each.text in DEFAULT_TEXTS[kind].values()
     ]
     if matches := best_matches(
-        _RECORD.sub("", without_times(words)), [each.text for each in among]
+        _RECORD.sub("", without_times(words)), [each.name for each in among]
     ):
         among = [among[at] for at in matches]
     elif when:

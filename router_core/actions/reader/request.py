@@ -147,7 +147,7 @@ def _scene_lines(scene: Scene) -> Iterator[str]:
         )
     if scene.reminders and scene.offers(Topic.REMINDER):
         yield "Reminders: " + "; ".join(
-            f"{number}) {each.text[:60]}" for number, each in enumerate(scene.reminders, 1)
+            f"{number}) {each.name[:60]}" for number, each in enumerate(scene.reminders, 1)
         )
     shown = _items_in_view(scene)
     for name in dict.fromkeys(each.list for each in shown):
