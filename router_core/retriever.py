@@ -153,9 +153,8 @@ class Retriever:
         hits = await self.history.search(
             ask.text, await vector.get(), now, scopes=ask.chat.readable
         )
-        requested = bool(ask.subject) or asks_about_the_past(ask.text)
-        requested = requested or (is_about_before and was_discussed(hits))
-        if mode == "command" and not requested:
+        requested = asks_about_the_past(ask.text) or (is_about_before and was_discussed(hits))
+        if mode == "command" and not (requested or ask.subject):
             return ()
         in_prompt = {summary.id for summary in window.summaries}
         in_prompt.update(passage.message.id for passage in quoted)
@@ -164,4 +163,6 @@ class Retriever:
             in_prompt.update(passage.message.id for passage in exchange.quoted.passages)
         if ask.again:  # the answer that is being replaced must not come back as history
             in_prompt.update(await self.store.archive.since_last_question(session))
+        if ask.subject:
+            return await self.history.like_an_alert(hits, in_prompt)
         return await self.history.passages(ask.text, hits, in_prompt, requested=requested)

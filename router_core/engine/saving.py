@@ -132,6 +132,7 @@ def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
         false_promise=bool(answer.claims),
         claim_replaced=answer.had_claims,
         reader_ms=running.reader_ms,
+        subject=ask.subject,
         omission=prompt.omission,
         earlier_shortened=prompt.recent.question_shortened,
         earlier_omission=prompt.recent.omission,

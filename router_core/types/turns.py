@@ -192,6 +192,8 @@ class Trace:
     """The message asked for a look or an action, and the model cannot call tools."""
     updates: tuple[FactUpdate, ...] = ()
     web: WebUse | None = None
+    subject: str = ""
+    """The words of the alert that it explains."""
 
     @property
     def escalated(self) -> bool:

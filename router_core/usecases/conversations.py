@@ -113,6 +113,7 @@ class Conversations:
         is_own = question.person in (None, chat.person)
         # A file's name stands on a line of its own, in brackets.
         typed = own_words_in(re.sub(r"(?m)^\[.*", "", question.text))
+        subject = last.trace.subject if last else ""
         return TurnRequest(
             # When somebody else has it answered again, it is still the asker's question.
             replace(chat, person=last.person if last else question.person or chat.person),
@@ -125,6 +126,8 @@ class Conversations:
             own_words=typed if is_unread and is_own else "",
             caller=asker,
             lookup=needed_again(last),
+            subject=subject,
+            only_reads=bool(subject),
         )
 
     def continuation(self, caller: Caller, turn: Turn, request: str) -> TurnRequest:

@@ -21,12 +21,17 @@ _TEXT_FIELDS = ("message", "msg", "text", "content", "body")
 _MACHINE_LABELS = ("instance", "host", "hostname", "node")
 _KUMA_DOWN, _KUMA_UP = 0, 1
 # What smartd, ZFS, mdadm and the kernel write, and what the usual rules for them are called.
-_FAILING_DISK = re.compile(
-    r"(?i:smartd|smartctl|s\.m\.a\.r\.t|pending.?sector|reallocat|uncorrectable|i/o error|mdadm"
-    r"|(?:disk|drive|device|nvme|zfs|pool|raid|array).{0,60}(?:degraded|(?<!de)fault|unavail|wear)"
-    r"|degraded.{0,20}(?:array|pool|raid)|(?:disk|drive|raid).{0,3}fail"
-    r"|(?:диск|пул|массив).{0,40}(?:отказ|сбой|деград))|\bSMART|Smart[A-Z]|\b(?:DEGRADED|FAULTED)\b"
+_DISK_ERROR = re.compile(
+    r"(?i:smartd|smartctl|s\.m\.a\.r\.t|(?:pending|bad).?sector|reallocat|uncorrectable|i/o error"
+    r"|mdadm|media error|smart (?:status|health|error|critical)|pool.{0,60}(?:degraded|crash))|\bSMART\b|\b(?:DEGRADED|FAULTED)\b"
 )
+_DISK = re.compile(
+    r"(?i)\b(?:disk|drive|hdd|ssd|nvme|sd[a-z]\b|zfs|zpool|raid|array|диск|массив|пул)"
+)
+_FAULT = re.compile(
+    r"(?i)\b(?:fail|fault|degrad|unavail|crash|dead|dying|wear|отказ|сбо[йяеи]|деград|неисправ|бит[ыо])"
+)
+_NEAR = 40
 _MOMENT = re.compile(
     r"\d{4}-\d\d-\d\d|\d\d?:\d\d:\d\d(?:\.\d+)?|\b(?:[A-Z][a-z]{2} ){1,2} ?\d\d?\b(?= \d\d:)"
 )
@@ -49,26 +54,31 @@ def alerts_in(body: object) -> list[NewAlert]:
 
 def is_about_a_failing_disk(text: str) -> bool:
     """By its words, since Proxmox gives mail from smartd a low priority."""
-    return bool(_FAILING_DISK.search(text))
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", " ", text)
+    around = (text[max(0, m.start() - _NEAR) : m.end() + _NEAR] for m in _DISK.finditer(text))
+    return bool(_DISK_ERROR.search(text)) or any(map(_FAULT.search, around))
 
 
 def _unwrapped(fields: Fields) -> list[Fields]:
     inner = fields.get("alerts")
-    listed = inner if isinstance(inner, list) else []
-    return [each for each in listed if isinstance(each, dict)] or [fields]
+    listed = [each for each in inner if isinstance(each, dict)] if isinstance(inner, list) else []
+    return [each for each in listed if "labels" in each or _message(each)] or [fields]
+
+
+def _message(fields: Fields) -> str:
+    return next((_text(fields[name]) for name in _TEXT_FIELDS if fields.get(name)), "")
 
 
 def _read(fields: Fields) -> NewAlert:
-    if isinstance(fields.get("labels"), dict):
+    if isinstance(fields.get("labels"), dict) and not _message(fields):
         return _of_alertmanager(fields)
     monitor, beat = fields.get("monitor"), fields.get("heartbeat")
     states = (_KUMA_DOWN, _KUMA_UP)
     if isinstance(monitor, dict) and isinstance(beat, dict) and beat.get("status") in states:
         return _of_uptime_kuma(fields, monitor, beat)
-    text = next((_text(fields[name]) for name in _TEXT_FIELDS if fields.get(name)), "")
     priority = _text(fields.get("priority")).strip()[:9]
     return _alert(
-        text,
+        _message(fields),
         _text(fields.get("title")),
         is_urgent=_is_urgent(fields)
         or (priority.isdecimal() and int(priority) >= _URGENT_PRIORITY),

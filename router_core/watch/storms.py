@@ -9,7 +9,8 @@ from router_core.types.watching import Alert, Urgency
 LONGEST_SUMMARY = timedelta(minutes=15)
 """A longer storm gets another, since an edit makes no sound."""
 _MINUTE, _CALM = timedelta(minutes=1), timedelta(minutes=2)
-_A_MINUTE, _DISKS_A_MINUTE = 4, 2
+_A_MINUTE = 4
+_HEARD_IN_A_STORM = {Urgency.FAILING_DISK: (2, _MINUTE), Urgency.URGENT: (2, 5 * _MINUTE)}
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,15 @@ def plan(new: Sequence[Alert], shown: Sequence[Alert], now: datetime) -> Plan:
     lately = [each for each in shown if each.shown_at and now - each.shown_at < _MINUTE]
     if not summary and len(lately) + len(new) <= _A_MINUTE:
         return Plan(new, (), None)
-    room = max(0, _DISKS_A_MINUTE - sum(map(_is_a_disk, lately)))
-    disks = [*filter(_is_a_disk, new)][:room]
-    return Plan(disks, [each for each in new if each not in disks], summary)
+    alone = list[Alert]()
+    for urgency, (most, within) in _HEARD_IN_A_STORM.items():
+        heard = sum(
+            each.urgency is urgency and not each.is_summary
+            for each in shown
+            if each.shown_at and now - each.shown_at < within
+        )
+        alone += [each for each in new if each.urgency is urgency][: max(0, most - heard)]
+    return Plan(alone, [each for each in new if each not in alone], summary)
 
 
 def is_quiet(hours: tuple[time, time] | None, local: datetime) -> bool:
@@ -36,7 +43,3 @@ def is_quiet(hours: tuple[time, time] | None, local: datetime) -> bool:
         return False
     (start, end), now = hours, local.time()
     return start <= now < end if start < end else not end <= now < start
-
-
-def _is_a_disk(alert: Alert) -> bool:
-    return alert.urgency is Urgency.FAILING_DISK

@@ -34,14 +34,18 @@ def to_the_group(configure):
     configure(alert_chat=f"{GROUP_ID}:7")
 
 
-@pytest.fixture
-async def past(bot, telegram):
+async def archive(bot, said):
     start, authors = utc_now() - timedelta(days=200), (Author.PERSON, Author.ASSISTANT)
     messages = [
         ImportedMessage("march", None, authors[at % 2], "", text, start + timedelta(minutes=at))
-        for at, text in enumerate(PAST)
+        for at, text in enumerate(said)
     ]
     await bot.store.archive.add_imported(messages, OWNER, utc_now())
+
+
+@pytest.fixture
+async def past(bot, telegram):
+    await archive(bot, PAST)
     await say(bot, telegram, "/remember depo has a ZFS pool tank of four 8 TB disks")
 
 
@@ -108,6 +112,14 @@ async def test_a_storm_is_one_summary_and_hides_no_failing_disk(sender, telegram
     assert "• Down · vm0 ×15" in summary and "…and 120 more" in summary and disk.startswith("🚨")
 
 
+async def test_an_urgent_alert_is_heard_in_a_storm(sender, telegram):
+    await sender.post({"alerts": [firing(job=str(n))["alerts"][0] for n in range(9)]})
+    await shown(telegram, "at once: 9")
+    await sender.post(firing("UPSOnBattery", severity="critical"))
+    await until(lambda: len(telegram.texts(OWNER_ID)) == 2)
+    assert "UPSOnBattery" in telegram.texts(OWNER_ID)[1]
+
+
 async def test_a_muted_alert_stays_silent_until_the_time_is_up(sender, bot, telegram):
     await sender.post(firing())
     await shown(telegram, "HighLoad")
@@ -157,6 +169,10 @@ async def test_an_explanation_has_the_facts_the_past_and_only_reading_tools(
     assert await bot.store.facts.count(scopes=[OWNER]) == 1
     assert not await bot.store.db.rows("SELECT 1 FROM reminders")
 
+    models.script("It was the cable.")
+    await say(bot, telegram, "/retry")
+    assert "red cable" in models.prompt() and models.tools() == ["zpool_status"]
+
 
 async def test_in_a_group_it_has_the_groups_scope_and_rights(
     tools, to_the_group, past, sender, bot, telegram, models
@@ -203,3 +219,22 @@ async def test_alerts_and_watches_are_exported_and_erased(sender, bot, telegram)
     await say(bot, telegram, "/erase_me")
     await press(bot, telegram, "Erase everything")
     assert b"HighLoad" not in stored_bytes(bot) and b"quince" not in stored_bytes(bot)
+
+
+async def test_the_episode_is_followed_through_the_answers_to_questions(
+    sender, bot, telegram, models
+):
+    said = (
+        "Pool tank on depo is degraded, sdb faulted",
+        "What runs at that hour?",
+        "spindown, my own script for saving power. I removed it and all is well.",
+        "Good.",
+        "Give me a recipe for pancakes",
+        "Flour, eggs and milk.",
+    )
+    await archive(bot, said)
+    await sender.post(DEGRADED, "/message")
+    await shown(telegram, "DEGRADED")
+    models.script("It was your script.")
+    await press(bot, telegram, "Explain")
+    assert "spindown" in models.prompt() and "pancakes" not in models.prompt()

@@ -54,10 +54,24 @@ def test_another_guests_failure_is_no_repeat():
         ({"message": "vzdump failed", "priority": "9"}, 1),
         ({"message": "The smart plug is offline", "priority": 5}, 0),
         ({"message": "Backup finished: disk scsi0 uses the default cache", "priority": 1}, 0),
+        ("Disk /dev/sdb has failed", 2),
+        ("Bad sectors found on disk 2", 2),
+        ("Storage Pool 1 has crashed", 2),
+        ("Сбой диска sdb", 2),
+        ("Жёсткий диск sdb неисправен", 2),
+        (firing("SmartStatusFailed"), 2),
+        ("Device Kitchen lamp is unavailable", 0),
+        ("DB connection pool unavailable", 0),
+        ("SmartThings hub updated", 0),
     ],
 )
 def test_urgency(body, urgency):
     assert alerts_in(body)[0].urgency == Urgency(urgency)
+
+
+@pytest.mark.parametrize("more", [{"labels": {"host": "depo"}}, {"alerts": [{"id": 1}]}])
+def test_a_message_is_kept_whatever_comes_with_it(more):
+    assert alerts_in({"message": "Backup failed", **more})[0].title == "Backup failed"
 
 
 def test_a_megabyte_of_log_is_cut_to_its_errors():

@@ -11,14 +11,20 @@ import numpy as np
 
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.linear import Floats
-from router_core.memory.history.episodes import MESSAGES_READ, ending
+from router_core.memory.history.episodes import MESSAGES_READ, ending, episode_from, outlines
 from router_core.memory.history.index import Candidates, HistoryIndex
-from router_core.memory.history.passages import Hit, choose_passages, last_mention, with_ending
+from router_core.memory.history.passages import (
+    Hit,
+    choose_passages,
+    complaints,
+    last_mention,
+    with_ending,
+)
 from router_core.retrieval.cache import IndexCache
 from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.vectors import embed_batch
 from router_core.store import Store
-from router_core.types import Author, Passage, Scope
+from router_core.types import ArchivedMessage, Author, Passage, Scope
 
 MODEL_FILE = Path(__file__).with_name("model.json")
 _SUMMARY_PENALTY = 1.5  # what was really said comes before a model's account of it
@@ -56,9 +62,28 @@ class History:
         chosen = choose_passages(question, hits, in_prompt, requested=requested)
         if not (requested and (start := last_mention(hits))):
             return chosen
-        later = await self._store.archive.after(start.id, MESSAGES_READ, scopes=[start.scope])
-        end = await asyncio.to_thread(ending, start, [each for each in later if not each.forgotten])
+        end = await asyncio.to_thread(ending, await self._episode(start))
         return with_ending(chosen, [each for each in end if each.message.id not in in_prompt])
+
+    async def like_an_alert(
+        self, hits: Sequence[Hit], in_prompt: Collection[int]
+    ) -> tuple[Passage, ...]:
+        """Whole episodes, since the rest of the best matches only share the machine's name."""
+        episodes = list[list[ArchivedMessage]]()
+        for start in complaints(hits, in_prompt):
+            if any(start in each for each in episodes):
+                continue
+            episode = await self._episode(start)
+            inside = [at for at, each in enumerate(episodes) if each[0] in episode]
+            episodes = [each for each in episodes if each[0] not in episode]
+            episodes.insert(min(inside, default=len(episodes)), episode)
+        found = await asyncio.to_thread(outlines, episodes)
+        return tuple(each for each in found if each.message.id not in in_prompt)
+
+    async def _episode(self, start: ArchivedMessage) -> list[ArchivedMessage]:
+        later = await self._store.archive.after(start.id, MESSAGES_READ, scopes=[start.scope])
+        kept = [each for each in later if not each.forgotten]
+        return await asyncio.to_thread(episode_from, start, kept)
 
     async def candidates(
         self, query: str, vector: Vectors | None, now: datetime, *, scopes: Sequence[Scope]
