@@ -133,6 +133,7 @@ def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
         claim_replaced=answer.had_claims,
         reader_ms=running.reader_ms,
         subject=ask.subject,
+        is_task=ask.is_unattended and not ask.subject,
         omission=prompt.omission,
         earlier_shortened=prompt.recent.question_shortened,
         earlier_omission=prompt.recent.omission,

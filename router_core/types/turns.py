@@ -194,6 +194,7 @@ class Trace:
     web: WebUse | None = None
     subject: str = ""
     """The words of the alert that it explains."""
+    is_task: bool = False
 
     @property
     def escalated(self) -> bool:

@@ -99,7 +99,8 @@ class Conversations:
             last = None
         if turn_id and (not last or last.id != turn_id):
             raise Rejected("chat.stale_button")
-        if not (session and question and question.text):
+        # A task's text alone lacks its digest or its pages.
+        if not (session and question and question.text) or (last and last.trace.is_task):
             raise Rejected("chat.nothing_to_retry")
         if last:
             caller.require_author(last.person, "answer.not_yours")

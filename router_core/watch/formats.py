@@ -23,7 +23,8 @@ _KUMA_DOWN, _KUMA_UP = 0, 1
 # What smartd, ZFS, mdadm and the kernel write, and what the usual rules for them are called.
 _DISK_ERROR = re.compile(
     r"(?i:smartd|smartctl|s\.m\.a\.r\.t|(?:pending|bad).?sector|reallocat|uncorrectable|i/o error"
-    r"|mdadm|media error|smart (?:status|health|error|critical)|pool.{0,60}(?:degraded|crash))|\bSMART\b|\b(?:DEGRADED|FAULTED)\b"
+    r"|mdadm|media error|smart (?:status|health|error|critical)"
+    r"|pool.{0,60}(?:degraded|crash))|\bSMART\b|\b(?:DEGRADED|FAULTED)\b"
 )
 _DISK = re.compile(
     r"(?i)\b(?:disk|drive|hdd|ssd|nvme|sd[a-z]\b|zfs|zpool|raid|array|диск|массив|пул)"

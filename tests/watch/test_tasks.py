@@ -75,6 +75,7 @@ async def test_a_task_runs_once_after_a_downtime_with_its_authors_memory(bot, te
     assert text.startswith("🗓 три идеи для ужина\n") and text.endswith("1. Плов")
     assert "орехи" in models.prompt() and "fish" not in models.prompt()
     assert "Cancelled: Task: три идеи" in await press(bot, telegram, "повтор", user=FRIEND_ID)
+    await say(bot, telegram, "/retry", FRIEND_ID)
     assert len(models.requests) == 1
 
 
