@@ -22,7 +22,7 @@ def directives(name):
     return dict(re.findall(r"^(\w+)=(.*)$", (DEPLOY / name).read_text(), re.MULTILINE))
 
 
-def test_the_only_published_port_is_the_apis_on_loopback():
+def test_only_the_alerts_port_is_published_beyond_loopback():
     files = {path.name: services(path.name) for path in DEPLOY.glob("compose*.yaml")}
     open_to_the_host = {
         (file, name): service.get("ports")
@@ -30,7 +30,10 @@ def test_the_only_published_port_is_the_apis_on_loopback():
         for name, service in each.items()
         if service.keys() & {"ports", "network_mode"}
     }
-    assert open_to_the_host == {("compose.http.yaml", "strelka"): ["127.0.0.1:8765:8765"]}
+    assert open_to_the_host == {
+        ("compose.http.yaml", "strelka"): ["127.0.0.1:8765:8765"],
+        ("compose.alerts.yaml", "strelka"): ["8766:8766"],
+    }
 
 
 @pytest.mark.parametrize("name", ["strelka", "ollama", "searxng"])

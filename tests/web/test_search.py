@@ -165,6 +165,13 @@ def test_what_a_query_may_be_made_of(scene, written, query, leave):
     assert (lookup.query, lookup.leave) == (query, leave)
 
 
+def test_what_the_reader_calls_private_is_only_offered_and_only_if_the_gate_is_sure():
+    sure, unsure = (
+        read_search('{"kind": "private"}', SearchScene(QUESTION, chance)) for chance in (0.99, 0.9)
+    )
+    assert (sure.leave, sure.need, unsure) == (Leave.NEEDED, "passing", None)
+
+
 @pytest.mark.parametrize("reply", ["", "yes, search", '{"kind": "look_up"}', '{"kind": "talk"}'])
 def test_a_reply_that_does_not_parse_searches_for_nothing(reply):
     assert read_search(reply, SearchScene(QUESTION)) is None
