@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from router_core.documents.library import DocumentLibrary
 from router_core.inference.embedder import LazyVector
 from router_core.memory.facts import FactMemory
+from router_core.memory.history.episodes import Episode
 from router_core.memory.history.excerpts import excerpt
-from router_core.memory.history.passages import was_discussed
+from router_core.memory.history.passages import Hit, was_discussed
 from router_core.memory.history.query import asks_about_the_past, looks_back
 from router_core.memory.history.search import History
 from router_core.memory.recall.past import versions_for
@@ -116,6 +117,15 @@ class Retriever:
         )
         return Recalled(tuple(holding)[:MAX_RECALLED], versions=versions)
 
+    async def episodes(
+        self, ask: TurnRequest, vector: LazyVector, session: Session, window: Window
+    ) -> list[Episode]:
+        """Those that may be about the same fault as the message's alert."""
+        if not ask.subject or (ask.preferences.rag_mode or self.settings.rag_mode) == "off":
+            return []
+        hits = await self._search(ask, vector)
+        return await self.history.episodes(hits, await self._in_prompt(ask, session, window))
+
     async def images(
         self, ask: TurnRequest, session: Session, window: Window, route: Route
     ) -> tuple[bytes, ...]:
@@ -147,22 +157,27 @@ class Retriever:
         is_about_before: bool,
     ) -> tuple[Passage, ...]:
         mode = ask.preferences.rag_mode or self.settings.rag_mode
-        if mode == "off" or (mode == "command" and not (is_about_before or ask.subject)):
+        if mode == "off" or ask.subject or (mode == "command" and not is_about_before):
             return ()
+        hits = await self._search(ask, vector)
+        requested = asks_about_the_past(ask.text) or (is_about_before and was_discussed(hits))
+        if mode == "command" and not requested:
+            return ()
+        in_prompt = await self._in_prompt(ask, session, window)
+        in_prompt.update(passage.message.id for passage in quoted)
+        return await self.history.passages(ask.text, hits, in_prompt, requested=requested)
+
+    async def _search(self, ask: TurnRequest, vector: LazyVector) -> list[Hit]:
         now = ask.at.astimezone(ask.preferences.zone or self.settings.timezone)
-        hits = await self.history.search(
+        return await self.history.search(
             ask.text, await vector.get(), now, scopes=ask.chat.readable
         )
-        requested = asks_about_the_past(ask.text) or (is_about_before and was_discussed(hits))
-        if mode == "command" and not (requested or ask.subject):
-            return ()
+
+    async def _in_prompt(self, ask: TurnRequest, session: Session, window: Window) -> set[int]:
         in_prompt = {summary.id for summary in window.summaries}
-        in_prompt.update(passage.message.id for passage in quoted)
         for exchange in window.exchanges:
             in_prompt.update(exchange.message_ids)
             in_prompt.update(passage.message.id for passage in exchange.quoted.passages)
         if ask.again:  # the answer that is being replaced must not come back as history
             in_prompt.update(await self.store.archive.since_last_question(session))
-        if ask.subject:
-            return await self.history.like_an_alert(hits, in_prompt)
-        return await self.history.passages(ask.text, hits, in_prompt, requested=requested)
+        return in_prompt

@@ -14,6 +14,7 @@ from router_core.engine.computing import Computing
 from router_core.engine.drafting import Drafter
 from router_core.engine.lookups import find_links, find_search
 from router_core.engine.photos import with_photos_prepared
+from router_core.engine.precedent import Precedent
 from router_core.engine.prompts import PromptBuilder, budget_for
 from router_core.engine.running import RunningTurn
 from router_core.engine.saving import keep_question, save_turn, save_unanswered
@@ -103,6 +104,12 @@ async def run_steps(
     budget = await budget_for(core.pool.roles[route.role], core.settings, core.store.state)
     about = replace(ask, text=subject) if browsing.has_fetched or ask.subject else ask
     recalled = await core.retriever.recall(about, vector, session, window, route, budget)
+    if answers and (episodes := await core.retriever.episodes(about, vector, session, window)):
+        precedent = Precedent(subject, episodes, understanding)
+        async with running.streaming(precedent.choose) as events:
+            async for event in events:
+                yield event
+        recalled = replace(recalled, passages=precedent.passages + recalled.passages)
     wanted: Sequence[Tool] = ()
     if not browsing.has_fetched:  # or a page's text could have a tool called
         wanted = await core.toolbox.wanted(ask, recalled, window, route, understanding.reading)

@@ -34,8 +34,8 @@ def to_the_group(configure):
     configure(alert_chat=f"{GROUP_ID}:7")
 
 
-async def archive(bot, said):
-    start, authors = utc_now() - timedelta(days=200), (Author.PERSON, Author.ASSISTANT)
+async def archive(bot, said, days=200):
+    start, authors = utc_now() - timedelta(days), (Author.PERSON, Author.ASSISTANT)
     messages = [
         ImportedMessage("march", None, authors[at % 2], "", text, start + timedelta(minutes=at))
         for at, text in enumerate(said)
@@ -238,3 +238,14 @@ async def test_the_episode_is_followed_through_the_answers_to_questions(
     models.script("It was your script.")
     await press(bot, telegram, "Explain")
     assert "spindown" in models.prompt() and "pancakes" not in models.prompt()
+
+
+async def test_of_several_pasts_the_model_picks_one(past, sender, bot, telegram, models):
+    said = ("Does depo still lose sdb at night?", "Is spindown on?", "It was. Fixed.")
+    await archive(bot, said, days=100)
+    await sender.post(DEGRADED, "/message")
+    await shown(telegram, "DEGRADED")
+    models.same_fault = "at night"
+    models.script("It was spindown.")
+    await press(bot, telegram, "Explain")
+    assert "spindown" in models.prompt() and "red cable" not in models.prompt()

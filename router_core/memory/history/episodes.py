@@ -19,12 +19,16 @@ _NEW_IF_IT_MAY_BE = 0.2
 _SHARED_WORD = 0.07
 _PAUSE = timedelta(hours=3)
 _VERDICT_CHARS, _SOLUTION_CHARS = 200, 450
-_OUTLINES = 2
 
 
-def ending(episode: Sequence[ArchivedMessage]) -> list[Passage]:
+Episode = Sequence[ArchivedMessage]
+
+
+def ending(episode: Episode) -> list[Passage]:
     """The person's last word, with the answers before and after it."""
-    if not (told := _later_words(episode)):
+    said = [at for at, each in enumerate(episode) if at and each.author is Author.PERSON]
+    told = [at for at in said if not only_asks(episode[at].text)] or said
+    if not told:
         return [_part(each, _SOLUTION_CHARS) for each in episode[1:2]]
     last = told[-1]
     found = [_part(episode[last], _VERDICT_CHARS), _part(episode[last - 1], _SOLUTION_CHARS)]
@@ -33,25 +37,15 @@ def ending(episode: Sequence[ArchivedMessage]) -> list[Passage]:
     return found + [_part(episode[at - 1], _SOLUTION_CHARS) for at in told[-2:-1]]
 
 
-def outlines(episodes: Sequence[Sequence[ArchivedMessage]]) -> tuple[Passage, ...]:
-    """How the best few began and ended. One that the person never went on with tells no fix."""
-    best = sorted(episodes, key=lambda each: not _later_words(each))[:_OUTLINES]
-    found, answers = list[Passage](), list[Passage]()
-    for episode in best:
-        last = (_later_words(episode) or [0])[-1]
-        found += [_part(episode[0], _VERDICT_CHARS)] if last else []
-        found.append(_part(episode[last], _SOLUTION_CHARS))
-        answers += [_part(each, _SOLUTION_CHARS) for each in episode[last - 1 if last else 1 :][:1]]
-    return (*found, *answers)  # the budget may cut the list
+def whole(episode: Episode) -> tuple[Passage, ...]:
+    """The budget may cut the list, so the person's own words come first, and the latest early."""
+    start, *later = episode
+    later.sort(key=lambda each: (each.author is Author.PERSON, each.id), reverse=True)
+    return tuple(_part(each, _SOLUTION_CHARS) for each in (start, *later))
 
 
-def _later_words(episode: Sequence[ArchivedMessage]) -> list[int]:
-    said = [at for at, each in enumerate(episode) if at and each.author is Author.PERSON]
-    return [at for at in said if not only_asks(episode[at].text)] or said
-
-
-def episode_from(start: ArchivedMessage, later: Sequence[ArchivedMessage]) -> list[ArchivedMessage]:
-    """The messages up to a change of subject."""
+def episode_from(start: ArchivedMessage, later: Episode, *, is_generous: bool = False) -> Episode:
+    """Up to a change of subject. If generous, only a pause or a question can bring one."""
     episode, subject = [start], _rare_words(start)
     for at, message in enumerate(later):
         if message.author is Author.PERSON:
@@ -59,11 +53,10 @@ def episode_from(start: ArchivedMessage, later: Sequence[ArchivedMessage]) -> li
             own = set[str]().union(*map(_rare_words, later[at : at + 2]))
             has_paused = message.at - episode[-1].at > _PAUSE
             asks = any(map(only_asks, message.text[:_VERDICT_CHARS].split(", ")))
-            limit = _NEW_IF_IT_MAY_BE if has_paused or asks else _NEW_TOPIC
-            was_asked = episode[-1].text.rstrip().endswith("?") and not has_paused
-            replies = was_asked and not only_asks(message.text)
-            chance = 0 if replies else _chance_of_a_new_topic(message.text)
-            if chance - _SHARED_WORD * len(own & subject) > limit:
+            if is_generous:
+                asks = only_asks(message.text)
+            limit = _NEW_IF_IT_MAY_BE if has_paused or asks else 1 if is_generous else _NEW_TOPIC
+            if _chance_of_a_new_topic(message.text) - _SHARED_WORD * len(own & subject) > limit:
                 break
         episode.append(message)
         subject |= _rare_words(message)

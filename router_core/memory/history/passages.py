@@ -15,7 +15,6 @@ from router_core.types import ArchivedMessage, Author, Passage
 
 _BEHIND_THE_BEST = 3.5
 _SUBJECT_WORDS = 2
-_COMPLAINTS = 10
 _REMARKS = 3
 _REMARK_STRENGTH = 0.45
 _REMARK_BEHIND_THE_BEST = 0.7
@@ -78,26 +77,6 @@ def last_mention(hits: Sequence[Hit]) -> ArchivedMessage | None:
     subject = set(sorted(named[best.message], key=rarity)[-_SUBJECT_WORDS:])
     again = [each for each, its in named.items() if subject and subject <= its]
     return max(again or [best.message], key=lambda message: (message.at, message.id))
-
-
-def complaints(hits: Sequence[Hit], in_prompt: Collection[int]) -> list[ArchivedMessage]:
-    """The person's messages that are most like an alert, each judged without its neighbours."""
-
-    def strength(hit: Hit) -> float:
-        return hit.own_coverage + float(np.nan_to_num(hit.similarity))
-
-    said = [
-        hit
-        for hit in hits
-        if hit.message.author is Author.PERSON and not hit.message.forgotten
-        if hit.message.id not in in_prompt and (hit.coverage >= 0.3 or hit.similarity >= 0.6)
-    ]
-    said.sort(key=lambda hit: (strength(hit), hit.message.id), reverse=True)
-    return [
-        hit.message
-        for hit in said[:_COMPLAINTS]
-        if strength(hit) >= _REMARK_BEHIND_THE_BEST * strength(said[0])
-    ]
 
 
 def with_ending(chosen: Sequence[Passage], end: Sequence[Passage]) -> tuple[Passage, ...]:

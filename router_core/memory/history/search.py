@@ -11,15 +11,9 @@ import numpy as np
 
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.linear import Floats
-from router_core.memory.history.episodes import MESSAGES_READ, ending, episode_from, outlines
+from router_core.memory.history.episodes import MESSAGES_READ, Episode, ending, episode_from
 from router_core.memory.history.index import Candidates, HistoryIndex
-from router_core.memory.history.passages import (
-    Hit,
-    choose_passages,
-    complaints,
-    last_mention,
-    with_ending,
-)
+from router_core.memory.history.passages import Hit, choose_passages, last_mention, with_ending
 from router_core.retrieval.cache import IndexCache
 from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.vectors import embed_batch
@@ -27,6 +21,7 @@ from router_core.store import Store
 from router_core.types import ArchivedMessage, Author, Passage, Scope
 
 MODEL_FILE = Path(__file__).with_name("model.json")
+_EPISODES, _STARTS = 5, 20
 _SUMMARY_PENALTY = 1.5  # what was really said comes before a model's account of it
 
 
@@ -65,25 +60,22 @@ class History:
         end = await asyncio.to_thread(ending, await self._episode(start))
         return with_ending(chosen, [each for each in end if each.message.id not in in_prompt])
 
-    async def like_an_alert(
-        self, hits: Sequence[Hit], in_prompt: Collection[int]
-    ) -> tuple[Passage, ...]:
-        """Whole episodes, since the rest of the best matches only share the machine's name."""
-        episodes = list[list[ArchivedMessage]]()
-        for start in complaints(hits, in_prompt):
-            if any(start in each for each in episodes):
-                continue
-            episode = await self._episode(start)
-            inside = [at for at, each in enumerate(episodes) if each[0] in episode]
-            episodes = [each for each in episodes if each[0] not in episode]
-            episodes.insert(min(inside, default=len(episodes)), episode)
-        found = await asyncio.to_thread(outlines, episodes)
-        return tuple(each for each in found if each.message.id not in in_prompt)
+    async def episodes(self, hits: Sequence[Hit], in_prompt: Collection[int]) -> list[Episode]:
+        """Those in which the person's best matches are, each from the earliest of them."""
+        said = (hit.message for hit in hits if hit.message.author is Author.PERSON)
+        starts = [each for each in said if not each.forgotten and each.id not in in_prompt]
+        found = list[Episode]()
+        for start in sorted(starts[:_STARTS], key=lambda each: each.id):
+            if not any(start in each for each in found):
+                found.append(await self._episode(start, is_generous=True))
+        # One with no later word of the person's, such as an earlier explanation, seldom has a fix.
+        found.sort(key=lambda its: (not its[2:], min(starts.index(m) for m in its if m in starts)))
+        return found[:_EPISODES]
 
-    async def _episode(self, start: ArchivedMessage) -> list[ArchivedMessage]:
+    async def _episode(self, start: ArchivedMessage, is_generous: bool = False) -> Episode:
         later = await self._store.archive.after(start.id, MESSAGES_READ, scopes=[start.scope])
         kept = [each for each in later if not each.forgotten]
-        return await asyncio.to_thread(episode_from, start, kept)
+        return await asyncio.to_thread(episode_from, start, kept, is_generous=is_generous)
 
     async def candidates(
         self, query: str, vector: Vectors | None, now: datetime, *, scopes: Sequence[Scope]
