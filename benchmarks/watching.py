@@ -143,8 +143,10 @@ def main() -> None:
     parser.add_argument("part", choices=["storm", "watches", "explanations"])
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     options = parser.parse_args()
-    explained = partial(explanations, options.split)
-    asyncio.run({"storm": storm, "watches": watches, "explanations": explained}[options.part]())
+    if options.part == "explanations":
+        asyncio.run(explanations(options.split))
+    else:
+        asyncio.run(storm() if options.part == "storm" else watches())
 
 
 if __name__ == "__main__":

@@ -56,9 +56,9 @@ def clock(request, app, monkeypatch):
         app.store.reminders.next_times,
     )
 
-    async def counted(front_end):
-        made.passes += 1
-        return await next_times(front_end)
+    async def counted(front_end, *, of_tasks):
+        made.passes += not of_tasks
+        return await next_times(front_end, of_tasks=of_tasks)
 
     monkeypatch.setattr(app.store.reminders, "next_times", counted)
     monkeypatch.setattr(reminders, "utc_now", lambda: made.now)

@@ -33,8 +33,9 @@ async def test_it_opens_v1_and_nothing_else(api):
     headers = {"Authorization": f"Bearer {GUEST_TOKEN}", "X-OpenWebUI-User-Id": "anna"}
     routes = [(each.method, each.path) for each in ROUTES if not each.path.startswith("/v1/")]
     for method, path in [*routes, ("GET", "/openapi.json")]:
-        error = await api.send(method, path.replace("{id}", "1"), status=403, headers=headers)
-        assert "STRELKA_HTTP_TOKEN" in error["message"]
+        status, token = (401, "ALERT") if path in ("/alerts", "/message") else (403, "HTTP")
+        error = await api.send(method, path.replace("{id}", "1"), status=status, headers=headers)
+        assert f"STRELKA_{token}_TOKEN" in error["message"]
 
 
 async def test_a_message_must_name_its_user_but_the_list_of_models_need_not(api, models):

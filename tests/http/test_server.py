@@ -26,7 +26,8 @@ async def test_every_route_needs_the_token(api):
     for method, path in [*routes, ("GET", "/openapi.json"), ("GET", "/absent")]:
         for header in wrong:
             error = await api.send(method, path, status=401, headers={"Authorization": header})
-            assert "STRELKA_HTTP_TOKEN" in error["message"]
+            token = "ALERT" if path in ("/alerts", "/message") else "HTTP"
+            assert f"STRELKA_{token}_TOKEN" in error["message"]
     await api.get("/v1/models", headers={"Authorization": f"bearer {TOKEN}"})
 
 

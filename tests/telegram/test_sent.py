@@ -152,7 +152,9 @@ async def test_a_forward_joins_a_comment_that_is_already_being_answered(telegram
         telegram.send(OWNER_ID, log(0, 100), forward_origin=FORWARD, date=1)
         telegram.send(OWNER_ID, "Be brief.", date=1)
         await settled(bot, telegram)
-    assert telegram.texts(OWNER_ID) == ["A download."] and len(models.requests[-1]["messages"]) == 2
+    offer, answer = telegram.texts(OWNER_ID)
+    assert "not opened this link" in offer and answer == "A download."
+    assert len(models.requests[-1]["messages"]) == 2
     assert "> 🙂 Here (https://example.com/f)!" in asked(models) and "this about" in asked(models)
 
 
