@@ -77,7 +77,7 @@ def _read(fields: Fields) -> NewAlert:
     states = (_KUMA_DOWN, _KUMA_UP)
     if isinstance(monitor, dict) and isinstance(beat, dict) and beat.get("status") in states:
         return _of_uptime_kuma(fields, monitor, beat)
-    priority = _text(fields.get("priority")).strip()[:9]
+    priority = _text(fields.get("priority")).strip()[:9].partition(".")[0]
     return _alert(
         _message(fields),
         _text(fields.get("title")),
@@ -130,7 +130,7 @@ def _alert(
         text = fenced[1].strip()
     if not title:
         first, _, rest = text.partition("\n")
-        title, text = first, rest.strip() if len(first) <= _TITLE_CHARS else text
+        title, text = first.strip(), rest.strip() if len(first) <= _TITLE_CHARS else text
     if not title:
         raise InputError("The alert has no text. Send it as `message`, or as the whole body.")
     text, _ = condense(text, _TEXT_TOKENS, TokenScale())

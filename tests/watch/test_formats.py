@@ -54,6 +54,7 @@ def test_another_guests_failure_is_no_repeat():
         ({"message": "vzdump failed", "priority": "9"}, 1),
         ({"message": "The smart plug is offline", "priority": 5}, 0),
         ({"message": "Backup finished: disk scsi0 uses the default cache", "priority": 1}, 0),
+        ({"message": "vzdump failed", "priority": 9.0}, 1),
         ("Disk /dev/sdb has failed", 2),
         ("Bad sectors found on disk 2", 2),
         ("Storage Pool 1 has crashed", 2),
