@@ -133,7 +133,8 @@ async def _explained(app: App, item: dict[str, Any]) -> tuple[bool, bool]:
         async for event in events:
             answer = event.turn.answer if isinstance(event, Finished) else answer
     backend.chat = real_chat  # type: ignore[method-assign]
-    in_prompt, in_answer = (bool(re.search(item["expect"], t, re.I)) for t in (prompts[-1], answer))
+    texts = ("\n".join(each for each in prompts if "<relevant_history>" in each), answer)
+    in_prompt, in_answer = (bool(re.search(item["expect"], each, re.I)) for each in texts)
     print("ok " if in_answer else "BAD", in_prompt, item["expect"], repr(answer), flush=True)
     return in_prompt, in_answer
 

@@ -83,6 +83,8 @@ def _remarks(trace: Trace, say: Texts) -> list[str]:
         cut_off_said and trace.ending is Ending.OUT_OF_TOKENS
     ):
         found.append(say(f"note.{trace.ending}"))
+    if trace.precedent:
+        found.append(say("note.precedent", day=trace.precedent))
     found += [say("note.outdated", id=update.fact_id) for update in trace.updates]
     return found + _sources(trace, say) + _coverage(trace, say)
 

@@ -194,6 +194,8 @@ class Trace:
     web: WebUse | None = None
     subject: str = ""
     """The words of the alert that it explains."""
+    precedent: str = ""
+    """The day of the past episode that came with that alert."""
     is_task: bool = False
 
     @property

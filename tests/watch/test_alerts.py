@@ -247,5 +247,5 @@ async def test_of_several_pasts_the_model_picks_one(past, sender, bot, telegram,
     await shown(telegram, "DEGRADED")
     models.same_fault = "at night"
     models.script("It was spindown.")
-    await press(bot, telegram, "Explain")
+    assert f"{utc_now() - timedelta(100):%Y-%m}" in await press(bot, telegram, "Explain")
     assert "spindown" in models.prompt() and "red cable" not in models.prompt()
