@@ -1,5 +1,6 @@
 """Finds what a message needs from the web: its links, or a search that the reader asks for."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -11,6 +12,7 @@ from router_core.actions.rules import asks_to_keep, own_words_in
 from router_core.documents.focus import is_general
 from router_core.engine.understanding import Understanding
 from router_core.text.words import ends, terms
+from router_core.tools.tool import Tool
 from router_core.types import Leave, Lookup, Recalled, Topic, TurnRequest, Window
 from router_core.web.gate import Need, chance_of, may_need
 from router_core.web.leave import lookup_of_links
@@ -39,6 +41,13 @@ async def find_links(ask: TurnRequest, understanding: Understanding) -> Lookup |
         return offered
     may_be_about_it = last.lookup.need == "sole" and "?" in words and not is_general(words)
     return replace(offered, need="passing") if may_be_about_it else None
+
+
+def tools_suffice(wanted: Sequence[Tool], ask: TurnRequest) -> bool:
+    """A question about a price may be offered the calculator, which knows none."""
+    if not wanted or any(tool.reaches_outside for tool in wanted):
+        return bool(wanted)
+    return chance_of(Need.SEARCH, ask.own_words) < _SURE
 
 
 async def find_search(

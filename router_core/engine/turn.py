@@ -12,7 +12,7 @@ from router_core.engine.background import BackgroundWork
 from router_core.engine.browsing import Browsing
 from router_core.engine.computing import Computing
 from router_core.engine.drafting import Drafter
-from router_core.engine.lookups import find_links, find_search
+from router_core.engine.lookups import find_links, find_search, tools_suffice
 from router_core.engine.photos import with_photos_prepared
 from router_core.engine.precedent import Precedent
 from router_core.engine.prompts import PromptBuilder, budget_for
@@ -113,13 +113,14 @@ async def run_steps(
     wanted: Sequence[Tool] = ()
     if not browsing.has_fetched:  # or a page's text could have a tool called
         wanted = await core.toolbox.wanted(ask, recalled, window, route, understanding.reading)
-    if not wanted:
+    if not tools_suffice(wanted, ask):
         search = partial(find_search, ask, understanding, recalled)
         async with aclosing(browsing.look_up(search)) as events:
             async for event in events:
                 yield event
         if browsing.is_last:
             return
+        wanted = () if browsing.has_fetched else wanted
     material, web_use = browsing.material(budget)
     ask = replace(ask, material=material)
     if not answers:

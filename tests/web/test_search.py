@@ -165,11 +165,11 @@ def test_what_a_query_may_be_made_of(scene, written, query, leave):
     assert (lookup.query, lookup.leave) == (query, leave)
 
 
-def test_what_the_reader_calls_private_is_only_offered_and_only_if_the_gate_is_sure():
-    sure, unsure = (
-        read_search('{"kind": "private"}', SearchScene(QUESTION, chance)) for chance in (0.99, 0.9)
+async def test_a_calculator_does_not_stand_in_for_a_search(bot, telegram, models):
+    models.tool_callers, models.searches = set(models.models), ["билет до Твери"]
+    assert "билет до Твери" in await say(
+        bot, telegram, "а билет на 114-й до Твери сейчас сколько стоит?"
     )
-    assert (sure.leave, sure.need, unsure) == (Leave.NEEDED, "passing", None)
 
 
 @pytest.mark.parametrize("reply", ["", "yes, search", '{"kind": "look_up"}', '{"kind": "talk"}'])

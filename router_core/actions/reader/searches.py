@@ -34,8 +34,6 @@ timetables, outages, or a detail of a named product, firm or place; or I ask you
 "query" is for a search engine, in my own words and language."""
 _OFFERED_BELOW = {"private": math.inf, "talk": 0.9, "task": 0.75, "knowledge": 0.5}
 """By the gate's chance of a search. A small model takes most questions for what it knows."""
-_OFFERED_ANYWAY = 0.95
-"""It also takes an unknown place or product for the person's own, so they get the last word."""
 
 
 def _look_up(query: str, **more: str) -> Json:
@@ -111,9 +109,6 @@ def schema(scene: SearchScene) -> Json:
 def read_search(reply: str, scene: SearchScene) -> Lookup | None:
     """The model may see the profile, so a word of its query stays only if the scene has it."""
     fields = parsed(storable(reply), schema(scene))
-    if fields and fields["kind"] == "private" and scene.chance >= _OFFERED_ANYWAY:
-        query = plain_query(_question_in(scene.words))[:MAX_QUERY_CHARS]
-        return Lookup(query=query, leave=Leave.NEEDED, need="passing") if query else None
     if not fields or fields["kind"] != "look_up":
         return None
     own = _terms([scene.words, scene.last_question])
