@@ -108,8 +108,9 @@ def _of_alertmanager(fields: Fields) -> NewAlert:
 def _of_uptime_kuma(fields: Fields, monitor: Fields, beat: Fields) -> NewAlert:
     """Its monitor holds passwords and headers too, so only these fields are taken."""
     place = _text(monitor.get("hostname") or monitor.get("url")).removesuffix("https://")
+    place = re.sub(r"^(\s*\w+://)\S*@", r"\1", place)
     return _alert(
-        "\n".join([_text(fields.get("msg") or beat.get("msg")), re.sub(r"//\S*@", "//", place)]),
+        "\n".join([_text(fields.get("msg") or beat.get("msg")), place]),
         _text(monitor.get("name")),
         f"kuma {_text(monitor.get('id'))} {_text(monitor.get('name'))}",
         is_resolved=beat["status"] == _KUMA_UP,
