@@ -190,6 +190,7 @@ async def test_it_is_set_and_removed_in_words_with_the_address_from_memory(bot, 
         ("if /mnt/4tb gets full", "disk_space", "/mnt/4tb", {"gigabytes": None}),
         ("if the 4 TB /srv is 90% full", "disk_space", "/srv", {"gigabytes": None, "limit": 10}),
         ("if /srv has less than 1.5 TB", "disk_space", "/srv", {"gigabytes": 1536}),
+        ("if http://nas.lan/up stops answering", "disk_space", "", {"check": Check.ANSWERS}),
         ("if 10.0.0.7:81/up, my app, fails", "is_up", "", {"target": "10.0.0.7:81/up"}),
     ],
 )

@@ -98,7 +98,8 @@ _SELDOM = {
     ),
     Topic.WATCH: (
         '"do" may also be set_watch: you keep checking "what", and tell me when it fails or '
-        "changes; or show_watches, pause_watch, resume_watch, remove_watch.",
+        'changes. Its "value" is is_up if a site or a machine may stop answering. '
+        "Or show_watches, pause_watch, resume_watch, remove_watch.",
         (
             _one("shout if the printer goes down", "set_watch", value="is_up", what="the printer"),
             _one("сообщи, если /mnt заполнится", "set_watch", value="disk_space", what="/mnt"),

@@ -15,6 +15,7 @@ _CHANGES: dict[str, WatchChange] = {
     "resume_watch": "watch.resume",
     "remove_watch": "watch.remove",
 }
+_WITH_NO_ADDRESS = (Check.DISK, Check.JOB)
 _QUOTED = re.compile(r"[\"«“'](.{1,100}?)[\"»”']|\b([A-Z]{4,})\b")
 
 
@@ -29,6 +30,8 @@ def watch_actions(said: Said, scene: Scene) -> list[WatchAction]:
             return [ChangeWatch(_CHANGES[do], named=addresses[0] if addresses else name)]
     if not (check := CHECKS.get(said.value)):
         return []
+    if check in _WITH_NO_ADDRESS and any(":" in each for each in addresses):
+        check = Check.ANSWERS  # a small model picks the action well, and its details badly
     seconds, _ = wording.interval_in(with_digits(words)[0])
     _, rest = wording.interval_in(words)
     match check:
