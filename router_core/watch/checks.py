@@ -20,7 +20,7 @@ from router_core.watch import probes, proxmox
 from router_core.watch.entries import lines_in, tidied
 from router_core.watch.state import Observation
 from router_core.web.client import WebClient
-from router_core.web.download import download
+from router_core.web.download import download, is_untrusted
 from router_core.web.guard import checked_url, host_of, is_plainly_private, port_of
 
 _DOWNLOAD_SECONDS = 30
@@ -45,8 +45,7 @@ class Checker:
         except (Refused, ToolFailed):
             trouble = Trouble("watch.unreadable")
         except (OSError, httpx.HTTPError, UnicodeError) as error:
-            is_untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
-            trouble = Trouble("web.certificate" if is_untrusted else "watch.unreachable")
+            trouble = Trouble("web.certificate" if is_untrusted(error) else "watch.unreachable")
         return Observation([trouble])
 
     async def _observe(self, spec: WatchSpec, silence: timedelta, now: datetime) -> Observation:

@@ -65,9 +65,13 @@ async def download(
     except (httpx.InvalidURL, ValueError):
         raise Rejected("web.malformed") from None
     except (httpx.HTTPError, OSError, SOCKSError, zlib.error) as error:
-        is_untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
-        raise Rejected("web.certificate" if is_untrusted else "web.unreachable") from None
+        raise Rejected("web.certificate" if is_untrusted(error) else "web.unreachable") from None
     raise Rejected("web.redirects")
+
+
+def is_untrusted(error: Exception) -> bool:
+    """By its text, since httpx wraps the error of a certificate in its own."""
+    return "CERTIFICATE_VERIFY_FAILED" in str(error)
 
 
 @cache

@@ -47,15 +47,14 @@ def whole(episode: Episode) -> tuple[Passage, ...]:
 def episode_from(start: ArchivedMessage, later: Episode, *, is_generous: bool = False) -> Episode:
     """Up to a change of subject. If generous, only a pause or a question can bring one."""
     episode, subject = [start], _rare_words(start)
+    usual_limit = 1 if is_generous else _NEW_TOPIC
     for at, message in enumerate(later):
         if message.author is Author.PERSON:
             # "No luck" names nothing, but its answer goes on in the words of the subject.
             own = set[str]().union(*map(_rare_words, later[at : at + 2]))
             has_paused = message.at - episode[-1].at > _PAUSE
-            asks = any(map(only_asks, message.text[:_VERDICT_CHARS].split(", ")))
-            if is_generous:
-                asks = only_asks(message.text)
-            limit = _NEW_IF_IT_MAY_BE if has_paused or asks else 1 if is_generous else _NEW_TOPIC
+            parts = [message.text] if is_generous else message.text[:_VERDICT_CHARS].split(", ")
+            limit = _NEW_IF_IT_MAY_BE if has_paused or any(map(only_asks, parts)) else usual_limit
             if _chance_of_a_new_topic(message.text) - _SHARED_WORD * len(own & subject) > limit:
                 break
         episode.append(message)

@@ -18,7 +18,7 @@ from router_core.watch.proxmox.certificate import (
     pinned_context,
     presented_fingerprint,
 )
-from router_core.web.download import bounded_body, tls_context
+from router_core.web.download import bounded_body, is_untrusted, tls_context
 
 SECONDS = 25
 MAX_BYTES = 16 * 2**20
@@ -75,7 +75,7 @@ async def connected(settings: Settings) -> AsyncIterator[Api]:
             await _check_rights(api)
             yield api
     except (httpx.HTTPError, OSError) as error:
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        if is_untrusted(error):
             presented = await presented_fingerprint(settings)
             raise Rejected("proxmox.untrusted", fingerprint=presented) from None
         raise Rejected("proxmox.unreachable", address=address) from None
