@@ -133,8 +133,9 @@ async def _read(url: httpx.URL, response: httpx.Response, only_text: bool) -> Do
     fields, charset, name = Message(), None, None
     for field in ("content-type", "content-disposition"):
         fields[field] = headers.get(field, "")
-    with suppress(TypeError, ValueError):  # as for a name that is given in two forms
-        charset, name = fields.get_content_charset(), fields.get_filename()
+    with suppress(TypeError, ValueError):  # older Pythons fail on a name given in two forms
+        charset = fields.get_content_charset()
+        name = fields.get_filename()
     return Download(url, media_type, charset, name, await bounded_body(response, limit))
 
 

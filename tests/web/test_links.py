@@ -260,7 +260,8 @@ async def test_keep_it_holds_through_an_offer_and_covers_every_link(
 
 
 async def test_a_name_that_is_given_twice_is_no_failure(bot, telegram, models, site):
-    twice = "attachment; filename*=UTF-8''a.txt; filename*0=a.txt"
+    """Python 3.14 reads such a header, and older ones leave the name to the address."""
+    twice = "attachment; filename*=UTF-8''notes.txt; filename*0=notes.txt"
     link = site.add(
         "notes.txt", served(b"Tea is at five.", "text/plain", Content_Disposition=twice)
     )
