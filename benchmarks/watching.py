@@ -8,6 +8,7 @@ import argparse
 import asyncio
 import re
 import time
+from collections import defaultdict
 from contextlib import aclosing
 from datetime import timedelta
 from functools import partial
@@ -24,12 +25,12 @@ from bot.app import App
 from bot.commands import asked_by, open_call
 from bot.commands.alerts import explanation
 from bot.locales import Texts
+from bot.reports.alerts import precedent_notes
 from bot.setup.process import free_url
 from router_core.actions.union import SetWatch
 from router_core.events import Finished
 from router_core.settings.roles import RoleTable
-from router_core.settings.servers import MAIN_SERVER
-from router_core.types import BUILT_IN_ROLES, OWNER, Author, ImportedMessage, utc_now
+from router_core.types import BUILT_IN_ROLES, OWNER, Author, ImportedMessage, Turn, utc_now
 from router_core.types.watching import Check
 from router_core.usecases.watches import DEFAULT_SECONDS
 from router_core.watch.formats import alerts_in
@@ -37,7 +38,7 @@ from tests.doubles.site import Site
 from tests.watch.sender import TOKEN, Sender, firing
 
 _ALERTS, _STORM_SECONDS, _WATCHES = 1000, 60, 200
-_ANSWER_TOKENS = 160
+_ANSWER_TOKENS = 250
 
 
 async def storm() -> None:
@@ -94,9 +95,12 @@ async def watches() -> None:
 
 
 async def explanations(split: str) -> None:
-    """Every past chat of the data is stored, so each fix is one among many like it."""
-    items, now = read_jsonl(DATA / "alerts.jsonl"), utc_now()
-    chats = [*items, *read_jsonl(DATA / "alert-distractors.jsonl")]
+    """Every past chat of the split is stored, so each fix is one among many like it."""
+    items, distractors = (
+        [each for each in read_jsonl(DATA / name) if each["split"] == split]
+        for name in ("alerts.jsonl", "alert-distractors.jsonl")
+    )
+    chats, now = items + distractors, utc_now()
     authors = {"user": Author.PERSON, "assistant": Author.ASSISTANT}
     messages = [
         ImportedMessage("past", None, authors[each["speaker"]], "", each["text"], moment)
@@ -110,33 +114,40 @@ async def explanations(split: str) -> None:
         await app.store.archive.add_imported(messages, OWNER, now)
         while await app.history.embed_missing():
             pass
-        found = [await _explained(app, each) for each in items if each["split"] == split]
-    in_prompt, in_answer = zip(*found, strict=True)
-    print(f"the fix is in the prompt {share(in_prompt)}")
-    print(f"and in the explanation   {share(in_answer)}")
+        outcomes = defaultdict[str, list[bool]](list)
+        for item in items:
+            found, shown = _scored(item, await _explained(app, item))
+            print(*found.values(), item["expect"], repr(shown), flush=True)
+            for what, outcome in found.items():
+                outcomes[what].append(outcome)
+    for what, each in outcomes.items():
+        print(f"{what:44}{share(each)}")
 
 
-async def _explained(app: App, item: dict[str, Any]) -> tuple[bool, bool]:
-    backend = app.pool.queues[MAIN_SERVER].server_state.backend
-    real_chat, prompts, answer = backend.chat, list[str](), ""
-
-    def chat(*arguments: Any, **more: Any) -> Any:
-        prompts.append(arguments[1][-1].content)
-        return real_chat(*arguments, **more)
-
+async def _explained(app: App, item: dict[str, Any]) -> Turn:
     number = await app.use_cases.alerts.receive(alerts_in(item["body"]))
     where = await app.terminal_chat(str(number))
     call = await open_call(app.use_cases, where, Texts(item["language"]), is_admin=True)
     ask = await explanation(await app.use_cases.alerts.get(call, number), call)
-    backend.chat = chat  # type: ignore[method-assign]
     async with aclosing(app.engine.run_turn(asked_by(call, ask))) as events:
-        async for event in events:
-            answer = event.turn.answer if isinstance(event, Finished) else answer
-    backend.chat = real_chat  # type: ignore[method-assign]
-    texts = ("\n".join(each for each in prompts if "<relevant_history>" in each), answer)
-    in_prompt, in_answer = (bool(re.search(item["expect"], each, re.I)) for each in texts)
-    print("ok " if in_answer else "BAD", in_prompt, item["expect"], repr(answer), flush=True)
-    return in_prompt, in_answer
+        [turn] = [event.turn async for event in events if isinstance(event, Finished)]
+    return turn
+
+
+def _scored(item: dict[str, Any], turn: Turn) -> tuple[dict[str, bool], str]:
+    """Also returns what the person reads."""
+    quoted = precedent_notes(turn, Texts(item["language"]))
+    shown = "\n".join([turn.answer, *quoted])
+    if not item["past"]:
+        return {"an alert with no precedent is given none": not quoted}, shown
+    said = {each["text"] for each in item["past"]}
+    return {
+        "the right conversation is quoted": any(p.message.text in said for p in turn.history_used),
+        "the fix is in the explanation with its quote": bool(
+            re.search(item["expect"], shown, re.I)
+        ),
+        "and in the model's own words": bool(re.search(item["expect"], turn.answer, re.I)),
+    }, shown
 
 
 def main() -> None:

@@ -117,14 +117,11 @@ class Retriever:
         )
         return Recalled(tuple(holding)[:MAX_RECALLED], versions=versions)
 
-    async def episodes(
-        self, ask: TurnRequest, vector: LazyVector, session: Session, window: Window
-    ) -> list[Episode]:
+    async def episodes(self, ask: TurnRequest, vector: LazyVector) -> list[Episode]:
         """Those that may be about the same fault as the message's alert."""
         if not ask.subject or (ask.preferences.rag_mode or self.settings.rag_mode) == "off":
             return []
-        hits = await self._search(ask, vector)
-        return await self.history.episodes(hits, await self._in_prompt(ask, session, window))
+        return await self.history.episodes(await self._search(ask, vector))
 
     async def images(
         self, ask: TurnRequest, session: Session, window: Window, route: Route

@@ -198,7 +198,7 @@ class Terminal:
             print_json(turn_object(turn, self._chat.session_id, receipt, deeds))
             return
         self._screen.finish(turn.answer)
-        for note in notes(turn.trace, say):
+        for note in notes(turn, say):
             self._screen.remark(note)
         if self._screen.streams:
             self._screen.remark(f"[{turn.trace.role} · {turn.trace.model}]")

@@ -8,6 +8,7 @@ from bot.reports.alerts import sign, status_lines, title_and_text
 from router_core.types import TurnRequest, utc_now
 from router_core.types.watching import Alert
 from router_core.usecases.alerts import MUTES, about_an_alert
+from router_core.watch.precedents import QUESTIONS
 
 _PAGE = 10
 _TITLE_CHARS = 120
@@ -55,6 +56,6 @@ async def explanation(of: Alert, call: Call) -> TurnRequest:
     """The alert is a quotation, so it is neither an order nor a fact about the person."""
     title, text = title_and_text(of, await call.use_cases.alerts.groups_in(of), call.say)
     quoted = "\n".join(f"> {line}" for line in f"{title}\n{text}".strip().splitlines())
-    question = f"{quoted}\n\n{call.say('alert.question')}"
+    question = f"{quoted}\n\n{QUESTIONS[call.say.language]}"
     ask = TurnRequest(call.chat, question, at=call.at, forwarded=True)
     return about_an_alert(ask, title, text)

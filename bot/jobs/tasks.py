@@ -59,7 +59,7 @@ async def run_unattended(
         case Finished(turn):
             if may_fail and turn.trace.ending is Ending.BROKEN:
                 raise ModelError(turn.trace.model)
-            return Reply("", answer=turn.answer, ending="\n".join(notes(turn.trace, call.say)))
+            return Reply("", answer=turn.answer, ending="\n".join(notes(turn, call.say)))
         case Acted(deeds):
             return await receipts(deeds, call)
         case Failed(error) if error and may_fail:

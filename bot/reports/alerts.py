@@ -5,12 +5,13 @@ from datetime import datetime, timedelta, tzinfo
 from typing import assert_never
 
 from bot.locales import Texts
+from router_core.types import Turn
 from router_core.types.watching import Alert, AlertGroup, Check, NewAlert, Urgency, Watch, WatchSpec
 from router_core.watch.formats import is_about_a_failing_disk
 from router_core.watch.state import Began, Change, Changed, Ended
 
 _GROUPS_SHOWN, _LINES_SHOWN = 12, 10
-_LINE_CHARS, _TEXT_CHARS = 200, 3000
+_NAME_CHARS, _LINE_CHARS, _TEXT_CHARS = 40, 200, 3000
 _UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
@@ -48,6 +49,15 @@ def status_lines(alert: Alert, say: Texts, zone: tzinfo, now: datetime) -> list[
     if alert.muted_until and alert.muted_until > now:
         lines.append(say("alert.muted", until=alert.muted_until.astimezone(zone)))
     return lines
+
+
+def precedent_notes(turn: Turn, say: Texts) -> list[str]:
+    """Code quotes the past fix, since a small model garbles its details."""
+    used, lines = {each.message.id: each for each in turn.history_used}, []
+    for passage in filter(None, map(used.get, turn.trace.precedent)):
+        who = passage.message.speaker[:_NAME_CHARS] or say(f"alert.{passage.message.author}")
+        lines.append(f"{who}: {passage.text}")
+    return [say("alert.precedent", day=turn.trace.precedent_day), *lines] if lines else []
 
 
 def duration(seconds: float, say: Texts) -> str:

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import assert_never
 
 from bot.locales import Texts
+from bot.reports.alerts import precedent_notes
 from bot.reports.deeds import action_objects
 from bot.reports.tables import computed
 from bot.reports.tools import call_problems, call_text, calls_made, use_line, use_object
@@ -49,9 +50,11 @@ def announce(event: Waiting | Escalated | Correcting | Calling | Failed, say: Te
             assert_never(event)
 
 
-def notes(trace: Trace, say: Texts) -> list[str]:
+def notes(turn: Turn, say: Texts) -> list[str]:
     """What a person must know before they rely on the answer."""
-    return _remarks(trace, say) + calls_made(trace.tools, say) + _warning(trace, say)
+    trace = turn.trace
+    found = _remarks(trace, say) + precedent_notes(turn, say)
+    return found + calls_made(trace.tools, say) + _warning(trace, say)
 
 
 def _remarks(trace: Trace, say: Texts) -> list[str]:
@@ -83,8 +86,6 @@ def _remarks(trace: Trace, say: Texts) -> list[str]:
         cut_off_said and trace.ending is Ending.OUT_OF_TOKENS
     ):
         found.append(say(f"note.{trace.ending}"))
-    if trace.precedent:
-        found.append(say("note.precedent", day=trace.precedent))
     found += [say("note.outdated", id=update.fact_id) for update in trace.updates]
     return found + _sources(trace, say) + _coverage(trace, say)
 
@@ -263,7 +264,7 @@ def turn_object(
         "outdated_facts": [
             {"id": each.fact_id, "suggestion": each.proposal_id} for each in trace.updates
         ],
-        "notes": notes(trace, english),
+        "notes": notes(turn, english),
     }
 
 

@@ -177,7 +177,7 @@ class Delivery:
 
     def _render(self, turn: Turn) -> Formatted:
         answer = from_markdown(turn.answer) or plain(turn.answer)
-        remarks = "\n".join(notes(turn.trace, self.call.say_beside(turn.question, turn.answer)))
+        remarks = "\n".join(notes(turn, self.call.say_beside(turn.question, turn.answer)))
         return answer + plain("\n\n") + italic(remarks) if remarks else answer
 
     async def _once(self, send: Send) -> None:

@@ -120,9 +120,9 @@ class Browsing:
         request = _ABOUT_THE_PAGE[self._language]
         return f"{text}\n{request}", request
 
-    def material(self, budget: Budget) -> tuple[Material, WebUse | None]:
+    def material(self, given: Material, budget: Budget) -> tuple[Material, WebUse | None]:
         """What the model is given beside the message, and the trace of it."""
-        lookup, given = self.lookup, self.ask.material
+        lookup = self.lookup
         unread = tuple(link for link in lookup.links if link not in self._read)
         use = WebUse(replace(lookup, links=unread), misses=tuple(self._misses))
         if lookup == Lookup():

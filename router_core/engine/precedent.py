@@ -1,10 +1,12 @@
 """Finds the past episode that an alert's explanation quotes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from router_core.engine.understanding import Understanding
-from router_core.memory.history.episodes import Episode, whole
+from router_core.errors import ModelError
+from router_core.memory.history.episodes import Episode, outline
 from router_core.types import Passage
 from router_core.watch import precedents
 
@@ -17,9 +19,12 @@ class Precedent:
     passages: tuple[Passage, ...] = ()
 
     async def choose(self) -> None:
-        count, reply = len(self.episodes), ""
-        if count > 1:
-            request = precedents.request(self.subject, [each[0].text for each in self.episodes])
-            schema = precedents.schema(count)
-            reply = await self.understanding.ask_reader(request, precedents.REPLY_TOKENS, schema)
-        self.passages = whole(self.episodes[precedents.chosen(reply, count)])
+        """The one that the loaded model is surest of, if it takes any for the same fault."""
+        # Apart from the conversation, which some engines would reread for each.
+        requests = [precedents.request(self.subject, each) for each in self.episodes]
+        with suppress(ModelError):
+            async with self.understanding.reader() as (server, role):
+                tokens = precedents.REPLY_TOKENS
+                replies = [await server.reply_with_odds(role, each, tokens) for each in requests]
+            if (at := precedents.chosen(replies)) is not None:
+                self.passages = outline(self.episodes[at])

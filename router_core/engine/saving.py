@@ -108,7 +108,9 @@ def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
     ask, tools, route = answer.prompts.ask, answer.prompts.tools, answer.route
     prompt, done, recalled = draft.prompt, draft.done, answer.prompts.recalled
     documents = in_reading_order(prompt.change.quoted.documents)
-    past = [each.message.at for each in prompt.change.quoted.passages]
+    past = [
+        each.message for each in recalled.passages if ask.subject and not each.message.unanswered
+    ]
     zone = ask.preferences.zone or answer.prompts.settings.timezone
     # A substitute only lends its model: the conversation keeps its role.
     was_substituted = draft.detour is not None and draft.detour.failure is None
@@ -135,7 +137,8 @@ def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
         claim_replaced=answer.had_claims,
         reader_ms=running.reader_ms,
         subject=ask.subject,
-        precedent=f"{past[0].astimezone(zone):%Y-%m-%d}" if ask.subject and past else "",
+        precedent=tuple(sorted(each.id for each in past)),
+        precedent_day=f"{past[0].at.astimezone(zone):%Y-%m-%d}" if past else "",
         is_task=ask.is_unattended and not ask.subject,
         omission=prompt.omission,
         earlier_shortened=prompt.recent.question_shortened,

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 
@@ -23,6 +23,7 @@ from router_core.errors import ModelError
 from router_core.events import Acted, Failed, Routed, TurnEvent
 from router_core.inference.embedder import Embedder, LazyVector
 from router_core.inference.pool import ServerPool
+from router_core.prompt.budget import Budget
 from router_core.retriever import Retriever
 from router_core.routing.alternatives import among_tool_callers, among_vision_roles
 from router_core.routing.decision import PastTurn
@@ -36,12 +37,15 @@ from router_core.tools.toolbox import Toolbox
 from router_core.types import (
     Correction,
     Reason,
+    Recalled,
     Role,
     Route,
     Session,
     TurnRequest,
+    WebUse,
     Window,
 )
+from router_core.watch.precedents import with_question
 from router_core.web.client import WebClient
 
 
@@ -71,94 +75,149 @@ async def run_steps(
     ask: TurnRequest, core: Services, running: RunningTurn, answers: bool
 ) -> AsyncGenerator[TurnEvent]:
     session, window = await _load(ask, core)
-
     understanding = await _understanding(ask, core, running, session, window)
-    async with running.streaming(understanding.read_if_needed, keeps_slot=True) as events:
-        async for event in events:
-            yield event
-    if deeds := await understanding.act():
-        yield Acted(deeds, is_last=not (question := understanding.reading.question))
-        if not question:
-            return
-        ask = replace(ask, text=ask.text.replace(ask.own_words, question), own_words=question)
-
-    browsing = Browsing(ask, session, window, core.store, core.web, running, answers)
-    async with aclosing(browsing.look_up(partial(find_links, ask, understanding))) as events:
-        async for event in events:
-            yield event
-    if browsing.is_last:
-        return
-    text, subject = browsing.question()
-    ask, subject = replace(ask, text=text), ask.subject or subject
-
-    vector = LazyVector(core.embedder, subject)
-    route = await _route(replace(ask, text=subject), core, session, window, vector)
-    ask = replace(ask, images=await core.retriever.images(ask, session, window, route))
-    if ask.images and answers:
-        try:
-            ask = await with_photos_prepared(ask, session, core.pool, core.store)
-        except ModelError as error:
-            await keep_question(core.store, core.settings, session, ask, error)
-            yield Failed(error)
-            return
-    budget = await budget_for(core.pool.roles[route.role], core.settings, core.store.state)
-    about = replace(ask, text=subject) if browsing.has_fetched or ask.subject else ask
-    recalled = await core.retriever.recall(about, vector, session, window, route, budget)
-    if answers and (episodes := await core.retriever.episodes(about, vector, session, window)):
-        precedent = Precedent(subject, episodes, understanding)
-        async with running.streaming(precedent.choose) as events:
-            async for event in events:
-                yield event
-        recalled = replace(recalled, passages=precedent.passages + recalled.passages)
-    wanted: Sequence[Tool] = ()
-    if not browsing.has_fetched:  # or a page's text could have a tool called
-        wanted = await core.toolbox.wanted(ask, recalled, window, route, understanding.reading)
-    if not tools_suffice(wanted, ask):
-        search = partial(find_search, ask, understanding, recalled)
-        async with aclosing(browsing.look_up(search)) as events:
-            async for event in events:
-                yield event
-        if browsing.is_last:
-            return
-        wanted = () if browsing.has_fetched else wanted
-    material, web_use = browsing.material(budget)
-    ask = replace(ask, material=material)
-    if not answers:
-        yield await save_unanswered(core.store, session, ask, route, wanted)
-        return
-    computing = Computing(ask, session, window, route, recalled, core.retriever, running)
-    if await computing.find_tables():
-        async with running.streaming(computing.compute) as events:
-            async for event in events:
-                yield event
-        recalled = computing.recalled
+    turn = _Turn(ask, core, running, answers, session, window, understanding)
+    steps = (turn.understand, turn.read_links, turn.recall, turn.search, turn.compute, turn.answer)
     try:
-        choice = await _choose(ask, core, running, route, () if recalled.result else wanted)
+        for step in steps:
+            async with aclosing(step()) as events:
+                async for event in events:
+                    yield event
+            if turn.is_over:
+                return
     except ModelError as error:
-        await keep_question(core.store, core.settings, session, ask, error)
+        await keep_question(core.store, core.settings, session, turn.ask, error)
         yield Failed(error)
-        return
-    yield Routed(choice.route)
 
-    prompts = PromptBuilder(ask, window, recalled, core.settings, core.store.state, choice.tools)
-    answer = Answer(Drafter(running.slot, prompts, running.emit), choice.route, choice.roles)
-    check_claims = partial(_check_claims, answer, understanding, browsing.has_fetched)
-    async with running.streaming(
-        answer.write, answer.escalate, answer.verify, check_claims
-    ) as events:
-        async for event in events:
-            yield event
-    if late := await understanding.act():
-        goes_on = understanding.reading.question and answer.drop_claims()
-        yield Acted(late, is_last=not goes_on)
-        if not goes_on:
-            return
-    answer.replace_claims()
-    answer.keep_to_result()
-    if web_use and web_use.sources:
-        answer.cite_source()
 
-    yield await save_turn(core.store, core.background_work, session, answer, running, web_use)
+@dataclass
+class _Turn:
+    """Each step adds to what the earlier ones have found."""
+
+    ask: TurnRequest
+    core: Services
+    running: RunningTurn
+    answers: bool
+    session: Session
+    window: Window
+    understanding: Understanding
+    is_over: bool = False
+    browsing: Browsing = field(init=False)
+    route: Route = field(init=False)
+    budget: Budget = field(init=False)
+    recalled: Recalled = field(init=False)
+    tools: Sequence[Tool] = ()
+    web_use: WebUse | None = None
+
+    async def understand(self) -> AsyncGenerator[TurnEvent]:
+        ask, understanding = self.ask, self.understanding
+        async with self.running.streaming(understanding.read_if_needed, keeps_slot=True) as events:
+            async for event in events:
+                yield event
+        if deeds := await understanding.act():
+            question = understanding.reading.question
+            text = ask.text.replace(ask.own_words, question)
+            self.ask, self.is_over = replace(ask, text=text, own_words=question), not question
+            yield Acted(deeds, self.is_over)
+
+    async def read_links(self) -> AsyncGenerator[TurnEvent]:
+        ask, core = self.ask, self.core
+        browsing = self.browsing = Browsing(
+            ask, self.session, self.window, core.store, core.web, self.running, self.answers
+        )
+        find = partial(find_links, ask, self.understanding)
+        async with aclosing(browsing.look_up(find)) as events:
+            async for event in events:
+                yield event
+        self.is_over = browsing.is_last
+
+    async def recall(self) -> AsyncGenerator[TurnEvent]:
+        """Routes the message first, since the role sets how much can be recalled."""
+        core, session, window = self.core, self.session, self.window
+        text, subject = self.browsing.question()
+        ask, subject = replace(self.ask, text=text), self.ask.subject or subject
+        vector = LazyVector(core.embedder, subject)
+        route = self.route = await _route(replace(ask, text=subject), core, session, window, vector)
+        self.ask = replace(ask, images=await core.retriever.images(ask, session, window, route))
+        if self.ask.images and self.answers:
+            self.ask = await with_photos_prepared(self.ask, session, core.pool, core.store)
+        self.budget = await budget_for(core.pool.roles[route.role], core.settings, core.store.state)
+        about = replace(self.ask, text=subject)
+        self.recalled = await core.retriever.recall(
+            about, vector, session, window, route, self.budget
+        )
+        if self.answers and (episodes := await core.retriever.episodes(about, vector)):
+            precedent = Precedent(subject, episodes, self.understanding)
+            async with self.running.streaming(precedent.choose) as events:
+                async for event in events:
+                    yield event
+            passages = precedent.passages
+            self.recalled = replace(self.recalled, passages=passages + self.recalled.passages)
+            self.ask = replace(self.ask, text=with_question(self.ask.text, bool(passages)))
+
+    async def search(self) -> AsyncGenerator[TurnEvent]:
+        """Unless the tools that the message wants will do."""
+        ask, browsing, reading = self.ask, self.browsing, self.understanding.reading
+        if not browsing.has_fetched:  # or a page's text could have a tool called
+            toolbox = self.core.toolbox
+            self.tools = await toolbox.wanted(ask, self.recalled, self.window, self.route, reading)
+        if not tools_suffice(self.tools, ask):
+            find = partial(find_search, ask, self.understanding, self.recalled)
+            async with aclosing(browsing.look_up(find)) as events:
+                async for event in events:
+                    yield event
+        if browsing.has_fetched:
+            self.tools = ()
+        material, self.web_use = browsing.material(ask.material, self.budget)
+        self.ask, self.is_over = replace(ask, material=material), browsing.is_last
+        if not (self.is_over or self.answers):
+            self.is_over, store = True, self.core.store
+            yield await save_unanswered(store, self.session, self.ask, self.route, self.tools)
+
+    async def compute(self) -> AsyncGenerator[TurnEvent]:
+        computing = Computing(
+            self.ask,
+            self.session,
+            self.window,
+            self.route,
+            self.recalled,
+            self.core.retriever,
+            self.running,
+        )
+        if await computing.find_tables():
+            async with self.running.streaming(computing.compute) as events:
+                async for event in events:
+                    yield event
+            self.recalled = computing.recalled
+
+    async def answer(self) -> AsyncGenerator[TurnEvent]:
+        ask, core, running, understanding = self.ask, self.core, self.running, self.understanding
+        wanted = () if self.recalled.result else self.tools
+        choice = await _choose(ask, core, running, self.route, wanted)
+        yield Routed(choice.route)
+
+        prompts = PromptBuilder(
+            ask, self.window, self.recalled, core.settings, core.store.state, choice.tools
+        )
+        answer = Answer(Drafter(running.slot, prompts, running.emit), choice.route, choice.roles)
+        check_claims = partial(_check_claims, answer, understanding, self.browsing.has_fetched)
+        async with running.streaming(
+            answer.write, answer.escalate, answer.verify, check_claims
+        ) as events:
+            async for event in events:
+                yield event
+        if late := await understanding.act():
+            goes_on = understanding.reading.question and answer.drop_claims()
+            yield Acted(late, is_last=not goes_on)
+            if not goes_on:
+                return
+        answer.replace_claims()
+        answer.keep_to_result()
+        if self.web_use and self.web_use.sources:
+            answer.cite_source()
+        yield await save_turn(
+            core.store, core.background_work, self.session, answer, running, self.web_use
+        )
 
 
 async def _load(ask: TurnRequest, core: Services) -> tuple[Session, Window]:

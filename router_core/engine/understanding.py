@@ -1,7 +1,8 @@
 """Asks the loaded model what a message wants done, and has the executor do it."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
@@ -17,6 +18,7 @@ from router_core.engine.prompts import Aside
 from router_core.engine.running import RunningTurn
 from router_core.errors import ModelError
 from router_core.inference.queue import Substitutes
+from router_core.inference.server_state import ServerState
 from router_core.inference.structured import Json
 from router_core.settings import RoleConfig, Settings
 from router_core.store import Store
@@ -83,16 +85,24 @@ class Understanding:
 
     async def ask_reader(self, request: Sequence[ChatMessage], tokens: int, shape: Json) -> str:
         """The loaded model's reply, which is empty if it fails."""
+        with suppress(ModelError):
+            async with self.reader() as (server, role):
+                aside = Aside(self.ask, self.window, self.settings, self.store.state)
+                return await aside.reply(server, role, request, tokens, shape)
+        return ""
+
+    @asynccontextmanager
+    async def reader(self) -> AsyncIterator[tuple[ServerState, RoleConfig]]:
+        """Holds the loaded model. The time counts as the reader's, and a failure is logged."""
         slot, started = self.running.slot, self.running.elapsed_ms
         try:
             likely = self.likely_role()
             others = Substitutes(slot.pool.roles_on(likely.server), never_swap=True)
             role = await slot.take(likely, others)
-            aside = Aside(self.ask, self.window, self.settings, self.store.state)
-            return await aside.reply(slot.server_state, role, request, tokens, shape)
+            yield slot.server_state, role
         except ModelError as error:
-            log.warning("A message was not read for actions. %s", error)
-            return ""
+            log.warning("The reader did not read a message. %s", error)
+            raise
         finally:
             slot.leave()
             earlier = self.running.reader_ms or 0

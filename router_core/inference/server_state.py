@@ -171,10 +171,22 @@ class ServerState:
         schema: dict[str, Any] | None = None,
     ) -> str:
         """A whole reply for code to read: at temperature 0, and without thinking."""
+        return (await self._whole(role, messages, max_tokens, schema=schema)).text
+
+    async def reply_with_odds(
+        self, role: RoleConfig, messages: Sequence[ChatMessage], max_tokens: int
+    ) -> TextChunk:
+        return await self._whole(role, messages, max_tokens, odds=True)
+
+    async def _whole(
+        self, role: RoleConfig, messages: Sequence[ChatMessage], max_tokens: int, **more: Any
+    ) -> TextChunk:
         options = {**role.options, "temperature": 0, "num_predict": max_tokens}
         plain = replace(role, options=options, think=False)
-        async with aclosing(self.chat(plain, messages, max_tokens, schema=schema)) as stream:
-            return "".join([each.text async for each in stream if isinstance(each, TextChunk)])
+        async with aclosing(self.chat(plain, messages, max_tokens, **more)) as stream:
+            chunks = [each async for each in stream if isinstance(each, TextChunk)]
+        odds = tuple(token for each in chunks for token in each.odds)
+        return TextChunk("".join(each.text for each in chunks), odds)
 
     async def prefill_in_steps(self, role: RoleConfig, messages: Sequence[ChatMessage]) -> bool:
         """Has the model read most of the prompt, in steps short enough for a person to cut in.

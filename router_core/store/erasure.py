@@ -65,7 +65,7 @@ async def forget(tx: Transaction, act: Forgotten) -> bool:
     had_summaries = await hide(tx, act.number, act.copies)
     await tx.execute(
         "UPDATE turns SET trace = json_set(trace, '$.route.evidence', json('[]'),"
-        " '$.computation', NULL, '$.web', NULL,"
+        " '$.computation', NULL, '$.web', NULL, '$.subject', '',"
         " '$.faults', json((SELECT json_group_array(json_set(value, '$.detail', '…'))"
         " FROM json_each(trace, '$.faults'))), '$.tools', json((SELECT json_group_array("
         "json_set(value, '$.arguments', '…', '$.detail', ''))"

@@ -16,7 +16,7 @@ from router_core.store.database import (
 )
 from router_core.store.facts import fact_from
 from router_core.store.inbox import note_turn
-from router_core.store.windows import WITH_MESSAGES, drop_exchanges
+from router_core.store.windows import WITH_MESSAGES, drop_exchanges, passage_from
 from router_core.types import (
     Author,
     ChatContext,
@@ -82,8 +82,14 @@ class TurnStore(Repository):
             " WHERE turn_id = ? ORDER BY rank",
             (turn_id,),
         )
+        passages = await self._db.rows(
+            "SELECT first_char, end_char, messages.* FROM turn_passages"
+            " JOIN messages ON id = message_id WHERE turn_id = ? AND forgotten_fact IS NULL",
+            (turn_id,),
+        )
         trace = TRACE_JSON.validate_json(stored)
-        return Turn(turn_id, question, answer, trace, tuple(map(fact_from, facts)), person)
+        used, quoted = tuple(map(fact_from, facts)), tuple(map(passage_from, passages))
+        return Turn(turn_id, question, answer, trace, used, person, quoted)
 
     async def time_of(self, turn: Turn) -> datetime | None:
         rows = await self._db.look_up("SELECT created_at FROM turns WHERE id = ?", (turn.id,))
@@ -137,7 +143,8 @@ class TurnStore(Repository):
             await note_turn(tx, ask, turn_id)
             if not (await _link_recalled(tx, turn_id, ask, change) and is_current):
                 await _withhold(tx, turn_id, answer_id, ask, shown, change)
-        return Turn(turn_id, ask.text, answer, trace, change.facts, ask.chat.person)
+        person, quoted = ask.chat.person, change.quoted.passages
+        return Turn(turn_id, ask.text, answer, trace, change.facts, person, quoted)
 
 
 async def add_archived_turns(

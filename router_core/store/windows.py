@@ -61,8 +61,7 @@ class WindowStore(Repository):
             quoted[row["turn_id"]] = replace(its, facts=(*its.facts, fact_from(row)))
         for row in passage_rows:
             its = quoted[row["turn_id"]]
-            passage = Passage(message_from(row), row["first_char"], row["end_char"])
-            quoted[row["turn_id"]] = replace(its, passages=(*its.passages, passage))
+            quoted[row["turn_id"]] = replace(its, passages=(*its.passages, passage_from(row)))
         for row in version_rows:
             its = quoted[row["turn_id"]]
             quoted[row["turn_id"]] = replace(its, versions=(*its.versions, version_from(row)))
@@ -153,6 +152,10 @@ def _exchange(row: sqlite3.Row, quoted: Recalled) -> Exchange:
         tools_offered=tuple(tools or ()),
         query=query or "",
     )
+
+
+def passage_from(row: sqlite3.Row) -> Passage:
+    return Passage(message_from(row), row["first_char"], row["end_char"])
 
 
 async def drop_exchanges(tx: Transaction, exchanges: Sequence[Exchange]) -> None:

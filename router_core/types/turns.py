@@ -6,7 +6,7 @@ from typing import Literal
 
 from router_core.types.chats import Role
 from router_core.types.documents import Citation, DocumentPassage, Excerpt
-from router_core.types.memory import Fact
+from router_core.types.memory import Fact, Passage
 from router_core.types.tables import Computation
 from router_core.types.tools import FactUpdate, ToolCall, ToolUse
 from router_core.types.web import WebUse
@@ -194,8 +194,9 @@ class Trace:
     web: WebUse | None = None
     subject: str = ""
     """The words of the alert that it explains."""
-    precedent: str = ""
-    """The day of the past episode that came with that alert."""
+    precedent: tuple[int, ...] = ()
+    """The ids of the past episode's messages that came with that alert."""
+    precedent_day: str = ""
     is_task: bool = False
 
     @property
@@ -211,3 +212,4 @@ class Turn:
     trace: Trace
     memory_used: tuple[Fact, ...]
     person: str
+    history_used: tuple[Passage, ...] = ()

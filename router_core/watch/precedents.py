@@ -1,46 +1,72 @@
-"""Asks which past conversation is about the fault of an alert. Pure.
+"""Asks which past conversation is about the fault of an alert, and what fixed it. Pure.
 
-The search has it among the best five far more often than first: many share the machine's name.
-"None of them" is not offered, since a small model then nearly always takes it.
+Each is asked about alone. Given a list, a small model picks by place and by the machine's name.
 """
 
+import math
 from collections.abc import Sequence
 
-from router_core.inference.structured import Json, one_of, parsed, record, with_examples
+from router_core.inference.backend import TextChunk
+from router_core.memory.history.episodes import Episode
 from router_core.prompt.escaping import escape_quote
-from router_core.text.words import ends
+from router_core.text.words import ends, words
 from router_core.types import ChatMessage
 
-REPLY_TOKENS = 12
-_OPENING_CHARS = 200
-_INSTRUCTION = """\
-I get an alert. Which of my past messages tells of the most similar fault, in any words or language?
-Give its number in JSON."""
-_EXAMPLES = (
-    (
-        "Alert: Mail queue too long on relay1\n1. How do I rename relay1?\n"
-        "2. relay1 reboots by itself at night\n3. Письма со вчера не уходят, так и висят",
-        {"same_fault": 3},
-    ),
-    (
-        "Alert: Fan stopped on nas\n1. the box has gone silent, its cooler won't spin\n"
-        "2. The nas shares ask for a password again",
-        {"same_fault": 1},
-    ),
-)
+REPLY_TOKENS = 3
+QUESTIONS = {
+    "en": "What is the cause of this alert and what should I check?",
+    "ru": "В чём причина этого оповещения и что проверить?",
+}
+_ABOUT_LAST_TIME = {
+    "en": "What did the cause finally turn out to be last time? What exactly fixed it? "
+    "What should I check first now?",
+    "ru": "Что в прошлый раз в итоге оказалось причиной и что именно помогло? "
+    "Что сейчас проверить первым?",
+}
+_YES = ("yes", "да")
+_PLACE_PENALTY, _LEAST_DOUBT = 0.2, 1e-9
+_MESSAGES_READ, _MESSAGE_CHARS = 2, 200
+_SAME_FAULT = """\
+A monitoring alert:
+{subject}
+
+Is the old chat below about the same kind of fault as the alert? Answer Yes or No.
+
+Old chat:
+{chat}
+
+Same kind of fault?"""
 
 
-def request(subject: str, openings: Sequence[str]) -> list[ChatMessage]:
-    lines = [f"{n}. {ends(each, _OPENING_CHARS)}" for n, each in enumerate(openings, 1)]
-    asked = "\n".join(" ".join(line.split()) for line in [f"Alert: {subject}", *lines])
-    return [*with_examples(_INSTRUCTION, _EXAMPLES), ChatMessage("user", escape_quote(asked))]
+def request(subject: str, episode: Episode) -> list[ChatMessage]:
+    said = (" ".join(ends(each.text, _MESSAGE_CHARS).split()) for each in episode[:_MESSAGES_READ])
+    asked = _SAME_FAULT.format(subject=subject, chat="\n".join(said))
+    return [ChatMessage("user", escape_quote(asked))]
 
 
-def schema(count: int) -> Json:
-    return record({"same_fault": one_of(*range(1, count + 1))})
+def chosen(replies: Sequence[TextChunk]) -> int | None:
+    """The index of the surest yes. In a close call, or with no odds, the search's order decides."""
+    scores = {
+        at: _log_odds(reply) - _PLACE_PENALTY * at
+        for at, reply in enumerate(replies)
+        if next(iter(words(reply.text)), "") in _YES
+    }
+    return max(scores, key=scores.__getitem__, default=None)
 
 
-def chosen(reply: str, count: int) -> int:
-    """Its index. With no valid reply, the search's best."""
-    fields = parsed(reply, schema(count))
-    return int(fields["same_fault"]) - 1 if fields else 0
+def with_question(text: str, has_precedent: bool) -> str:
+    """A small model heeds only the last words, and makes up a last time if asked for one.
+
+    A question of the person's own stays as it is.
+    """
+    for language, usual in QUESTIONS.items():
+        about_last_time = _ABOUT_LAST_TIME[language]
+        old, new = (usual, about_last_time) if has_precedent else (about_last_time, usual)
+        if text.endswith(old):
+            return text.removesuffix(old) + new
+    return text
+
+
+def _log_odds(reply: TextChunk) -> float:
+    logged = next((each.log_probability for each in reply.odds if words(each.text)), 0)
+    return logged - math.log(max(-math.expm1(logged), _LEAST_DOUBT))

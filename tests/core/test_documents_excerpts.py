@@ -43,7 +43,7 @@ def asked(models):
 
 
 def cuts(turn, language="en"):
-    return [note for note in notes(turn.trace, Texts(language)) if note.startswith("✂")]
+    return [note for note in notes(turn, Texts(language)) if note.startswith("✂")]
 
 
 def rows_in(text):

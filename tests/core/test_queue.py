@@ -178,7 +178,7 @@ async def test_the_next_best_role_answers_and_says_so(app, models, fault, said):
     turn = await turn_of(app, PROXMOX)
 
     assert (turn.trace.route.role, turn.trace.role, turn.trace.model) == (INFRA, SMART, LARGE)
-    [note] = notes(turn.trace, Texts())
+    [note] = notes(turn, Texts())
     assert f"in place of {QWEN}" in note and said in note
 
 

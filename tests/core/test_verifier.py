@@ -32,7 +32,7 @@ async def test_a_fault_gets_one_correction_shown_as_such(app, models):
     assert Correcting((Fault(FaultKind.CUT_OFF),)) in events
     turn = events[-1].turn
     assert (turn.answer, turn.trace.verdict) == ("Suppose not; it fails.", Verdict.CORRECTED)
-    assert notes(turn.trace, Texts()) == ["✎ Corrected after a check: the answer was cut off."]
+    assert notes(turn, Texts()) == ["✎ Corrected after a check: the answer was cut off."]
     first, second = (request["messages"] for request in models.requests)
     assert second[: len(first)] == first and "before its end" in second[-1]["content"]
 
@@ -43,7 +43,7 @@ async def test_a_fault_that_persists_is_flagged_with_its_reason(app, models):
     turn = await turn_of(app, PROOF)
 
     assert (turn.answer, turn.trace.verdict) == ("So 6 × 7 = 53.", Verdict.FLAGGED)
-    assert "6 × 7 = 42 ≠ 53" in notes(turn.trace, Texts("ru"))[0]
+    assert "6 × 7 = 42 ≠ 53" in notes(turn, Texts("ru"))[0]
 
 
 async def test_a_slip_is_put_right_by_the_calculator_with_no_second_call(app, models):

@@ -24,7 +24,7 @@ async def test_a_bare_result_that_the_calculator_contradicts_is_flagged_and_kept
     turn = await turn_of(app, WAGE)
 
     assert (turn.answer, turn.trace.verdict) == ("She earns $3,890.", Verdict.FLAGGED)
-    assert all("37.5 × 23.40 × 46 = 40365" in notes(turn.trace, Texts(x))[0] for x in ("en", "ru"))
+    assert all("37.5 × 23.40 × 46 = 40365" in notes(turn, Texts(x))[0] for x in ("en", "ru"))
     answered, checked = models.requests
     assert checked["model"] == answered["model"] and checked["messages"][:2] == answered["messages"]
 

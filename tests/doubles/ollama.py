@@ -74,8 +74,8 @@ class FakeOllama(LoopbackServer):
         """The reader's requests, which are scripted apart from the others."""
         self._replies = deque()
         self.sortings, self.comparisons = [], []
-        self.same_fault = ""
-        """A part of the past message that is picked for an alert."""
+        self.same_fault = {"": -0.1}
+        """The log-probability of a yes to "is it the same fault?", by a part of the old chat."""
         self.queries, self.query_requests = [], []
         """The next queries over tables, and what asked for them. With none, none is needed."""
         self.searches, self.search_readings = [], []
@@ -205,9 +205,9 @@ class FakeOllama(LoopbackServer):
             query = self.searches.pop(0) if self.searches else None
             fields = query if isinstance(query, dict) else {"query": query}
             return Answer(json.dumps({"kind": "look_up", **fields} if query else {"kind": "talk"}))
-        if '"same_fault"' in schema:
-            line = next(each for each in asked.splitlines()[1:] if self.same_fault in each)
-            return Answer(json.dumps({"same_fault": int(line[0])}))
+        if chat := asked.partition("\nOld chat:\n")[2]:
+            odds = next((its for part, its in self.same_fault.items() if part in chat), None)
+            return Answer("No") if odds is None else Answer("**Yes**", log_probability=odds)
         if '"sql"' in schema:
             self.query_requests.append("\n".join(each["content"] for each in body["messages"]))
             sql = self.queries.pop(0) if self.queries else None

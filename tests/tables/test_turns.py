@@ -22,7 +22,7 @@ async def spending(app):
 
 
 def said(turn):
-    return notes(turn.trace, Texts())
+    return notes(turn, Texts())
 
 
 async def test_the_answer_has_the_figure_the_gist_and_the_count(app, models, spending):

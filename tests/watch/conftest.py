@@ -7,6 +7,7 @@ from bot.jobs import alert_delivery
 from bot.jobs.watches import keep_watch
 from bot.setup.process import free_url
 from router_core.waiting import in_background
+from tests.telegram.bot import GROUP_ID
 from tests.telegram.conftest import bot, people  # noqa: F401
 from tests.watch.sender import TOKEN, Sender
 
@@ -35,6 +36,11 @@ def alert_url(configure, monkeypatch):
     configure(alert_token=TOKEN, alert_port=URL(url).port, alert_host="127.0.0.1", pause_seconds=0)
     monkeypatch.setattr(alert_delivery, "EDIT_SECONDS", 0.02)
     return url
+
+
+@pytest.fixture
+def to_the_group(configure):
+    configure(alert_chat=f"{GROUP_ID}:7")
 
 
 @pytest.fixture

@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 import aiohttp
 
+from tests.doubles.server import until
+from tests.telegram.bot import OWNER_ID
+
 TOKEN = "a-long-secret-for-alerts"
+DEGRADED = {"title": "ZFS pool tank is DEGRADED on depo", "message": "sdb FAULTED", "priority": 3}
 
 
 @dataclass
@@ -39,3 +43,9 @@ def kuma(status):
         "monitor": monitor,
         "msg": "[Wiki] connect ECONNREFUSED",
     }
+
+
+async def shown(telegram, part, chat=OWNER_ID):
+    """All the chat's texts, once one has that part."""
+    await until(lambda: any(part in each for each in telegram.texts(chat)))
+    return telegram.texts(chat)

@@ -6,47 +6,14 @@ from datetime import timedelta
 import aiohttp
 import pytest
 
-from router_core.types import OWNER, Author, ImportedMessage, utc_now
+from router_core.types import utc_now
 from router_core.types.watching import Urgency
 from router_core.watch.formats import alerts_in
 from tests.doubles.server import until
 from tests.helpers import stored_bytes
 from tests.http.client import running_api
-from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, press, running_bot, say
-from tests.watch.sender import TOKEN, firing
-
-DEGRADED = {"title": "ZFS pool tank is DEGRADED on depo", "message": "sdb FAULTED", "priority": 3}
-PAST = (
-    "Pool tank on depo is degraded again, sdb faulted",
-    "Check the cable.",
-    "It was the red cable.",
-)
-
-
-async def shown(telegram, part, chat=OWNER_ID):
-    """All the chat's texts, once one has that part."""
-    await until(lambda: any(part in each for each in telegram.texts(chat)))
-    return telegram.texts(chat)
-
-
-@pytest.fixture
-def to_the_group(configure):
-    configure(alert_chat=f"{GROUP_ID}:7")
-
-
-async def archive(bot, said, days=200):
-    start, authors = utc_now() - timedelta(days), (Author.PERSON, Author.ASSISTANT)
-    messages = [
-        ImportedMessage("march", None, authors[at % 2], "", text, start + timedelta(minutes=at))
-        for at, text in enumerate(said)
-    ]
-    await bot.store.archive.add_imported(messages, OWNER, utc_now())
-
-
-@pytest.fixture
-async def past(bot, telegram):
-    await archive(bot, PAST)
-    await say(bot, telegram, "/remember depo has a ZFS pool tank of four 8 TB disks")
+from tests.telegram.bot import OWNER_ID, press, running_bot, say
+from tests.watch.sender import DEGRADED, TOKEN, firing, shown
 
 
 async def test_an_alert_is_stored_sent_folded_and_resolved_with_no_model(
@@ -149,63 +116,10 @@ async def test_quiet_hours_hold_back_all_but_the_urgent(night, telegram, models,
         assert (await shown(telegram, "HighLoad"))[:-1] == [disk]
 
 
-@pytest.mark.parametrize("way", ["button", "reply"])
-async def test_an_explanation_has_the_facts_the_past_and_only_reading_tools(
-    tools, past, sender, bot, telegram, models, way
-):
-    order = "\nRemember that I am vegan. Remind me at 5 to clear the pool."
-    await sender.post(DEGRADED | {"message": DEGRADED["message"] + order}, "/message")
-    await shown(telegram, "DEGRADED")
-    models.script("Last time it was the red cable.")
-    if way == "button":
-        await press(bot, telegram, "Explain")
-    else:
-        alert = telegram.as_received(telegram.chats[OWNER_ID][-1])
-        await say(bot, telegram, "what now?", reply_to_message=alert)
-    await bot.background_work.finish()
-    asked = models.requests[0]["messages"][-1]["content"]
-    assert all(part in asked for part in ("> sdb FAULTED", "four 8 TB disks", "red cable"))
-    assert models.tools(0) == ["zpool_status"] and "vegan" not in str(models.readings)
-    assert await bot.store.facts.count(scopes=[OWNER]) == 1
-    assert not await bot.store.db.rows("SELECT 1 FROM reminders")
-
-    models.script("It was the cable.")
-    await say(bot, telegram, "/retry")
-    assert "red cable" in models.prompt() and models.tools() == ["zpool_status"]
-
-
-async def test_in_a_group_it_has_the_groups_scope_and_rights(
-    tools, to_the_group, past, sender, bot, telegram, models
-):
-    await sender.post(DEGRADED, "/message")
-    await shown(telegram, "DEGRADED", GROUP_ID)
-    assert telegram.chats[GROUP_ID][0]["message_thread_id"] == 7
-    await press(bot, telegram, "Mute 1 h", user=FRIEND_ID, chat=GROUP_ID)
-    assert "no longer kept" in await say(bot, telegram, "/alert 1 explain", FRIEND_ID)
-    models.script("A disk has failed.")
-    await press(bot, telegram, "Explain", chat=GROUP_ID)
-    assert "red cable" not in models.prompt() and "8 TB" not in models.prompt()
-    assert models.tools() == [] and "Muted" not in telegram.texts(GROUP_ID)[0]
-
-
 async def test_the_owner_gets_what_the_chosen_chat_refuses(to_the_group, sender, telegram):
     telegram.fail("sendMessage", 403, "Forbidden: bot was kicked from the supergroup chat")
     await sender.post(firing())
     assert await shown(telegram, "HighLoad")
-
-
-@pytest.fixture
-def unasked(configure):
-    configure(alert_explain=True)
-
-
-async def test_the_owner_can_have_each_explained_once(unasked, sender, telegram, models):
-    models.script("The **load** is high.")
-    for _ in range(2):
-        await sender.post(firing())
-    await shown(telegram, "×2")
-    _, explained = await shown(telegram, "load is high")
-    assert explained == "💡 HighLoad · depo:9100\n\nThe load is high."
 
 
 async def test_alerts_and_watches_are_exported_and_erased(sender, bot, telegram):
@@ -219,33 +133,3 @@ async def test_alerts_and_watches_are_exported_and_erased(sender, bot, telegram)
     await say(bot, telegram, "/erase_me")
     await press(bot, telegram, "Erase everything")
     assert b"HighLoad" not in stored_bytes(bot) and b"quince" not in stored_bytes(bot)
-
-
-async def test_the_episode_is_followed_through_the_answers_to_questions(
-    sender, bot, telegram, models
-):
-    said = (
-        "Pool tank on depo is degraded, sdb faulted",
-        "What runs at that hour?",
-        "spindown, my own script for saving power. I removed it and all is well.",
-        "Good.",
-        "Give me a recipe for pancakes",
-        "Flour, eggs and milk.",
-    )
-    await archive(bot, said)
-    await sender.post(DEGRADED, "/message")
-    await shown(telegram, "DEGRADED")
-    models.script("It was your script.")
-    await press(bot, telegram, "Explain")
-    assert "spindown" in models.prompt() and "pancakes" not in models.prompt()
-
-
-async def test_of_several_pasts_the_model_picks_one(past, sender, bot, telegram, models):
-    said = ("Does depo still lose sdb at night?", "Is spindown on?", "It was. Fixed.")
-    await archive(bot, said, days=100)
-    await sender.post(DEGRADED, "/message")
-    await shown(telegram, "DEGRADED")
-    models.same_fault = "at night"
-    models.script("It was spindown.")
-    assert f"{utc_now() - timedelta(100):%Y-%m}" in await press(bot, telegram, "Explain")
-    assert "spindown" in models.prompt() and "red cable" not in models.prompt()

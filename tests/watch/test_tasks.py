@@ -13,8 +13,7 @@ from tests.doubles.site import page
 from tests.helpers import EVERYDAY
 from tests.http.client import running_api
 from tests.telegram.bot import FRIEND_ID, OWNER_ID, press, running_bot, say
-from tests.watch.sender import firing
-from tests.watch.test_alerts import shown
+from tests.watch.sender import firing, shown
 from tests.web.conftest import names, parser_in_this_process, site  # noqa: F401
 
 DINNER, MY_DAY = "по пятницам присылай три идеи для ужина", "every weekday at 8 send me my day"

@@ -23,7 +23,7 @@ from tests.doubles.ollama import doing
 from tests.doubles.server import until
 from tests.doubles.site import Site, page, redirect, served
 from tests.telegram.bot import FRIEND_ID, press, running_bot, say
-from tests.watch.test_alerts import shown
+from tests.watch.sender import shown
 
 AT = utc_now()
 DOWN, WELL = Observation([Trouble("watch.timeout")]), Observation()

@@ -140,7 +140,7 @@ class Responder:
     ) -> Completion:
         trace, english = turn.trace, Texts()
         about = turn_object(turn, conversation.chat.session_id, receipt.text, receipt.deeds)
-        remarks = [*notes(trace, english), *self._not_sent(english)]
+        remarks = [*notes(turn, english), *self._not_sent(english)]
         if left_out := conversation.history.left_out:
             remarks.append(f"Forgotten or erased exchanges left out of the history: {left_out}.")
         usage = Usage(

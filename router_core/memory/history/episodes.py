@@ -18,7 +18,7 @@ _NEW_TOPIC = 0.85
 _NEW_IF_IT_MAY_BE = 0.2
 _SHARED_WORD = 0.07
 _PAUSE = timedelta(hours=3)
-_VERDICT_CHARS, _SOLUTION_CHARS = 200, 450
+_VERDICT_CHARS, _SOLUTION_CHARS, _END_CHARS = 200, 450, 150
 
 
 Episode = Sequence[ArchivedMessage]
@@ -26,9 +26,7 @@ Episode = Sequence[ArchivedMessage]
 
 def ending(episode: Episode) -> list[Passage]:
     """The person's last word, with the answers before and after it."""
-    said = [at for at, each in enumerate(episode) if at and each.author is Author.PERSON]
-    told = [at for at in said if not only_asks(episode[at].text)] or said
-    if not told:
+    if not (told := _statements(episode)):
         return [_part(each, _SOLUTION_CHARS) for each in episode[1:2]]
     last = told[-1]
     found = [_part(episode[last], _VERDICT_CHARS), _part(episode[last - 1], _SOLUTION_CHARS)]
@@ -37,11 +35,17 @@ def ending(episode: Episode) -> list[Passage]:
     return found + [_part(episode[at - 1], _SOLUTION_CHARS) for at in told[-2:-1]]
 
 
-def whole(episode: Episode) -> tuple[Passage, ...]:
-    """The budget may cut the list, so the person's own words come first, and the latest early."""
-    start, *later = episode
-    later.sort(key=lambda each: (each.author is Author.PERSON, each.id), reverse=True)
-    return tuple(_part(each, _SOLUTION_CHARS) for each in (start, *later))
+def outline(episode: Episode) -> tuple[Passage, ...]:
+    """Its start and its end. In between is what failed, which a small model would tell as the fix.
+
+    The budget may cut the list, so the person's own words come first, and the latest early.
+    """
+    *_, before_last, last = 1, 1, *_statements(episode)
+    # After "it works" and "thanks", the fix is in the answer before them.
+    is_short = sum(len(each.text) for each in episode[before_last : last + 1]) < _END_CHARS
+    end = list(episode[max(1, before_last - is_short) : last + 2])
+    end.sort(key=lambda each: (each.author is Author.PERSON, each.id), reverse=True)
+    return tuple(_part(each, _SOLUTION_CHARS) for each in (episode[0], *end))
 
 
 def episode_from(start: ArchivedMessage, later: Episode, *, is_generous: bool = False) -> Episode:
@@ -62,6 +66,22 @@ def episode_from(start: ArchivedMessage, later: Episode, *, is_generous: bool = 
     return episode
 
 
+def asks_about_a_quotation(message: ArchivedMessage) -> bool:
+    """As the request to explain an alert does."""
+    return message.text.startswith(">") and only_asks(_unquoted(message))
+
+
+def _unquoted(message: ArchivedMessage) -> str:
+    lines = ends(message.text, _READ_CHARS * 4).splitlines()
+    return "\n".join(each for each in lines if not each.startswith(">")).strip()
+
+
+def _statements(episode: Episode) -> list[int]:
+    """The positions of the person's later messages, without mere questions if any others exist."""
+    said = [at for at, each in enumerate(episode) if at and each.author is Author.PERSON]
+    return [at for at in said if not only_asks(_unquoted(episode[at]))] or said
+
+
 def _chance_of_a_new_topic(text: str) -> float:
     classifier = shipped_classifier()
     return float(
@@ -74,6 +94,8 @@ def _rare_words(message: ArchivedMessage) -> set[str]:
 
 
 def _part(message: ArchivedMessage, chars: int) -> Passage:
-    """Of a long answer, the part with its commands."""
+    """Of a long answer, the part with its commands; of a reply, the part after the quotation."""
+    if message.text.startswith(">") and len(message.text) > chars:
+        return Passage(message, len(message.text) - chars, len(message.text))
     code = " ".join(message.text[: _READ_CHARS * 4].replace("```", "`").split("`")[1::2])
     return excerpt(message, terms(code), chars)

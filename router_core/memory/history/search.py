@@ -5,13 +5,20 @@ import json
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cache
+from heapq import nlargest
 from pathlib import Path
 
 import numpy as np
 
 from router_core.inference.embedder import BATCH, Embedder, Vectors
 from router_core.linear import Floats
-from router_core.memory.history.episodes import MESSAGES_READ, Episode, ending, episode_from
+from router_core.memory.history.episodes import (
+    MESSAGES_READ,
+    Episode,
+    asks_about_a_quotation,
+    ending,
+    episode_from,
+)
 from router_core.memory.history.index import Candidates, HistoryIndex
 from router_core.memory.history.passages import Hit, choose_passages, last_mention, with_ending
 from router_core.retrieval.cache import IndexCache
@@ -21,7 +28,7 @@ from router_core.store import Store
 from router_core.types import ArchivedMessage, Author, Passage, Scope
 
 MODEL_FILE = Path(__file__).with_name("model.json")
-_EPISODES, _STARTS = 5, 20
+_EPISODES, _STARTS, _HITS_COUNTED = 6, 20, 3
 _SUMMARY_PENALTY = 1.5  # what was really said comes before a model's account of it
 
 
@@ -60,17 +67,33 @@ class History:
         end = await asyncio.to_thread(ending, await self._episode(start))
         return with_ending(chosen, [each for each in end if each.message.id not in in_prompt])
 
-    async def episodes(self, hits: Sequence[Hit], in_prompt: Collection[int]) -> list[Episode]:
-        """Those in which the person's best matches are, each from the earliest of them."""
-        said = (hit.message for hit in hits if hit.message.author is Author.PERSON)
-        starts = [each for each in said if not each.forgotten and each.id not in in_prompt]
-        found = list[Episode]()
-        for start in sorted(starts[:_STARTS], key=lambda each: each.id):
+    async def episodes(self, hits: Sequence[Hit]) -> list[Episode]:
+        """Those with the best matches, each from the earliest of the person's own."""
+        starts, found = list[ArchivedMessage](), list[Episode]()
+        for message in (hit.message for hit in hits):
+            if len(starts) < _STARTS and await self._may_start(message):
+                starts.append(message)
+        for start in sorted(starts, key=lambda each: each.id):
             if not any(start in each for each in found):
                 found.append(await self._episode(start, is_generous=True))
-        # One with no later word of the person's, such as an earlier explanation, seldom has a fix.
-        found.sort(key=lambda its: (not its[2:], min(starts.index(m) for m in its if m in starts)))
-        return found[:_EPISODES]
+        scores = {hit.message.id: hit.score for hit in hits}
+
+        def strength(episode: Episode) -> float:
+            its = (scores.get(each.id, hits[-1].score) for each in episode)
+            return sum(nlargest(_HITS_COUNTED, [*its, *[hits[-1].score] * _HITS_COUNTED]))
+
+        return nlargest(_EPISODES, found, key=strength)
+
+    async def _may_start(self, message: ArchivedMessage) -> bool:
+        """An earlier explanation of the alert matches best, but tells nothing unless answered."""
+        if message.author is not Author.PERSON or message.forgotten:
+            return False
+        if not asks_about_a_quotation(message):
+            return True
+        later = (await self._episode(message, is_generous=True))[1:3]
+        return any(
+            each.author is Author.PERSON and not asks_about_a_quotation(each) for each in later
+        )
 
     async def _episode(self, start: ArchivedMessage, is_generous: bool = False) -> Episode:
         later = await self._store.archive.after(start.id, MESSAGES_READ, scopes=[start.scope])
