@@ -14,14 +14,14 @@ from router_core.types import ChatMessage
 
 REPLY_TOKENS = 3
 QUESTIONS = {
-    "en": "What is the cause of this alert and what should I check?",
-    "ru": "В чём причина этого оповещения и что проверить?",
+    "en": "What is the cause of this alert and what should I check? Tell me briefly.",
+    "ru": "В чём причина этого оповещения и что проверить? Объясни кратко.",
 }
 _ABOUT_LAST_TIME = {
-    "en": "What did the cause finally turn out to be last time? What exactly fixed it? "
-    "What should I check first now?",
+    "en": "What did the cause finally turn out to be last time and what exactly fixed it? "
+    "Tell me in three short sentences, and end with what to check now.",
     "ru": "Что в прошлый раз в итоге оказалось причиной и что именно помогло? "
-    "Что сейчас проверить первым?",
+    "Объясни в трёх коротких фразах, а в конце скажи, что проверить сейчас.",
 }
 _YES = ("yes", "да")
 _PLACE_PENALTY, _LEAST_DOUBT = 0.2, 1e-9

@@ -133,7 +133,7 @@ async def test_the_surest_past_is_quoted_without_what_failed(
     assert answer.endswith("You: Removed it. A week with no fault.")
     for text in (answer, models.prompt()):
         assert "*spindown*" in text and "still lose sdb" in text and "cable" not in text
-    assert "What exactly fixed it" in models.prompt()
+    assert "what exactly fixed it" in models.prompt()
     [(turn_id,)] = await bot.store.db.rows("SELECT id FROM turns")
     stored = await bot.store.turns.get(turn_id, await bot.terminal_chat())
     assert answer.endswith("\n".join(notes(stored, Texts())))
