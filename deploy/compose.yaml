@@ -47,7 +47,7 @@ services:
     environment:
       OLLAMA_NO_CLOUD: "1"
       # MiB of RAM for earlier prompts. Ollama's own limit is 8192 for each loaded model.
-      LLAMA_ARG_CACHE_RAM: ${LLAMA_ARG_CACHE_RAM:-1024}
+      LLAMA_ARG_CACHE_RAM: ${LLAMA_ARG_CACHE_RAM:-2048}
       LLAMA_ARG_CTX_CHECKPOINTS: ${LLAMA_ARG_CTX_CHECKPOINTS:-6}
     volumes:
       - models:/root/.ollama

@@ -10,7 +10,7 @@ from typing import Literal
 _BATCH = 512
 _WINDOW = 1024
 _OLD_CHECKPOINT_STEP = 1664
-_CHECKPOINTS_KEPT, _RAM_MIB = 6, 1024  # the limits that set-up gives a private Ollama
+_CHECKPOINTS_KEPT, _RAM_MIB = 6, 2048  # the limits that set-up gives a private Ollama
 
 
 @dataclass(frozen=True)

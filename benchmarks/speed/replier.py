@@ -26,9 +26,10 @@ _TIME_SCALE = 0.01
 def _kind(body: dict[str, Any]) -> str:
     if schema := body.get("format"):
         return "reader" if "anyOf" in schema or "actions" in schema["properties"] else "facts"
+    only_reads = body["options"]["num_predict"] == 1
     if not body["messages"][0]["content"].startswith(PERSONA):
-        return "summaries and facts"
-    return "reading ahead" if body["options"]["num_predict"] == 1 else "answers"
+        return "reader" if only_reads else "summaries and facts"
+    return "reading ahead" if only_reads else "answers"
 
 
 def _a_turn(gpu: SimulatedGpu) -> dict[str, float]:

@@ -78,6 +78,10 @@ class Aside:
         Otherwise it extends the cached conversation, which it would push out.
         """
         if server_state.keeps_other_prompts:
+            rewinds = (await server_state.capabilities(role.model)).rewinds
+            if (examples := request[:-2]) and not rewinds:
+                # Such a model resumes from where a prompt has ended, so one ends in the examples.
+                await server_state.reply(role, examples, 1)
             return await server_state.reply(role, request, max_tokens, schema)
         budget = await budget_for(role, self.settings, self.state)
         prompt = await prompt_so_far(self.ask, self.window, role, budget, self.settings)

@@ -62,7 +62,7 @@ class Settings(BaseSettings):
     ollama_host: str = Field("127.0.0.1:11434", validation_alias="ollama_host")
     """Ollama's address, in any form that Ollama accepts. Once this is set, Strelka never starts or
     installs an Ollama of its own."""
-    llama_arg_cache_ram: int = Field(1024, ge=-1, validation_alias="llama_arg_cache_ram")
+    llama_arg_cache_ram: int = Field(2048, ge=-1, validation_alias="llama_arg_cache_ram")
     """The MiB of RAM in which an Ollama that Strelka starts may keep earlier prompts, for each
     loaded model; 0 means none, and -1 no limit. Ollama's own limit is 8192."""
     model_fast: str = DEFAULT_MODELS[FAST]

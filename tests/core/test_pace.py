@@ -119,3 +119,18 @@ async def test_the_reader_stands_alone_where_its_instruction_stays_cached(
         await turn_of(app, text, own_words=text, caller=await app.terminal_caller())
     [reading] = models.readings
     assert (EVERYDAY not in reading["messages"][1]["content"]) == is_alone
+
+
+@pytest.mark.parametrize("key", ["qwen3.block_count", "qwen35.ssm.state_size"])
+async def test_a_model_that_cannot_rewind_gets_a_checkpoint_in_the_readers_examples(models, key):
+    models.cached, models.model_info = lambda body, tokens: 0, {key: 1}
+    models.otherwise = lambda _: LONG
+    async with open_app(load_settings()) as app:
+        await turn_of(app, EVERYDAY)
+        text = "could you nudge me about the vet sometime"
+        await turn_of(app, text, own_words=text, caller=await app.terminal_caller())
+    [reading] = models.readings
+    read_ahead = [
+        each["messages"] for each in models.requests if each["options"]["num_predict"] == 1
+    ]
+    assert read_ahead == ([reading["messages"][:-2]] if "ssm" in key else [])
