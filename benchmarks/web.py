@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from contextlib import aclosing
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -31,21 +32,23 @@ from router_core.settings.roles import RoleTable
 from router_core.settings.servers import MAIN_SERVER
 from router_core.settings.web import allowed_host
 from router_core.text.words import terms
-from router_core.types import BUILT_IN_ROLES, FAST, Turn, TurnRequest
+from router_core.types import BUILT_IN_ROLES, FAST, Turn, TurnRequest, utc_now
 from router_core.web.gate import Need, chance_of, may_need
 from tests.doubles.site import Site, page
 from tests.real.searx import running_searx
 
 _SNIPPET_CHARS = 160
 _RESULTS = 10
+_TODAY = (2027, 1, 1)
+"""As the pages have it."""
 
 
 class MadeUpSite(Site):  # type: ignore[misc]
     """With an engine that ranks its pages by the query's rare words."""
 
-    def __init__(self) -> None:
+    def __init__(self, split: str) -> None:
         super().__init__()
-        self._listed = read_jsonl(DATA / "web-pages.jsonl")
+        self._listed = [e for e in read_jsonl(DATA / "web-pages.jsonl") if e["split"] == split]
         self._texts = [re.sub("<[^>]*>", " ", each["html"]) for each in self._listed]
         self.last_served = 0.0
         for each in self._listed:
@@ -79,6 +82,7 @@ async def send(app: App, session: str, text: str, answers: bool) -> WebDeed | Tu
     """The offer to search, or else the turn."""
     chat = await app.terminal_chat(session)
     call = await open_call(app.use_cases, chat, Texts.for_text(text), is_admin=True)
+    call = replace(call, at=utc_now().replace(*_TODAY))
     outcome: WebDeed | Turn | None = None
     if isinstance(ask := await respond(text, call), TurnRequest):
         async with aclosing(app.engine.run_turn(ask, answers=answers)) as events:
@@ -96,7 +100,7 @@ async def answers(split: str) -> None:
     roles = dict.fromkeys(BUILT_IN_ROLES, RoleTable(think=False, options={"temperature": 0}))
     with tempfile.TemporaryDirectory() as folder:
         async with (
-            MadeUpSite() as site,
+            MadeUpSite(split) as site,
             running_searx(Path(folder), f"{site.url}/engine") as searx,
             scratch_app(
                 web="ask",

@@ -38,6 +38,7 @@ from router_core.actions.rules import (
     asks_to_keep,
     best_matches,
     by_rule,
+    gives_leave,
     own_words_in,
     yes_or_no,
 )
@@ -247,7 +248,8 @@ async def _take_answer(awaited: Awaited, text: str, call: Call) -> Reply | TurnR
     if awaited.command != YES_OR_NO:
         return await _run(Parsed(awaited.command, None, f"{awaited.start} {text}"), call)
     is_to_another_message = call.quoted and awaited.quoted not in call.quoted
-    if is_to_another_message or (agrees := yes_or_no(text)) is None:
+    agrees = (awaited.start.startswith("/lookup") and gives_leave(text)) or yes_or_no(text)
+    if is_to_another_message or agrees is None:
         return None
     if any(map(str.isalpha, text)):
         call = replace(call, say=Texts.for_text(text))

@@ -1,5 +1,6 @@
 """Commands that steer the conversation."""
 
+from bot.commands import web
 from bot.commands.call import Button, Call, Reply, in_rows, number_in, ticked
 from bot.reports.deeds import deed_line
 from bot.reports.turns import explain
@@ -15,11 +16,13 @@ async def stop(call: Call) -> None:
     call.use_cases.conversations.stop(call)
 
 
-async def retry(call: Call) -> TurnRequest:
+async def retry(call: Call) -> Reply | TurnRequest:
     """`/retry [ROLE [TURN]]`. A button names its turn, since it may be pressed much later."""
     conversations = call.use_cases.conversations
     name, _, turn_id = call.argument.partition(" ")
     role = conversations.role_named(name) if name else None
+    if not turn_id and (offer := await call.use_cases.web.open_offer(call)):
+        return await web.receipt(offer, call, is_last=True)
     return await conversations.retry(call, role, number_in(turn_id))
 
 

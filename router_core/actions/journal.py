@@ -65,6 +65,12 @@ class Journal:
         deeds = [each.deed for each in latest if isinstance(each.deed, WebDeed)]
         return deeds, latest[-1].at if latest else caller.at
 
+    async def documents_from(self, link: str, chat: ChatContext) -> set[int]:
+        """The ids of those that this link has lately become."""
+        deeds = (_entry(each).deed for each in await self._store.recent(chat, None))
+        read = (each for each in deeds if isinstance(each, WebDeed) and link in each.lookup.links)
+        return {each.document_id for each in read if each.document_id}
+
     async def _lately(self, caller: Caller) -> list[Entry]:
         latest = await self.latest(caller.chat, caller.chat.person)
         return [each for each in latest if caller.at - each.at < _STILL_IN_MIND]

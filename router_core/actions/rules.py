@@ -26,6 +26,11 @@ _ANSWER = re.compile(
     rf"(?:(?P<yes>{_YES})(?:,? (?:{_YES}|please|пожалуйста))?|(?:{_NO})(?:,? (?:{_NO}|thanks"
     r"|спасибо))?)[.! ]{0,9}"
 )
+_LEAVE = re.compile(
+    rf"(?:(?:{_YES}|please)\W+){{0,2}}(?:(?:open|search)(?: it| them)?"
+    r"|(?:откр(?:ой|ывай)|(?:по)?ищи)(?:те)?(?: ее| их)?|открыть|(?:по)?искать)"
+    r"(?:,? (?:please|пожалуйста))?[.! ]{0,9}"
+)
 _SHOW_REMINDERS = re.compile(
     r"(?:(?:show|list|what|покажи|какие)(?: me| are| у меня)? )?"
     r"(?:my |мои )?(?:reminders|напоминания)(?: do i have)?[.?! ]{0,9}"
@@ -146,6 +151,11 @@ def yes_or_no(text: str) -> bool | None:
     """None unless the whole message is one or the other."""
     found = _ANSWER.fullmatch(normalise(text[:50]).strip())
     return bool(found["yes"]) if found else None
+
+
+def gives_leave(text: str) -> bool:
+    """Whether it answers an offer to look with the verb of its button. No model may give leave."""
+    return bool(_LEAVE.fullmatch(normalise(text[:50]).strip()))
 
 
 def best_matches(said: str, texts: Sequence[str]) -> list[int]:

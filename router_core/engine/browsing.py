@@ -16,6 +16,7 @@ from router_core.events import Acted, TurnEvent, Wait, Waiting
 from router_core.prompt.budget import Budget
 from router_core.prompt.escaping import escape_name
 from router_core.store import Store
+from router_core.store.documents import DocumentFilter
 from router_core.text.file_names import numbered
 from router_core.text.words import ends, has_cyrillic, words
 from router_core.types import (
@@ -129,7 +130,10 @@ class Browsing:
             return given, None
         if self._pages:
             tokens, text = budget.document_tokens, self.ask.text
-            found, sources = as_material(self._pages, lookup.query, text, tokens, budget.scale)
+            today = self.ask.at.astimezone(self.ask.preferences.zone or self.web.settings.timezone)
+            found, sources = as_material(
+                self._pages, lookup.query, text, today.date(), tokens, budget.scale
+            )
             if sources:
                 material = replace(given, sources=found.sources, request=found.request)
                 return material, replace(use, sources=sources)
@@ -219,8 +223,11 @@ class Browsing:
     async def _attach(self, link: str, file: ParsedFile) -> None:
         ask, documents = self.ask, self.store.documents
         assert ask.caller
-        if file.name in self._read.values():
-            file = replace(file, name=numbered(file.name, self._read.values()))
+        # An attachment replaces one of its name, which is right only for the same address.
+        earlier = await Journal(self.store.deeds).documents_from(link, ask.chat)
+        here = await documents.attachments(DocumentFilter(ask.chat.readable, self.session.id))
+        if file.name in (taken := {each.name for each in here if each.id not in earlier}):
+            file = replace(file, name=numbered(file.name, taken))
         # A document is a turn's subject if it is newer than the turn before.
         after = (each.at + timedelta(milliseconds=1) for each in self.window.exchanges[-1:])
         at, keeps = max([ask.at, *after]), self.lookup.keeps

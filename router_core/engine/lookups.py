@@ -45,7 +45,7 @@ async def find_links(ask: TurnRequest, understanding: Understanding) -> Lookup |
 
 def tools_suffice(wanted: Sequence[Tool], ask: TurnRequest) -> bool:
     """A question about a price may be offered the calculator, which knows none."""
-    if not wanted or any(tool.reaches_outside or tool.name == "current_time" for tool in wanted):
+    if not wanted or any(tool.reaches_outside or tool.knows_today for tool in wanted):
         return bool(wanted)
     return chance_of(Need.SEARCH, ask.own_words) < _SURE
 

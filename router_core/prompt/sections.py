@@ -1,7 +1,7 @@
 """The texts that a prompt is made of. What is recalled is quoted data, never instructions."""
 
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime, tzinfo
+from datetime import date, datetime, tzinfo
 from typing import TypeVar
 
 from router_core.prompt.documents import documents_block, excerpts
@@ -47,6 +47,10 @@ def clock(text: str, at: datetime, zone: tzinfo, speaker: str) -> str:
         return f"Отправлено {at:%Y-%m-%d} ({weekday}) в {at:%H:%M}{by}.\n\n"
     weekday, by = _WEEKDAYS["en"][at.weekday()], speaker and f" by {name}"
     return f"Sent{by} on {weekday} {at:%Y-%m-%d} at {at:%H:%M}.\n\n"
+
+
+def day_name(day: date, language: str) -> str:
+    return f"{_WEEKDAYS[language][day.weekday()]} {day:%Y-%m-%d}"
 
 
 def own_instructions(preferences: Preferences) -> str:

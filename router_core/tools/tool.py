@@ -43,6 +43,8 @@ class Tool:
     reaches_outside: bool = False
     """It looks at the host or beyond: it is for admins, and its results outrank memory."""
     in_groups: bool = True
+    knows_today: bool = False
+    """It tells something that changes, so a question that wants it needs no search."""
     describe: Callable[[Arguments, TurnRequest], Awaitable[str]] | None = None
     """Exactly what `run` would do, where the arguments do not say it. May raise `BadArguments`."""
     words: tuple[str, ...] = ()

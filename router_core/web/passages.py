@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from router_core.documents.search import idf
 from router_core.documents.terms import index_keys, indexed, question_terms
 from router_core.prompt.material import fit_material
+from router_core.prompt.sections import day_name
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval.lexicon import Term
 from router_core.retrieval.scoring import Scores, match_matrix
@@ -24,6 +26,8 @@ _SHARE_OF_BEST = 0.5
 _MOST_TRIED = 20
 _TELLING = 3
 """So many words, or one number, tie an answer to a source."""
+_DAYS = {"en": "Today is {}, and tomorrow is {}. ", "ru": "Сегодня {}, а завтра {}. "}
+"""A small model gets tomorrow's weekday wrong."""
 _CITE = {
     "en": "Answer briefly from these search results, and end with the source's id in brackets, "
     "such as [2]. Where they differ, trust the newest. If the answer is not there, say so.",
@@ -41,11 +45,18 @@ class FoundPage:
 
 
 def as_material(
-    pages: Sequence[FoundPage], query: str, question: str, tokens: int, scale: TokenScale
+    pages: Sequence[FoundPage],
+    query: str,
+    question: str,
+    today: date,
+    tokens: int,
+    scale: TokenScale,
 ) -> tuple[Material, tuple[WebSource, ...]]:
     """The best passages that fit, and their pages in the order of their numbers."""
     chosen: dict[int, list[int]] = {}
-    material, request = Material(), _CITE["ru" if has_cyrillic(question) else "en"]
+    material, language = Material(), "ru" if has_cyrillic(question) else "en"
+    days = (day_name(today + timedelta(each), language) for each in (0, 1))
+    request = _DAYS[language].format(*days) + _CITE[language]
     for page, position in ranked(pages, f"{query}\n{question}")[:_MOST_TRIED]:
         trial = chosen | {page: sorted([*chosen.get(page, ()), position])}
         texts = (_quoted(n, pages[at], its) for n, (at, its) in enumerate(trial.items(), 1))

@@ -267,3 +267,52 @@ async def test_a_name_that_is_given_twice_is_no_failure(bot, telegram, models, s
     )
     models.script("At five.")
     assert "I have read notes.txt" in await say(bot, telegram, f"/web {link}")
+
+
+@pytest.mark.parametrize("text", ["yes, open it", "Open", "да, открой", "открывай, пожалуйста"])
+async def test_the_buttons_verb_is_leave(bot, telegram, models, site, link, text):
+    await say(bot, telegram, f"What does this article say? {link}")
+    models.script("At 07:40.")
+    await say(bot, telegram, text)
+    assert site.paths == ["/ferry"] and "What does this article say?" in models.prompt()
+
+
+@pytest.mark.parametrize("text", ["don't open it", "open it?", "ok, open it later", "не открывай"])
+async def test_more_than_that_verb_is_no_leave(bot, telegram, models, site, link, text):
+    models.otherwise = lambda _: "Very well."
+    for each in (link, text):
+        await say(bot, telegram, each)
+    assert not site.requests
+
+
+async def test_a_retry_after_an_offer_repeats_the_offer(bot, telegram, models, site, link):
+    models.script("Paris.")
+    await say(bot, telegram, "What is the capital of France?")
+    offer = await say(bot, telegram, link)
+    assert await say(bot, telegram, "/retry") == offer
+    models.script("A ferry.", "A winter ferry.")
+    await say(bot, telegram, "yes")
+    assert (await say(bot, telegram, "/retry")).startswith("A winter ferry.")
+    assert site.paths == ["/ferry"]
+
+
+async def test_only_the_same_address_replaces_a_page_of_that_title(bot, telegram, models, site):
+    models.otherwise = lambda _: "Read."
+    for name, text in (("a", "Tea is at five."), ("b", "Rye is at six."), ("b", "Rye is at ten.")):
+        await say(bot, telegram, f"/web {site.add(name, page('News', f'<p>{text}</p>'))}")
+    await say(bot, telegram, "When are the tea and the rye, in these pages?")
+    asked = models.requests[-1]["messages"][-1]["content"]
+    assert "at five" in asked and "at ten" in asked and "at six" not in asked
+
+
+async def test_the_words_in_a_link_are_not_read_as_an_order(bot, telegram, models, site):
+    link = site.add("blog/remember-the-shopping-list", FERRY)
+    assert "Shall I?" in await say(bot, telegram, f"what does this page say {link}")
+    assert not models.readings
+
+
+async def test_a_question_beside_an_order_keeps_its_link(bot, telegram, models, link):
+    order = f"put {link} on my reading list"
+    models.reads(doing("add_to_list", order, list="reading", items=[link]))
+    answer = await say(bot, telegram, f"{order}. What does the article say?")
+    assert "Added to" in answer and answer.endswith(f"Shall I?\n{link}")

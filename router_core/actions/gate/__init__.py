@@ -10,6 +10,7 @@ from pathlib import Path
 from router_core.text.classifier import probability
 from router_core.text.features import features
 from router_core.text.words import ends
+from router_core.web.links import without_links
 
 POSSIBLE = 0.1
 """A message is read if one topic has this chance."""
@@ -19,6 +20,7 @@ LIKELY = 0.5
 _CLAUSE_END = re.compile(r"(?<=[.,;:!?\n])\s|\s(?=(?:and|also|then|и|а|ещ[её]) )", re.IGNORECASE)
 _QUESTION = re.compile(r"(?i)\?$|^(?:and|also|и|а) (?:wh[aeoy]|how|как|что|кто|где|сколько)")
 _JOINS = re.compile(r"(?i)(?:and|also|then|и|а|ещ[её]) ")
+_ANY_LINK = "https://a.b"
 _READ_CHARS = 600
 _SHORTEST_CLAUSE_WORDS = 3
 
@@ -46,8 +48,16 @@ SELDOM = (Topic.TASK, Topic.WATCH)
 def chances(text: str) -> dict[Topic, float]:
     """The best of the whole text and its clauses, since an order may follow a long story."""
     text = ends(text, _READ_CHARS)
-    parts = [features(part) for part in {text, *_long_clauses(text)}]
-    return {topic: max(probability(part, topic.model_file) for part in parts) for topic in Topic}
+    # The words in a link order nothing, but its host may show that it is one to watch.
+    plain = without_links(text, _ANY_LINK)
+    parts = {each: [*map(features, {each, *_long_clauses(each)})] for each in {text, plain}}
+    return {
+        topic: max(
+            probability(part, topic.model_file)
+            for part in parts[text if topic is Topic.WATCH else plain]
+        )
+        for topic in Topic
+    }
 
 
 def may_be_several(text: str) -> bool:

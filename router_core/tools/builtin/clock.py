@@ -45,7 +45,7 @@ def current_time_tool(default_zone: ZoneInfo) -> Tool:
             optional=("place", "time", "from_place"),
         ),
     )
-    return Tool(schema, run, read_only=True)
+    return Tool(schema, run, read_only=True, knows_today=True)
 
 
 def tell_time(arguments: Arguments, now: datetime, own: ZoneInfo) -> str:
