@@ -12,12 +12,12 @@ from bot.http.bodies import read_bytes
 from bot.http.errors import ApiError, bad_request
 from bot.http.schemas import Schema
 from router_core.text.decoding import decode
+from router_core.threads import off_loop_if_long
 from router_core.types import utc_now
 from router_core.types.watching import NewAlert
 from router_core.watch.formats import alerts_in
 
 MAX_ALERT_BYTES = 4 * 2**20
-_PARSED_ON_THE_LOOP = 2**12
 
 
 class Accepted(Schema):
@@ -60,9 +60,7 @@ async def _read(request: web.Request) -> list[NewAlert]:
         fields = {name: value for name, value in form.items() if isinstance(value, str)}
         return await asyncio.to_thread(alerts_in, fields)
     data = await read_bytes(request, MAX_ALERT_BYTES)
-    if len(data) > _PARSED_ON_THE_LOOP:
-        return await asyncio.to_thread(_parsed, data, request.content_type)
-    return _parsed(data, request.content_type)
+    return await off_loop_if_long(len(data), _parsed, data, request.content_type)
 
 
 def _parsed(data: bytes, content_type: str) -> list[NewAlert]:

@@ -178,6 +178,13 @@ async def test_nodes_guests_and_storage_are_watched(pve):
     }
 
 
+@pytest.mark.parametrize("node", ["pve", "dead"])
+async def test_shared_storage_that_cannot_be_measured_is_not_taken_to_have_room(pve, node):
+    pve.node("dead", "offline")
+    pve.storage("nfs", None, node, shared=1)
+    assert any("space/nfs" in each.hides for each in await troubles(settings_for(pve)))
+
+
 async def test_a_failed_task_is_a_trouble_for_a_day_or_until_it_succeeds(pve):
     pve.task("qmstart", 100, "no such volume", hours_ago=3)
     pve.task("aptupdate", status="exit code 100", hours_ago=25)

@@ -333,3 +333,15 @@ async def test_a_home_servers_own_certificate_has_days_left(app):
         address = f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
         assert await troubles(app, Check.CERTIFICATE, address, 14) == []
         assert await troubles(app, Check.CERTIFICATE, address, 30) == ["watch.days_left"]
+
+
+async def test_an_order_removes_each_watch_that_it_names_and_no_other(bot, telegram, models):
+    for host in ("a.lan", "b.lan", "c.lan"):
+        await say(bot, telegram, f"/watch http://127.0.0.1:9/{host}")
+    order = "stop watching http://127.0.0.1:9/a.lan and http://127.0.0.1:9/b.lan"
+    models.reads(doing("remove_watch", order))
+    assert (await say(bot, telegram, order)).count("No longer watched") == 2
+
+    models.reads(doing("remove_watch", "stop watching the printer", what="the printer"))
+    await say(bot, telegram, "stop watching the printer, only http://127.0.0.1:9/c.lan matters")
+    assert "c.lan" in await say(bot, telegram, "/watch")

@@ -22,12 +22,15 @@ _QUOTED = re.compile(r"[\"«“'](.{1,100}?)[\"»”']|\b([A-Z]{4,})\b")
 def watch_actions(said: Said, scene: Scene) -> list[WatchAction]:
     words = scene.words[:READ_CHARS]
     name = supported(said.what, [words])
-    addresses = addresses_in(verbatim(said.quote, words)) or addresses_in(words)
+    quote = verbatim(said.quote, words)
+    addresses = addresses_in(quote) or addresses_in(words)
     match said.do:
         case "show_watches":
             return [ShowWatches()]
         case do if do in _CHANGES:
-            return [ChangeWatch(_CHANGES[do], named=addresses[0] if addresses else name)]
+            # An address outside the order may be that of another order.
+            named = addresses_in(quote) or ([name] if quote and name else addresses[:1]) or [name]
+            return [ChangeWatch(_CHANGES[do], named=each) for each in named]
     if not (check := CHECKS.get(said.value)):
         return []
     if check in _WITH_NO_ADDRESS and any(":" in each for each in addresses):

@@ -44,6 +44,7 @@ def _nodes(cluster: Cluster) -> Iterator[Trouble]:
             vmids = [vmid for vmid, guest in cluster.guests.items() if guest.node == each.node]
             hides = [f"{kind}/{each.node}" for kind in ("storage", "space", "task", "backups")]
             hides += [f"{kind}/{vmid}" for kind in ("guest", "backup") for vmid in vmids]
+            hides += [f"space/{name}" for name in cluster.unmeasured]
             yield Trouble(reason, {"node": each.node}, f"node/{each.node}", tuple(hides))
 
 
@@ -65,7 +66,8 @@ def _storage(cluster: Cluster) -> Iterator[Trouble]:
         values = {"storage": each.storage, "node": each.node}
         own = f"{each.node}/{each.storage}"
         if each.status != "available":
-            yield Trouble("proxmox.storage_inactive", values, f"storage/{own}", (f"space/{own}",))
+            hidden = f"space/{each.storage if each.storage in cluster.unmeasured else own}"
+            yield Trouble("proxmox.storage_inactive", values, f"storage/{own}", (hidden,))
         elif each.disk > _FULL * each.maxdisk > 0:
             name = f"space/{each.storage if each.shared else own}"
             percent = round(100 * each.disk / each.maxdisk)

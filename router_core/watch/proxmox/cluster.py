@@ -77,6 +77,8 @@ class Cluster:
     """Without templates."""
     storage: list[Resource]
     """On online nodes. A shared one is listed once, and again for each node that has lost it."""
+    unmeasured: set[str]
+    """The shared storage that no online node can reach."""
 
     def subject(self, task: Task) -> str:
         """Such as `qmstart VM 100 (nas)`."""
@@ -95,7 +97,10 @@ async def read_cluster(api: Api) -> Cluster:
         if each.type == "storage" and each.node in online:
             is_common = each.shared and each.status == "available"
             storage.setdefault((each.storage, "" if is_common else each.node), each)
-    return Cluster(nodes, online, {each.vmid: each for each in guests}, list(storage.values()))
+    shared = {each.storage for each in found if each.type == "storage" and each.shared}
+    unmeasured = {name for name in shared if (name, "") not in storage}
+    by_id = {each.vmid: each for each in guests}
+    return Cluster(nodes, online, by_id, list(storage.values()), unmeasured)
 
 
 async def read_tasks(api: Api, cluster: Cluster, **query: str | int) -> list[Task]:
