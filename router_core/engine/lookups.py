@@ -7,6 +7,7 @@ from datetime import timedelta
 from router_core.actions.deeds import WebDeed
 from router_core.actions.journal import Journal
 from router_core.actions.reader import searches
+from router_core.actions.reader.reading import Reading
 from router_core.actions.reader.searches import SearchScene
 from router_core.actions.rules import asks_to_keep, own_words_in
 from router_core.documents.focus import is_general
@@ -43,11 +44,16 @@ async def find_links(ask: TurnRequest, understanding: Understanding) -> Lookup |
     return replace(offered, need="passing") if may_be_about_it else None
 
 
-def tools_suffice(wanted: Sequence[Tool], ask: TurnRequest) -> bool:
-    """A question about a price may be offered the calculator, which knows none."""
-    if not wanted or any(tool.reaches_outside or tool.knows_today for tool in wanted):
-        return bool(wanted)
-    return chance_of(Need.SEARCH, ask.own_words) < _SURE
+def tools_suffice(wanted: Sequence[Tool], ask: TurnRequest, reading: Reading) -> bool:
+    """A question about a price may be offered the calculator, which knows none.
+
+    Shown the clock, the reader takes it for any question with a "today" or a "when".
+    """
+    if any(tool.reaches_outside for tool in wanted):
+        return True
+    if not wanted or reading.wants_tool:
+        return False
+    return any(tool.knows_today for tool in wanted) or chance_of(Need.SEARCH, ask.own_words) < _SURE
 
 
 async def find_search(

@@ -161,7 +161,7 @@ class _Turn:
         if not browsing.has_fetched:  # or a page's text could have a tool called
             toolbox = self.core.toolbox
             self.tools = await toolbox.wanted(ask, self.recalled, self.window, self.route, reading)
-        if not tools_suffice(self.tools, ask):
+        if not tools_suffice(self.tools, ask, reading):
             find = partial(find_search, ask, self.understanding, self.recalled)
             async with aclosing(browsing.look_up(find)) as events:
                 async for event in events:

@@ -195,6 +195,13 @@ async def test_a_document_or_a_tool_outranks_a_search(bot, telegram, models):
     assert "Shall I search" in await say(bot, telegram, "and what is the weather tomorrow?")
 
 
+async def test_the_readers_guess_at_the_clock_does_not_rule_out_a_search(bot, telegram, models):
+    models.searches = ["last ferry from Skerry"]
+    models.reads({"do": "use_tool"})
+    said = await say(bot, telegram, "what time's the last ferry back from Skerry this Sunday")
+    assert "current_time" in str(models.readings) and "Shall I search" in said
+
+
 async def test_a_fact_that_may_answer_is_not_held_back(bot, telegram, models, site):
     await say(bot, telegram, "/remember The price of diesel in Skerry is 23.70")
     models.searches = [QUERY]
