@@ -196,10 +196,10 @@ async def test_a_document_or_a_tool_outranks_a_search(bot, telegram, models):
 
 
 async def test_the_readers_guess_at_the_clock_does_not_rule_out_a_search(bot, telegram, models):
-    models.searches = ["last ferry from Skerry"]
+    models.searches = ["курс юани"]
     models.reads({"do": "use_tool"})
-    said = await say(bot, telegram, "what time's the last ferry back from Skerry this Sunday")
-    assert "current_time" in str(models.readings) and "Shall I search" in said
+    said = await say(bot, telegram, "по какому курсу сегодня можно купить юани в банке")
+    assert "current_time" in str(models.readings) and "курс юани" in said
 
 
 async def test_a_fact_that_may_answer_is_not_held_back(bot, telegram, models, site):
