@@ -119,9 +119,9 @@ class Retriever:
 
     async def episodes(self, ask: TurnRequest, vector: LazyVector) -> list[Episode]:
         """Those that may be about the same fault as the message's alert."""
-        if not ask.subject or (ask.preferences.rag_mode or self.settings.rag_mode) == "off":
+        if (ask.preferences.rag_mode or self.settings.rag_mode) == "off":
             return []
-        return await self.history.episodes(await self._search(ask, vector))
+        return await self.history.episodes(await self._search(ask, vector), ask.at)
 
     async def images(
         self, ask: TurnRequest, session: Session, window: Window, route: Route

@@ -54,7 +54,7 @@ def status_lines(alert: Alert, say: Texts, zone: tzinfo, now: datetime) -> list[
 def precedent_notes(turn: Turn, say: Texts) -> list[str]:
     """Code quotes the past fix, since a small model garbles its details."""
     used, lines = {each.message.id: each for each in turn.history_used}, []
-    for passage in filter(None, map(used.get, turn.trace.precedent)):
+    for passage in filter(None, map(used.get, turn.trace.precedent_ids)):
         who = passage.message.speaker[:_NAME_CHARS] or say(f"alert.{passage.message.author}")
         lines.append(f"{who}: {passage.text}")
     return [say("alert.precedent", day=turn.trace.precedent_day), *lines] if lines else []

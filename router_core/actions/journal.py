@@ -65,11 +65,11 @@ class Journal:
         deeds = [each.deed for each in latest if isinstance(each.deed, WebDeed)]
         return deeds, latest[-1].at if latest else caller.at
 
-    async def documents_from(self, link: str, chat: ChatContext) -> set[int]:
-        """The ids of those that this link has lately become."""
+    async def links_read(self, chat: ChatContext) -> dict[int, str]:
+        """The latest ones, by the id of their document."""
         deeds = (_entry(each).deed for each in await self._store.recent(chat, None))
-        read = (each for each in deeds if isinstance(each, WebDeed) and link in each.lookup.links)
-        return {each.document_id for each in read if each.document_id}
+        read = (each for each in deeds if isinstance(each, WebDeed))
+        return {each.document_id: each.lookup.links[0] for each in read if each.document_id}
 
     async def _lately(self, caller: Caller) -> list[Entry]:
         latest = await self.latest(caller.chat, caller.chat.person)

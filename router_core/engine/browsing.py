@@ -16,7 +16,7 @@ from router_core.events import Acted, TurnEvent, Wait, Waiting
 from router_core.prompt.budget import Budget
 from router_core.prompt.escaping import escape_name
 from router_core.store import Store
-from router_core.store.documents import DocumentFilter
+from router_core.store.passages import DocumentFilter
 from router_core.text.file_names import numbered
 from router_core.text.words import ends, has_cyrillic, words
 from router_core.types import (
@@ -223,10 +223,10 @@ class Browsing:
     async def _attach(self, link: str, file: ParsedFile) -> None:
         ask, documents = self.ask, self.store.documents
         assert ask.caller
-        # An attachment replaces one of its name, which is right only for the same address.
-        earlier = await Journal(self.store.deeds).documents_from(link, ask.chat)
+        # An attachment replaces one of its name, which is wrong for another address.
+        links = await Journal(self.store.deeds).links_read(ask.chat)
         here = await documents.attachments(DocumentFilter(ask.chat.readable, self.session.id))
-        if file.name in (taken := {each.name for each in here if each.id not in earlier}):
+        if file.name in (taken := {each.name for each in here if links.get(each.id, link) != link}):
             file = replace(file, name=numbered(file.name, taken))
         # A document is a turn's subject if it is newer than the turn before.
         after = (each.at + timedelta(milliseconds=1) for each in self.window.exchanges[-1:])

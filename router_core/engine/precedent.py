@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from router_core.engine.understanding import Understanding
 from router_core.errors import ModelError
 from router_core.memory.history.episodes import Episode, outline
-from router_core.types import Passage
+from router_core.types import Passage, Recalled, TurnRequest
 from router_core.watch import precedents
 
 
@@ -16,10 +16,12 @@ class Precedent:
     subject: str
     episodes: Sequence[Episode]
     understanding: Understanding
-    passages: tuple[Passage, ...] = ()
+    _passages: tuple[Passage, ...] = ()
 
     async def choose(self) -> None:
         """The one that the loaded model is surest of, if it takes any for the same fault."""
+        if not self.episodes:
+            return
         # Apart from the conversation, which some engines would reread for each.
         requests = [precedents.request(self.subject, each) for each in self.episodes]
         with suppress(ModelError):
@@ -27,4 +29,9 @@ class Precedent:
                 tokens = precedents.REPLY_TOKENS
                 replies = [await server.reply_with_odds(role, each, tokens) for each in requests]
             if (at := precedents.chosen(replies)) is not None:
-                self.passages = outline(self.episodes[at])
+                self._passages = outline(self.episodes[at])
+
+    def added_to(self, ask: TurnRequest, recalled: Recalled) -> tuple[TurnRequest, Recalled]:
+        distinct = {each.message.id: each for each in (*self._passages, *recalled.passages)}
+        text = precedents.with_question(ask.text, bool(self._passages))
+        return replace(ask, text=text), replace(recalled, passages=tuple(distinct.values()))

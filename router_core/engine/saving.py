@@ -137,7 +137,7 @@ def _trace(answer: Answer, draft: Draft, running: RunningTurn) -> Trace:
         claim_replaced=answer.had_claims,
         reader_ms=running.reader_ms,
         subject=ask.subject,
-        precedent=tuple(sorted(each.id for each in past)),
+        precedent_ids=tuple(sorted(each.id for each in past)),
         precedent_day=f"{past[0].at.astimezone(zone):%Y-%m-%d}" if past else "",
         is_task=ask.is_unattended and not ask.subject,
         omission=prompt.omission,

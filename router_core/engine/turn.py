@@ -30,6 +30,7 @@ from router_core.routing.decision import PastTurn
 from router_core.routing.router import Router
 from router_core.settings import RoleConfig, Settings
 from router_core.store import Store
+from router_core.text.words import ends
 from router_core.tools.caller import ToolCaller
 from router_core.tools.loop import ToolLoop
 from router_core.tools.tool import Tool
@@ -45,8 +46,8 @@ from router_core.types import (
     WebUse,
     Window,
 )
-from router_core.watch.precedents import with_question
 from router_core.web.client import WebClient
+from router_core.web.links import links_in
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,10 @@ class _Turn:
         if deeds := await understanding.act():
             question = understanding.reading.question
             text = ask.text.replace(ask.own_words, question)
-            self.ask, self.is_over = replace(ask, text=text, own_words=question), not question
+            # The question may be about a link in the order, which is then only offered.
+            passed_on = "\n".join([ask.passed_on, *links_in(ends(ask.own_words))]).strip()
+            self.ask = replace(ask, text=text, own_words=question, passed_on=passed_on)
+            self.is_over = not question
             yield Acted(deeds, self.is_over)
 
     async def read_links(self) -> AsyncGenerator[TurnEvent]:
@@ -146,14 +150,13 @@ class _Turn:
         self.recalled = await core.retriever.recall(
             about, vector, session, window, route, self.budget
         )
-        if self.answers and (episodes := await core.retriever.episodes(about, vector)):
+        if self.answers and ask.subject:
+            episodes = await core.retriever.episodes(about, vector)
             precedent = Precedent(subject, episodes, self.understanding)
             async with self.running.streaming(precedent.choose) as events:
                 async for event in events:
                     yield event
-            passages = precedent.passages
-            self.recalled = replace(self.recalled, passages=passages + self.recalled.passages)
-            self.ask = replace(self.ask, text=with_question(self.ask.text, bool(passages)))
+            self.ask, self.recalled = precedent.added_to(self.ask, self.recalled)
 
     async def search(self) -> AsyncGenerator[TurnEvent]:
         """Unless the tools that the message wants will do."""

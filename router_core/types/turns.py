@@ -194,7 +194,7 @@ class Trace:
     web: WebUse | None = None
     subject: str = ""
     """The words of the alert that it explains."""
-    precedent: tuple[int, ...] = ()
+    precedent_ids: tuple[int, ...] = ()
     """The ids of the past episode's messages that came with that alert."""
     precedent_day: str = ""
     is_task: bool = False

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from router_core.actions.deeds import Deed
 from router_core.actions.journal import Journal
@@ -84,6 +85,13 @@ class Conversations:
     async def last_turn(self, caller: Caller) -> Turn | None:
         return await self._store.turns.last(caller.chat)
 
+    async def last_asked_at(self, caller: Caller) -> datetime | None:
+        """Of the last question's latest edit, which is the date of its answer."""
+        archive, session = self._store.archive, await self._store.sessions.find(caller.chat)
+        ids = await archive.since_last_question(session) if session else []
+        messages = await archive.by_id(ids, scopes=caller.chat.readable)
+        return max((each.at for each in messages.values()), default=None)
+
     async def last_deeds(self, caller: Caller, turn: Turn | None) -> list[Deed]:
         """Those of the last message that had any, unless this turn came after it."""
         entries = await Journal(self._store.deeds).latest(caller.chat)
@@ -104,10 +112,7 @@ class Conversations:
             raise Rejected("chat.nothing_to_retry")
         if last:
             caller.require_author(last.person, "answer.not_yours")
-        ids = await store.archive.since_last_question(session)
-        messages = await store.archive.by_id(ids, scopes=chat.readable)
-        # Its relative times count from its latest edit, which is the date of its answer.
-        at = max((each.at for each in messages.values()), default=caller.at)
+        at = await self.last_asked_at(caller) or caller.at  # its relative times count from then
         asker = replace(caller, at=at, source=question.source)
         # One that got no answer may be an order that no model was there to read.
         is_unread = not (last or await Journal(store.deeds).of_message(asker))

@@ -62,12 +62,10 @@ class WebRequests:
 
     async def open_offer(self, caller: Caller) -> WebDeed | None:
         """The offer that the conversation's last message got in place of an answer."""
-        last = await self._conversations.last_turn(caller)
-        deeds, _ = await self._journal.last_lookups(caller)
-        for deed in await self._conversations.last_deeds(caller, last):
-            if isinstance(deed, WebDeed) and deed.question and deed in deeds:
-                return None if last and last.question == deed.question.text else deed
-        return None
+        deeds, at = await self._journal.last_lookups(caller)
+        asked_at = await self._conversations.last_asked_at(caller)
+        is_latest = not asked_at or asked_at < at
+        return next((each for each in deeds if each.question and is_latest), None)
 
     async def pages_just_read(self, caller: Caller) -> list[int]:
         """The ids of the documents that "keep it" means, if the last answer was about them."""

@@ -46,6 +46,8 @@ def request(subject: str, episode: Episode) -> list[ChatMessage]:
 
 def chosen(replies: Sequence[TextChunk]) -> int | None:
     """The index of the surest yes. In a close call, or with no odds, the search's order decides."""
+    if not any(each.text for each in replies):  # the model cannot answer without thinking first
+        return 0
     scores = {
         at: _log_odds(reply) - _PLACE_PENALTY * at
         for at, reply in enumerate(replies)

@@ -4,6 +4,7 @@ import pytest
 
 from bot.locales import Texts
 from bot.reports.turns import notes
+from router_core.store.database import stamp
 from router_core.types import OWNER, Author, ImportedMessage, utc_now
 from router_core.watch.precedents import QUESTIONS, with_question
 from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, press, say
@@ -153,11 +154,48 @@ async def test_earlier_explanations_do_not_hide_the_fix(
 ):
     asked = f"> {DEGRADED['title']}\n> {DEGRADED['message']}".replace("\n", "\n> ")
     for day in range(1, 26):
-        await archive(bot, (f"{asked}\n\n{question}", "A disk has failed."), day)
-    models.same_fault = {"DEGRADED": -0.01, "at night": -0.1}
+        said = (f"{asked}\n\n{question}", "A disk has failed.", "I will order a backplane.")
+        await archive(bot, said[: 2 + day % 2], day)
+    models.same_fault = {"at night": -0.1}
     assert "spindown" in await explained(sender, bot, telegram, models)
     models.script("The script again.")
     assert "spindown" in await say(bot, telegram, "/retry")
+
+
+@pytest.mark.parametrize("remark", ["thanks", "good morning", "how do I check that?"])
+async def test_an_earlier_guess_is_no_precedent(sender, bot, telegram, models, remark):
+    await archive(
+        bot, (f"> {DEGRADED['title']}\n\n{QUESTIONS['en']}", "Perhaps the power.", remark)
+    )
+    assert await explained(sender, bot, telegram, models) == "It was a script."
+
+
+async def test_a_fix_after_an_explanation_is_a_precedent(sender, bot, telegram, models):
+    asked = f"> {DEGRADED['title']}\n\n{QUESTIONS['en']}"
+    await archive(bot, (asked, "Perhaps the power.", "No, I swapped the backplane and it is well."))
+    assert "backplane" in await explained(sender, bot, telegram, models)
+
+
+async def test_the_present_trouble_is_no_precedent(sender, bot, telegram, models):
+    await archive(bot, ("Pool tank on depo is degraded, sdb faulted", "Perhaps the power."), 0.01)
+    assert await explained(sender, bot, telegram, models) == "It was a script."
+
+
+async def test_a_replaced_answer_is_not_quoted(past, sender, bot, telegram, models):
+    await bot.store.db.write("UPDATE messages SET outdated = 1 WHERE text = 'Check the cable.'")
+    answer = await explained(sender, bot, telegram, models)
+    assert "red cable" in answer and "Check the cable" not in answer
+
+
+async def test_a_precedent_may_be_a_message_that_got_no_answer(sender, bot, telegram, models):
+    models.too_large = set(models.models)
+    await say(bot, telegram, "Pool tank on depo is degraded, sdb faulted")
+    models.too_large = set()
+    await bot.store.db.write(
+        "UPDATE messages SET created_at = ?", (stamp(utc_now() - timedelta(1)),)
+    )
+    assert (await explained(sender, bot, telegram, models)).startswith("It was a script.")
+    assert models.prompt().count("sdb faulted") == 1
 
 
 async def test_a_fix_that_was_told_in_reply_to_an_alert_is_found(sender, bot, telegram, models):

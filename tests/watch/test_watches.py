@@ -342,6 +342,15 @@ async def test_an_order_removes_each_watch_that_it_names_and_no_other(bot, teleg
     models.reads(doing("remove_watch", order))
     assert (await say(bot, telegram, order)).count("No longer watched") == 2
 
+    await say(bot, telegram, "/watch http://127.0.0.1:9/d.lan")
+    order = "stop watching http://127.0.0.1:9/d.lan but keep http://127.0.0.1:9/c.lan"
+    models.reads(doing("remove_watch", order))
+    assert "c.lan" not in await say(bot, telegram, order)
+
     models.reads(doing("remove_watch", "stop watching the printer", what="the printer"))
     await say(bot, telegram, "stop watching the printer, only http://127.0.0.1:9/c.lan matters")
     assert "c.lan" in await say(bot, telegram, "/watch")
+
+    models.reads(doing("remove_watch", "stop watching it", what="it"))
+    said = "http://127.0.0.1:9/c.lan is gone for good, stop watching it"
+    assert "No longer watched" in await say(bot, telegram, said)

@@ -296,6 +296,14 @@ async def test_a_retry_after_an_offer_repeats_the_offer(bot, telegram, models, s
     assert site.paths == ["/ferry"]
 
 
+async def test_a_retry_is_for_a_question_that_failed_after_an_offer(bot, telegram, models, link):
+    await say(bot, telegram, link)
+    models.too_large = set(models.models)
+    await say(bot, telegram, "What is the capital of France?")
+    models.too_large, models.otherwise = set(), lambda _: "Paris."
+    assert await say(bot, telegram, "/retry") == "Paris."
+
+
 async def test_only_the_same_address_replaces_a_page_of_that_title(bot, telegram, models, site):
     models.otherwise = lambda _: "Read."
     for name, text in (("a", "Tea is at five."), ("b", "Rye is at six."), ("b", "Rye is at ten.")):
@@ -311,7 +319,7 @@ async def test_the_words_in_a_link_are_not_read_as_an_order(bot, telegram, model
     assert not models.readings
 
 
-async def test_a_question_beside_an_order_keeps_its_link(bot, telegram, models, link):
+async def test_a_question_beside_an_order_is_offered_its_link(on, bot, telegram, models, link):
     order = f"put {link} on my reading list"
     models.reads(doing("add_to_list", order, list="reading", items=[link]))
     answer = await say(bot, telegram, f"{order}. What does the article say?")

@@ -37,8 +37,6 @@ from router_core.lists import SHOPPING, TODO, list_named
 from router_core.memory.phrases import is_pointer
 from router_core.text.words import STOP_WORDS, sentences, storable, terms
 from router_core.text.zones import find_zone
-from router_core.web.gate import Need, may_need
-from router_core.web.links import links_in
 
 _WHOLE_LIST = re.compile(r"(?i)(?!.*\b(?:from|off|on|in|item|из|с|в|пункт)\b).*\b(?:list|спис).*")
 _OWNER = re.compile(r"(?i)\b(?:my|our|у меня|у нас|мо[йяеёи]|наш[аеи]?) [^:,]*\Z")
@@ -90,14 +88,7 @@ def read_reply(reply: str, scene: Scene) -> Reading:
         case [ChangeSetting(name="zone", value=place)] if not _OF_TIME.search(own.words):
             # "We moved to Omsk" may change the zone, but it is news first: a fact to notice.
             return Reading(actions, scene.words) if find_zone(place or "") else Reading()
-    return Reading(actions, _with_its_links(question, scene.words), wants_tool)
-
-
-def _with_its_links(question: str, words: str) -> str:
-    """A question about a page keeps the message's link, even if an order is about that too."""
-    if links_in(question) or not (question and may_need(Need.EARLIER_PAGE, question)):
-        return question
-    return " ".join([question, *links_in(words)])
+    return Reading(actions, question, wants_tool)
 
 
 def _question(every: Sequence[Said], orders: Sequence[Said], words: str) -> str:

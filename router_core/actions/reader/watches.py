@@ -5,6 +5,7 @@ import re
 from router_core.actions.reader.quoting import Said, supported, verbatim
 from router_core.actions.reader.request import CHECKS, READ_CHARS, Scene
 from router_core.actions.union import ChangeWatch, SetWatch, ShowWatches, WatchAction, WatchChange
+from router_core.memory.phrases import is_pointer
 from router_core.reminders.numerals import with_digits
 from router_core.types.watching import Check
 from router_core.watch import wording
@@ -16,6 +17,7 @@ _CHANGES: dict[str, WatchChange] = {
     "remove_watch": "watch.remove",
 }
 _WITH_NO_ADDRESS = (Check.DISK, Check.JOB)
+_JOINED = re.compile(r"(?i),? (?:(?:and|и) )?")
 _QUOTED = re.compile(r"[\"«“'](.{1,100}?)[\"»”']|\b([A-Z]{4,})\b")
 
 
@@ -28,9 +30,7 @@ def watch_actions(said: Said, scene: Scene) -> list[WatchAction]:
         case "show_watches":
             return [ShowWatches()]
         case do if do in _CHANGES:
-            # An address outside the order may be that of another order.
-            named = addresses_in(quote) or ([name] if quote and name else addresses[:1]) or [name]
-            return [ChangeWatch(_CHANGES[do], named=each) for each in named]
+            return [ChangeWatch(_CHANGES[do], named=each) for each in _named(name, quote, words)]
     if not (check := CHECKS.get(said.value)):
         return []
     if check in _WITH_NO_ADDRESS and any(":" in each for each in addresses):
@@ -55,3 +55,17 @@ def watch_actions(said: Said, scene: Scene) -> list[WatchAction]:
         SetWatch(check, each, seconds, limit, port=wording.port_in(rest), is_a_name=not addresses)
         for each in addresses or [name]
     ]
+
+
+def _named(name: str, quote: str, words: str) -> list[str]:
+    """The watch that an order names, and those listed after it. Another may be one to keep."""
+    first = addresses_in(name) or addresses_in(quote)
+    if not first and (not quote or not name or is_pointer(name)):
+        first = addresses_in(words)
+    found, rest = first[:1], words
+    while found and (joined := _JOINED.match(rest := rest.partition(found[-1])[2])):
+        following = addresses_in(rest)[:1]
+        if not (following and rest.startswith(following[0], joined.end())):
+            break
+        found += following
+    return found or [name]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from router_core.linear import softmax
+from router_core.linear import Floats, softmax
 from router_core.memory.history.excerpts import excerpt
 from router_core.routing.classifier import DialogueAct, shipped_classifier
 from router_core.routing.questions import only_asks
@@ -17,7 +17,7 @@ _RARE = 0.6
 _NEW_TOPIC = 0.85
 _NEW_IF_IT_MAY_BE = 0.2
 _SHARED_WORD = 0.07
-_PAUSE = timedelta(hours=3)
+PAUSE = timedelta(hours=3)
 _VERDICT_CHARS, _SOLUTION_CHARS, _END_CHARS = 200, 450, 150
 
 
@@ -56,22 +56,20 @@ def episode_from(start: ArchivedMessage, later: Episode, *, is_generous: bool = 
         if message.author is Author.PERSON:
             # "No luck" names nothing, but its answer goes on in the words of the subject.
             own = set[str]().union(*map(_rare_words, later[at : at + 2]))
-            has_paused = message.at - episode[-1].at > _PAUSE
+            has_paused = message.at - episode[-1].at > PAUSE
             parts = [message.text] if is_generous else message.text[:_VERDICT_CHARS].split(", ")
             limit = _NEW_IF_IT_MAY_BE if has_paused or any(map(only_asks, parts)) else usual_limit
-            if _chance_of_a_new_topic(message.text) - _SHARED_WORD * len(own & subject) > limit:
+            if (
+                act_chances(message.text)[DialogueAct.NEW] - _SHARED_WORD * len(own & subject)
+                > limit
+            ):
                 break
         episode.append(message)
         subject |= _rare_words(message)
     return episode
 
 
-def asks_about_a_quotation(message: ArchivedMessage) -> bool:
-    """As the request to explain an alert does."""
-    return message.text.startswith(">") and only_asks(_unquoted(message))
-
-
-def _unquoted(message: ArchivedMessage) -> str:
+def unquoted(message: ArchivedMessage) -> str:
     lines = ends(message.text, _READ_CHARS * 4).splitlines()
     return "\n".join(each for each in lines if not each.startswith(">")).strip()
 
@@ -79,14 +77,12 @@ def _unquoted(message: ArchivedMessage) -> str:
 def _statements(episode: Episode) -> list[int]:
     """The positions of the person's later messages, without mere questions if any others exist."""
     said = [at for at, each in enumerate(episode) if at and each.author is Author.PERSON]
-    return [at for at in said if not only_asks(_unquoted(episode[at]))] or said
+    return [at for at in said if not only_asks(unquoted(episode[at]))] or said
 
 
-def _chance_of_a_new_topic(text: str) -> float:
+def act_chances(text: str) -> Floats:
     classifier = shipped_classifier()
-    return float(
-        softmax(classifier.acts.row_logits(classifier.vocabulary.row(text)))[DialogueAct.NEW]
-    )
+    return softmax(classifier.acts.row_logits(classifier.vocabulary.row(text)))
 
 
 def _rare_words(message: ArchivedMessage) -> set[str]:

@@ -5,7 +5,6 @@ import json
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cache
-from heapq import nlargest
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +14,17 @@ from router_core.linear import Floats
 from router_core.memory.history.episodes import (
     MESSAGES_READ,
     Episode,
-    asks_about_a_quotation,
     ending,
     episode_from,
 )
 from router_core.memory.history.index import Candidates, HistoryIndex
 from router_core.memory.history.passages import Hit, choose_passages, last_mention, with_ending
+from router_core.memory.history.precedents import (
+    asks_about_a_quotation,
+    is_settled,
+    strongest,
+    tells_anything,
+)
 from router_core.retrieval.cache import IndexCache
 from router_core.retrieval.calibration import Calibration
 from router_core.retrieval.vectors import embed_batch
@@ -28,7 +32,7 @@ from router_core.store import Store
 from router_core.types import ArchivedMessage, Author, Passage, Scope
 
 MODEL_FILE = Path(__file__).with_name("model.json")
-_EPISODES, _STARTS, _HITS_COUNTED = 6, 20, 3
+_STARTS = 20
 _SUMMARY_PENALTY = 1.5  # what was really said comes before a model's account of it
 
 
@@ -64,41 +68,31 @@ class History:
         chosen = choose_passages(question, hits, in_prompt, requested=requested)
         if not (requested and (start := last_mention(hits))):
             return chosen
-        end = await asyncio.to_thread(ending, await self._episode(start))
+        episode = await asyncio.to_thread(episode_from, start, await self._after(start))
+        end = await asyncio.to_thread(ending, episode)
         return with_ending(chosen, [each for each in end if each.message.id not in in_prompt])
 
-    async def episodes(self, hits: Sequence[Hit]) -> list[Episode]:
-        """Those with the best matches, each from the earliest of the person's own."""
-        starts, found = list[ArchivedMessage](), list[Episode]()
-        for message in (hit.message for hit in hits):
-            if len(starts) < _STARTS and await self._may_start(message):
-                starts.append(message)
-        for start in sorted(starts, key=lambda each: each.id):
+    async def episodes(self, hits: Sequence[Hit], now: datetime) -> list[Episode]:
+        """The past ones with the best matches, each from the earliest of the person's own."""
+        said = [
+            hit.message
+            for hit in hits
+            if hit.message.author is Author.PERSON and is_settled(hit.message, now)
+        ]
+        # Earlier explanations of an alert match it best, and would leave no room for its fix.
+        explained = [each for each in said if asks_about_a_quotation(each)]
+        own = [each for each in said if each not in explained][:_STARTS]
+        found = list[Episode]()
+        for start in sorted([*own, *explained], key=lambda each: each.id):
             if not any(start in each for each in found):
-                found.append(await self._episode(start, is_generous=True))
-        scores = {hit.message.id: hit.score for hit in hits}
+                later = [each for each in await self._after(start) if is_settled(each, now)]
+                episode = await asyncio.to_thread(episode_from, start, later, is_generous=True)
+                found += [episode] if tells_anything(episode) else []
+        return strongest(found, hits)
 
-        def strength(episode: Episode) -> float:
-            its = (scores.get(each.id, hits[-1].score) for each in episode)
-            return sum(nlargest(_HITS_COUNTED, [*its, *[hits[-1].score] * _HITS_COUNTED]))
-
-        return nlargest(_EPISODES, found, key=strength)
-
-    async def _may_start(self, message: ArchivedMessage) -> bool:
-        """An earlier explanation of the alert matches best, but tells nothing unless answered."""
-        if message.author is not Author.PERSON or message.forgotten:
-            return False
-        if not asks_about_a_quotation(message):
-            return True
-        later = (await self._episode(message, is_generous=True))[1:3]
-        return any(
-            each.author is Author.PERSON and not asks_about_a_quotation(each) for each in later
-        )
-
-    async def _episode(self, start: ArchivedMessage, is_generous: bool = False) -> Episode:
+    async def _after(self, start: ArchivedMessage) -> list[ArchivedMessage]:
         later = await self._store.archive.after(start.id, MESSAGES_READ, scopes=[start.scope])
-        kept = [each for each in later if not each.forgotten]
-        return await asyncio.to_thread(episode_from, start, kept, is_generous=is_generous)
+        return [each for each in later if not each.forgotten]
 
     async def candidates(
         self, query: str, vector: Vectors | None, now: datetime, *, scopes: Sequence[Scope]
