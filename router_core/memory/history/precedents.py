@@ -11,7 +11,7 @@ from router_core.routing.questions import only_asks
 from router_core.text.words import words
 from router_core.types import ArchivedMessage, Author
 
-_EPISODES, _EXPLANATIONS = 6, 2
+_EPISODES, _EXPLANATIONS = 8, 2
 _HITS_COUNTED, _FEWEST_WORDS = 3, 3
 
 
