@@ -1,7 +1,7 @@
 """Alerts and watches.
 
 python -m benchmarks.watching storm|watches, with a real process between doubles
-python -m benchmarks.watching explanations [--split dev|test], on the configured models
+python -m benchmarks.watching explanations [--split dev|dev2|test], on the configured models
 """
 
 import argparse
@@ -95,7 +95,7 @@ async def watches() -> None:
 
 
 async def explanations(split: str) -> None:
-    """Every past chat of the split is stored, so each fix is one among many like it."""
+    """A split is a household. All its chats are stored, so each fix is one among many like it."""
     items, distractors = (
         [each for each in read_jsonl(DATA / name) if each["split"] == split]
         for name in ("alerts.jsonl", "alert-distractors.jsonl")
@@ -121,7 +121,7 @@ async def explanations(split: str) -> None:
             for what, outcome in found.items():
                 outcomes[what].append(outcome)
     for what, each in outcomes.items():
-        print(f"{what:44}{share(each)}")
+        print(f"{what:46}{share(each)}")
 
 
 async def _explained(app: App, item: dict[str, Any]) -> Turn:
@@ -153,7 +153,7 @@ def _scored(item: dict[str, Any], turn: Turn) -> tuple[dict[str, bool], str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["storm", "watches", "explanations"])
-    parser.add_argument("--split", choices=["dev", "test"], default="test")
+    parser.add_argument("--split", choices=["dev", "dev2", "test"], default="test")
     options = parser.parse_args()
     if options.part == "explanations":
         asyncio.run(explanations(options.split))

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from router_core.documents.library import DocumentLibrary
 from router_core.inference.embedder import LazyVector
 from router_core.memory.facts import FactMemory
-from router_core.memory.history.episodes import Episode
 from router_core.memory.history.excerpts import excerpt
 from router_core.memory.history.passages import Hit, was_discussed
+from router_core.memory.history.precedents import ScoredEpisode
 from router_core.memory.history.query import asks_about_the_past, looks_back
 from router_core.memory.history.search import History
 from router_core.memory.recall.past import versions_for
@@ -117,7 +117,7 @@ class Retriever:
         )
         return Recalled(tuple(holding)[:MAX_RECALLED], versions=versions)
 
-    async def episodes(self, ask: TurnRequest, vector: LazyVector) -> list[Episode]:
+    async def episodes(self, ask: TurnRequest, vector: LazyVector) -> list[ScoredEpisode]:
         """Those that may be about the same fault as the message's alert."""
         if (ask.preferences.rag_mode or self.settings.rag_mode) == "off":
             return []

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from router_core.engine.understanding import Understanding
 from router_core.errors import ModelError
-from router_core.memory.history.episodes import Episode, outline
+from router_core.memory.history.episodes import outline
+from router_core.memory.history.precedents import ScoredEpisode
 from router_core.types import Passage, Recalled, TurnRequest
 from router_core.watch import precedents
 
@@ -14,22 +15,22 @@ from router_core.watch import precedents
 @dataclass
 class Precedent:
     subject: str
-    episodes: Sequence[Episode]
+    episodes: Sequence[ScoredEpisode]
     understanding: Understanding
     _passages: tuple[Passage, ...] = ()
 
     async def choose(self) -> None:
-        """The one that the loaded model is surest of, if it takes any for the same fault."""
+        """Asks the loaded model about each episode."""
         if not self.episodes:
             return
         # Apart from the conversation, which some engines would reread for each.
-        requests = [precedents.request(self.subject, each) for each in self.episodes]
+        requests = [precedents.request(self.subject, each.messages) for each in self.episodes]
         with suppress(ModelError):
             async with self.understanding.reader() as (server, role):
                 tokens = precedents.REPLY_TOKENS
                 replies = [await server.reply_with_odds(role, each, tokens) for each in requests]
-            if (at := precedents.chosen(replies)) is not None:
-                self._passages = outline(self.episodes[at])
+            if (at := precedents.chosen(self.episodes, replies)) is not None:
+                self._passages = outline(self.episodes[at].messages)
 
     def added_to(self, ask: TurnRequest, recalled: Recalled) -> tuple[TurnRequest, Recalled]:
         distinct = {each.message.id: each for each in (*self._passages, *recalled.passages)}

@@ -5,9 +5,11 @@ Each is asked about alone. Given a list, a small model picks by place and by the
 
 import math
 from collections.abc import Sequence
+from statistics import median
 
 from router_core.inference.backend import TextChunk
 from router_core.memory.history.episodes import Episode
+from router_core.memory.history.precedents import ScoredEpisode
 from router_core.prompt.escaping import escape_quote
 from router_core.text.words import ends, words
 from router_core.types import ChatMessage
@@ -24,7 +26,7 @@ _ABOUT_LAST_TIME = {
     "Объясни в трёх коротких фразах, а в конце скажи, что проверить сейчас.",
 }
 _YES = ("yes", "да")
-_PLACE_PENALTY, _LEAST_DOUBT = 0.2, 1e-9
+_SEARCH_WEIGHT, _ENOUGH, _LEAST_DOUBT = 0.5, 0.4, 1e-9
 _MESSAGES_READ, _MESSAGE_CHARS = 2, 200
 _SAME_FAULT = """\
 A monitoring alert:
@@ -44,16 +46,17 @@ def request(subject: str, episode: Episode) -> list[ChatMessage]:
     return [ChatMessage("user", escape_quote(asked))]
 
 
-def chosen(replies: Sequence[TextChunk]) -> int | None:
-    """The index of the surest yes. In a close call, or with no odds, the search's order decides."""
+def chosen(episodes: Sequence[ScoredEpisode], replies: Sequence[TextChunk]) -> int | None:
+    """The index of the likeliest, if any is likely. A clear lead in the search can outweigh a
+    doubtful no, since people describe a fault in other words than its alert."""
     if not any(each.text for each in replies):  # the model cannot answer without thinking first
         return 0
-    scores = {
-        at: _log_odds(reply) - _PLACE_PENALTY * at
-        for at, reply in enumerate(replies)
-        if next(iter(words(reply.text)), "") in _YES
-    }
-    return max(scores, key=scores.__getitem__, default=None)
+    usual = median(each.score for each in episodes)
+    scores = [
+        _log_odds(reply) + _SEARCH_WEIGHT * (episode.score - usual)
+        for episode, reply in zip(episodes, replies, strict=True)
+    ]
+    return scores.index(max(scores)) if max(scores) > _ENOUGH else None
 
 
 def with_question(text: str, has_precedent: bool) -> str:
@@ -70,5 +73,7 @@ def with_question(text: str, has_precedent: bool) -> str:
 
 
 def _log_odds(reply: TextChunk) -> float:
+    """Of a yes. A server that gives no odds is taken to be sure."""
     logged = next((each.log_probability for each in reply.odds if words(each.text)), 0)
-    return logged - math.log(max(-math.expm1(logged), _LEAST_DOUBT))
+    sureness = max(0, logged - math.log(max(-math.expm1(logged), _LEAST_DOUBT)))
+    return sureness if next(iter(words(reply.text)), "") in _YES else -sureness

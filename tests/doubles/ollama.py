@@ -207,7 +207,7 @@ class FakeOllama(LoopbackServer):
             return Answer(json.dumps({"kind": "look_up", **fields} if query else {"kind": "talk"}))
         if chat := asked.partition("\nOld chat:\n")[2]:
             odds = next((its for part, its in self.same_fault.items() if part in chat), None)
-            return Answer("No") if odds is None else Answer("**Yes**", log_probability=odds)
+            return Answer("No" if odds is None else "**Yes**", log_probability=odds or 0)
         if '"sql"' in schema:
             self.query_requests.append("\n".join(each["content"] for each in body["messages"]))
             sql = self.queries.pop(0) if self.queries else None

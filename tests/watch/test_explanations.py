@@ -1,12 +1,15 @@
+import math
 from datetime import timedelta
 
 import pytest
 
 from bot.locales import Texts
 from bot.reports.turns import notes
+from router_core.inference.backend import TextChunk
+from router_core.memory.history.precedents import ScoredEpisode
 from router_core.store.database import stamp
-from router_core.types import OWNER, Author, ImportedMessage, utc_now
-from router_core.watch.precedents import QUESTIONS, with_question
+from router_core.types import OWNER, Author, ImportedMessage, TokenOdds, utc_now
+from router_core.watch.precedents import QUESTIONS, chosen, with_question
 from tests.telegram.bot import FRIEND_ID, GROUP_ID, OWNER_ID, press, say
 from tests.watch.sender import DEGRADED, firing, shown
 
@@ -210,3 +213,21 @@ async def test_forgetting_takes_the_alerts_words_out_of_its_trace(sender, bot, t
     assert "FAULTED" in (await bot.store.db.rows("SELECT trace FROM turns"))[0][0]
     await say(bot, telegram, "/forget 1")
     assert "FAULTED" not in (await bot.store.db.rows("SELECT trace FROM turns"))[0][0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "chance", "lead", "is_chosen"),
+    [
+        ("Yes", 0.9, 0, True),
+        ("Да.", 0.9, 0, True),
+        ("Yes", 0.55, 0, False),
+        ("No", 0.6, 4, True),
+        ("No", 0.6, 0, False),
+        ("No", 0.99, 4, False),
+    ],
+)
+def test_a_lead_in_the_search_outweighs_only_a_doubtful_no(reply, chance, lead, is_chosen):
+    first = TextChunk(reply, (TokenOdds(reply, math.log(chance)),))
+    episodes = [ScoredEpisode((), score) for score in (lead, 0, 0)]
+    at = chosen(episodes, [first, TextChunk("No"), TextChunk("No")])
+    assert at == (0 if is_chosen else None)

@@ -1,8 +1,10 @@
 """Which episodes may tell how an alert's fault was fixed before. Pure."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from heapq import nlargest
+from statistics import fmean
 
 from router_core.memory.history.episodes import PAUSE, Episode, act_chances, unquoted
 from router_core.memory.history.passages import Hit
@@ -13,6 +15,12 @@ from router_core.types import ArchivedMessage, Author
 
 _EPISODES, _EXPLANATIONS = 8, 2
 _HITS_COUNTED, _FEWEST_WORDS = 3, 3
+
+
+@dataclass(frozen=True)
+class ScoredEpisode:
+    messages: Episode
+    score: float
 
 
 def is_settled(message: ArchivedMessage, now: datetime) -> bool:
@@ -34,14 +42,15 @@ def tells_anything(episode: Episode) -> bool:
     )
 
 
-def strongest(episodes: Sequence[Episode], hits: Sequence[Hit]) -> list[Episode]:
-    """By their best few matches. Earlier explanations get only a few places."""
+def strongest(episodes: Sequence[Episode], hits: Sequence[Hit]) -> list[ScoredEpisode]:
+    """By their best few matches. Earlier explanations get only a few places, the latest first."""
     scores = {hit.message.id: hit.score for hit in hits}
 
-    def strength(episode: Episode) -> tuple[float, int]:
+    def scored(episode: Episode) -> ScoredEpisode:
         its = [scores[each.id] for each in episode if each.id in scores]
-        return sum(nlargest(_HITS_COUNTED, its + [hits[-1].score] * _HITS_COUNTED)), episode[0].id
+        best = nlargest(_HITS_COUNTED, its + [hits[-1].score] * _HITS_COUNTED)
+        return ScoredEpisode(episode, fmean(best))
 
-    explained = [each for each in episodes if asks_about_a_quotation(each[0])]
-    others = [each for each in episodes if each not in explained]
-    return nlargest(_EPISODES, others + nlargest(_EXPLANATIONS, explained, strength), strength)
+    every = sorted(map(scored, reversed(episodes)), key=lambda each: -each.score)
+    explained = [each for each in every if asks_about_a_quotation(each.messages[0])]
+    return [each for each in every if each not in explained[_EXPLANATIONS:]][:_EPISODES]

@@ -20,6 +20,7 @@ from router_core.memory.history.episodes import (
 from router_core.memory.history.index import Candidates, HistoryIndex
 from router_core.memory.history.passages import Hit, choose_passages, last_mention, with_ending
 from router_core.memory.history.precedents import (
+    ScoredEpisode,
     asks_about_a_quotation,
     is_settled,
     strongest,
@@ -72,7 +73,7 @@ class History:
         end = await asyncio.to_thread(ending, episode)
         return with_ending(chosen, [each for each in end if each.message.id not in in_prompt])
 
-    async def episodes(self, hits: Sequence[Hit], now: datetime) -> list[Episode]:
+    async def episodes(self, hits: Sequence[Hit], now: datetime) -> list[ScoredEpisode]:
         """The past ones with the best matches, each from the earliest of the person's own."""
         said = [
             hit.message
