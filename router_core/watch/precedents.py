@@ -53,7 +53,7 @@ def chosen(episodes: Sequence[ScoredEpisode], replies: Sequence[TextChunk]) -> i
         return 0
     usual = median(each.score for each in episodes)
     scores = [
-        _log_odds(reply) + _SEARCH_WEIGHT * (episode.score - usual)
+        _log_odds(reply) + _SEARCH_WEIGHT * max(0, episode.score - usual)
         for episode, reply in zip(episodes, replies, strict=True)
     ]
     return scores.index(max(scores)) if max(scores) > _ENOUGH else None
