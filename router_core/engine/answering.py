@@ -149,7 +149,7 @@ class Answer:
             draft.text, self.verdict, self.faults = as_answer(result), Verdict.SKIPPED, ()
 
     def cite_source(self) -> None:
-        """For a search. A small model often leaves the number out."""
+        """For a search."""
         draft, ask = self.best, self.prompts.ask
         if draft and draft.ending is Ending.COMPLETE and not ask.client_options.schema:
             draft.text = with_citation(draft.text, ask.text, ask.material.sources)

@@ -26,6 +26,7 @@ _SHARE_OF_BEST = 0.5
 _MOST_TRIED = 20
 _TELLING = 3
 """So many words, or one number, tie an answer to a source."""
+_CITATION = re.compile(r"(?<!\S)\[\d\]")
 _DAYS = {"en": "Today is {}, and tomorrow is {}. ", "ru": "Сегодня {}, а завтра {}. "}
 """A small model gets tomorrow's weekday wrong."""
 _CITE = {
@@ -68,10 +69,14 @@ def as_material(
 
 
 def with_citation(answer: str, question: str, sources: Sequence[SourceText]) -> str:
-    """An answer that cites nothing gets the number of the source whose words it alone repeats."""
-    if re.search(r"\[\d", answer):
+    """Cites the source whose words the answer alone repeats, if it cites none or one other.
+
+    A small model often leaves the number out, or copies the one in our example.
+    """
+    cited = set(_CITATION.findall(answer))
+    if len(cited) > 1 or (not cited and re.search(r"\[\d", answer)):
         return answer
-    said = set(terms(answer)) - set(terms(question))
+    said = set(terms(_CITATION.sub("", answer))) - set(terms(question))
     shared = [said.intersection(terms(each.text)) for each in sources]
     counts = Counter(term for each in shared for term in each)
     scores = [
@@ -79,9 +84,11 @@ def with_citation(answer: str, question: str, sources: Sequence[SourceText]) -> 
         for each in shared
     ]
     best, second, *_ = sorted([*scores, 0, 0], reverse=True)
-    is_clear = best >= _TELLING and best >= 2 * second
+    if best < max(_TELLING, 2 * second):
+        return answer
+    citation = f"[{sources[scores.index(best)].number}]"
     gap = "\n" if answer.rstrip().endswith(("```", "|")) else " "
-    return f"{answer.rstrip()}{gap}[{sources[scores.index(best)].number}]" if is_clear else answer
+    return _CITATION.sub(citation, answer) if cited else f"{answer.rstrip()}{gap}{citation}"
 
 
 def ranked(pages: Sequence[FoundPage], question: str) -> list[tuple[int, int]]:

@@ -149,6 +149,12 @@ async def test_only_the_town_leaves_the_profile(on, bot, telegram, models, site)
             "how much is it now Skerry Rope Lane",
             Leave.NEEDED,
         ),
+        (
+            {"words": "my dog Barnabas is ill, how cold is it in Thrumbleby tomorrow"},
+            {"query": "cold in Thrumbly tomorrow"},
+            "cold in tomorrow thrumbleby",
+            Leave.BY_SETTING,
+        ),
         ({"quoted": "Buy the Orla 5!"}, {"query": "Orla 5"}, "Orla 5", Leave.NEEDED),
         ({"words": "is my password Xk9!2mq leaked"}, {"query": "leaked"}, "leaked", Leave.NEEDED),
         (
@@ -178,12 +184,20 @@ def test_a_reply_that_does_not_parse_searches_for_nothing(reply):
 
 
 @pytest.mark.parametrize(
-    ("answer", "added"),
-    [("It is 23.70.", " [2]"), ("It is 23.70 [1].", ""), ("19.10 or 23.70.", ""), ("No idea.", "")],
+    ("answer", "cited"),
+    [
+        ("It is 23.70.", "It is 23.70. [2]"),
+        ("It is 23.70 [1].", "It is 23.70 [2]."),
+        ("It is 23.70 [1] [2].", None),
+        ("prices[1] is 23.70.", None),
+        ("19.10 or 23.70 [1].", None),
+        ("19.10 or 23.70.", None),
+        ("No idea.", None),
+    ],
 )
-def test_a_missing_citation_is_added_only_if_it_is_clear(answer, added):
+def test_a_citation_is_added_or_corrected_only_if_it_is_clear(answer, cited):
     sources = [SourceText("Petrol costs 19.10.", "1"), SourceText("Diesel costs 23.70.", "2")]
-    assert with_citation(answer, QUESTION, sources) == answer + added
+    assert with_citation(answer, QUESTION, sources) == (cited or answer)
 
 
 async def test_a_document_or_a_tool_outranks_a_search(bot, telegram, models):

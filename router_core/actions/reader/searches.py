@@ -12,7 +12,8 @@ from functools import cache
 from router_core.inference.structured import TEXT, Json, one_of, parsed, record, with_examples
 from router_core.memory.extraction.secrets import holds_a_secret
 from router_core.prompt.escaping import escape_quote
-from router_core.text.words import ends, sentences, storable, terms, words
+from router_core.text.rarity import rarity
+from router_core.text.words import ends, sentences, stem, storable, terms, words
 from router_core.types import ChatMessage, Leave, Lookup
 from router_core.web.engines import plain_query
 from router_core.web.gate import Need, may_need
@@ -20,7 +21,7 @@ from router_core.web.gate import Need, may_need
 REPLY_TOKENS = 80
 MAX_QUERY_CHARS = 200
 _READ_CHARS, _CONTEXT_CHARS = 600, 300
-_PLACE_WORDS = 3
+_PLACE_WORDS, _NAME_CHARS = 3, 6
 _EDGES = ' ,.;:!?"«»“”()'
 
 _INSTRUCTION = """\
@@ -119,7 +120,9 @@ def read_search(reply: str, scene: SearchScene) -> Lookup | None:
     query = _of_known_words(
         storable(fields["query"]), own | answered | searched | _terms([scene.quoted])
     )
-    if not (query := plain_query(query or _question_in(scene.words))[:MAX_QUERY_CHARS]):
+    question = _question_in(scene.words)
+    query = _with_its_subject(query, question) if query else question
+    if not (query := plain_query(query)[:MAX_QUERY_CHARS]):
         return None
     town = ""
     if scene.homes and (scene.is_nearby or may_need(Need.NEARBY, query)):
@@ -140,6 +143,14 @@ def _of_known_words(written: str, known: set[str]) -> str:
     every = (each.strip(_EDGES) for each in written.split())
     kept = " ".join(each for each in every if words(each) and known.issuperset(terms(each)))
     return kept if 2 * len(terms(kept)) > len(terms(written)) else ""
+
+
+def _with_its_subject(query: str, question: str) -> str:
+    """A small model drops or misspells a name that it does not know: the longest rare word."""
+    said = (each for each in words(question.rpartition(",")[2]) if each.isalpha())
+    name = max((each for each in said if rarity(stem(each)) == 1), key=len, default="")
+    is_lost = len(name) >= _NAME_CHARS and stem(name) not in terms(query)
+    return f"{query} {name}" if is_lost and not holds_a_secret(question) else query
 
 
 def _terms(texts: Iterable[str]) -> set[str]:
