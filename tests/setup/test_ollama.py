@@ -75,7 +75,7 @@ async def test_an_ollama_that_dies_points_at_its_log(program):
 
 
 @pytest.mark.parametrize(
-    ("in_file", "in_environment", "limit"), [("", "", "1024"), ("0", "", "0"), ("0", "-1", "-1")]
+    ("in_file", "in_environment", "limit"), [("", "", "2048"), ("0", "", "0"), ("0", "-1", "-1")]
 )
 async def test_the_prompt_cache_is_bounded_unless_the_owner_says_otherwise(
     program, monkeypatch, tmp_path, in_file, in_environment, limit
