@@ -152,7 +152,7 @@ class Answer:
         """For a search."""
         draft, ask = self.best, self.prompts.ask
         if draft and draft.ending is Ending.COMPLETE and not ask.client_options.schema:
-            draft.text = with_citation(draft.text, ask.text, ask.material.sources)
+            draft.text = with_citation(draft.text, ask.text, ask.material)
 
     def _rewrite(self, rewritten: Callable[[str, Sequence[str]], str]) -> None:
         if draft := self.best:

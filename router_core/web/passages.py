@@ -26,7 +26,8 @@ _SHARE_OF_BEST = 0.5
 _MOST_TRIED = 20
 _TELLING = 3
 """So many words, or one number, tie an answer to a source."""
-_CITATION = re.compile(r"(?<!\S)\[\d\]")
+_LAST_CITATION = re.compile(r"(?<![^\s.])\[(\d)\](?=\.?\s*\Z)")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _DAYS = {"en": "Today is {}, and tomorrow is {}. ", "ru": "Сегодня {}, а завтра {}. "}
 """A small model gets tomorrow's weekday wrong."""
 _CITE = {
@@ -68,27 +69,35 @@ def as_material(
     return material, tuple(pages[at].source for at in chosen)
 
 
-def with_citation(answer: str, question: str, sources: Sequence[SourceText]) -> str:
-    """Cites the source whose words the answer alone repeats, if it cites none or one other.
+def with_citation(answer: str, question: str, material: Material) -> str:
+    """Ends the answer with the source whose words it alone repeats.
 
-    A small model often leaves the number out, or copies the one in our example.
+    A small model often leaves the number out, or copies the one in our example. Its own number
+    stays if that source gave the answer anything.
     """
-    cited = set(_CITATION.findall(answer))
-    if len(cited) > 1 or (not cited and re.search(r"\[\d", answer)):
+    cited = _LAST_CITATION.search(answer)
+    text = answer[: cited.start()] if cited else answer
+    if re.search(r"\[\d", text):
         return answer
-    said = set(terms(_CITATION.sub("", answer))) - set(terms(question))
-    shared = [said.intersection(terms(each.text)) for each in sources]
-    counts = Counter(term for each in shared for term in each)
-    scores = [
-        sum(_TELLING if term[0].isdigit() else 1 for term in each if counts[term] == 1)
-        for each in shared
-    ]
-    best, second, *_ = sorted([*scores, 0, 0], reverse=True)
-    if best < max(_TELLING, 2 * second):
+    said = _terms(text) - _terms(f"{question}\n{material.request}")
+    shared = {each.number: said & _terms(each.text) for each in material.sources}
+    counts = Counter(term for each in shared.values() for term in each)
+    scores = {
+        number: sum(_TELLING if term[0].isdigit() else 1 for term in its if counts[term] == 1)
+        for number, its in shared.items()
+    }
+    best, second, *_ = sorted([*scores.values(), 0, 0], reverse=True)
+    if best < max(_TELLING, 2 * second) or (cited and scores.get(cited[1])):
         return answer
-    citation = f"[{sources[scores.index(best)].number}]"
+    citation = f"[{max(scores, key=scores.__getitem__)}]"
+    if cited:
+        return f"{text}{citation}{answer[cited.end() :]}"
     gap = "\n" if answer.rstrip().endswith(("```", "|")) else " "
-    return _CITATION.sub(citation, answer) if cited else f"{answer.rstrip()}{gap}{citation}"
+    return f"{answer.rstrip()}{gap}{citation}"
+
+
+def _terms(text: str) -> set[str]:
+    return set(terms(_DECIMAL_COMMA.sub(".", text)))
 
 
 def ranked(pages: Sequence[FoundPage], question: str) -> list[tuple[int, int]]:

@@ -9,7 +9,7 @@ from router_core.actions.reader.searches import SearchScene, read_search
 from router_core.errors import Rejected
 from router_core.prompt.tokens import TokenScale
 from router_core.settings import load_settings
-from router_core.types import Leave, SourceText
+from router_core.types import Leave, Material, SourceText
 from router_core.web.engines import results_for
 from router_core.web.passages import MAX_TOKENS, with_citation
 from tests.doubles.site import Site, page, redirect, served
@@ -152,7 +152,25 @@ async def test_only_the_town_leaves_the_profile(on, bot, telegram, models, site)
         (
             {"words": "my dog Barnabas is ill, how cold is it in Thrumbleby tomorrow"},
             {"query": "cold in Thrumbly tomorrow"},
-            "cold in tomorrow thrumbleby",
+            "cold in Thrumbleby tomorrow",
+            Leave.BY_SETTING,
+        ),
+        (
+            {"words": "Погугли погоду в Йошкар-Оле. Надо отдать долг Кривошееву"},
+            {"query": "погода в Yoshkar-Ola"},
+            "погода в Йошкар-Оле",
+            Leave.BY_SETTING,
+        ),
+        (
+            {"words": "Look up the weather in Oslo tomorrow. I have a colonoscopy."},
+            {"query": "weather Oslo forecast tomorrow"},
+            "weather Oslo tomorrow",
+            Leave.BY_SETTING,
+        ),
+        (
+            {"words": "Look up the weather in Oslo tomorrow. I have a colonoscopy."},
+            {"query": "прогноз на завтра"},
+            "Look up the weather in Oslo tomorrow",
             Leave.BY_SETTING,
         ),
         ({"quoted": "Buy the Orla 5!"}, {"query": "Orla 5"}, "Orla 5", Leave.NEEDED),
@@ -193,11 +211,19 @@ def test_a_reply_that_does_not_parse_searches_for_nothing(reply):
         ("19.10 or 23.70 [1].", None),
         ("19.10 or 23.70.", None),
         ("No idea.", None),
+        ("It is 23,70.[1]", "It is 23,70.[2]"),
+        ("On 9 October it is cheaper [1].", None),
+        ("Petrol is cheaper than 23.70 [1].", None),
+        ("It is 23.70.\n```python\nxs = [0]\n```", None),
+        ("It is 23.70 [1][2].", None),
+        ("It is 23.70 [1](https://a.example/x).", None),
+        ("Source [1] does not give it; the other says 23.70.", None),
     ],
 )
 def test_a_citation_is_added_or_corrected_only_if_it_is_clear(answer, cited):
-    sources = [SourceText("Petrol costs 19.10.", "1"), SourceText("Diesel costs 23.70.", "2")]
-    assert with_citation(answer, QUESTION, sources) == (cited or answer)
+    sources = (SourceText("Petrol: 19.10.", "1"), SourceText("Diesel: 23.70 at pump 9.", "2"))
+    material = Material(sources=sources, request="Today is Friday 9 October.")
+    assert with_citation(answer, QUESTION, material) == (cited or answer)
 
 
 async def test_a_document_or_a_tool_outranks_a_search(bot, telegram, models):

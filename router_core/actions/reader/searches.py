@@ -9,19 +9,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from rapidfuzz.fuzz import ratio
+from rapidfuzz.process import extractOne
+
 from router_core.inference.structured import TEXT, Json, one_of, parsed, record, with_examples
 from router_core.memory.extraction.secrets import holds_a_secret
 from router_core.prompt.escaping import escape_quote
-from router_core.text.rarity import rarity
-from router_core.text.words import ends, sentences, stem, storable, terms, words
+from router_core.text.rarity import is_ordinary
+from router_core.text.words import ends, in_latin, normalise, sentences, storable, terms, words
 from router_core.types import ChatMessage, Leave, Lookup
 from router_core.web.engines import plain_query
-from router_core.web.gate import Need, may_need
+from router_core.web.gate import Need, chance_of, may_need
 
 REPLY_TOKENS = 80
 MAX_QUERY_CHARS = 200
 _READ_CHARS, _CONTEXT_CHARS = 600, 300
-_PLACE_WORDS, _NAME_CHARS = 3, 6
+_PLACE_WORDS, _SAME_NAME = 3, 65
 _EDGES = ' ,.;:!?"«»“”()'
 
 _INSTRUCTION = """\
@@ -117,12 +120,9 @@ def read_search(reply: str, scene: SearchScene) -> Lookup | None:
         _terms([scene.last_answer]) - _terms(scene.remembered),
         _terms([scene.last_query]),
     )
-    query = _of_known_words(
-        storable(fields["query"]), own | answered | searched | _terms([scene.quoted])
-    )
-    question = _question_in(scene.words)
-    query = _with_its_subject(query, question) if query else question
-    if not (query := plain_query(query)[:MAX_QUERY_CHARS]):
+    known = own | answered | searched | _terms([scene.quoted])
+    query = _of_known_words(storable(fields["query"]), known, scene.words)
+    if not (query := plain_query(query or _question_in(scene.words))[:MAX_QUERY_CHARS]):
         return None
     town = ""
     if scene.homes and (scene.is_nearby or may_need(Need.NEARBY, query)):
@@ -138,19 +138,30 @@ def read_search(reply: str, scene: SearchScene) -> Lookup | None:
     return Lookup(query=f"{query} {town}".strip(), town=town, leave=leave)
 
 
-def _of_known_words(written: str, known: set[str]) -> str:
+def _of_known_words(written: str, known: set[str], message: str) -> str:
     """Empty if half of it is lost, as when the model has translated it."""
-    every = (each.strip(_EDGES) for each in written.split())
-    kept = " ".join(each for each in every if words(each) and known.issuperset(terms(each)))
-    return kept if 2 * len(terms(kept)) > len(terms(written)) else ""
+    kept = (
+        each if known.issuperset(terms(each)) else _as_typed(each, message)
+        for each in _words_in(written)
+    )
+    query = " ".join(filter(None, kept))
+    return query if 2 * len(terms(query)) > len(terms(written)) else ""
 
 
-def _with_its_subject(query: str, question: str) -> str:
-    """A small model drops or misspells a name that it does not know: the longest rare word."""
-    said = (each for each in words(question.rpartition(",")[2]) if each.isalpha())
-    name = max((each for each in said if rarity(stem(each)) == 1), key=len, default="")
-    is_lost = len(name) >= _NAME_CHARS and stem(name) not in terms(query)
-    return f"{query} {name}" if is_lost and not holds_a_secret(question) else query
+def _as_typed(word: str, message: str) -> str:
+    """The name that the model has misspelt. Empty if the message has none like it."""
+    typed = _words_in(ends(message, _READ_CHARS))
+    names = [each for each in typed if not all(map(is_ordinary, terms(each)))]
+    found = extractOne(word, names, scorer=ratio, processor=_spelling, score_cutoff=_SAME_NAME)
+    return found[0] if found else ""
+
+
+def _spelling(word: str) -> str:
+    return in_latin(normalise(word))
+
+
+def _words_in(text: str) -> list[str]:
+    return [each.strip(_EDGES) for each in text.split() if words(each)]
 
 
 def _terms(texts: Iterable[str]) -> set[str]:
@@ -158,8 +169,9 @@ def _terms(texts: Iterable[str]) -> set[str]:
 
 
 def _question_in(text: str) -> str:
-    said = sentences(ends(text, _READ_CHARS)) or [""]
-    return next((each for each in reversed(said) if each.endswith("?")), said[-1]).strip(_EDGES)
+    """The sentence that most needs a search. The others may be nobody's business."""
+    said = sentences(ends(text, _READ_CHARS))
+    return max(said, key=lambda each: chance_of(Need.SEARCH, each), default="").strip(_EDGES)
 
 
 def _town(written: str, homes: Sequence[str], query: str) -> str:
