@@ -354,3 +354,17 @@ async def test_an_order_removes_each_watch_that_it_names_and_no_other(bot, teleg
     models.reads(doing("remove_watch", "stop watching it", what="it"))
     said = "http://127.0.0.1:9/c.lan is gone for good, stop watching it"
     assert "No longer watched" in await say(bot, telegram, said)
+
+
+@pytest.mark.parametrize(
+    ("order", "what", "named"),
+    [
+        ("stop watching a.lan, b.lan is the one to keep", "a.lan", ["a.lan"]),
+        ("stop watching a.lan and b.lan should stay", "", ["a.lan"]),
+        ("stop watching a.lan and https://b.lan/x please", "", ["a.lan", "https://b.lan/x"]),
+        ("stop watching a.lan and b.lan tonight", "a.lan and b.lan", ["a.lan", "b.lan"]),
+    ],
+)
+def test_an_address_that_opens_a_clause_is_not_in_the_order(order, what, named):
+    said = Said(do="remove_watch", quote=order, what=what)
+    assert [each.named for each in watch_actions(said, SimpleNamespace(words=order))] == named

@@ -7,6 +7,7 @@ from router_core.actions.reader.request import CHECKS, READ_CHARS, Scene
 from router_core.actions.union import ChangeWatch, SetWatch, ShowWatches, WatchAction, WatchChange
 from router_core.memory.phrases import is_pointer
 from router_core.reminders.numerals import with_digits
+from router_core.text.words import terms
 from router_core.types.watching import Check
 from router_core.watch import wording
 from router_core.watch.addresses import addresses_in
@@ -18,6 +19,7 @@ _CHANGES: dict[str, WatchChange] = {
 }
 _WITH_NO_ADDRESS = (Check.DISK, Check.JOB)
 _JOINED = re.compile(r"(?i),? (?:(?:and|и) )?")
+_CLAUSE_END = re.compile(r"[,.;!?\n]")
 _QUOTED = re.compile(r"[\"«“'](.{1,100}?)[\"»”']|\b([A-Z]{4,})\b")
 
 
@@ -59,13 +61,19 @@ def watch_actions(said: Said, scene: Scene) -> list[WatchAction]:
 
 def _named(name: str, quote: str, words: str) -> list[str]:
     """The watch that an order names, and those listed after it. Another may be one to keep."""
-    first = addresses_in(name) or addresses_in(quote)
-    if not first and (not quote or not name or is_pointer(name)):
-        first = addresses_in(words)
-    found, rest = first[:1], words
-    while found and (joined := _JOINED.match(rest := rest.partition(found[-1])[2])):
-        following = addresses_in(rest)[:1]
-        if not (following and rest.startswith(following[0], joined.end())):
+    named = addresses_in(name) or addresses_in(quote)
+    if not named and (not quote or not name or is_pointer(name)):
+        named = addresses_in(words)
+    if not named:
+        return [name]
+    found = [min(named, key=(quote or words).find)]
+    after = "".join(re.split(rf"{re.escape(found[0])}(?!\w)", words, maxsplit=1)[1:])
+    while joined := _JOINED.match(after):
+        listed = after[joined.end() :]
+        if not (following := [each for each in addresses_in(listed) if listed.startswith(each)]):
             break
-        found += following
-    return found or [name]
+        found.append(max(following, key=len))
+        after = listed.removeprefix(found[-1])
+    # In "stop a.lan, b.lan should stay", the last one opens a clause of its own.
+    is_apart = found[1:] and found[-1] not in name and terms(_CLAUSE_END.split(after)[0])
+    return found[:-1] if is_apart else found
