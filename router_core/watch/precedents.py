@@ -49,8 +49,6 @@ def request(subject: str, episode: Episode) -> list[ChatMessage]:
 def chosen(episodes: Sequence[ScoredEpisode], replies: Sequence[TextChunk]) -> int | None:
     """The index of the likeliest, if any is likely. A clear lead in the search can outweigh a
     doubtful no, since people describe a fault in other words than its alert."""
-    if not any(each.text for each in replies):  # the model cannot answer without thinking first
-        return 0
     usual = median(each.score for each in episodes)
     scores = [
         _log_odds(reply) + _SEARCH_WEIGHT * max(0, episode.score - usual)
@@ -74,6 +72,8 @@ def with_question(text: str, has_precedent: bool) -> str:
 
 def _log_odds(reply: TextChunk) -> float:
     """Of a yes. A server that gives no odds is taken to be sure."""
+    if not reply.text:  # the model cannot answer without thinking first
+        return 0
     logged = next((each.log_probability for each in reply.odds if words(each.text)), 0)
     sureness = max(0, logged - math.log(max(-math.expm1(logged), _LEAST_DOUBT)))
     return sureness if next(iter(words(reply.text)), "") in _YES else -sureness

@@ -157,7 +157,7 @@ async def test_earlier_explanations_do_not_hide_the_fix(
 ):
     asked = f"> {DEGRADED['title']}\n> {DEGRADED['message']}".replace("\n", "\n> ")
     for day in range(1, 26):
-        said = (f"{asked}\n\n{question}", "A disk has failed.", "I will order a backplane.")
+        said = (f"{asked}\n\n{question}", "A disk has failed.", "I ordered a backplane.")
         await archive(bot, said[: 2 + day % 2], day)
     models.same_fault = {"at night": -0.1}
     assert "spindown" in await explained(sender, bot, telegram, models)
@@ -165,7 +165,17 @@ async def test_earlier_explanations_do_not_hide_the_fix(
     assert "spindown" in await say(bot, telegram, "/retry")
 
 
-@pytest.mark.parametrize("remark", ["thanks", "good morning", "how do I check that?"])
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "thanks",
+        "good morning",
+        "how do I check that?",
+        "what happened",
+        "ok I will check later",
+        "посмотрю завтра утром",
+    ],
+)
 async def test_an_earlier_guess_is_no_precedent(sender, bot, telegram, models, remark):
     await archive(
         bot, (f"> {DEGRADED['title']}\n\n{QUESTIONS['en']}", "Perhaps the power.", remark)
@@ -173,10 +183,18 @@ async def test_an_earlier_guess_is_no_precedent(sender, bot, telegram, models, r
     assert await explained(sender, bot, telegram, models) == "It was a script."
 
 
-async def test_a_fix_after_an_explanation_is_a_precedent(sender, bot, telegram, models):
+async def test_a_fix_after_an_explanation_outlasts_later_guesses(sender, bot, telegram, models):
     asked = f"> {DEGRADED['title']}\n\n{QUESTIONS['en']}"
     await archive(bot, (asked, "Perhaps the power.", "No, I swapped the backplane and it is well."))
+    for days in (30, 20, 10):
+        await archive(bot, (asked, "Perhaps the power.", "I will look at it tomorrow"), days)
     assert "backplane" in await explained(sender, bot, telegram, models)
+
+
+@pytest.mark.parametrize("verdict", ["Thanks, that worked", "Спасибо, помогло"])
+async def test_a_confirmed_answer_is_a_precedent(sender, bot, telegram, models, verdict):
+    await archive(bot, ("Why is pool tank on depo degraded?", "Reseat the cable.", verdict))
+    assert "Reseat the cable" in await explained(sender, bot, telegram, models)
 
 
 async def test_the_present_trouble_is_no_precedent(sender, bot, telegram, models):
@@ -201,10 +219,15 @@ async def test_a_precedent_may_be_a_message_that_got_no_answer(sender, bot, tele
     assert models.prompt().count("sdb faulted") == 1
 
 
-async def test_a_fix_that_was_told_in_reply_to_an_alert_is_found(sender, bot, telegram, models):
+@pytest.mark.parametrize(
+    "fix", ["It was the red cable.", "Заменил кабель", "Set spindown to 0 and it is fixed"]
+)
+async def test_a_fix_that_was_told_in_reply_to_an_alert_is_found(
+    sender, bot, telegram, models, fix
+):
     log = "> Pool tank on depo is DEGRADED, sdb FAULTED\n" * 20
-    await archive(bot, (f"{log}\nIt was the red cable.", "Noted."))
-    assert "It was the red cable." in await explained(sender, bot, telegram, models)
+    await archive(bot, (f"{log}\n{fix}", "Noted."))
+    assert fix in await explained(sender, bot, telegram, models)
 
 
 async def test_forgetting_takes_the_alerts_words_out_of_its_trace(sender, bot, telegram, models):
@@ -224,6 +247,8 @@ async def test_forgetting_takes_the_alerts_words_out_of_its_trace(sender, bot, t
         ("No", 0.6, 4, True),
         ("No", 0.6, 0, False),
         ("No", 0.99, 4, False),
+        ("", 1, 4, True),
+        ("", 1, 0, False),
     ],
 )
 def test_a_lead_in_the_search_outweighs_only_a_doubtful_no(reply, chance, lead, is_chosen):

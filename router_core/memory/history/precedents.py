@@ -1,5 +1,6 @@
 """Which episodes may tell how an alert's fault was fixed before. Pure."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,11 +11,16 @@ from router_core.memory.history.episodes import PAUSE, Episode, act_chances, unq
 from router_core.memory.history.passages import Hit
 from router_core.routing.classifier import DialogueAct
 from router_core.routing.questions import only_asks
-from router_core.text.words import words
+from router_core.text.words import normalise, sentences, words
 from router_core.types import ArchivedMessage, Author
 
 _EPISODES, _EXPLANATIONS = 8, 2
 _HITS_COUNTED, _FEWEST_WORDS = 3, 3
+_PAST_TENSE = re.compile(
+    r"(?:\w[аеиуыя]л[аио]?(?:с[яь])?|[гкш]л[аио]|\w[^\We]ed)\b"
+    r"|\b(?:was|were|had|did|ran|took|made|found|broke|went|came|(?:re)?built)\b"
+)
+_SECOND_CLAUSE = re.compile(r", | and | и ")
 
 
 @dataclass(frozen=True)
@@ -30,16 +36,33 @@ def is_settled(message: ArchivedMessage, now: datetime) -> bool:
 
 def asks_about_a_quotation(message: ArchivedMessage) -> bool:
     """As the request to explain an alert does."""
-    return message.text.startswith(">") and only_asks(unquoted(message))
+    said = unquoted(message)
+    return message.text.startswith(">") and only_asks(said) and not _tells_of_the_past(said)
 
 
 def tells_anything(episode: Episode) -> bool:
-    """Questions, greetings and thanks leave only a model's guesses."""
-    return any(
-        len(words(said)) >= _FEWEST_WORDS and act_chances(said).argmax() != DialogueAct.ACK
-        for each in episode
-        if each.author is Author.PERSON and not only_asks(said := unquoted(each))
+    """Questions, greetings and thanks leave only a model's guesses.
+
+    So does a plan after an alert's explanation, where not even the fault is in the person's words.
+    """
+    said = [unquoted(each) for each in episode if each.author is Author.PERSON]
+    return any(map(_tells_of_the_past, said)) or (
+        not asks_about_a_quotation(episode[0]) and any(map(_is_a_statement, said))
     )
+
+
+def _tells_of_the_past(text: str) -> bool:
+    # What opens like a request and has a second clause is seldom one: "Set it to 0 and it stopped".
+    return any(
+        _PAST_TENSE.search(each) and (not only_asks(each) or _SECOND_CLAUSE.search(each))
+        for each in sentences(normalise(text))
+        if not each.endswith("?")
+    )
+
+
+def _is_a_statement(text: str) -> bool:
+    is_short = len(words(text)) < _FEWEST_WORDS
+    return not (is_short or only_asks(text) or act_chances(text).argmax() == DialogueAct.ACK)
 
 
 def strongest(episodes: Sequence[Episode], hits: Sequence[Hit]) -> list[ScoredEpisode]:
