@@ -1,6 +1,6 @@
 """Search on the configured models, through a real searx, over a made-up site on loopback.
 
-python -m benchmarks.web answers [--split dev|test]
+python -m benchmarks.web answers [--split dev|dev2|test]
 python -m benchmarks.web offers FILE, with messages in the format of benchmarks.routing
 """
 
@@ -179,7 +179,8 @@ async def offers(file: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = parser.add_subparsers(dest="part", required=True)
-    parts.add_parser("answers").add_argument("--split", choices=["dev", "test"], default="test")
+    splits = ["dev", "dev2", "test"]
+    parts.add_parser("answers").add_argument("--split", choices=splits, default="test")
     parts.add_parser("offers").add_argument("file", type=Path)
     options = parser.parse_args()
     asyncio.run(offers(options.file) if options.part == "offers" else answers(options.split))
