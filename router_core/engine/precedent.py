@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from router_core.engine.understanding import Understanding
 from router_core.errors import ModelError
-from router_core.memory.history.episodes import outline
-from router_core.memory.history.precedents import ScoredEpisode
-from router_core.types import Passage, Recalled, TurnRequest
+from router_core.memory.history.episodes import Episode, outline
+from router_core.memory.history.precedents import ScoredEpisode, has_an_outcome
+from router_core.types import Recalled, TurnRequest
 from router_core.watch import precedents
 
 
@@ -17,7 +17,7 @@ class Precedent:
     subject: str
     episodes: Sequence[ScoredEpisode]
     understanding: Understanding
-    _passages: tuple[Passage, ...] = ()
+    _chosen: Episode = ()
 
     async def choose(self) -> None:
         """Asks the loaded model about each episode."""
@@ -30,9 +30,10 @@ class Precedent:
                 tokens = precedents.REPLY_TOKENS
                 replies = [await server.reply_with_odds(role, each, tokens) for each in requests]
             if (at := precedents.chosen(self.episodes, replies)) is not None:
-                self._passages = outline(self.episodes[at].messages)
+                self._chosen = self.episodes[at].messages
 
     def added_to(self, ask: TurnRequest, recalled: Recalled) -> tuple[TurnRequest, Recalled]:
-        distinct = {each.message.id: each for each in (*self._passages, *recalled.passages)}
-        text = precedents.with_question(ask.text, bool(self._passages))
+        quoted = outline(self._chosen) if self._chosen else ()
+        distinct = {each.message.id: each for each in (*quoted, *recalled.passages)}
+        text = precedents.with_question(ask.text, has_an_outcome(self._chosen))
         return replace(ask, text=text), replace(recalled, passages=tuple(distinct.values()))

@@ -49,6 +49,10 @@ _REQUEST = re.compile(
     r"|можно|есть (?:ли|смысл)|стоит ли|\w+ ли|напиши\w*|подскажи\w*|помоги\w*|придумай\w*"
     r"|подбери\w*|сделай\w*|объясни\w*|посоветуй\w*|переделай\w*)\b"
 )
+# With its subject left out, a report opens as a question does: "could not connect", "did both."
+_REPORT = re.compile(
+    r"(?:is|are|am|does|did|can|could)(?: not\b|['’]t\b)|did (?!(?:i|you|we)\b).*\.$"
+)
 _CHATTER = re.compile(
     r"\b(?:you|your|ты|тебя|тебе|вас|твои|дела|write|tell me a|напиши|придумай|сочини"
     r"|(?:joke|poem|haiku|story|song) about|(?:анекдот|шутк|стих|сказк)\w* (?:про|об?))\b"
@@ -122,6 +126,7 @@ def _gist(question: str) -> list[str]:
 def only_asks(message: str) -> bool:
     """Whether the message only asks or requests, and states nothing."""
     return all(
-        (each.endswith("?") and "," not in each) or _REQUEST.match(normalise(each))
-        for each in sentences(message[:1500])
+        (each.endswith("?") and "," not in each)
+        or (_REQUEST.match(each) and (each.endswith("?") or not _REPORT.match(each)))
+        for each in map(normalise, sentences(message[:1500]))
     )

@@ -57,14 +57,14 @@ def chosen(episodes: Sequence[ScoredEpisode], replies: Sequence[TextChunk]) -> i
     return scores.index(max(scores)) if max(scores) > _ENOUGH else None
 
 
-def with_question(text: str, has_precedent: bool) -> str:
+def with_question(text: str, has_a_fix: bool) -> str:
     """A small model heeds only the last words, and makes up a last time if asked for one.
 
     A question of the person's own stays as it is.
     """
     for language, usual in QUESTIONS.items():
         about_last_time = _ABOUT_LAST_TIME[language]
-        old, new = (usual, about_last_time) if has_precedent else (about_last_time, usual)
+        old, new = (usual, about_last_time) if has_a_fix else (about_last_time, usual)
         if text.endswith(old):
             return text.removesuffix(old) + new
     return text

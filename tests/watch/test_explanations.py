@@ -256,3 +256,26 @@ def test_a_lead_in_the_search_outweighs_only_a_doubtful_no(reply, chance, lead, 
     episodes = [ScoredEpisode((), score) for score in (lead, 0, 0)]
     at = chosen(episodes, [first, TextChunk("No"), TextChunk("No")])
     assert at == (0 if is_chosen else None)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "Could not connect to 10.0.0.7:3142 - connect (113: No route to host)",
+        "did both, no luck. what is all that noise?",
+    ],
+)
+async def test_a_report_that_opens_like_a_question_ends_no_episode(
+    sender, bot, telegram, models, report
+):
+    said = (PAST[0], "Scrub and reboot.", report, "Look at the power.", "It was the splitter.")
+    await archive(bot, said)
+    assert "splitter" in await explained(sender, bot, telegram, models)
+
+
+async def test_advice_that_got_no_reply_is_quoted_but_not_called_the_fix(
+    sender, bot, telegram, models
+):
+    await archive(bot, PAST[:2])
+    assert "Check the cable" in await explained(sender, bot, telegram, models)
+    assert "fixed it" not in models.prompt()

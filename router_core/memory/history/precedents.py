@@ -51,6 +51,14 @@ def tells_anything(episode: Episode) -> bool:
     )
 
 
+def has_an_outcome(episode: Episode) -> bool:
+    """The person answered advice or an alert. If not, nobody knows whether the advice helped."""
+    return any(
+        each.author is Author.PERSON and (at or each.text.startswith(">"))
+        for at, each in enumerate(episode)
+    )
+
+
 def _tells_of_the_past(text: str) -> bool:
     # What opens like a request and has a second clause is seldom one: "Set it to 0 and it stopped".
     return any(
