@@ -71,6 +71,21 @@ async def test_jobs_keep_running_on_their_schedule(app, monkeypatch, caplog):
     assert await app.store.sessions.count_open() == 0
 
 
+async def test_a_job_that_outlasts_its_period_is_no_warning(app, monkeypatch, caplog):
+    ticks = []
+
+    async def waits(_):
+        await until(lambda: ticks[5:])
+
+    async def tick(_):
+        ticks.append(1)
+
+    monkeypatch.setattr(jobs, "SCHEDULE", dict.fromkeys((waits, tick), timedelta(seconds=0.02)))
+    async with running_jobs(app):
+        await until(lambda: ticks[4:])
+    assert "skipped" not in caplog.text
+
+
 async def test_a_terminal_chat_makes_backups_too(app):
     await app.memory.remember(NewFact("The NAS is at 10.0.0.7", OWNER))
     async with running_jobs(app):

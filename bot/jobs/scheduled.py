@@ -157,6 +157,8 @@ async def running_jobs(
         finally:
             running.discard(task)
 
+    # It would warn of each run that it skips, though a job may rightly wait long for an idle bot.
+    logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
     # With no limit on lateness, a run that a suspended machine missed happens on waking.
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     for job, period in (SCHEDULE | (UNATTENDED if unattended else {})).items():
