@@ -1,18 +1,25 @@
-"""A wait that is no failure when it runs out, and work that goes on meanwhile."""
+"""Waits with a time limit, and work that goes on meanwhile."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Coroutine
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 log = logging.getLogger(__name__)
+
+_Result = TypeVar("_Result")
+
+
+async def wait_for(work: Awaitable[_Result], seconds: float) -> _Result:
+    """On Python 3.11, asyncio's own loses a cancellation that comes just as the work ends."""
+    async with asyncio.timeout(seconds):
+        return await work
 
 
 async def until_set(event: asyncio.Event, seconds: float) -> None:
     with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
+        await wait_for(event.wait(), seconds)
 
 
 @asynccontextmanager

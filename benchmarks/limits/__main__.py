@@ -18,6 +18,7 @@ from typing import Any
 from benchmarks.limits import inputs
 from benchmarks.limits.flat import flat
 from benchmarks.limits.inputs import MB, packed_pdf, prose, sentences, word_file
+from router_core.waiting import wait_for
 from tests.doubles.files import docx, pdf
 from tests.doubles.ollama import FakeOllama
 
@@ -121,7 +122,7 @@ async def cost(ollama: str, kind: str, name: str, write: Writer, size: int) -> d
             stderr=asyncio.subprocess.PIPE,
         )
         try:
-            out, errors = await asyncio.wait_for(process.communicate(), _SECONDS)
+            out, errors = await wait_for(process.communicate(), _SECONDS)
         finally:
             if process.returncode is None:
                 process.kill()

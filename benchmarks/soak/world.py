@@ -13,6 +13,7 @@ from aiohttp import web
 
 from router_core.retrieval.calibration import _PROBES
 from router_core.text.words import has_cyrillic
+from router_core.waiting import wait_for
 from tests.doubles.ollama import GB, FakeOllama
 from tests.doubles.telegram import ME, FakeTelegram
 from training.recall.corpus import load_households
@@ -129,7 +130,7 @@ class Chats(FakeTelegram):  # type: ignore[misc]
             name = f"@{ME['username']}"
             mention = {"type": "mention", "offset": 0, "length": len(name)}
             self.send(self.sent % len(PEOPLE) + 1, f"{name} {text}", chat, entities=[mention])
-        await asyncio.wait_for(self._written[chat].wait(), _PATIENCE_SECONDS)
+        await wait_for(self._written[chat].wait(), _PATIENCE_SECONDS)
 
     def _text(self, chat: int) -> str:
         pick, home = self._chance.choice, self._households[chat % len(self._households)]

@@ -24,6 +24,7 @@ from router_core import __version__
 from router_core.errors import ModelError
 from router_core.events import Failed, Finished
 from router_core.types import CallOutcome, Trace
+from router_core.waiting import wait_for
 
 _SECONDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300)
 _ASK_SECONDS = 3
@@ -47,7 +48,7 @@ async def health(request: web.Request) -> Health:
 
 async def _loaded(app: App) -> list[str]:
     try:
-        return sorted(await asyncio.wait_for(app.server.loaded(), _ASK_SECONDS))
+        return sorted(await wait_for(app.server.loaded(), _ASK_SECONDS))
     except (ModelError, TimeoutError):
         return []  # the problems say why
 

@@ -13,6 +13,7 @@ from router_core.events import Failed, Finished
 from router_core.inference.models import short_name
 from router_core.inference.ollama import OllamaServer
 from router_core.settings.servers import MAIN_SERVER
+from router_core.waiting import wait_for
 
 _LOW_DISK_BYTES = 200 * 2**20
 _FAILURES_IN_A_ROW = 3
@@ -76,7 +77,7 @@ async def _check_server(app: App, name: str, seconds: float) -> Incidents:
     if not (models or embedder):
         return {}
     try:
-        offered = await asyncio.wait_for(server.offered(), seconds)
+        offered = await wait_for(server.offered(), seconds)
     except (ModelError, TimeoutError):
         return {f"server:{name}": Incident("server", server.url)}
     if not isinstance(server, OllamaServer):  # llama.cpp answers to any name

@@ -14,6 +14,7 @@ from router_core.errors import SetupError
 from router_core.inference.ollama import OllamaServer
 from router_core.settings import Settings
 from router_core.settings.environment import without_settings
+from router_core.waiting import wait_for
 
 log = logging.getLogger(__name__)
 
@@ -152,4 +153,4 @@ async def _stop(process: asyncio.subprocess.Process) -> None:
         if process.returncode is None:
             with suppress(ProcessLookupError, TimeoutError):
                 os.killpg(process.pid, number)
-                await asyncio.wait_for(process.wait(), _STOP_SECONDS)
+                await wait_for(process.wait(), _STOP_SECONDS)

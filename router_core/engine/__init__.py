@@ -21,6 +21,7 @@ from router_core.retriever import Retriever
 from router_core.routing.router import Router
 from router_core.tools.toolbox import Toolbox
 from router_core.types import ChatContext, TurnRequest
+from router_core.waiting import wait_for
 from router_core.web.client import WebClient
 
 
@@ -98,7 +99,7 @@ class Engine:
         deadline, pause = time.monotonic() + patience, self._services.settings.pause_seconds
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._idle.wait(pause), deadline - time.monotonic())
+                await wait_for(self._idle.wait(pause), deadline - time.monotonic())
             async with aclosing(self.run_turn(ask, yields=time.monotonic() < deadline)) as events:
                 *_, last = [event async for event in events]
             assert isinstance(last, Finished | Acted | Failed)

@@ -28,7 +28,7 @@ from router_core.types import (
     Scope,
     TurnRequest,
 )
-from router_core.waiting import until_set
+from router_core.waiting import until_set, wait_for
 
 log = logging.getLogger(__name__)
 
@@ -217,7 +217,7 @@ class BackgroundWork:
         while await self._store.archive.next_to_examine(1):
             # In a chat that never pauses, a suggestion would come when its subject is long gone.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._idle.wait(pause), pause * _STILL_IN_MIND_PAUSES)
+                await wait_for(self._idle.wait(pause), pause * _STILL_IN_MIND_PAUSES)
             await self.learning.extract(partial(self._with_model, 0, pause))
             self._due[self._after_a_pause].set()
 

@@ -14,6 +14,7 @@ from router_core.inference.prefixes import next_prefix
 from router_core.inference.stats import ServerStats
 from router_core.settings import RoleConfig, Settings
 from router_core.types import ChatMessage
+from router_core.waiting import wait_for
 
 _REFRESH_SECONDS = 1.0
 _DOWN_SECONDS = 30
@@ -69,7 +70,7 @@ class ServerState:
         """Asks what is loaded, since another program may have changed it."""
         changes = self._changes
         with suppress(ModelError, TimeoutError):
-            loaded = await asyncio.wait_for(self.backend.loaded(), _REFRESH_SECONDS)
+            loaded = await wait_for(self.backend.loaded(), _REFRESH_SECONDS)
             if changes != self._changes:
                 return  # one of our own requests has started since
             if loaded is not None:

@@ -16,6 +16,7 @@ from router_core.errors import Rejected, ToolFailed
 from router_core.settings.web import AllowedHost
 from router_core.types.files import Refused
 from router_core.types.watching import Check, Trouble, Watch, WatchSpec
+from router_core.waiting import wait_for
 from router_core.watch import probes, proxmox
 from router_core.watch.entries import lines_in, tidied
 from router_core.watch.state import Observation
@@ -51,9 +52,9 @@ class Checker:
     async def _observe(self, spec: WatchSpec, silence: timedelta, now: datetime) -> Observation:
         match spec.check:
             case Check.ANSWERS:
-                await asyncio.wait_for(probes.require_an_answer(spec.target), probes.SECONDS)
+                await wait_for(probes.require_an_answer(spec.target), probes.SECONDS)
             case Check.CERTIFICATE:
-                end = await asyncio.wait_for(probes.certificate_end(spec.target), probes.SECONDS)
+                end = await wait_for(probes.certificate_end(spec.target), probes.SECONDS)
                 if (days := (end - now).days) < (spec.limit or 0):
                     raise Rejected("watch.days_left", days=days)
             case Check.DISK:
@@ -79,7 +80,7 @@ class Checker:
         path, measuring = spec.target, self._measuring
         if path not in measuring or measuring[path].done():
             measuring[path] = asyncio.ensure_future(asyncio.to_thread(_measure, path))
-        used, free, mount = await asyncio.wait_for(asyncio.shield(measuring[path]), probes.SECONDS)
+        used, free, mount = await wait_for(asyncio.shield(measuring[path]), probes.SECONDS)
         percent, gigabytes = 100 * free // max(used + free, 1), free / 2**30
         is_full = percent < (spec.limit or 0) or gigabytes < (spec.gigabytes or 0)
         values = {"percent": percent, "gigabytes": round(gigabytes, 1)}

@@ -22,6 +22,7 @@ from router_core.settings import Settings
 from router_core.text.file_names import is_structured
 from router_core.types import Scope, WebSource, utc_now
 from router_core.types.files import ParsedFile, Refused
+from router_core.waiting import wait_for
 from router_core.web.article import Article, read_article, short_title, warm_up
 from router_core.web.download import Download, download
 from router_core.web.engines import Result, results_for
@@ -83,7 +84,7 @@ class WebClient:
         with suppress(Rejected, Refused, TimeoutError):
             got = await download(result.url, self.settings, _RESULT_SECONDS, only_text=True)
             if got.is_page:
-                article = await asyncio.wait_for(self._article(got), _RESULT_PARSING_SECONDS)
+                article = await wait_for(self._article(got), _RESULT_PARSING_SECONDS)
                 texts = [each.text for each in article.file.chunks[:_PASSAGES_RANKED]]
                 index = [terms for terms, _ in article.file.index[:_PASSAGES_RANKED]]
                 return FoundPage(WebSource(url, article.title, article.date or date), texts, index)

@@ -368,3 +368,14 @@ async def test_an_order_removes_each_watch_that_it_names_and_no_other(bot, teleg
 def test_an_address_that_opens_a_clause_is_not_in_the_order(order, what, named):
     said = Said(do="remove_watch", quote=order, what=what)
     assert [each.named for each in watch_actions(said, SimpleNamespace(words=order))] == named
+
+
+@pytest.mark.parametrize("steps", range(1, 6))
+async def test_a_check_that_is_cancelled_just_as_it_ends_stays_cancelled(app, monkeypatch, steps):
+    monkeypatch.setattr(probes, "require_an_answer", lambda _: asyncio.sleep(0))
+    checking = asyncio.create_task(troubles(app, Check.ANSWERS, "nas.lan"))
+    for _ in range(steps):
+        await asyncio.sleep(0)
+    was_running = checking.cancel()
+    await asyncio.wait([checking])
+    assert checking.cancelled() == was_running
