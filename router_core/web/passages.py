@@ -26,7 +26,7 @@ _SHARE_OF_BEST = 0.5
 _MOST_TRIED = 20
 _TELLING = 3
 """So many words, or one number, tie an answer to a source."""
-_LAST_CITATION = re.compile(r"(?<![^\s.])\[(\d)\](?=\.?\s*\Z)")
+_LAST_CITATION = re.compile(r"(?<![^\s.])\[(\d)\](?=[.!*_\s]*\Z)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _DAYS = {"en": "Today is {}, and tomorrow is {}. ", "ru": "Сегодня {}, а завтра {}. "}
 """A small model gets tomorrow's weekday wrong."""

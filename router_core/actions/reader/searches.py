@@ -121,8 +121,9 @@ def read_search(reply: str, scene: SearchScene) -> Lookup | None:
         _terms([scene.last_query]),
     )
     known = own | answered | searched | _terms([scene.quoted])
-    query = _of_known_words(storable(fields["query"]), known, scene.words)
-    if not (query := plain_query(query or _question_in(scene.words))[:MAX_QUERY_CHARS]):
+    question, is_surely_it = _question_in(scene.words)
+    written = _of_known_words(storable(fields["query"]), known, question)
+    if not (query := plain_query(written or question)[:MAX_QUERY_CHARS]):
         return None
     town = ""
     if scene.homes and (scene.is_nearby or may_need(Need.NEARBY, query)):
@@ -132,28 +133,33 @@ def read_search(reply: str, scene: SearchScene) -> Lookup | None:
     if scene.is_last_query_allowed:
         own |= searched
     # Several words may be a town and its street.
-    is_safe = own.issuperset(terms(query)) and " " not in town
+    is_safe = own.issuperset(terms(query)) and " " not in town and (written or is_surely_it)
     has_a_secret = any(map(holds_a_secret, (ends(scene.words), scene.last_question, query)))
     leave = Leave.BY_SETTING if is_safe and not has_a_secret else Leave.NEEDED
     return Lookup(query=f"{query} {town}".strip(), town=town, leave=leave)
 
 
-def _of_known_words(written: str, known: set[str], message: str) -> str:
+def _of_known_words(written: str, known: set[str], question: str) -> str:
     """Empty if half of it is lost, as when the model has translated it."""
     kept = (
-        each if known.issuperset(terms(each)) else _as_typed(each, message)
+        each if known.issuperset(terms(each)) else _as_typed(each, question)
         for each in _words_in(written)
     )
     query = " ".join(filter(None, kept))
     return query if 2 * len(terms(query)) > len(terms(written)) else ""
 
 
-def _as_typed(word: str, message: str) -> str:
-    """The name that the model has misspelt. Empty if the message has none like it."""
-    typed = _words_in(ends(message, _READ_CHARS))
-    names = [each for each in typed if not all(map(is_ordinary, terms(each)))]
+def _as_typed(word: str, question: str) -> str:
+    """The name that the model has misspelt. Empty if the question has none like it."""
+    if not (word.istitle() or _is_a_name(word)):
+        return ""
+    names = list(filter(_is_a_name, _words_in(question)))
     found = extractOne(word, names, scorer=ratio, processor=_spelling, score_cutoff=_SAME_NAME)
     return found[0] if found else ""
+
+
+def _is_a_name(word: str) -> bool:
+    return not (re.search(r"\d", word) or all(map(is_ordinary, terms(word))))
 
 
 def _spelling(word: str) -> str:
@@ -168,10 +174,12 @@ def _terms(texts: Iterable[str]) -> set[str]:
     return {term for text in texts for term in terms(ends(text))}
 
 
-def _question_in(text: str) -> str:
-    """The sentence that most needs a search. The others may be nobody's business."""
-    said = sentences(ends(text, _READ_CHARS))
-    return max(said, key=lambda each: chance_of(Need.SEARCH, each), default="").strip(_EDGES)
+def _question_in(text: str) -> tuple[str, bool]:
+    """The sentence that asks, and whether that is plain. The others may be nobody's business."""
+    said = sentences(ends(text, _READ_CHARS)) or [""]
+    asking = [each for each in said if each.endswith("?")] or said
+    likeliest = max(asking, key=lambda each: chance_of(Need.SEARCH, each))
+    return likeliest.strip(_EDGES), len(asking) == 1
 
 
 def _town(written: str, homes: Sequence[str], query: str) -> str:
