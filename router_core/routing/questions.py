@@ -49,10 +49,8 @@ _REQUEST = re.compile(
     r"|можно|есть (?:ли|смысл)|стоит ли|\w+ ли|напиши\w*|подскажи\w*|помоги\w*|придумай\w*"
     r"|подбери\w*|сделай\w*|объясни\w*|посоветуй\w*|переделай\w*)\b"
 )
-# With its subject left out, a report opens as a question does: "could not connect", "did both."
-_REPORT = re.compile(
-    r"(?:is|are|am|does|did|can|could)(?: not\b|['’]t\b)|did (?!(?:i|you|we)\b).*\.$"
-)
+# With its subject left out, a report opens as a question does: "could not open", "did both, but".
+_REPORT = re.compile(r"(?:is|are|am|does|did|can|could)(?: not|['’]t) (?!(?:i|you|we)\b)|did \w+,")
 _CHATTER = re.compile(
     r"\b(?:you|your|ты|тебя|тебе|вас|твои|дела|write|tell me a|напиши|придумай|сочини"
     r"|(?:joke|poem|haiku|story|song) about|(?:анекдот|шутк|стих|сказк)\w* (?:про|об?))\b"

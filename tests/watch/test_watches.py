@@ -362,7 +362,9 @@ async def test_an_order_removes_each_watch_that_it_names_and_no_other(bot, teleg
         ("stop watching a.lan, b.lan is the one to keep", "a.lan", ["a.lan"]),
         ("stop watching a.lan and b.lan should stay", "", ["a.lan"]),
         ("stop watching a.lan and https://b.lan/x please", "", ["a.lan", "https://b.lan/x"]),
-        ("stop watching a.lan and b.lan tonight", "a.lan and b.lan", ["a.lan", "b.lan"]),
+        ("убери a.lan и b.lan из наблюдения", "", ["a.lan", "b.lan"]),
+        ("убери a.lan, b.lan оставь", "", ["a.lan"]),
+        ("stop watching a.lan, b.lan tonight", "a.lan, b.lan", ["a.lan", "b.lan"]),
     ],
 )
 def test_an_address_that_opens_a_clause_is_not_in_the_order(order, what, named):

@@ -7,7 +7,6 @@ from router_core.actions.reader.request import CHECKS, READ_CHARS, Scene
 from router_core.actions.union import ChangeWatch, SetWatch, ShowWatches, WatchAction, WatchChange
 from router_core.memory.phrases import is_pointer
 from router_core.reminders.numerals import with_digits
-from router_core.text.words import terms
 from router_core.types.watching import Check
 from router_core.watch import wording
 from router_core.watch.addresses import addresses_in
@@ -18,8 +17,9 @@ _CHANGES: dict[str, WatchChange] = {
     "remove_watch": "watch.remove",
 }
 _WITH_NO_ADDRESS = (Check.DISK, Check.JOB)
-_JOINED = re.compile(r"(?i),? (?:(?:and|и) )?")
+_JOINED = re.compile(r"(?i),? ((?:and|и) )?")
 _CLAUSE_END = re.compile(r"[,.;!?\n]")
+_AUXILIARY = re.compile(r"(?i)(?:is|are|has|should|must|can|may|will)\b")
 _QUOTED = re.compile(r"[\"«“'](.{1,100}?)[\"»”']|\b([A-Z]{4,})\b")
 
 
@@ -68,12 +68,14 @@ def _named(name: str, quote: str, words: str) -> list[str]:
         return [name]
     found = [min(named, key=(quote or words).find)]
     after = "".join(re.split(rf"{re.escape(found[0])}(?!\w)", words, maxsplit=1)[1:])
+    is_closed = False
     while joined := _JOINED.match(after):
         listed = after[joined.end() :]
         if not (following := [each for each in addresses_in(listed) if listed.startswith(each)]):
             break
         found.append(max(following, key=len))
-        after = listed.removeprefix(found[-1])
+        after, is_closed = listed.removeprefix(found[-1]), bool(joined[1])
     # In "stop a.lan, b.lan should stay", the last one opens a clause of its own.
-    is_apart = found[1:] and found[-1] not in name and terms(_CLAUSE_END.split(after)[0])
-    return found[:-1] if is_apart else found
+    rest = _CLAUSE_END.split(after)[0].strip()
+    is_listed = not rest or (is_closed and found[-1] in quote and not _AUXILIARY.match(rest))
+    return found if is_listed or found[-1] in name else found[:-1] or found
