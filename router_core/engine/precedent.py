@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from router_core.engine.understanding import Understanding
 from router_core.errors import ModelError
@@ -23,14 +24,19 @@ class Precedent:
         """Asks the loaded model about each episode."""
         if not self.episodes:
             return
-        # Apart from the conversation, which some engines would reread for each.
-        requests = [precedents.request(self.subject, each.messages) for each in self.episodes]
         with suppress(ModelError):
             async with self.understanding.reader() as (server, role):
-                tokens = precedents.REPLY_TOKENS
-                replies = [await server.reply_with_odds(role, each, tokens) for each in requests]
-            if (at := precedents.chosen(self.episodes, replies)) is not None:
-                self._chosen = self.episodes[at].messages
+                # Apart from the conversation, which some engines would reread for each.
+                ask = partial(server.reply_with_odds, role, max_tokens=precedents.REPLY_TOKENS)
+                told = [
+                    each
+                    for each in self.episodes
+                    if not (request := precedents.outcome_request(each.messages))
+                    or not precedents.is_no(await ask(request))
+                ]
+                replies = [await ask(precedents.request(self.subject, e.messages)) for e in told]
+            if told and (at := precedents.chosen(told, replies)) is not None:
+                self._chosen = told[at].messages
 
     def added_to(self, ask: TurnRequest, recalled: Recalled) -> tuple[TurnRequest, Recalled]:
         quoted = outline(self._chosen) if self._chosen else ()

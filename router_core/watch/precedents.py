@@ -4,12 +4,13 @@ Each is asked about alone. Given a list, a small model picks by place and by the
 """
 
 import math
+import re
 from collections.abc import Sequence
 from statistics import median
 
 from router_core.inference.backend import TextChunk
 from router_core.memory.history.episodes import Episode
-from router_core.memory.history.precedents import ScoredEpisode
+from router_core.memory.history.precedents import ScoredEpisode, is_about_a_quotation, remarks
 from router_core.prompt.escaping import escape_quote
 from router_core.text.words import ends, words
 from router_core.types import ChatMessage
@@ -38,6 +39,26 @@ Old chat:
 {chat}
 
 Same kind of fault?"""
+_IS_DONE = """\
+Does this message tell of something already done, found or fixed? Answer Yes or No.
+
+Message: {said}
+
+Already done, found or fixed?"""
+_WAS = re.compile(r"(?i)\b(?:was|were|был[аио]?)\b")
+"""A small model says no to "it was the cable"."""
+
+
+def outcome_request(episode: Episode) -> list[ChatMessage]:
+    """Empty if none is needed. An explanation that got only thanks or a plan is a mere guess."""
+    said = " ".join(" ".join(ends(each, _MESSAGE_CHARS).split()) for each in remarks(episode)[-3:])
+    if not is_about_a_quotation(episode[0]) or _WAS.search(said):
+        return []
+    return [ChatMessage("user", escape_quote(_IS_DONE.format(said=said)))]
+
+
+def is_no(reply: TextChunk) -> bool:
+    return _log_odds(reply) < 0
 
 
 def request(subject: str, episode: Episode) -> list[ChatMessage]:

@@ -76,6 +76,8 @@ class FakeOllama(LoopbackServer):
         self.sortings, self.comparisons = [], []
         self.same_fault = {"": -0.1}
         """The log-probability of a yes to "is it the same fault?", by a part of the old chat."""
+        self.plans = []
+        """Parts of the remarks that tell of nothing done."""
         self.queries, self.query_requests = [], []
         """The next queries over tables, and what asked for them. With none, none is needed."""
         self.searches, self.search_readings = [], []
@@ -208,6 +210,8 @@ class FakeOllama(LoopbackServer):
         if chat := asked.partition("\nOld chat:\n")[2]:
             odds = next((its for part, its in self.same_fault.items() if part in chat), None)
             return Answer("No" if odds is None else "**Yes**", log_probability=odds or 0)
+        if asked.endswith("done, found or fixed?"):
+            return Answer("No" if any(part in asked for part in self.plans) else "Yes")
         if '"sql"' in schema:
             self.query_requests.append("\n".join(each["content"] for each in body["messages"]))
             sql = self.queries.pop(0) if self.queries else None

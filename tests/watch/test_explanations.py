@@ -173,10 +173,11 @@ async def test_earlier_explanations_do_not_hide_the_fix(
         "how do I check that?",
         "what happened",
         "ok I will check later",
-        "посмотрю завтра утром",
+        "Понял, посмотрю завтра",
     ],
 )
 async def test_an_earlier_guess_is_no_precedent(sender, bot, telegram, models, remark):
+    models.plans = ["later", "завтра"]
     await archive(
         bot, (f"> {DEGRADED['title']}\n\n{QUESTIONS['en']}", "Perhaps the power.", remark)
     )
@@ -185,7 +186,8 @@ async def test_an_earlier_guess_is_no_precedent(sender, bot, telegram, models, r
 
 async def test_a_fix_after_an_explanation_outlasts_later_guesses(sender, bot, telegram, models):
     asked = f"> {DEGRADED['title']}\n\n{QUESTIONS['en']}"
-    await archive(bot, (asked, "Perhaps the power.", "No, I swapped the backplane and it is well."))
+    await archive(bot, (asked, "Perhaps the power.", "No, I put in a new backplane and it works."))
+    models.plans = ["tomorrow"]
     for days in (30, 20, 10):
         await archive(bot, (asked, "Perhaps the power.", "I will look at it tomorrow"), days)
     assert "backplane" in await explained(sender, bot, telegram, models)
@@ -227,6 +229,7 @@ async def test_a_fix_that_was_told_in_reply_to_an_alert_is_found(
 ):
     log = "> Pool tank on depo is DEGRADED, sdb FAULTED\n" * 20
     await archive(bot, (f"{log}\n{fix}", "Noted."))
+    models.plans = ["red cable"]
     assert fix in await explained(sender, bot, telegram, models)
 
 
@@ -276,6 +279,6 @@ async def test_a_report_that_opens_like_a_question_ends_no_episode(
 async def test_advice_that_got_no_reply_is_quoted_but_not_called_the_fix(
     sender, bot, telegram, models
 ):
-    await archive(bot, PAST[:2])
+    await archive(bot, (*PAST[:2], "how do I check that?"))
     assert "Check the cable" in await explained(sender, bot, telegram, models)
     assert "fixed it" not in models.prompt()

@@ -14,7 +14,7 @@ from router_core.routing.questions import only_asks
 from router_core.text.words import normalise, sentences, words
 from router_core.types import ArchivedMessage, Author
 
-_EPISODES, _EXPLANATIONS = 8, 2
+_EPISODES, _EXPLANATIONS = 8, 6
 _HITS_COUNTED, _FEWEST_WORDS = 3, 3
 _PAST_TENSE = re.compile(
     r"(?:\w[аеиуыя]л[аио]?(?:с[яь])?|[гкш]л[аио]|\w[^\We]ed)\b"
@@ -34,29 +34,20 @@ def is_settled(message: ArchivedMessage, now: datetime) -> bool:
     return not (message.forgotten or message.outdated) and now - message.at > PAUSE
 
 
-def asks_about_a_quotation(message: ArchivedMessage) -> bool:
-    """As the request to explain an alert does."""
-    said = unquoted(message)
-    return message.text.startswith(">") and only_asks(said) and not _tells_of_the_past(said)
+def is_about_a_quotation(message: ArchivedMessage) -> bool:
+    """As a reply to an alert is, or the request to explain one."""
+    return message.text.startswith(">")
 
 
-def tells_anything(episode: Episode) -> bool:
-    """Questions, greetings and thanks leave only a model's guesses.
-
-    So does a plan after an alert's explanation, where not even the fault is in the person's words.
-    """
-    said = [unquoted(each) for each in episode if each.author is Author.PERSON]
-    return any(map(_tells_of_the_past, said)) or (
-        not asks_about_a_quotation(episode[0]) and any(map(_is_a_statement, said))
-    )
+def remarks(episode: Episode) -> list[str]:
+    """What the person said, without questions, greetings and mere thanks."""
+    said = (unquoted(each) for each in episode if each.author is Author.PERSON)
+    return [each for each in said if _tells_of_the_past(each) or _is_a_statement(each)]
 
 
 def has_an_outcome(episode: Episode) -> bool:
     """The person answered advice or an alert. If not, nobody knows whether the advice helped."""
-    return any(
-        each.author is Author.PERSON and (at or each.text.startswith(">"))
-        for at, each in enumerate(episode)
-    )
+    return bool(remarks([e for at, e in enumerate(episode) if at or is_about_a_quotation(e)]))
 
 
 def _tells_of_the_past(text: str) -> bool:
@@ -74,7 +65,7 @@ def _is_a_statement(text: str) -> bool:
 
 
 def strongest(episodes: Sequence[Episode], hits: Sequence[Hit]) -> list[ScoredEpisode]:
-    """By their best few matches. Earlier explanations get only a few places, the latest first."""
+    """By their best few matches. Earlier explanations have their own places, the latest first."""
     scores = {hit.message.id: hit.score for hit in hits}
 
     def scored(episode: Episode) -> ScoredEpisode:
@@ -83,5 +74,6 @@ def strongest(episodes: Sequence[Episode], hits: Sequence[Hit]) -> list[ScoredEp
         return ScoredEpisode(episode, fmean(best))
 
     every = sorted(map(scored, reversed(episodes)), key=lambda each: -each.score)
-    explained = [each for each in every if asks_about_a_quotation(each.messages[0])]
-    return [each for each in every if each not in explained[_EXPLANATIONS:]][:_EPISODES]
+    explained = [each for each in every if is_about_a_quotation(each.messages[0])]
+    own = [each for each in every if not is_about_a_quotation(each.messages[0])]
+    return own[:_EPISODES] + explained[:_EXPLANATIONS]

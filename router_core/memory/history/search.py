@@ -21,10 +21,10 @@ from router_core.memory.history.index import Candidates, HistoryIndex
 from router_core.memory.history.passages import Hit, choose_passages, last_mention, with_ending
 from router_core.memory.history.precedents import (
     ScoredEpisode,
-    asks_about_a_quotation,
+    is_about_a_quotation,
     is_settled,
+    remarks,
     strongest,
-    tells_anything,
 )
 from router_core.retrieval.cache import IndexCache
 from router_core.retrieval.calibration import Calibration
@@ -81,14 +81,14 @@ class History:
             if hit.message.author is Author.PERSON and is_settled(hit.message, now)
         ]
         # Earlier explanations of an alert match it best, and would leave no room for its fix.
-        explained = [each for each in said if asks_about_a_quotation(each)]
+        explained = [each for each in said if is_about_a_quotation(each)]
         own = [each for each in said if each not in explained][:_STARTS]
         found = list[Episode]()
         for start in sorted([*own, *explained], key=lambda each: each.id):
             if not any(start in each for each in found):
                 later = [each for each in await self._after(start) if is_settled(each, now)]
                 episode = await asyncio.to_thread(episode_from, start, later, is_generous=True)
-                found += [episode] if tells_anything(episode) else []
+                found += [episode] if remarks(episode) else []
         return strongest(found, hits)
 
     async def _after(self, start: ArchivedMessage) -> list[ArchivedMessage]:
