@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 
 from router_core.documents.markdown import table_start
 from router_core.text.table_rows import row_cells
+from router_core.text.words import with_decimal_points
 
 _DELIMITERS = "\t;,|"  # in a tie the first wins
 _SPACES = "  "  # two or more, between aligned columns
@@ -20,7 +21,6 @@ _TITLE_LINES, _TITLE_CHARS = 10, 10_000
 _SHAPE_CHARS = 40
 _MAX_SHAPES = 10  # a column with more is free text
 _NUMBER = re.compile(r"\W{0,3}\d")
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?![\d.,])|\.(?:19|20)\d\d$")
 
 Cells = Sequence[str]
@@ -64,7 +64,7 @@ def _delimiter(name: str, lines: Sequence[str]) -> tuple[str, list[Cells]]:
     delimiters = [*_DELIMITERS, _SPACES] if _is_plain_text(name) else _DELIMITERS
     start = lines[:SAMPLE_LINES]
     # Decimal commas may be more regular than the semicolons around them.
-    pointed = [_DECIMAL_COMMA.sub(".", row) if ";" in row or "\t" in row else row for row in start]
+    pointed = [with_decimal_points(row) if ";" in row or "\t" in row else row for row in start]
     best = max(delimiters, key=lambda d: _regular_rows([row for _, row in _records(pointed, d)]))
     return best, [cells for _, cells in _records(start, best)]
 

@@ -10,6 +10,7 @@ from router_core.text.unicode import composed
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:[.:]\d+)*")
 # One call of a pattern keeps the GIL, so a long text is read in pieces that end between words.
 _PIECE = re.compile(r".{1,10000}[\w.:\u0300-\u036f]{0,200}", re.DOTALL)
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _CYRILLIC = re.compile("[а-яёА-ЯЁ]")
 _LATIN_LETTERS = "a b v g d e zh z i i k l m n o p r s t u f h c ch sh sh ' y ' e yu ya"
 _TO_LATIN = str.maketrans(
@@ -51,6 +52,10 @@ def has_cyrillic(text: str) -> bool:
 
 def in_latin(word: str) -> str:
     return word.translate(_TO_LATIN)
+
+
+def with_decimal_points(text: str) -> str:
+    return _DECIMAL_COMMA.sub(".", text)
 
 
 def storable(text: str) -> str:

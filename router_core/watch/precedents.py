@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from statistics import median
 
 from router_core.inference.backend import TextChunk
-from router_core.memory.history.episodes import Episode
-from router_core.memory.history.precedents import ScoredEpisode, is_about_a_quotation, remarks
+from router_core.memory.history.episodes import Episode, is_about_a_quotation
+from router_core.memory.history.precedents import ScoredEpisode, remarks
 from router_core.prompt.escaping import escape_quote
 from router_core.text.words import ends, words
 from router_core.types import ChatMessage
@@ -51,8 +51,10 @@ _WAS = re.compile(r"(?i)\b(?:was|were|был[аио]?)\b")
 
 def outcome_request(episode: Episode) -> list[ChatMessage]:
     """Empty if none is needed. An explanation that got only thanks or a plan is a mere guess."""
-    said = " ".join(" ".join(ends(each, _MESSAGE_CHARS).split()) for each in remarks(episode)[-3:])
-    if not is_about_a_quotation(episode[0]) or _WAS.search(said):
+    if not is_about_a_quotation(episode[0]):
+        return []
+    said = " ".join(map(_short_line, remarks(episode)[-3:]))
+    if _WAS.search(said):
         return []
     return [ChatMessage("user", escape_quote(_IS_DONE.format(said=said)))]
 
@@ -62,7 +64,7 @@ def is_no(reply: TextChunk) -> bool:
 
 
 def request(subject: str, episode: Episode) -> list[ChatMessage]:
-    said = (" ".join(ends(each.text, _MESSAGE_CHARS).split()) for each in episode[:_MESSAGES_READ])
+    said = (_short_line(each.text) for each in episode[:_MESSAGES_READ])
     asked = _SAME_FAULT.format(subject=subject, chat="\n".join(said))
     return [ChatMessage("user", escape_quote(asked))]
 
@@ -89,6 +91,10 @@ def with_question(text: str, has_a_fix: bool) -> str:
         if text.endswith(old):
             return text.removesuffix(old) + new
     return text
+
+
+def _short_line(text: str) -> str:
+    return " ".join(ends(text, _MESSAGE_CHARS).split())
 
 
 def _log_odds(reply: TextChunk) -> float:

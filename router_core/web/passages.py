@@ -16,7 +16,7 @@ from router_core.prompt.sections import day_name
 from router_core.prompt.tokens import TokenScale
 from router_core.retrieval.lexicon import Term
 from router_core.retrieval.scoring import Scores, match_matrix
-from router_core.text.words import has_cyrillic, terms
+from router_core.text.words import has_cyrillic, terms, with_decimal_points
 from router_core.types import Material, SourceText, WebSource
 
 MAX_TOKENS = 1500
@@ -27,7 +27,6 @@ _MOST_TRIED = 20
 _TELLING = 3
 """So many words, or one number, tie an answer to a source."""
 _LAST_CITATION = re.compile(r"(?<![^\s.])\[(\d)\](?=[.!*_\s]*\Z)")
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _DAYS = {"en": "Today is {}, and tomorrow is {}. ", "ru": "Сегодня {}, а завтра {}. "}
 """A small model gets tomorrow's weekday wrong."""
 _CITE = {
@@ -97,7 +96,7 @@ def with_citation(answer: str, question: str, material: Material) -> str:
 
 
 def _terms(text: str) -> set[str]:
-    return set(terms(_DECIMAL_COMMA.sub(".", text)))
+    return set(terms(with_decimal_points(text)))
 
 
 def ranked(pages: Sequence[FoundPage], question: str) -> list[tuple[int, int]]:

@@ -69,6 +69,11 @@ def episode_from(start: ArchivedMessage, later: Episode, *, is_generous: bool = 
     return episode
 
 
+def is_about_a_quotation(message: ArchivedMessage) -> bool:
+    """As a reply to an alert is, or the request to explain one."""
+    return message.text.startswith(">")
+
+
 def unquoted(message: ArchivedMessage) -> str:
     lines = ends(message.text, _READ_CHARS * 4).splitlines()
     return "\n".join(each for each in lines if not each.startswith(">")).strip()
@@ -91,7 +96,7 @@ def _rare_words(message: ArchivedMessage) -> set[str]:
 
 def _part(message: ArchivedMessage, chars: int) -> Passage:
     """Of a long answer, the part with its commands; of a reply, the part after the quotation."""
-    if message.text.startswith(">") and len(message.text) > chars:
+    if is_about_a_quotation(message) and len(message.text) > chars:
         return Passage(message, len(message.text) - chars, len(message.text))
     code = " ".join(message.text[: _READ_CHARS * 4].replace("```", "`").split("`")[1::2])
     return excerpt(message, terms(code), chars)

@@ -7,7 +7,13 @@ from datetime import datetime
 from heapq import nlargest
 from statistics import fmean
 
-from router_core.memory.history.episodes import PAUSE, Episode, act_chances, unquoted
+from router_core.memory.history.episodes import (
+    PAUSE,
+    Episode,
+    act_chances,
+    is_about_a_quotation,
+    unquoted,
+)
 from router_core.memory.history.passages import Hit
 from router_core.routing.classifier import DialogueAct
 from router_core.routing.questions import only_asks
@@ -32,11 +38,6 @@ class ScoredEpisode:
 def is_settled(message: ArchivedMessage, now: datetime) -> bool:
     """It still holds, and is no part of the present trouble."""
     return not (message.forgotten or message.outdated) and now - message.at > PAUSE
-
-
-def is_about_a_quotation(message: ArchivedMessage) -> bool:
-    """As a reply to an alert is, or the request to explain one."""
-    return message.text.startswith(">")
 
 
 def remarks(episode: Episode) -> list[str]:

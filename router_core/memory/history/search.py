@@ -16,12 +16,12 @@ from router_core.memory.history.episodes import (
     Episode,
     ending,
     episode_from,
+    is_about_a_quotation,
 )
 from router_core.memory.history.index import Candidates, HistoryIndex
 from router_core.memory.history.passages import Hit, choose_passages, last_mention, with_ending
 from router_core.memory.history.precedents import (
     ScoredEpisode,
-    is_about_a_quotation,
     is_settled,
     remarks,
     strongest,
